@@ -1,0 +1,1 @@
+"""The rules of play as compiled kernels. Rule numbers are those of docs/rules.md."""

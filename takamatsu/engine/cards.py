@@ -1,0 +1,88 @@
+"""The row, the draw pile and the hands: rules 5 and 13 to 17."""
+
+from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.layout import FACE_DOWN, HIDDEN, MAX_ROW, Game, Position
+from takamatsu.engine.machine import components_at, short_at
+from takamatsu.engine.streams import below
+
+
+@inlined
+def _scripted_place(game: Game) -> int:
+    """Where in the pile the card is that a record prescribes next."""
+    secrets, hidden = game.secrets, components_at(game.position.components).hidden
+    for place in range(secrets.pile_size):
+        card, wanted = secrets.pile[place], short_at(secrets.script + 2 * secrets.drawn)
+        if min(card, wanted) >= HIDDEN:
+            card, wanted = hidden[card - HIDDEN], hidden[wanted - HIDDEN]
+        if card == wanted:
+            return place
+    return 0  # Whoever wrote the script compares it with what was drawn.
+
+
+@compiled
+def refill_row(game: Game) -> None:
+    """Rule 16. The pile is never shuffled: drawing at random from it is the same thing."""
+    position, secrets = game.position, game.secrets
+    while position.row_length < components_at(position.components).row:
+        if secrets.pile_size == 0:
+            if position.discard_count == 0:
+                return
+            while position.discard_count:
+                position.discard_count -= 1
+                secrets.pile[secrets.pile_size] = position.discards[position.discard_count]
+                secrets.pile_size += 1
+        if secrets.drawn < secrets.script_length:
+            place = _scripted_place(game)
+        else:
+            place = below(secrets.stream, secrets.pile_size)
+        card = secrets.pile[place]
+        secrets.pile_size -= 1
+        secrets.pile[place] = secrets.pile[secrets.pile_size]
+        secrets.drawn += 1
+        secrets.row[position.row_length] = card
+        position.row[position.row_length] = FACE_DOWN if card >= HIDDEN else card
+        position.row_length += 1
+
+
+@inlined
+def take_in_public(position: Position, colour: int) -> None:
+    """What everyone sees when `colour` takes the first card of a row that is not empty."""
+    components, card = components_at(position.components), position.row[0]
+    if card == FACE_DOWN:
+        position.hidden_counts[colour] += 1
+    else:
+        position.markers[colour] = max(position.markers[colour] + card, components.floor)
+        position.last_round |= position.markers[colour] >= components.target
+        position.discards[position.discard_count] = card
+        position.discard_count += 1
+    for place in range(MAX_ROW - 1):
+        position.row[place] = position.row[place + 1]
+    position.row[MAX_ROW - 1] = 0
+    position.row_length -= 1
+
+
+@inlined
+def keep_hidden(game: Game, seat: int, card: int) -> None:
+    number = card - HIDDEN
+    game.secrets.hands[seat, number >> 6] |= 1 << (number & 63)
+    game.secrets.hidden_points[seat] += components_at(game.position.components).hidden[number]
+
+
+@inlined
+def show_hand(game: Game) -> None:
+    """Rule 15: the seat to move may look at its hidden cards."""
+    for word in range(2):
+        game.position.own_hidden[word] = game.secrets.hands[game.position.seat, word]
+
+
+@compiled
+def take_card(game: Game, colour: int) -> None:
+    position, row = game.position, game.secrets.row
+    if position.row_length == 0:
+        return
+    if row[0] >= HIDDEN:
+        keep_hidden(game, position.seat_of[colour], row[0])
+    take_in_public(position, colour)
+    for place in range(MAX_ROW - 1):
+        row[place] = row[place + 1]
+    refill_row(game)

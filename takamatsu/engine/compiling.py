@@ -1,0 +1,124 @@
+"""How kernels are compiled, cached and called from Python."""
+
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
+
+F = TypeVar("F", bound=Callable[..., Any])
+log = logging.getLogger("takamatsu")
+
+_PACKAGE = Path(__file__).parent.parent
+_KERNEL_SOURCES = ("engine/*.py", "kernel.py", "rules/ruleset.py", "strategies/builtin/*.py")
+
+
+def compiled(function: F, **options: Any) -> F:
+    """A kernel for other kernels to call. It has no Python wrapper, which halves compile time."""
+    options = {"_nrt": False, "error_model": "numpy", **options}
+    kernel = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    # Otherwise numba compiles a kernel again for each constant and width of integer it is given.
+    resolve = kernel.get_call_template
+    kernel.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+    return cast(F, kernel)
+
+
+def _widened(kind: Any) -> Any:
+    is_narrow = isinstance(kind, numba.types.Integer) and kind != numba.uint64
+    return numba.int64 if is_narrow else kind
+
+
+def inlined(function: F) -> F:
+    """A kernel that is always copied into its callers."""
+    return compiled(function, forceinline=True)
+
+
+def in_python(kernel: F) -> F:
+    """The source of a kernel that calls no other, for use on ints and NumPy arrays."""
+    return cast(F, cast(Any, kernel).py_func)
+
+
+class Entry:
+    """A kernel that Python calls, compiled on first use for one signature.
+
+    `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
+    checks the arguments, so only the package itself may use it.
+    """
+
+    def __init__(
+        self, function: Any, arguments: tuple[Any, ...], returns: Any = None, **options: Any
+    ) -> None:
+        self.cached = options.pop("cached", True)
+        self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
+        types = tuple(numba.from_dtype(a) if isinstance(a, np.dtype) else a for a in arguments)
+        self.signature = returns(*types) if returns else types
+
+    @cached_property
+    def call(self) -> Callable[..., Any]:
+        with global_compiler_lock:
+            folder = cache_folder() if self.cached else None
+            if folder:
+                _cache_in(self.kernel, folder)
+            # numba's cache has no lock of its own. With this one, a single worker compiles.
+            with FileLock(folder / "lock") if folder else nullcontext():
+                if folder and not any(folder.glob("*/*.nbi")):
+                    log.info("Compiling the engine for the first time; later runs skip this.")
+                try:
+                    return cast(Callable[..., Any], self.kernel.compile(self.signature))
+                except OSError:  # Compiled, but the disk has no room for the cache.
+                    return cast(Callable[..., Any], self.kernel.compile(self.signature))
+
+    @cached_property
+    def address(self) -> int:
+        """Where the machine code is, for another kernel to call."""
+        entry_point = self.call
+        result = next(r for r in self.kernel.overloads.values() if r.entry_point is entry_point)
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
+    options = {"error_model": "numpy", **options}
+    return lambda function: Entry(function, arguments, **options)
+
+
+def array_of(dtype: Any, dimensions: int = 1) -> Any:
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+
+
+@cache
+def cache_folder() -> Path | None:
+    """A writable folder named after all the kernels' source, or None if there is none.
+
+    numba checks only the file of the function that it caches, not the files of its callees.
+    """
+    digest = hashlib.sha256(f"{_PACKAGE} {numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(path for pattern in _KERNEL_SOURCES for path in _PACKAGE.glob(pattern)):
+        digest.update(path.read_bytes())
+    roots = [os.environ.get(name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA")]
+    with suppress(RuntimeError):
+        roots.append(str(Path.home() / ".cache"))
+    for root in filter(None, roots):
+        folder = Path(root, "takamatsu", digest.hexdigest()[:16])
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    log.warning("Compiling the engine anew: no cache folder is writable. Set NUMBA_CACHE_DIR.")
+    return None
+
+
+def _cache_in(kernel: Any, folder: Path) -> None:
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        kernel.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = before

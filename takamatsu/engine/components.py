@@ -1,0 +1,82 @@
+"""A ruleset and a number of players, as the tables that kernels read."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from takamatsu.engine.layout import COMPONENTS, MAX_GROUP, NOBODY
+from takamatsu.rules import Rules, check_players, colours_in_play
+
+_NO_FLOOR = -(2**31)
+UNREACHABLE = 127
+
+
+def pack(rules: Rules, players: int) -> Any:
+    """A one-record array of COMPONENTS. Positions hold its address, so keep it alive."""
+    check_players(rules, players)
+    packed = np.zeros(1, COMPONENTS)
+    scoring, cards, turns = rules.scoring, rules.cards, colours_in_play(players)
+    room_number = {room: number for number, room in enumerate(rules.rooms)}
+    homes = np.array([[room_number[home] for home in rules.homes[c]] for c in rules.colours])
+    exits = tuple(tuple(room_number[room] for room in out) for out in rules.exits.values())
+    steps = tuple(rules.steps.get(room, 0) for room in rules.rooms)
+    values = {
+        "players": players,
+        "turns": turns,
+        "colours": len(rules.colours),
+        "rooms": len(exits),
+        "target": scoring.target,
+        "floor": _NO_FLOOR if scoring.floor == "none" else scoring.floor,
+        "max_rounds": scoring.max_rounds,
+        "row": cards.row,
+        "open_count": len(cards.open),
+        "hidden_count": len(cards.hidden),
+        "scale": len(cards.hidden) or 1,
+        "hidden_mean": sum(cards.hidden),
+        "must_escort": players == 2 and rules.two_players.escort_anywhere,
+        "partner_is_opponent": rules.two_players.partner_is_opponent,
+        "fixed_order": bool(rules.turn_order),
+        "turn_order": [rules.colours.index(c) for c in rules.turn_order or rules.colours],
+        "start": scoring.start[:turns],
+        "samurai": rules.samurai[players],
+        "open": cards.open,
+        "hidden": cards.hidden,
+        **_palace(*_routes(exits, steps), homes),
+    }
+    for name, value in values.items():
+        packed[name][0, *map(slice, np.shape(value))] = value
+    return packed
+
+
+def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
+    colours = np.arange(len(homes))
+    owner = np.full(len(arrives), NOBODY)
+    owner[homes] = colours[:, None]
+    comes_home = arrives[:, :, homes].any(axis=3)  # by origin, size and colour
+    return {
+        "homes": homes,
+        "home_rooms": (1 << homes).sum(axis=1),
+        "owner": owner,
+        "home_distance": distance[:, homes].min(axis=2),
+        "reach": arrives @ (1 << np.arange(len(arrives))),
+        "most_destinations": np.maximum.accumulate(arrives.sum(axis=2), axis=1),
+        "homebound": np.bitwise_or.accumulate(comes_home @ (15 << 4 * colours), axis=1),
+        "scoring_sizes": (1 << np.arange(MAX_GROUP + 1)) @ comes_home,
+    }
+
+
+@lru_cache(maxsize=8)
+def _routes(exits: tuple[tuple[int, ...], ...], steps: tuple[int, ...]) -> tuple[Any, Any]:
+    """Where a group arrives, by origin, size and destination (rules 10, 11); and distances."""
+    leads_to = np.array([[room in out for room in range(len(exits))] for out in exits])
+    walks = [np.eye(len(exits), dtype=bool)]
+    for _ in range(max(MAX_GROUP, len(exits), *steps)):
+        walks.append(walks[-1] @ leads_to)
+    by_length = np.stack(walks, axis=1)
+    arrives = by_length[:, : MAX_GROUP + 1].copy()
+    for room, length in enumerate(steps):
+        if length:
+            arrives[room] = by_length[room, length]
+    arrives[:, 0] = False
+    return arrives, np.where(by_length.any(axis=1), by_length.argmax(axis=1), UNREACHABLE)

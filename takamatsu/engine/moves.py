@@ -1,0 +1,102 @@
+"""Which moves are legal: rules 7 to 12."""
+
+from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.groups import (
+    MOVE_BITS,
+    Group,
+    Move,
+    all_of,
+    destination_of,
+    group_of,
+    make_move,
+    next_subgroup,
+    origin_of,
+    size,
+)
+from takamatsu.engine.layout import MAX_MOVES, Array, Position
+from takamatsu.engine.machine import components_at, lowest, rooms_with, without_lowest
+from takamatsu.errors import RunError
+
+# What is wrong with a move, a bit for each fault.
+LEGAL = 0
+GAME_OVER, NOT_THERE, RULE_7, RULE_8, RULE_9, RULE_10, RULE_12 = (1 << bit for bit in range(7))
+
+
+class IllegalMove(ValueError):
+    """A move with faults was about to be played."""
+
+
+class TooManyMoves(RunError):
+    """The ruleset is at fault, not the strategy that asked for the list."""
+
+
+_TOO_MANY = (
+    f"A turn has more than {MAX_MOVES:,} legal moves, which is the most that can be listed. "
+    "Use a ruleset with fewer samurai or fewer rooms with several exits."
+)
+
+
+@inlined
+def largest_group(room: Group) -> int:
+    """Rule 9: of three or more, one stays."""
+    return size(room) - (size(room) > 2)
+
+
+@inlined
+def group_faults(group: Group, room: Group, own: Group, rivals: Group) -> int:
+    """The rules that forbid `group` to leave `room`. Sums, unlike branches, cannot be mispredicted."""
+    lacks_own = group & own == 0
+    lacks_rival = (room & rivals != 0) & (group & rivals == 0)
+    leaves_too_few = size(group) > largest_group(room)
+    return RULE_7 * lacks_own + RULE_8 * lacks_rival + RULE_9 * leaves_too_few
+
+
+@inlined
+def origins(position: Position, colour: int) -> int:
+    """The rooms from which `colour` may move. Rule 12: with two players, escort if you can."""
+    rooms: int = rooms_with(position, all_of(colour))
+    if components_at(position.components).must_escort:
+        return rooms & rooms_with(position, position.rivals[colour]) or rooms
+    return rooms
+
+
+@inlined
+def add_moves(moves: Array, count: int, origin: int, destinations: int, group: Group) -> int:
+    while destinations:
+        if count == MAX_MOVES:
+            raise TooManyMoves(_TOO_MANY)
+        moves[count] = make_move(origin, lowest(destinations), group)
+        count, destinations = count + 1, without_lowest(destinations)
+    return count
+
+
+@compiled
+def list_moves(position: Position, moves: Array) -> int:
+    """Fill `moves` with the legal moves, and return how many there are."""
+    reach = components_at(position.components).reach
+    own, rivals = all_of(position.colour), position.rivals[position.colour]
+    rooms, count = 0 if position.over else origins(position, position.colour), 0
+    while rooms:
+        origin, rooms = lowest(rooms), without_lowest(rooms)
+        room = group = position.board[origin]
+        while group:
+            if group_faults(group, room, own, rivals) == LEGAL:
+                count = add_moves(moves, count, origin, reach[origin, size(group)], group)
+            group = next_subgroup(group, room)
+    return count
+
+
+@inlined
+def faults_of(position: Position, move: Move) -> int:
+    """What is wrong with `move`, which may be any number at all."""
+    if position.over:
+        return GAME_OVER
+    origin, group, colour = origin_of(move), group_of(move), position.colour
+    room = position.board[origin]
+    # Taking more of a colour than the room has would borrow from the next colour's bits.
+    if move & ~MOVE_BITS or ((room - group) ^ room ^ group) & 0x111111110:
+        return NOT_THERE
+    destinations = components_at(position.components).reach[origin, size(group)]
+    faults: int = group_faults(group, room, all_of(colour), position.rivals[colour])
+    faults += RULE_10 * (~destinations >> destination_of(move) & 1)
+    return faults + RULE_12 * (~origins(position, colour) >> origin & 1)

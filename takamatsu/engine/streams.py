@@ -1,0 +1,55 @@
+"""Random streams: SplitMix64, which gives the same numbers on every machine."""
+
+import numpy as np
+
+from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.layout import Array, Stream
+from takamatsu.engine.machine import high_product
+
+# Unsigned throughout, since signed overflow is undefined in compiled code.
+_STEP, _FIRST, _SECOND = map(
+    np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
+
+
+@inlined
+def next_word(stream: Stream) -> np.uint64:
+    stream.state += _STEP
+    word = (stream.state ^ stream.state >> 30) * _FIRST
+    word = (word ^ word >> 27) * _SECOND
+    return np.uint64(word ^ word >> 31)
+
+
+@compiled
+def open_stream(stream: Stream, key: int, number: int) -> None:
+    """Start stream `number` of the family that `key` names."""
+    stream.state = np.uint64(key) + np.uint64(number) * _STEP
+    stream.state = next_word(stream)
+
+
+@inlined
+def split(word: np.uint64, limit: int) -> tuple[int, np.uint64]:
+    """A whole number below `limit` from a random word, and the randomness that is left."""
+    return high_product(word, limit), word * np.uint64(limit)
+
+
+@inlined
+def below(stream: Stream, limit: int) -> int:
+    """A whole number from 0 to `limit - 1`."""
+    number: int = high_product(next_word(stream), limit)
+    return number
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    """A number from 0 up to, but not including, 1."""
+    return below(stream, 1 << 53) / (1 << 53)
+
+
+@compiled
+def shuffle(items: Array, count: int, stream: Stream) -> None:
+    """Put the first `count` items in random order."""
+    while count > 1:
+        other = below(stream, count)
+        count -= 1
+        items[count], items[other] = items[other], items[count]

@@ -1,0 +1,139 @@
+"""A game from its deal to its end."""
+
+from takamatsu.engine.cards import refill_row, show_hand, take_card, take_in_public
+from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.groups import (
+    Move,
+    all_of,
+    count_of,
+    destination_of,
+    group_of,
+    origin_of,
+    samurai_of,
+)
+from takamatsu.engine.layout import HIDDEN, MAX_COLOURS, NOBODY, Game, Position
+from takamatsu.engine.machine import components_at, erase
+from takamatsu.engine.streams import open_stream, shuffle
+
+
+@inlined
+def begin_turn(position: Position, turn: int) -> None:
+    position.turn = turn
+    position.colour = position.order[turn]
+    position.seat = position.seat_of[position.colour]
+
+
+@compiled
+def seat_colours(position: Position) -> None:
+    """Rule 4: give out the colours of `position.order`, and say who opposes whom."""
+    components = components_at(position.components)
+    for colour in range(MAX_COLOURS):
+        position.seat_of[colour] = NOBODY
+    for turn in range(components.turns):
+        colour = position.order[turn]
+        position.seat_of[colour] = turn % components.players
+        position.markers[colour] = components.start[turn]
+        friends = all_of(colour)
+        if components.players == 2 and not components.partner_is_opponent:
+            friends |= all_of(position.order[turn ^ 2])
+        position.rivals[colour] = ~friends
+
+
+@compiled
+def deal(game: Game, address: int, key: int, number: int, script: int, script_length: int) -> None:
+    """Rules 3 to 6: set up deal `number` of the family that `key` names.
+
+    `address` is that of the components, and `script` that of cards to be drawn first, if any.
+    """
+    erase(game)
+    position, secrets, components = game.position, game.secrets, components_at(address)
+    position.components, secrets.script, secrets.script_length = address, script, script_length
+    open_stream(secrets.stream, key, number)
+    for turn in range(MAX_COLOURS):
+        position.order[turn] = components.turn_order[turn]
+    if not components.fixed_order:
+        shuffle(position.order, components.colours, secrets.stream)
+    for turn in range(MAX_COLOURS):
+        if turn < components.turns:
+            colour = position.order[turn]
+            for home in range(2):
+                group = samurai_of(colour, components.samurai[home])
+                position.board[components.homes[colour, home]] = group
+        else:
+            position.order[turn] = 0
+    seat_colours(position)
+    begin_turn(position, 0)
+    while secrets.pile_size < components.open_count + components.hidden_count:
+        hidden = secrets.pile_size - components.open_count
+        card = HIDDEN + hidden if hidden >= 0 else components.open[secrets.pile_size]
+        secrets.pile[secrets.pile_size] = card
+        secrets.pile_size += 1
+    refill_row(game)
+
+
+@inlined
+def arrivals(position: Position, move: Move) -> tuple[int, int]:
+    """Rule 13: whose home the move ends in, and how many of that colour it brings there."""
+    colour = components_at(position.components).owner[destination_of(move)]
+    return colour, 0 if colour == NOBODY else count_of(group_of(move), colour)
+
+
+@inlined
+def _march(position: Position, move: Move) -> None:
+    position.board[origin_of(move)] -= group_of(move)
+    position.board[destination_of(move)] += group_of(move)
+
+
+@inlined
+def _end_turn(position: Position) -> None:
+    """Rules 17 and 20: a game ends only with a round."""
+    components = components_at(position.components)
+    position.move_count += 1
+    while True:
+        turn = position.turn + 1
+        if turn == components.turns:
+            turn = 0
+            position.round += 1
+            position.over = position.last_round or position.round >= components.max_rounds
+        begin_turn(position, turn)
+        if position.over or not position.absent >> turn & 1:
+            return
+
+
+@compiled
+def play(game: Game, move: Move) -> None:
+    """Play a move that is known to be legal."""
+    position = game.position
+    _march(position, move)
+    colour, count = arrivals(position, move)
+    while count:
+        take_card(game, colour)
+        count -= 1
+    _end_turn(position)
+    show_hand(game)
+
+
+@compiled
+def play_in_public(position: Position, move: Move) -> None:
+    """Play a legal move as far as it can be foreseen: no new card enters the row."""
+    _march(position, move)
+    colour, count = arrivals(position, move)
+    while count and position.row_length:
+        take_in_public(position, colour)
+        count -= 1
+    _end_turn(position)
+    position.own_hidden[0] = position.own_hidden[1] = 0  # The next seat's hand is not known.
+
+
+@inlined
+def marker_points(position: Position, seat: int) -> int:
+    points: int = position.markers[position.order[seat]]
+    if components_at(position.components).players == 2:
+        points += position.markers[position.order[seat + 2]]
+    return points
+
+
+@inlined
+def score_of(game: Game, seat: int) -> int:
+    """Rule 18."""
+    return marker_points(game.position, seat) + int(game.secrets.hidden_points[seat])

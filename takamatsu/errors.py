@@ -1,0 +1,55 @@
+"""The errors that users see, and the words that their messages share."""
+
+import difflib
+import json
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message gives the place, the cause and the fix. Exit status 2."""
+
+
+class RunError(RuntimeError):
+    """The input was good but the work failed, as when a strategy raises. Exit status 1."""
+
+
+def quoted(value: object) -> str:
+    """A user's value as a message shows it: on one line, and cut if it is long."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+    except (TypeError, ValueError, RecursionError):
+        text = f"a {type(value).__name__}"
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def suggest(name: object, valid: Iterable[str]) -> str:
+    """A sentence with the nearest valid name, or else with the choices."""
+    choices = list(valid)
+    if nearest := difflib.get_close_matches(str(name)[:200].lower(), choices, n=1):
+        return f"Did you mean {quoted(nearest[0])}?"
+    more = ", ..." if len(choices) > 20 else ""
+    return f"Choose from: {', '.join(choices[:20])}{more}." if choices else "Remove it."
+
+
+def command(*words: object) -> str:
+    """A `takamatsu-sim` command that is safe to paste into this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["takamatsu-sim", *map(str, words)])
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(
+        letter if letter.isprintable() or letter in "\n\u3000" else ascii(letter)[1:-1]
+        for letter in text
+    )
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(
+        f"{feature} needs the {extra} extra. "
+        f'In the takamatsu project\'s folder, run: pip install ".[{extra}]"'
+    )

@@ -1,0 +1,135 @@
+"""Reading files as people save them, and writing files whole or not at all."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from takamatsu.errors import InputError, RunError, quoted, suggest
+
+MEGABYTE = 1 << 20
+MAX_NESTING = 20
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_LOOK_ALIKES = {
+    "[“”‘’„]": 'Replace the curly quotes with straight ones (").',
+    "[\u00a0\u202f\u3000\u200b\ufeff]": "Replace the special space on that line with a plain one.",
+    "[\u2212\u2013\uff01-\uff5e]": "Retype the wide or typographic signs as plain ASCII.",
+    r'"[^"]*\\': "Write a path with / or in 'single quotes'.",
+}
+
+
+def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: there is no such file. {nearest_path(path)}") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"{path}: cannot be read ({reason}). Name a readable file.") from None
+    if len(data) > limit:
+        raise InputError(f"{path}: is over the limit of {limit // MEGABYTE} MB. Shorten it.")
+    return data
+
+
+def nearest_path(path: Path, *others: str) -> str:
+    """Advice for a path that does not exist: a neighbour with a like name, or one of `others`."""
+    try:
+        names = [str(near) for near in path.parent.iterdir() if near.suffix == path.suffix]
+    except (OSError, ValueError):
+        names = []
+    advice = suggest(path, [*others, *names])
+    return advice if advice.startswith("Did") else "Check the path."
+
+
+def read_text(path: Path, limit: int = MEGABYTE) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    data = read_bytes(path, limit)
+    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and b"\0" in data[:2]:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}: line {line} is neither UTF-8 nor UTF-16, and guessing the encoding could "
+            "garble names. Save the file as UTF-8."
+        ) from None
+    return re.sub("\r+\n?", lambda end: "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return _parse(path, "TOML", tomllib.loads, read_text(path))
+
+
+def read_json(path: Path, limit: int = 16 * MEGABYTE) -> dict[str, Any]:
+    return _parse(path, "JSON", json.loads, read_text(path, limit))
+
+
+def _parse(path: Path, language: str, loads: Callable[[str], Any], text: str) -> dict[str, Any]:
+    try:
+        document = loads(text)
+    except RecursionError:
+        raise _too_deep(path) from None
+    except ValueError as error:
+        place = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        fixes = (fix for signs, fix in _LOOK_ALIKES.items() if re.search(signs, line[:1000]))
+        fix = next(fixes, f"Correct {quoted(line.strip()) if line else 'it'}.")
+        raise InputError(f"{path}: is not valid {language}: {error}. {fix}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: holds {quoted(document)}. It should be one object in braces.")
+    check_nesting(document, path)
+    return document
+
+
+def check_nesting(value: object, place: object, depth: int = 0) -> None:
+    if depth > MAX_NESTING:
+        raise _too_deep(place)
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            check_nesting(item, place, depth + 1)
+
+
+def _too_deep(place: object) -> InputError:
+    return InputError(f"{place}: is nested more than {MAX_NESTING} levels deep. Flatten it.")
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is done, a file that could not be written after it."""
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise InputError(f"{path}: is a folder. Name a file.")
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: {folder} is not a folder that you can write to. Name another.")
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    """Write under a hidden name, then rename: no reader and no crash sees half a file."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    draft = path.with_name(f".{os.getpid()}-{path.name[-100:]}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(
+            f"{path}: cannot be written ({error.strerror}). Free some space or check the folder."
+        ) from None

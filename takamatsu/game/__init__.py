@@ -1,0 +1,1 @@
+"""The engine as Python objects: `Game`, `View`, `Move` and records."""

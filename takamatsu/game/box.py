@@ -1,0 +1,125 @@
+"""A ruleset made ready for play, and the translation between its names and the engine's words."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+from takamatsu.engine import groups
+from takamatsu.engine import moves as rule
+from takamatsu.engine.compiling import in_python
+from takamatsu.engine.components import pack
+from takamatsu.engine.entries import find_faults, offer
+from takamatsu.engine.layout import STREAM, Record, blank, scratch
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.game.move import Move, fill
+from takamatsu.rules import Rules, colours_in_play
+from takamatsu.rules.ruleset import MAX_SAMURAI
+from takamatsu.schema import FrozenDict
+
+_MOST_CACHED_MOVES = 150_000
+_UNUSED_STREAM = blank(STREAM)
+
+_FAULTS = {
+    rule.GAME_OVER: "the game is over",
+    rule.NOT_THERE: "the room does not hold that group",
+    rule.RULE_7: "the group needs a samurai of the colour to move (rule 7)",
+    rule.RULE_8: "the room holds opposing samurai, so the group needs one of them (rule 8)",
+    rule.RULE_9: "of three or more samurai, at least one must stay (rule 9)",
+    rule.RULE_12: "with two players, one must move an opposing samurai when possible (rule 12)",
+    rule.RULE_10: "the group's distance does not lead to that room (rule 10)",
+}
+
+
+class Box(dict[int, Move]):
+    """The components for one number of players. It maps a priced move to its `Move`, and keeps
+    the answer, since making a `Move` costs several times as much as playing one."""
+
+    def __init__(self, rules: Rules, players: int) -> None:
+        self.rules, self.players, self.turns = rules, players, colours_in_play(players)
+        self.rooms, self.colours = rules.rooms, rules.colours
+        self.packed = pack(rules, players)
+        self.address: int = self.packed.ctypes.data
+        self.scale = int(self.packed["scale"][0])
+        self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_box, (self.rules, self.players)
+
+    def __missing__(self, code: int) -> Move:
+        if len(self) >= _MOST_CACHED_MOVES:
+            self.clear()
+        group = FrozenDict(self.group(in_python(groups.group_of)(code)))
+        destination = self.rooms[in_python(groups.destination_of)(code)]
+        self[code] = fill(
+            object.__new__(Move),
+            self.rooms[in_python(groups.origin_of)(code)],
+            destination,
+            group,
+            sum(group.values()),
+            self.owners[destination] if in_python(groups.takes_cards)(code) else None,
+            in_python(groups.own_price)(code) / self.scale,
+            in_python(groups.rival_price)(code) / self.scale,
+            code & groups.MOVE_BITS,
+            self.rules,
+        )
+        return self[code]
+
+    def moves(self, position: Record, shuffler: Record | None = None) -> list[Move]:
+        """The legal moves, in a fixed order unless a stream is given to shuffle them."""
+        stream = shuffler or _UNUSED_STREAM
+        count = offer.call(position, stream, stream is shuffler, scratch.workspace)
+        return list(map(self.__getitem__, scratch.listed[:count].tolist()))
+
+    def group(self, word: int) -> dict[str, int]:
+        count_of = in_python(groups.count_of)
+        counts = ((name, count_of(word, colour)) for colour, name in enumerate(self.colours))
+        return {name: count for name, count in counts if count}
+
+    def word(self, group: Mapping[str, int]) -> int:
+        word = 0
+        for colour, count in group.items():
+            if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_SAMURAI:
+                raise InputError(f"{quoted(count)} is not a count from 0 to {MAX_SAMURAI}.")
+            word += in_python(groups.samurai_of)(self.colour_number(colour), int(count))
+        return word
+
+    def room_number(self, name: str) -> int:
+        return _number(name, "room", self.rooms)
+
+    def colour_number(self, name: str) -> int:
+        return _number(name, "colour", self.colours)
+
+    def code(self, move: Move) -> int:
+        """The engine's word for any `Move`, legal or not."""
+        if not isinstance(move, Move):
+            raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
+        if move._codebook is self.rules:
+            return move._code
+        origin, destination = self.room_number(move.origin), self.room_number(move.destination)
+        return in_python(groups.make_move)(origin, destination, self.word(move.group))
+
+    def explain(self, position: Record, code: int) -> str:
+        """Why a move is not legal."""
+        faults = find_faults.call(position, code)
+        reason = next(reason for fault, reason in _FAULTS.items() if faults & fault)
+        ends = in_python(groups.origin_of)(code), in_python(groups.destination_of)(code)
+        if code & ~groups.MOVE_BITS or max(ends) >= len(self.rooms) or not self[code].size:
+            return f"{code} is not a move. A move has a group, and two rooms of the palace."
+        return f"{self[code]} is not legal: {reason}."
+
+
+def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
+    if name not in names:
+        raise InputError(f"{quoted(name)} is not a {kind}. {suggest(name, names)}")
+    return names.index(name)
+
+
+def open_box(rules: Rules, players: int) -> Box:
+    """The box for a ruleset. Equal rulesets share one, and with it the moves made so far."""
+    return _open(rules.model_dump_json(), players)
+
+
+@lru_cache(maxsize=8, typed=True)
+def _open(rules: str, players: int) -> Box:
+    return Box(Rules.model_validate_json(rules), players)

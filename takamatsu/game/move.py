@@ -1,0 +1,61 @@
+"""A move, in the names of the ruleset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from takamatsu.schema import FrozenDict
+
+
+@dataclass(frozen=True, slots=True, init=False, eq=False, repr=False)
+class Move:
+    """A group going from one room to another.
+
+    `scorer`, `gain` and `rival_gain` describe the position that offered the move. They are None
+    and 0 on a move made by hand, and play no part in equality.
+    """
+
+    origin: str
+    destination: str
+    group: Mapping[str, int]
+    size: int
+    scorer: str | None
+    gain: float
+    rival_gain: float
+    _code: int  # The engine's word for the move, which holds only under `_codebook`.
+    _codebook: object
+
+    def __init__(self, origin: str, destination: str, group: Mapping[str, int]) -> None:
+        counts = FrozenDict({colour: count for colour, count in group.items() if count})
+        fill(self, origin, destination, counts, sum(counts.values()), None, 0.0, 0.0, 0, None)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Move):
+            return NotImplemented
+        same_way = self.origin == other.origin and self.destination == other.destination
+        return same_way and self.group == other.group
+
+    def __hash__(self) -> int:
+        return hash((self.origin, self.destination, frozenset(self.group.items())))
+
+    def __repr__(self) -> str:
+        return f"Move({self.origin!r}, {self.destination!r}, {self.group!r})"
+
+    def __str__(self) -> str:
+        return f"{describe_group(self.group)} from {self.origin} to {self.destination}"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        fill(self, *state)
+
+
+def fill(move: Move, *values: object) -> Move:
+    for name, value in zip(Move.__slots__, values):
+        object.__setattr__(move, name, value)
+    return move
+
+
+def describe_group(group: Mapping[str, int]) -> str:
+    return " + ".join(f"{count} {colour}" for colour, count in group.items())

@@ -1,0 +1,114 @@
+"""The record of a game: what it holds, and whether it agrees with the rules."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, StrictBool, StrictInt, StrictStr
+
+from takamatsu.engine.layout import HIDDEN
+from takamatsu.errors import InputError, quoted
+from takamatsu.files import check_nesting, read_json
+from takamatsu.game.box import Box, open_box
+from takamatsu.game.move import Move
+from takamatsu.game.setup import Deal
+from takamatsu.rules import changed, load_rules
+from takamatsu.schema import Format, Model, Players, validate
+from takamatsu.version import FORMAT
+
+
+class _Card(Model):
+    value: StrictInt
+    hidden: StrictBool
+
+
+class _Step(Model):
+    origin: StrictStr
+    destination: StrictStr
+    group: dict[StrictStr, StrictInt]
+
+
+class GameRecord(Model):
+    format: Format = FORMAT
+    players: Players
+    colours: Annotated[tuple[StrictStr, ...], Field(min_length=3)]
+    cards: tuple[_Card, ...]
+    moves: tuple[_Step, ...]
+    scores: list[StrictInt] | None = None
+    wins: list[float] | None = None
+    rules: Any = None
+    set: dict[str, Any] = Field(default_factory=dict)
+
+    def check_against(self, place: str, replayed: Mapping[str, Any], whole: bool) -> None:
+        """Refuse a record whose moves do not lead to the cards and the result that it states."""
+        if len(replayed["cards"]) > len(self.cards):
+            raise InputError(
+                f"{place}: cards lists {len(self.cards)}, but the moves draw "
+                f"{len(replayed['cards'])}. List every card that entered the row."
+            )
+        for key, stated in (("scores", self.scores), ("wins", self.wins)):
+            actual = replayed[key]
+            if whole and stated and [round(x, 2) for x in stated] != [round(x, 2) for x in actual]:
+                raise InputError(
+                    f"{place}: {key} is {quoted(stated)}, but the moves give {actual}. "
+                    f"Check the moves and the rules, or leave {key} out."
+                )
+
+
+def read_record(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[str, Deal, GameRecord]:
+    """The name of a record for messages, its deal, and its contents."""
+    is_file = isinstance(source, str | os.PathLike)
+    place = str(source) if is_file else "record"
+    document = read_json(Path(place)) if is_file else source
+    check_nesting(document, place)
+    record = validate(GameRecord, document, place)
+    try:
+        if not (record.rules in (None, "standard") or isinstance(record.rules, Mapping)):
+            raise InputError(f"rules is {quoted(record.rules)}. Give the whole ruleset, or none.")
+        rules = changed(load_rules(record.rules), record.set, "set")
+        deal = _deal_of(record, open_box(rules, record.players))
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return place, deal, record
+
+
+def _deal_of(record: GameRecord, box: Box) -> Deal:
+    cards = box.rules.cards
+    codes = {(value, False): value for value in cards.open}
+    codes |= {(value, True): HIDDEN + number for number, value in enumerate(cards.hidden)}
+    listed = [(card.value, card.hidden) for card in record.cards]
+    script = np.array([codes.get(card, 0) for card in listed], np.int16)
+    deal = Deal(box, 0, order=record.colours, script=script)
+    drawn = deal.cards(len(listed))
+    for number, card in enumerate(listed):
+        if drawn[number : number + 1] != [card]:
+            raise InputError(
+                f"cards[{number}], {'a hidden' if card[1] else 'an open'} {quoted(card[0])}, is not "
+                "in the draw pile at that point (rule 16). Check the cards and the rules."
+            )
+    return deal
+
+
+def write_record(
+    box: Box,
+    colours: Sequence[str],
+    cards: Sequence[tuple[int, bool]],
+    moves: Sequence[Move],
+    scores: list[int],
+    wins: list[float],
+) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "players": box.players,
+        "colours": list(colours),
+        "cards": [{"value": value, "hidden": hidden} for value, hidden in cards],
+        "moves": [
+            {"origin": move.origin, "destination": move.destination, "group": dict(move.group)}
+            for move in moves
+        ],
+        "scores": scores,
+        "wins": wins,
+        "rules": box.rules.model_dump(mode="json"),
+    }

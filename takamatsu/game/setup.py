@@ -1,0 +1,137 @@
+"""The two ways in which a game begins: with a deal, or with a position set by hand."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from takamatsu.engine.entries import deal_game, use_up_cards
+from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, Record, blank
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.game.box import Box
+from takamatsu.rules.ruleset import MAX_SAMURAI
+
+
+@dataclass(frozen=True)
+class Deal:
+    """Deal `number` of the family `key`. A record prescribes its `order` and the first cards."""
+
+    box: Box
+    key: int
+    number: int = 0
+    order: tuple[str, ...] = ()
+    script: Any = field(default_factory=lambda: np.zeros(0, np.int16))
+
+    def begin(self) -> Record:
+        components, state = self.box.packed, blank(GAME)
+        if self.order:
+            if len(set(self.order)) != self.box.turns or len(self.order) != self.box.turns:
+                raise InputError(
+                    f"colours is {quoted(self.order)}. With {self.box.players} players, give "
+                    f"{self.box.turns} different colours."
+                )
+            components = components.copy()
+            components["fixed_order"] = True
+            components["turn_order"][0, : self.box.turns] = [*map(self.box.colour_number, self.order)]
+        script = self.script.ctypes.data, len(self.script)
+        deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
+        state.fields(GAME)["position"]["components"] = self.box.address
+        return state
+
+    def cards(self, count: int) -> list[tuple[int, bool]]:
+        """The value and hiddenness of the first `count` cards, or of all if they run out."""
+        cards, hidden = np.zeros(count, np.int16), self.box.rules.cards.hidden
+        drawn = cards[: use_up_cards.call(self.begin(), cards)].tolist()
+        return [(hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn]
+
+
+class _Pile:
+    """The cards that a position has not placed yet, in random order."""
+
+    def __init__(self, deal: Deal) -> None:
+        self.values = deal.box.rules.cards.hidden
+        self.cards = [*deal.box.rules.cards.open, *range(HIDDEN, HIDDEN + len(self.values))]
+        random.Random(deal.key).shuffle(self.cards)
+
+    def take(self, place: str, value: int | None, hidden: bool) -> int:
+        left = {self.values[c - HIDDEN] if hidden else c: c for c in self.cards if (c >= HIDDEN) == hidden}
+        card = next(iter(left.values()), None) if value is None else left.get(value)
+        if card is None:
+            raise InputError(
+                f"{place} needs {'a hidden' if hidden else 'an open'} card"
+                f"{'' if value is None else f' of {quoted(value)}'}, but the values left in the "
+                f"ruleset's deck are {sorted(left)}. Use those, or pass other rules."
+            )
+        self.cards.remove(card)
+        return card
+
+
+def set_position(
+    deal: Deal,
+    board: Mapping[str, Mapping[str, int]],
+    colour: str,
+    row: Sequence[int | None] | None,
+    face_down: Sequence[int],
+    discards: Sequence[int],
+    markers: Mapping[str, int],
+    hidden: Mapping[str, Sequence[int]],
+) -> Record:
+    state, box = deal.begin(), deal.box
+    game = state.fields(GAME)
+    position = game["position"]
+    for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
+        if name not in deal.order:
+            raise InputError(f"{quoted(name)} is not in play. {suggest(name, deal.order)}")
+    position["board"] = 0
+    for room, group in board.items():
+        position["board"][box.room_number(room)] = box.word(group)
+    for turn, name in enumerate(deal.order):
+        count = sum(group.get(name, 0) for group in board.values())
+        if not (name == colour) <= count <= MAX_SAMURAI:
+            raise InputError(f"board has {count} samurai of {name}. Give 1 to {MAX_SAMURAI}.")
+        position["absent"] |= (count == 0) << turn
+    for name, points in markers.items():
+        floor = int(box.packed["floor"][0])
+        if not floor <= points < 2**30:
+            raise InputError(f"markers puts {name} at {points}, off the track. The floor is {floor}.")
+        position["markers"][box.colour_number(name)] = points
+    position["turn"] = deal.order.index(colour)
+    position["colour"], position["seat"] = box.colour_number(colour), position["turn"] % box.players
+    _lay_cards(game, deal, row, face_down, discards, hidden)
+    return state
+
+
+def _lay_cards(
+    game: Any,
+    deal: Deal,
+    row: Sequence[int | None] | None,
+    face_down: Sequence[int],
+    discards: Sequence[int],
+    hidden: Mapping[str, Sequence[int]],
+) -> None:
+    position, secrets, box, pile = game["position"], game["secrets"], deal.box, _Pile(deal)
+    for name, values in hidden.items():
+        seat = deal.order.index(name) % box.players
+        position["hidden_counts"][box.colour_number(name)] = len(values)
+        secrets["hidden_points"][seat] += sum(values)
+        for value in values:
+            word, bit = divmod(pile.take("hidden", value, True) - HIDDEN, 64)
+            secrets["hands"][seat, word] |= np.int64(1) << bit
+    position["own_hidden"] = secrets["hands"][position["seat"]]
+    position["discard_count"] = len(discards)
+    position["discards"][: len(discards)] = [pile.take("discards", v, False) for v in discards]
+
+    length, named = box.rules.cards.row, [pile.take("face_down", v, True) for v in face_down]
+    if len(row or ()) > length or len(named) > list(row or ()).count(None):
+        raise InputError(f"Give a row of at most {length} cards, with a None for each of face_down.")
+    if row is None:
+        laid, pile.cards = pile.cards[:length], pile.cards[length:]
+    else:
+        laid = [named.pop(0) if v is None and named else pile.take("row", v, v is None) for v in row]
+    position["row"] = secrets["row"] = 0
+    position["row"][: len(laid)] = [FACE_DOWN if card >= HIDDEN else card for card in laid]
+    secrets["row"][: len(laid)] = laid
+    secrets["pile"][: len(pile.cards)] = pile.cards
+    position["row_length"], secrets["pile_size"] = len(laid), len(pile.cards)

@@ -1,0 +1,195 @@
+"""From files and `--set` to a ruleset, and back to TOML."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.files import MAX_NESTING, check_nesting, nearest_path, read_toml
+from takamatsu.rules.ruleset import Rules
+from takamatsu.schema import Key, validate
+
+RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
+Document = dict[str, Any]
+Layer = tuple[str, Document]
+"""Where some keys came from, and those keys. Later layers change earlier ones."""
+
+_KEY_PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^.="']+)\s*"""
+
+
+@cache
+def standard() -> Rules:
+    return validate(Rules, read_toml(Path(__file__).with_name("standard.toml")), "standard")
+
+
+def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = None) -> Rules:
+    """The ruleset that `source` names or holds (by default the standard one), with `changes`."""
+    if source is None or source == "standard":
+        source = standard()
+    if isinstance(source, Rules):
+        return changed(source, changes) if changes else source
+    if isinstance(source, Mapping):
+        layers = _layers("rules", _nest("rules", (), source), Path(), ())
+    elif isinstance(source, str | os.PathLike):
+        layers = _file_layers(Path(source), ())
+    else:
+        raise InputError(f'rules is {quoted(source)}. Give "standard" or the path of a file.')
+    return _build([*layers, *_change_layers(changes or {}, "--set")])
+
+
+def changed(rules: Rules, changes: Mapping[str, Any], place: str = "--set") -> Rules:
+    """`rules` with the values of some dotted keys changed."""
+    return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, place)])
+
+
+def title(rules: Rules) -> str:
+    """The name for people: a changed standard ruleset must not pass for the standard one."""
+    return "standard (changed)" if rules.name == "standard" and rules != standard() else rules.name
+
+
+def notice(rules: Rules) -> str:
+    """The line that results carry while any component is a guess."""
+    if not rules.assumed:
+        return ""
+    if set(standard().assumed) <= set(rules.assumed):
+        return "The standard board and card values are a reconstruction of the published game."
+    return f"These rules are partly a reconstruction: {', '.join(rules.assumed)} assumed."
+
+
+def as_toml(document: Mapping[str, Any]) -> str:
+    import tomlkit
+
+    # Some versions of tomlkit write the escape character as \e, which TOML 1.0 does not have.
+    return re.sub(r"\\(.)", lambda m: r"\u001b" if m[1] == "e" else m[0], tomlkit.dumps(document))
+
+
+def parse_settings(settings: Iterable[str]) -> Document:
+    """`KEY=VALUE` options as a mapping. A value is TOML, or else text."""
+    changes: Document = {}
+    for setting in settings:
+        parts = re.fullmatch(r"""((?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+)=(.*)""", setting, re.S)
+        if not parts:
+            raise InputError(f"--set {quoted(setting)} is not KEY=VALUE, as in scoring.target=25.")
+        changes.pop(parts[1], None)  # The last word on a key is also applied last.
+        changes[parts[1]] = _toml_or_text(parts[2].strip())
+    return changes
+
+
+def _toml_or_text(text: str) -> Any:
+    try:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+def split_key(key: str) -> tuple[str, ...]:
+    """The parts of a dotted key. A part in quotes may hold dots."""
+    parts = [part.strip() for part in re.findall(_KEY_PART, key)]
+    return tuple(str(_toml_or_text(p)) if p.startswith(("'", '"')) else p for p in parts) or (key,)
+
+
+def nested(changes: Mapping[str, Any]) -> Document:
+    """Dotted keys as the tables of a file."""
+    document: Document = {}
+    for _, layer in _change_layers(changes, "set"):
+        document = _merge(document, layer)
+    return document
+
+
+def _change_layers(changes: Mapping[str, Any], place: str) -> list[Layer]:
+    if not isinstance(changes, Mapping):
+        raise InputError(f'set is {quoted(changes)}. Give a mapping: {{"scoring.target": 25}}.')
+    layers = [(place, _nest(place, split_key(str(key)), value)) for key, value in changes.items()]
+    for _, layer in layers:
+        for key in layer.keys() & {"extends", "replace"}:
+            raise InputError(f"{place}: {key} works only in a file. Put it in the --rules file.")
+    return layers
+
+
+def _nest(place: str, key: tuple[str, ...], value: Any) -> Document:
+    for part in reversed(key):
+        value = {part: value}
+    check_nesting(value, place)
+    return _merge({}, value)
+
+
+def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
+    if not os.path.lexists(path):
+        raise InputError(f"{path}: there is no such ruleset. {nearest_path(path, 'standard')}")
+    document = {"name": os.fsencode(path.stem).decode(errors="replace"), **read_toml(path)}
+    return _layers(str(path), document, path.parent, (*children, os.path.realpath(path)))
+
+
+def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
+    parent = document.pop("extends", None)
+    if parent is None:
+        return [(place, document)]
+    if parent == "standard":
+        return [("standard", standard().model_dump(mode="json")), (place, document)]
+    if not isinstance(parent, str) or "\0" in parent:
+        raise InputError(f'{place}: extends is {quoted(parent)}. Give "standard" or a path.')
+    path = folder / parent.replace("\\", "/")
+    if not os.path.lexists(path):
+        advice = nearest_path(Path(parent) if path.suffix != ".toml" else path, "standard")
+        raise InputError(f"{place}: extends {quoted(parent)}, which does not exist. {advice}")
+    if os.path.realpath(path) in chain:
+        raise InputError(f"{place}: extends {quoted(parent)}, which makes a cycle. Break it.")
+    if len(chain) > MAX_NESTING:
+        raise InputError(f"{place}: extends goes more than {MAX_NESTING} files deep. Merge some.")
+    return [*_file_layers(path, chain), (place, document)]
+
+
+def _build(layers: list[Layer]) -> Rules:
+    document: Document = {}
+    for place, layer in layers:
+        replaced = layer.pop("replace", [])
+        if not isinstance(replaced, list | tuple):
+            raise InputError(f'{place}: replace must be a list, as in ["exits", "homes"].')
+        for table in replaced:
+            if not isinstance(table, str) or table not in Rules.model_fields:
+                advice = suggest(table, Rules.model_fields)
+                raise InputError(f"{place}: replace names {quoted(table)}, not a key. {advice}")
+            document.pop(table, None)
+        for key in layer.keys() - Rules.model_fields.keys():
+            if layer.get("format", 1) == 1:
+                advice = suggest(key, ["extends", "replace", *_all_keys()])
+                raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
+        document = _merge(document, layer)
+    return validate(Rules, document, lambda key: _culprit(layers, key))
+
+
+def _all_keys() -> list[str]:
+    whole = standard().model_dump()
+    tables = ("scoring", "cards", "two_players")
+    return [*whole, *(f"{table}.{key}" for table in tables for key in whole[table])]
+
+
+def _merge(base: Document, changes: Mapping[Any, Any]) -> Document:
+    """Tables merge key by key, and anything else replaces what was there."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            inherited = merged.get(str(key))
+            value = _merge(inherited if isinstance(inherited, dict) else {}, value)
+        merged[str(key)] = value
+    return merged
+
+
+def _culprit(layers: list[Layer], key: Key) -> str:
+    """The last of the user's layers among those that spell out the most of `key`."""
+
+    def depth(layer: Layer) -> int:
+        value: Any = layer[1]
+        for matched, part in enumerate(key):
+            if not isinstance(value, dict) or part not in value:
+                return matched
+            value = value[part]
+        return len(key)
+
+    own = [layer for layer in layers if layer[0] != "standard"] or layers
+    return max(reversed(own), key=depth)[0]

@@ -1,0 +1,202 @@
+"""What a ruleset holds, and its limits."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import permutations
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    field_validator,
+    model_validator,
+)
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.schema import Format, FrozenDict, Key, Mistake, Model, Table, fields_at
+
+MAX_ROOMS = 64
+MAX_COLOURS = 8
+MAX_SAMURAI = 9
+MAX_CARDS = 128
+MAX_ROW = 16
+LOWEST_FLOOR = -1000
+
+Names = tuple[StrictStr, ...]
+Values = tuple[Annotated[StrictInt, Field(ge=-100, le=100)], ...]
+Pair = Field(min_length=2, max_length=2)
+
+
+def colours_in_play(players: int) -> int:
+    return 4 if players == 2 else players
+
+
+class Scoring(Model):
+    target: Annotated[StrictInt, Field(ge=1, le=1000)]
+    floor: int | Literal["none"] = 0
+    ties: Literal["shared", "earlier-seat", "later-seat"] = "shared"
+    max_rounds: Annotated[StrictInt, Field(ge=1, le=10_000)] = 200
+    start: tuple[StrictInt, ...] = ()
+
+    @field_validator("floor", mode="before")
+    @classmethod
+    def _check_floor(cls, floor: object) -> object:
+        if floor != "none" and not (type(floor) is int and LOWEST_FLOOR <= floor <= 0):
+            raise Mistake((), f'is {quoted(floor)}. It must be "none" or from -1,000 to 0.')
+        return floor
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        lowest = LOWEST_FLOOR if self.floor == "none" else self.floor
+        for place, points in enumerate(self.start):
+            if not lowest <= points < self.target:
+                limits = f"from {lowest} to {self.target - 1}, which is below the target"
+                raise Mistake(("start", place), f"is {quoted(points)}. It must be {limits}.")
+        return self
+
+
+class Cards(Model):
+    row: Annotated[StrictInt, Field(ge=1, le=MAX_ROW)]
+    open: Values = ()
+    hidden: Values = ()
+
+    @model_validator(mode="after")
+    def _check_count(self) -> Self:
+        if not 1 <= (count := len(self.open) + len(self.hidden)) <= MAX_CARDS:
+            raise Mistake((), f"has {count} open and hidden cards. Give 1 to {MAX_CARDS} in all.")
+        return self
+
+
+class TwoPlayers(Model):
+    escort_anywhere: StrictBool = True
+    partner_is_opponent: StrictBool = False
+
+
+class Rules(Model):
+    """A whole, valid ruleset. It is read-only, and its attributes are the keys of the file."""
+
+    format: Format = 1
+    name: StrictStr = "unnamed"
+    colours: Annotated[Names, Field(min_length=3, max_length=MAX_COLOURS)]
+    turn_order: Names = ()
+    assumed: Names = ()
+    scoring: Scoring
+    cards: Cards
+    samurai: Table[int, Annotated[tuple[Annotated[StrictInt, Field(ge=0)], ...], Pair]]
+    two_players: TwoPlayers = Field(default_factory=TwoPlayers)
+    homes: Table[StrictStr, Annotated[Names, Pair]]
+    exits: Table[StrictStr, Annotated[Names, Field(min_length=1, max_length=4)]]
+    steps: Table[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = Field(
+        default_factory=FrozenDict
+    )
+
+    @property
+    def rooms(self) -> tuple[str, ...]:
+        return tuple(self.exits)
+
+    def distance(self, origin: str, destination: str) -> float:
+        """The fewest steps from one room to another; infinite if no way leads there."""
+        for room in (origin, destination):
+            if room not in self.exits:
+                raise InputError(f"{quoted(room)} is not a room. {suggest(room, self.exits)}")
+        return self._distances[origin].get(destination, math.inf)
+
+    @cached_property
+    def _distances(self) -> Mapping[str, Mapping[str, int]]:
+        return {room: distances_from(room, self.exits) for room in self.exits}
+
+    @model_validator(mode="after")
+    def _check_palace(self) -> Self:
+        if len(self.exits) > MAX_ROOMS:
+            raise Mistake(("exits",), f"has {len(self.exits)} rooms. Give at most {MAX_ROOMS}.")
+        for room, exits in self.exits.items():
+            check_names(("exits", room), "leads to", exits, "room", self.rooms)
+        check_names(("steps",), "names", self.steps, "room", self.rooms)
+        owners: dict[str, str] = {}
+        for colour, homes in self.homes.items():
+            check_names(("homes", colour), "names", homes, "room", self.rooms)
+            for home in homes:
+                if home in owners:
+                    problem = f"names {quoted(home)}, already a home of {quoted(owners[home])}."
+                    raise Mistake(("homes", colour), f"{problem} Give it a room of its own.")
+                owners[home] = colour
+        return self
+
+    @model_validator(mode="after")
+    def _check_colours(self) -> Self:
+        check_distinct(("colours",), self.colours)
+        check_distinct(("turn_order",), self.turn_order)
+        check_names(("turn_order",), "names", self.turn_order, "colour", self.colours)
+        fix = ' To drop inherited homes, set replace = ["homes"].'
+        check_names(("homes",), "names", self.homes, "colour", self.colours, fix)
+        for colour in self.colours:
+            if colour not in self.homes:
+                raise Mistake(("homes", colour), "is missing. Give the colour two homes.")
+        # With two players a seat is known by its pair of colours, as in "blue+red".
+        check_distinct(("colours",), map("+".join, permutations(self.colours, 2)))
+        return self
+
+    @model_validator(mode="after")
+    def _check_samurai(self) -> Self:
+        for players, split in self.samurai.items():
+            key = ("samurai", str(players))
+            if not 2 <= players <= 5:
+                raise Mistake(key, "is not a number of players. Use 2, 3, 4 or 5.")
+            if not 1 <= sum(split) <= MAX_SAMURAI:
+                raise Mistake(key, f"is {quoted(split)}. Give 1 to {MAX_SAMURAI} in all.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_assumed(self) -> Self:
+        for key in self.assumed:
+            table, _, inner = key.partition(".")
+            check_names(("assumed",), "names", [table], "key", list(fields_at(Rules, [])))
+            if inner and (known := fields_at(Rules, [table])):
+                check_names(("assumed",), "names", [key], "key", [f"{table}.{k}" for k in known])
+        return self
+
+
+def check_players(rules: Rules, players: int) -> None:
+    """Refuse a number of players that `rules` has no components for."""
+    if type(players) is not int or not 2 <= players <= 5:
+        raise InputError(f"players is {quoted(players)}. It must be 2, 3, 4 or 5.")
+    needed = colours_in_play(players)
+    if players not in rules.samurai:
+        raise InputError(
+            f"{rules.name}: samurai.{players} is missing. Add it to play with {players} players."
+        )
+    for key, colours in (("colours", rules.colours), ("turn_order", rules.turn_order)):
+        if 0 < len(colours) < needed:
+            raise InputError(
+                f"{rules.name}: {key} has {len(colours)} colours, but {players} players need "
+                f"{needed}. Add colours, or change the number of players."
+            )
+
+
+def distances_from(origin: str, exits: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    distances, queue = {origin: 0}, [origin]
+    for room in queue:
+        for following in exits[room]:
+            if following not in distances:
+                distances[following] = distances[room] + 1
+                queue.append(following)
+    return distances
+
+
+def check_names(
+    key: Key, verb: str, names: Iterable[str], kind: str, valid: Sequence[str], fix: str = ""
+) -> None:
+    for name in names:
+        if name not in valid:
+            problem = f"{verb} {quoted(name)}, which is not a {kind}."
+            raise Mistake(key, f"{problem} {suggest(name, valid)}{fix}")
+
+
+def check_distinct(key: Key, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise Mistake(key, f"gives {quoted(name)} twice. Remove or rename one.")

@@ -1,0 +1,149 @@
+"""Checking what users write against a pydantic model, with errors in plain words."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, NoReturn, TypeVar, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    ValidationError,
+)
+from pydantic_core import ErrorDetails
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.seeds import MAX_SEED
+from takamatsu.version import FORMAT
+
+Key = tuple[str | int, ...]
+K = TypeVar("K")
+V = TypeVar("V")
+M = TypeVar("M", bound=BaseModel)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Mistake(ValueError):
+    """Raised by a model's own checks. `problem` continues a sentence that starts with `key`."""
+
+    def __init__(self, key: Key, problem: str) -> None:
+        self.key, self.problem = key, problem
+
+
+class FrozenDict(dict[K, V]):
+    """A dict that refuses changes, for values that strategies and games share."""
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("this mapping is read-only; change a copy, made with dict(...)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenDict, (dict(self),)
+
+
+def _known_format(number: object) -> object:
+    if type(number) is int and number > FORMAT:
+        raise Mistake((), f"is {number}, but this version reads up to {FORMAT}. Upgrade takamatsu.")
+    return number
+
+
+Table = Annotated[dict[K, V], AfterValidator(FrozenDict)]
+Format = Annotated[StrictInt, Field(ge=1), BeforeValidator(_known_format)]
+Players = Annotated[StrictInt, Field(ge=2, le=5)]
+Seed = Annotated[StrictInt, Field(ge=0, le=MAX_SEED)]
+
+_EXPECTED = {
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "string_type": "text in quotes",
+    "tuple_type": "a list in brackets",
+    "list_type": "a list in brackets",
+    "dict_type": "a table",
+    "model_type": "a table",
+    "greater_than_equal": "at least {ge:,}",
+    "greater_than": "above {gt:,}",
+    "less_than_equal": "at most {le:,}",
+    "less_than": "below {lt:,}",
+}
+
+
+def dotted(key: Sequence[str | int]) -> str:
+    """A key as TOML spells it, with list positions in brackets."""
+    text = ""
+    for part in key:
+        if isinstance(part, int):
+            text += f"[{part}]"
+        elif part != "[key]":
+            text += "." + (part if re.fullmatch(r"[\w-]{1,80}", part) else quoted(part))
+    return text.removeprefix(".")
+
+
+def validate(model: type[M], document: object, place: str | Callable[[Key], str]) -> M:
+    """`document` as a `model`, or an InputError that starts with `place` and the key at fault."""
+    return validate_as(
+        model,
+        document,
+        lambda key: f"{place if isinstance(place, str) else place(key)}: {dotted(key) or 'it'}",
+    )
+
+
+def validate_as(model: type[M], document: object, subject: Callable[[Key], str]) -> M:
+    """As `validate`, for callers that have their own way to name a key."""
+    try:
+        return model.model_validate(document)
+    except ValidationError as invalid:
+        # A newer format explains every other error, and a misspelt key explains a missing one.
+        error = min(
+            invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing")
+        )
+    key, problem = _explain(model, error)
+    raise InputError(f"{subject(key)} {problem}")
+
+
+def _explain(model: type[BaseModel], error: ErrorDetails) -> tuple[Key, str]:
+    key, kind, context = error["loc"], error["type"], error.get("ctx", {})
+    found = f"is {quoted(error['input'])}"
+    if isinstance(mistake := context.get("error"), Mistake):
+        return key + mistake.key, mistake.problem
+    if kind == "missing":
+        return key, "is missing. Add it."
+    if kind == "extra_forbidden":
+        return key, f"is not a known key. {suggest(key[-1], fields_at(model, key[:-1]))}"
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        return key, f"{found}, which is not allowed. {suggest(error['input'], choices)}"
+    if kind in ("too_short", "too_long"):
+        limit = context.get("max_length", context.get("min_length"))
+        side = "most" if kind == "too_long" else "least"
+        return key, f"has {len(error['input']):,} entries. Give at {side} {limit:,}."
+    if kind in _EXPECTED:
+        return key, f"{found}. It must be {_EXPECTED[kind].format(**context)}."
+    return key, f"{found}. {error['msg']}."
+
+
+def fields_at(model: type[BaseModel], key: Sequence[str | int]) -> Mapping[str, Any]:
+    """The fields of the model that is nested in `model` at `key`, which may be none."""
+    for part in key:
+        if part in model.model_fields:
+            inner = _model_in(model.model_fields[str(part)].annotation)
+            if inner is None:
+                return {}
+            model = inner
+    return model.model_fields
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if arguments := get_args(annotation):
+        return next(filter(None, map(_model_in, arguments)), None)
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    return annotation if is_model else None

@@ -1,0 +1,9 @@
+"""The three version numbers of the project."""
+
+VERSION = "0.1.0"
+
+FORMAT = 1
+"""The layout of runs, records, rulesets and experiments."""
+
+PLAY_VERSION = 1
+"""Which games a seed gives. It goes up only to correct a wrong result."""

@@ -1,0 +1,124 @@
+"""The rules again, slow and literal, with nothing shared with the engine."""
+
+from collections import Counter
+from itertools import product
+
+
+class Referee:
+    def __init__(self, rules, players, colours, cards):
+        """`rules` is a plain dict, and `cards` the (value, hidden) pairs in the order drawn."""
+        self.rules, self.players, self.colours = rules, players, colours
+        self.board = {room: Counter() for room in rules["exits"]}
+        for colour in colours:
+            for home, count in zip(rules["homes"][colour], rules["samurai"][str(players)]):
+                self.board[home] += Counter({colour: count})
+        start = rules["scoring"]["start"] + [0] * len(colours)
+        self.markers = dict(zip(colours, start))
+        self.held = {colour: [] for colour in colours}
+        self.pile = [(value, False) for value in rules["cards"]["open"]]
+        self.pile += [(value, True) for value in rules["cards"]["hidden"]]
+        self.coming, self.row, self.discards = iter(cards), [], []
+        self.played, self.triggered = 0, False
+        for _ in range(rules["cards"]["row"]):
+            self.draw()
+
+    @property
+    def colour(self):
+        return self.colours[self.played % len(self.colours)]
+
+    def seat_of(self, colour):
+        return self.colours.index(colour) % self.players
+
+    def opposes(self, colour):
+        if self.players == 2 and self.rules["two_players"]["partner_is_opponent"]:
+            return colour != self.colour
+        return self.seat_of(colour) != self.seat_of(self.colour)
+
+    def destinations(self, room, size):
+        rooms = {room}
+        for _ in range(self.rules["steps"].get(room, size)):
+            rooms = {following for at in rooms for following in self.rules["exits"][at]}
+        return rooms
+
+    def moves(self):
+        rooms = [room for room, samurai in self.board.items() if samurai[self.colour]]
+        shared = [room for room in rooms if any(map(self.opposes, self.board[room]))]
+        if self.players == 2 and self.rules["two_players"]["escort_anywhere"] and shared:
+            rooms = shared
+        found = set()
+        for room in rooms:
+            samurai = self.board[room]
+            for counts in product(*(range(count + 1) for count in samurai.values())):
+                group = +Counter(dict(zip(samurai, counts)))
+                if not group[self.colour]:
+                    continue
+                if room in shared and not any(map(self.opposes, group)):
+                    continue
+                if samurai.total() >= 3 and group == samurai:
+                    continue
+                ends = self.destinations(room, group.total())
+                found |= {(room, end, frozenset(group.items())) for end in ends}
+        return found
+
+    def floored(self, points):
+        floor = self.rules["scoring"]["floor"]
+        return points if floor == "none" else max(points, floor)
+
+    def arrivals(self, destination, group):
+        homes = self.rules["homes"]
+        return [c for c, count in group.items() if destination in homes[c] for _ in range(count)]
+
+    def gains(self, destination, group):
+        """A move's gain and rival gain."""
+        arrivals = self.arrivals(destination, group)
+        if not arrivals:
+            return 0, 0
+        marker, expected, values = self.markers[arrivals[0]], 0, self.rules["cards"]["hidden"]
+        for value, hidden in self.row[: len(arrivals)]:
+            if hidden:
+                expected += sum(values) / len(values)
+            else:
+                marker = self.floored(marker + value)
+        gain = marker - self.markers[arrivals[0]] + expected
+        return (gain, 0) if self.seat_of(arrivals[0]) == self.seat_of(self.colour) else (0, gain)
+
+    def draw(self):
+        if not self.pile:
+            self.pile, self.discards = self.discards, []
+        if self.pile:
+            card = next(self.coming)
+            self.pile.remove(card)
+            self.row.append(card)
+
+    def play(self, origin, destination, group):
+        self.board[origin] -= Counter(group)
+        self.board[destination] += Counter(group)
+        for colour in self.arrivals(destination, group):
+            if not self.row:
+                break
+            value, hidden = card = self.row.pop(0)
+            if hidden:
+                self.held[colour].append(value)
+            else:
+                self.markers[colour] = self.floored(self.markers[colour] + value)
+                self.triggered |= self.markers[colour] >= self.rules["scoring"]["target"]
+                self.discards.append(card)
+            self.draw()
+        self.played += 1
+
+    def is_over(self):
+        rounds, turn = divmod(self.played, len(self.colours))
+        return turn == 0 and (self.triggered or rounds == self.rules["scoring"]["max_rounds"])
+
+    def scores(self):
+        scores = [0] * self.players
+        for colour in self.colours:
+            scores[self.seat_of(colour)] += self.markers[colour] + sum(self.held[colour])
+        return scores
+
+    def wins(self):
+        scores = self.scores()
+        best = [seat for seat, score in enumerate(scores) if score == max(scores)]
+        ties = self.rules["scoring"]["ties"]
+        winners = {"shared": best, "earlier-seat": best[:1], "later-seat": best[-1:]}[ties]
+        return [(seat in winners) / len(winners) for seat in range(self.players)]
