@@ -2,10 +2,21 @@
 
 from numba import int64
 
-from takamatsu.engine.compiling import array_of, entry
+from takamatsu.engine.cards import take_card
+from takamatsu.engine.compiling import array_of, compiled, entry
 from takamatsu.engine.groups import MOVE_BITS, destination_of, group_of, origin_of, size
-from takamatsu.engine.layout import LEVELS, NOBODY, WORKSPACE, Array, Workspace, record
+from takamatsu.engine.layout import (
+    FACE_DOWN,
+    LEVELS,
+    NOBODY,
+    WORKSPACE,
+    Array,
+    Game,
+    Workspace,
+    record,
+)
 from takamatsu.engine.loop import FIXTURE
+from takamatsu.engine.machine import overwrite
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.turns import arrivals, deal, play
 
@@ -13,7 +24,28 @@ EVENT = record(
     game="i8",
     **dict.fromkeys(("move", "round", "seat", "colour", "origin", "destination", "size"), "i4"),
     **dict.fromkeys(("choices", "scorer", "cards", "open_points", "hidden_points"), "i4"),
+    **dict.fromkeys(("hidden_cards", "bad_cards"), "i4"),
 )
+
+
+@compiled
+def _note_cards(event: Array, game: Game, move: int, spare: Game) -> None:
+    """Take the move's cards one by one, in a copy of the game."""
+    event.cards = event.hidden_cards = event.bad_cards = event.open_points = event.hidden_points = 0
+    event.scorer = NOBODY
+    colour, arrived = arrivals(game.position, move)
+    if arrived and game.position.row_length:
+        overwrite(spare, game)
+        while event.cards < arrived and spare.position.row_length:
+            card = spare.position.row[0]
+            event.cards += 1
+            event.hidden_cards += card == FACE_DOWN
+            event.bad_cards += FACE_DOWN < card < 0
+            take_card(spare, colour)
+        seat = game.position.seat_of[colour]
+        event.scorer = colour
+        event.open_points = spare.position.markers[colour] - game.position.markers[colour]
+        event.hidden_points = spare.secrets.hidden_points[seat] - game.secrets.hidden_points[seat]
 
 
 @entry(int64, int64, array_of(FIXTURE), array_of("i8", 2), array_of(EVENT), WORKSPACE, nogil=True)
@@ -22,7 +54,7 @@ def chronicle(
 ) -> None:
     """Play the logged games again, and fill in an event for each move."""
     game, count = workspace.games[LEVELS], 0
-    position, secrets = game.position, game.secrets
+    position = game.position
     for row in range(len(fixtures)):
         deal(game, components, key, fixtures[row].deal, 0, 0)
         for number in range(fixtures[row].moves):
@@ -32,14 +64,6 @@ def chronicle(
             event.origin, event.destination = origin_of(move), destination_of(move)
             event.size = size(group_of(move))
             event.choices = list_moves(position, workspace.moves[LEVELS])
-            scorer, arrived = arrivals(position, move)
-            colour = scorer if arrived else event.colour
-            seat = position.seat_of[colour]
-            marker, hidden = position.markers[colour], secrets.hidden_points[seat]
-            taken = secrets.drawn - position.row_length
+            _note_cards(event, game, move, workspace.games[0])
             play(game, move)
-            event.cards = secrets.drawn - position.row_length - taken
-            event.scorer = scorer if event.cards else NOBODY
-            event.open_points = position.markers[colour] - marker
-            event.hidden_points = secrets.hidden_points[seat] - hidden
             count += 1

@@ -5,7 +5,20 @@ import numpy as np
 from takamatsu.engine.compiling import array_of, compiled, entry
 from takamatsu.engine.gains import priced
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.layout import GAME, HURRY, MAX_SEATS, MOVE, NUMBER, PULSE, SEAT, STREAM, WORKSPACE, Array, Workspace, record
+from takamatsu.engine.layout import (
+    GAME,
+    HURRY,
+    MAX_SEATS,
+    MOVE,
+    NUMBER,
+    PULSE,
+    SEAT,
+    STREAM,
+    WORKSPACE,
+    Array,
+    Workspace,
+    record,
+)
 from takamatsu.engine.machine import call_strategy, components_at, overwrite
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
 from takamatsu.engine.streams import open_stream

@@ -42,7 +42,9 @@ def _rooms_with(builder: Any, position: Any, colours: Any) -> Any:
     board = builder.load(builder.bitcast(start, rooms.as_pointer()), align=4)
     mask = builder.insert_element(rooms(None), builder.trunc(colours, rooms.element), _WORD(0))
     masks = builder.shuffle_vector(mask, mask, rooms(None))
-    return builder.bitcast(builder.icmp_unsigned("!=", builder.and_(board, masks), rooms(None)), _WORD)
+    return builder.bitcast(
+        builder.icmp_unsigned("!=", builder.and_(board, masks), rooms(None)), _WORD
+    )
 
 
 def _at(kind: Any, size: int) -> Any:

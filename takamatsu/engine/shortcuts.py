@@ -85,7 +85,9 @@ def _nth_room(rooms: int, n: int) -> int:
 
 
 @compiled
-def best_leads(position: Position, mover: int, own: int, rival: int, leads: Array) -> tuple[int, int]:
+def best_leads(
+    position: Position, mover: int, own: int, rival: int, leads: Array
+) -> tuple[int, int]:
     """The highest `own * gain - rival * rival_gain` of `mover`'s moves, if it is above 0.
 
     This works back from the homes. A lead is an origin with the samurai that would score from

@@ -101,7 +101,9 @@ class Game:
             raise InputError("Only a game that began with a deal has a record; this one did not.")
         drawn = int(self._state.fields(GAME)["secrets"]["drawn"])
         view = self.view()
-        return write_record(box, view.colours, deal.cards(drawn), view.history, self.scores, self.wins)
+        return write_record(
+            box, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
+        )
 
     @property
     def seat(self) -> int:

@@ -34,7 +34,9 @@ class Deal:
                 )
             components = components.copy()
             components["fixed_order"] = True
-            components["turn_order"][0, : self.box.turns] = [*map(self.box.colour_number, self.order)]
+            components["turn_order"][0, : self.box.turns] = [
+                *map(self.box.colour_number, self.order)
+            ]
         script = self.script.ctypes.data, len(self.script)
         deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
         state.fields(GAME)["position"]["components"] = self.box.address
@@ -44,7 +46,9 @@ class Deal:
         """The value and hiddenness of the first `count` cards, or of all if they run out."""
         cards, hidden = np.zeros(count, np.int16), self.box.rules.cards.hidden
         drawn = cards[: use_up_cards.call(self.begin(), cards)].tolist()
-        return [(hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn]
+        return [
+            (hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn
+        ]
 
 
 class _Pile:
@@ -56,7 +60,11 @@ class _Pile:
         random.Random(deal.key).shuffle(self.cards)
 
     def take(self, place: str, value: int | None, hidden: bool) -> int:
-        left = {self.values[c - HIDDEN] if hidden else c: c for c in self.cards if (c >= HIDDEN) == hidden}
+        left = {
+            self.values[c - HIDDEN] if hidden else c: c
+            for c in self.cards
+            if (c >= HIDDEN) == hidden
+        }
         card = next(iter(left.values()), None) if value is None else left.get(value)
         if card is None:
             raise InputError(
@@ -95,7 +103,9 @@ def set_position(
     for name, points in markers.items():
         floor = int(box.packed["floor"][0])
         if not floor <= points < 2**30:
-            raise InputError(f"markers puts {name} at {points}, off the track. The floor is {floor}.")
+            raise InputError(
+                f"markers puts {name} at {points}, off the track. The floor is {floor}."
+            )
         position["markers"][box.colour_number(name)] = points
     position["turn"] = deal.order.index(colour)
     position["colour"], position["seat"] = box.colour_number(colour), position["turn"] % box.players
@@ -125,11 +135,15 @@ def _lay_cards(
 
     length, named = box.rules.cards.row, [pile.take("face_down", v, True) for v in face_down]
     if len(row or ()) > length or len(named) > list(row or ()).count(None):
-        raise InputError(f"Give a row of at most {length} cards, with a None for each of face_down.")
+        raise InputError(
+            f"Give a row of at most {length} cards, with a None for each of face_down."
+        )
     if row is None:
         laid, pile.cards = pile.cards[:length], pile.cards[length:]
     else:
-        laid = [named.pop(0) if v is None and named else pile.take("row", v, v is None) for v in row]
+        laid = [
+            named.pop(0) if v is None and named else pile.take("row", v, v is None) for v in row
+        ]
     position["row"] = secrets["row"] = 0
     position["row"][: len(laid)] = [FACE_DOWN if card >= HIDDEN else card for card in laid]
     secrets["row"][: len(laid)] = laid

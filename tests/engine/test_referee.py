@@ -23,7 +23,9 @@ def greedy_moves(view):
 
 def assert_same_position(game, referee):
     view = game.view()
-    assert {(m.origin, m.destination, frozenset(m.group.items())) for m in view.moves} == referee.moves()
+    assert {
+        (m.origin, m.destination, frozenset(m.group.items())) for m in view.moves
+    } == referee.moves()
     assert len(view.moves) == len(referee.moves())
     assert view.board == referee.board
     assert view.row == [None if hidden else value for value, hidden in referee.row]
@@ -59,7 +61,9 @@ def play_against_referee(rules, players, seed, checked_moves=300):
     assert next(referee.coming, None) is None
     assert (game.scores, game.wins) == (referee.scores(), referee.wins())
     samurai = sum(map(Counter, game.view().board.values()), Counter())
-    assert samurai == dict.fromkeys(record["colours"], sum(record["rules"]["samurai"][str(players)]))
+    assert samurai == dict.fromkeys(
+        record["colours"], sum(record["rules"]["samurai"][str(players)])
+    )
     assert Game.from_record(record).key == game.key
 
 

@@ -38,10 +38,12 @@ def test_game_ends_as_recorded(record):
 
 @pytest.mark.parametrize("vector", STATISTICS, ids=lambda v: f"{v['strategy']}-{v['players']}")
 def test_self_play_matches_the_baseline(vector):
-    run = takamatsu.tournament([vector["strategy"]], players=vector["players"], games=60_000, seed=1)
+    run = takamatsu.tournament(
+        [vector["strategy"]], players=vector["players"], games=60_000, seed=1
+    )
     by_deal = run.games.groupby("deal")[["moves", "score"]].mean()
     for column, expected in (("moves", vector["mean_moves"]), ("score", vector["mean_score"])):
         assert abs(by_deal[column].mean() - expected) < 4 * by_deal[column].sem()
     for table, key in ((run.seats, "seat_win_rate"), (run.colours, "colour_win_rate")):
         assert np.all(abs(table.win_rate - vector[key]) < table.high - table.low)
-    assert run.capped == vector["capped"]
+    assert run.summary()["capped"] == vector["capped"]

@@ -1,0 +1,37 @@
+# Each target installs what it needs into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+SIM := $(BIN)/takamatsu-sim
+
+.PHONY: tournament test lint bench reports
+
+tournament: .venv/with-base
+	$(SIM) tournament $(ARGS)
+
+test: .venv/with-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/with-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+STUDIES := first-player assumptions tune-heuristic rebalance
+
+reports: .venv/with-tune
+	rm -rf reports/balance-charts $(addprefix reports/,$(STUDIES))
+	$(SIM) balance --seed 1 --out reports/balance.md
+	for study in $(STUDIES); do \
+	    $(SIM) experiment experiments/$$study.toml --out reports/$$study || exit; \
+	done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
+	touch $@

@@ -1,0 +1,4 @@
+from takamatsu.cli import main
+
+if __name__ == "__main__":
+    main()

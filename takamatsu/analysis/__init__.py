@@ -1,0 +1,1 @@
+"""DataFrames in, DataFrames out. docs/statistics.md gives each method."""

@@ -1,0 +1,196 @@
+"""Measures of how a game plays, each the ratio of a total to a count. See docs/balance.md."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.analysis.sums import Array, Tally, means, shares, sums
+from takamatsu.analysis.tallies import Field, numbers
+from takamatsu.rules import colours_in_play
+
+
+class Play:
+    """The games and moves of whole deals. Arrays have a row for each game, or for each move."""
+
+    def __init__(self, games: pd.DataFrame, moves: pd.DataFrame, field: Field) -> None:
+        self.games, self.moves, self.field = games, moves, field
+        self.turns = colours_in_play(field.players)
+        self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
+        self.score, self.win = field.by_seat(games.score), field.by_seat(games.win)
+        self.first_move = self.length.cumsum() - self.length
+
+    @cached_property
+    def game(self) -> Array:
+        """By move: the row of its game."""
+        return np.arange(len(self.length)).repeat(self.length)
+
+    def per_game(self, values: Array) -> Array:
+        return np.bincount(self.game, values, len(self.length))
+
+    @cached_property
+    def scorer_turn(self) -> Array:
+        """By move: the place in the turn order of the colour that scored, or -1."""
+        colours = self.field.rules.colours
+        turn_of = np.full((len(self.length), len(colours) + 1), -1)
+        opening = self.first_move[:, None] + np.arange(self.turns)
+        order = numbers(self.moves.colour, colours)[opening]
+        np.put_along_axis(turn_of, order, np.arange(self.turns), axis=1)
+        return turn_of[self.game, numbers(self.moves.scorer, colours)]
+
+    @cached_property
+    def scorer_seat(self) -> Array:
+        return np.where(self.scorer_turn < 0, -1, self.scorer_turn % self.field.players)
+
+    @cached_property
+    def handed_over(self) -> Array:
+        """By move: whether an opponent of the mover took cards."""
+        return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
+
+    def _running(self, points: Array, holder: Array, start: Array) -> Array:
+        """By holder, then move: its points after the move."""
+        gained = points * (holder == np.arange(len(start))[:, None])
+        total = gained.cumsum(axis=1)
+        return (
+            total
+            - (total - gained)[:, self.first_move].repeat(self.length, axis=1)
+            + start[:, None]
+        )
+
+    @cached_property
+    def _start(self) -> Array:
+        return np.array([*self.field.rules.scoring.start, *[0] * self.turns][: self.turns])
+
+    @cached_property
+    def running_score(self) -> Array:
+        points = (self.moves.open_points + self.moves.hidden_points).to_numpy()
+        start = self._start.reshape(-1, self.field.players).sum(axis=0)
+        return self._running(points, self.scorer_seat, start)
+
+    @cached_property
+    def running_marker(self) -> Array:
+        return self._running(self.moves.open_points.to_numpy(), self.scorer_turn, self._start)
+
+    @cached_property
+    def leader(self) -> Array:
+        """By move: the seat that is then alone in front, or -1."""
+        return _alone_on_top(self.running_score)
+
+    @cached_property
+    def winner(self) -> Array:
+        """By game: the seat that is alone on the top score, or -1."""
+        return _alone_on_top(self.score.T)
+
+
+def _alone_on_top(points: Array) -> Array:
+    on_top = points == points.max(axis=0)
+    return np.where(on_top.sum(axis=0) == 1, np.arange(len(points)) @ on_top, -1)
+
+
+Ratio = tuple[Array, Array]
+"""By game: a total, and the count that it is spread over (None for 1)."""
+
+
+def _margin(play: Play) -> Ratio:
+    ordered = np.sort(play.score, axis=1)
+    return ordered[:, -1] - ordered[:, -2], None
+
+
+def _lead_changes(play: Play) -> Ratio:
+    game, leader = play.game[play.leader >= 0], play.leader[play.leader >= 0]
+    changes = (game[1:] == game[:-1]) & (leader[1:] != leader[:-1])
+    return np.bincount(game[1:], changes, len(play.length)), None
+
+
+def _comebacks(play: Play) -> Ratio:
+    halfway = play.first_move + np.maximum(play.length // play.turns // 2, 1) * play.turns - 1
+    decided = play.winner >= 0
+    return decided & (_alone_on_top(-play.running_score[:, halfway]) == play.winner), decided
+
+
+def _decisive_round(play: Play) -> Ratio:
+    move = play.moves.move.to_numpy()
+    open_until = np.where(play.leader != play.winner[play.game], move + 1, 0)
+    decided = play.winner >= 0
+    return (np.maximum.reduceat(open_until, play.first_move) // play.turns + 1) * decided, decided
+
+
+def _hidden_upsets(play: Play) -> Ratio:
+    visible = _alone_on_top(play.field.by_seat(play.games.marker).T)
+    overtaken = play.score[np.arange(len(visible)), visible] < play.score.max(axis=1)
+    return overtaken & (visible >= 0), visible >= 0
+
+
+def _trigger_wins(play: Play) -> Ratio:
+    reached = np.flatnonzero(play.running_marker.max(axis=0) >= play.field.rules.scoring.target)
+    games, first = np.unique(play.game[reached], return_index=True)
+    wins, triggered = np.zeros((2, len(play.length)))
+    wins[games], triggered[games] = play.win[games, play.scorer_seat[reached[first]]], 1
+    return wins, triggered
+
+
+def _handed_over(play: Play) -> Ratio:
+    cards = play.moves.cards.to_numpy()
+    return play.per_game(cards * play.handed_over), play.per_game(cards)
+
+
+def _capped(play: Play) -> Ratio:
+    return play.field.by_seat(play.games.outcome == "capped")[:, 0], None
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    ratio: Callable[[Play], Ratio]
+    is_share: bool = False
+    needs_moves: bool = False
+
+
+MEASURES = {
+    "mean_rounds": Measure("Rounds in a game", lambda play: (play.length / play.turns, None)),
+    "mean_margin": Measure("Winning margin, in points", _margin),
+    "tie_rate": Measure("Games tied on top", lambda play: (play.winner < 0, None), True),
+    "capped_rate": Measure("Games stopped at the round limit", _capped, True),
+    "lead_changes": Measure("Lead changes in a game", _lead_changes, needs_moves=True),
+    "comeback_rate": Measure("Winner was last at half-time", _comebacks, True, True),
+    "decisive_round": Measure("Round from which the winner leads", _decisive_round, False, True),
+    "hidden_upset_rate": Measure("Hidden cards overturn the leader", _hidden_upsets, True),
+    "trigger_win_rate": Measure("Whoever triggers the end wins", _trigger_wins, True, True),
+    "mean_choices": Measure(
+        "Legal moves in a turn",
+        lambda play: (play.per_game(play.moves.choices), play.length),
+        needs_moves=True,
+    ),
+    "forced_rate": Measure(
+        "Turns with one legal move",
+        lambda play: (play.per_game(play.moves.choices == 1), play.length),
+        True,
+        True,
+    ),
+    "handed_over_rate": Measure("Cards that came by an opponent's move", _handed_over, True, True),
+}
+
+
+def tally_measures(play: Play, names: Iterable[str]) -> Tally:
+    return {name: sums(play.deal, 0, 1, *MEASURES[name].ratio(play)) for name in names}
+
+
+def tally_palace(play: Play) -> Tally:
+    """By room: the samurai that end a move there, and the cards taken there."""
+    rooms = play.field.rules.rooms
+    room = numbers(play.moves.destination, rooms)
+    counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
+    tally = {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}
+    return tally | {"logged games": len(play.length)}
+
+
+def measure_table(tally: Tally) -> pd.DataFrame:
+    """A row for each measure in the tally that has data, indexed by its name."""
+    rows = [
+        (shares if measure.is_share else means)(tally[name]).rename(index={0: name})
+        for name, measure in MEASURES.items()
+        if name in tally
+    ]
+    return pd.concat(rows) if rows else shares(np.zeros((7, 0)))

@@ -1,0 +1,98 @@
+"""From a tally to the tables of a run."""
+
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.analysis.ratings import Ratings
+from takamatsu.analysis.sums import Array, Tally, difference, means, shares
+from takamatsu.analysis.tallies import Field
+from takamatsu.columns import CAUSES
+
+_MOST_CYCLES = 10
+
+
+def _named(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
+    names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
+    return figures[list(names)].rename(columns=names)
+
+
+def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame:
+    table = _named(shares(wins), "win_rate").join(_named(means(scores), "mean_score", "score_"))
+    table.insert(0, key, np.array(names, dtype=object if key != "seat" else int)[table.index])
+    return table
+
+
+def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
+    table = _results("name", field.labels, tally["wins"], tally["scores"])
+    won = shares(tally["games won"])
+    table = table.join(_named(won, "game_share", "game_share_")).assign(games=won["count"])
+    if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
+        table["low"] = table["high"] = table.win_rate
+        table["game_share_low"] = table["game_share_high"] = table.game_share
+    rating, half = ratings.rating[table.index], ratings.half_width()[table.index].round(6)
+    table = table.assign(rating=rating, rating_low=rating - half, rating_high=rating + half)
+    table = table.sort_values(["rating", "win_rate", "name"], ascending=[False, False, True])
+    order = table.index.to_numpy()
+    table["tied_with_next"] = ~np.append(ratings.tells_apart(order[:-1], order[1:]), True)[
+        : len(order)
+    ]
+    return table.reset_index(drop=True)
+
+
+def seats(tally: Tally, field: Field) -> pd.DataFrame:
+    table = _results("seat", range(field.players), tally["seat wins"], tally["seat scores"])
+    return table.reset_index(drop=True)
+
+
+def colours(tally: Tally, field: Field) -> pd.DataFrame:
+    table = _results("colour", field.rules.colours, tally["colour wins"], tally["colour scores"])
+    return table.reset_index(drop=True)
+
+
+def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
+    first, second = np.divmod(table.index.to_numpy(), len(field.labels))
+    labels = np.array(field.labels, dtype=object)
+    table.insert(0, "name", labels[first])
+    table.insert(1, other, labels[second])
+    return table.reset_index(drop=True)
+
+
+def matchups(tally: Tally, field: Field) -> pd.DataFrame:
+    """How often each entrant finished above each other."""
+    above = shares(tally["above"])
+    return _of_pairs(_named(above, "above").assign(meetings=above["count"]), field, "opponent")
+
+
+def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
+    """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
+    after = shares(tally["wins after"])
+    effect = _named(difference(after, shares(tally["wins apart"])), "effect", "effect_")
+    return _of_pairs(_named(after, "win_rate").join(effect, how="inner"), field, "after")
+
+
+def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
+    cells = np.flatnonzero(tally["causes"])
+    return pd.DataFrame(
+        {
+            "name": [field.labels[cell // len(CAUSES)] for cell in cells],
+            "cause": [CAUSES[cell % len(CAUSES)] for cell in cells],
+            "seats": tally["causes"][cells],
+        }
+    )
+
+
+def cycles(matchups: pd.DataFrame) -> list[list[str]]:
+    """The shortest rings in which each entrant is surely above the next, and the last the first."""
+    sure = matchups[matchups.low > 0.5]
+    while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
+        sure = onward  # No cycle passes through an entrant that is above no one.
+    if sure.empty:
+        return []
+    import networkx
+
+    graph = networkx.DiGraph(sorted(zip(sure.name, sure.opponent)))
+    searches = (networkx.simple_cycles(graph, length) for length in range(3, len(graph) + 1))
+    rings = next(filter(None, (list(islice(search, _MOST_CYCLES)) for search in searches)))
+    return sorted(ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings)

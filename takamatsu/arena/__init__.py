@@ -1,0 +1,1 @@
+"""Playing many games: the schedule, the workers, their watchdog and the cluster."""

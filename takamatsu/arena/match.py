@@ -1,0 +1,117 @@
+"""What is sent to a worker, and what comes back."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from takamatsu.arena.schedule import Schedule
+from takamatsu.errors import RunError, command
+from takamatsu.rules import Rules, colours_in_play
+from takamatsu.strategies.entrants import Entrant
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+STRIKES = 3
+"""After this many timeouts or crashes, an entrant forfeits its remaining games at once."""
+
+# What a worker is doing, in its beacon's PHASE.
+IDLE, LOADING, PLAYING, IN_FLIGHT = range(4)
+
+
+@dataclass(frozen=True)
+class Match:
+    """Everything that a game depends on, but for its number."""
+
+    rules: Rules
+    schedule: Schedule
+    entrants: tuple[Entrant, ...]
+    on_error: str = "stop"
+    move_timeout: float = 60.0
+
+    @property
+    def longest_game(self) -> int:
+        return self.rules.scoring.max_rounds * colours_in_play(self.schedule.players)
+
+
+class Failure(NamedTuple):
+    game: int
+    seat: int
+    move: int
+    entrant: int
+    cause: str
+    detail: str = ""
+
+
+Failures = dict[tuple[int, int], Failure]
+"""By game and seat."""
+
+
+def struck_out(failures: Failures) -> dict[int, str]:
+    """The entrants that are out, each with the cause of its last strike."""
+    strikes = [f for f in list(failures.values()) if f.cause in ("crash", "timeout")]
+    counts = Counter(strike.entrant for strike in strikes)
+    return {s.entrant: s.cause for s in strikes if counts[s.entrant] >= STRIKES}
+
+
+@dataclass(frozen=True)
+class Order:
+    """Games to play, and what the worker is to make of them before it answers."""
+
+    match: Match
+    games: range
+    finish: Callable[["Played"], Any]
+    keep_moves: bool = False
+    whole_deals: bool = False
+    tag: Any = None
+    quiet: bool = False  # whether forfeits go unannounced
+    # Forfeits that are known beforehand. The watchdog adds the timeouts and crashes that it sees.
+    failures: Failures = field(default_factory=dict)
+
+    @property
+    def unit(self) -> int:
+        """A chunk is a multiple of this many games."""
+        return self.match.schedule.games_per_deal if self.whole_deals else 1
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The first of the games that were ordered, which may not be all of them."""
+
+    games: range
+    result: Any = None
+    seconds: float = 0.0
+    failures: tuple[Failure, ...] = ()  # Under `stop`, one; else an example of each kind.
+
+
+class StrategyError(RunError):
+    """A strategy failed, and the match is not one in which it forfeits."""
+
+    def __init__(self, match: Match, failure: Failure) -> None:
+        super().__init__(match, failure)
+        self.match, self.failure = match, failure
+        self.folder: Path | None = None
+
+    def repeat_from(self, folder: Path) -> None:
+        """Say where the match is saved, so that the message can give a command."""
+        self.folder = folder
+
+    def __str__(self) -> str:
+        advice = "The takamatsu-sim command, or a tournament with out=, can repeat the game."
+        if self.folder:
+            advice = f"To repeat it: {command('replay', self.folder, self.failure.game, '--debug')}"
+        return f"{describe(self.match, self.failure)}\n{advice}"
+
+
+def describe(match: Match, failure: Failure) -> str:
+    what = {
+        "error": "raised an error",
+        "illegal": "gave no legal move",
+        "crash": "ended its process",
+        "timeout": f"passed the move timeout of {match.move_timeout:g} s",
+    }[failure.cause]
+    label = match.entrants[failure.entrant].label
+    place = f"in game {failure.game}, at move {failure.move} (seat {failure.seat})"
+    return f"{label} {what} {place}" + (f":\n{failure.detail}" if failure.detail else ".")

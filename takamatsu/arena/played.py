@@ -1,0 +1,115 @@
+"""Finished games, as the tables of `takamatsu.columns` or as records."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from takamatsu.arena.match import Failures, Match
+from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, seat_colours
+from takamatsu.engine.chronicle import EVENT, chronicle
+from takamatsu.engine.layout import Array, scratch
+from takamatsu.engine.placing import ranks_and_wins
+from takamatsu.game.box import Box
+from takamatsu.game.game import from_deal
+from takamatsu.game.setup import Deal
+
+
+@dataclass(frozen=True)
+class Played:
+    """A range of games. `moves` and `record` need an order with `keep_moves`."""
+
+    match: Match
+    box: Box
+    deal_key: int
+    fixtures: Array
+    lineups: Array
+    log: Array
+    failures: Failures
+
+    def games(self) -> pa.Table:
+        fixtures, players, rules = self.fixtures, self.box.players, self.box.rules
+        markers, hidden = fixtures["markers"][:, :players], fixtures["hidden_points"][:, :players]
+        scores = markers + hidden
+        cause, forfeit_move = np.full((2, *scores.shape), -1, np.int32)
+        outcome = fixtures["capped"].astype(np.int32)
+        for (game, seat), failure in self.failures.items():
+            place = game - fixtures["number"][0]
+            if place < len(fixtures):
+                cause[place, seat] = CAUSES.index(failure.cause)
+                forfeit_move[place, seat], outcome[place] = failure.move, OUTCOMES.index("forfeit")
+        ranks, wins = ranks_and_wins(scores.T.copy(), rules.scoring.ties, cause.T.copy() >= 0)
+        colours = fixtures["order"][:, :players].astype(np.int32)
+        if players == 2:
+            second = fixtures["order"][:, 2:4]
+            colours = colours * (len(rules.colours) - 1) + second - (second > colours)
+        by_game = {
+            "game": fixtures["number"],
+            "deal": fixtures["deal"],
+            "lineup": self.lineups,
+            "moves": fixtures["moves"],
+            "outcome": outcome,
+        }
+        columns = {
+            **{name: values.repeat(players) for name, values in by_game.items()},
+            "seat": np.tile(np.arange(players, dtype=np.int32), len(fixtures)),
+            "strategy": fixtures["entrants"][:, :players],
+            "colour": colours,
+            "score": scores,
+            "marker": markers,
+            "hidden_points": hidden,
+            "win": wins.T,
+            "rank": ranks.T,
+            "forfeit": cause,
+            "forfeit_move": forfeit_move,
+        }
+        names = {
+            "strategy": [entrant.label for entrant in self.match.entrants],
+            "colour": seat_colours(rules.colours, players),
+            "outcome": OUTCOMES,
+            "forfeit": CAUSES,
+        }
+        return _table(GAMES, columns, names, nullable=("forfeit", "forfeit_move"))
+
+    def moves(self) -> pa.Table:
+        box, events = self.box, np.empty(self.fixtures["moves"].sum(), EVENT)
+        chronicle.call(
+            box.address, self.deal_key, self.fixtures, self.log, events, scratch.workspace
+        )
+        names = dict.fromkeys(("colour", "scorer"), box.colours)
+        names |= dict.fromkeys(("origin", "destination"), box.rooms)
+        return _table(MOVES, events, names, nullable=("scorer",))
+
+    def record(self, place: int) -> dict[str, Any]:
+        fixture = self.fixtures[place]
+        deal = Deal(self.box, self.deal_key, int(fixture["deal"]))
+        return from_deal(deal, self.log[place, : fixture["moves"]].tolist()).record()
+
+
+def _table(
+    schema: pa.Schema, columns: Any, names: Mapping[str, Sequence[str]], nullable: Sequence[str]
+) -> pa.Table:
+    """Built from buffers, since `pa.array` would make every worker import pandas."""
+    arrays = []
+    for field in schema:
+        kind = field.type.index_type if field.name in names else field.type
+        values = np.ascontiguousarray(columns[field.name], dtype=_NUMPY_TYPES[kind]).ravel()
+        valid = np.packbits(values >= 0, bitorder="little") if field.name in nullable else None
+        buffers = [None if valid is None else pa.py_buffer(valid), pa.py_buffer(values)]
+        array = pa.Array.from_buffers(kind, len(values), buffers)
+        if field.name in names:
+            array = pa.DictionaryArray.from_arrays(array, _texts(names[field.name]), safe=False)
+        arrays.append(array)
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+_NUMPY_TYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
+
+
+def _texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)

@@ -1,0 +1,105 @@
+"""Who sits where in each game. It is computed from the game's number, and never listed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement, permutations
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from takamatsu.seeds import derive
+
+Array = Any
+
+# Over one cycle of these, each entrant follows each other equally often.
+CIRCULAR_ORDERS = {
+    **{n: [(0, *rest) for rest in permutations(range(1, n))] for n in (2, 3, 4)},
+    5: [tuple(seat * k % 5 for seat in range(5)) for k in range(1, 5)],
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    players: int
+    entrants: int
+    seed: int
+    most_lineups: int | None = None
+    gauntlet: bool = False
+    fixed: tuple[tuple[int, ...], ...] = ()  # Studies give line-ups in place of the round robin.
+
+    @cached_property
+    def _listed(self) -> tuple[tuple[int, ...], ...]:
+        """The line-ups where there are few; otherwise empty."""
+        if self.fixed or self.entrants >= self.players:
+            return self.fixed
+        tables = combinations_with_replacement(range(self.entrants), self.players)
+        return tuple(table for table in tables if len(set(table)) == self.entrants)
+
+    @cached_property
+    def all_lineups(self) -> int:
+        """Those with the first entrant come first, so a gauntlet is the start of the list."""
+        skip = int(self.gauntlet)
+        return len(self._listed) or comb(self.entrants - skip, self.players - skip)
+
+    @property
+    def lineups(self) -> int:
+        """How many play each deal."""
+        return min(self.all_lineups, self.most_lineups or self.all_lineups)
+
+    @property
+    def games_per_deal(self) -> int:
+        return self.lineups * self.players
+
+    def deals_for(self, games: int) -> int:
+        """The deals that give each line-up at least `games`."""
+        return -(-games // self.players)
+
+    def seating(self, games: Array) -> tuple[Array, Array, Array]:
+        """The deal, the line-up, and the entrant at each seat, for an array of game numbers."""
+        sitting = games // self.players
+        # What depends on the sitting is worked out once for all its rotations.
+        sittings = np.arange(sitting.min(), sitting.max() + 1)
+        deal, lineup = np.divmod(sittings, self.lineups)
+        orders, order = np.array(CIRCULAR_ORDERS[self.players]), deal
+        if self.lineups < self.all_lineups:
+            lineup = self._shuffled(sittings % self.all_lineups)
+            order = _scramble(sittings, derive(self.seed, "orders"))
+        circle = np.take_along_axis(self._members(lineup), orders[order % len(orders)], axis=1)
+        seats = np.arange(self.players)
+        rotations = circle[:, (seats[:, None] + seats) % self.players].reshape(-1, self.players)
+        place = sitting - sittings[0]
+        return deal[place], lineup[place], rotations[games - sittings[0] * self.players]
+
+    def _members(self, lineup: Array) -> Array:
+        if self._listed:
+            return np.array(self._listed)[lineup]
+        # The combinatorial number system, counted from the end of the list.
+        rest, members = comb(self.entrants, self.players) - 1 - lineup, []
+        for seats_left in range(self.players, 0, -1):
+            counts = np.array([comb(n, seats_left) for n in range(self.entrants)])
+            from_end = np.searchsorted(counts, rest, side="right") - 1
+            rest = rest - counts[from_end]
+            members.append(self.entrants - 1 - from_end)
+        return np.stack(members, axis=1)
+
+    def _shuffled(self, places: Array) -> Array:
+        """A seeded permutation of all line-ups: a Feistel network, repeated until it lands."""
+        bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)
+        mask, values = (1 << bits) - 1, places.copy()
+        outside = np.ones(len(values), bool)
+        while outside.any():
+            left, right = values[outside] >> bits, values[outside] & mask
+            for step in range(6):
+                key = derive(self.seed, "line-ups", step)
+                left, right = right, left ^ _scramble(right, key) & mask
+            values[outside] = left << bits | right
+            outside = values >= self.all_lineups
+        return values
+
+
+def _scramble(numbers: Array, key: int) -> Array:
+    words = numbers.astype(np.uint64) + np.uint64(key)
+    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        words = (words ^ words >> np.uint64(31)) * np.uint64(multiplier)
+    return (words >> np.uint64(24)).astype(np.int64)

@@ -1,0 +1,44 @@
+"""The charts of a run. Each draws on `ax`, or on a new figure, and returns the Axes."""
+
+from matplotlib.axes import Axes
+
+from takamatsu.render import tournament
+from takamatsu.render.charts import WIDTH
+from takamatsu.run.results import Run
+
+__all__ = ["colours", "matchups", "ratings", "seats", "win_rates"]
+
+
+def win_rates(run: Run, ax: Axes | None = None) -> Axes:
+    """Each strategy's win rate, with its interval and the fair line."""
+    return _draw("win_rates", run, ax)
+
+
+def seats(run: Run, ax: Axes | None = None) -> Axes:
+    """The same by seat."""
+    return _draw("seats", run, ax)
+
+
+def colours(run: Run, ax: Axes | None = None) -> Axes:
+    """The same by colour."""
+    return _draw("colours", run, ax)
+
+
+def ratings(run: Run, ax: Axes | None = None) -> Axes:
+    """Each strategy's rating, with its interval."""
+    return _draw("ratings", run, ax)
+
+
+def matchups(run: Run, ax: Axes | None = None) -> Axes:
+    """A heat map of how often each strategy finishes above each other."""
+    return _draw("matchups", run, ax)
+
+
+def _draw(name: str, run: Run, ax: Axes | None) -> Axes:
+    chart = tournament.charts(run.summary())[name]
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=(WIDTH, chart.height), layout="constrained").add_subplot()
+    chart.draw(ax)
+    return ax

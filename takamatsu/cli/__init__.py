@@ -1,0 +1,76 @@
+"""`takamatsu-sim`. Commands import what they need when they run, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from takamatsu.cli import games, plugins, runs, studies
+from takamatsu.errors import InputError, RunError, printable, suggest
+from takamatsu.version import VERSION
+
+
+class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if (
+            args[0] not in self.commands
+            and not args[0].startswith("-")
+            and not ctx.resilient_parsing
+        ):
+            raise InputError(f'"{args[0]}" is not a command. {suggest(args[0], self.commands)}')
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            _fail(2, f"Error: {error}", error)
+        except RunError as error:
+            _keep_failed_match(error)
+            _fail(1, f"Error: {error}", error)
+        except (KeyboardInterrupt, click.Abort) as error:
+            _fail(130, "Interrupted.", error)
+        finally:
+            if crews := sys.modules.get("takamatsu.arena.crews"):
+                crews.dismiss_workers()
+
+
+def _keep_failed_match(error: RunError) -> None:
+    if getattr(error, "folder", "") is None:
+        from takamatsu.run.stored import keep_for_replay
+
+        keep_for_replay(error)
+
+
+def _fail(status: int, message: str, error: BaseException) -> NoReturn:
+    click.echo(printable("\n".join([message, *getattr(error, "__notes__", [])])), err=True)
+    sys.exit(status)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*runs.COMMANDS, *studies.COMMANDS, *games.COMMANDS, *plugins.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="\b\nExample:\n  takamatsu-sim tournament random greedy --players 3",
+)
+@click.version_option(VERSION, prog_name="takamatsu-sim", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Tournaments, strategies and balance reports for the board game Takamatsu."""
+    logger = logging.getLogger("takamatsu")
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # A name must never fail to print, in any locale.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for the workers.
+    cli(prog_name="takamatsu-sim")

@@ -1,0 +1,123 @@
+"""Options that mean the same in every command, and the two ways to print a result."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.errors import InputError, suggest
+from takamatsu.files import check_writable
+
+Decorator = Callable[[Any], Any]
+log = logging.getLogger("takamatsu")
+
+PATH = click.Path(path_type=Path)
+
+
+def command(*decorators: Decorator, example: str) -> Callable[[Callable[..., None]], click.Command]:
+    """A command with these arguments and options, and an example in its help."""
+    lines = "".join(f"\n  takamatsu-sim {line}" for line in example.splitlines())
+    return lambda function: click.command(epilog=f"\b\nExample:{lines}")(
+        _all(*decorators)(function)
+    )
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _settings(context: object, option: object, settings: tuple[str, ...]) -> dict[str, Any]:
+    from takamatsu.rules.loading import parse_settings
+
+    return parse_settings(settings)
+
+
+def _csv_folder(context: object, option: object, folder: Path | None) -> Path | None:
+    if folder:
+        check_writable(folder / "standings.csv")
+    return folder
+
+
+def one_of(*choices: str) -> Callable[[object, click.Parameter, str | None], str | None]:
+    def check(context: object, option: click.Parameter, value: str | None) -> str | None:
+        if value is not None and value not in choices:
+            raise InputError(f'{option.opts[0]} cannot be "{value}". {suggest(value, choices)}')
+        return value
+
+    return check
+
+
+def games(meaning: str) -> Decorator:
+    return click.option("--games", type=int, metavar="N", help=meaning)
+
+
+def players(default: str = "4") -> Decorator:
+    return click.option("--players", type=int, metavar="N", help=f"2 to 5. Default: {default}.")
+
+
+strategies = click.argument("strategies", nargs=-1, metavar="[STRATEGY]...")
+run = click.argument("run", type=PATH)
+seed = click.option("--seed", type=int, metavar="N", help="Default: a fresh one.")
+settings = click.option(
+    "--set",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_settings,
+    help="Change a rule, as in scoring.target=25. Repeatable.",
+)
+ruleset = _all(
+    click.option("--rules", metavar="FILE", help="A ruleset. Default: standard."), settings
+)
+workers = _all(
+    click.option("--jobs", type=int, metavar="N", help="Worker processes. Default: every core."),
+    click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+)
+move_timeout = click.option(
+    "--move-timeout",
+    type=float,
+    metavar="SECONDS",
+    help="The longest a move may take. Default: 60.",
+)
+failures = _all(
+    click.option(
+        "--on-error",
+        metavar="stop|forfeit",
+        callback=one_of("stop", "forfeit"),
+        help="What a failing strategy does to the run. Default: stop.",
+    ),
+    move_timeout,
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")
+output = _all(
+    as_json,
+    click.option(
+        "--csv", type=PATH, metavar="DIR", callback=_csv_folder, help="Write the tables as CSV too."
+    ),
+)
+debug = click.option(
+    "--debug",
+    is_flag=True,
+    help="Run the plugins' current source here, so that breakpoint() works.",
+)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. The library holds the defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def answer(document: Any, blocks: Iterable[Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(document, allow_nan=False))
+    else:
+        from takamatsu.render.terminal import show
+
+        show(blocks)

@@ -1,0 +1,113 @@
+"""The commands that play a run or read one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, answer, command, given, log
+from takamatsu.errors import InputError
+
+if TYPE_CHECKING:
+    from takamatsu.run.results import Run
+
+
+def _lineups(context: object, option: object, text: str | None) -> int | str | None:
+    try:
+        return text if text in (None, "all") else int(text or "")
+    except ValueError:
+        raise InputError(f'--lineups is "{text}". Give a number, or "all".') from None
+
+
+@command(
+    options.strategies,
+    options.players(),
+    options.games("Games for each line-up, rounded up to whole deals. Default: 2,400."),
+    click.option(
+        "--lineups",
+        metavar="N|all",
+        callback=_lineups,
+        help="The most line-ups that play each deal. Default: 100.",
+    ),
+    click.option("--gauntlet", is_flag=True, help="Only the line-ups with the first entrant."),
+    click.option("--keep-moves", is_flag=True, help="Save a row for every move too."),
+    options.seed,
+    options.ruleset,
+    click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder under runs/."),
+    options.output,
+    options.failures,
+    options.workers,
+    example="tournament\ntournament greedy 'fast=mcts(simulations=50)' my_bot.py --players 3",
+)
+def tournament(
+    strategies: tuple[str, ...], out: Path | None, as_json: bool, csv: Path | None, **chosen: Any
+) -> None:
+    """Play a round robin, and print the standings.
+
+    A STRATEGY is a name, a .py file or a folder of them, with optional arguments and label.
+    With none, the quick built-ins play.
+    """
+    from takamatsu.run import playing
+    from takamatsu.store.folder import new_folder
+
+    out = out or new_folder()
+    run = playing.tournament(strategies or playing.QUICK_BUILT_INS, out=out, **given(chosen))
+    _summarise(run, as_json, csv, saved_in=out)
+
+
+@command(options.run, options.output, example="summary runs/league --csv tables")
+def summary(run: Path, as_json: bool, csv: Path | None) -> None:
+    """Print the results of a saved run, finished or not."""
+    from takamatsu.run.results import load
+
+    _summarise(load(run), as_json, csv)
+
+
+@command(
+    options.run,
+    options.games("Extend the run to this many games for each line-up."),
+    options.output,
+    options.failures,
+    options.workers,
+    example="resume runs/league --games 10000",
+)
+def resume(run: Path, as_json: bool, csv: Path | None, **chosen: Any) -> None:
+    """Finish an interrupted run, or extend one.
+
+    This runs the plugins that are stored in RUN. --on-error and --move-timeout stay as they
+    were unless they are given.
+    """
+    from takamatsu.run import playing
+
+    _summarise(playing.resume(run, **given(chosen)), as_json, csv, saved_in=run)
+
+
+@command(
+    options.run,
+    click.option("--out", type=PATH, required=True, metavar="FILE", help="A .html or .md file."),
+    example="report runs/league --out league.html",
+)
+def report(run: Path, out: Path) -> None:
+    """Write the page of a saved run."""
+    from takamatsu.run.publishing import write_report
+    from takamatsu.run.results import load
+
+    write_report(load(run), out)
+    log.info("Wrote %s.", out)
+
+
+def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | None = None) -> None:
+    from takamatsu.render.summary import everything
+
+    document = run.summary()
+    answer(document, everything(document), as_json)
+    if csv or saved_in:
+        from takamatsu.run import publishing
+    if csv:
+        publishing.write_tables(run, csv)
+    if saved_in:
+        log.info("Saved the games and %s.", publishing.write_chart(document, saved_in))
+
+
+COMMANDS = [tournament, summary, resume, report]

@@ -1,0 +1,1 @@
+"""Tables in; terminal text, charts and pages out. Nothing here computes a statistic."""

@@ -1,0 +1,46 @@
+"""What every result is made of, whether it goes to a terminal, a web page or Markdown.
+
+All text in a block is plain text. Each way of showing it does its own escaping.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tag: str = ""  # a verdict, shown as a badge before the text
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1  # how many of the first columns hold words rather than figures
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    caption: str
+    draw: Callable[["Axes"], Any]
+    height: float  # inches
+
+
+Block = Heading | Text | Code | Table | Chart

@@ -1,0 +1,182 @@
+"""The few kinds of chart that all results use. Each draws on an Axes and returns it."""
+
+import io
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from takamatsu.errors import printable
+from takamatsu.render.blocks import Chart
+
+WIDTH = 5.0
+"""Inches. At this width, 10-point text is still legible on a phone."""
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#666666"
+_WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAGothic")
+
+
+def label(text: object, most: int = 24) -> str:
+    """A user's text for matplotlib: short, on one line, and never read as mathematics."""
+    text = printable(str(text)).replace("\n", " ")
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return text.replace("$", r"\$")
+
+
+def rows_height(rows: int) -> float:
+    return 0.95 + 0.24 * rows
+
+
+def _frame(ax: Axes, title: str) -> None:
+    ax.set_title(label(title, 44), loc="left", fontsize=10, fontweight="bold")
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def intervals(
+    ax: Axes,
+    title: str,
+    names: Iterable[object],
+    figures: pd.DataFrame,
+    *,
+    mark: tuple[str, float] | None = None,
+    band: float = 0.0,
+    groups: Iterable[object] | None = None,
+    form: str = "{:.1%}",
+) -> Axes:
+    """A dot and a bar for each row of `figures`, whose columns are estimate, low and high.
+
+    `mark` is a named vertical line, with a shaded `band` on each side. Rows of one group stand
+    together under its name.
+    """
+    estimate, low, high = figures.iloc[:, :3].to_numpy(float).T
+    group, headings = pd.factorize(
+        pd.Series(list(groups) if groups is not None else [""] * len(low))
+    )
+    place = np.arange(len(low)) + (group + 1) * (groups is not None)
+    colours = [PALETTE[number % 3] for number in group]
+    ax.hlines(place, low, high, colors=colours, linewidth=2)
+    ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
+    ticks = dict(zip(place, map(label, names)))
+    tops = {
+        place[group == n][0] - 1: label(text)
+        for n, text in enumerate(headings)
+        if groups is not None
+    }
+    ax.set_yticks([*ticks, *tops], [*ticks.values(), *tops.values()])
+    for text in ax.get_yticklabels()[len(ticks) :]:
+        text.set_fontweight("bold")
+    for y, value in zip(place, estimate):
+        ax.annotate(
+            form.format(value),
+            (1, y),
+            (38, 0),
+            ("axes fraction", "data"),
+            "offset points",
+            ha="right",
+            va="center",
+            fontsize=9,
+        )
+    if mark:
+        ax.axvline(mark[1], color=GREY, linestyle="--", linewidth=1)
+        if band:
+            ax.axvspan(mark[1] - band, mark[1] + band, color="#eeeeee", zorder=0)
+        ax.set_xlabel(f"dashed line: {mark[0]}, {form.format(mark[1])}", color=GREY, fontsize=9)
+    ax.set_ylim(max(place, default=0) + 0.6, -0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    if "%" in form:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.tick_params(axis="y", length=0)
+    _frame(ax, title)
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: str) -> Axes:
+    """A grid of shares: blue above `middle` and orange below. Columns are numbered as rows."""
+    values, count = shares.to_numpy(float), len(shares)
+    norm = mpl.colors.TwoSlopeNorm(middle, 0, 1)
+    shades = mpl.colors.LinearSegmentedColormap.from_list("", [PALETTE[1], "#f7f7f7", PALETTE[0]])
+    ax.imshow(values if count else [[np.nan]], cmap=shades, norm=norm, aspect="auto")
+    step = count // 40 + 1
+    names = [f"{label(name, 20)} ({number})" for number, name in enumerate(shares.index, 1)]
+    ax.set_yticks(range(0, count, step), names[::step], fontsize=9)
+    columns = range(0, count, count // 14 + 1)
+    ax.set_xticks(columns, [f"{column + 1}" for column in columns], fontsize=9)
+    ax.set_xlabel(across, color=GREY, fontsize=9)
+    for (row, column), value in np.ndenumerate(values if count <= 14 else []):
+        if np.isfinite(value):
+            ink = "white" if norm(value) > 0.85 else "black"
+            text = f"{100 * value:.0f}" + "%" * (count <= 7)
+            ax.text(column, row, text, ha="center", va="center", color=ink, fontsize=9 - count // 8)
+    ax.tick_params(length=0)
+    _frame(ax, title)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def curves(
+    ax: Axes, title: str, lines: Mapping[str, pd.DataFrame], across: str, percent: bool
+) -> Axes:
+    """A line with intervals for each table, whose index gives evenly spaced steps."""
+    steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
+    ends = []
+    for number, (name, line) in enumerate(lines.items()):
+        x, colour = [steps.index(step) for step in line.index], PALETTE[number % len(PALETTE)]
+        ax.plot(x, line.estimate, "o-", color=colour, markersize=4)
+        ax.vlines(x, line.low, line.high, color=colour)
+        ends.append((line.estimate.iloc[-1], name, colour))
+    bottom, top = ax.get_ylim()
+    height = -1.0
+    for value, name, colour in sorted(ends):  # Labels are pushed up until they clear each other.
+        height = max((value - bottom) / (top - bottom), height + 0.075)
+        ax.text(
+            1.02,
+            height,
+            label(name, 20),
+            transform=ax.transAxes,
+            color=colour,
+            va="center",
+            fontsize=9,
+        )
+    shown = range(0, len(steps), len(steps) // 9 + 1)
+    ax.set_xticks(shown, [label(steps[step], 8) for step in shown])
+    ax.set_xlabel(label(across, 44), color=GREY, fontsize=9)
+    if percent:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    _frame(ax, title)
+    return ax
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
+
+
+def picture(charts: Sequence[Chart], kind: str) -> bytes:
+    """The charts, one above the other, as a PNG or SVG file that is the same every time."""
+    style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
+    heights, file = [chart.height for chart in charts], io.BytesIO()
+    with mpl.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*(Glyph|constrained_layout)")
+        figure = Figure((WIDTH, sum(heights)), layout="constrained")
+        ratios = [max(height - 0.9, 0.2) for height in heights]
+        for chart, ax in zip(
+            charts, figure.subplots(len(charts), squeeze=False, height_ratios=ratios).flat
+        ):
+            chart.draw(ax)
+        figure.savefig(
+            file, format=kind, dpi=130, metadata={"Date" if kind == "svg" else "Software": None}
+        )
+    return file.getvalue()

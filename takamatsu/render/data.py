@@ -1,0 +1,42 @@
+"""Tables for programs and spreadsheets."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.files import write_whole
+
+
+def as_json(value: Any) -> Any:
+    """`value` in JSON's own types, with None for whatever is not a finite number."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_text(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    for name, table in tables.items():
+        text = (
+            table.astype(object)
+            .map(_as_text)
+            .rename(columns=_as_text)
+            .to_csv(index=False, lineterminator="\n")
+        )
+        # Without a byte-order mark, Excel garbles whatever is not ASCII.
+        write_whole(folder / f"{name}.csv", text if text.isascii() else "\ufeff" + text)

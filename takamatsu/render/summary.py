@@ -1,0 +1,147 @@
+"""The results of a tournament, as blocks. `summary` is the document that `--json` prints."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from takamatsu.analysis.profiles import TRAITS
+from takamatsu.render.blocks import Block, Heading, Table, Text
+from takamatsu.render.words import amount, counted, ordinal, points, span
+
+Summary = Mapping[str, Any]
+
+_MOST_IN_GRID = 12
+_MOST_EFFECTS = 3
+
+
+def overview(summary: Summary) -> Iterator[Block]:
+    played = f"{counted(summary['games'], 'game')} in {counted(summary['deals'], 'deal')}"
+    yield Text(
+        f"{played}, {summary['players']} players, {summary['rules']} rules, seed {summary['seed']}."
+    )
+    if summary["notice"]:
+        yield Text(summary["notice"])
+    if not summary["complete"]:
+        yield Text(
+            f"The run is unfinished: {summary['planned_games']:,} games are planned, and only "
+            "whole deals are counted."
+        )
+    if summary["capped"]:
+        yield Text(
+            f"{counted(summary['capped'], 'game')} hit the round limit and were scored as they stood."
+        )
+
+
+def standings(summary: Summary) -> Iterator[Block]:
+    entrants = summary["strategies"]
+    shares_seats = any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
+    rows = [
+        [
+            row["name"],
+            f"{row['win_rate']:.1%}",
+            span(row["low"], row["high"]),
+            *[f"{row['game_share']:.1%}"] * shares_seats,
+            f"{row['mean_score']:.1f}",
+            amount(row["rating"], row["rating_low"], row["rating_high"], 0)
+            + " ~"[row["tied_with_next"]],
+        ]
+        for row in entrants
+    ]
+    yield Heading("Standings")
+    yield Table(
+        [
+            "Strategy",
+            "Win rate",
+            "95% interval",
+            *["Games won"] * shares_seats,
+            "Mean score",
+            "Rating",
+        ],
+        rows,
+    )
+    several = " An entrant with several seats wins more games than that." * shares_seats
+    yield Text(f"A fair win rate is {1 / summary['players']:.1%} for each seat held.{several}")
+    if any(row["tied_with_next"] for row in entrants):
+        yield Text("~ The data cannot yet tell this entrant from the next one down.")
+
+
+def failures(summary: Summary) -> Iterator[Block]:
+    if summary["forfeits"] or summary["left_out"]:
+        yield Heading("Failures")
+    if summary["forfeits"]:
+        rows = [[r["name"], r["cause"], f"{r['seats']:,}"] for r in summary["forfeits_by_strategy"]]
+        yield Table(["Strategy", "Cause", "Seats forfeited"], rows, names=2)
+        yield Text(
+            f"{counted(summary['forfeits'], 'game')} had a forfeit. They count in the standings; "
+            "they and their rotations are left out of the seat and colour figures."
+        )
+    for row in summary["left_out"]:
+        yield Text(f"{row['name']} was left out: {row['reason'].splitlines()[-1].strip()}")
+
+
+def matchups(summary: Summary) -> Iterator[Block]:
+    names = [row["name"] for row in summary["strategies"]]
+    if len(names) < 2:
+        return
+    yield Heading("Match-ups: how often the row finishes above the column, in %")
+    if len(names) <= _MOST_IN_GRID:
+        above = {(r["name"], r["opponent"]): f"{100 * r['above']:.0f}" for r in summary["matchups"]}
+        rows = [
+            [f"{n} {a}", *(above.get((a, b), "-") for b in names)] for n, a in enumerate(names, 1)
+        ]
+        yield Table(["", *map(str, range(1, len(names) + 1))], rows)
+    else:
+        yield Text("The table is too wide to show. It is in --json and --csv.")
+    for ring in summary["cycles"]:
+        yield Text(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
+    sure = [
+        row for row in summary["order_effects"] if row["effect_low"] > 0 or row["effect_high"] < 0
+    ]
+    for row in sorted(sure, key=lambda row: -abs(row["effect"]))[:_MOST_EFFECTS]:
+        effect = points(row["effect"], row["effect_low"], row["effect_high"])
+        yield Text(
+            f"Moving just after {row['after']} changes the win rate of {row['name']} by {effect} points."
+        )
+
+
+def _places(title: str, names: list[str], rows: list[Summary]) -> Table:
+    cells = [
+        [f"{r['win_rate']:.1%}", span(r["low"], r["high"]), f"{r['mean_score']:.1f}"] for r in rows
+    ]
+    return Table(
+        [title, "Win rate", "95% interval", "Mean score"], [[n, *c] for n, c in zip(names, cells)]
+    )
+
+
+def seats_and_colours(summary: Summary) -> Iterator[Block]:
+    seats, colours, first = summary["seats"], summary["colours"], summary["first_player_advantage"]
+    yield Heading("Seats and colours")
+    if not seats:
+        yield Text("Every sitting had a forfeit, so there are no figures for seats or colours.")
+        return
+    yield _places("Seat", [ordinal(row["seat"]) for row in seats], seats)
+    verdict = "cannot tell yet whether moving first helps or hurts"
+    if first["low"] > 0 or first["high"] < 0:
+        verdict = f"moving first {'helps' if first['low'] > 0 else 'hurts'}"
+    yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
+    yield _places("Colour", [row["colour"] for row in colours], colours)
+    yield Text(
+        "Seat and colour figures describe this field of strategies only. To judge the game itself, run takamatsu-sim balance."
+    )
+
+
+def profiles(summary: Summary) -> Iterator[Block]:
+    if summary["profiles"]:
+        rows = [
+            [row["name"], *(amount(row[t], row[f"{t}_low"], row[f"{t}_high"]) for t in TRAITS)]
+            for row in summary["profiles"]
+        ]
+        yield Heading("Styles of play, for one seat in one game")
+        yield Table(["Strategy", *TRAITS.values()], rows)
+
+
+def everything(summary: Summary) -> Iterator[Block]:
+    yield from overview(summary)
+    for section in (
+        (standings, failures, matchups, profiles, seats_and_colours) if summary["games"] else ()
+    ):
+        yield from section(summary)

@@ -1,0 +1,95 @@
+"""The charts and the page of one tournament."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.render import summary as text
+from takamatsu.render.blocks import Block, Chart, Code, Heading, Text
+from takamatsu.render.charts import heat_map, intervals, rows_height
+from takamatsu.render.summary import Summary
+from takamatsu.render.words import ordinal
+from takamatsu.rules import Rules
+from takamatsu.rules.loading import as_toml
+
+_MOST_ROWS = 60
+HOW_TO_READ = "The dot is the estimate, and the true value very likely lies on its bar."
+
+
+def _dots(
+    name: str,
+    title: str,
+    names: list[str],
+    figures: pd.DataFrame,
+    mark: tuple[str, float],
+    reading: str,
+    form: str = "{:.1%}",
+) -> Chart:
+    title += f", top {_MOST_ROWS}" * (len(names) > _MOST_ROWS)
+    names, figures = names[:_MOST_ROWS], figures[:_MOST_ROWS]
+    draw = partial(intervals, title=title, names=names, figures=figures, mark=mark, form=form)
+    return Chart(name, f"{HOW_TO_READ} {reading}", draw, rows_height(len(names)))
+
+
+def charts(summary: Summary) -> dict[str, Chart]:
+    fair, rates = ("fair", 1 / summary["players"]), ["win_rate", "low", "high"]
+    reading = "A bar that misses the dashed line shows a real advantage or handicap."
+    found = []
+    for name, key, column, naming in (
+        ("win_rates", "strategies", "name", str),
+        ("seats", "seats", "seat", ordinal),
+        ("colours", "colours", "colour", str),
+    ):
+        names = [naming(row[column]) for row in summary[key]]
+        title = f"Win rate by {'strategy' if column == 'name' else column}"
+        found.append(
+            _dots(name, title, names, pd.DataFrame(summary[key], columns=rates), fair, reading)
+        )
+    names = [row["name"] for row in summary["strategies"]]
+    ratings = pd.DataFrame(summary["strategies"], columns=["rating", "rating_low", "rating_high"])
+    reading = "An entrant 200 points ahead of another finishes above it three times in four."
+    found.append(_dots("ratings", "Rating", names, ratings, ("average", 1500), reading, "{:.0f}"))
+    pairs = pd.DataFrame(summary["matchups"], columns=["name", "opponent", "above"])
+    grid = pairs.pivot(index="name", columns="opponent", values="above").reindex(
+        index=names, columns=names
+    )
+    draw = partial(
+        heat_map,
+        title="Finishes above, in %",
+        shares=grid,
+        middle=0.5,
+        across="opponent, by its number",
+    )
+    reading = "Read along a row: blue where that entrant usually finishes above the opponent, orange where below."
+    found.append(Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8)))
+    return {chart.name: chart for chart in found}
+
+
+def page(summary: Summary, rules: Rules, command: str) -> Iterator[Block]:
+    yield from text.overview(summary)
+    if summary["games"]:
+        chart, several = charts(summary), len(summary["strategies"]) > 1
+        yield from text.standings(summary)
+        yield from [chart["win_rates"], chart["ratings"]] * several
+        yield from text.failures(summary)
+        yield from text.matchups(summary)
+        yield from [chart["matchups"]] * several
+        yield from text.profiles(summary)
+        yield from text.seats_and_colours(summary)
+        yield from [chart["seats"], chart["colours"]] * bool(summary["seats"])
+    yield from closing([rules], summary["seed"], command)
+
+
+def closing(rulesets: list[Rules], seed: int, command: str) -> Iterator[Block]:
+    """How every page ends."""
+    yield Heading("The rules, and how to repeat this")
+    for rules in rulesets:
+        if rules.assumed:
+            yield Text(
+                f"These keys of the rules are assumed, not known: {', '.join(rules.assumed)}."
+            )
+        yield Code(as_toml(rules.model_dump(mode="json")))
+    saved = ", with the rules above saved as rules.toml," * ("--rules rules.toml" in command)
+    yield Text(f"The seed is {seed}. This command{saved} plays the same games again:")
+    yield Code(command)

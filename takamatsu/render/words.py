@@ -1,0 +1,41 @@
+"""Figures as words."""
+
+from collections.abc import Sequence
+
+_ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
+
+
+def ordinal(seat: int) -> str:
+    return _ORDINALS[seat]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def span(low: float, high: float) -> str:
+    return f"{100 * low:.1f} to {high:.1%}"
+
+
+def share(estimate: float, low: float, high: float) -> str:
+    return f"{estimate:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def points(estimate: float, low: float, high: float) -> str:
+    """A difference of shares, in percentage points."""
+    return f"{100 * estimate:+z.1f} ({100 * low:+z.1f} to {100 * high:+z.1f})"
+
+
+def amount(estimate: float, low: float, high: float, digits: int = 1) -> str:
+    return f"{estimate:z.{digits}f} ±{(high - low) / 2:.{digits}f}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(round(seconds), "second")

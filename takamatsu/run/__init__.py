@@ -1,0 +1,1 @@
+"""Runs: playing a tournament, resuming it, reading it, and replaying one game."""

@@ -1,0 +1,55 @@
+"""The options that every way of playing many games shares, and their limits."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, StrictInt, StrictStr
+
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Match
+from takamatsu.arena.schedule import Schedule
+from takamatsu.rules import Rules, check_players
+from takamatsu.schema import Model, Players, Seed, validate_as
+from takamatsu.seeds import fresh_seed
+from takamatsu.strategies.entrants import Entrant
+
+MAX_GAMES = 10**12
+Games = Annotated[StrictInt, Field(ge=1, le=MAX_GAMES)]
+Share = Annotated[float, Field(ge=0.0001, lt=1)]
+
+
+class Options(Model):
+    players: Players = 4
+    games: Games = 2400
+    lineups: Games = 100
+    seed: Seed = Field(default_factory=fresh_seed)
+    jobs: Annotated[StrictInt, Field(ge=1, le=1024)] | None = None
+    scheduler: StrictStr | None = None
+    on_error: Literal["stop", "forfeit"] = "stop"
+    move_timeout: Annotated[float, Field(gt=0, le=10**6)] = 60.0
+    margin: Share = 0.02
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    tolerance: Share = 0.01
+
+    def arena(self) -> Arena:
+        return Arena(self.jobs, self.scheduler)
+
+    def match(self, rules: Rules, entrants: Sequence[Entrant], **schedule: Any) -> Match:
+        """A match with these options. Keywords are those of `Schedule`, and win over them."""
+        schedule = {
+            "players": self.players,
+            "seed": self.seed,
+            "most_lineups": self.lineups,
+        } | schedule
+        check_players(rules, schedule["players"])
+        plan = Schedule(entrants=len(entrants), **schedule)
+        return Match(rules, plan, tuple(entrants), self.on_error, self.move_timeout)
+
+
+def options(**given: Any) -> Options:
+    """Checked options. None stands for the default."""
+    values = {
+        k: v.item() if isinstance(v, np.generic) else v for k, v in given.items() if v is not None
+    }
+    return validate_as(Options, values, lambda key: f"--{key[0]}".replace("_", "-"))

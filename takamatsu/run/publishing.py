@@ -1,0 +1,71 @@
+"""A run's results as files: its chart, its tables and its page."""
+
+from pathlib import Path
+
+from takamatsu.errors import command
+from takamatsu.files import write_whole
+from takamatsu.render import tournament
+from takamatsu.render.charts import picture
+from takamatsu.render.data import write_csv
+from takamatsu.render.summary import Summary
+from takamatsu.rules import standard
+from takamatsu.run.results import Run
+from takamatsu.store.manifest import Manifest, StoredEntrant
+
+_TABLES = (
+    "standings",
+    "seats",
+    "colours",
+    "matchups",
+    "order_effects",
+    "cycles",
+    "profiles",
+    "forfeits",
+)
+
+
+def write_chart(summary: Summary, folder: Path) -> Path:
+    charts, path = tournament.charts(summary), folder / "chart.png"
+    write_whole(path, picture([charts["win_rates"], charts["seats"]], "png"))
+    return path
+
+
+def write_tables(run: Run, folder: Path) -> None:
+    write_csv(folder, {name: getattr(run, name) for name in _TABLES})
+
+
+def write_report(run: Run, path: Path) -> None:
+    from takamatsu.render.pages import check_page_path, write_page
+
+    check_page_path(path)
+    blocks = tournament.page(run.summary(), run.rules, _repeat_command(run._manifest))
+    write_page(path, "Takamatsu tournament", list(blocks))
+
+
+def _repeat_command(manifest: Manifest) -> str:
+    plan = manifest.schedule
+    words = [*map(_as_text, manifest.entrants), "--players", plan.players]
+    words += [
+        "--games",
+        plan.deals * plan.players,
+        "--lineups",
+        plan.lineups,
+        "--seed",
+        manifest.seed,
+    ]
+    words += ["--gauntlet"] * plan.gauntlet + ["--keep-moves"] * manifest.keep_moves
+    words += ["--on-error", "forfeit", "--move-timeout", manifest.move_timeout] * (
+        manifest.on_error == "forfeit"
+    )
+    words += ["--rules", "rules.toml"] * (manifest.rules != standard())
+    if any(str(word).startswith("-") for word in words[: len(manifest.entrants)]):
+        words = [*words[len(manifest.entrants) :], "--", *words[: len(manifest.entrants)]]
+    return command("tournament", *words)
+
+
+def _as_text(entrant: StoredEntrant) -> str:
+    if entrant.origin == "built-in" and entrant.label.partition("(")[0] == entrant.target:
+        return entrant.label.partition("#")[0]
+    target = entrant.target + f":{entrant.class_name}" * (entrant.origin != "built-in")
+    arguments = ", ".join(f"{name}={literal}" for name, literal in entrant.arguments.items())
+    return f"{entrant.label}={target}" + f"({arguments})" * bool(arguments)

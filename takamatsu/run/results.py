@@ -1,0 +1,179 @@
+"""A run's results, read without running any plugin."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from takamatsu.analysis import profiles, tables
+from takamatsu.analysis.measures import Play
+from takamatsu.analysis.ratings import rate
+from takamatsu.analysis.sums import Tally, add
+from takamatsu.analysis.tallies import Field, tally_games
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Match, StrategyError
+from takamatsu.columns import GAMES
+from takamatsu.errors import InputError, quoted
+from takamatsu.render.data import as_json
+from takamatsu.rules import Rules
+from takamatsu.rules.loading import notice, title
+from takamatsu.run.replaying import play_again, saved_rows
+from takamatsu.run.stored import match_of
+from takamatsu.store.chunks import Chunks
+from takamatsu.store.manifest import Manifest, read_manifest
+
+
+class Run:
+    """The results of a tournament. Only `games` and `moves` hold all rows in memory."""
+
+    def __init__(self, manifest: Manifest, chunks: Chunks, match: Match | None = None) -> None:
+        self._manifest, self._chunks, self._live_match = manifest, chunks, match
+        self._field = Field(manifest.rules, manifest.schedule.players, manifest.labels)
+
+    @property
+    def path(self) -> Path | None:
+        """The run's folder, if it has one."""
+        return self._chunks.folder
+
+    @property
+    def rules(self) -> Rules:
+        return self._manifest.rules
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """A row for each seat of each game."""
+        return self._chunks.whole("games").to_pandas()
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """A row for each move."""
+        if not self._manifest.keep_moves:
+            raise InputError(
+                "This run kept no moves. Play it with --keep-moves or keep_moves=True."
+            )
+        return self._chunks.whole("moves").to_pandas()
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """Win rate, score and rating by strategy, the highest rated first."""
+        batches = (games for games, *_ in self._batches("games"))
+        return tables.standings(self._tally, self._field, rate(self._tally, self._field, batches))
+
+    @cached_property
+    def seats(self) -> pd.DataFrame:
+        return tables.seats(self._tally, self._field)
+
+    @cached_property
+    def colours(self) -> pd.DataFrame:
+        return tables.colours(self._tally, self._field)
+
+    @cached_property
+    def matchups(self) -> pd.DataFrame:
+        """How often each strategy finished above each other."""
+        return tables.matchups(self._tally, self._field)
+
+    @cached_property
+    def order_effects(self) -> pd.DataFrame:
+        """What it does to a strategy's win rate to move just after another."""
+        return tables.order_effects(self._tally, self._field)
+
+    @cached_property
+    def cycles(self) -> pd.DataFrame:
+        """A row for each step of each cycle that the intervals support."""
+        rings = enumerate(tables.cycles(self.matchups))
+        steps = [(n, a, b) for n, ring in rings for a, b in zip(ring, [*ring[1:], ring[0]])]
+        return pd.DataFrame(steps, columns=["cycle", "name", "beats"])
+
+    @cached_property
+    def forfeits(self) -> pd.DataFrame:
+        """Forfeited seats by strategy and cause."""
+        return tables.forfeits(self._tally, self._field)
+
+    @cached_property
+    def profiles(self) -> pd.DataFrame:
+        """How each strategy plays. Empty unless the run kept its moves."""
+        batches = self._batches("games", "moves") if self._manifest.keep_moves else ()
+        tally = add(
+            profiles.tally_profiles(Play(games, moves, self._field)) for games, moves in batches
+        )
+        return profiles.profiles(tally, self._field)
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        manifest, tally, players = self._manifest, self._tally, self._field.players
+        first = self.seats.reindex([0])[["win_rate", "low", "high"]].iloc[0] - 1 / players
+        document: dict[str, Any] = as_json(
+            {
+                "games": tally["games"],
+                "deals": tally["deals"],
+                "planned_games": manifest.games,
+                "complete": tally["games"] == manifest.games,
+                "players": players,
+                "seed": manifest.seed,
+                "rules": title(self.rules),
+                "notice": notice(self.rules),
+                "path": self.path and str(self.path),
+                "mean_moves": tally["moves"] / tally["games"] if tally["games"] else None,
+                "capped": tally["capped"],
+                "forfeits": tally["forfeits"],
+                "strategies": self.standings,
+                "seats": self.seats,
+                "colours": self.colours,
+                "first_player_advantage": dict(zip(("estimate", "low", "high"), first)),
+                "matchups": self.matchups,
+                "order_effects": self.order_effects,
+                "cycles": [list(ring.name) for _, ring in self.cycles.groupby("cycle")],
+                "profiles": self.profiles,
+                "forfeits_by_strategy": self.forfeits,
+                "left_out": [{"name": n, "reason": why} for n, why in manifest.left_out.items()],
+            }
+        )
+        return document
+
+    def record(self, game: int) -> dict[str, Any]:
+        """One game, move by move. It is played again, so this runs the run's plugins."""
+        check_game(self._manifest, game)
+        match = self._live_match or match_of(self.path or Path(), self._manifest)
+        try:
+            with Arena(jobs=1) as arena:
+                return next(
+                    play_again(arena, match, {int(game): saved_rows(self._chunks, int(game))})
+                )
+        except StrategyError as error:
+            if self.path:
+                error.repeat_from(self.path)
+            raise
+
+    def __repr__(self) -> str:
+        return f"<Run of {self._manifest.games:,} games: {', '.join(self._manifest.labels):.200}>"
+
+    def _repr_html_(self) -> str:
+        from takamatsu.render import summary
+        from takamatsu.render.pages import html_fragment
+
+        document = self.summary()
+        return html_fragment([*summary.overview(document), *summary.standings(document)])
+
+    def _batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
+        for batch in self._chunks.deals(self._manifest.games_per_deal, kinds):
+            yield [batch[kind].to_pandas(use_threads=False) for kind in kinds]
+
+    @cached_property
+    def _tally(self) -> Tally:
+        tally = add(tally_games(games, self._field) for games, *_ in self._batches("games"))
+        return tally or tally_games(GAMES.empty_table().to_pandas(), self._field)
+
+
+def check_game(manifest: Manifest, game: int) -> None:
+    if not isinstance(game, Integral) or not 0 <= game < manifest.games:
+        raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """A saved run, finished or not."""
+    manifest = read_manifest(Path(path))
+    return Run(manifest, Chunks(Path(path).absolute(), manifest.keep_moves))

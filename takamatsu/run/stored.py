@@ -1,0 +1,130 @@
+"""From a match to its manifest, and back."""
+
+import logging
+import platform
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, reduce
+from importlib.metadata import version
+from pathlib import Path
+
+from takamatsu.arena.match import Match, StrategyError
+from takamatsu.arena.schedule import Schedule
+from takamatsu.errors import RunError
+from takamatsu.store.folder import digests, new_folder, read_plugin, write_plugin
+from takamatsu.store.manifest import Manifest, StoredEntrant, StoredSchedule, write_manifest
+from takamatsu.strategies.entrants import Entrant, resolve_one
+from takamatsu.version import PLAY_VERSION, VERSION
+
+log = logging.getLogger("takamatsu")
+
+_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {"files"}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("numba", "numpy", "pyarrow")}
+    return {"takamatsu": VERSION, "python": platform.python_version(), **packages}
+
+
+def manifest_of(
+    match: Match, deals: int, keep_moves: bool, left_out: Mapping[str, str]
+) -> Manifest:
+    plan = match.schedule
+    entrants = (
+        StoredEntrant(
+            files=digests(e.sources), **{name: getattr(e, name) for name in _SHARED_FIELDS}
+        )
+        for e in match.entrants
+    )
+    return Manifest.model_validate(
+        {
+            "seed": plan.seed,
+            "schedule": StoredSchedule(
+                players=plan.players,
+                deals=deals,
+                lineups=plan.lineups,
+                gauntlet=plan.gauntlet,
+                fixed=plan.fixed,
+            ),
+            "entrants": tuple(entrants),
+            "left_out": left_out,
+            "keep_moves": bool(keep_moves),
+            "on_error": match.on_error,
+            "move_timeout": match.move_timeout,
+            "rules": match.rules,
+            "versions": _versions(),
+        }
+    )
+
+
+def save(folder: Path, manifest: Manifest, match: Match) -> None:
+    for number, entrant in enumerate(match.entrants):
+        write_plugin(folder, number, entrant.sources)
+    write_manifest(folder, manifest)
+
+
+def schedule_of(manifest: Manifest) -> Schedule:
+    plan, entrants = manifest.schedule, len(manifest.entrants)
+    return Schedule(plan.players, entrants, manifest.seed, plan.lineups, plan.gauntlet, plan.fixed)
+
+
+def match_of(folder: Path, manifest: Manifest) -> Match:
+    """The match of a saved run, with the run's own copies of its plugins."""
+    if manifest.play_version != PLAY_VERSION:
+        raise RunError(
+            f"{folder}: was played under play version {manifest.play_version}, and this is "
+            f"{PLAY_VERSION}, in which its seed gives other games. Its results still load; to play "
+            f"on, install takamatsu {manifest.versions.get('takamatsu')}."
+        )
+    entrants = []
+    for number, stored in enumerate(manifest.entrants):
+        sources = read_plugin(folder, number, stored.files)
+        entrant = Entrant(
+            sources=sources, **{name: getattr(stored, name) for name in _SHARED_FIELDS}
+        )
+        entrants.append(_found_again(entrant) if entrant.origin == "object" else entrant)
+    return Match(
+        manifest.rules,
+        schedule_of(manifest),
+        tuple(entrants),
+        manifest.on_error,
+        manifest.move_timeout,
+    )
+
+
+def _found_again(entrant: Entrant) -> Entrant:
+    """A class that was passed as an object is not stored, so it is looked up by its name."""
+    path = entrant.class_name.split(".")
+    cls = reduce(
+        lambda outer, name: getattr(outer, name, None), path, sys.modules.get(entrant.target)
+    )
+    if isinstance(cls, type):
+        return replace(entrant, pickled=resolve_one(cls).pickled)
+    if entrant.target == "__main__" or "<locals>" in path:
+        raise RunError(
+            f"{entrant.label} was a class in a notebook or script, and is gone. Define it again "
+            "and use takamatsu.load there. A strategy in a file is stored with its run."
+        )
+    return replace(entrant, origin="module")
+
+
+def announce_edits(match: Match) -> None:
+    for entrant in match.entrants:
+        for name, source in entrant.sources.items():
+            path = Path(entrant.target).parent / name
+            if not path.is_file() or path.read_bytes() != source:
+                state = "has changed" if path.is_file() else "is gone"
+                log.warning("%s %s since the run began. The run's own copy is used.", path, state)
+
+
+def keep_for_replay(error: RunError) -> None:
+    """Studies save no games, so a strategy's failure in one gets an empty run to replay from."""
+    if isinstance(error, StrategyError):
+        folder, plan = new_folder("failed-"), error.match.schedule
+        deals = error.failure.game // plan.games_per_deal + 1
+        with suppress(RunError):
+            save(folder, manifest_of(error.match, deals, False, {}), error.match)
+            error.repeat_from(folder)

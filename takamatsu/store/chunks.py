@@ -1,0 +1,143 @@
+"""The saved games of a run, in a folder or in memory.
+
+A chunk is a file `FIRST-END-CRC.parquet`: the games from FIRST up to END, and a checksum of its
+own bytes. It appears whole or not at all, and its moves are written before its games.
+"""
+
+import logging
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import pyarrow as pa
+
+from takamatsu.columns import GAMES, MOVES
+from takamatsu.files import write_whole
+from takamatsu.store.encoding import decode
+
+log = logging.getLogger("takamatsu")
+
+Tables = dict[str, pa.Table]
+_NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]{8})\.parquet")
+_BATCH_ROWS = 1 << 16
+
+
+def _checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}"
+
+
+class Chunks:
+    def __init__(self, folder: Path | None, keep_moves: bool) -> None:
+        self.folder = folder
+        self.kinds = ("moves", "games") if keep_moves else ("games",)
+        self._memory: dict[range, Mapping[str, bytes]] = {}
+        self._announced: set[range] = set()
+
+    def add(self, games: range, encoded: Mapping[str, bytes]) -> None:
+        if self.folder is None:
+            self._memory[games] = encoded
+            return
+        for kind in self.kinds:
+            name = f"{games.start:012}-{games.stop:012}-{_checksum(encoded[kind])}.parquet"
+            write_whole(self.folder / kind / name, encoded[kind])
+
+    def _files(self, kind: str) -> dict[range, Path]:
+        paths = (self.folder / kind).glob("*.parquet") if self.folder else ()
+        names = ((_NAME.fullmatch(path.name), path) for path in paths)
+        return {range(int(name[1]), int(name[2])): path for name, path in names if name}
+
+    def _sound(self, wanted: int | None = None) -> Iterator[tuple[range, Mapping[str, bytes]]]:
+        """Each undamaged chunk in order, or only the one with game `wanted`."""
+        files = {kind: self._files(kind) for kind in reversed(self.kinds)}
+        for games in sorted([*self._memory, *files["games"]], key=lambda games: games.start):
+            if wanted is None or wanted in games:
+                encoded = self._memory.get(games) or self._read(games, files)
+                if encoded:
+                    yield games, encoded
+
+    def _read(self, games: range, files: Mapping[str, Mapping[range, Path]]) -> dict[str, bytes]:
+        encoded = {}
+        for kind in self.kinds:
+            path = files[kind].get(games)
+            try:
+                encoded[kind] = path.read_bytes() if path else b""
+            except OSError:
+                encoded[kind] = b""
+            if not path or not path.stem.endswith(_checksum(encoded[kind])):
+                if games not in self._announced:
+                    self._announced.add(games)
+                    what = f"{path} is damaged" if path else f"{files['games'][games]} has no moves"
+                    span = f"games {games.start} to {games.stop - 1}"
+                    log.warning("%s, so %s are left out until resume plays them again.", what, span)
+                return {}
+        return encoded
+
+    def tidy(self) -> list[range]:
+        """Delete what is damaged or half written, and return the rest. Hold the run's lock."""
+        saved = [games for games, _ in self._sound()]
+        sound = set(saved)
+        for kind in self.kinds if self.folder else ():
+            stale = [path for games, path in self._files(kind).items() if games not in sound]
+            for path in [*stale, *Path(self.folder or "", kind).glob(".*.tmp")]:
+                path.unlink()
+        return saved
+
+    def tables(self, kind: str, wanted: int | None = None) -> Iterator[pa.Table]:
+        return (decode(encoded[kind]) for _, encoded in self._sound(wanted))
+
+    def whole(self, kind: str) -> pa.Table:
+        tables = list(self.tables(kind))
+        return (
+            pa.concat_tables(tables)
+            if tables
+            else {"games": GAMES, "moves": MOVES}[kind].empty_table()
+        )
+
+    def deals(self, games_per_deal: int, kinds: Iterable[str] = ("games",)) -> Iterator[Tables]:
+        """Batches of whole deals. A deal with a game missing is passed over."""
+        held: dict[str, list[pa.Table]] = {kind: [] for kind in kinds}
+        span = range(0)
+
+        def release() -> Iterator[Tables]:
+            nonlocal span
+            first, end = (
+                span.start + -span.start % games_per_deal,
+                span.stop - span.stop % games_per_deal,
+            )
+            if first < end:
+                tables = {kind: pa.concat_tables(pieces) for kind, pieces in held.items()}
+                yield {kind: games_between(table, first, end) for kind, table in tables.items()}
+                held.update(
+                    {kind: [games_between(t, end, span.stop)] for kind, t in tables.items()}
+                )
+                span = range(end, span.stop)
+
+        rows = 0
+        for games, encoded in self._sound():
+            if games.start != span.stop:
+                yield from release()
+                span = games[:0]
+                held.update({kind: [] for kind in held})
+            for kind, pieces in held.items():
+                pieces.append(decode(encoded[kind]))
+                rows += len(pieces[-1])
+            span = range(span.start, games.stop)
+            if rows >= _BATCH_ROWS:
+                yield from release()
+                rows = 0
+        yield from release()
+
+
+def games_between(table: pa.Table, first: int, end: int) -> pa.Table:
+    start, stop = table["game"].to_numpy().searchsorted([first, end])
+    return table.slice(start, stop - start)
+
+
+def gaps(saved: Iterable[range], total: int) -> list[range]:
+    """The games up to `total` that are in none of the ranges, which are in order."""
+    missing, reached = [], 0
+    for games in [*saved, range(total, total)]:
+        missing.append(range(reached, min(games.start, total)))
+        reached = max(reached, games.stop)
+    return [games for games in missing if games]

@@ -1,0 +1,84 @@
+"""`manifest.json`: all that a run's games depend on."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, model_validator
+
+from takamatsu.errors import InputError
+from takamatsu.files import nearest_path, read_json, write_whole
+from takamatsu.rules import Rules
+from takamatsu.schema import Format, Mistake, Model, Players, Seed, validate
+from takamatsu.version import FORMAT, PLAY_VERSION
+
+Count = Annotated[StrictInt, Field(ge=1)]
+
+
+class StoredEntrant(Model):
+    label: str
+    origin: Literal["built-in", "file", "module", "object"]
+    target: str
+    class_name: str
+    kind: str
+    parameters: dict[str, Any]
+    arguments: dict[str, str]
+    files: dict[str, str]  # the SHA-256 of each copy under plugins/
+
+
+class StoredSchedule(Model):
+    players: Players
+    deals: Count
+    lineups: Count  # that play each deal
+    gauntlet: bool = False
+    fixed: tuple[tuple[int, ...], ...] = ()
+
+
+class Manifest(Model):
+    format: Format = FORMAT
+    play_version: StrictInt = PLAY_VERSION
+    seed: Seed
+    schedule: StoredSchedule
+    entrants: Annotated[tuple[StoredEntrant, ...], Field(min_length=1)]
+    left_out: dict[str, str] = Field(default_factory=dict)  # why each did not load
+    keep_moves: bool
+    on_error: Literal["stop", "forfeit"]
+    move_timeout: Annotated[float, Field(gt=0)]
+    rules: Rules
+    versions: dict[str, str]
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        if len(set(self.labels)) < len(self.labels):
+            raise Mistake(("entrants",), "has a label twice. Restore the manifest.")
+        return self
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(entrant.label for entrant in self.entrants)
+
+    @property
+    def games_per_deal(self) -> int:
+        return self.schedule.lineups * self.schedule.players
+
+    @property
+    def games(self) -> int:
+        return self.schedule.deals * self.games_per_deal
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / "manifest.json"
+    try:
+        found = path.is_file()
+    except (OSError, ValueError):
+        found = False
+    if not found:
+        raise InputError(
+            f"{folder}: is not a run, as it has no manifest.json. {nearest_path(folder)}"
+        )
+    return validate(Manifest, read_json(path), str(path))
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
+    write_whole(folder / "manifest.json", text + "\n")

@@ -1,0 +1,1 @@
+"""The three kinds of strategy, how a STRATEGY is found and loaded, and the built-ins."""

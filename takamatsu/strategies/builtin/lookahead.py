@@ -1,0 +1,46 @@
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from takamatsu import kernel
+from takamatsu.engine.compiling import compiled
+from takamatsu.strategies.builtin import BuiltIn, between, slips
+from takamatsu.strategies.builtin.playout import margin, play_greedily
+
+
+@dataclass(kw_only=True)
+class Lookahead(BuiltIn):
+    """Plays each move out for a few greedy plies, and looks again at the better half."""
+
+    plies: int = between(0, 1000, default=4)
+    samples: int = between(1, 1000, default=4)
+
+    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
+        if slips(self.noise, rng):
+            return kernel.random_move(position, rng, workspace)
+        moves = kernel.moves(position, workspace, 0)
+        totals, count = np.zeros(len(moves)), len(moves)
+        for _ in range(self.samples if count > 1 else 0):
+            # Every move meets the same cards, so that luck does not decide between them.
+            dealt = kernel.sample(position, rng, workspace, 0)
+            for place in range(count):
+                game = kernel.copy(dealt, workspace, 1)
+                kernel.play(game, moves[place])
+                play_greedily(game, self.plies, rng, workspace)
+                # The speck of chance breaks ties.
+                totals[place] += margin(game, kernel.seat(position)) + 1e-6 * kernel.uniform(rng)
+            kept = max(2, (count + 1) // 2)
+            _bring_best_forward(moves, totals, count, kept)
+            count = kept
+        return int(moves[0])
+
+
+@compiled
+def _bring_best_forward(moves: Any, totals: Any, count: int, kept: int) -> None:
+    for place in range(kept):
+        best = place
+        for other in range(place + 1, count):
+            best = other if totals[other] > totals[best] else best
+        moves[place], moves[best] = moves[best], moves[place]
+        totals[place], totals[best] = totals[best], totals[place]

@@ -1,0 +1,30 @@
+"""How the searching built-ins judge a line of play."""
+
+from typing import Any
+
+from takamatsu import kernel
+from takamatsu.engine.compiling import compiled
+
+_WORTH_OF_WINNING = 10.0
+
+
+@compiled
+def play_greedily(game: Any, plies: int, rng: Any, workspace: Any) -> None:
+    while plies > 0 and not kernel.is_over(game.position):
+        kernel.play(game, kernel.greedy_move(game.position, rng, workspace))
+        plies -= 1
+
+
+@compiled
+def margin(game: Any, seat: int) -> float:
+    """A seat's lead in points, over a blend of the average opponent and the best one."""
+    players, total, best = kernel.players(game.position), 0, -(1 << 40)
+    for other in range(players):
+        if other != seat:
+            total += kernel.score(game, other)
+            best = max(best, kernel.score(game, other))
+    own = kernel.score(game, seat)
+    lead = own - (total / (players - 1) + best) / 2
+    if kernel.is_over(game.position):
+        lead += _WORTH_OF_WINNING * ((own > best) - (own < best))
+    return lead
