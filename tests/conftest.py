@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -16,3 +18,10 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def empty_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def logging_as_a_library():
+    """The command takes the package's logger over, and `caplog` needs it back."""
+    logger = logging.getLogger("takamatsu")
+    logger.handlers, logger.propagate = [], True

@@ -37,7 +37,7 @@ def tally_profiles(play: Play) -> Tally:
 
 
 def profiles(tally: Tally, field: Field) -> pd.DataFrame:
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for trait in TRAITS:
         figures = means(tally.get(trait, np.zeros((7, 0))))
         columns |= {

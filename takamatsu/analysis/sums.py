@@ -88,7 +88,7 @@ def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFram
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """`first - second` for the rows in both, by Newcombe's method, which takes them as independent."""
+    """`first - second` for the rows in both, by Newcombe's method for independent figures."""
     first, second = first.align(second, join="inner", axis=0)
     estimate = first.estimate - second.estimate
     below = np.hypot(first.estimate - first.low, second.high - second.estimate)

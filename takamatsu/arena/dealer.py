@@ -168,7 +168,7 @@ class _Table(_Loop):
         if not len(log) and any(bot and bot.kind == "python" for bot in dealer.bots):
             log = np.empty((1, log.shape[1]), np.int64)  # for `view.history`
         super().__init__(dealer, fixtures, log, 1)
-        self.table, memory = self.tables[0], memoryview(self.tables.view(np.uint8))
+        self.table, memory = self.tables[0], self.tables.view(np.uint8).data
         self.position = Record(memory[offset(TABLE, "game") :][: POSITION.itemsize])
         starts = range(offset(TABLE, "streams"), len(memory), STREAM.itemsize)
         self.streams = [Record(memory[start:]) for start in starts[: dealer.box.players]]
@@ -193,7 +193,7 @@ class _Table(_Loop):
     def _serve(self) -> None:
         """The hot path of a plain Strategy, which is why it holds its names in locals."""
         advance, box, position, streams = self.advance, self.dealer.box, self.position, self.streams
-        beacon, replies = memoryview(self.dealer.beacon), memoryview(self.tables["reply"])
+        beacon, replies = memoryview(self.dealer.beacon), self.tables["reply"].data
         while advance():
             if beacon[NUMBER] != self.game:
                 self._new_game(beacon[NUMBER])

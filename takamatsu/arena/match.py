@@ -92,11 +92,7 @@ class StrategyError(RunError):
     def __init__(self, match: Match, failure: Failure) -> None:
         super().__init__(match, failure)
         self.match, self.failure = match, failure
-        self.folder: Path | None = None
-
-    def repeat_from(self, folder: Path) -> None:
-        """Say where the match is saved, so that the message can give a command."""
-        self.folder = folder
+        self.folder: Path | None = None  # where the match is saved, if anywhere
 
     def __str__(self) -> str:
         advice = "The takamatsu-sim command, or a tournament with out=, can repeat the game."

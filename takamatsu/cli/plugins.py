@@ -1,1 +1,93 @@
-COMMANDS = []
+"""The commands for writing strategies."""
+
+import sys
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import answer, command, log
+from takamatsu.errors import command as command_line
+
+
+@command(options.as_json, example="strategies")
+def strategies(as_json: bool) -> None:
+    """List the built-in strategies, and the plugins found."""
+    from takamatsu.render.blocks import Block, Heading, Table, Text
+    from takamatsu.strategies.catalogue import catalogue
+
+    found = catalogue()
+    blocks: list[Block] = []
+    for strategy in found["built_ins"]:
+        parameters = ", ".join(f"{name}={value}" for name, value in strategy["parameters"].items())
+        blocks += [Heading(f"{strategy['name']}({parameters})"), Text(strategy["about"])]
+    plugins = [[plugin["name"], plugin["where"]] for plugin in found["plugins"]]
+    blocks += [Table(["Plugin", "Where"], plugins, names=2)] if plugins else []
+    answer(found, blocks, as_json)
+
+
+@command(
+    click.argument("name"),
+    click.option(
+        "--kind",
+        default="python",
+        metavar="python|rating|compiled",
+        callback=options.one_of("python", "rating", "compiled"),
+        help="Default: python.",
+    ),
+    example="new my_bot --kind rating",
+)
+def new(name: str, kind: str) -> None:
+    """Write a working plugin to strategies/NAME.py."""
+    from takamatsu.strategies.catalogue import new_plugin
+
+    path = new_plugin(name, kind)
+    log.info("Wrote %s. To try it: %s", path, command_line("check", path.stem))
+
+
+@command(
+    click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY..."),
+    options.players("every count"),
+    options.games("Games for measuring strength. Default: a few seconds' worth."),
+    options.seed,
+    options.ruleset,
+    options.debug,
+    options.as_json,
+    options.move_timeout,
+    options.workers,
+    example="check my_bot\ncheck class_of_2026/ --move-timeout 2",
+)
+def check(
+    strategies: tuple[str, ...],
+    rules: str | None,
+    set: dict[str, Any],
+    debug: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Test plugins: legality, repeatability, speed and strength.
+
+    The exit status is 1 if any of them fails.
+    """
+    from takamatsu.render.data import as_json as plain
+    from takamatsu.render.terminal import show
+    from takamatsu.render.verdicts import checked
+    from takamatsu.rules import load_rules
+    from takamatsu.run.options import options as checked_options
+    from takamatsu.study.check import check as check_all
+
+    chosen, reports = checked_options(**given), []
+    for report in check_all(strategies, load_rules(rules, set), chosen, debug):
+        reports.append(report)
+        show(() if as_json else checked(report))
+    passed = sum(report["ok"] for report in reports)
+    log.info("%s of %s passed, with seed %s.", passed, len(reports), chosen.seed)
+    answer(
+        plain({"ok": passed == len(reports), "seed": chosen.seed, "strategies": reports}),
+        (),
+        as_json,
+    )
+    sys.exit(passed < len(reports))
+
+
+COMMANDS = [strategies, new, check]

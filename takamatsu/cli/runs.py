@@ -49,9 +49,9 @@ def tournament(
     With none, the quick built-ins play.
     """
     from takamatsu.run import playing
-    from takamatsu.store.folder import new_folder
+    from takamatsu.store.folder import new_path
 
-    out = out or new_folder()
+    out = out or new_path()
     run = playing.tournament(strategies or playing.QUICK_BUILT_INS, out=out, **given(chosen))
     _summarise(run, as_json, csv, saved_in=out)
 

@@ -1,1 +1,108 @@
-COMMANDS = []
+"""The commands that play many games to answer one question."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, answer, command, given, log
+
+
+@command(
+    click.argument("a"),
+    click.argument("b"),
+    click.option("--against", metavar="C", help="Seat A, and then B, among this strategy."),
+    options.players(),
+    options.games("The most games to play. Default: 100,000."),
+    click.option(
+        "--margin",
+        type=float,
+        metavar="RATE",
+        help="A difference too small to matter. Default: 0.02.",
+    ),
+    click.option(
+        "--alpha", type=float, metavar="P", help="The risk of a wrong verdict. Default: 0.05."
+    ),
+    options.seed,
+    options.ruleset,
+    options.output,
+    options.failures,
+    options.workers,
+    example="compare heuristic greedy\ncompare new.py old.py --against greedy",
+)
+def compare(a: str, b: str, as_json: bool, csv: Path | None, **chosen: Any) -> None:
+    """Is A stronger than B? Stops as soon as the data can tell."""
+    from takamatsu.render.data import write_records
+    from takamatsu.render.verdicts import comparison
+    from takamatsu.study import compare as study
+
+    result = vars(study.compare(a, b, **given(chosen)))
+    answer(result, comparison(result), as_json)
+    if csv:
+        write_records(csv, {"comparison": [result]})
+
+
+@command(
+    options.strategies,
+    click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
+    click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
+    options.players("every count"),
+    options.games("Games in each cell. Default: by the strategy's speed."),
+    click.option(
+        "--tolerance",
+        type=float,
+        metavar="RATE",
+        help="The bias that still counts as fair. Default: 0.01.",
+    ),
+    options.seed,
+    options.ruleset,
+    options.output,
+    options.failures,
+    options.workers,
+    example=(
+        "balance --out report.html\nbalance greedy --rules new.toml --versus standard --out new.md"
+    ),
+)
+def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **chosen: Any) -> None:
+    """Find out whether a ruleset is fair, and write a report.
+
+    Naming strategies replaces casual, greedy and lookahead, and leaves out the ladder.
+    """
+    from takamatsu.render.balance import all_checks, verdict
+    from takamatsu.render.data import write_records
+    from takamatsu.study import balance as study
+
+    report = vars(study.balance(strategies, **given(chosen)))
+    answer(report, [*verdict(report), *all_checks(report)], as_json)
+    if csv:
+        write_records(csv, {name: rows for name, rows in report.items() if isinstance(rows, list)})
+    if chosen["out"]:
+        log.info("Wrote %s, with the evidence and a way to fix what is unfair.", chosen["out"])
+    else:
+        log.info("For the evidence, and a way to fix what is unfair, add --out report.html.")
+
+
+@command(
+    click.argument("file", type=PATH),
+    click.option("--out", type=PATH, required=True, metavar="DIR", help="Where the results go."),
+    options.games("Instead of the file's games."),
+    click.option("--trials", type=int, metavar="N", help="Instead of the file's trials."),
+    click.option("--seed", type=int, metavar="N", help="Instead of the file's seed."),
+    options.as_json,
+    options.failures,
+    options.workers,
+    example="experiment experiments/first-player.toml --out first-player",
+)
+def experiment(file: Path, out: Path, as_json: bool, **chosen: Any) -> None:
+    """Run a sweep, a tuning or a rebalancing from a TOML file.
+
+    Run it again to continue where it stopped.
+    """
+    from takamatsu.study.experiment.running import run_experiment
+
+    answer(*run_experiment(file, out, **given(chosen)), as_json)
+    log.info("Wrote %s, with the tables as CSV beside it.", out / "report.html")
+
+
+COMMANDS = [compare, balance, experiment]

@@ -21,7 +21,7 @@ def pack(rules: Rules, players: int) -> Any:
     homes = np.array([[room_number[home] for home in rules.homes[c]] for c in rules.colours])
     exits = tuple(tuple(room_number[room] for room in out) for out in rules.exits.values())
     steps = tuple(rules.steps.get(room, 0) for room in rules.rooms)
-    values = {
+    values: dict[str, Any] = {
         "players": players,
         "turns": turns,
         "colours": len(rules.colours),
@@ -45,7 +45,8 @@ def pack(rules: Rules, players: int) -> Any:
         **_palace(*_routes(exits, steps), homes),
     }
     for name, value in values.items():
-        packed[name][0, *map(slice, np.shape(value))] = value
+        field: Any = packed[name]
+        field[0, *map(slice, np.shape(value))] = value
     return packed
 
 

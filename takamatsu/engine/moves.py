@@ -19,7 +19,7 @@ from takamatsu.errors import RunError
 
 # What is wrong with a move, a bit for each fault.
 LEGAL = 0
-GAME_OVER, NOT_THERE, RULE_7, RULE_8, RULE_9, RULE_10, RULE_12 = (1 << bit for bit in range(7))
+GAME_OVER, NOT_THERE, RULE_7, RULE_8, RULE_9, RULE_10, RULE_12 = 1, 2, 4, 8, 16, 32, 64
 
 
 class IllegalMove(ValueError):
@@ -44,7 +44,7 @@ def largest_group(room: Group) -> int:
 
 @inlined
 def group_faults(group: Group, room: Group, own: Group, rivals: Group) -> int:
-    """The rules that forbid `group` to leave `room`. Sums, unlike branches, cannot be mispredicted."""
+    """The rules that forbid `group` to leave `room`. A sum is quicker than branches."""
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
     leaves_too_few = size(group) > largest_group(room)
@@ -97,6 +97,7 @@ def faults_of(position: Position, move: Move) -> int:
     if move & ~MOVE_BITS or ((room - group) ^ room ^ group) & 0x111111110:
         return NOT_THERE
     destinations = components_at(position.components).reach[origin, size(group)]
-    faults: int = group_faults(group, room, all_of(colour), position.rivals[colour])
-    faults += RULE_10 * (~destinations >> destination_of(move) & 1)
-    return faults + RULE_12 * (~origins(position, colour) >> origin & 1)
+    out_of_reach: int = ~destinations >> destination_of(move) & 1
+    must_start_elsewhere = ~origins(position, colour) >> origin & 1
+    faults = group_faults(group, room, all_of(colour), position.rivals[colour])
+    return faults + RULE_10 * out_of_reach + RULE_12 * must_start_elsewhere

@@ -76,7 +76,7 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
 
 @inlined
 def _nth_room(rooms: int, n: int) -> int:
-    """Room `n` of a set, or -1. The first step has no branch, since it is nearly always the last."""
+    """Room `n` of a set, or -1. The first step has no branch, as it is mostly the last."""
     rooms = without_lowest(rooms) if n else rooms
     while n > 1:
         rooms, n = without_lowest(rooms), n - 1

@@ -11,9 +11,10 @@ from takamatsu.engine.groups import (
     origin_of,
     samurai_of,
 )
-from takamatsu.engine.layout import HIDDEN, MAX_COLOURS, NOBODY, Game, Position
+from takamatsu.engine.layout import HIDDEN, NOBODY, Game, Position
 from takamatsu.engine.machine import components_at, erase
 from takamatsu.engine.streams import open_stream, shuffle
+from takamatsu.rules.ruleset import MAX_COLOURS
 
 
 @inlined

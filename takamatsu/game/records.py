@@ -85,7 +85,8 @@ def _deal_of(record: GameRecord, box: Box) -> Deal:
     for number, card in enumerate(listed):
         if drawn[number : number + 1] != [card]:
             raise InputError(
-                f"cards[{number}], {'a hidden' if card[1] else 'an open'} {quoted(card[0])}, is not "
+                f"cards[{number}], "
+                f"{'a hidden' if card[1] else 'an open'} {quoted(card[0])}, is not "
                 "in the draw pile at that point (rule 16). Check the cards and the rules."
             )
     return deal

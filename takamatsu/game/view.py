@@ -70,7 +70,7 @@ class View:
     @property
     def colour(self) -> str:
         """The colour to move."""
-        return self.rules.colours[self._fields["colour"]]
+        return self.rules.colours[int(self._fields["colour"])]
 
     @cached_property
     def colours(self) -> list[str]:
@@ -139,13 +139,18 @@ class View:
         turn = "game over" if self._fields["over"] else f"{self.colour} to move"
         hidden = self.hidden_counts
         lines = [
-            f"Round {self.round}{' (the last)' * self.last_round}, {turn}",
+            f"Round {self.round + 1}{' (the last)' * self.last_round}, {turn}",
             f"Row: {' '.join('?' if card is None else str(card) for card in self.row)}",
             *(f"{c}: marker {points}, {hidden[c]} hidden" for c, points in self.markers.items()),
         ]
         if self.hidden:
             lines.append(f"Hidden cards of seat {self.seat}: {' '.join(map(str, self.hidden))}")
-        rooms = (f"  {r}: {describe_group(group)}" for r, group in self.board.items() if group)
+        homes = {home: f" ({c}'s home)" for c in self.colours for home in self.rules.homes[c]}
+        rooms = (
+            f"  {room}{homes.get(room, '')}: {describe_group(group) or 'empty'}"
+            for room, group in self.board.items()
+            if group or room in homes
+        )
         return "\n".join([*lines, *rooms])
 
     def _by_colour(self, field: str) -> dict[str, int]:

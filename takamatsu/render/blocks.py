@@ -26,6 +26,7 @@ class Text:
 @dataclass(frozen=True)
 class Code:
     text: str
+    folded_under: str = ""  # On a page it is folded away under these words; a terminal omits it.
 
 
 @dataclass(frozen=True)

@@ -40,3 +40,17 @@ def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         )
         # Without a byte-order mark, Excel garbles whatever is not ASCII.
         write_whole(folder / f"{name}.csv", text if text.isascii() else "\ufeff" + text)
+
+
+def write_records(folder: Path, lists: Mapping[str, list[dict[str, Any]]]) -> None:
+    """Lists from a JSON document as CSV: objects become columns, and inner lists more rows."""
+    tables = {}
+    for name, rows in lists.items():
+        flat = []
+        for row in rows:
+            outer = {key: value for key, value in row.items() if not isinstance(value, list)}
+            inner = [item for value in row.values() if isinstance(value, list) for item in value]
+            flat += [outer | item for item in inner] or [outer]
+        if flat:
+            tables[name] = pd.json_normalize(flat, sep="_")
+    write_csv(folder, tables)

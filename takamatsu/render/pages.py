@@ -56,9 +56,11 @@ def _markdown(block: Block, page: Path) -> str:
             return f"{'#' * level} {_escaped(text)}"
         case Text(text, tag):
             return f"**{tag}**: " * bool(tag) + _escaped(text)
-        case Code(text):
+        case Code(text, folded_under):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-            return f"{fence}\n{text.rstrip()}\n{fence}"
+            code = f"{fence}\n{text.rstrip()}\n{fence}"
+            folded = f"<details><summary>{folded_under}</summary>\n\n{code}\n\n</details>"
+            return folded if folded_under else code
         case Table(header, rows, names):
             rule = ["---"] * names + ["---:"] * (len(header) - names)
             head, *body = ([_escaped(cell) for cell in row] for row in (header, *rows))

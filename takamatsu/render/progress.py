@@ -42,6 +42,12 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
+    def skip(self, count: int) -> None:
+        """Leave out work that was done before, so that it does not flatter the rate."""
+        self.total -= count
+        if self._bar:
+            self._bar.update(self._task, total=self.total)
+
     def advance(self, count: int, seconds: float = 0.0) -> None:
         """`seconds` is how long they took, so that starting and compiling do not count."""
         self.began = self.began or time.monotonic() - seconds

@@ -27,7 +27,8 @@ def overview(summary: Summary) -> Iterator[Block]:
         )
     if summary["capped"]:
         yield Text(
-            f"{counted(summary['capped'], 'game')} hit the round limit and were scored as they stood."
+            f"{counted(summary['capped'], 'game')} hit the round "
+            f"limit and were scored as they stood."
         )
 
 
@@ -99,7 +100,8 @@ def matchups(summary: Summary) -> Iterator[Block]:
     for row in sorted(sure, key=lambda row: -abs(row["effect"]))[:_MOST_EFFECTS]:
         effect = points(row["effect"], row["effect_low"], row["effect_high"])
         yield Text(
-            f"Moving just after {row['after']} changes the win rate of {row['name']} by {effect} points."
+            f"Moving just after {row['after']} changes the win rate "
+            f"of {row['name']} by {effect} points."
         )
 
 
@@ -125,7 +127,8 @@ def seats_and_colours(summary: Summary) -> Iterator[Block]:
     yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
     yield _places("Colour", [row["colour"] for row in colours], colours)
     yield Text(
-        "Seat and colour figures describe this field of strategies only. To judge the game itself, run takamatsu-sim balance."
+        "Seat and colour figures describe this field of strategies only. To "
+        "judge the game itself, run takamatsu-sim balance."
     )
 
 

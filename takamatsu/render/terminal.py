@@ -32,7 +32,7 @@ def show(blocks: Iterable[Block]) -> None:
             for line in rich.text.Text.assemble(text, _plain(block.text)).wrap(console, width):
                 line.rstrip()
                 console.print(line)
-        elif isinstance(block, Code):
+        elif isinstance(block, Code) and not block.folded_under:
             console.print(_plain(block.text), soft_wrap=True)
         elif isinstance(block, Table):
             console.print(_table(block))

@@ -61,7 +61,10 @@ def charts(summary: Summary) -> dict[str, Chart]:
         middle=0.5,
         across="opponent, by its number",
     )
-    reading = "Read along a row: blue where that entrant usually finishes above the opponent, orange where below."
+    reading = (
+        "Read along a row: blue where that entrant usually finishes "
+        "above the opponent, orange where below."
+    )
     found.append(Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8)))
     return {chart.name: chart for chart in found}
 

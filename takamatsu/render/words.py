@@ -1,6 +1,7 @@
 """Figures as words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 _ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
 
@@ -22,7 +23,7 @@ def span(low: float, high: float) -> str:
 
 
 def share(estimate: float, low: float, high: float) -> str:
-    return f"{estimate:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+    return f"{estimate:z.1%} ({100 * low:z.1f} to {100 * high:z.1f})"
 
 
 def points(estimate: float, low: float, high: float) -> str:
@@ -39,3 +40,9 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
     return counted(round(seconds), "second")
+
+
+def figure(row: Any, is_share: bool) -> str:
+    """Any measure's estimate, low and high."""
+    values = row["estimate"], row["low"], row["high"]
+    return share(*values) if is_share else amount(*values)

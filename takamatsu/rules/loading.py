@@ -1,5 +1,6 @@
 """From files and `--set` to a ruleset, and back to TOML."""
 
+import json
 import os
 import re
 import tomllib
@@ -64,7 +65,8 @@ def as_toml(document: Mapping[str, Any]) -> str:
     import tomlkit
 
     # Some versions of tomlkit write the escape character as \e, which TOML 1.0 does not have.
-    return re.sub(r"\\(.)", lambda m: r"\u001b" if m[1] == "e" else m[0], tomlkit.dumps(document))
+    text = re.sub(r"\\(.)", lambda m: r"\u001b" if m[1] == "e" else m[0], tomlkit.dumps(document))
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)
 
 
 def parse_settings(settings: Iterable[str]) -> Document:
@@ -77,6 +79,14 @@ def parse_settings(settings: Iterable[str]) -> Document:
         changes.pop(parts[1], None)  # The last word on a key is also applied last.
         changes[parts[1]] = _toml_or_text(parts[2].strip())
     return changes
+
+
+def as_setting(key: str, value: Any) -> str:
+    """One change as `--set` takes it."""
+    if isinstance(value, Mapping):
+        pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
+        return f"{key}={{{', '.join(pairs)}}}"
+    return f"{key}={json.dumps(value, ensure_ascii=False)}"
 
 
 def _toml_or_text(text: str) -> Any:

@@ -177,6 +177,21 @@ def check_players(rules: Rules, players: int) -> None:
             )
 
 
+def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] | None = None) -> list[int]:
+    """Of the counts asked for, or of all, those that every ruleset has the components for."""
+    counts, errors = [], []
+    for count in asked or range(2, 6):
+        try:
+            for rules in rulesets:
+                check_players(rules, count)
+            counts.append(count)
+        except InputError as error:
+            errors.append(error)
+    if not counts:
+        raise errors[0]
+    return counts
+
+
 def distances_from(origin: str, exits: Mapping[str, Sequence[str]]) -> dict[str, int]:
     distances, queue = {origin: 0}, [origin]
     for room in queue:

@@ -126,7 +126,7 @@ def _play(
                 progress.advance(len(chunk.games), chunk.seconds)
     except StrategyError as error:
         if folder:
-            error.repeat_from(folder)
+            error.folder = folder
             onward = command("resume", folder, "--on-error", "forfeit")
             error.add_note(f"What was played is saved. To go on with forfeits: {onward}")
         raise

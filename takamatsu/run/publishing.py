@@ -10,6 +10,7 @@ from takamatsu.render.data import write_csv
 from takamatsu.render.summary import Summary
 from takamatsu.rules import standard
 from takamatsu.run.results import Run
+from takamatsu.run.stored import entrant_of
 from takamatsu.store.manifest import Manifest, StoredEntrant
 
 _TABLES = (
@@ -63,9 +64,8 @@ def _repeat_command(manifest: Manifest) -> str:
     return command("tournament", *words)
 
 
-def _as_text(entrant: StoredEntrant) -> str:
+def _as_text(stored: StoredEntrant) -> str:
+    entrant = entrant_of(stored, {})
     if entrant.origin == "built-in" and entrant.label.partition("(")[0] == entrant.target:
         return entrant.label.partition("#")[0]
-    target = entrant.target + f":{entrant.class_name}" * (entrant.origin != "built-in")
-    arguments = ", ".join(f"{name}={literal}" for name, literal in entrant.arguments.items())
-    return f"{entrant.label}={target}" + f"({arguments})" * bool(arguments)
+    return f"{entrant.label}={entrant.text()}"

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import STRIKES, Failure, Failures, Match, Order
-from takamatsu.errors import RunError
+from takamatsu.arena.match import STRIKES, Failure, Failures, Match, Order, StrategyError
+from takamatsu.errors import InputError, RunError, quoted
 from takamatsu.run.finishing import as_rows_and_record
 from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.encoding import decode
+from takamatsu.store.manifest import Manifest
 from takamatsu.strategies.sources import read_sources
 
 Rows = list[dict[str, Any]]
@@ -90,7 +92,16 @@ def saved_strikes(match: Match, chunks: Chunks) -> Failures:
     return strikes
 
 
-def debug(match: Match, game: int) -> dict[str, Any]:
+def check_game(manifest: Manifest, game: int) -> None:
+    if not isinstance(game, Integral) or not 0 <= game < manifest.games:
+        raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
+
+
+def replay_game(match: Match, chunks: Chunks, game: int, folder: Path | None) -> dict[str, Any]:
+    return _record(Arena(jobs=1), match, game, saved_rows(chunks, game), folder)
+
+
+def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
     """Play a game in this process, with the plugins as they are now and no time limit."""
     entrants = [
         replace(entrant, sources=read_sources(Path(entrant.target)))
@@ -99,5 +110,18 @@ def debug(match: Match, game: int) -> dict[str, Any]:
         for entrant in match.entrants
     ]
     match = replace(match, entrants=tuple(entrants), on_error="stop")
-    with Arena(in_process=True) as arena:
-        return next(play_again(arena, match, {game: []}))
+    return _record(Arena(in_process=True), match, game, [], folder)
+
+
+def _record(
+    arena: Arena, match: Match, game: int, rows: Rows, folder: Path | None
+) -> dict[str, Any]:
+    try:
+        with arena:
+            (record,) = play_again(arena, match, {game: rows})
+    except StrategyError as error:
+        error.folder = folder
+        raise
+    if any(row["forfeit"] for row in rows):  # The moves alone no longer say who won.
+        del record["wins"]
+    return record

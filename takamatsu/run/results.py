@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,13 @@ from takamatsu.analysis.measures import Play
 from takamatsu.analysis.ratings import rate
 from takamatsu.analysis.sums import Tally, add
 from takamatsu.analysis.tallies import Field, tally_games
-from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import Match, StrategyError
+from takamatsu.arena.match import Match
 from takamatsu.columns import GAMES
-from takamatsu.errors import InputError, quoted
+from takamatsu.errors import InputError
 from takamatsu.render.data import as_json
 from takamatsu.rules import Rules
 from takamatsu.rules.loading import notice, title
-from takamatsu.run.replaying import play_again, saved_rows
+from takamatsu.run.replaying import check_game, replay_game
 from takamatsu.run.stored import match_of
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest
@@ -138,15 +136,7 @@ class Run:
         """One game, move by move. It is played again, so this runs the run's plugins."""
         check_game(self._manifest, game)
         match = self._live_match or match_of(self.path or Path(), self._manifest)
-        try:
-            with Arena(jobs=1) as arena:
-                return next(
-                    play_again(arena, match, {int(game): saved_rows(self._chunks, int(game))})
-                )
-        except StrategyError as error:
-            if self.path:
-                error.repeat_from(self.path)
-            raise
+        return replay_game(match, self._chunks, int(game), self.path)
 
     def __repr__(self) -> str:
         return f"<Run of {self._manifest.games:,} games: {', '.join(self._manifest.labels):.200}>"
@@ -166,11 +156,6 @@ class Run:
     def _tally(self) -> Tally:
         tally = add(tally_games(games, self._field) for games, *_ in self._batches("games"))
         return tally or tally_games(GAMES.empty_table().to_pandas(), self._field)
-
-
-def check_game(manifest: Manifest, game: int) -> None:
-    if not isinstance(game, Integral) or not 0 <= game < manifest.games:
-        raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
 def load(path: str | os.PathLike[str]) -> Run:

@@ -6,16 +6,16 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from takamatsu.arena.match import Match, StrategyError
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError
-from takamatsu.store.folder import digests, new_folder, read_plugin, write_plugin
+from takamatsu.store.folder import digests, new_path, read_plugin, write_plugin
 from takamatsu.store.manifest import Manifest, StoredEntrant, StoredSchedule, write_manifest
-from takamatsu.strategies.entrants import Entrant, resolve_one
+from takamatsu.strategies.entrants import Entrant, attribute, resolve_one
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
@@ -71,6 +71,10 @@ def schedule_of(manifest: Manifest) -> Schedule:
     return Schedule(plan.players, entrants, manifest.seed, plan.lineups, plan.gauntlet, plan.fixed)
 
 
+def entrant_of(stored: StoredEntrant, sources: Mapping[str, bytes]) -> Entrant:
+    return Entrant(sources=sources, **{name: getattr(stored, name) for name in _SHARED_FIELDS})
+
+
 def match_of(folder: Path, manifest: Manifest) -> Match:
     """The match of a saved run, with the run's own copies of its plugins."""
     if manifest.play_version != PLAY_VERSION:
@@ -81,10 +85,7 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
         )
     entrants = []
     for number, stored in enumerate(manifest.entrants):
-        sources = read_plugin(folder, number, stored.files)
-        entrant = Entrant(
-            sources=sources, **{name: getattr(stored, name) for name in _SHARED_FIELDS}
-        )
+        entrant = entrant_of(stored, read_plugin(folder, number, stored.files))
         entrants.append(_found_again(entrant) if entrant.origin == "object" else entrant)
     return Match(
         manifest.rules,
@@ -97,13 +98,10 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
 
 def _found_again(entrant: Entrant) -> Entrant:
     """A class that was passed as an object is not stored, so it is looked up by its name."""
-    path = entrant.class_name.split(".")
-    cls = reduce(
-        lambda outer, name: getattr(outer, name, None), path, sys.modules.get(entrant.target)
-    )
+    cls = attribute(sys.modules.get(entrant.target), entrant.class_name)
     if isinstance(cls, type):
         return replace(entrant, pickled=resolve_one(cls).pickled)
-    if entrant.target == "__main__" or "<locals>" in path:
+    if entrant.target == "__main__" or "<locals>" in entrant.class_name:
         raise RunError(
             f"{entrant.label} was a class in a notebook or script, and is gone. Define it again "
             "and use takamatsu.load there. A strategy in a file is stored with its run."
@@ -123,8 +121,8 @@ def announce_edits(match: Match) -> None:
 def keep_for_replay(error: RunError) -> None:
     """Studies save no games, so a strategy's failure in one gets an empty run to replay from."""
     if isinstance(error, StrategyError):
-        folder, plan = new_folder("failed-"), error.match.schedule
+        folder, plan = new_path("failed-"), error.match.schedule
         deals = error.failure.game // plan.games_per_deal + 1
         with suppress(RunError):
             save(folder, manifest_of(error.match, deals, False, {}), error.match)
-            error.repeat_from(folder)
+            error.folder = folder

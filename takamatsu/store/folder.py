@@ -14,10 +14,10 @@ from takamatsu.errors import InputError, RunError, command
 from takamatsu.files import check_writable, write_whole
 
 
-def new_folder(prefix: str = "") -> Path:
+def new_path(prefix: str = "", suffix: str = "") -> Path:
     """An unused name under `runs/`."""
     stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
-    names = (Path("runs", stem if n == 1 else f"{stem}-{n}") for n in count(1))
+    names = (Path("runs", stem + f"-{n}" * (n > 1) + suffix) for n in count(1))
     return next(name for name in names if not name.exists())
 
 

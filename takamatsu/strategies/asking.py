@@ -15,9 +15,13 @@ from takamatsu.strategies.features import reply_by_rating
 
 def strategy(source: StrategySource) -> Strategy:
     """Any STRATEGY as an object with `choose(view)`. Its chance comes from `view.rng`."""
-    bot = Bot(resolve_one(source))
-    ready: Strategy = bot.instance if bot.kind == "python" else _Asked(bot)
-    return ready
+    return ready(resolve_one(source))
+
+
+def ready(entrant: Entrant) -> Strategy:
+    bot = Bot(entrant)
+    player: Strategy = bot.instance if bot.kind == "python" else _Asked(bot)
+    return player
 
 
 class _Asked(Strategy):
@@ -29,7 +33,7 @@ class _Asked(Strategy):
         return self
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _reloaded, (self._bot.entrant,)
+        return ready, (self._bot.entrant,)
 
     def choose(self, view: View) -> Move:
         if not view.moves:
@@ -48,7 +52,3 @@ class _Asked(Strategy):
             if move._code == code:
                 return move
         raise InputError(f"{self._bot.entrant.label}: {box.explain(Record(view._position), code)}")
-
-
-def _reloaded(entrant: Entrant) -> Strategy:
-    return _Asked(Bot(entrant))

@@ -7,7 +7,7 @@ import json
 import pickle
 import traceback
 from collections.abc import Callable
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +20,7 @@ from takamatsu.engine.compiling import Entry
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.strategies.base import KINDS
-from takamatsu.strategies.entrants import Entrant, argument_values
+from takamatsu.strategies.entrants import Entrant, argument_values, attribute
 from takamatsu.strategies.importing import import_installed, import_plugin
 
 _PACKAGE = str(Path(__file__).parent.parent)
@@ -143,7 +143,7 @@ def _class_in(module: ModuleType, name: str) -> type:
     concrete = list(dict.fromkeys(cls for cls in own if not inspect.isabstract(cls)))
     names = [cls.__name__ for cls in concrete]
     if name:
-        named: Any = reduce(lambda outer, part: getattr(outer, part, None), name.split("."), module)
+        named = attribute(module, name)
         if not _is_strategy(named):
             raise InputError(
                 f"{quoted(name)} is not a strategy class there. {suggest(name, names)}"

@@ -7,6 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import entry_points
@@ -47,6 +48,16 @@ class Entrant:
     def with_arguments(self, values: Mapping[str, Any]) -> "Entrant":
         literals = {name: repr(value) for name, value in values.items()}
         return replace(self, arguments={**self.arguments, **literals})
+
+    def text(self) -> str:
+        """The entrant as a STRATEGY, for use from the working directory."""
+        target = self.target
+        if self.origin == "file":
+            with suppress(ValueError):
+                target = Path(target).resolve().relative_to(Path.cwd().resolve()).as_posix()
+        target += f":{self.class_name}" if self.class_name and self.origin != "built-in" else ""
+        arguments = ", ".join(f"{name}={literal}" for name, literal in self.arguments.items())
+        return f"{target}({arguments})" if arguments else target
 
 
 def built_in(name: str) -> Entrant:
@@ -205,3 +216,10 @@ def _entry_points(stamps: object) -> Mapping[str, str]:
 
 def argument_values(entrant: Entrant) -> dict[str, Any]:
     return {name: ast.literal_eval(literal) for name, literal in entrant.arguments.items()}
+
+
+def attribute(holder: object, dotted_name: str) -> Any:
+    """A class by its qualified name, or None."""
+    for name in dotted_name.split("."):
+        holder = getattr(holder, name, None)
+    return holder

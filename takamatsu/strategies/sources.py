@@ -47,7 +47,7 @@ def _parse(source: bytes) -> ast.Module | None:
 def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[list[str]]:
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
-            start, level = [], getattr(node, "level", 0)
+            start, level = list[str](), getattr(node, "level", 0)
             if isinstance(node, ast.ImportFrom):
                 start += package[: len(package) + 1 - level] if level else ()
                 start += node.module.split(".") if node.module else ()

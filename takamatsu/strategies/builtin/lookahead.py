@@ -6,15 +6,15 @@ import numpy as np
 from takamatsu import kernel
 from takamatsu.engine.compiling import compiled
 from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin.playout import margin, play_greedily
+from takamatsu.strategies.builtin.playout import margin, play_greedily, plies_in
 
 
 @dataclass(kw_only=True)
 class Lookahead(BuiltIn):
-    """Plays each move out for a few greedy plies, and looks again at the better half."""
+    """Plays each move out for a round of greedy plies, and looks again at the better half."""
 
-    plies: int = between(0, 1000, default=4)
-    samples: int = between(1, 1000, default=4)
+    rounds: int = between(0, 100, default=1)
+    samples: int = between(1, 1000, default=3)
 
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:
         if slips(self.noise, rng):
@@ -27,7 +27,7 @@ class Lookahead(BuiltIn):
             for place in range(count):
                 game = kernel.copy(dealt, workspace, 1)
                 kernel.play(game, moves[place])
-                play_greedily(game, self.plies, rng, workspace)
+                play_greedily(game, plies_in(self.rounds, position), rng, workspace)
                 # The speck of chance breaks ties.
                 totals[place] += margin(game, kernel.seat(position)) + 1e-6 * kernel.uniform(rng)
             kept = max(2, (count + 1) // 2)

@@ -9,6 +9,13 @@ _WORTH_OF_WINNING = 10.0
 
 
 @compiled
+def plies_in(rounds: int, position: Any) -> int:
+    """How many moves it takes until the colour to move has moved again `rounds` times."""
+    players = kernel.players(position)
+    return rounds * (4 if players == 2 else players)
+
+
+@compiled
 def play_greedily(game: Any, plies: int, rng: Any, workspace: Any) -> None:
     while plies > 0 and not kernel.is_over(game.position):
         kernel.play(game, kernel.greedy_move(game.position, rng, workspace))

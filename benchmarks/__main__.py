@@ -1,0 +1,27 @@
+"""Run the sections that are named, or all of them. The exit status is 1 if a target is missed."""
+
+import sys
+
+from benchmarks import harness, speed, strength, trust
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        speed.engine,
+        speed.plugins,
+        speed.search,
+        speed.start,
+        speed.objects,
+        speed.scale,
+        strength.ladder,
+        trust.intervals,
+        trust.verdicts,
+    )
+}
+
+if unknown := set(sys.argv[1:]) - set(SECTIONS):
+    sys.exit(f"There is no section {unknown.pop()}. Choose from: {', '.join(SECTIONS)}.")
+for name in sys.argv[1:] or SECTIONS:
+    print(f"\n{name}")
+    SECTIONS[name]()
+sys.exit(f"\nMissed: {'; '.join(harness.missed)}" if harness.missed else 0)

@@ -1,0 +1,17 @@
+"""The rule of `greedy`, as a user would write it in a CompiledStrategy."""
+
+from takamatsu import CompiledStrategy, kernel
+
+
+class Compiled(CompiledStrategy):
+    def pick(self, position, rng, workspace):
+        moves, opponents = kernel.moves(position, workspace), kernel.players(position) - 1
+        best, kept = -1e9, 0
+        for move in moves:
+            worth = kernel.gain(position, move) - kernel.rival_gain(position, move) / opponents
+            if worth > best:
+                best, kept = worth, 0
+            if worth == best:
+                moves[kept] = move
+                kept += 1
+        return moves[kernel.below(rng, kept)]

@@ -1,0 +1,95 @@
+"""Is it fair? Verdicts on win rates that should all be `1/players`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.analysis.measures import MEASURES, measure_table
+from takamatsu.analysis.sums import COUNT, Tally, means, shares
+
+TOPICS = ("seat", "colour")
+MOST_CAPPED = 0.01
+
+# Measures that come from the seats, the colours and the first strategy: (title, is a share).
+RESULT_MEASURES = {
+    "first_player_advantage": ("First-player advantage", True),
+    "seat_bias": ("Largest seat bias", True),
+    "colour_bias": ("Largest colour bias", True),
+    "win_rate": ("Win rate of the first strategy", True),
+    "mean_score": ("Mean score of the first strategy", False),
+}
+ALL_MEASURES = RESULT_MEASURES | {name: (m.title, m.is_share) for name, m in MEASURES.items()}
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: str
+    rates: pd.DataFrame
+    size: float  # the largest distance of an estimate from fair
+    biased: bool  # whether any interval excludes fair
+    capped: float
+    games_needed: int
+
+
+def count_intervals(tallies: list[Tally]) -> int:
+    """How many intervals checking these makes. Dividing alpha by it is Bonferroni's allowance."""
+    return max(
+        1, sum(int((t[f"{topic} wins"][COUNT] > 0).sum()) for t in tallies for topic in TOPICS)
+    )
+
+
+def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
+    rates, capped = shares(tally[f"{topic} wins"], alpha), tally["capped"] / tally["games"]
+    if rates.empty:  # Every sitting had a forfeit.
+        return Check("undecided", rates, 0.0, False, capped, 0)
+    off, low, high = (rates[name].to_numpy() - 1 / players for name in ("estimate", "low", "high"))
+    sure, size = (low > 0) | (high < 0), float(abs(off).max())
+    if capped > MOST_CAPPED:
+        verdict = "undecided"
+    elif (low >= -tolerance).all() and (high <= tolerance).all():
+        verdict = "fair"
+    else:
+        verdict = "unfair" if (sure & (abs(off) > tolerance)).any() else "undecided"
+    # Widths shrink with the root of the games. An estimate outside the band may yet be noise,
+    # so the aim is then a width that would tell either way.
+    aim = max(tolerance - size, tolerance / 10) if size < tolerance else tolerance / 2
+    needed = tally["games"] * max(2.0, ((high - low).max() / 2 / aim) ** 2)
+    return Check(verdict, rates, size, bool(sure.any()), capped, int(float(f"{needed:.1e}")))
+
+
+def all_measures(tally: Tally, players: int) -> pd.DataFrame:
+    """Estimate, low and high of every measure that the tally has data for, by name."""
+    columns, table = ["estimate", "low", "high"], measure_table(tally)
+    rows = dict(zip(table.index, table[columns].to_numpy()))
+    if tally["seat wins"][COUNT].any():
+        rows["first_player_advantage"] = (
+            shares(tally["seat wins"])[columns].to_numpy()[0] - 1 / players
+        )
+        for topic in TOPICS:
+            wins = tally[f"{topic} wins"]
+            rates = shares(wins, 0.05 / np.count_nonzero(wins[COUNT]))[columns].to_numpy()
+            off, low, high = (rates - 1 / players).T
+            rows[f"{topic}_bias"] = abs(off).max(), max(0, *low, *-high), max(*high, *-low)
+    if "wins" in tally and tally["wins"][COUNT, 0]:
+        rows["win_rate"] = shares(tally["wins"])[columns].to_numpy()[0]
+        rows["mean_score"] = means(tally["scores"])[columns].to_numpy()[0]
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=float)
+
+
+def distance_from_fair(tally: Tally, players: int, tolerances: dict[str, float]) -> float:
+    """What a search minimises: squared biases, in tolerances or, while that is larger, in noise."""
+    total = 0.0
+    for topic in TOPICS:
+        rates = shares(tally[f"{topic} wins"])
+        unit = np.maximum(tolerances[topic], (rates.high.to_numpy() - rates.low.to_numpy()) / 2)
+        total += float((((rates.estimate.to_numpy() - 1 / players) / unit) ** 2).sum())
+    return total
+
+
+def within(figure: pd.Series, low: float | None, high: float | None) -> str:
+    """Whether a measure's interval says that it is in a range: holds, fails or undecided."""
+    least, most = -np.inf if low is None else low, np.inf if high is None else high
+    if least <= figure.low and figure.high <= most:
+        return "holds"
+    return "fails" if figure.high < least or figure.low > most else "undecided"

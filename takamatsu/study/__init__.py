@@ -1,0 +1,1 @@
+"""What is built on many games: compare, balance, experiments and check."""

@@ -1,0 +1,119 @@
+"""Testing plugins: do they load, play legally and repeat, and how fast and strong are they?"""
+
+import statistics
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from takamatsu.analysis.sums import shares
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Match, Order, StrategyError, describe
+from takamatsu.errors import InputError, command
+from takamatsu.render.progress import Progress
+from takamatsu.rules import Rules
+from takamatsu.rules.ruleset import player_counts
+from takamatsu.run.options import Options
+from takamatsu.strategies.entrants import Entrant, built_in, resolve
+from takamatsu.study.cells import Cell, challenge, play_cells
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+_DEALS = 2
+_STRENGTH_SECONDS = 4.0
+_FIXES = {
+    "load": "Fix what the message says; the file must import cleanly and define one strategy.",
+    "error": "Fix the line in the traceback.",
+    "illegal": "Return one of the moves that you were given.",
+    "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
+    "timeout": "Look for an endless loop, or raise --move-timeout.",
+    "repeat": (
+        "The same games came out differently when they were played again in another order. Keep "
+        "state on self, not on the class or in a global; take chance from view.rng, not from the "
+        "clock or a new generator; and rate each row by its own game alone."
+    ),
+}
+
+
+def check(
+    sources: Iterable[str], rules: Rules, chosen: Options, debug: bool
+) -> Iterator[dict[str, Any]]:
+    """A report on each strategy, as soon as it is ready."""
+    asked = [chosen.players] if "players" in chosen.model_fields_set else None
+    counts, named = player_counts([rules], asked), resolve(sources)
+    with Progress(len(named), "strategies") as progress:
+        for entrant in named:
+            report = {"name": entrant.label, "ok": False, "problem": None, "seed": chosen.seed}
+            try:
+                with Arena(in_process=True) if debug else chosen.arena() as arena:
+                    (loaded,) = arena.try_loading([entrant])
+                    if isinstance(loaded, InputError):
+                        report |= _problem("load", str(loaded))
+                    elif loaded:
+                        report |= _try_out(arena, loaded, rules, chosen, counts)
+            except StrategyError as error:
+                players = error.match.schedule.players
+                again = command(
+                    "check", entrant.text(), "--players", players, "--seed", chosen.seed, "--debug"
+                )
+                detail = f"With {players} players, {describe(error.match, error.failure)}"
+                report |= _problem(
+                    error.failure.cause,
+                    detail,
+                    f" To stop in it, add breakpoint() and run: {again}",
+                )
+            if loaded:
+                yield report
+            progress.advance(1)
+
+
+def _problem(kind: str, detail: str, more: str = "") -> dict[str, Any]:
+    return {"problem": kind, "detail": detail, "fix": _FIXES[kind] + more}
+
+
+def _try_out(
+    arena: Arena, entrant: Entrant, rules: Rules, chosen: Options, counts: list[int]
+) -> dict[str, Any]:
+    pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
+    matches = {players: challenge(chosen, rules, pair, players=players) for players in counts}
+    seconds = []
+    for players, match in matches.items():
+        games = range(_DEALS * players)
+        first, elapsed = _play(arena, match, [games])
+        again, _ = _play(arena, match, [games[game : game + 1] for game in reversed(games)])
+        if differing := [game for game in games if first[game] != again[game]]:
+            return _problem(
+                "repeat", f"With {players} players, game {differing[0]} does not repeat."
+            )
+        seconds.append(elapsed / len(games))
+    # Enough games to say something of its strength, as far as its speed allows.
+    affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
+    match = matches.get(4, matches[counts[-1]])
+    cell = Cell(
+        match,
+        chosen.games if "games" in chosen.model_fields_set else affordable,
+        with_entrants=True,
+    )
+    (tally,) = play_cells(arena, [cell], None)
+    players = match.schedule.players
+    return {
+        "ok": True,
+        "kind": entrant.kind,
+        "seconds_per_move": tally["seconds"] / (tally["moves"] / players),
+        "players": players,
+        "games": tally["games"],
+        "win_rate": dict(shares(tally["wins"]).iloc[0, :3]),
+    }
+
+
+def _play(arena: Arena, match: Match, ranges: list[range]) -> tuple[dict[int, int], float]:
+    """A checksum of each game's moves, and the time that they took."""
+    orders = [Order(match, games, _checksums, keep_moves=True) for games in ranges]
+    chunks = [chunk for _, chunk in arena.play(orders)]
+    found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result)}
+    return found, sum(chunk.seconds for chunk in chunks)
+
+
+def _checksums(played: "Played") -> list[int]:
+    return [zlib.crc32(log[:moves]) for log, moves in zip(played.log, played.fixtures["moves"])]

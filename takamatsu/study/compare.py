@@ -1,0 +1,113 @@
+"""Is A stronger than B? Play until the data can tell."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from takamatsu.analysis.betting import Duel
+from takamatsu.analysis.sums import Array
+from takamatsu.arena.match import Failures, Order
+from takamatsu.errors import InputError
+from takamatsu.render.progress import Progress
+from takamatsu.rules import RulesSource, load_rules
+from takamatsu.rules.loading import notice, title
+from takamatsu.run.options import options
+from takamatsu.strategies.entrants import StrategySource, resolve
+from takamatsu.study.cells import Result
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+_FIRST_DEALS = 8
+_MOST_DEALS = 50_000
+
+
+def compare(
+    a: StrategySource,
+    b: StrategySource,
+    *,
+    against: StrategySource = None,
+    players: int = 4,
+    games: int = 100_000,
+    margin: float = 0.02,
+    alpha: float = 0.05,
+    seed: int | None = None,
+    jobs: int | None = None,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    on_error: Literal["stop", "forfeit"] = "stop",
+    move_timeout: float = 60.0,
+    scheduler: str | None = None,
+) -> Result:
+    """`a` takes each seat of a deal among `b`; or `a`, and then `b`, among `against`.
+
+    The result's `verdict` is said of `a`, and `advantage` is in win rate. `games` is a ceiling.
+    """
+    chosen = options(
+        players=players, games=games, margin=margin, alpha=alpha, seed=seed, jobs=jobs,
+        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
+    )  # fmt: skip
+    sources = [a, b] if against is None else [a, b, against]
+    ruleset, named = load_rules(rules, set), resolve(sources)
+    if len(named) != len(sources):
+        raise InputError(
+            "compare takes single strategies, and a folder holds several. Name a file."
+        )
+    *challengers, filler = range(len(named))
+    tables = tuple((challenger, *[filler] * (chosen.players - 1)) for challenger in challengers)
+    # A deal's value is A's win rate; or with `against`, A's lead over B moved into 0 to 1.
+    even, scale = (1 / chosen.players, 1) if against is None else (0.5, 2)
+    duel, forfeits, strikes = Duel(even, chosen.margin / scale, chosen.alpha), 0, Failures()
+    with chosen.arena() as arena, Progress(chosen.games, forecast=False) as progress:
+        match = chosen.match(ruleset, arena.load(named), fixed=tables)
+        per_deal = match.schedule.games_per_deal
+        ceiling = -(-chosen.games // per_deal)
+        while duel.decision.verdict == "undecided" and (start := duel.decision.deals) < ceiling:
+            stop = min(ceiling, start + min(_FIRST_DEALS + start // 2, _MOST_DEALS))
+            order = Order(
+                match,
+                range(start * per_deal, stop * per_deal),
+                _by_deal,
+                whole_deals=True,
+                failures=strikes,
+            )
+            chunks = sorted(
+                (chunk for _, chunk in arena.play([order])), key=lambda c: c.games.start
+            )
+            wins, other_wins, forfeited = np.concatenate([chunk.result for chunk in chunks], axis=1)
+            duel.update(wins if against is None else (1 + wins - other_wins) / 2)
+            forfeits += int(forfeited[: duel.decision.deals - start].sum())
+            progress.advance(len(order.games))
+    decision = duel.decision
+    figures = {"estimate": decision.estimate, "low": decision.low, "high": decision.high}
+    return Result(
+        verdict=decision.verdict,
+        games=decision.deals * per_deal,
+        deals=decision.deals,
+        advantage={name: scale * (value - even) for name, value in figures.items()},
+        a=named[0].label,
+        b=named[1].label,
+        against=None if against is None else named[2].label,
+        players=chosen.players,
+        margin=chosen.margin,
+        alpha=chosen.alpha,
+        forfeits=forfeits,
+        seed=chosen.seed,
+        rules=title(ruleset),
+        notice=notice(ruleset),
+    )
+
+
+def _by_deal(played: "Played") -> Array:
+    """In the worker, by deal: A's win rate, B's in the same seats, and games with a forfeit."""
+    games, schedule = played.games().to_pandas(use_threads=False), played.match.schedule
+    shape = (-1, schedule.games_per_deal, schedule.players)
+    win, entrant = (
+        games.win.to_numpy().reshape(shape),
+        games.strategy.cat.codes.to_numpy().reshape(shape),
+    )
+    rates = [(win * (entrant == number)).sum(axis=(1, 2)) / schedule.players for number in (0, 1)]
+    return np.array(
+        [*rates, games.forfeit.notna().to_numpy().reshape(shape).any(axis=2).sum(axis=1)]
+    )

@@ -1,0 +1,1 @@
+"""Studies that are declared in a TOML file: sweep, tune and rebalance."""

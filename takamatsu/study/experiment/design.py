@@ -1,0 +1,117 @@
+"""An experiment's file with its rules and strategies found, and what each varied key means."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.files import read_toml
+from takamatsu.rules import Rules, changed, check_players, load_rules
+from takamatsu.schema import dotted, validate
+from takamatsu.strategies.entrants import Entrant, resolve
+from takamatsu.study.experiment.file import Axis, ExperimentFile
+
+Changes = Mapping[tuple[str, ...], Any]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One point of the experiment."""
+
+    rules: Rules
+    players: int
+    entrants: tuple[Entrant, ...]
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Start any message about bad input with `place`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+class Design:
+    def __init__(self, path: Path, overrides: Mapping[str, int]) -> None:
+        self.path = path
+        self.file = validate(
+            ExperimentFile,
+            read_toml(path) | dict(overrides),
+            lambda key: "an option" if key and key[0] in overrides else str(path),
+        )
+        self.axes, self.source = self.file.axes, self.file.rules.replace("\\", "/")
+        if self.source != "standard":
+            self.source = str(path.parent / self.source)
+        with blaming(path):
+            rules = changed(load_rules(self.source), self.file.set, "set")
+            entrants = resolve(self.file.strategies, path.parent)
+            self.base = Setup(rules, self.file.players, tuple(entrants))
+            if all(axis.key != ("players",) for axis in self.axes):
+                check_players(rules, self.file.players)
+
+    def meaning(self, axis: Axis) -> str:
+        """Whether a key is a "rule", a "parameter", "players" or "strategies"."""
+        if axis.key in (("players",), ("strategies",)):
+            return axis.key[0]
+        if self._owner(axis.key, self.base.entrants) is not None:
+            return "parameter"
+        if axis.key[0] in Rules.model_fields:
+            return "rule"
+        known = [
+            "players",
+            "strategies",
+            *Rules.model_fields,
+            *(e.label for e in self.base.entrants),
+        ]
+        raise InputError(
+            f"{self.path}: vary.{dotted(axis.key)} is no key of the rules, and no LABEL.PARAMETER "
+            f"of a strategy. {suggest(axis.key[0], known)}"
+        )
+
+    def allow_only(self, meaning: str, what: str) -> None:
+        for axis in self.axes:
+            if self.meaning(axis) != meaning:
+                raise InputError(
+                    f"{self.path}: vary.{dotted(axis.key)} cannot be varied here, since "
+                    f"{self.file.kind} changes only {what}. Use a sweep for it."
+                )
+
+    @staticmethod
+    def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
+        labels = [entrant.label for entrant in entrants]
+        return labels.index(label) if (label := ".".join(key[:-1])) in labels else None
+
+    def setup(self, changes: Changes, start: Setup | None = None) -> Setup:
+        """The setup with some varied keys at given values."""
+        start, rest = start or self.base, dict(changes)
+        players, entrants = rest.pop(("players",), start.players), list(start.entrants)
+        with blaming(self.path):
+            if (texts := rest.pop(("strategies",), None)) is not None:
+                texts = texts if isinstance(texts, list) else [texts]
+                if not all(isinstance(text, str) for text in texts):
+                    raise InputError(f"vary.strategies has {quoted(texts)}. Give text in quotes.")
+                entrants = resolve(texts, self.path.parent)
+            for key in list(rest):
+                if (owner := self._owner(key, entrants)) is not None:
+                    entrants[owner] = entrants[owner].with_arguments({key[-1]: rest.pop(key)})
+            rules = changed(start.rules, {dotted(key): v for key, v in rest.items()}, "vary")
+            check_players(rules, players)
+        return Setup(rules, players, tuple(entrants))
+
+    def variant(self, name: str) -> Setup:
+        with blaming(self.path):
+            rules = changed(self.base.rules, self.file.variants[name], dotted(["variants", name]))
+        return replace(self.base, rules=rules)
+
+    def extends(self, folder: Path) -> str:
+        """How a ruleset file in `folder` refers to this experiment's rules."""
+        if self.source == "standard":
+            return self.source
+        try:
+            return Path(os.path.relpath(os.path.realpath(self.source), folder.resolve())).as_posix()
+        except ValueError:  # On Windows, another drive.
+            return Path(self.source).absolute().as_posix()

@@ -1,0 +1,150 @@
+"""What an experiment's file holds."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
+
+from takamatsu.analysis.fairness import ALL_MEASURES, TOPICS
+from takamatsu.errors import quoted
+from takamatsu.rules.loading import split_key
+from takamatsu.rules.ruleset import check_names
+from takamatsu.run.options import Games, Share
+from takamatsu.schema import Format, Mistake, Model, Players, Seed
+
+MAX_CELLS = 10_000
+_POINTS_IN_RANGE = 5
+_ONLY_FOR = {
+    "measures": ["sweep"],
+    "variants": ["sweep"],
+    "claims": ["sweep"],
+    "trials": ["tune", "rebalance"],
+    "tolerance": ["rebalance"],
+    "keep": ["rebalance"],
+}
+
+
+class Limits(Model):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Mistake((), "sets no limit. Give min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Mistake((), "has its min above its max. Swap them.")
+        return self
+
+    def excess(self, value: float) -> float:
+        """How far `value` is outside, from 0 to 1, so that measures in any unit can be added."""
+        below = 0 if self.min is None else self.min - value
+        outside = max(0, below, 0 if self.max is None else value - self.max)
+        return outside / (abs(value) + outside) if outside else 0.0
+
+
+class Claim(Limits):
+    measure: StrictStr
+
+
+class Tolerance(Model):
+    seat: Share = 0.01
+    colour: Share = 0.01
+
+
+@dataclass(frozen=True)
+class Range:
+    min: float
+    max: float
+    step: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return all(isinstance(number, int) for number in (self.min, self.max, self.step or 1))
+
+    def values(self) -> list[Any]:
+        """Every whole number or every step; without either, a few evenly spread."""
+        step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
+        count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1
+        return [round(self.min + step * place, 12) for place in range(count)]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One line of `[vary]`."""
+
+    key: tuple[str, ...]
+    given: list[Any] | Range | Literal["any"]
+
+    @property
+    def values(self) -> list[Any]:
+        return self.given.values() if isinstance(self.given, Range) else list(self.given)
+
+
+class ExperimentFile(Model):
+    format: Format = 1
+    kind: Literal["sweep", "tune", "rebalance"]
+    rules: StrictStr = "standard"
+    set: dict[str, Any] = Field(default_factory=dict)
+    players: Players = 4
+    strategies: Annotated[tuple[StrictStr, ...], Field(min_length=1)] = ("greedy",)
+    games: Games | None = None
+    seed: Seed | None = None
+    vary: dict[str, Any] = Field(default_factory=dict)
+    measures: tuple[StrictStr, ...] = ()
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    claims: dict[str, Claim] = Field(default_factory=dict)
+    trials: Annotated[StrictInt, Field(ge=1, le=100_000)] | None = None
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    keep: dict[str, Limits] = Field(default_factory=dict)
+
+    @field_validator("tolerance", mode="before")
+    @classmethod
+    def _one_for_both(cls, given: object) -> object:
+        return given if isinstance(given, dict) else dict.fromkeys(TOPICS, given)
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        for key, kinds in _ONLY_FOR.items():
+            if key in self.model_fields_set and self.kind not in kinds:
+                raise Mistake((key,), f"is for {' or '.join(kinds)}, not {self.kind}. Remove it.")
+        claimed = [claim.measure for claim in self.claims.values()]
+        for key, names in (("measures", self.measures), ("keep", self.keep), ("claims", claimed)):
+            check_names((key,), "names", names, "measure", list(ALL_MEASURES))
+        keys = [axis.key for axis in self.axes]
+        if not keys and not self.variants:
+            raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
+        for varied in keys:
+            if sum(other[: len(varied)] == varied for other in keys) > 1:
+                raise Mistake(("vary", *varied), "is given twice. Remove one.")
+        return self
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [axis for key, given in self.vary.items() for axis in _axes(split_key(key), given)]
+
+
+def _axes(key: tuple[str, ...], given: Any) -> Iterator[Axis]:
+    if isinstance(given, Mapping) and given.keys() & {"min", "max"}:
+        yield Axis(key, _range(("vary", *key), given))
+    elif isinstance(given, Mapping) and given:
+        for inner, value in given.items():
+            # The names of rooms and colours may hold dots; other quoted keys are split.
+            is_name = key[0] in ("exits", "homes", "steps")
+            yield from _axes((*key, *([inner] if is_name else split_key(inner))), value)
+    elif (isinstance(given, list) and given) or (given == "any" and key[0] == "homes"):
+        yield Axis(key, given)
+    else:
+        fix = "Give a list of values to try, or {min = ..., max = ...}."
+        raise Mistake(("vary", *key), f"is {quoted(given)}. {fix}")
+
+
+def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
+    check_names(key, "has", given, "part of a range", ["min", "max", "step"])
+    numbers = all(type(value) in (int, float) and abs(value) <= 1e15 for value in given.values())
+    if not numbers or not given.keys() >= {"min", "max"}:
+        raise Mistake(key, f"is {quoted(given)}. A range needs a number for each of min and max.")
+    if given["min"] > given["max"] or given.get("step", 1) <= 0:
+        raise Mistake(key, f"is {quoted(given)}. Give a min up to the max, and a step above 0.")
+    return Range(**given)

@@ -1,0 +1,87 @@
+"""What the three kinds of experiment share: measuring setups, and racing candidates."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from takamatsu.analysis.measures import MEASURES
+from takamatsu.analysis.sums import Tally
+from takamatsu.arena.dispatch import Arena
+from takamatsu.render.blocks import Block
+from takamatsu.render.progress import Progress
+from takamatsu.run.options import Options
+from takamatsu.seeds import derive
+from takamatsu.study.cells import Cell, challenge, play_cells
+from takamatsu.study.experiment.design import Setup
+from takamatsu.study.journal import Journal
+
+C = TypeVar("C")
+
+STAGES = 4
+_GROWTH = 4
+_FEWEST_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`conclusion` opens the page and is printed; `evidence` follows it on the page."""
+
+    conclusion: list[Block]
+    evidence: list[Block]
+    tables: Mapping[str, pd.DataFrame]
+    facts: Mapping[str, Any] = field(default_factory=dict)  # more keys for --json
+
+
+@dataclass(frozen=True)
+class Lab:
+    arena: Arena
+    chosen: Options
+    journal: Journal
+
+    def cell(
+        self,
+        setup: Setup,
+        games: int,
+        measures: Iterable[str] = (),
+        fresh: bool = False,
+        alone: bool = False,
+    ) -> Cell:
+        """All cells share their deals, but for `fresh` ones, which a search has never seen."""
+        seed, names = (
+            derive(self.chosen.seed, "fresh") if fresh else self.chosen.seed,
+            set(measures),
+        )
+        seating = partial(challenge, self.chosen) if alone else self.chosen.match
+        match = seating(setup.rules, setup.entrants, players=setup.players, seed=seed)
+        by_entrant = bool(names & {"win_rate", "mean_score"})
+        return Cell(match, games, tuple(name for name in MEASURES if name in names), by_entrant)
+
+    def play(self, cells: Sequence[Cell], progress: Progress | None = None) -> list[Tally]:
+        """Without a `progress` that counts something larger, the games get a bar of their own."""
+        if progress:
+            return play_cells(self.arena, cells, None, self.journal)
+        with Progress(sum(len(cell.games) for cell in cells)) as bar:
+            return play_cells(self.arena, cells, bar, self.journal)
+
+
+def games_at(stage: int, most: int) -> int:
+    return max(1, most // int(_GROWTH ** (STAGES - 1 - stage)))
+
+
+def race(
+    candidates: Sequence[C],
+    losses: Callable[[Sequence[C], int], Sequence[float]],
+    first_stage: int = 0,
+) -> list[tuple[float, C]]:
+    """Successive halving: a few games for all, and four times as many for the best quarter.
+
+    `losses(candidates, stage)` plays them. Returns the finalists with their losses, best first.
+    """
+    ranked: list[tuple[float, C]] = []
+    for stage in range(first_stage, STAGES):
+        ranked = sorted(zip(losses(candidates, stage), candidates), key=lambda pair: pair[0])
+        candidates = [c for _, c in ranked[: max(_FEWEST_KEPT, len(ranked) // _GROWTH)]]
+    return ranked

@@ -1,0 +1,103 @@
+"""Running an experiment: check all of it, play what is missing, and write the results."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from takamatsu.errors import InputError, RunError, command
+from takamatsu.files import check_writable, read_json, write_whole
+from takamatsu.render.blocks import Block, Text
+from takamatsu.render.data import as_json, write_csv
+from takamatsu.render.pages import write_page
+from takamatsu.render.tournament import closing
+from takamatsu.rules.loading import notice
+from takamatsu.run.options import options
+from takamatsu.schema import Format, Model, Seed, validate
+from takamatsu.store.folder import holding
+from takamatsu.study.experiment.design import Design, blaming
+from takamatsu.study.experiment.lab import Lab
+from takamatsu.study.experiment.rebalance import Rebalance
+from takamatsu.study.experiment.sweep import Sweep
+from takamatsu.study.experiment.tune import Tune
+from takamatsu.study.journal import Journal, fingerprint
+
+log = logging.getLogger("takamatsu")
+
+
+class _Started(Model):
+    """`study.json`: which experiment a folder belongs to."""
+
+    format: Format = 1
+    experiment: str
+    seed: Seed
+
+
+def prepare(design: Design) -> Sweep | Tune | Rebalance:
+    """Each kind checks all that it can without a worker."""
+    kinds: dict[str, type[Sweep | Tune | Rebalance]] = {
+        "sweep": Sweep,
+        "tune": Tune,
+        "rebalance": Rebalance,
+    }
+    return kinds[design.file.kind](design)
+
+
+def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, Any], list[Block]]:
+    """What `--json` prints, and the conclusion. Keywords are those of `Options`."""
+    overrides: dict[str, int] = {
+        key: given.pop(key) for key in ("games", "trials", "seed") if key in given
+    }
+    design = Design(path, overrides)
+    kind, study = design.file.kind, prepare(design)
+    entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
+    identity = fingerprint(
+        design.file.model_dump(exclude_unset=True),
+        design.base.rules.model_dump(),
+        sorted({fingerprint(e.sources) for e in entrants.values()}),
+    )
+    started = _earlier_start(folder, identity)
+    chosen = options(seed=started.seed if started else design.file.seed, **given)
+    with chosen.arena() as arena:
+        with blaming(path):
+            arena.load(list(entrants.values()))
+        with holding(folder):
+            write_whole(
+                folder / "study.json",
+                _Started(experiment=identity, seed=chosen.seed).model_dump_json() + "\n",
+            )
+            log.info(
+                "%s the %s, seed %s.", "Continuing" if started else "Starting", kind, chosen.seed
+            )
+            try:
+                outcome = study.run(Lab(arena, chosen, Journal(folder / "journal.txt")), folder)
+            except (KeyboardInterrupt, RunError) as error:
+                error.add_note("What was played is saved. Run the same command again to go on.")
+                raise
+    conclusion = [*outcome.conclusion, *map(Text, filter(None, [notice(design.base.rules)]))]
+    if design.file.seed is None:
+        overrides["seed"] = chosen.seed
+    words = (word for key, value in overrides.items() for word in (f"--{key}", value))
+    again = command("experiment", path, *words, "--out", "again")
+    blocks = [*conclusion, *outcome.evidence, *closing([design.base.rules], chosen.seed, again)]
+    write_csv(folder, outcome.tables)
+    for name in ("report.html", "report.md"):
+        write_page(folder / name, f"Experiment: {path.stem}", blocks)
+    return as_json(
+        {"kind": kind, "seed": chosen.seed, **outcome.facts, **outcome.tables}
+    ), conclusion
+
+
+def _earlier_start(folder: Path, identity: str) -> _Started | None:
+    path = folder / "study.json"
+    check_writable(path)
+    if not path.exists():
+        if folder.exists() and any(entry.name != ".lock" for entry in folder.iterdir()):
+            raise InputError(f"{folder}: is not empty. Name a new folder.")
+        return None
+    started = validate(_Started, read_json(path), str(path))
+    if started.experiment != identity:
+        raise InputError(
+            f"{folder}: holds another experiment, or this one from before its file, rules or "
+            "plugins changed. Results are never overwritten: name a new folder."
+        )
+    return started

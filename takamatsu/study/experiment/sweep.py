@@ -1,0 +1,74 @@
+"""Every combination of some values, with measures as the result."""
+
+import json
+import math
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from takamatsu.analysis.fairness import all_measures, within
+from takamatsu.errors import InputError
+from takamatsu.render import experiments as report
+from takamatsu.schema import dotted
+from takamatsu.study.experiment.design import Design, Setup
+from takamatsu.study.experiment.file import MAX_CELLS
+from takamatsu.study.experiment.lab import Lab, Outcome
+
+_GAMES = 24_000
+_DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
+
+
+def _as_cell(value: Any) -> Any:
+    return (
+        json.dumps(value, ensure_ascii=False, default=str)
+        if isinstance(value, list | dict | bool)
+        else value
+    )
+
+
+class Sweep:
+    def __init__(self, design: Design) -> None:
+        self.file, axes = design.file, design.axes
+        for axis in axes:
+            if design.meaning(axis) == "rule" and axis.given == "any":
+                raise InputError(
+                    f'{design.path}: vary.homes = "any" is for rebalance. List layouts.'
+                )
+        starts = {name: design.variant(name) for name in self.file.variants} or {"": design.base}
+        if len(starts) * math.prod(len(axis.values) for axis in axes) > MAX_CELLS:
+            raise InputError(
+                f"{design.path}: vary makes over {MAX_CELLS:,} cells. Try fewer values."
+            )
+        self.keys = ["variant"] * bool(self.file.variants) + [dotted(axis.key) for axis in axes]
+        self.points: list[list[Any]] = []
+        self.setups: list[Setup] = []
+        for name, values in product(starts, product(*(axis.values for axis in axes))):
+            self.points.append([name] * bool(self.file.variants) + [*map(_as_cell, values)])
+            self.setups.append(design.setup({a.key: v for a, v in zip(axes, values)}, starts[name]))
+        claimed = [claim.measure for claim in self.file.claims.values()]
+        self.measures = [*dict.fromkeys([*self.file.measures, *claimed] or _DEFAULT_MEASURES)]
+
+    def run(self, lab: Lab, folder: Path) -> Outcome:
+        cells = [lab.cell(setup, self.file.games or _GAMES, self.measures) for setup in self.setups]
+        rows = []
+        for point, setup, tally in zip(self.points, self.setups, lab.play(cells)):
+            figures = all_measures(tally, setup.players)
+            for name in self.measures:
+                if name in figures.index:
+                    rows.append([*point, name, *figures.loc[name], int(tally["games"])])
+        results = pd.DataFrame(
+            rows, columns=[*self.keys, "measure", "estimate", "low", "high", "games"]
+        )
+        verdicts = [
+            [*row[self.keys], text, within(row, claim.min, claim.max)]
+            for text, claim in self.file.claims.items()
+            for _, row in results[results.measure == claim.measure].iterrows()
+        ]
+        claims = pd.DataFrame(verdicts, columns=[*self.keys, "claim", "verdict"])
+        return Outcome(
+            list(report.sweep_conclusion(results, claims, self.keys)),
+            list(report.sweep_evidence(results, self.keys)),
+            {"results": results, **({"claims": claims} if verdicts else {})},
+        )

@@ -1,0 +1,88 @@
+"""Running the command as a user does, and writing small plugins."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from takamatsu.arena import crews
+from takamatsu.cli import cli
+
+PROJECT = Path(__file__).parent.parent
+EXAMPLES = PROJECT / "strategies"
+COMMAND = [sys.executable, "-m", "takamatsu"]
+
+
+def sim(*words, status=0, stdin=""):
+    """The command in this process, which is quick because its real workers stay warm."""
+    dismiss, crews.dismiss_workers = crews.dismiss_workers, lambda: None
+    try:
+        result = CliRunner().invoke(
+            cli, [str(word) for word in words], stdin, catch_exceptions=False
+        )
+    finally:
+        crews.dismiss_workers = dismiss
+    assert result.exit_code == status, result.output
+    return result
+
+
+def sim_json(*words):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return json.loads(sim(*words, "--json").stdout, parse_constant=refuse)
+
+
+def process(*words, status=0, stdin="", **environment):
+    """The command in a process of its own."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, words)],
+        input=stdin,
+        env=os.environ | environment,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=300,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    return path
+
+
+def plugin(path, body="return view.moves[0]", top="", base="Strategy"):
+    """A one-class plugin, with `body` as its one method."""
+    method = {
+        "Strategy": "choose(self, view)",
+        "RatingStrategy": "rate(self, moves)",
+        "CompiledStrategy": "pick(self, position, rng, workspace)",
+    }[base]
+    lines = [
+        "import os, random, sys, time",
+        f"from takamatsu import Move, kernel, {base}",
+        textwrap.dedent(top),
+        f"class Bot({base}):",
+        f"    def {method}:",
+        textwrap.indent(textwrap.dedent(body).strip(), " " * 8),
+    ]
+    return write(path, "\n".join(lines) + "\n")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def chunk_files(run):
+    return sorted(Path(run, "games").glob("*.parquet"))

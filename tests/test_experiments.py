@@ -1,0 +1,167 @@
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import EXAMPLES, PROJECT, plugin, sim, sim_json, write
+
+from takamatsu.rules import load_rules
+from takamatsu.strategies.builtin.heuristic import Heuristic
+
+
+@pytest.mark.parametrize(
+    "path", sorted((PROJECT / "experiments").glob("*.toml")), ids=lambda p: p.stem
+)
+def test_each_shipped_study_runs_at_a_small_size(path):
+    trials = ["--trials", 9] * (path.stem in ("rebalance", "tune-heuristic"))
+    assert sim("experiment", path, "--out", "out", "--games", 64, *trials).stdout.startswith(
+        "Conclusion"
+    )
+    assert len(pd.read_csv("out/results.csv")) > 2
+    assert "<img" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_heuristics_defaults_are_the_tuned_weights():
+    weights = ", ".join(
+        f"{name}={value}" for name, value in vars(Heuristic()).items() if name != "noise"
+    )
+    assert f"heuristic({weights})" in (PROJECT / "reports/tune-heuristic/report.md").read_text(
+        encoding="utf-8"
+    )
+
+
+SWEEP = """
+    kind = "sweep"
+    strategies = ["g=greedy", "random"]
+    measures = ["mean_rounds", "win_rate", "lead_changes"]
+    games = 600
+    [vary]
+    "scoring.target" = {min = 10, max = 20, step = 10}
+    g.noise = [0, 0.8]
+    [claims]
+    "Games are short" = {measure = "mean_rounds", max = 15}
+"""
+
+
+def test_a_sweep_measures_every_combination():
+    result = sim_json("experiment", write("study/sweep.toml", SWEEP), "--out", "out", "--seed", 1)
+    table = (
+        pd.DataFrame(result["results"]).set_index(["measure", "scoring.target", "g.noise"]).estimate
+    )
+    assert len(table) == 12
+    assert table["mean_rounds", 20, 0] > 1.5 * table["mean_rounds", 10, 0]
+    assert table["win_rate", 20, 0] > table["win_rate", 20, 0.8] + 0.05
+    assert [row["verdict"] for row in result["claims"]][::3] == ["holds", "fails"]
+
+
+def test_an_experiment_continues_where_it_stopped():
+    plugin("bot.py", "view.history or open('games.log', 'a').write('.')\nreturn view.moves[0]")
+    write(
+        "sweep.toml",
+        'kind = "sweep"\nstrategies = ["bot.py"]\ngames = 8\nvary.scoring.target = [3, 4, 5]',
+    )
+    first = sim_json("experiment", "sweep.toml", "--out", "out", "--jobs", 1)
+    journal = Path("out/journal.txt")
+    journal.write_bytes(journal.read_bytes()[:-20])
+    assert sim_json("experiment", "sweep.toml", "--out", "out") == first
+    assert len(Path("games.log").read_text()) == 4 * 8
+    plugin("bot.py")
+    assert "never overwritten" in sim("experiment", "sweep.toml", "--out", "out", status=2).stderr
+
+
+def tune_file(start, low, high):
+    return write(
+        "tune.toml",
+        f"""
+        kind = "tune"
+        strategies = ["mine={(EXAMPLES / "escort.py").as_posix()}(spite={start})", "greedy"]
+        trials = 12
+        games = 4000
+        seed = 1
+        vary.mine.spite = {{min = {low}, max = {high}}}
+        """,
+    )
+
+
+def test_tuning_a_plugin_gives_a_strategy_to_paste():
+    result = sim_json("experiment", tune_file(-2.0, -2.0, 1.0), "--out", "out")
+    assert result["survived"] and result["parameters"]["spite"] > 0
+    assert sim_json("compare", result["best"], "random")["verdict"] == "stronger"
+
+
+def test_a_gain_that_is_only_luck_is_said_not_to_survive():
+    assert "does not survive" in sim(
+        "experiment", tune_file(0.31, 0.3, 0.32), "--out", "out"
+    ).stdout.replace("\n", " ")
+
+
+def test_without_optuna_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "optuna", None)
+    assert (
+        'pip install ".[tune]"'
+        in sim("experiment", tune_file(0, 0, 1), "--out", "out", status=2).stderr
+    )
+
+
+def rebalanced(vary, tolerance="{seat = 0.03, colour = 0.06}"):
+    write("study/tilted.toml", 'extends = "standard"\nscoring.start = [6]')
+    text = f'kind = "rebalance"\nrules = "tilted.toml"\ngames = 8000\ntrials = 60\nseed = 1\ntolerance = {tolerance}\n[vary]\n{vary}'
+    return sim_json("experiment", write("study/fix.toml", text), "--out", "out")
+
+
+def test_rebalancing_undoes_a_head_start_with_one_change():
+    result = rebalanced(
+        'scoring.start = [[], [3], [6, 6]]\nscoring.ties = ["later-seat"]\nhomes = "any"'
+    )
+    assert result["fair"] and result["changes"] == {"scoring.start": []}
+    assert load_rules("out/rules.toml").scoring.start == ()
+    assert {row["setting"] for row in result["results"]} >= {
+        "2 players, greedy",
+        "4 players, lookahead",
+    }
+
+
+def test_if_no_repair_is_fair_it_says_so_and_gives_the_best():
+    result = rebalanced("scoring.start = [[3], [5]]")
+    assert not result["fair"] and result["changes"] == {"scoring.start": [3]}
+    assert "None of the 3 candidates" in Path("out/report.md").read_text(encoding="utf-8")
+
+
+def test_a_repair_keeps_within_the_limits_that_it_is_given():
+    result = rebalanced(
+        "scoring.start = [[]]\nscoring.target = [30]\n[keep]\nmean_rounds = {min = 24}"
+    )
+    assert result["fair"] and result["changes"] == {"scoring.start": [], "scoring.target": 30}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('kind = "swep"', 'Did you mean "sweep"'),
+        ('kind = "sweep"', "vary is missing"),
+        ('kind = "sweep"\nvary.scoring.targt = [1]', 'Did you mean "target"'),
+        ('kind = "sweep"\nvary.scoring.target = [5, 0]', "at least 1"),
+        ('kind = "sweep"\nvary.scoring.target = 5', "Give a list"),
+        ('kind = "sweep"\nvary.player = [3]', 'Did you mean "players"'),
+        ('kind = "sweep"\nvary.players = [3, 6]', "2, 3, 4 or 5"),
+        ('kind = "sweep"\nvary.greedy.nois = [0]', 'Did you mean "noise"'),
+        ('kind = "sweep"\nvary.greedy.noise = [0, 2]', "from 0.0 to 1.0"),
+        ('kind = "sweep"\nvary.scoring.target = [5]\nvary."scoring.target" = [6]', "given twice"),
+        (
+            'kind = "sweep"\nvary.players = [3]\nmeasures = ["mean_round"]',
+            'Did you mean "mean_rounds"',
+        ),
+        ('kind = "sweep"\nvary.players = [3]\ntrials = 3', "not sweep"),
+        ('kind = "sweep"\nvary.scoring.max_rounds = {min = 1, max = 99999}', "over 10,000 cells"),
+        ('kind = "tune"\nvary.greedy.noise = [0]', "no field"),
+        ('kind = "rebalance"\nvary.players = [3]', "changes only the rules"),
+        (
+            'kind = "rebalance"\nvary.homes = "any"\nkeep.mean_rounds = {mn = 1}',
+            'Did you mean "min"',
+        ),
+    ],
+)
+def test_the_whole_file_is_checked_before_anything_is_played(lines, message):
+    error = sim("experiment", write("x.toml", lines), "--out", "out", status=2).stderr
+    assert error.startswith("Error: x.toml: ") and message in error
+    assert not Path("out").exists()

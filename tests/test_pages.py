@@ -1,0 +1,153 @@
+"""The pages in a real browser, and the game in a terminal."""
+
+import json
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import sim, sim_json, write
+from hypothesis import given, settings
+from playwright.sync_api import sync_playwright
+from rulesets import EXTREMES, random_rules
+
+import takamatsu
+from takamatsu.render.palace import floor_plan
+from takamatsu.rules.loading import as_toml
+
+HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@contextmanager
+def opened(browser, name, width):
+    """The page, which must cause no error, dialog or request, and must fit the width."""
+    page, trouble, url = (
+        browser.new_page(viewport={"width": width, "height": 800}),
+        [],
+        Path(name).absolute().as_uri(),
+    )
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda r: r.url == url or r.url.startswith("data:") or trouble.append(r.url))
+    page.goto(url)
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert trouble == [] and Path(name).stat().st_size < 3_000_000
+    page.close()
+
+
+def hostile_rules():
+    document = {
+        "extends": "standard",
+        "name": HOSTILE,
+        "exits": {"outer3": [HOSTILE], HOSTILE: ["outer4"]},
+    }
+    return write("odd.toml", as_toml(document))
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_reports_are_whole_and_keep_names_as_text(browser, width):
+    field = [
+        f"{HOSTILE}=greedy",
+        "random",
+        "--rules",
+        hostile_rules(),
+        "--games",
+        4000,
+        "--seed",
+        1,
+    ]
+    sim(
+        "balance",
+        *field,
+        "--players",
+        4,
+        "--set",
+        "scoring.start=[6]",
+        "--versus",
+        "standard",
+        "--out",
+        "balance.html",
+    )
+    with opened(browser, "balance.html", width) as page:
+        assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 5
+        page.locator("summary").first.click()
+        assert page.locator("details pre").first.is_visible()
+    sim("tournament", *field, "--out", "run")
+    sim("report", "run", "--out", "run.html")
+    with opened(browser, "run.html", width) as page:
+        assert HOSTILE in page.inner_text("table") and page.locator("figure").count() == 5
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_replay_steps_by_buttons_and_keys(browser, width):
+    run = takamatsu.tournament(
+        [f"{HOSTILE}=greedy"], games=4, seed=1, rules=hostile_rules(), out="run"
+    )
+    record = run.record(1)
+    sim("replay", "run", 1, "--html", "game.html")
+    with opened(browser, "game.html", width) as page:
+        assert page.inner_text("#caption") == "The start." and page.is_disabled("#back")
+        page.click("#next")
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("ArrowRight")
+        page.click("#back")
+        assert f"from {record['moves'][1]['origin']}" in page.inner_text("#caption")
+        page.keyboard.press("ArrowLeft")
+        assert page.input_value("#slider") == "1"
+        page.click("#last")
+        assert page.locator("#scores td:last-child").all_inner_texts() == list(
+            map(str, record["scores"])
+        )
+        assert (
+            sum(int(chip.split()[0]) for chip in page.locator(".room g text").all_text_contents())
+            == 24
+        )
+        assert page.locator("#row span").count() == 5 and HOSTILE in page.inner_text("#caption")
+
+
+def test_markdown_keeps_names_as_text():
+    sim("tournament", "<b>|*x*_[y](z)=greedy", "--games", 4, "--out", "run")
+    sim("report", "run", "--out", "run.md")
+    assert r"| &lt;b>\|\*x\*\_\[y\](z) |" in Path("run.md").read_text(encoding="utf-8")
+
+
+@settings(max_examples=20)
+@given(random_rules())
+def test_no_two_rooms_overlap_on_any_board(rules):
+    points = np.array(list(floor_plan(rules).rooms.values()))
+    distances = np.linalg.norm(points[:, None] - points, axis=2) + np.eye(len(points))
+    assert distances.min() > 0.9
+
+
+@pytest.mark.parametrize("name", ["64 rooms", "4 exits", "steps of 1 and 64"])
+def test_rules_plot_draws_the_palace(name):
+    sim("rules", write("board.toml", as_toml(EXTREMES[name])), "--plot", "board.png")
+    assert Path("board.png").stat().st_size > 10_000
+
+
+def test_a_person_plays_with_a_hint_and_the_record_replays():
+    words = ["play", "greedy", "--players", 3, "--seat", 2, "--seed", 1, "--out", "game.json"]
+    shown = sim(*words, stdin="h\n99\nwhat\n" + "1\n" * 200).stdout
+    assert "Hint: " in shown and "The game is over" in shown
+    record = json.loads(Path("game.json").read_text())
+    assert f"you: {record['scores'][1]} points" in shown
+    assert sim_json("replay", "game.json") == record
+    assert "takes" in sim("replay", "game.json").stdout
+
+
+def test_leaving_a_game_early_still_saves_it():
+    sim("play", "greedy", stdin="1\n")
+    (path,) = Path("runs").iterdir()
+    assert len(takamatsu.Game.from_record(path).record()["moves"]) == 4
