@@ -14,7 +14,8 @@ class Hoarder(CompiledStrategy):
         chosen, best = 0, -1e9
         for move in kernel.moves(position, workspace):
             worth = kernel.gain(position, move) - kernel.rival_gain(position, move) / opponents
-            if hidden := kernel.hidden_cards(position, move):
+            hidden = kernel.hidden_cards(position, move)
+            if hidden:
                 mine = kernel.seat_of(position, kernel.scorer(position, move)) == kernel.seat(
                     position
                 )

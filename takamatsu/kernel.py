@@ -15,11 +15,11 @@ from takamatsu.engine.machine import components_at, overwrite
 from takamatsu.engine.moves import LEGAL, faults_of, list_moves
 
 __all__ = [
-    "LEVELS", "after", "below", "best_gain", "cards", "colour", "copy", "count", "destination",
-    "gain", "greedy_move", "hidden_cards", "hidden_count", "home_distance", "is_over",
-    "last_round", "marker", "moves", "origin", "play", "players", "random_move", "rival_gain",
-    "rooms", "round_number", "sample", "samurai", "score", "scorer", "seat", "seat_of", "size",
-    "uniform", "visible_score",
+    "LEVELS", "after", "below", "best_gain", "cards", "colour", "colours", "copy", "count",
+    "destination", "gain", "greedy_move", "hidden_cards", "hidden_count", "home_distance",
+    "is_over", "last_round", "marker", "moves", "origin", "play", "players", "random_move",
+    "rival_gain", "rooms", "round_number", "sample", "samurai", "score", "scorer", "seat",
+    "seat_of", "size", "uniform", "visible_score",
 ]  # fmt: skip
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -171,6 +171,12 @@ def players(position: Position) -> int:
 def rooms(position: Position) -> int:
     """The number of rooms."""
     return int(components_at(position.components).rooms)
+
+
+@compiled
+def colours(position: Position) -> int:
+    """The number of colours in the ruleset, in play or not."""
+    return int(components_at(position.components).colours)
 
 
 @compiled

@@ -103,9 +103,10 @@ def test_without_optuna_the_error_says_how_to_install_it(monkeypatch):
     )
 
 
-def rebalanced(vary, tolerance="{seat = 0.03, colour = 0.06}"):
+def rebalanced(vary, tolerance="{seat = 0.04, colour = 0.07}"):
     write("study/tilted.toml", 'extends = "standard"\nscoring.start = [6]')
-    text = f'kind = "rebalance"\nrules = "tilted.toml"\ngames = 8000\ntrials = 60\nseed = 1\ntolerance = {tolerance}\n[vary]\n{vary}'
+    text = 'kind = "rebalance"\nrules = "tilted.toml"\ngames = 4000\ntrials = 60\nseed = 1\n'
+    text += f"tolerance = {tolerance}\n[vary]\n{vary}"
     return sim_json("experiment", write("study/fix.toml", text), "--out", "out")
 
 

@@ -247,9 +247,13 @@ def test_rating_columns_say_what_a_view_says(players):
                 expected["next_gain"] = max([0, *(reply.gain for reply in later.moves)])
                 if not later.is_over:
                     again = Game.from_position(
-                        later.view().board, colours=view.colours, players=players, colour=view.colour,
-                        row=view.row, markers=view.markers,
-                    )  # fmt: skip
+                        later.view().board,
+                        colours=view.colours,
+                        players=players,
+                        colour=view.colour,
+                        row=view.row,
+                        markers=view.markers,
+                    )
                     expected["own_next_gain"] = max(0, *(reply.gain for reply in again.moves))
             assert {name: getattr(Spy.moves, name)[row] for name in expected} == expected
         game.play(greedy.choose(view))
@@ -260,9 +264,11 @@ def test_the_kernel_says_what_a_view_says():
         move, colour = kernel.moves(position, workspace)[-1], kernel.colour(position)
         game = kernel.copy(kernel.sample(position, rng, workspace), workspace, 1)
         raise ValueError(
-            kernel.origin(move), kernel.destination(move), kernel.size(move), kernel.count(move, colour),
+            kernel.origin(move), kernel.destination(move),
+            kernel.size(move), kernel.count(move, colour),
             kernel.samurai(position, kernel.origin(move), colour), kernel.marker(position, colour),
-            kernel.hidden_count(position, colour), kernel.visible_score(position, kernel.seat(position)),
+            kernel.hidden_count(position, colour),
+            kernel.visible_score(position, kernel.seat(position)),
             kernel.score(game, kernel.seat(position)), kernel.home_distance(position, 0, colour),
             kernel.rooms(position), kernel.round_number(position), kernel.last_round(position),
         )

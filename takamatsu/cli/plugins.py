@@ -87,7 +87,7 @@ def check(
         (),
         as_json,
     )
-    sys.exit(passed < len(reports))
+    sys.exit(1 if passed < len(reports) else 0)
 
 
 COMMANDS = [strategies, new, check]

@@ -2,8 +2,11 @@
 
 import copy
 import dataclasses
+import functools
+import importlib
 import inspect
 import json
+import os
 import pickle
 import traceback
 from collections.abc import Callable
@@ -16,6 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 
+import takamatsu
 from takamatsu.engine.compiling import Entry
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 from takamatsu.errors import InputError, quoted, suggest
@@ -23,7 +27,11 @@ from takamatsu.strategies.base import KINDS
 from takamatsu.strategies.entrants import Entrant, argument_values, attribute
 from takamatsu.strategies.importing import import_installed, import_plugin
 
-_PACKAGE = str(Path(__file__).parent.parent)
+_MACHINERY = (
+    *(package.__path__[0] + os.sep for package in (takamatsu, numba, importlib)),
+    functools.__file__,
+    "<frozen",
+)
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
@@ -80,7 +88,7 @@ class Bot:
             for name in self.arguments.keys() - defaults.keys():
                 raise InputError(f"{quoted(name)} is not a parameter. {suggest(name, defaults)}")
         for member in dataclasses.fields(self.cls) if dataclasses.is_dataclass(self.cls) else ():
-            if member.init and member.default_factory is not dataclasses.MISSING:
+            if member.init and callable(member.default_factory):
                 defaults[member.name] = member.default_factory()
         parameters = defaults | self.arguments
         for name, value in parameters.items():
@@ -173,12 +181,6 @@ def _as_json(value: object) -> Any:
 def own_traceback(error: BaseException) -> str:
     """The traceback without the frames of this package, of numba and of the import system."""
     report = traceback.TracebackException.from_exception(error)
-    ours = (
-        _PACKAGE,
-        str(Path(numba.__file__).parent),
-        str(Path(inspect.__file__).parent / "importlib"),
-        "<frozen",
-    )
-    frames = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    frames = [frame for frame in report.stack if not frame.filename.startswith(_MACHINERY)]
     report.stack = traceback.StackSummary.from_list(frames)
     return "".join(report.format()).rstrip()[-10_000:]

@@ -5,32 +5,42 @@ from takamatsu import kernel
 from takamatsu.strategies.builtin import BuiltIn, between, slips
 
 
+def weight(default: float) -> float:
+    return between(-100.0, 100.0, default)
+
+
 @dataclass(kw_only=True)
 class Heuristic(BuiltIn):
-    """Weighs the points now against the chances that a move leaves for everyone."""
+    """Weighs the points now against the chances that a move leaves behind."""
 
-    # Each weight is in points of the mover's own gain.
-    spite: float = between(-100.0, 100.0, default=1.0)  # against what an opponent takes
-    caution: float = between(-100.0, 100.0, default=0.7)  # against the next player's best gain
-    ambition: float = between(-100.0, 100.0, default=0.3)  # for the mover's own best next gain
-    secrecy: float = between(-100.0, 100.0, default=0.0)  # for each hidden card that it takes
+    # In points of the mover's own gain. The defaults are from experiments/tune-heuristic.toml.
+    spite: float = weight(3.45)  # against what an opponent takes
+    envy: float = weight(0.0694)  # more spite for each point that this opponent is ahead
+    caution: float = weight(1.09)  # against the best gain that is left for the next player
+    vigilance: float = weight(1.08)  # against the best gains that are left for later players
+    secrecy: float = weight(0.234)  # for each hidden card that the mover takes
+    boldness: float = weight(0.0051)  # for each of the mover's own samurai in the group
 
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:
         if slips(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         colour, opponents = kernel.colour(position), kernel.players(position) - 1
-        chosen, best, ties = 0, -1e30, 0
+        chosen, best = 0, -1e30
         for move in kernel.moves(position, workspace, 0):
             after = kernel.after(position, move, workspace, 0)
-            gain = kernel.gain(position, move)
-            harm = self.spite * kernel.rival_gain(position, move)
-            harm += self.caution * kernel.best_gain(after, kernel.colour(after), workspace)
-            worth = gain - harm / opponents
-            worth += self.ambition * kernel.best_gain(after, colour, workspace)
-            worth += self.secrecy * kernel.hidden_cards(position, move) * (gain != 0)
+            worth, harm = self.boldness * kernel.count(move, colour), 0.0
+            for other in range(kernel.colours(position)):
+                if kernel.seat_of(position, other) != kernel.seat(position):
+                    care = self.caution if other == kernel.colour(after) else self.vigilance
+                    harm += care * kernel.best_gain(after, other, workspace)
+            scorer = kernel.scorer(position, move)
+            if scorer >= 0 and kernel.seat_of(position, scorer) == kernel.seat(position):
+                worth += kernel.gain(position, move)
+                worth += self.secrecy * kernel.hidden_cards(position, move)
+            elif scorer >= 0:
+                ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)
+                harm += (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
+            worth += 1e-6 * kernel.uniform(rng) - harm / opponents  # Chance breaks ties.
             if worth > best:
-                best, ties = worth, 0
-            if worth == best:
-                ties += 1
-                chosen = move if kernel.below(rng, ties) == 0 else chosen
+                chosen, best = move, worth
         return chosen
