@@ -1,6 +1,7 @@
 """Life inside a worker process."""
 
 import ctypes
+import gc
 import io
 import logging
 import mmap
@@ -57,8 +58,8 @@ class _CompilerWatch(event.Listener):  # type: ignore[misc]
         beacon[PULSE] += beacon[COMPILING] == 0
 
 
-def settle_in(beacon_path: str, parent: int) -> int:
-    """The first thing that a worker runs. Returns its process id."""
+def settle_in(beacon_path: str, parent: int) -> None:
+    """The first thing that a worker runs."""
     global beacon
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     _die_with(parent)
@@ -76,7 +77,7 @@ def settle_in(beacon_path: str, parent: int) -> int:
     stderr = io.FileIO(2, "w", closefd=False)
     sys.stdout = sys.stderr = _Printer(stderr, errors="backslashreplace", line_buffering=True)
     sys.breakpointhook = _no_debugger
-    return os.getpid()
+    gc.freeze()  # Collections need not look through numba's many objects again and again.
 
 
 def _no_debugger(*args: object, **kwargs: object) -> None:

@@ -38,6 +38,10 @@ def pack(rules: Rules, players: int) -> Any:
         "partner_is_opponent": rules.two_players.partner_is_opponent,
         "fixed_order": bool(rules.turn_order),
         "turn_order": [rules.colours.index(c) for c in rules.turn_order or rules.colours],
+        "rivals_first": [
+            sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
+            for turn in range(turns)
+        ],
         "start": scoring.start[:turns],
         "samurai": rules.samurai[players],
         "open": cards.open,

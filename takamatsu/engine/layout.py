@@ -47,6 +47,7 @@ COMPONENTS = record(
     partner_is_opponent="?",
     fixed_order="?",
     turn_order=("i1", MAX_COLOURS),
+    rivals_first=("u1", (MAX_SEATS, MAX_SEATS)),  # by turn: all turns, its own seat's last
     start=("i8", MAX_SEATS),
     samurai=("i8", 2),
     homes=("i1", (MAX_COLOURS, 2)),
@@ -103,8 +104,7 @@ GAME = record(position=POSITION, secrets=SECRETS)
 
 # Level LEVELS is the engine's own. Pages that are never touched cost no memory.
 WORKSPACE = record(
-    origins=("u1", MAX_ROOMS),
-    weights=("i8", MAX_ROOMS),
+    lots=(record(end="i8", shift="i8", span="i4", width="u1", origin="u1"), MAX_ROOMS),
     leads=("i8", MAX_ROOMS * MAX_GROUP),
     games=(GAME, LEVELS + 1),
     positions=(POSITION, LEVELS + 1),

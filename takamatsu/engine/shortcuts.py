@@ -29,7 +29,7 @@ from takamatsu.engine.moves import (
     list_moves,
     origins,
 )
-from takamatsu.engine.streams import below, next_word, split
+from takamatsu.engine.streams import as_word, below, split
 
 _TRIES_AT_RANDOM = 4
 _PARTS_OF_TWO_COLOURS = np.outer(np.arange(1, 17), np.arange(1, 17)).ravel()
@@ -44,34 +44,49 @@ def _parts(group: Group) -> int:
     return count
 
 
+@inlined
+def _legal_numbers(room: Group, colour: int, rivals: Group) -> tuple[int, int, int]:
+    """Number the groups that hold the mover (rule 7) as an odometer does, with the rivals as its
+    slowest wheels. Those without a rival then come first (rule 8) and the whole room comes last
+    (rule 9), so the legal ones are a range. Returns its start, its end and the count of all."""
+    own, parts = count_of(room, colour), _parts(room - samurai_of(colour, 1))
+    without_rivals = own * (size(room & ~rivals) - own + 1)
+    return without_rivals * (room & rivals != 0), parts - (size(room) - largest_group(room)), parts
+
+
 @compiled
 def random_move(position: Position, stream: Stream, workspace: Workspace) -> Move:
-    """Draw evenly from a simple set that contains the legal moves, until the draw is one."""
+    """Give each legal group a ticket for each destination that it may have, and draw one."""
     components, colour = components_at(position.components), position.colour
-    leader, widths = samurai_of(colour, 1), components.most_destinations
     rooms, count, total = origins(position, colour), 0, 0
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
-        room = position.board[origin]
-        total += _parts(room - leader) * widths[origin, largest_group(room)]
-        workspace.origins[count], workspace.weights[count] = origin, total
-        count += 1
+        start, end, parts = _legal_numbers(position.board[origin], colour, position.rivals[colour])
+        width = components.most_destinations[origin, largest_group(position.board[origin])]
+        lot = workspace.lots[count]
+        lot.origin, lot.width, lot.span, lot.shift = (
+            origin,
+            width,
+            parts * width,
+            start * width - total,
+        )
+        total += (end - start) * width
+        lot.end, count = total, count + 1
     while True:
-        ticket, word = split(next_word(stream), total)
-        place = 0
+        ticket, place = below(stream, total), 0
         for passed in range(count):
-            place += ticket >= workspace.weights[passed]
-        origin = workspace.origins[place]
-        room, group = position.board[origin], leader
-        for turn in range(components.turns):
-            other = position.order[turn]
-            followers, word = split(word, count_of(room - leader, other) + 1)
+            place += ticket >= workspace.lots[passed].end
+        lot, group = workspace.lots[place], samurai_of(colour, 1)
+        others, word = position.board[lot.origin] - group, as_word(ticket + lot.shift, lot.span)
+        for wheel in range(components.turns):
+            other = position.order[components.rivals_first[position.turn, wheel]]
+            followers, word = split(word, count_of(others, other) + 1)
             group += samurai_of(other, followers)
-        legal = group_faults(group, room, all_of(colour), position.rivals[colour]) == LEGAL
-        destinations = components.reach[origin, size(group)] * legal
-        destination = _nth_room(destinations, split(word, widths[origin, largest_group(room)])[0])
-        if destination >= 0:
-            return make_move(origin, destination, group)
+        destination = _nth_room(
+            components.reach[lot.origin, size(group)], split(word, lot.width)[0]
+        )
+        if destination >= 0:  # Else this group has fewer destinations than the room's widest.
+            return make_move(lot.origin, destination, group)
 
 
 @inlined

@@ -13,7 +13,7 @@ _STEP, _FIRST, _SECOND = map(
 
 
 @inlined
-def next_word(stream: Stream) -> np.uint64:
+def _next_word(stream: Stream) -> np.uint64:
     stream.state += _STEP
     word = (stream.state ^ stream.state >> 30) * _FIRST
     word = (word ^ word >> 27) * _SECOND
@@ -24,19 +24,25 @@ def next_word(stream: Stream) -> np.uint64:
 def open_stream(stream: Stream, key: int, number: int) -> None:
     """Start stream `number` of the family that `key` names."""
     stream.state = np.uint64(key) + np.uint64(number) * _STEP
-    stream.state = next_word(stream)
+    stream.state = _next_word(stream)
+
+
+@inlined
+def as_word(number: int, limit: int) -> np.uint64:
+    """`number / limit` as a binary fraction, from which `split` takes digits without dividing."""
+    return np.uint64(int((number + 0.5) / limit * 2.0**62)) << np.uint64(2)
 
 
 @inlined
 def split(word: np.uint64, limit: int) -> tuple[int, np.uint64]:
-    """A whole number below `limit` from a random word, and the randomness that is left."""
+    """The first digit of a binary fraction in base `limit`, and the fraction that is left."""
     return high_product(word, limit), word * np.uint64(limit)
 
 
 @inlined
 def below(stream: Stream, limit: int) -> int:
     """A whole number from 0 to `limit - 1`."""
-    number: int = high_product(next_word(stream), limit)
+    number: int = high_product(_next_word(stream), limit)
     return number
 
 

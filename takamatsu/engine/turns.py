@@ -101,7 +101,7 @@ def _end_turn(position: Position) -> None:
             return
 
 
-@compiled
+@inlined
 def play(game: Game, move: Move) -> None:
     """Play a move that is known to be legal."""
     position = game.position

@@ -1,7 +1,7 @@
 """A ruleset made ready for play, and the translation between its names and the engine's words."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -17,7 +17,18 @@ from takamatsu.rules import Rules, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
 
-_MOST_CACHED_MOVES = 150_000
+_MOST_CACHED_MOVES = 400_000
+_group_of, _origin_of, _destination_of, _takes_cards, _own_price, _rival_price = map(
+    in_python,
+    (
+        groups.group_of,
+        groups.origin_of,
+        groups.destination_of,
+        groups.takes_cards,
+        groups.own_price,
+        groups.rival_price,
+    ),
+)
 _UNUSED_STREAM = blank(STREAM)
 
 _FAULTS = {
@@ -42,6 +53,11 @@ class Box(dict[int, Move]):
         self.address: int = self.packed.ctypes.data
         self.scale = int(self.packed["scale"][0])
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
+        # Moves share their parts, which keeps more of them in the processor's cache.
+        self._group, self._points = (
+            cache(self._frozen_group),
+            cache(lambda price: price / self.scale),
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return open_box, (self.rules, self.players)
@@ -49,21 +65,17 @@ class Box(dict[int, Move]):
     def __missing__(self, code: int) -> Move:
         if len(self) >= _MOST_CACHED_MOVES:
             self.clear()
-        group = FrozenDict(self.group(in_python(groups.group_of)(code)))
-        destination = self.rooms[in_python(groups.destination_of)(code)]
-        self[code] = fill(
-            object.__new__(Move),
-            self.rooms[in_python(groups.origin_of)(code)],
-            destination,
-            group,
-            sum(group.values()),
-            self.owners[destination] if in_python(groups.takes_cards)(code) else None,
-            in_python(groups.own_price)(code) / self.scale,
-            in_python(groups.rival_price)(code) / self.scale,
-            code & groups.MOVE_BITS,
-            self.rules,
-        )
-        return self[code]
+        group, size = self._group(_group_of(code))
+        destination = self.rooms[_destination_of(code)]
+        scorer = self.owners[destination] if _takes_cards(code) else None
+        gains = self._points(_own_price(code)), self._points(_rival_price(code))
+        values = self.rooms[_origin_of(code)], destination, group, size, scorer, *gains
+        self[code] = move = fill(object.__new__(Move), *values, code, self.rules)
+        return move
+
+    def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
+        group = FrozenDict(self.group(word))
+        return group, sum(group.values())
 
     def moves(self, position: Record, shuffler: Record | None = None) -> list[Move]:
         """The legal moves, in a fixed order unless a stream is given to shuffle them."""
@@ -95,7 +107,7 @@ class Box(dict[int, Move]):
         if not isinstance(move, Move):
             raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
         if move._codebook is self.rules:
-            return move._code
+            return move._code & groups.MOVE_BITS
         origin, destination = self.room_number(move.origin), self.room_number(move.destination)
         return in_python(groups.make_move)(origin, destination, self.word(move.group))
 
@@ -103,7 +115,7 @@ class Box(dict[int, Move]):
         """Why a move is not legal."""
         faults = find_faults.call(position, code)
         reason = next(reason for fault, reason in _FAULTS.items() if faults & fault)
-        ends = in_python(groups.origin_of)(code), in_python(groups.destination_of)(code)
+        ends = _origin_of(code), _destination_of(code)
         if code & ~groups.MOVE_BITS or max(ends) >= len(self.rooms) or not self[code].size:
             return f"{code} is not a move. A move has a group, and two rooms of the palace."
         return f"{self[code]} is not legal: {reason}."
@@ -120,6 +132,6 @@ def open_box(rules: Rules, players: int) -> Box:
     return _open(rules.model_dump_json(), players)
 
 
-@lru_cache(maxsize=8, typed=True)
+@lru_cache(maxsize=4, typed=True)
 def _open(rules: str, players: int) -> Box:
     return Box(Rules.model_validate_json(rules), players)

@@ -22,7 +22,7 @@ class Move:
     scorer: str | None
     gain: float
     rival_gain: float
-    _code: int  # The engine's word for the move, which holds only under `_codebook`.
+    _code: int  # The engine's priced move, which holds only under `_codebook`.
     _codebook: object
 
     def __init__(self, origin: str, destination: str, group: Mapping[str, int]) -> None:
@@ -51,9 +51,12 @@ class Move:
         fill(self, *state)
 
 
+_SETTERS = [vars(Move)[name].__set__ for name in Move.__slots__]
+
+
 def fill(move: Move, *values: object) -> Move:
-    for name, value in zip(Move.__slots__, values):
-        object.__setattr__(move, name, value)
+    for setter, value in zip(_SETTERS, values):
+        setter(move, value)
     return move
 
 

@@ -49,6 +49,6 @@ class _Asked(Strategy):
             reply_by_rating(self._bot.instance, box, tables, np.zeros(1, np.int64))
             code = int(tables["reply"][0])
         for move in box.moves(Record(view._position)):
-            if move._code == code:
+            if box.code(move) == code:
                 return move
         raise InputError(f"{self._bot.entrant.label}: {box.explain(Record(view._position), code)}")
