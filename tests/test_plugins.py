@@ -358,3 +358,7 @@ def test_debug_stops_at_a_breakpoint_in_the_current_source():
     for words in (["replay", "run", 0], ["check", "bot.py", "--players", 2, "--games", 2]):
         done = process(*words, "--debug", stdin="p view.players * 111\n" + "c\n" * 20)
         assert "(Pdb) 222" in done.stdout
+
+
+def test_lookahead_does_not_gang_up_on_the_last_seat():
+    assert play("lookahead", players=4, games=3000).seats.win_rate[3] > 0.225

@@ -150,7 +150,7 @@ def curves(
             fontsize=9,
         )
     shown = range(0, len(steps), len(steps) // 9 + 1)
-    ax.set_xticks(shown, [label(steps[step], 8) for step in shown])
+    ax.set_xticks(shown, [label(steps[step], 10) for step in shown], fontsize=8)
     ax.set_xlabel(label(across, 44), color=GREY, fontsize=9)
     if percent:
         ax.yaxis.set_major_formatter(PercentFormatter(1))

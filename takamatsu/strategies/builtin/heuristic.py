@@ -14,12 +14,12 @@ class Heuristic(BuiltIn):
     """Weighs the points now against the chances that a move leaves behind."""
 
     # In points of the mover's own gain. The defaults are from experiments/tune-heuristic.toml.
-    spite: float = weight(3.45)  # against what an opponent takes
-    envy: float = weight(0.0694)  # more spite for each point that this opponent is ahead
-    caution: float = weight(1.09)  # against the best gain that is left for the next player
-    vigilance: float = weight(1.08)  # against the best gains that are left for later players
-    secrecy: float = weight(0.234)  # for each hidden card that the mover takes
-    boldness: float = weight(0.0051)  # for each of the mover's own samurai in the group
+    spite: float = weight(2.43)  # against what an opponent takes
+    envy: float = weight(0.0974)  # more spite for each point that this opponent is ahead
+    caution: float = weight(1.39)  # against the best gain that is left for the next player
+    vigilance: float = weight(1.4)  # against the best gains that are left for later players
+    secrecy: float = weight(0.62)  # for each hidden card that the mover takes
+    boldness: float = weight(0.068)  # for each of the mover's own samurai in the group
 
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:
         if slips(self.noise, rng):

@@ -6,7 +6,7 @@ import numpy as np
 from takamatsu import kernel
 from takamatsu.engine.compiling import compiled
 from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin.playout import margin, play_greedily, plies_in
+from takamatsu.strategies.builtin.playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
 
 
 @dataclass(kw_only=True)
@@ -20,6 +20,7 @@ class Lookahead(BuiltIn):
         if slips(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         moves = kernel.moves(position, workspace, 0)
+        seat = kernel.seat(position)
         totals, count = np.zeros(len(moves)), len(moves)
         for _ in range(self.samples if count > 1 else 0):
             # Every move meets the same cards, so that luck does not decide between them.
@@ -27,9 +28,11 @@ class Lookahead(BuiltIn):
             for place in range(count):
                 game = kernel.copy(dealt, workspace, 1)
                 kernel.play(game, moves[place])
+                # An end that is only foreseen counts half, so that a sure win is not put off.
+                bonus = WORTH_OF_WINNING * (1.0 if kernel.last_round(game.position) else 0.5)
                 play_greedily(game, plies_in(self.rounds, position), rng, workspace)
                 # The speck of chance breaks ties.
-                totals[place] += margin(game, kernel.seat(position)) + 1e-6 * kernel.uniform(rng)
+                totals[place] += margin(game, seat, bonus) + 1e-6 * kernel.uniform(rng)
             kept = max(2, (count + 1) // 2)
             _bring_best_forward(moves, totals, count, kept)
             count = kept

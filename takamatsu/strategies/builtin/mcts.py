@@ -12,7 +12,7 @@ import numpy as np
 from takamatsu import kernel
 from takamatsu.engine.compiling import compiled
 from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin.playout import margin, play_greedily, plies_in
+from takamatsu.strategies.builtin.playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
 
 # `total` sums the margins of `seat`, which made `move`. A node's children lie side by side.
 NODE = np.dtype(
@@ -52,7 +52,7 @@ class MCTS(BuiltIn):
             play_greedily(game, plies - depth, rng, workspace)
             while node:
                 tree[node].visits += 1
-                tree[node].total += margin(game, tree[node].seat)
+                tree[node].total += margin(game, tree[node].seat, WORTH_OF_WINNING)
                 node = tree[node].parent
             tree[0].visits += 1
         # Exploring less than not at all picks a move that is both good and well tried.

@@ -5,7 +5,7 @@ from typing import Any
 from takamatsu import kernel
 from takamatsu.engine.compiling import compiled
 
-_WORTH_OF_WINNING = 10.0
+WORTH_OF_WINNING = 10.0
 
 
 @compiled
@@ -23,8 +23,12 @@ def play_greedily(game: Any, plies: int, rng: Any, workspace: Any) -> None:
 
 
 @compiled
-def margin(game: Any, seat: int) -> float:
-    """A seat's lead in points, over a blend of the average opponent and the best one."""
+def margin(game: Any, seat: int, bonus: float) -> float:
+    """A seat's lead in points, over a blend of the average opponent and the best one.
+
+    Once the end is triggered, being in front is worth `bonus` more. Waiting for the game to be
+    over would let a short search see only the last seat's wins, and gang up on that seat.
+    """
     players, total, best = kernel.players(game.position), 0, -(1 << 40)
     for other in range(players):
         if other != seat:
@@ -32,6 +36,4 @@ def margin(game: Any, seat: int) -> float:
             best = max(best, kernel.score(game, other))
     own = kernel.score(game, seat)
     lead = own - (total / (players - 1) + best) / 2
-    if kernel.is_over(game.position):
-        lead += _WORTH_OF_WINNING * ((own > best) - (own < best))
-    return lead
+    return lead + bonus * kernel.last_round(game.position) * ((own > best) - (own < best))
