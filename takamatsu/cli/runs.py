@@ -101,13 +101,16 @@ def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | Non
     from takamatsu.render.summary import everything
 
     document = run.summary()
-    answer(document, everything(document), as_json)
-    if csv or saved_in:
-        from takamatsu.run import publishing
-    if csv:
-        publishing.write_tables(run, csv)
-    if saved_in:
-        log.info("Saved the games and %s.", publishing.write_chart(document, saved_in))
+    try:  # Files come first, since `| head` ends the command while it prints.
+        if csv or saved_in:
+            from takamatsu.run import publishing
+        if csv:
+            publishing.write_tables(run, csv)
+        chart = saved_in and publishing.write_chart(document, saved_in)
+    finally:
+        answer(document, everything(document), as_json)
+    if chart:
+        log.info("Saved the games and %s.", chart)
 
 
 COMMANDS = [tournament, summary, resume, report]

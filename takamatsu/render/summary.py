@@ -90,6 +90,10 @@ def matchups(summary: Summary) -> Iterator[Block]:
             [f"{n} {a}", *(above.get((a, b), "-") for b in names)] for n, a in enumerate(names, 1)
         ]
         yield Table(["", *map(str, range(1, len(names) + 1))], rows)
+        doubt = max(max(r["high"] - r["above"], r["above"] - r["low"]) for r in summary["matchups"])
+        yield Text(
+            f"A tie counts half. Each 95% interval is within {100 * doubt:.1f} of its figure."
+        )
     else:
         yield Text("The table is too wide to show. It is in --json and --csv.")
     for ring in summary["cycles"]:

@@ -34,7 +34,7 @@ def _dots(
 
 def charts(summary: Summary) -> dict[str, Chart]:
     fair, rates = ("fair", 1 / summary["players"]), ["win_rate", "low", "high"]
-    reading = "A bar that misses the dashed line shows a real advantage or handicap."
+    reading = "A bar that misses the dashed line points to an advantage or a handicap."
     found = []
     for name, key, column, naming in (
         ("win_rates", "strategies", "name", str),

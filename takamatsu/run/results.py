@@ -98,7 +98,9 @@ class Run:
         tally = add(
             profiles.tally_profiles(Play(games, moves, self._field)) for games, moves in batches
         )
-        return profiles.profiles(tally, self._field)
+        return self.standings[["name"]].merge(
+            profiles.profiles(tally, self._field).astype({"name": object})
+        )
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -1,0 +1,2 @@
+def worth(move):
+    return move.gain - move.rival_gain / 2
