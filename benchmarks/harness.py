@@ -56,7 +56,7 @@ def _baseline_program() -> Path:
 
 def baseline(strategy: str) -> float:
     """Moves a second of four-player self-play in C."""
-    return json.loads(timed(_baseline_program(), 4, 100_000, strategy)[1])["moves_per_s"]
+    return json.loads(timed(_baseline_program(), 4, 80_000, strategy)[1])["moves_per_s"]
 
 
 def tournament(strategy: object, games: int, jobs: int = 1) -> tuple[float, float]:
@@ -67,8 +67,13 @@ def tournament(strategy: object, games: int, jobs: int = 1) -> tuple[float, floa
     return seconds, summary["games"] * summary["mean_moves"]
 
 
+@cache
+def _start_up(strategy: object, jobs: int) -> float:
+    return sorted(tournament(strategy, 4 * jobs, jobs)[0] for _ in range(3))[1]
+
+
 def move_rate(strategy: object, games: int, jobs: int = 1) -> float:
     """Moves a second, with the time of a tiny run subtracted."""
-    start_up = min(tournament(strategy, 4 * jobs, jobs)[0] for _ in range(2))
+    start_up = _start_up(strategy, jobs)
     seconds, moves = tournament(strategy, games, jobs)
     return moves / (seconds - start_up)

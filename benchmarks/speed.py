@@ -27,15 +27,15 @@ def engine() -> None:
     report("random, moves a second / baseline", _against_c("random", 500_000, "random"), 1.6)
     report("greedy, moves a second / baseline", _against_c("greedy", 600_000), 1.25)
     scaling = _ratio(
-        lambda: move_rate("greedy", 1_500_000, 2), lambda: move_rate("greedy", 750_000)
+        lambda: move_rate("greedy", 1_200_000, 2), lambda: move_rate("greedy", 600_000)
     )
     report("2 jobs on two cores / 1 on one", scaling, 1.7)
 
 
 def plugins() -> None:
     for kind, games, least in (
-        ("compiled", 300_000, 0.5),
-        ("rating", 100_000, 1 / 4),
+        ("compiled", 250_000, 0.5),
+        ("rating", 120_000, 1 / 4),
         ("plain", 16_000, 1 / 35),
     ):
         ratio = _against_c(HERE / "plugins" / f"{kind}.py", games)

@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import subprocess
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -28,7 +29,9 @@ def quoted(value: object) -> str:
 def suggest(name: object, valid: Iterable[str]) -> str:
     """A sentence with the nearest valid name, or else with the choices."""
     choices = list(valid)
-    if nearest := difflib.get_close_matches(str(name)[:200].lower(), choices, n=1):
+    if nearest := difflib.get_close_matches(
+        unicodedata.normalize("NFKC", str(name)[:200]).lower(), choices, n=1
+    ):
         return f"Did you mean {quoted(nearest[0])}?"
     more = ", ..." if len(choices) > 20 else ""
     return f"Choose from: {', '.join(choices[:20])}{more}." if choices else "Remove it."

@@ -62,6 +62,7 @@ Seed = Annotated[StrictInt, Field(ge=0, le=MAX_SEED)]
 _EXPECTED = {
     "int_type": "a whole number",
     "int_parsing": "a whole number",
+    "float_parsing": "a number",
     "float_type": "a number",
     "finite_number": "a finite number",
     "bool_type": "true or false",

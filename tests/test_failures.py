@@ -95,7 +95,7 @@ def test_the_command_in_the_message_repeats_the_failure_with_the_plugins_own_tra
     path, *_ = misbehaving("raises")
     for words in (["tournament", path, "greedy"], ["compare", path, "greedy"]):
         message = sim(*words, status=1).stderr
-        assert "1 / 0" in message and "dealer.py" not in message
+        assert "1 / 0" in message and "serving.py" not in message
         again = shlex.split(re.search("takamatsu-sim (replay .*)", message)[1])
         assert "ZeroDivisionError" in sim(*again, status=1).stderr
 

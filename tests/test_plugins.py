@@ -362,3 +362,15 @@ def test_debug_stops_at_a_breakpoint_in_the_current_source():
 
 def test_lookahead_does_not_gang_up_on_the_last_seat():
     assert play("lookahead", players=4, games=3000).seats.win_rate[3] > 0.225
+
+
+def test_the_kernel_refuses_plain_python_but_travels_with_a_notebooks_class():
+    from takamatsu.kernel import moves
+
+    class First(takamatsu.CompiledStrategy):
+        def pick(self, position, rng, workspace):
+            return moves(position, workspace)[0]
+
+    assert play(First).summary()["complete"]
+    with pytest.raises(TypeError, match="only in compiled code"):
+        takamatsu.kernel.size(17)

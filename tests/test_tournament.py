@@ -17,7 +17,7 @@ from takamatsu import Game
 from takamatsu.version import PLAY_VERSION
 
 EVERY_KIND = ["greedy", EXAMPLES / "escort.py", PROJECT / "benchmarks/plugins/plain.py", "random"]
-DIGESTS = {1: "TODO"}
+DIGESTS = {1: "11b3efb24055dfbe"}
 
 
 def test_seeded_games_stay_as_the_play_version_promises():

@@ -145,5 +145,8 @@ def _first_done(tasks: Iterable[Future[Any]]) -> Future[Any]:
 def _result(task: Future[Any]) -> Any:
     try:
         return task.result()
-    except (CancelledError, OSError) as error:
+    except Exception as error:
+        from_dask = type(error).__module__.startswith("distributed")
+        if not from_dask and not isinstance(error, CancelledError):
+            raise
         raise RunError(f"The cluster dropped the work ({error!r}). Check the scheduler.") from None

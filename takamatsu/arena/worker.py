@@ -82,7 +82,13 @@ class Worker:
             self._executor = executor = ProcessPoolExecutor(
                 1, env={**environment, "PYTHONHASHSEED": "0"}
             )
-            executor.submit(_inside, "settle_in", path, os.getpid()).result()
+            settled = executor.submit(_inside, "settle_in", path, os.getpid())
+            while not wait([settled], timeout=0.05).done and not self._retired:
+                pass
+            if self._retired:
+                self._executor = executor
+                raise BrokenExecutor("it was stopped")
+            settled.result()
         except (OSError, BrokenExecutor) as error:
             self.kill()
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None

@@ -1,19 +1,21 @@
 """How kernels are compiled, cached and called from Python."""
 
+import gc
 import hashlib
 import logging
 import os
 import tempfile
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
 from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("takamatsu")
@@ -22,19 +24,27 @@ _PACKAGE = Path(__file__).parent.parent
 _KERNEL_SOURCES = ("engine/*.py", "kernel.py", "rules/ruleset.py", "strategies/builtin/*.py")
 
 
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        """Without a Python wrapper, numba's own `__call__` would crash the process."""
+        raise TypeError(f"{self.__name__} works only in compiled code, such as a pick method")
+
+    def __reduce__(self) -> str:
+        return str(self.__name__)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Otherwise numba compiles again for each constant and width of integer that is passed."""
+        widened = (
+            numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
+            for kind in args
+        )
+        return super().get_call_template(tuple(widened), kws)
+
+
 def compiled(function: F, **options: Any) -> F:
     """A kernel for other kernels to call. It has no Python wrapper, which halves compile time."""
-    options = {"_nrt": False, "error_model": "numpy", **options}
-    kernel = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
-    # Otherwise numba compiles a kernel again for each constant and width of integer it is given.
-    resolve = kernel.get_call_template
-    kernel.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
-    return cast(F, kernel)
-
-
-def _widened(kind: Any) -> Any:
-    is_narrow = isinstance(kind, numba.types.Integer) and kind != numba.uint64
-    return numba.int64 if is_narrow else kind
+    bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, _Kernel(function, {}, {**bare, "error_model": "numpy", **options}))
 
 
 def inlined(function: F) -> F:
@@ -64,7 +74,7 @@ class Entry:
 
     @cached_property
     def call(self) -> Callable[..., Any]:
-        with global_compiler_lock:
+        with global_compiler_lock, _without_collections():
             folder = cache_folder() if self.cached else None
             if folder:
                 _cache_in(self.kernel, folder)
@@ -83,6 +93,18 @@ class Entry:
         entry_point = self.call
         result = next(r for r in self.kernel.overloads.values() if r.entry_point is entry_point)
         return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes millions of objects, and the collector would go through them often."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:

@@ -170,6 +170,11 @@ def _build(layers: list[Layer]) -> Rules:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
                 raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
         document = _merge(document, layer)
+    required = (key for key, field in Rules.model_fields.items() if field.is_required())
+    missing = [key for key in required if key not in document]
+    if missing and document.get("format", 1) == 1:
+        fix = 'Add what is missing, or start the file with extends = "standard".'
+        raise InputError(f"{_culprit(layers, ())}: has no {', '.join(missing)}. {fix}")
     return validate(Rules, document, lambda key: _culprit(layers, key))
 
 

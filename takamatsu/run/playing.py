@@ -130,7 +130,7 @@ def _play(
             onward = command("resume", folder, "--on-error", "forfeit")
             error.add_note(f"What was played is saved. To go on with forfeits: {onward}")
         raise
-    except (KeyboardInterrupt, RunError) as error:
+    except (KeyboardInterrupt, RunError, InputError) as error:
         if folder:
             error.add_note(f"What was played is saved. To go on: {command('resume', folder)}")
         raise
