@@ -32,7 +32,10 @@ def points(estimate: float, low: float, high: float) -> str:
 
 
 def amount(estimate: float, low: float, high: float, digits: int = 1) -> str:
-    return f"{estimate:z.{digits}f} ±{(high - low) / 2:.{digits}f}"
+    half = (high - low) / 2
+    if digits and half:  # An interval must not be rounded away.
+        digits = next((more for more in (digits, digits + 1) if round(half, more)), digits + 2)
+    return f"{estimate:z.{digits}f} ±{half:.{digits}f}"
 
 
 def duration(seconds: float) -> str:

@@ -39,10 +39,10 @@ _SEARCHES = {
 _MOST_STYLES = 12
 
 # Games in a cell, set so that the whole standard report takes under five minutes on two cores.
-_SELF_PLAY_GAMES = {"random": 400_000, "greedy": 400_000, "mcts": 1_200}
-_OTHER_SELF_PLAY_GAMES = 24_000
+_SELF_PLAY_GAMES = {"random": 300_000, "greedy": 300_000, "mcts": 1_200}
+_OTHER_SELF_PLAY_GAMES = 12_000
 _EVIDENCE_GAMES = 3_000
-_MCTS_GAMES = 480
+_MCTS_GAMES = 360
 
 
 def balance(
