@@ -58,7 +58,7 @@ def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings
     if count == 1:
         return Ratings(np.array([AVERAGE]), np.zeros((1, 1)))
     pairs, above = shares(tally["above"]), np.zeros((count, count))
-    above.flat[pairs.index] = pairs.estimate * pairs["count"]
+    above.flat[pairs.index.to_numpy()] = (pairs.estimate * pairs["count"]).to_numpy()
     strength, prior = strengths(above), _prior(count)
     chance = expit(strength[:, None] - strength)
     information = _laplacian((above + above.T + 2 * prior) * chance * chance.T)
