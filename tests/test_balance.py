@@ -134,7 +134,7 @@ def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
     }
     assert [len(report[key]) for key in ("ladder", "search", "dominance", "palace")] == [
         6,
-        6,
+        5,
         6,
         3 * 18,
     ]

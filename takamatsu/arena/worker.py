@@ -147,10 +147,8 @@ class Worker:
                 reached = failure.game + 1
             else:  # The games before it are played again, to be kept.
                 kept = failure.game - order.games.start
-                order, stopped_by = (
-                    replace(order, games=order.games[: kept - kept % order.unit]),
-                    (failure,),
-                )
+                order = replace(order, games=order.games[: kept - kept % order.unit])
+                stopped_by = (failure,)
         return Chunk(order.games, failures=stopped_by or ()), order.failures
 
     def _watch(self, caller: Caller, move_timeout: float, *task: Any) -> Any:

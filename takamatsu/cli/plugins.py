@@ -73,15 +73,18 @@ def check(
     from takamatsu.render.terminal import show
     from takamatsu.render.verdicts import checked
     from takamatsu.rules import load_rules
+    from takamatsu.rules.loading import notice
     from takamatsu.run.options import options as checked_options
     from takamatsu.study.check import check as check_all
 
-    chosen, reports = checked_options(**given), []
-    for report in check_all(strategies, load_rules(rules, set), chosen, debug):
+    chosen, ruleset, reports = checked_options(**given), load_rules(rules, set), []
+    for report in check_all(strategies, ruleset, chosen, debug):
         reports.append(report)
         show(() if as_json else checked(report))
     passed = sum(report["ok"] for report in reports)
-    log.info("%s of %s passed, with seed %s.", passed, len(reports), chosen.seed)
+    log.info(
+        "%s of %s passed, with seed %s. %s", passed, len(reports), chosen.seed, notice(ruleset)
+    )
     answer(
         plain({"ok": passed == len(reports), "seed": chosen.seed, "strategies": reports}),
         (),

@@ -129,7 +129,9 @@ def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
 
 def open_box(rules: Rules, players: int) -> Box:
     """The box for a ruleset. Equal rulesets share one, and with it the moves made so far."""
-    return _open(rules.model_dump_json(), players)
+    return _open(
+        rules.model_dump_json(), int(players) if isinstance(players, Integral) else players
+    )
 
 
 @lru_cache(maxsize=4, typed=True)

@@ -164,7 +164,7 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
 
 
-def picture(charts: Sequence[Chart], kind: str) -> bytes:
+def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
     """The charts, one above the other, as a PNG or SVG file that is the same every time."""
     style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
     heights, file = [chart.height for chart in charts], io.BytesIO()
@@ -176,6 +176,8 @@ def picture(charts: Sequence[Chart], kind: str) -> bytes:
             charts, figure.subplots(len(charts), squeeze=False, height_ratios=ratios).flat
         ):
             chart.draw(ax)
+        if footnote:
+            figure.supxlabel(label(footnote, 90), fontsize=7, color=GREY)
         figure.savefig(
             file, format=kind, dpi=130, metadata={"Date" if kind == "svg" else "Software": None}
         )

@@ -27,7 +27,7 @@ _TABLES = (
 
 def write_chart(summary: Summary, folder: Path) -> Path:
     charts, path = tournament.charts(summary), folder / "chart.png"
-    write_whole(path, picture([charts["win_rates"], charts["seats"]], "png"))
+    write_whole(path, picture([charts["win_rates"], charts["seats"]], "png", summary["notice"]))
     return path
 
 

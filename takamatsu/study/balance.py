@@ -34,14 +34,14 @@ _LADDER = (
 )
 _SEARCHES = {
     count: built_in("mcts").with_arguments({"simulations": count})
-    for count in (25, 50, 100, 200, 400, 800)
+    for count in (25, 50, 100, 200, 400)
 }
 _MOST_STYLES = 12
 
 # Games in a cell, set so that the whole standard report takes under five minutes on two cores.
 _SELF_PLAY_GAMES = {"random": 300_000, "greedy": 300_000, "mcts": 1_200}
-_OTHER_SELF_PLAY_GAMES = 12_000
-_EVIDENCE_GAMES = 3_000
+_OTHER_SELF_PLAY_GAMES = 10_000
+_EVIDENCE_GAMES = 2_000
 _MCTS_GAMES = 360
 
 
