@@ -19,7 +19,6 @@ from typing import Any
 import numba
 import numpy as np
 
-import takamatsu
 from takamatsu.engine.compiling import Entry
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 from takamatsu.errors import InputError, quoted, suggest
@@ -28,7 +27,8 @@ from takamatsu.strategies.entrants import Entrant, argument_values, attribute
 from takamatsu.strategies.importing import import_installed, import_plugin
 
 _MACHINERY = (
-    *(package.__path__[0] + os.sep for package in (takamatsu, numba, importlib)),
+    str(Path(__file__).parent.parent) + os.sep,
+    *(package.__path__[0] + os.sep for package in (numba, importlib)),
     functools.__file__,
     "<frozen",
 )
