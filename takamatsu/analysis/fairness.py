@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from takamatsu.analysis.measures import MEASURES, measure_table
-from takamatsu.analysis.sums import COUNT, Tally, means, shares
+from takamatsu.analysis.sums import COUNT, INTERVAL, Tally, means, shares
 
 TOPICS = ("seat", "colour")
 MOST_CAPPED = 0.01
@@ -43,7 +43,7 @@ def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float
     rates, capped = shares(tally[f"{topic} wins"], alpha), tally["capped"] / tally["games"]
     if rates.empty:  # Every sitting had a forfeit.
         return Check("undecided", rates, 0.0, False, capped, 0)
-    off, low, high = (rates[name].to_numpy() - 1 / players for name in ("estimate", "low", "high"))
+    off, low, high = (rates[name].to_numpy() - 1 / players for name in INTERVAL)
     sure, size = (low > 0) | (high < 0), float(abs(off).max())
     if capped > MOST_CAPPED:
         verdict = "undecided"
@@ -60,21 +60,21 @@ def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float
 
 def all_measures(tally: Tally, players: int) -> pd.DataFrame:
     """Estimate, low and high of every measure that the tally has data for, by name."""
-    columns, table = ["estimate", "low", "high"], measure_table(tally)
-    rows = dict(zip(table.index, table[columns].to_numpy()))
+    table = measure_table(tally)
+    rows = dict(zip(table.index, table[INTERVAL].to_numpy()))
     if tally["seat wins"][COUNT].any():
         rows["first_player_advantage"] = (
-            shares(tally["seat wins"])[columns].to_numpy()[0] - 1 / players
+            shares(tally["seat wins"])[INTERVAL].to_numpy()[0] - 1 / players
         )
         for topic in TOPICS:
             wins = tally[f"{topic} wins"]
-            rates = shares(wins, 0.05 / np.count_nonzero(wins[COUNT]))[columns].to_numpy()
+            rates = shares(wins, 0.05 / np.count_nonzero(wins[COUNT]))[INTERVAL].to_numpy()
             off, low, high = (rates - 1 / players).T
             rows[f"{topic}_bias"] = abs(off).max(), max(0, *low, *-high), max(*high, *-low)
     if "wins" in tally and tally["wins"][COUNT, 0]:
-        rows["win_rate"] = shares(tally["wins"])[columns].to_numpy()[0]
-        rows["mean_score"] = means(tally["scores"])[columns].to_numpy()[0]
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=float)
+        rows["win_rate"] = shares(tally["wins"])[INTERVAL].to_numpy()[0]
+        rows["mean_score"] = means(tally["scores"])[INTERVAL].to_numpy()[0]
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=INTERVAL, dtype=float)
 
 
 def distance_from_fair(tally: Tally, players: int, tolerances: dict[str, float]) -> float:

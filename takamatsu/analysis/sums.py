@@ -14,6 +14,8 @@ from scipy.special import ndtri, stdtrit
 Array = Any
 Tally = dict[str, Array]
 """Named arrays that add. Most come from `sums`."""
+INTERVAL = ["estimate", "low", "high"]
+"""The columns of every table of figures."""
 
 # Wins are shared among up to five seats, so sixtieths are whole numbers. Floats add those
 # exactly, and no figure depends on how the games were cut into chunks.

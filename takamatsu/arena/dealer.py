@@ -53,7 +53,7 @@ class Dealer:
             load(e) if n else None for e, n in zip(order.match.entrants, needed)
         ]
         self.players = np.array([as_player(bot) for bot in self.bots], PLAYER)
-        self.advance = advance.call
+        self.advance = advance.call  # compiled here, so that it is not timed as play
 
     def _preset(self, failure: Failure) -> None:
         self.failures[failure.game, failure.seat] = failure

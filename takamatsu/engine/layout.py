@@ -115,7 +115,6 @@ WORKSPACE = record(
 PULSE, NUMBER, SEAT, MOVE, HURRY, PHASE, COMPILING, BEACON_SLOTS = range(8)
 
 # Names for annotations: numba sees the records above, and Python never looks inside.
-Components: TypeAlias = Any
 Position: TypeAlias = Any
 Secrets: TypeAlias = Any
 Game: TypeAlias = Any

@@ -8,16 +8,15 @@ import pandas as pd
 
 from takamatsu.analysis.measures import MEASURES
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Table, Text
-from takamatsu.render.charts import curves, heat_map, intervals, rows_height
+from takamatsu.render.charts import curves, heat_map
 from takamatsu.render.palace import palace_chart
-from takamatsu.render.tournament import HOW_TO_READ, closing
+from takamatsu.render.tournament import closing, fairness_chart
 from takamatsu.render.words import counted, figure, listed, points
 from takamatsu.rules import Rules
 
 Report = Mapping[str, Any]
 
 _HEADLINES = 4
-_INTERVAL = ["estimate", "low", "high"]
 
 
 def verdict(report: Report) -> Iterator[Block]:
@@ -110,17 +109,8 @@ def _fairness(report: Report, players: int) -> Iterator[Block]:
             [{"style": s, **rate} for s in _styles(report) for rate in found[s]["rates"]]
         )
         if len(rows):
-            draw = partial(
-                intervals,
-                title=f"Win rate by {topic}, {players} players",
-                names=rows.name,
-                figures=rows[_INTERVAL],
-                mark=("fair", 1 / players),
-                band=report["tolerance"],
-                groups=rows["style"],
-            )
-            reading = f"{HOW_TO_READ} A {topic} is fair if its whole bar is inside the grey band."
-            yield Chart(f"{topic}s-{players}", reading, draw, rows_height(len(rows) + len(found)))
+            name, title = f"{topic}s-{players}", f"Win rate by {topic}, {players} players"
+            yield fairness_chart(name, title, topic, rows, "style", players, report["tolerance"])
 
 
 def _play(report: Report, players: int) -> Table:

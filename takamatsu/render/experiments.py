@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from takamatsu.analysis.fairness import ALL_MEASURES
+from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.render.charts import curves, intervals, rows_height
-from takamatsu.render.tournament import HOW_TO_READ
+from takamatsu.render.tournament import HOW_TO_READ, fairness_chart
 from takamatsu.render.words import counted, figure, listed, points, share
 
-_INTERVAL = ["estimate", "low", "high"]
 _MOST_LINES, _MOST_DOTS, _MOST_ROWS, _MOST_EXCEPTIONS = 7, 80, 300, 6
 
 
@@ -79,7 +79,7 @@ def sweep_evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
             rows = rows.sort_values(keys[1:], kind="stable")
             groups = [_where(row, keys[1:]) for _, row in rows.iterrows()] if keys[1:] else None
             draw = partial(
-                intervals, title=title, names=rows[keys[0]], figures=rows[_INTERVAL], groups=groups,
+                intervals, title=title, names=rows[keys[0]], figures=rows[INTERVAL], groups=groups,
                 mark=("none", 0) if measure == "first_player_advantage" else None,
                 form="{:.1%}" if is_share else "{:.1f}",
             )  # fmt: skip
@@ -94,7 +94,7 @@ def sweep_evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
 def tune_conclusion(
     results: pd.DataFrame, best: str, field: list[str], games: int
 ) -> Iterator[Block]:
-    before, after, gain = results[_INTERVAL].to_numpy()
+    before, after, gain = results[INTERVAL].to_numpy()
     ending = (
         "The gain is real."
         if gain[1] > 0
@@ -115,7 +115,7 @@ def tune_evidence(results: pd.DataFrame, players: int, trials: int) -> Iterator[
         intervals,
         title="Win rate on fresh seeds",
         names=rows.index,
-        figures=rows[_INTERVAL],
+        figures=rows[INTERVAL],
         mark=("fair", 1 / players),
     )
     yield Chart("tuning", HOW_TO_READ, draw, rows_height(3))
@@ -189,12 +189,8 @@ def rebalance_evidence(
 ) -> Iterator[Block]:
     yield Heading("Before and after")
     for topic, rows in rates[rates.setting == results.setting[0]].groupby("topic", sort=False):
-        draw = partial(
-            intervals, title=f"Win rate by {topic}", names=rows.name, figures=rows[_INTERVAL],
-            mark=("fair", 1 / players), band=tolerances[topic], groups=rows.rules,
-        )  # fmt: skip
-        reading = f"{HOW_TO_READ} A {topic} is fair if its whole bar is inside the grey band."
-        yield Chart(f"{topic}s", reading, draw, rows_height(len(rows) + 2))
+        name, title = f"{topic}s", f"Win rate by {topic}"
+        yield fairness_chart(name, title, topic, rows, "rules", players, tolerances[topic])
     for setting, rows in list(_by_setting(results))[1:]:
         yield Heading(f"With {setting}", 3)
         yield _before_and_after(rows)

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render import summary as text
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Text
 from takamatsu.render.charts import heat_map, intervals, rows_height
@@ -30,6 +31,29 @@ def _dots(
     names, figures = names[:_MOST_ROWS], figures[:_MOST_ROWS]
     draw = partial(intervals, title=title, names=names, figures=figures, mark=mark, form=form)
     return Chart(name, f"{HOW_TO_READ} {reading}", draw, rows_height(len(names)))
+
+
+def fairness_chart(
+    name: str,
+    title: str,
+    topic: str,
+    rows: pd.DataFrame,
+    group: str,
+    players: int,
+    tolerance: float,
+) -> Chart:
+    """Win rates of seats or colours against the band that counts as fair, grouped by a column."""
+    draw = partial(
+        intervals,
+        title=title,
+        names=rows.name,
+        figures=rows[INTERVAL],
+        mark=("fair", 1 / players),
+        band=tolerance,
+        groups=rows[group],
+    )
+    reading = f"{HOW_TO_READ} A {topic} is fair if its whole bar is inside the grey band."
+    return Chart(name, reading, draw, rows_height(len(rows) + rows[group].nunique()))
 
 
 def charts(summary: Summary) -> dict[str, Chart]:

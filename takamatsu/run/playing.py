@@ -142,7 +142,7 @@ def resume(folder: Path, **given: Any) -> Run:
     with holding(folder):
         manifest = read_manifest(folder)
         before = {"on_error": manifest.on_error, "move_timeout": manifest.move_timeout}
-        chosen = options(**before | {name: v for name, v in given.items() if v is not None})
+        chosen = options(**before | given)
         plan = manifest.schedule
         deals = stored.schedule_of(manifest).deals_for(
             given.get("games") or plan.deals * plan.players

@@ -97,8 +97,8 @@ def check_game(manifest: Manifest, game: int) -> None:
         raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
-def replay_game(match: Match, chunks: Chunks, game: int, folder: Path | None) -> dict[str, Any]:
-    return _record(Arena(jobs=1), match, game, saved_rows(chunks, game), folder)
+def replay_game(match: Match, game: int, rows: Rows, folder: Path | None) -> dict[str, Any]:
+    return _record(Arena(jobs=1), match, game, rows, folder)
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:

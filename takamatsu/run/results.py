@@ -19,7 +19,7 @@ from takamatsu.errors import InputError
 from takamatsu.render.data import as_json
 from takamatsu.rules import Rules
 from takamatsu.rules.loading import notice, title
-from takamatsu.run.replaying import check_game, replay_game
+from takamatsu.run.replaying import check_game, replay_game, saved_rows
 from takamatsu.run.stored import match_of
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest
@@ -138,7 +138,7 @@ class Run:
         """One game, move by move. It is played again, so this runs the run's plugins."""
         check_game(self._manifest, game)
         match = self._live_match or match_of(self.path or Path(), self._manifest)
-        return replay_game(match, self._chunks, int(game), self.path)
+        return replay_game(match, int(game), saved_rows(self._chunks, int(game)), self.path)
 
     def __repr__(self) -> str:
         return f"<Run of {self._manifest.games:,} games: {', '.join(self._manifest.labels):.200}>"

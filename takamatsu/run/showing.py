@@ -30,13 +30,14 @@ def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any]
     if game is None:
         raise InputError(f"GAME is missing. Give its number, as in: {command('replay', path, 0)}")
     check_game(manifest, game)
-    match, chunks = stored.match_of(path, manifest), Chunks(path, manifest.keep_moves)
+    match = stored.match_of(path, manifest)
+    rows = [] if debug else saved_rows(Chunks(path, manifest.keep_moves), game)
     if debug:
         record = debug_game(match, game, path)
     else:
         stored.announce_edits(match)
-        record = replay_game(match, chunks, game, path)
-    for row in () if debug else saved_rows(chunks, game):
+        record = replay_game(match, game, rows, path)
+    for row in rows:
         if row["forfeit"]:
             log.warning(
                 "%s forfeited at move %s (%s), and random finished its seat. It is placed last.",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS, Check, check, count_intervals
-from takamatsu.analysis.sums import Tally
+from takamatsu.analysis.sums import INTERVAL, Tally
 from takamatsu.render.words import ordinal, share
 from takamatsu.rules import Rules
 from takamatsu.rules.loading import as_toml
@@ -32,7 +32,7 @@ def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float) -> list[dict
     for cell in cells:
         for topic in TOPICS:
             result = check(cell.tally, topic, cell.players, tolerance, alpha)
-            rates = result.rates[["estimate", "low", "high"]]
+            rates = result.rates[INTERVAL]
             names = place_names(topic, rules, rates.index)
             findings.append(
                 {
@@ -55,7 +55,7 @@ def _in_words(result: Check, topic: str, cell: SelfPlay, names: list[str], toler
     opening = f"With {_NUMBERS[cell.players]} {cell.strategy} players"
     if result.rates.empty:
         return f"{opening} every sitting had a forfeit, so nothing can be said of the {topic}s."
-    rates = result.rates[["estimate", "low", "high"]].to_numpy()
+    rates = result.rates[INTERVAL].to_numpy()
     best, worst = rates[:, 0].argsort(kind="stable")[[-1, 0]]
     called = [f"the {name} seat" if topic == "seat" else name for name in names]
     text = (

@@ -50,18 +50,16 @@ class Lab:
         alone: bool = False,
     ) -> Cell:
         """All cells share their deals, but for `fresh` ones, which a search has never seen."""
-        seed, names = (
-            derive(self.chosen.seed, "fresh") if fresh else self.chosen.seed,
-            set(measures),
-        )
+        seed = derive(self.chosen.seed, "fresh") if fresh else self.chosen.seed
+        names = set(measures)
         seating = partial(challenge, self.chosen) if alone else self.chosen.match
         match = seating(setup.rules, setup.entrants, players=setup.players, seed=seed)
         by_entrant = bool(names & {"win_rate", "mean_score"})
         return Cell(match, games, tuple(name for name in MEASURES if name in names), by_entrant)
 
-    def play(self, cells: Sequence[Cell], progress: Progress | None = None) -> list[Tally]:
-        """Without a `progress` that counts something larger, the games get a bar of their own."""
-        if progress:
+    def play(self, cells: Sequence[Cell], with_bar: bool = True) -> list[Tally]:
+        """A search shows a bar of its own, which counts candidates rather than games."""
+        if not with_bar:
             return play_cells(self.arena, cells, None, self.journal)
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)

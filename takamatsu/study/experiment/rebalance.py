@@ -17,7 +17,7 @@ from takamatsu.analysis.fairness import (
     count_intervals,
     distance_from_fair,
 )
-from takamatsu.analysis.sums import Tally
+from takamatsu.analysis.sums import INTERVAL, Tally
 from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
@@ -89,7 +89,7 @@ class Rebalance:
                 lab.cell(setups[r] or self.design.base, games, self.file.keep) for r in repairs
             ]
             found = []
-            for repair, tally in zip(repairs, lab.play(cells, progress)):
+            for repair, tally in zip(repairs, lab.play(cells, with_bar=False)):
                 excess = (
                     self._excess(all_measures(tally, self.players).estimate)
                     if self.file.keep
@@ -179,10 +179,9 @@ class Rebalance:
             for topic, result in verdicts.items():
                 places = zip(place_names(topic, rules, result.rates.index), result.rates.to_numpy())
                 rates += [[setting, when, topic, place, *row[:3]] for place, row in places]
-        interval = ["estimate", "low", "high"]
         return (
             pd.DataFrame(
-                results, columns=["setting", "rules", "measure", *interval, "verdict", "games"]
+                results, columns=["setting", "rules", "measure", *INTERVAL, "verdict", "games"]
             ),
-            pd.DataFrame(rates, columns=["setting", "rules", "topic", "name", *interval]),
+            pd.DataFrame(rates, columns=["setting", "rules", "topic", "name", *INTERVAL]),
         )

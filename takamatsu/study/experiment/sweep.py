@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, within
+from takamatsu.analysis.sums import INTERVAL
 from takamatsu.errors import InputError
 from takamatsu.render import experiments as report
 from takamatsu.schema import dotted
@@ -58,9 +59,7 @@ class Sweep:
             for name in self.measures:
                 if name in figures.index:
                     rows.append([*point, name, *figures.loc[name], int(tally["games"])])
-        results = pd.DataFrame(
-            rows, columns=[*self.keys, "measure", "estimate", "low", "high", "games"]
-        )
+        results = pd.DataFrame(rows, columns=[*self.keys, "measure", *INTERVAL, "games"])
         verdicts = [
             [*row[self.keys], text, within(row, claim.min, claim.max)]
             for text, claim in self.file.claims.items()

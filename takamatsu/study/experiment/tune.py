@@ -70,7 +70,9 @@ class Tune:
                 cells = [
                     lab.cell(self._setup(c), games, ["win_rate"], alone=True) for c in candidates
                 ]
-                return [-shares(tally["wins"]).estimate[0] for tally in lab.play(cells, progress)]
+                return [
+                    -shares(tally["wins"]).estimate[0] for tally in lab.play(cells, with_bar=False)
+                ]
 
             while len(tried) < trials:
                 batch = [study.ask() for _ in range(min(_BATCH, trials - len(tried)))]
