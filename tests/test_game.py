@@ -13,7 +13,7 @@ from helpers import EXAMPLES
 
 import takamatsu
 from takamatsu import Game, InputError, Move
-from takamatsu.engine.layout import GAME
+from takamatsu.engine.layout import GAME, fields
 from takamatsu.strategies.entrants import BUILT_INS
 
 COLOURS = ["blue", "black", "purple", "red"]
@@ -130,7 +130,7 @@ def secret_twins():
         Game.from_position(BOARD, **known, face_down=down, hidden={"blue": [3], "red": [red]})
         for down, red in (([1, 2], 5), ([5, 4], 1))
     ]
-    secrets = games[1]._state.fields(GAME)["secrets"]
+    secrets = fields(games[1]._state, GAME)["secrets"]
     secrets["pile"][: secrets["pile_size"]] = secrets["pile"][: secrets["pile_size"]][::-1].copy()
     secrets["stream"]["state"] += 1
     return games
@@ -158,7 +158,7 @@ def test_no_reference_leads_from_a_view_to_its_game():
         if id(thing) not in seen and not isinstance(thing, type | ModuleType | FunctionType):
             seen.add(id(thing))
             queue += gc.get_referents(thing)
-    assert not seen & {id(game), id(game._state), id(game._state.data), id(game._setting[2])}
+    assert not seen & {id(game), id(game._state), id(game._setting[2])}
 
 
 def test_samples_keep_what_is_known_and_deal_the_rest_evenly():

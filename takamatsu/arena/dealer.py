@@ -9,10 +9,7 @@ import numpy as np
 from takamatsu.arena.match import IDLE, Failure, Failures, Order
 from takamatsu.arena.played import Played
 from takamatsu.arena.serving import Flight, Table, as_player
-from takamatsu.engine.layout import (
-    PHASE,
-    Array,
-)
+from takamatsu.engine.layout import PHASE, Array
 from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, advance
 from takamatsu.game.box import open_box
 from takamatsu.seeds import derive

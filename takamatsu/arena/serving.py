@@ -19,8 +19,8 @@ from takamatsu.engine.layout import (
     SEAT,
     STREAM,
     Array,
-    Record,
     blank,
+    fields,
     offset,
     scratch,
 )
@@ -42,7 +42,7 @@ _ONLY_TABLE = np.zeros(1, np.int64)
 def as_player(bot: Bot | None) -> tuple[int, int, bool]:
     if bot is None or bot.kind != "compiled":
         return 0, 0, False
-    return bot.pick.address, bot.numbers.ctypes.data, bot.built_in
+    return *bot.addresses, bot.built_in
 
 
 class _Loop:
@@ -54,13 +54,13 @@ class _Loop:
         self.tables["fixture"], self.tables["reply"] = VACANT, NO_MOVE
         self.batch = blank(BATCH)
         values = (dealer.box.address, *dealer.keys, 0, len(fixtures), dealer.order.unit)
-        np.frombuffer(self.batch.data, BATCH)[0] = values
+        np.frombuffer(self.batch, BATCH)[0] = values
         shared = dealer.players, log, dealer.beacon, scratch.workspace
         self.advance = partial(dealer.advance, self.batch, self.tables, fixtures, *shared)
 
     @property
     def begun(self) -> int:
-        return int(self.batch.fields(BATCH)["next"])
+        return int(fields(self.batch, BATCH)["next"])
 
 
 class Flight(_Loop):
@@ -93,9 +93,9 @@ class Table(_Loop):
             log = np.empty((1, log.shape[1]), np.int64)  # for `view.history`
         super().__init__(dealer, fixtures, log, 1)
         self.table, memory = self.tables[0], self.tables.view(np.uint8).data
-        self.position = Record(memory[offset(TABLE, "game") :][: POSITION.itemsize])
+        self.position = memory[offset(TABLE, "game") :][: POSITION.itemsize]
         starts = range(offset(TABLE, "streams"), len(memory), STREAM.itemsize)
-        self.streams = [Record(memory[start:]) for start in starts[: dealer.box.players]]
+        self.streams = [memory[start:] for start in starts[: dealer.box.players]]
         self.game = -1
 
     def play(self) -> int:
@@ -129,7 +129,7 @@ class Table(_Loop):
                 self._forfeit(seat, move)
             elif sitter := self.sitters[seat] or self._sit_down(seat):
                 moves = box.moves(position, streams[seat])
-                view = View(sitter[1], bytes(position.data), bytes(self.history[:move]), moves)
+                view = View(sitter[1], bytes(position), bytes(self.history[:move]), moves)
                 chosen = sitter[0](view)
                 try:
                     replies[0] = box.code(chosen)

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import inspect
 import logging
 import os
 import tempfile
@@ -16,6 +17,8 @@ import numpy as np
 from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+
+from takamatsu.engine.passing import InMemory
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("takamatsu")
@@ -58,19 +61,15 @@ def in_python(kernel: F) -> F:
 
 
 class Entry:
-    """A kernel that Python calls, compiled on first use for one signature.
+    """A kernel that is entered from outside, compiled on first use for one signature.
 
     `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
     checks the arguments, so only the package itself may use it.
     """
 
-    def __init__(
-        self, function: Any, arguments: tuple[Any, ...], returns: Any = None, **options: Any
-    ) -> None:
-        self.cached = options.pop("cached", True)
+    def __init__(self, function: Any, signature: Any, cached: bool = True, **options: Any) -> None:
         self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
-        types = tuple(numba.from_dtype(a) if isinstance(a, np.dtype) else a for a in arguments)
-        self.signature = returns(*types) if returns else types
+        self.signature, self.cached = signature, cached
 
     @cached_property
     def call(self) -> Callable[..., Any]:
@@ -95,6 +94,20 @@ class Entry:
         return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
+def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
+    """A kernel for Python to call. Where an argument's type is a layout, Python passes `Memory`."""
+
+    def make(function: Callable[..., Any]) -> Entry:
+        kinds = dict(zip(inspect.signature(function).parameters, arguments))
+        records = {
+            name: numba.from_dtype(k) for name, k in kinds.items() if isinstance(k, np.dtype)
+        }
+        kinds |= {name: InMemory(record) for name, record in records.items()}
+        return Entry(function, (*kinds.values(),), locals=records, error_model="numpy", **options)
+
+    return make
+
+
 @contextmanager
 def _without_collections() -> Iterator[None]:
     """The compiler makes millions of objects, and the collector would go through them often."""
@@ -105,11 +118,6 @@ def _without_collections() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
-    options = {"error_model": "numpy", **options}
-    return lambda function: Entry(function, arguments, **options)
 
 
 def array_of(dtype: Any, dimensions: int = 1) -> Any:

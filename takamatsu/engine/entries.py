@@ -18,6 +18,7 @@ from takamatsu.engine.layout import (
     Stream,
     Workspace,
 )
+from takamatsu.engine.machine import call_strategy
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves
 from takamatsu.engine.sampling import sample
 from takamatsu.engine.streams import shuffle
@@ -65,6 +66,15 @@ def find_faults(position: Position, move: Move) -> int:
 @entry(GAME, POSITION, int64, STREAM)
 def sample_game(game: Game, position: Position, seat: int, stream: Stream) -> None:
     sample(game, position, seat, stream)
+
+
+@entry(int64, int64, POSITION, STREAM, WORKSPACE)
+def ask(
+    pick: int, parameters: int, position: Position, stream: Stream, workspace: Workspace
+) -> Move:
+    """The move of a compiled strategy, which is given by two addresses."""
+    move: Move = call_strategy(pick, parameters, position, stream, workspace)
+    return move
 
 
 @entry(GAME, int64)

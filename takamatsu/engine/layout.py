@@ -24,8 +24,8 @@ HIDDEN = 128
 """In the draw pile, the ruleset's hidden card number `n` is `HIDDEN + n`."""
 
 
-def record(**fields: Any) -> np.dtype[np.void]:
-    return np.dtype(list(fields.items()), align=True)
+def record(**members: Any) -> np.dtype[np.void]:
+    return np.dtype(list(members.items()), align=True)
 
 
 STREAM = record(state="u8")
@@ -122,21 +122,17 @@ Stream: TypeAlias = Any
 Workspace: TypeAlias = Any
 Array: TypeAlias = Any
 
-
-class Record:
-    """A record for Python to hand to a kernel. numba asks only for a buffer called `data`."""
-
-    __slots__ = ("data",)
-
-    def __init__(self, data: Any) -> None:
-        self.data = data
-
-    def fields(self, layout: np.dtype[np.void]) -> Any:
-        return np.frombuffer(self.data, layout, 1)[0]
+Memory: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
+"""How Python holds a record."""
 
 
-def blank(layout: np.dtype[np.void]) -> Record:
-    return Record(bytearray(layout.itemsize))
+def blank(layout: np.dtype[np.void]) -> bytearray:
+    return bytearray(layout.itemsize)
+
+
+def fields(memory: Memory, layout: np.dtype[np.void]) -> Any:
+    """The record that `memory` holds, for Python to read and write by name."""
+    return np.frombuffer(memory, layout, 1)[0]
 
 
 def offset(layout: np.dtype[np.void], field: str) -> int:
@@ -145,8 +141,8 @@ def offset(layout: np.dtype[np.void], field: str) -> int:
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.workspace = Record(mmap.mmap(-1, WORKSPACE.itemsize, access=mmap.ACCESS_COPY))
-        self.listed = memoryview(self.workspace.fields(WORKSPACE)["moves"][LEVELS])
+        self.workspace = mmap.mmap(-1, WORKSPACE.itemsize, access=mmap.ACCESS_COPY)
+        self.listed = memoryview(fields(self.workspace, WORKSPACE)["moves"][LEVELS])
 
 
 scratch = _Scratch()

@@ -1,6 +1,7 @@
 """Serving many waiting games at once, for strategies that rate moves with NumPy."""
 
 import numpy as np
+from numba import boolean
 
 from takamatsu.engine.compiling import array_of, entry
 from takamatsu.engine.entries import list_priced
@@ -46,7 +47,7 @@ def reply_with_best(tables: Array, places: Array, ends: Array, rows: Array, rati
         table.reply, start = rows[start + choice] & MOVE_BITS, ends[game]
 
 
-@entry(array_of(POSITION), _WORDS, _WORDS, np.dtype("?"), _WORDS, WORKSPACE)
+@entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)
 def gains_left(
     positions: Array, games: Array, rows: Array, own: bool, gains: Array, workspace: Workspace
 ) -> None:

@@ -10,7 +10,7 @@ from takamatsu.engine import moves as rule
 from takamatsu.engine.compiling import in_python
 from takamatsu.engine.components import pack
 from takamatsu.engine.entries import find_faults, offer
-from takamatsu.engine.layout import STREAM, Record, blank, scratch
+from takamatsu.engine.layout import STREAM, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.move import Move, fill
 from takamatsu.rules import Rules, colours_in_play
@@ -77,7 +77,7 @@ class Box(dict[int, Move]):
         group = FrozenDict(self.group(word))
         return group, sum(group.values())
 
-    def moves(self, position: Record, shuffler: Record | None = None) -> list[Move]:
+    def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
         """The legal moves, in a fixed order unless a stream is given to shuffle them."""
         stream = shuffler or _UNUSED_STREAM
         count = offer.call(position, stream, stream is shuffler, scratch.workspace)
@@ -111,7 +111,7 @@ class Box(dict[int, Move]):
         origin, destination = self.room_number(move.origin), self.room_number(move.destination)
         return in_python(groups.make_move)(origin, destination, self.word(move.group))
 
-    def explain(self, position: Record, code: int) -> str:
+    def explain(self, position: Memory, code: int) -> str:
         """Why a move is not legal."""
         faults = find_faults.call(position, code)
         reason = next(reason for fault, reason in _FAULTS.items() if faults & fault)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from takamatsu.engine.entries import play_checked, score
-from takamatsu.engine.layout import GAME, POSITION, Record, offset
+from takamatsu.engine.layout import GAME, POSITION, fields, offset
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.placing import ranks_and_wins
 from takamatsu.errors import InputError, quoted
@@ -35,7 +35,7 @@ class Game:
     __slots__ = ("_past", "_setting", "_state")
     _past: Any
     _setting: tuple[Box, int, Deal | None]  # with the key to its views' chance
-    _state: Record
+    _state: bytearray
 
     def __init__(self, players: int = 4, seed: int | None = 1, rules: RulesSource = None) -> None:
         seed = fresh_seed() if seed is None else seed
@@ -71,7 +71,7 @@ class Game:
         state = set_position(
             deal, board, colour or order[0], row, face_down, discards, markers or {}, hidden or {}
         )
-        position = state.fields(POSITION)
+        position = fields(state, POSITION)
         triggered = position["markers"].max() >= box.rules.scoring.target
         position["round"] = round
         position["last_round"] = triggered if last_round is None else last_round
@@ -99,7 +99,7 @@ class Game:
         box, _, deal = self._setting
         if deal is None:
             raise InputError("Only a game that began with a deal has a record; this one did not.")
-        drawn = int(self._state.fields(GAME)["secrets"]["drawn"])
+        drawn = int(fields(self._state, GAME)["secrets"]["drawn"])
         view = self.view()
         return write_record(
             box, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
@@ -108,7 +108,7 @@ class Game:
     @property
     def seat(self) -> int:
         """The seat to move."""
-        return self._state.data[_SEAT]  # type: ignore[no-any-return]
+        return self._state[_SEAT]
 
     @property
     def moves(self) -> list[Move]:
@@ -127,9 +127,8 @@ class Game:
             raise InputError(box.explain(self._state, code)) from None
 
     def copy(self) -> "Game":
-        game, state = _new(Game), _new(Record)
-        state.data = self._state.data.copy()
-        game._state = state
+        game = _new(Game)
+        game._state = self._state.copy()
         game._past = self._past
         game._setting = self._setting
         return game
@@ -142,14 +141,16 @@ class Game:
         seat = self.seat if seat is None else seat
         if seat not in range(box.players):
             raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {box.players - 1}.")
-        position, log = Record(self._state.data[: POSITION.itemsize]), self._log()
-        position.fields(POSITION)["own_hidden"] = self._state.fields(GAME)["secrets"]["hands"][seat]
+        position, log = self._state[: POSITION.itemsize], self._log()
+        fields(position, POSITION)["own_hidden"] = fields(self._state, GAME)["secrets"]["hands"][
+            seat
+        ]
         moves = box.moves(position, stream_from(derive(key, len(log)))) if seat == self.seat else []
-        return View(Seat(box, seat, key, len(log)), bytes(position.data), log, moves)
+        return View(Seat(box, seat, key, len(log)), bytes(position), log, moves)
 
     @property
     def is_over(self) -> bool:
-        return self._state.data[_OVER] > 0  # type: ignore[no-any-return]
+        return self._state[_OVER] > 0
 
     @property
     def scores(self) -> list[int]:
@@ -165,7 +166,7 @@ class Game:
     @property
     def key(self) -> Hashable:
         """Equal for equal public positions, whatever moves led to them."""
-        data = self._state.data
+        data = self._state
         discards = sorted(data[_DISCARDS : _DISCARDS + data[_DISCARD_COUNT]])
         return bytes(data[_KEY:_DISCARDS]) + bytes(discards)
 
@@ -174,7 +175,7 @@ class Game:
 
     def __reduce__(self) -> tuple[Any, ...]:
         box, key, deal = self._setting
-        return assemble, (box, Record(self._state.data.copy()), key, self._log(), deal)
+        return assemble, (box, self._state.copy(), key, self._log(), deal)
 
     def _log(self) -> bytes:
         codes, past = array("q"), self._past
@@ -187,12 +188,13 @@ class Game:
 _new = object.__new__
 
 
-def assemble(box: Box, state: Record, key: int, log: bytes = b"", deal: Deal | None = None) -> Game:
+def assemble(
+    box: Box, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
+) -> Game:
     """A `Game` around a state, which may come from a process with other addresses."""
-    fields = state.fields(GAME)
-    fields["position"]["components"] = box.address
+    fields(state, GAME)["position"]["components"] = box.address
     if deal:
-        fields["secrets"]["script"] = deal.script.ctypes.data
+        fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
     game = _new(Game)
     game._state, game._past, game._setting = state, log, (box, key, deal)
     return game

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from takamatsu.engine.entries import deal_game, use_up_cards
-from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, Record, blank
+from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, blank, fields
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.box import Box
 from takamatsu.rules.ruleset import MAX_SAMURAI
@@ -24,7 +24,7 @@ class Deal:
     order: tuple[str, ...] = ()
     script: Any = field(default_factory=lambda: np.zeros(0, np.int16))
 
-    def begin(self) -> Record:
+    def begin(self) -> bytearray:
         components, state = self.box.packed, blank(GAME)
         if self.order:
             if len(set(self.order)) != self.box.turns or len(self.order) != self.box.turns:
@@ -39,7 +39,7 @@ class Deal:
             ]
         script = self.script.ctypes.data, len(self.script)
         deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
-        state.fields(GAME)["position"]["components"] = self.box.address
+        fields(state, GAME)["position"]["components"] = self.box.address
         return state
 
     def cards(self, count: int) -> list[tuple[int, bool]]:
@@ -85,9 +85,9 @@ def set_position(
     discards: Sequence[int],
     markers: Mapping[str, int],
     hidden: Mapping[str, Sequence[int]],
-) -> Record:
+) -> bytearray:
     state, box = deal.begin(), deal.box
-    game = state.fields(GAME)
+    game = fields(state, GAME)
     position = game["position"]
     for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
         if name not in deal.order:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from takamatsu.engine.entries import sample_game
-from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, Record, blank
+from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.box import Box
 from takamatsu.game.move import Move, describe_group
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from takamatsu.game.game import Game
 
 
-def stream_from(state: int) -> Record:
-    return Record(bytearray(np.uint64(state).tobytes()))
+def stream_from(state: int) -> bytearray:
+    return bytearray(np.uint64(state).tobytes())
 
 
 class Seat:
@@ -44,7 +44,7 @@ class View:
 
     @cached_property
     def _fields(self) -> Any:
-        return np.frombuffer(self._position, POSITION)[0]
+        return fields(self._position, POSITION)
 
     @property
     def moves(self) -> list[Move]:
@@ -129,7 +129,7 @@ class View:
         from takamatsu.game.game import assemble
 
         state, stream = blank(GAME), stream_from(self.rng.getrandbits(64))
-        sample_game.call(state, Record(self._position), self.seat, stream)
+        sample_game.call(state, self._position, self.seat, stream)
         return assemble(self._seat.box, state, self.rng.getrandbits(63), self._log)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -160,6 +160,6 @@ class View:
 
 def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
     """A copy may be in another process, where the components have another address."""
-    copy = Record(bytearray(position))
-    copy.fields(POSITION)["components"] = seat.box.address
-    return View(seat, bytes(copy.data), log, moves)
+    copy = bytearray(position)
+    fields(copy, POSITION)["components"] = seat.box.address
+    return View(seat, bytes(copy), log, moves)

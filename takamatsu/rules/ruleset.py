@@ -7,14 +7,7 @@ from functools import cached_property
 from itertools import permutations
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    StrictBool,
-    StrictInt,
-    StrictStr,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, StrictBool, StrictInt, StrictStr, field_validator, model_validator
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.schema import Format, FrozenDict, Key, Mistake, Model, Table, fields_at

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from takamatsu.engine.layout import POSITION, Record, scratch
+from takamatsu.engine.entries import ask
+from takamatsu.engine.layout import POSITION, scratch
 from takamatsu.engine.loop import TABLE
 from takamatsu.errors import InputError
 from takamatsu.game.move import Move
@@ -27,7 +28,6 @@ def ready(entrant: Entrant) -> Strategy:
 class _Asked(Strategy):
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        self._numbers = Record(bytearray(bot.numbers.tobytes())) if bot.kind == "compiled" else None
 
     def __deepcopy__(self, memo: object) -> "_Asked":
         return self
@@ -39,16 +39,16 @@ class _Asked(Strategy):
         if not view.moves:
             raise InputError("There is no move to choose: it is not this seat's turn.")
         box, state = view._seat.box, view.rng.getrandbits(64)
-        if self._numbers:
-            position, stream = Record(bytearray(view._position)), stream_from(state)
-            code = self._bot.pick.call(self._numbers, position, stream, scratch.workspace)
+        if self._bot.kind == "compiled":
+            position, stream = bytearray(view._position), stream_from(state)
+            code = ask.call(*self._bot.addresses, position, stream, scratch.workspace)
         else:
             tables = np.zeros(1, TABLE)
             tables["game"]["position"] = np.frombuffer(view._position, POSITION)
             tables["streams"]["state"] = state
             reply_by_rating(self._bot.instance, box, tables, np.zeros(1, np.int64))
             code = int(tables["reply"][0])
-        for move in box.moves(Record(view._position)):
+        for move in box.moves(view._position):
             if box.code(move) == code:
                 return move
-        raise InputError(f"{self._bot.entrant.label}: {box.explain(Record(view._position), code)}")
+        raise InputError(f"{self._bot.entrant.label}: {box.explain(view._position, code)}")

@@ -52,7 +52,7 @@ class Bot:
             self.parameters = self._parameters()
             self.instance = self.new()
             if self.kind == "compiled" and not self.built_in:
-                _ = self.pick.call
+                _ = self.addresses
         except InputError as error:
             raise type(error)(f"{entrant.label}: {error}") from None
         except (Exception, SystemExit) as error:
@@ -112,15 +112,20 @@ class Bot:
         return np.array([tuple(fields.values())], layout)
 
     @cached_property
-    def pick(self) -> Entry:
+    def addresses(self) -> tuple[int, int]:
+        """Of the compiled `pick`, and of its `self`."""
         method = getattr(self.cls.pick, "py_func", self.cls.pick)  # type: ignore[attr-defined]
-        return _compiled(method, self.numbers.dtype, self.built_in)
+        return _compiled(
+            method, self.numbers.dtype, self.built_in
+        ).address, self.numbers.ctypes.data
 
 
 @lru_cache(maxsize=None)  # noqa: UP033 (the loop holds these addresses, so none may be dropped)
 def _compiled(method: Callable[..., int], numbers: Any, built_in: bool) -> Entry:
-    options = {"cached": False, "boundscheck": True} if not built_in else {"error_model": "numpy"}
-    return Entry(method, (numbers, POSITION, STREAM, WORKSPACE), numba.int64, **options)
+    signature = numba.int64(*map(numba.from_dtype, (numbers, POSITION, STREAM, WORKSPACE)))
+    if built_in:
+        return Entry(method, signature, no_cpython_wrapper=True, error_model="numpy")
+    return Entry(method, signature, no_cpython_wrapper=True, cached=False, boundscheck=True)
 
 
 def _find(entrant: Entrant, afresh: bool) -> Any:
