@@ -6,7 +6,8 @@ from benchmarks.harness import report
 from takamatsu.analysis.sums import shares
 from takamatsu.rules import standard
 from takamatsu.run.options import options
-from takamatsu.strategies.entrants import BUILT_INS, resolve
+from takamatsu.strategies.entrants import BUILT_INS
+from takamatsu.strategies.resolving import resolve
 from takamatsu.study.cells import Cell, challenge, play_cells
 
 

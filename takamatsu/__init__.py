@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from takamatsu.run.results import Run, load
     from takamatsu.strategies.asking import strategy
     from takamatsu.strategies.base import CompiledStrategy, RatingStrategy, Strategy
-    from takamatsu.study.balance import balance
+    from takamatsu.study.balance.running import balance
     from takamatsu.study.compare import compare
 
 __version__ = VERSION
@@ -47,7 +47,7 @@ _MODULES = {
     "run.results": ["Run", "load"],
     "strategies.asking": ["strategy"],
     "strategies.base": ["CompiledStrategy", "RatingStrategy", "Strategy"],
-    "study.balance": ["balance"],
+    "study.balance.running": ["balance"],
     "study.compare": ["compare"],
 }
 

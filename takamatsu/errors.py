@@ -37,10 +37,21 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices[:20])}{more}." if choices else "Remove it."
 
 
-def command(*words: object) -> str:
-    """A `takamatsu-sim` command that is safe to paste into this system's shell."""
+def command(name: str, /, *arguments: object, **options: object) -> str:
+    """A `takamatsu-sim` command that is safe to paste into this system's shell.
+
+    An option that is True is a flag, None and False are left out, and a list is repeated.
+    """
+    words, flags = [str(argument) for argument in arguments], []
+    for option, values in options.items():
+        for value in values if isinstance(values, list) else [values]:
+            if value is not None and value is not False:
+                flags.append(f"--{option}".replace("_", "-"))
+                flags += [] if value is True else [str(value)]
+    looks_like_option = any(word.startswith("-") for word in words)
+    line = [*flags, "--", *words] if looks_like_option else [*words, *flags]
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["takamatsu-sim", *map(str, words)])
+    return join(["takamatsu-sim", name, *line])
 
 
 def printable(text: str) -> str:

@@ -14,7 +14,7 @@ from rulesets import EXTREMES, random_rules
 
 import takamatsu
 from takamatsu.render.palace import floor_plan
-from takamatsu.rules.loading import as_toml
+from takamatsu.rules import as_toml
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from takamatsu import Game, InputError
-from takamatsu.rules import load_rules, standard
-from takamatsu.rules.loading import as_toml, parse_settings
-from takamatsu.strategies.entrants import resolve
+from takamatsu.rules import as_toml, load_rules, standard
+from takamatsu.rules.settings import parse_settings
+from takamatsu.strategies.resolving import resolve
 from takamatsu.study.experiment.design import Design
 from takamatsu.study.experiment.running import prepare
 

@@ -10,7 +10,8 @@ from helpers import EXAMPLES, plugin, process, sim, sim_json, write
 import takamatsu
 from benchmarks.strength import alone_against
 from takamatsu import Game, InputError, RatingStrategy, Strategy
-from takamatsu.strategies.entrants import BUILT_INS, resolve
+from takamatsu.strategies.entrants import BUILT_INS
+from takamatsu.strategies.resolving import resolve
 
 
 def labels(*strategies):

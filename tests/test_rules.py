@@ -8,8 +8,8 @@ from hypothesis import given
 from rulesets import EXTREMES, random_rules, ring
 
 from takamatsu import Game, InputError
-from takamatsu.rules import load_rules, standard
-from takamatsu.rules.loading import as_setting, as_toml, notice, parse_settings
+from takamatsu.rules import as_toml, load_rules, notice, standard
+from takamatsu.rules.settings import as_setting, parse_settings
 
 
 def test_extends_merges_tables_and_replaces_lists():

@@ -1,6 +1,7 @@
 """Is it fair? Verdicts on win rates that should all be `1/players`."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,21 @@ from takamatsu.analysis.sums import COUNT, INTERVAL, Tally, means, shares
 TOPICS = ("seat", "colour")
 MOST_CAPPED = 0.01
 
-# Measures that come from the seats, the colours and the first strategy: (title, is a share).
+
+class About(NamedTuple):
+    title: str
+    is_share: bool = False
+
+
+# Measures that come from the seats, the colours and the first strategy.
 RESULT_MEASURES = {
-    "first_player_advantage": ("First-player advantage", True),
-    "seat_bias": ("Largest seat bias", True),
-    "colour_bias": ("Largest colour bias", True),
-    "win_rate": ("Win rate of the first strategy", True),
-    "mean_score": ("Mean score of the first strategy", False),
+    "first_player_advantage": About("First-player advantage", is_share=True),
+    "seat_bias": About("Largest seat bias", is_share=True),
+    "colour_bias": About("Largest colour bias", is_share=True),
+    "win_rate": About("Win rate of the first strategy", is_share=True),
+    "mean_score": About("Mean score of the first strategy"),
 }
-ALL_MEASURES = RESULT_MEASURES | {name: (m.title, m.is_share) for name, m in MEASURES.items()}
+ALL_MEASURES = RESULT_MEASURES | {name: About(m.title, m.is_share) for name, m in MEASURES.items()}
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,8 @@ class Check:
 
 def count_intervals(tallies: list[Tally]) -> int:
     """How many intervals checking these makes. Dividing alpha by it is Bonferroni's allowance."""
-    return max(
-        1, sum(int((t[f"{topic} wins"][COUNT] > 0).sum()) for t in tallies for topic in TOPICS)
-    )
+    counts = (tally[f"{topic} wins"][COUNT] for tally in tallies for topic in TOPICS)
+    return max(1, sum(map(np.count_nonzero, counts)))
 
 
 def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
@@ -58,14 +64,19 @@ def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float
     return Check(verdict, rates, size, bool(sure.any()), capped, int(float(f"{needed:.1e}")))
 
 
+def check_both(tally: Tally, players: int, tolerances: dict[str, float]) -> dict[str, Check]:
+    """The seats and the colours of one tally, with allowance for just those intervals."""
+    alpha = 0.05 / count_intervals([tally])
+    return {topic: check(tally, topic, players, tolerances[topic], alpha) for topic in TOPICS}
+
+
 def all_measures(tally: Tally, players: int) -> pd.DataFrame:
     """Estimate, low and high of every measure that the tally has data for, by name."""
     table = measure_table(tally)
     rows = dict(zip(table.index, table[INTERVAL].to_numpy()))
     if tally["seat wins"][COUNT].any():
-        rows["first_player_advantage"] = (
-            shares(tally["seat wins"])[INTERVAL].to_numpy()[0] - 1 / players
-        )
+        first_seat = shares(tally["seat wins"])[INTERVAL].to_numpy()[0]
+        rows["first_player_advantage"] = first_seat - 1 / players
         for topic in TOPICS:
             wins = tally[f"{topic} wins"]
             rates = shares(wins, 0.05 / np.count_nonzero(wins[COUNT]))[INTERVAL].to_numpy()

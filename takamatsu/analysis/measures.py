@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from takamatsu.analysis.sums import Array, Tally, means, shares, sums
+from takamatsu.analysis.sums import NO_SUMS, Array, Tally, means, shares, sums
 from takamatsu.analysis.tallies import Field, numbers
 from takamatsu.rules import colours_in_play
 
@@ -53,11 +53,8 @@ class Play:
         """By holder, then move: its points after the move."""
         gained = points * (holder == np.arange(len(start))[:, None])
         total = gained.cumsum(axis=1)
-        return (
-            total
-            - (total - gained)[:, self.first_move].repeat(self.length, axis=1)
-            + start[:, None]
-        )
+        from_earlier_games = (total - gained)[:, self.first_move].repeat(self.length, axis=1)
+        return total - from_earlier_games + start[:, None]
 
     @cached_property
     def _start(self) -> Array:
@@ -140,6 +137,14 @@ def _capped(play: Play) -> Ratio:
     return play.field.by_seat(play.games.outcome == "capped")[:, 0], None
 
 
+def _choices(play: Play) -> Ratio:
+    return play.per_game(play.moves.choices), play.length
+
+
+def _forced(play: Play) -> Ratio:
+    return play.per_game(play.moves.choices == 1), play.length
+
+
 @dataclass(frozen=True)
 class Measure:
     title: str
@@ -148,28 +153,23 @@ class Measure:
     needs_moves: bool = False
 
 
+_share = partial(Measure, is_share=True)
+_of_moves = partial(Measure, needs_moves=True)
+_share_of_moves = partial(Measure, is_share=True, needs_moves=True)
+
 MEASURES = {
     "mean_rounds": Measure("Rounds in a game", lambda play: (play.length / play.turns, None)),
     "mean_margin": Measure("Winning margin, in points", _margin),
-    "tie_rate": Measure("Games tied on top", lambda play: (play.winner < 0, None), True),
-    "capped_rate": Measure("Games stopped at the round limit", _capped, True),
-    "lead_changes": Measure("Lead changes in a game", _lead_changes, needs_moves=True),
-    "comeback_rate": Measure("Winner was last at half-time", _comebacks, True, True),
-    "decisive_round": Measure("Round from which the winner leads", _decisive_round, False, True),
-    "hidden_upset_rate": Measure("Hidden cards overturn the leader", _hidden_upsets, True),
-    "trigger_win_rate": Measure("Whoever triggers the end wins", _trigger_wins, True, True),
-    "mean_choices": Measure(
-        "Legal moves in a turn",
-        lambda play: (play.per_game(play.moves.choices), play.length),
-        needs_moves=True,
-    ),
-    "forced_rate": Measure(
-        "Turns with one legal move",
-        lambda play: (play.per_game(play.moves.choices == 1), play.length),
-        True,
-        True,
-    ),
-    "handed_over_rate": Measure("Cards that came by an opponent's move", _handed_over, True, True),
+    "tie_rate": _share("Games tied on top", lambda play: (play.winner < 0, None)),
+    "capped_rate": _share("Games stopped at the round limit", _capped),
+    "lead_changes": _of_moves("Lead changes in a game", _lead_changes),
+    "comeback_rate": _share_of_moves("Winner was last at half-time", _comebacks),
+    "decisive_round": _of_moves("Round from which the winner leads", _decisive_round),
+    "hidden_upset_rate": _share("Hidden cards overturn the leader", _hidden_upsets),
+    "trigger_win_rate": _share_of_moves("Whoever triggers the end wins", _trigger_wins),
+    "mean_choices": _of_moves("Legal moves in a turn", _choices),
+    "forced_rate": _share_of_moves("Turns with one legal move", _forced),
+    "handed_over_rate": _share_of_moves("Cards that came by an opponent's move", _handed_over),
 }
 
 
@@ -182,8 +182,7 @@ def tally_palace(play: Play) -> Tally:
     rooms = play.field.rules.rooms
     room = numbers(play.moves.destination, rooms)
     counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
-    tally = {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}
-    return tally | {"logged games": len(play.length)}
+    return {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}
 
 
 def measure_table(tally: Tally) -> pd.DataFrame:
@@ -193,4 +192,4 @@ def measure_table(tally: Tally) -> pd.DataFrame:
         for name, measure in MEASURES.items()
         if name in tally
     ]
-    return pd.concat(rows) if rows else shares(np.zeros((7, 0)))
+    return pd.concat(rows) if rows else shares(NO_SUMS)

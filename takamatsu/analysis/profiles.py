@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from takamatsu.analysis.measures import Play
-from takamatsu.analysis.sums import Array, Tally, means, sums
+from takamatsu.analysis.sums import NO_SUMS, Array, Tally, means, sums
+from takamatsu.analysis.tables import renamed
 from takamatsu.analysis.tallies import Field, numbers
 
 # All but the first are totals for one seat in one game.
@@ -37,14 +38,7 @@ def tally_profiles(play: Play) -> Tally:
 
 
 def profiles(tally: Tally, field: Field) -> pd.DataFrame:
-    columns: dict[str, pd.Series] = {}
-    for trait in TRAITS:
-        figures = means(tally.get(trait, np.zeros((7, 0))))
-        columns |= {
-            trait: figures.estimate,
-            f"{trait}_low": figures.low,
-            f"{trait}_high": figures.high,
-        }
-    table = pd.DataFrame(columns)
+    figures = {trait: means(tally.get(trait, NO_SUMS)) for trait in TRAITS}
+    table = pd.concat([renamed(f, trait, f"{trait}_") for trait, f in figures.items()], axis=1)
     table.insert(0, "name", [field.labels[entrant] for entrant in table.index])
     return table.reset_index(drop=True)

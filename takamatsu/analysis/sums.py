@@ -21,6 +21,7 @@ INTERVAL = ["estimate", "low", "high"]
 # exactly, and no figure depends on how the games were cut into chunks.
 _PARTS = 60
 DEALS, COUNT, TOTAL, COUNT_SQUARED, PRODUCT, TOTAL_SQUARED, VALUE_SQUARED = range(7)
+NO_SUMS = np.zeros((7, 0))
 
 
 def sums(deal: Array, cell: Array, cells: int, values: Array, counts: Array = None) -> Array:

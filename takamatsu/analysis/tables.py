@@ -13,13 +13,14 @@ from takamatsu.columns import CAUSES
 _MOST_CYCLES = 10
 
 
-def _named(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
+def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
+    """An estimate and its interval, under the names that they have in a wider table."""
     names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
     return figures[list(names)].rename(columns=names)
 
 
 def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame:
-    table = _named(shares(wins), "win_rate").join(_named(means(scores), "mean_score", "score_"))
+    table = renamed(shares(wins), "win_rate").join(renamed(means(scores), "mean_score", "score_"))
     table.insert(0, key, np.array(names, dtype=object if key != "seat" else int)[table.index])
     return table
 
@@ -27,7 +28,7 @@ def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame
 def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
     table = _results("name", field.labels, tally["wins"], tally["scores"])
     won = shares(tally["games won"])
-    table = table.join(_named(won, "game_share", "game_share_")).assign(games=won["count"])
+    table = table.join(renamed(won, "game_share", "game_share_")).assign(games=won["count"])
     if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
         table["low"] = table["high"] = table.win_rate
         table["game_share_low"] = table["game_share_high"] = table.game_share
@@ -35,9 +36,8 @@ def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
     table = table.assign(rating=rating, rating_low=rating - half, rating_high=rating + half)
     table = table.sort_values(["rating", "win_rate", "name"], ascending=[False, False, True])
     order = table.index.to_numpy()
-    table["tied_with_next"] = ~np.append(ratings.tells_apart(order[:-1], order[1:]), True)[
-        : len(order)
-    ]
+    tied = order[:-1][~ratings.tells_apart(order[:-1], order[1:])]
+    table["tied_with_next"] = table.index.isin(tied)
     return table.reset_index(drop=True)
 
 
@@ -62,14 +62,14 @@ def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
 def matchups(tally: Tally, field: Field) -> pd.DataFrame:
     """How often each entrant finished above each other."""
     above = shares(tally["above"])
-    return _of_pairs(_named(above, "above").assign(meetings=above["count"]), field, "opponent")
+    return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), field, "opponent")
 
 
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
     after = shares(tally["wins after"])
-    effect = _named(difference(after, shares(tally["wins apart"])), "effect", "effect_")
-    return _of_pairs(_named(after, "win_rate").join(effect, how="inner"), field, "after")
+    effect = renamed(difference(after, shares(tally["wins apart"])), "effect", "effect_")
+    return _of_pairs(renamed(after, "win_rate").join(effect, how="inner"), field, "after")
 
 
 def forfeits(tally: Tally, field: Field) -> pd.DataFrame:

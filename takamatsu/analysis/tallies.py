@@ -1,5 +1,6 @@
 """From the rows of whole deals to sums. Rows come as they are stored: by game, then by seat."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -24,7 +25,7 @@ class Field:
         return np.asarray(values).reshape(-1, self.players)
 
 
-def numbers(column: pd.Series, names: "tuple[str, ...] | list[str]") -> Array:
+def numbers(column: pd.Series, names: Sequence[str]) -> Array:
     """Each value's place among `names`, and -1 for null."""
     values = pd.Categorical(column)
     places = {name: place for place, name in enumerate(names)}
@@ -96,13 +97,10 @@ def meetings(games: pd.DataFrame, field: Field) -> tuple[Array, Array, Array, Ar
     if len(field.labels) == 1:
         games = games.iloc[:0]
     seat, other = np.array(list(permutations(range(field.players), 2))).T
-    entrant, rank = (
-        field.by_seat(numbers(games.strategy, field.labels)),
-        field.by_seat(games["rank"]),
-    )
-    game, pairing = np.nonzero(entrant[:, seat] != entrant[:, other])
+    entrant, rank = numbers(games.strategy, field.labels), games["rank"].to_numpy()
+    table = field.by_seat(entrant)
+    game, pairing = np.nonzero(table[:, seat] != table[:, other])
     seat, other = game * field.players + seat[pairing], game * field.players + other[pairing]
-    entrant, rank = entrant.ravel(), rank.ravel()
     return (
         games.deal.to_numpy()[seat],
         entrant[seat] * len(field.labels) + entrant[other],

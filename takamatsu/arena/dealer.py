@@ -54,9 +54,8 @@ class Dealer:
 
     def _preset(self, failure: Failure) -> None:
         self.failures[failure.game, failure.seat] = failure
-        self.fixtures["forfeit_at"][failure.game - self.order.games.start, failure.seat] = (
-            failure.move
-        )
+        place = failure.game - self.order.games.start
+        self.fixtures["forfeit_at"][place, failure.seat] = failure.move
 
     def play(self, one_by_one: bool) -> Played:
         """Play until all is done, the parent hurries, or a failure stops the match."""

@@ -28,13 +28,12 @@ class Arena:
     def __init__(
         self, jobs: int | None = None, scheduler: str | None = None, in_process: bool = False
     ) -> None:
-        self.crew: Crew = (
-            ThisProcess()
-            if in_process
-            else DaskCrew(scheduler)
-            if scheduler
-            else LocalCrew(jobs or cpu_count())
-        )
+        if in_process:
+            self.crew: Crew = ThisProcess()
+        elif scheduler:
+            self.crew = DaskCrew(scheduler)
+        else:
+            self.crew = LocalCrew(jobs or cpu_count())
         self._reported: set[tuple[str, str]] = set()
 
     def __enter__(self) -> Self:
@@ -76,10 +75,8 @@ class Arena:
             nonlocal left
             while waiting and len(running) < self.crew.size:
                 order = waiting.popleft()
-                size = min(
-                    share, _chunk_size(order, rates.get(id(order.match)), left / self.crew.size)
-                )
-                size = -(-size // order.unit) * order.unit
+                size = _chunk_size(order, rates.get(id(order.match)), left / self.crew.size)
+                size = -(-min(size, share) // order.unit) * order.unit
                 if rest := order.games[size:]:
                     waiting.appendleft(replace(order, games=rest))
                 order = replace(order, games=order.games[:size])
@@ -104,6 +101,11 @@ class Arena:
                 yield order, chunk
             if stopped:
                 yield from _finish_earlier(running, order, chunk)
+
+    def results(self, order: Order) -> list[Any]:
+        """What the workers make of an order's chunks, in the order of the games."""
+        by_start = {chunk.games.start: chunk.result for _, chunk in self.play([order])}
+        return [by_start[start] for start in sorted(by_start)]
 
     def _report(self, order: Order, chunk: Chunk) -> None:
         """Show the first forfeit of each kind for each entrant."""

@@ -97,7 +97,9 @@ class StrategyError(RunError):
     def __str__(self) -> str:
         advice = "The takamatsu-sim command, or a tournament with out=, can repeat the game."
         if self.folder:
-            advice = f"To repeat it: {command('replay', self.folder, self.failure.game, '--debug')}"
+            advice = (
+                f"To repeat it: {command('replay', self.folder, self.failure.game, debug=True)}"
+            )
         return f"{describe(self.match, self.failure)}\n{advice}"
 
 

@@ -33,8 +33,7 @@ class Schedule:
         """The line-ups where there are few; otherwise empty."""
         if self.fixed or self.entrants >= self.players:
             return self.fixed
-        tables = combinations_with_replacement(range(self.entrants), self.players)
-        return tuple(table for table in tables if len(set(table)) == self.entrants)
+        return tables_of_all(range(self.entrants), self.players)
 
     @cached_property
     def all_lineups(self) -> int:
@@ -96,6 +95,12 @@ class Schedule:
             values[outside] = left << bits | right
             outside = values >= self.all_lineups
         return values
+
+
+def tables_of_all(entrants: range, seats: int) -> tuple[tuple[int, ...], ...]:
+    """Every way to fill the seats with all of the entrants, whatever their order."""
+    tables = combinations_with_replacement(entrants, seats)
+    return tuple(table for table in tables if len(set(table)) == len(entrants))
 
 
 def _scramble(numbers: Array, key: int) -> Array:

@@ -7,19 +7,16 @@ from typing import Any, NoReturn
 
 import click
 
-from takamatsu.cli import games, plugins, runs, studies
+from takamatsu.cli import games, play, plugins, runs, studies
 from takamatsu.errors import InputError, RunError, printable, suggest
 from takamatsu.version import VERSION
 
 
 class _Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if (
-            args[0] not in self.commands
-            and not args[0].startswith("-")
-            and not ctx.resilient_parsing
-        ):
-            raise InputError(f'"{args[0]}" is not a command. {suggest(args[0], self.commands)}')
+        name = args[0]
+        if not (name in self.commands or name.startswith("-") or ctx.resilient_parsing):
+            raise InputError(f'"{name}" is not a command. {suggest(name, self.commands)}')
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -56,7 +53,13 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[*runs.COMMANDS, *studies.COMMANDS, *games.COMMANDS, *plugins.COMMANDS],
+    commands=[
+        *runs.COMMANDS,
+        *studies.COMMANDS,
+        *games.COMMANDS,
+        *play.COMMANDS,
+        *plugins.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="\b\nExample:\n  takamatsu-sim tournament random greedy --players 3",
 )

@@ -20,9 +20,7 @@ PATH = click.Path(path_type=Path)
 def command(*decorators: Decorator, example: str) -> Callable[[Callable[..., None]], click.Command]:
     """A command with these arguments and options, and an example in its help."""
     lines = "".join(f"\n  takamatsu-sim {line}" for line in example.splitlines())
-    return lambda function: click.command(epilog=f"\b\nExample:{lines}")(
-        _all(*decorators)(function)
-    )
+    return _all(click.command(epilog=f"\b\nExample:{lines}"), *decorators)
 
 
 def _all(*decorators: Decorator) -> Decorator:
@@ -35,7 +33,7 @@ def _all(*decorators: Decorator) -> Decorator:
 
 
 def _settings(context: object, option: object, settings: tuple[str, ...]) -> dict[str, Any]:
-    from takamatsu.rules.loading import parse_settings
+    from takamatsu.rules.settings import parse_settings
 
     return parse_settings(settings)
 

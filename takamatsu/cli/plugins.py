@@ -72,8 +72,7 @@ def check(
     from takamatsu.render.data import as_json as plain
     from takamatsu.render.terminal import show
     from takamatsu.render.verdicts import checked
-    from takamatsu.rules import load_rules
-    from takamatsu.rules.loading import notice
+    from takamatsu.rules import load_rules, notice
     from takamatsu.run.options import options as checked_options
     from takamatsu.study.check import check as check_all
 
@@ -81,16 +80,10 @@ def check(
     for report in check_all(strategies, ruleset, chosen, debug):
         reports.append(report)
         show(() if as_json else checked(report))
-    passed = sum(report["ok"] for report in reports)
-    log.info(
-        "%s of %s passed, with seed %s. %s", passed, len(reports), chosen.seed, notice(ruleset)
-    )
-    answer(
-        plain({"ok": passed == len(reports), "seed": chosen.seed, "strategies": reports}),
-        (),
-        as_json,
-    )
-    sys.exit(1 if passed < len(reports) else 0)
+    passed, total = sum(report["ok"] for report in reports), len(reports)
+    log.info("%s of %s passed, with seed %s. %s", passed, total, chosen.seed, notice(ruleset))
+    answer(plain({"ok": passed == total, "seed": chosen.seed, "strategies": reports}), (), as_json)
+    sys.exit(0 if passed == total else 1)
 
 
 COMMANDS = [strategies, new, check]

@@ -69,9 +69,9 @@ def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **chos
 
     Naming strategies replaces casual, greedy and lookahead, and leaves out the ladder.
     """
-    from takamatsu.render.balance import all_checks, verdict
     from takamatsu.render.data import write_records
-    from takamatsu.study import balance as study
+    from takamatsu.render.findings import all_checks, verdict
+    from takamatsu.study.balance import running as study
 
     report = vars(study.balance(strategies, **given(chosen)))
     answer(report, [*verdict(report), *all_checks(report)], as_json)

@@ -64,12 +64,8 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
         start, end, parts = _legal_numbers(position.board[origin], colour, position.rivals[colour])
         width = components.most_destinations[origin, largest_group(position.board[origin])]
         lot = workspace.lots[count]
-        lot.origin, lot.width, lot.span, lot.shift = (
-            origin,
-            width,
-            parts * width,
-            start * width - total,
-        )
+        lot.origin, lot.width = origin, width
+        lot.span, lot.shift = parts * width, start * width - total
         total += (end - start) * width
         lot.end, count = total, count + 1
     while True:
@@ -82,9 +78,8 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
             other = position.order[components.rivals_first[position.turn, wheel]]
             followers, word = split(word, count_of(others, other) + 1)
             group += samurai_of(other, followers)
-        destination = _nth_room(
-            components.reach[lot.origin, size(group)], split(word, lot.width)[0]
-        )
+        way, _ = split(word, lot.width)
+        destination = _nth_room(components.reach[lot.origin, size(group)], way)
         if destination >= 0:  # Else this group has fewer destinations than the room's widest.
             return make_move(lot.origin, destination, group)
 

@@ -18,17 +18,9 @@ from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
 
 _MOST_CACHED_MOVES = 400_000
-_group_of, _origin_of, _destination_of, _takes_cards, _own_price, _rival_price = map(
-    in_python,
-    (
-        groups.group_of,
-        groups.origin_of,
-        groups.destination_of,
-        groups.takes_cards,
-        groups.own_price,
-        groups.rival_price,
-    ),
-)
+_group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
+_origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
+_own_price, _rival_price = in_python(groups.own_price), in_python(groups.rival_price)
 _UNUSED_STREAM = blank(STREAM)
 
 _FAULTS = {
@@ -54,10 +46,8 @@ class Box(dict[int, Move]):
         self.scale = int(self.packed["scale"][0])
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
         # Moves share their parts, which keeps more of them in the processor's cache.
-        self._group, self._points = (
-            cache(self._frozen_group),
-            cache(lambda price: price / self.scale),
-        )
+        self._group = cache(self._frozen_group)
+        self._points = cache(lambda price: price / self.scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return open_box, (self.rules, self.players)
@@ -129,9 +119,8 @@ def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
 
 def open_box(rules: Rules, players: int) -> Box:
     """The box for a ruleset. Equal rulesets share one, and with it the moves made so far."""
-    return _open(
-        rules.model_dump_json(), int(players) if isinstance(players, Integral) else players
-    )
+    players = int(players) if isinstance(players, Integral) else players
+    return _open(rules.model_dump_json(), players)
 
 
 @lru_cache(maxsize=4, typed=True)

@@ -84,10 +84,10 @@ def _deal_of(record: GameRecord, box: Box) -> Deal:
     drawn = deal.cards(len(listed))
     for number, card in enumerate(listed):
         if drawn[number : number + 1] != [card]:
+            value, kind = quoted(card[0]), "a hidden" if card[1] else "an open"
             raise InputError(
-                f"cards[{number}], "
-                f"{'a hidden' if card[1] else 'an open'} {quoted(card[0])}, is not "
-                "in the draw pile at that point (rule 16). Check the cards and the rules."
+                f"cards[{number}], {kind} {value}, is not in the draw pile at that point "
+                "(rule 16). Check the cards and the rules."
             )
     return deal
 

@@ -32,11 +32,9 @@ class Deal:
                     f"colours is {quoted(self.order)}. With {self.box.players} players, give "
                     f"{self.box.turns} different colours."
                 )
-            components = components.copy()
+            components, order = components.copy(), [*map(self.box.colour_number, self.order)]
             components["fixed_order"] = True
-            components["turn_order"][0, : self.box.turns] = [
-                *map(self.box.colour_number, self.order)
-            ]
+            components["turn_order"][0, : len(order)] = order
         script = self.script.ctypes.data, len(self.script)
         deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
         fields(state, GAME)["position"]["components"] = self.box.address

@@ -13,6 +13,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from takamatsu.errors import printable
 from takamatsu.render.blocks import Chart
@@ -60,33 +61,20 @@ def intervals(
     together under its name.
     """
     estimate, low, high = figures.iloc[:, :3].to_numpy(float).T
-    group, headings = pd.factorize(
-        pd.Series(list(groups) if groups is not None else [""] * len(low))
-    )
-    place = np.arange(len(low)) + (group + 1) * (groups is not None)
+    grouped = groups is not None
+    group, headings = pd.factorize(pd.Series([""] * len(low) if groups is None else list(groups)))
+    place = np.arange(len(low)) + (group + 1 if grouped else 0)  # Each heading takes a row.
     colours = [PALETTE[number % 3] for number in group]
     ax.hlines(place, low, high, colors=colours, linewidth=2)
     ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
     ticks = dict(zip(place, map(label, names)))
-    tops = {
-        place[group == n][0] - 1: label(text)
-        for n, text in enumerate(headings)
-        if groups is not None
-    }
+    tops = {place[group == n][0] - 1: label(text) for n, text in enumerate(headings) if grouped}
     ax.set_yticks([*ticks, *tops], [*ticks.values(), *tops.values()])
     for text in ax.get_yticklabels()[len(ticks) :]:
         text.set_fontweight("bold")
+    margin = ax.get_yaxis_transform() + ScaledTranslation(0.53, 0, ax.figure.dpi_scale_trans)
     for y, value in zip(place, estimate):
-        ax.annotate(
-            form.format(value),
-            (1, y),
-            (38, 0),
-            ("axes fraction", "data"),
-            "offset points",
-            ha="right",
-            va="center",
-            fontsize=9,
-        )
+        ax.text(1, y, form.format(value), transform=margin, ha="right", va="center", fontsize=9)
     if mark:
         ax.axvline(mark[1], color=GREY, linestyle="--", linewidth=1)
         if band:
@@ -117,7 +105,7 @@ def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: 
     for (row, column), value in np.ndenumerate(values if count <= 14 else []):
         if np.isfinite(value):
             ink = "white" if norm(value) > 0.85 else "black"
-            text = f"{100 * value:.0f}" + "%" * (count <= 7)
+            text = f"{value:.0%}" if count <= 7 else f"{100 * value:.0f}"
             ax.text(column, row, text, ha="center", va="center", color=ink, fontsize=9 - count // 8)
     ax.tick_params(length=0)
     _frame(ax, title)
@@ -140,15 +128,8 @@ def curves(
     height = -1.0
     for value, name, colour in sorted(ends):  # Labels are pushed up until they clear each other.
         height = max((value - bottom) / (top - bottom), height + 0.075)
-        ax.text(
-            1.02,
-            height,
-            label(name, 20),
-            transform=ax.transAxes,
-            color=colour,
-            va="center",
-            fontsize=9,
-        )
+        text = label(name, 20)
+        ax.text(1.02, height, text, transform=ax.transAxes, color=colour, va="center", fontsize=9)
     shown = range(0, len(steps), len(steps) // 9 + 1)
     ax.set_xticks(shown, [label(steps[step], 10) for step in shown], fontsize=8)
     ax.set_xlabel(label(across, 44), color=GREY, fontsize=9)
@@ -172,13 +153,11 @@ def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
         warnings.filterwarnings("ignore", "(?s).*(Glyph|constrained_layout)")
         figure = Figure((WIDTH, sum(heights)), layout="constrained")
         ratios = [max(height - 0.9, 0.2) for height in heights]
-        for chart, ax in zip(
-            charts, figure.subplots(len(charts), squeeze=False, height_ratios=ratios).flat
-        ):
+        axes = figure.subplots(len(charts), squeeze=False, height_ratios=ratios)
+        for chart, ax in zip(charts, axes.flat):
             chart.draw(ax)
         if footnote:
             figure.supxlabel(label(footnote, 90), fontsize=7, color=GREY)
-        figure.savefig(
-            file, format=kind, dpi=130, metadata={"Date" if kind == "svg" else "Software": None}
-        )
+        timeless = {"Date" if kind == "svg" else "Software": None}
+        figure.savefig(file, format=kind, dpi=130, metadata=timeless)
     return file.getvalue()

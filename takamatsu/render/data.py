@@ -32,12 +32,8 @@ def _as_text(cell: object) -> object:
 
 def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        text = (
-            table.astype(object)
-            .map(_as_text)
-            .rename(columns=_as_text)
-            .to_csv(index=False, lineterminator="\n")
-        )
+        safe = table.astype(object).map(_as_text).rename(columns=_as_text)
+        text = safe.to_csv(index=False, lineterminator="\n")
         # Without a byte-order mark, Excel garbles whatever is not ASCII.
         write_whole(folder / f"{name}.csv", text if text.isascii() else "\ufeff" + text)
 

@@ -1,6 +1,6 @@
-"""The pages of the three kinds of experiment, as blocks."""
+"""The pages of a tuning and of a rebalancing, as blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import pandas as pd
@@ -8,87 +8,9 @@ import pandas as pd
 from takamatsu.analysis.fairness import ALL_MEASURES
 from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Table, Text
-from takamatsu.render.charts import curves, intervals, rows_height
+from takamatsu.render.charts import intervals, rows_height
 from takamatsu.render.tournament import HOW_TO_READ, fairness_chart
 from takamatsu.render.words import counted, figure, listed, points, share
-
-_MOST_LINES, _MOST_DOTS, _MOST_ROWS, _MOST_EXCEPTIONS = 7, 80, 300, 6
-
-
-def _figure(row: pd.Series) -> str:
-    return figure(row, ALL_MEASURES[row.measure][1])
-
-
-def _where(row: pd.Series, keys: Sequence[str]) -> str:
-    return ", ".join(
-        str(row[k]) if k in ("variant", "strategies") else f"{k} = {row[k]}" for k in keys
-    )
-
-
-def sweep_conclusion(
-    results: pd.DataFrame, claims: pd.DataFrame, keys: list[str]
-) -> Iterator[Block]:
-    yield Heading("Conclusion")
-    for claim, rows in claims.groupby("claim", sort=False):
-        text, verdicts = (
-            f"{claim}. It holds in {(rows.verdict == 'holds').sum()} of {len(rows)} cells.",
-            {*rows.verdict},
-        )
-        for verdict, words in (
-            ("fails", "It fails with"),
-            ("undecided", "The games cannot tell with"),
-        ):
-            places = [_where(row, keys) for _, row in rows[rows.verdict == verdict].iterrows()]
-            more = f"; and {len(places) - _MOST_EXCEPTIONS} more" * (len(places) > _MOST_EXCEPTIONS)
-            text += f" {words}: {'; '.join(places[:_MOST_EXCEPTIONS])}{more}." * bool(places)
-        yield Text(
-            text,
-            tag="depends"
-            if "fails" in verdicts
-            else "likely"
-            if "undecided" in verdicts
-            else "holds",
-        )
-    for measure, rows in results.groupby("measure", sort=False):
-        least, most = rows.loc[rows.estimate.idxmin()], rows.loc[rows.estimate.idxmax()]
-        doubt = " That difference could be chance." * bool(len(rows) > 1 and least.high >= most.low)
-        yield Text(
-            f"{ALL_MEASURES[measure][0]}: from {_figure(least)} with {_where(least, keys)}, to "
-            f"{_figure(most)} with {_where(most, keys)}.{doubt}"
-        )
-
-
-def sweep_evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
-    numeric = [key for key in keys if pd.api.types.is_numeric_dtype(results[key])]
-    for measure, rows in results.groupby("measure", sort=False):
-        title, is_share = ALL_MEASURES[measure]
-        yield Heading(title)
-        others = [key for key in keys if key not in numeric[:1]]
-        lines = dict(
-            list(rows.groupby([_where(row, others) for _, row in rows.iterrows()], sort=False))
-        )
-        if numeric and len(lines) <= _MOST_LINES:
-            lines = {
-                ", ".join(map(str, line[others].iloc[0])): line.set_index(numeric[0])
-                for line in lines.values()
-            }
-            draw = partial(curves, title=title, lines=lines, across=numeric[0], percent=is_share)
-            reading = f"Each line is one value of {listed(others)}. " * bool(others)
-            yield Chart(measure, f"{reading}Bars are 95% intervals.", draw, 3.2)
-        elif len(rows) <= _MOST_DOTS:
-            rows = rows.sort_values(keys[1:], kind="stable")
-            groups = [_where(row, keys[1:]) for _, row in rows.iterrows()] if keys[1:] else None
-            draw = partial(
-                intervals, title=title, names=rows[keys[0]], figures=rows[INTERVAL], groups=groups,
-                mark=("none", 0) if measure == "first_player_advantage" else None,
-                form="{:.1%}" if is_share else "{:.1f}",
-            )  # fmt: skip
-            yield Chart(measure, HOW_TO_READ, draw, rows_height(len(rows) + len({*(groups or ())})))
-        if len(rows) <= _MOST_ROWS:
-            cells = [[*map(str, row[keys]), _figure(row)] for _, row in rows.iterrows()]
-            yield Table([*keys, measure], cells, names=len(keys))
-        else:
-            yield Text(f"All {len(rows):,} cells are in results.csv.")
 
 
 def tune_conclusion(
@@ -111,18 +33,12 @@ def tune_conclusion(
 
 def tune_evidence(results: pd.DataFrame, players: int, trials: int) -> Iterator[Block]:
     rows = results.loc[["before", "after"]]
-    draw = partial(
-        intervals,
-        title="Win rate on fresh seeds",
-        names=rows.index,
-        figures=rows[INTERVAL],
-        mark=("fair", 1 / players),
-    )
+    title, fair = "Win rate on fresh seeds", ("fair", 1 / players)
+    draw = partial(intervals, title=title, names=rows.index, figures=rows[INTERVAL], mark=fair)
     yield Chart("tuning", HOW_TO_READ, draw, rows_height(3))
     yield Text(
-        f"The search tried {counted(trials, 'setting')}, which "
-        f"are in trials.csv. Its own win rates "
-        "flatter the best of them, so every figure on this page comes from games it never saw."
+        f"The search tried {counted(trials, 'setting')}, which are in trials.csv. Its own win "
+        "rates flatter the best of them, so every figure here comes from games it never saw."
     )
 
 
@@ -135,50 +51,45 @@ def rebalance_conclusion(
     results: pd.DataFrame, changes: int, ruleset: str, fair: bool, kept: bool, tried: int
 ) -> Iterator[Block]:
     (setting, rows), *others = _by_setting(results)
-    if fair:
-        answer = (
-            f"With {setting}, {counted(changes, 'change')} made the game fair."
-            if changes
-            else f"With {setting}, the game is fair as it is."
-        )
+    size, candidates = counted(changes, "change"), counted(tried, "candidate")
+    if fair and changes:
+        answer = f"With {setting}, {size} made the game fair."
+    elif fair:
+        answer = f"With {setting}, the game is fair as it is."
     else:
-        reason = (
-            "is shown to be fair on fresh seeds" if kept else "is fair within the limits of [keep]"
-        )
-        answer = (
-            f"None of the {counted(tried, 'candidate')} {reason} with {setting}. This "
-            f"is the best, with {counted(changes, 'change')}."
-        )
+        aim = "shown to be fair on fresh seeds" if kept else "fair within the limits of [keep]"
+        answer = f"None of the {candidates} is {aim} with {setting}. This is the best, with {size}."
     yield Heading("Conclusion")
     yield Text(
-        f"{answer} It is saved as rules.toml, and the figures are "
-        f"from games that the search never saw."
+        f"{answer} It is saved as rules.toml, and the figures are from games that the search "
+        "never saw."
     )
     yield Code(ruleset)
     yield _before_and_after(rows)
-    for name, other in others:
-        after = other[(other.rules == "after") & (other.verdict != "")]
-        verdicts = {*after.verdict}
-        carries = (
-            "does not carry over"
-            if "unfair" in verdicts
-            else "may carry over"
-            if verdicts != {"fair"}
-            else "carries over"
-        )
-        details = [
-            f"{row.measure.removesuffix('_bias')}s are {row.verdict} (largest bias "
-            f"{100 * row.estimate:.1f} points, from "
-            f"{100 * other.estimate['before', row.measure]:.1f})"
-            for _, row in after.iterrows()
-        ]
-        yield Text(f"The repair {carries} to {name}: {listed(details)}.")
+    yield from (_carrying_over(*other) for other in others)
+
+
+def _carrying_over(setting: str, rows: pd.DataFrame) -> Text:
+    after = rows[(rows.rules == "after") & (rows.verdict != "")]
+    if "unfair" in {*after.verdict}:
+        carries = "does not carry over"
+    else:
+        carries = "carries over" if {*after.verdict} == {"fair"} else "may carry over"
+    details = [
+        f"{row.measure.removesuffix('_bias')}s are {row.verdict} (largest bias "
+        f"{100 * row.estimate:.1f} points, from {100 * rows.estimate['before', row.measure]:.1f})"
+        for _, row in after.iterrows()
+    ]
+    return Text(f"The repair {carries} to {setting}: {listed(details)}.")
 
 
 def _before_and_after(rows: pd.DataFrame) -> Table:
-    cells = {key: f"{_figure(row)} {row.verdict}".strip() for key, row in rows.iterrows()}
+    cells = {
+        key: f"{figure(row, ALL_MEASURES[row.measure].is_share)} {row.verdict}".strip()
+        for key, row in rows.iterrows()
+    }
     table = [
-        [ALL_MEASURES[m][0], cells.get(("before", m), "-"), cells.get(("after", m), "-")]
+        [ALL_MEASURES[m].title, cells.get(("before", m), "-"), cells.get(("after", m), "-")]
         for m in dict.fromkeys(rows.measure)
     ]
     return Table(["", "Before", "After"], table, names=3)

@@ -55,7 +55,7 @@ def _markdown(block: Block, page: Path) -> str:
         case Heading(text, level):
             return f"{'#' * level} {_escaped(text)}"
         case Text(text, tag):
-            return f"**{tag}**: " * bool(tag) + _escaped(text)
+            return f"**{tag}**: {_escaped(text)}" if tag else _escaped(text)
         case Code(text, folded_under):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
             code = f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,6 +1,6 @@
 """A drawing of any board."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -52,15 +52,13 @@ def floor_plan(rules: Rules) -> Plan:
     points[:, 1] *= 1 if points[0, 1] >= 0 else -1
     turning = points[start, 0] * points[end, 1] - points[start, 1] * points[end, 0]
     points[:, 0] *= 1 if turning.sum() >= 0 else -1
-    points = _spread(
-        points / np.median(np.hypot(*(points[start] - points[end]).T)).clip(0.05) * 1.15
-    )
+    usual_length = np.median(np.hypot(*(points[start] - points[end]).T)).clip(0.05)
+    points = _spread(points / usual_length * 1.15)
     points -= points.min(axis=0) - 0.6
-    ways = (points[end] - points[start])[start != end]
+    start, end = start[start != end], end[start != end]
+    ways = points[end] - points[start]
     walls = RADIUS * ways / np.hypot(*ways.T)[:, None]
-    ends = zip(
-        (points[start[start != end]] + walls).tolist(), (points[end[start != end]] - walls).tolist()
-    )
+    ends = zip((points[start] + walls).tolist(), (points[end] - walls).tolist())
     rooms = {room: (x, y) for room, (x, y) in zip(rules.rooms, points.tolist())}
     return Plan(rooms, list(ends), *(points.max(axis=0) + 0.6))
 
@@ -91,58 +89,38 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
     owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
     size = min(9.0, 0.17 * 72 * min(WIDTH / plan.width, _height(plan) / plan.height))
     hottest = max([*(heat or {}).values(), 1e-9])
+    arrow: dict[str, Any] = {
+        "arrowstyle": "-|>",
+        "shrinkA": 0,
+        "shrinkB": 0,
+        "color": "#777777",
+        "linewidth": 0.8,
+    }
     for start, end in plan.corridors:
-        ax.add_patch(
-            FancyArrowPatch(
-                start,
-                end,
-                arrowstyle="-|>",
-                mutation_scale=size * 1.3,
-                shrinkA=0,
-                shrinkB=0,
-                color="#777777",
-                linewidth=0.8,
-            )
-        )
+        ax.add_patch(FancyArrowPatch(start, end, mutation_scale=size * 1.3, **arrow))
     for room, (x, y) in plan.rooms.items():
         warmth, owner = (heat or {}).get(room, 0) / hottest, owners.get(room)
-        fill = mpl.colormaps["Greys"](0.8 * warmth)
-        ax.add_patch(
-            Circle(
-                (x, y),
-                RADIUS,
-                facecolor=fill,
-                edgecolor=paints[owner] if owner else "#aaaaaa",
-                linewidth=size / 3 if owner else 0.8,
-                zorder=2,
-            )
-        )
-        lines = [
-            label(room, 8) + " ↺" * (room in rules.exits[room]),
-            label(owner, 8) if owner else "",
-        ]
-        lines += [
-            f"{heat[room]:.1f}"
-            if heat
-            else f"go {rules.steps[room]}"
-            if room in rules.steps
-            else ""
-        ]
-        ink = "white" if warmth > 0.6 else "black"
-        ax.text(
-            x,
-            y,
-            "\n".join(filter(None, lines)),
-            ha="center",
-            va="center",
-            fontsize=size,
-            color=ink,
-            linespacing=1,
-        )
+        wall, width = (paints[owner], size / 3) if owner else ("#aaaaaa", 0.8)
+        fill, ink = mpl.colormaps["Greys"](0.8 * warmth), "white" if warmth > 0.6 else "black"
+        ax.add_patch(Circle((x, y), RADIUS, facecolor=fill, edgecolor=wall, lw=width, zorder=2))
+        text = "\n".join(_inscription(rules, room, owner, heat))
+        ax.text(x, y, text, ha="center", va="center", fontsize=size, color=ink, linespacing=1)
     ax.set(xlim=(0, plan.width), ylim=(plan.height, 0), aspect="equal")
     ax.set_axis_off()
     ax.set_title(label(title, 44), fontsize=10, fontweight="bold")
     return ax
+
+
+def _inscription(
+    rules: Rules, room: str, owner: str | None, heat: Mapping[str, float] | None
+) -> Iterator[str]:
+    yield label(room, 8) + (" ↺" if room in rules.exits[room] else "")
+    if owner:
+        yield label(owner, 8)
+    if heat:
+        yield f"{heat[room]:.1f}"
+    elif room in rules.steps:
+        yield f"go {rules.steps[room]}"
 
 
 def _height(plan: Plan) -> float:

@@ -56,10 +56,7 @@ class Progress:
         rate = self.done / elapsed
         if self._bar:
             self._bar.update(self._task, advance=count, rate=f"{rate:,.{0 if rate > 9 else 1}f}/s")
-        if (
-            self.forecast
-            and elapsed > 5
-            and (left := (self.total - self.done) / rate) > _LONG_SECONDS
-        ):
+        left = (self.total - self.done) / rate
+        if self.forecast and elapsed > 5 and left > _LONG_SECONDS:
             self.forecast = False
             log.info("This will take about %s more.", duration(left))

@@ -5,8 +5,7 @@ from typing import Any
 
 from takamatsu.render.blocks import Block, Table, Text
 from takamatsu.render.words import listed, ordinal
-from takamatsu.rules import Rules
-from takamatsu.rules.loading import notice
+from takamatsu.rules import Rules, notice
 
 Frame = Mapping[str, Any]
 
@@ -16,9 +15,8 @@ def _what_happened(move: Mapping[str, Any]) -> str:
         f"hidden {card['value']}" if card["hidden"] else f"{card['value']:+}"
         for card in move["cards"]
     ]
-    return f"{move['colour']}: {move['text']}" + f"; {move['scorer']} takes {listed(cards)}" * bool(
-        cards
-    )
+    text = f"{move['colour']}: {move['text']}"
+    return f"{text}; {move['scorer']} takes {listed(cards)}" if cards else text
 
 
 def _ending(last: Frame, names: Sequence[str]) -> str:
@@ -40,13 +38,8 @@ def as_text(
             yield Text(f"row {row}, scores {scores}", tag=f"Round {frame['move']['round'] + 1}")
         yield Text(f"{number:>4}  {_what_happened(frame['move'])}")
     rows = [
-        [
-            ordinal(seat),
-            name,
-            "+".join(colours[seat :: len(names)]),
-            str(frames[-1]["scores"][seat]),
-        ]
-        for seat, name in enumerate(names)
+        [ordinal(seat), name, "+".join(colours[seat :: len(names)]), str(score)]
+        for seat, (name, score) in enumerate(zip(names, frames[-1]["scores"]))
     ]
     yield Table(["Seat", "Strategy", "Colour", "Score"], rows, names=3)
     yield from map(Text, filter(None, [_ending(frames[-1], names), notice(rules)]))

@@ -26,40 +26,30 @@ def overview(summary: Summary) -> Iterator[Block]:
             "whole deals are counted."
         )
     if summary["capped"]:
-        yield Text(
-            f"{counted(summary['capped'], 'game')} hit the round "
-            f"limit and were scored as they stood."
-        )
+        capped = counted(summary["capped"], "game")
+        yield Text(f"The round limit stopped {capped}, and the score then counted.")
 
 
 def standings(summary: Summary) -> Iterator[Block]:
     entrants = summary["strategies"]
+    if not entrants:
+        return
     shares_seats = any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
     rows = [
-        [
-            row["name"],
-            f"{row['win_rate']:.1%}",
-            span(row["low"], row["high"]),
-            *[f"{row['game_share']:.1%}"] * shares_seats,
-            f"{row['mean_score']:.1f}",
-            amount(row["rating"], row["rating_low"], row["rating_high"], 0)
-            + " ~"[row["tied_with_next"]],
-        ]
+        {
+            "Strategy": row["name"],
+            "Win rate": f"{row['win_rate']:.1%}",
+            "95% interval": span(row["low"], row["high"]),
+            **({"Games won": f"{row['game_share']:.1%}"} if shares_seats else {}),
+            "Mean score": f"{row['mean_score']:.1f}",
+            "Rating": amount(row["rating"], row["rating_low"], row["rating_high"], 0)
+            + ("~" if row["tied_with_next"] else " "),
+        }
         for row in entrants
     ]
     yield Heading("Standings")
-    yield Table(
-        [
-            "Strategy",
-            "Win rate",
-            "95% interval",
-            *["Games won"] * shares_seats,
-            "Mean score",
-            "Rating",
-        ],
-        rows,
-    )
-    several = " An entrant with several seats wins more games than that." * shares_seats
+    yield Table(list(rows[0]), [list(row.values()) for row in rows])
+    several = " An entrant with several seats wins more games than that." if shares_seats else ""
     yield Text(f"A fair win rate is {1 / summary['players']:.1%} for each seat held.{several}")
     if any(row["tied_with_next"] for row in entrants):
         yield Text("~ The data cannot yet tell this entrant from the next one down.")
@@ -104,18 +94,17 @@ def matchups(summary: Summary) -> Iterator[Block]:
     for row in sorted(sure, key=lambda row: -abs(row["effect"]))[:_MOST_EFFECTS]:
         effect = points(row["effect"], row["effect_low"], row["effect_high"])
         yield Text(
-            f"Moving just after {row['after']} changes the win rate "
-            f"of {row['name']} by {effect} points."
+            f"Moving just after {row['after']} changes the win rate of {row['name']} by "
+            f"{effect} points."
         )
 
 
 def _places(title: str, names: list[str], rows: list[Summary]) -> Table:
     cells = [
-        [f"{r['win_rate']:.1%}", span(r["low"], r["high"]), f"{r['mean_score']:.1f}"] for r in rows
+        [name, f"{r['win_rate']:.1%}", span(r["low"], r["high"]), f"{r['mean_score']:.1f}"]
+        for name, r in zip(names, rows)
     ]
-    return Table(
-        [title, "Win rate", "95% interval", "Mean score"], [[n, *c] for n, c in zip(names, cells)]
-    )
+    return Table([title, "Win rate", "95% interval", "Mean score"], cells)
 
 
 def seats_and_colours(summary: Summary) -> Iterator[Block]:
@@ -131,8 +120,8 @@ def seats_and_colours(summary: Summary) -> Iterator[Block]:
     yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
     yield _places("Colour", [row["colour"] for row in colours], colours)
     yield Text(
-        "Seat and colour figures describe this field of strategies only. To "
-        "judge the game itself, run takamatsu-sim balance."
+        "Seat and colour figures describe this field of strategies only. To judge the game "
+        "itself, run takamatsu-sim balance."
     )
 
 
@@ -148,7 +137,6 @@ def profiles(summary: Summary) -> Iterator[Block]:
 
 def everything(summary: Summary) -> Iterator[Block]:
     yield from overview(summary)
-    for section in (
-        (standings, failures, matchups, profiles, seats_and_colours) if summary["games"] else ()
-    ):
-        yield from section(summary)
+    if summary["games"]:
+        for section in (standings, failures, matchups, profiles, seats_and_colours):
+            yield from section(summary)

@@ -47,9 +47,8 @@ def _table(block: Table) -> rich.table.Table:
     )
     for place, title in enumerate(block.header):
         is_name = place < block.names
-        figures = max(
-            [len(row[place]) for row in block.rows] + [*map(len, title.split())], default=1
-        )
+        unbreakable = [*title.split(), *(row[place] for row in block.rows)]
+        figures = max(map(len, unbreakable), default=1)
         table.add_column(
             _plain(title),
             justify="left" if is_name else "right",

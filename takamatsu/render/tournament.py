@@ -5,14 +5,14 @@ from functools import partial
 
 import pandas as pd
 
+from takamatsu.analysis.ratings import AVERAGE
 from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render import summary as text
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Text
 from takamatsu.render.charts import heat_map, intervals, rows_height
 from takamatsu.render.summary import Summary
 from takamatsu.render.words import ordinal
-from takamatsu.rules import Rules
-from takamatsu.rules.loading import as_toml
+from takamatsu.rules import Rules, as_toml
 
 _MOST_ROWS = 60
 HOW_TO_READ = "The dot is the estimate, and the true value very likely lies on its bar."
@@ -27,8 +27,12 @@ def _dots(
     reading: str,
     form: str = "{:.1%}",
 ) -> Chart:
-    title += f", top {_MOST_ROWS}" * (len(names) > _MOST_ROWS)
-    names, figures = names[:_MOST_ROWS], figures[:_MOST_ROWS]
+    if len(names) > _MOST_ROWS:
+        title, names, figures = (
+            f"{title}, top {_MOST_ROWS}",
+            names[:_MOST_ROWS],
+            figures[:_MOST_ROWS],
+        )
     draw = partial(intervals, title=title, names=names, figures=figures, mark=mark, form=form)
     return Chart(name, f"{HOW_TO_READ} {reading}", draw, rows_height(len(names)))
 
@@ -57,40 +61,42 @@ def fairness_chart(
 
 
 def charts(summary: Summary) -> dict[str, Chart]:
-    fair, rates = ("fair", 1 / summary["players"]), ["win_rate", "low", "high"]
-    reading = "A bar that misses the dashed line points to an advantage or a handicap."
-    found = []
-    for name, key, column, naming in (
-        ("win_rates", "strategies", "name", str),
-        ("seats", "seats", "seat", ordinal),
-        ("colours", "colours", "colour", str),
-    ):
-        names = [naming(row[column]) for row in summary[key]]
-        title = f"Win rate by {'strategy' if column == 'name' else column}"
-        found.append(
-            _dots(name, title, names, pd.DataFrame(summary[key], columns=rates), fair, reading)
-        )
-    names = [row["name"] for row in summary["strategies"]]
-    ratings = pd.DataFrame(summary["strategies"], columns=["rating", "rating_low", "rating_high"])
-    reading = "An entrant 200 points ahead of another finishes above it three times in four."
-    found.append(_dots("ratings", "Rating", names, ratings, ("average", 1500), reading, "{:.0f}"))
-    pairs = pd.DataFrame(summary["matchups"], columns=["name", "opponent", "above"])
-    grid = pairs.pivot(index="name", columns="opponent", values="above").reindex(
-        index=names, columns=names
-    )
+    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    names = [row["name"] for row in entrants]
+
+    def win_rates(name: str, by: str, labels: list[str], rows: list[Summary]) -> Chart:
+        figures = pd.DataFrame(rows, columns=["win_rate", "low", "high"])
+        reading = "A bar that misses the dashed line points to an advantage or a handicap."
+        fair = "fair", 1 / summary["players"]
+        return _dots(name, f"Win rate by {by}", labels, figures, fair, reading)
+
+    ratings = pd.DataFrame(entrants, columns=["rating", "rating_low", "rating_high"])
+    odds = "An entrant 200 points ahead of another finishes above it three times in four."
+    found = [
+        win_rates("win_rates", "strategy", names, entrants),
+        win_rates("seats", "seat", [ordinal(row["seat"]) for row in seats], seats),
+        win_rates("colours", "colour", [row["colour"] for row in colours], colours),
+        _dots("ratings", "Rating", names, ratings, ("average", AVERAGE), odds, "{:.0f}"),
+        _matchups(summary["matchups"], names),
+    ]
+    return {chart.name: chart for chart in found}
+
+
+def _matchups(rows: list[Summary], names: list[str]) -> Chart:
+    above = pd.DataFrame(rows, columns=["name", "opponent", "above"])
+    grid = above.pivot(index="name", columns="opponent", values="above")
     draw = partial(
         heat_map,
         title="Finishes above, in %",
-        shares=grid,
+        shares=grid.reindex(index=names, columns=names),
         middle=0.5,
         across="opponent, by its number",
     )
     reading = (
-        "Read along a row: blue where that entrant usually finishes "
-        "above the opponent, orange where below."
+        "Read along a row: blue where that entrant usually finishes above the opponent, orange "
+        "where below."
     )
-    found.append(Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8)))
-    return {chart.name: chart for chart in found}
+    return Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8))
 
 
 def page(summary: Summary, rules: Rules, command: str) -> Iterator[Block]:
@@ -98,13 +104,13 @@ def page(summary: Summary, rules: Rules, command: str) -> Iterator[Block]:
     if summary["games"]:
         chart, several = charts(summary), len(summary["strategies"]) > 1
         yield from text.standings(summary)
-        yield from [chart["win_rates"], chart["ratings"]] * several
+        yield from [chart["win_rates"], chart["ratings"]] if several else []
         yield from text.failures(summary)
         yield from text.matchups(summary)
-        yield from [chart["matchups"]] * several
+        yield from [chart["matchups"]] if several else []
         yield from text.profiles(summary)
         yield from text.seats_and_colours(summary)
-        yield from [chart["seats"], chart["colours"]] * bool(summary["seats"])
+        yield from [chart["seats"], chart["colours"]] if summary["seats"] else []
     yield from closing([rules], summary["seed"], command)
 
 
@@ -117,6 +123,6 @@ def closing(rulesets: list[Rules], seed: int, command: str) -> Iterator[Block]:
                 f"These keys of the rules are assumed, not known: {', '.join(rules.assumed)}."
             )
         yield Code(as_toml(rules.model_dump(mode="json")))
-    saved = ", with the rules above saved as rules.toml," * ("--rules rules.toml" in command)
+    saved = ", with the rules above saved as rules.toml," if "--rules rules.toml" in command else ""
     yield Text(f"The seed is {seed}. This command{saved} plays the same games again:")
     yield Code(command)

@@ -1,6 +1,7 @@
 """The answers of `compare` and `check`, as blocks."""
 
 from collections.abc import Iterator, Mapping
+from textwrap import indent
 from typing import Any
 
 from takamatsu.render.blocks import Block, Code, Text
@@ -18,21 +19,15 @@ def comparison(result: Mapping[str, Any]) -> Iterator[Block]:
         }[result["verdict"]],
         tag=result["verdict"],
     )
-    if result["against"]:
-        setting = (
-            f"In the same seats among {result['against']}, its win rate differs from that of {b}"
-        )
-    else:
-        setting = (
-            f"Alone at a table of {b}, its win rate differs from "
-            f"the fair {1 / result['players']:.1%}"
-        )
+    fair, level = f"the fair {1 / result['players']:.1%}", 100 * (1 - result["alpha"])
+    setting = f"Alone at a table of {b}, its win rate differs from {fair}"
+    if against := result["against"]:
+        setting = f"In the same seats among {against}, its win rate differs from that of {b}"
     yield Text(
-        f"{setting} by {points(**result['advantage'])} points. The interval is a "
-        f"{100 * (1 - result['alpha']):g}% one, and allows for "
-        f"stopping as soon as the data could tell."
+        f"{setting} by {points(**result['advantage'])} points. The interval is a {level:g}% one, "
+        "and allows for stopping as soon as the data could tell."
     )
-    forfeits = f", {result['forfeits']:,} with a forfeit" * bool(result["forfeits"])
+    forfeits = f", {result['forfeits']:,} with a forfeit" if result["forfeits"] else ""
     yield Text(
         f"{counted(result['games'], 'game')}{forfeits}, {result['players']} players, "
         f"{result['rules']} rules, seed {result['seed']}. {result['notice']}"
@@ -43,14 +38,8 @@ def checked(report: Mapping[str, Any]) -> Iterator[Block]:
     if report["ok"]:
         seconds = report["seconds_per_move"]
         time = f"{seconds * 1e3:,.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:,.1f} us"
-        yield Text(
-            f"{report['name']} is legal and repeats; {time} a move; "
-            f"wins {share(**report['win_rate'])} "
-            f"against {report['players'] - 1} greedy.",
-            tag="ok",
-        )
+        strength = f"wins {share(**report['win_rate'])} against {report['players'] - 1} greedy"
+        yield Text(f"{report['name']} is legal and repeats; {time} a move; {strength}.", tag="ok")
     else:
         yield Text(report["name"], tag="FAILED")
-        yield Code(
-            "\n".join(f"    {line}" for line in f"{report['detail']}\n{report['fix']}".splitlines())
-        )
+        yield Code(indent(f"{report['detail']}\n{report['fix']}", "    "))

@@ -1,6 +1,6 @@
 """Figures as words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
@@ -8,6 +8,11 @@ _ORDINALS = ("1st", "2nd", "3rd", "4th", "5th")
 
 def ordinal(seat: int) -> str:
     return _ORDINALS[seat]
+
+
+def place_names(topic: str, colours: Sequence[str], numbers: Iterable[int]) -> list[str]:
+    """Of some seats, or of some colours."""
+    return [ordinal(number) if topic == "seat" else colours[number] for number in numbers]
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,14 +1,19 @@
 """A ruleset: every component of the game as data."""
 
+from takamatsu.rules.describing import as_toml, notice, title
 from takamatsu.rules.loading import RulesSource, changed, load_rules, standard
-from takamatsu.rules.ruleset import Rules, check_players, colours_in_play
+from takamatsu.rules.ruleset import Rules, check_players, colours_in_play, player_counts
 
 __all__ = [
     "Rules",
     "RulesSource",
+    "as_toml",
     "changed",
     "check_players",
     "colours_in_play",
     "load_rules",
+    "notice",
+    "player_counts",
     "standard",
+    "title",
 ]

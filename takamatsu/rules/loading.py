@@ -1,10 +1,7 @@
-"""From files and `--set` to a ruleset, and back to TOML."""
+"""From files and `--set` to a ruleset."""
 
-import json
 import os
-import re
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,14 +9,13 @@ from typing import Any
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import MAX_NESTING, check_nesting, nearest_path, read_toml
 from takamatsu.rules.ruleset import Rules
+from takamatsu.rules.settings import split_key
 from takamatsu.schema import Key, validate
 
 RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 Document = dict[str, Any]
 Layer = tuple[str, Document]
 """Where some keys came from, and those keys. Later layers change earlier ones."""
-
-_KEY_PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^.="']+)\s*"""
 
 
 @cache
@@ -45,62 +41,6 @@ def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = N
 def changed(rules: Rules, changes: Mapping[str, Any], place: str = "--set") -> Rules:
     """`rules` with the values of some dotted keys changed."""
     return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, place)])
-
-
-def title(rules: Rules) -> str:
-    """The name for people: a changed standard ruleset must not pass for the standard one."""
-    return "standard (changed)" if rules.name == "standard" and rules != standard() else rules.name
-
-
-def notice(rules: Rules) -> str:
-    """The line that results carry while any component is a guess."""
-    if not rules.assumed:
-        return ""
-    if set(standard().assumed) <= set(rules.assumed):
-        return "The standard board and card values are a reconstruction of the published game."
-    return f"These rules are partly a reconstruction: {', '.join(rules.assumed)} assumed."
-
-
-def as_toml(document: Mapping[str, Any]) -> str:
-    import tomlkit
-
-    # Some versions of tomlkit write the escape character as \e, which TOML 1.0 does not have.
-    text = re.sub(r"\\(.)", lambda m: r"\u001b" if m[1] == "e" else m[0], tomlkit.dumps(document))
-    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)
-
-
-def parse_settings(settings: Iterable[str]) -> Document:
-    """`KEY=VALUE` options as a mapping. A value is TOML, or else text."""
-    changes: Document = {}
-    for setting in settings:
-        parts = re.fullmatch(r"""((?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+)=(.*)""", setting, re.S)
-        if not parts:
-            raise InputError(f"--set {quoted(setting)} is not KEY=VALUE, as in scoring.target=25.")
-        changes.pop(parts[1], None)  # The last word on a key is also applied last.
-        changes[parts[1]] = _toml_or_text(parts[2].strip())
-    return changes
-
-
-def as_setting(key: str, value: Any) -> str:
-    """One change as `--set` takes it."""
-    if isinstance(value, Mapping):
-        pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
-        return f"{key}={{{', '.join(pairs)}}}"
-    return f"{key}={json.dumps(value, ensure_ascii=False)}"
-
-
-def _toml_or_text(text: str) -> Any:
-    try:
-        (value,) = tomllib.loads(f"value = {text}").values()
-    except (ValueError, RecursionError):
-        return text
-    return value
-
-
-def split_key(key: str) -> tuple[str, ...]:
-    """The parts of a dotted key. A part in quotes may hold dots."""
-    parts = [part.strip() for part in re.findall(_KEY_PART, key)]
-    return tuple(str(_toml_or_text(p)) if p.startswith(("'", '"')) else p for p in parts) or (key,)
 
 
 def nested(changes: Mapping[str, Any]) -> Document:

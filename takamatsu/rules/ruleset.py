@@ -170,10 +170,10 @@ def check_players(rules: Rules, players: int) -> None:
             )
 
 
-def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] | None = None) -> list[int]:
-    """Of the counts asked for, or of all, those that every ruleset has the components for."""
+def player_counts(rulesets: Sequence[Rules], asked: int | None = None) -> list[int]:
+    """The count asked for, or else all that every ruleset has the components for."""
     counts, errors = [], []
-    for count in asked or range(2, 6):
+    for count in [asked] if asked else range(2, 6):
         try:
             for rules in rulesets:
                 check_players(rules, count)

@@ -1,6 +1,7 @@
 """The options that every way of playing many games shares, and their limits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -32,18 +33,17 @@ class Options(Model):
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     tolerance: Share = 0.01
 
+    def asked(self, name: Literal["games", "players"]) -> int | None:
+        """An option if the user gave it, for commands that have a default of their own."""
+        return getattr(self, name) if name in self.model_fields_set else None
+
     def arena(self) -> Arena:
         return Arena(self.jobs, self.scheduler)
 
     def match(self, rules: Rules, entrants: Sequence[Entrant], **schedule: Any) -> Match:
         """A match with these options. Keywords are those of `Schedule`, and win over them."""
-        schedule = {
-            "players": self.players,
-            "seed": self.seed,
-            "most_lineups": self.lineups,
-        } | schedule
-        check_players(rules, schedule["players"])
-        plan = Schedule(entrants=len(entrants), **schedule)
+        plan = replace(Schedule(self.players, len(entrants), self.seed, self.lineups), **schedule)
+        check_players(rules, plan.players)
         return Match(rules, plan, tuple(entrants), self.on_error, self.move_timeout)
 
 

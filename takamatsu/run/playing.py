@@ -21,7 +21,8 @@ from takamatsu.run.results import Run
 from takamatsu.store.chunks import Chunks, gaps
 from takamatsu.store.folder import check_unused, holding
 from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
-from takamatsu.strategies.entrants import Entrant, StrategySource, resolve
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.resolving import StrategySource, resolve
 
 log = logging.getLogger("takamatsu")
 
@@ -64,9 +65,8 @@ def tournament(
     with chosen.arena() as arena, ExitStack() as lock:
         entrants, left_out = _admit(arena, named, chosen, gauntlet)
         match = chosen.match(ruleset, entrants, gauntlet=bool(gauntlet))
-        manifest = stored.manifest_of(
-            match, match.schedule.deals_for(chosen.games), keep_moves, left_out
-        )
+        deals = match.schedule.deals_for(chosen.games)
+        manifest = stored.manifest_of(match, deals, keep_moves, left_out)
         _announce(manifest, match)
         if folder:
             lock.enter_context(holding(folder))
@@ -103,10 +103,8 @@ def _announce(manifest: Manifest, match: Match) -> None:
     lineups = counted(plan.lineups, "line-up")
     if plan.lineups < plan.all_lineups:
         lineups = f"{plan.lineups:,} of {plan.all_lineups:,} line-ups each (see --lineups)"
-    deals = counted(manifest.schedule.deals, "deal")
-    log.info(
-        "Playing %s: %s, %s, seed %s.", counted(manifest.games, "game"), deals, lineups, plan.seed
-    )
+    games, deals = counted(manifest.games, "game"), counted(manifest.schedule.deals, "deal")
+    log.info("Playing %s: %s, %s, seed %s.", games, deals, lineups, plan.seed)
 
 
 def _play(
@@ -127,7 +125,7 @@ def _play(
     except StrategyError as error:
         if folder:
             error.folder = folder
-            onward = command("resume", folder, "--on-error", "forfeit")
+            onward = command("resume", folder, on_error="forfeit")
             error.add_note(f"What was played is saved. To go on with forfeits: {onward}")
         raise
     except (KeyboardInterrupt, RunError, InputError) as error:
@@ -144,13 +142,12 @@ def resume(folder: Path, **given: Any) -> Run:
         before = {"on_error": manifest.on_error, "move_timeout": manifest.move_timeout}
         chosen = options(**before | given)
         plan = manifest.schedule
-        deals = stored.schedule_of(manifest).deals_for(
-            given.get("games") or plan.deals * plan.players
-        )
+        planned = plan.deals * plan.players
+        deals = stored.schedule_of(manifest).deals_for(chosen.asked("games") or planned)
         if deals < plan.deals:
             raise InputError(
-                f"--games is {chosen.games:,}, but {folder} plans {plan.deals * plan.players:,} "
-                "for each line-up. A run can only grow: give more, or leave --games out."
+                f"--games is {chosen.games:,}, but {folder} plans {planned:,} for each line-up. "
+                "A run can only grow: give more, or leave --games out."
             )
         changes = {name: getattr(chosen, name) for name in before}
         manifest = manifest.model_copy(

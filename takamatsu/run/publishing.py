@@ -45,23 +45,20 @@ def write_report(run: Run, path: Path) -> None:
 
 def _repeat_command(manifest: Manifest) -> str:
     plan = manifest.schedule
-    words = [*map(_as_text, manifest.entrants), "--players", plan.players]
-    words += [
-        "--games",
-        plan.deals * plan.players,
-        "--lineups",
-        plan.lineups,
-        "--seed",
-        manifest.seed,
-    ]
-    words += ["--gauntlet"] * plan.gauntlet + ["--keep-moves"] * manifest.keep_moves
-    words += ["--on-error", "forfeit", "--move-timeout", manifest.move_timeout] * (
-        manifest.on_error == "forfeit"
+    forfeits = manifest.on_error == "forfeit"
+    return command(
+        "tournament",
+        *map(_as_text, manifest.entrants),
+        players=plan.players,
+        games=plan.deals * plan.players,
+        lineups=plan.lineups,
+        seed=manifest.seed,
+        gauntlet=plan.gauntlet,
+        keep_moves=manifest.keep_moves,
+        on_error=forfeits and "forfeit",
+        move_timeout=forfeits and manifest.move_timeout,
+        rules=manifest.rules != standard() and "rules.toml",
     )
-    words += ["--rules", "rules.toml"] * (manifest.rules != standard())
-    if any(str(word).startswith("-") for word in words[: len(manifest.entrants)]):
-        words = [*words[len(manifest.entrants) :], "--", *words[: len(manifest.entrants)]]
-    return command("tournament", *words)
 
 
 def _as_text(stored: StoredEntrant) -> str:

@@ -41,17 +41,8 @@ def play_again(arena: Arena, match: Match, games: dict[int, Rows]) -> Iterator[d
     for game, rows in games.items():
         # A saved forfeit is repeated as it was, without asking the strategy to fail again.
         strict = replace(match, on_error="stop") if rows else match
-        forfeits = _forfeits(match, rows)
-        orders.append(
-            Order(
-                strict,
-                range(game, game + 1),
-                as_rows_and_record,
-                True,
-                quiet=True,
-                failures=forfeits,
-            )
-        )
+        order = Order(strict, range(game, game + 1), as_rows_and_record, keep_moves=True)
+        orders.append(replace(order, quiet=True, failures=_forfeits(match, rows)))
     for _, chunk in arena.play(orders):
         encoded, record = chunk.result
         rows = games[chunk.games.start]

@@ -17,8 +17,7 @@ from takamatsu.arena.match import Match
 from takamatsu.columns import GAMES
 from takamatsu.errors import InputError
 from takamatsu.render.data import as_json
-from takamatsu.rules import Rules
-from takamatsu.rules.loading import notice, title
+from takamatsu.rules import Rules, notice, title
 from takamatsu.run.replaying import check_game, replay_game, saved_rows
 from takamatsu.run.stored import match_of
 from takamatsu.store.chunks import Chunks

@@ -21,11 +21,8 @@ def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any]
     """The record of a run's game or of a file, the name at each seat, and the rules."""
     if path.suffix == ".json" or path.is_file():
         record = Game.from_record(path).record()
-        return (
-            record,
-            [f"player {n + 1}" for n in range(record["players"])],
-            load_rules(record["rules"]),
-        )
+        names = [f"player {seat + 1}" for seat in range(record["players"])]
+        return record, names, load_rules(record["rules"])
     manifest = read_manifest(path)
     if game is None:
         raise InputError(f"GAME is missing. Give its number, as in: {command('replay', path, 0)}")

@@ -15,7 +15,9 @@ from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError
 from takamatsu.store.folder import digests, new_path, read_plugin, write_plugin
 from takamatsu.store.manifest import Manifest, StoredEntrant, StoredSchedule, write_manifest
-from takamatsu.strategies.entrants import Entrant, attribute, resolve_one
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.importing import attribute
+from takamatsu.strategies.resolving import resolve_one
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")

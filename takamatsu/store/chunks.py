@@ -87,12 +87,8 @@ class Chunks:
         return (decode(encoded[kind]) for _, encoded in self._sound(wanted))
 
     def whole(self, kind: str) -> pa.Table:
-        tables = list(self.tables(kind))
-        return (
-            pa.concat_tables(tables)
-            if tables
-            else {"games": GAMES, "moves": MOVES}[kind].empty_table()
-        )
+        schema = {"games": GAMES, "moves": MOVES}[kind]
+        return pa.concat_tables(list(self.tables(kind)) or [schema.empty_table()])
 
     def deals(self, games_per_deal: int, kinds: Iterable[str] = ("games",)) -> Iterator[Tables]:
         """Batches of whole deals. A deal with a game missing is passed over."""
@@ -101,16 +97,13 @@ class Chunks:
 
         def release() -> Iterator[Tables]:
             nonlocal span
-            first, end = (
-                span.start + -span.start % games_per_deal,
-                span.stop - span.stop % games_per_deal,
-            )
+            first = span.start + -span.start % games_per_deal
+            end = span.stop - span.stop % games_per_deal
             if first < end:
                 tables = {kind: pa.concat_tables(pieces) for kind, pieces in held.items()}
                 yield {kind: games_between(table, first, end) for kind, table in tables.items()}
-                held.update(
-                    {kind: [games_between(t, end, span.stop)] for kind, t in tables.items()}
-                )
+                for kind, table in tables.items():
+                    held[kind] = [games_between(table, end, span.stop)]
                 span = range(end, span.stop)
 
         rows = 0

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,7 +17,8 @@ from takamatsu.files import check_writable, write_whole
 def new_path(prefix: str = "", suffix: str = "") -> Path:
     """An unused name under `runs/`."""
     stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
-    names = (Path("runs", stem + f"-{n}" * (n > 1) + suffix) for n in count(1))
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    names = (Path("runs", stem + ending + suffix) for ending in endings)
     return next(name for name in names if not name.exists())
 
 

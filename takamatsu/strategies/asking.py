@@ -10,8 +10,9 @@ from takamatsu.game.move import Move
 from takamatsu.game.view import View, stream_from
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.bots import Bot
-from takamatsu.strategies.entrants import Entrant, StrategySource, resolve_one
+from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.features import reply_by_rating
+from takamatsu.strategies.resolving import StrategySource, resolve_one
 
 
 def strategy(source: StrategySource) -> Strategy:

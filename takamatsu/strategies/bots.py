@@ -23,8 +23,8 @@ from takamatsu.engine.compiling import Entry
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.strategies.base import KINDS
-from takamatsu.strategies.entrants import Entrant, argument_values, attribute
-from takamatsu.strategies.importing import import_installed, import_plugin
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.importing import attribute, import_installed, import_plugin
 
 _MACHINERY = (
     str(Path(__file__).parent.parent) + os.sep,
@@ -43,7 +43,7 @@ class Bot:
     """A strategy that is ready to play. Whatever keeps it from loading is an InputError."""
 
     def __init__(self, entrant: Entrant, afresh: bool = False) -> None:
-        self.entrant, self.arguments = entrant, argument_values(entrant)
+        self.entrant, self.arguments = entrant, entrant.argument_values()
         try:
             self.model = _find(entrant, afresh)
             self.cls = self.model if isinstance(self.model, type) else type(self.model)

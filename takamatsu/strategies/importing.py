@@ -34,15 +34,10 @@ class _Plugin(MetaPathFinder, Loader):
         self.main = next(module for module, file in self.files.items() if file == path.name)
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return (
-            ModuleSpec(name, self, is_package=self._is_package(name))
-            if name in self.files
-            else None
-        )
-
-    def _is_package(self, name: str) -> bool:
+        if name not in self.files:
+            return None
         file = self.files[name]
-        return file is None or file.endswith("/__init__.py")
+        return ModuleSpec(name, self, is_package=file is None or file.endswith("/__init__.py"))
 
     def exec_module(self, module: ModuleType) -> None:
         if (file := self.files[module.__name__]) is None:
@@ -106,3 +101,10 @@ def _file_stamps(package: str) -> dict[str, int]:
     modules = {n: m for n, m in list(sys.modules.items()) if n.partition(".")[0] == package}
     files = {name: Path(getattr(m, "__file__", None) or "\n") for name, m in modules.items()}
     return {name: file.stat().st_mtime_ns if file.is_file() else 0 for name, file in files.items()}
+
+
+def attribute(holder: object, dotted_name: str) -> Any:
+    """A class by its qualified name, or None."""
+    for name in dotted_name.split("."):
+        holder = getattr(holder, name, None)
+    return holder

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations_with_replacement
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from takamatsu.analysis.sums import Tally, add
 from takamatsu.analysis.tallies import Field, tally_entrants, tally_places, tally_totals
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failures, Match, Order
+from takamatsu.arena.schedule import tables_of_all
 from takamatsu.render.progress import Progress
 from takamatsu.rules import Rules
 from takamatsu.run.options import Options
@@ -39,15 +39,17 @@ class Cell:
         return range(self.size + -self.size % self.match.schedule.games_per_deal)
 
     def fingerprint(self) -> str:
-        """The same wherever the experiment's files are, since a plugin is known by its source."""
-        match = self.match
+        """Stored journals hold this, so it must never change for the same games.
+
+        A plugin is known by its source, not its path. Defaults are left out of the rules, so
+        that a later version can add keys.
+        """
+        plan, rules = self.match.schedule, self.match.rules.model_dump(exclude_defaults=True)
+        seating = plan.players, plan.seed, plan.lineups, plan.gauntlet, plan.fixed
         entrants = [
-            (e.label, e.class_name, e.arguments, e.sources or e.target) for e in match.entrants
+            (e.label, e.class_name, e.arguments, e.sources or e.target) for e in self.match.entrants
         ]
-        rules = match.rules.model_dump_json()
-        return fingerprint(
-            rules, match.schedule, entrants, self.size, self.measures, self.with_entrants
-        )
+        return fingerprint(rules, seating, entrants, self.size, self.measures, self.with_entrants)
 
     @property
     def needs_moves(self) -> bool:
@@ -59,8 +61,8 @@ def challenge(chosen: Options, rules: Rules, entrants: Sequence[Entrant], **sche
     seats, field = schedule.get("players", chosen.players) - 1, range(1, len(entrants))
     if len(field) >= seats:
         return chosen.match(rules, entrants, gauntlet=True, **schedule)
-    tables = (t for t in combinations_with_replacement(field, seats) if len(set(t)) == len(field))
-    return chosen.match(rules, entrants, fixed=tuple((0, *table) for table in tables), **schedule)
+    tables = tuple((0, *others) for others in tables_of_all(field, seats))
+    return chosen.match(rules, entrants, fixed=tables, **schedule)
 
 
 def _tally(measures: tuple[str, ...], with_entrants: bool, played: "Played") -> Tally:

@@ -11,10 +11,10 @@ from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, Order, StrategyError, describe
 from takamatsu.errors import InputError, command
 from takamatsu.render.progress import Progress
-from takamatsu.rules import Rules
-from takamatsu.rules.ruleset import player_counts
+from takamatsu.rules import Rules, player_counts
 from takamatsu.run.options import Options
-from takamatsu.strategies.entrants import Entrant, built_in, resolve
+from takamatsu.strategies.entrants import Entrant, built_in
+from takamatsu.strategies.resolving import resolve
 from takamatsu.study.cells import Cell, challenge, play_cells
 
 if TYPE_CHECKING:
@@ -40,32 +40,31 @@ def check(
     sources: Iterable[str], rules: Rules, chosen: Options, debug: bool
 ) -> Iterator[dict[str, Any]]:
     """A report on each strategy, as soon as it is ready."""
-    asked = [chosen.players] if "players" in chosen.model_fields_set else None
-    counts, named = player_counts([rules], asked), resolve(sources)
+    counts, named = player_counts([rules], chosen.asked("players")), resolve(sources)
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
-            report = {"name": entrant.label, "ok": False, "problem": None, "seed": chosen.seed}
-            try:
-                with Arena(in_process=True) if debug else chosen.arena() as arena:
-                    (loaded,) = arena.try_loading([entrant])
-                    if isinstance(loaded, InputError):
-                        report |= _problem("load", str(loaded))
-                    elif loaded:
-                        report |= _try_out(arena, loaded, rules, chosen, counts)
-            except StrategyError as error:
-                players = error.match.schedule.players
-                again = command(
-                    "check", entrant.text(), "--players", players, "--seed", chosen.seed, "--debug"
-                )
-                detail = f"With {players} players, {describe(error.match, error.failure)}"
-                report |= _problem(
-                    error.failure.cause,
-                    detail,
-                    f" To stop in it, add breakpoint() and run: {again}",
-                )
-            if loaded:
-                yield report
+            if found := _check_one(entrant, rules, chosen, counts, debug):
+                report = {"name": entrant.label, "ok": False, "problem": None, "seed": chosen.seed}
+                yield report | found
             progress.advance(1)
+
+
+def _check_one(
+    entrant: Entrant, rules: Rules, chosen: Options, counts: list[int], debug: bool
+) -> dict[str, Any] | None:
+    """None for a file of a folder that turns out to be a helper."""
+    try:
+        with Arena(in_process=True) if debug else chosen.arena() as arena:
+            (loaded,) = arena.try_loading([entrant])
+            if isinstance(loaded, InputError):
+                return _problem("load", str(loaded))
+            return _try_out(arena, loaded, rules, chosen, counts) if loaded else None
+    except StrategyError as error:
+        players = error.match.schedule.players
+        again = command("check", entrant.text(), players=players, seed=chosen.seed, debug=True)
+        detail = f"With {players} players, {describe(error.match, error.failure)}"
+        advice = f" To stop in it, add breakpoint() and run: {again}"
+        return _problem(error.failure.cause, detail, advice)
 
 
 def _problem(kind: str, detail: str, more: str = "") -> dict[str, Any]:
@@ -83,18 +82,13 @@ def _try_out(
         first, elapsed = _play(arena, match, [games])
         again, _ = _play(arena, match, [games[game : game + 1] for game in reversed(games)])
         if differing := [game for game in games if first[game] != again[game]]:
-            return _problem(
-                "repeat", f"With {players} players, game {differing[0]} does not repeat."
-            )
+            detail = f"With {players} players, game {differing[0]} does not repeat."
+            return _problem("repeat", detail)
         seconds.append(elapsed / len(games))
     # Enough games to say something of its strength, as far as its speed allows.
     affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
     match = matches.get(4, matches[counts[-1]])
-    cell = Cell(
-        match,
-        chosen.games if "games" in chosen.model_fields_set else affordable,
-        with_entrants=True,
-    )
+    cell = Cell(match, chosen.asked("games") or affordable, with_entrants=True)
     (tally,) = play_cells(arena, [cell], None)
     players = match.schedule.players
     return {

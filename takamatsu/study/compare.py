@@ -10,10 +10,9 @@ from takamatsu.analysis.sums import Array
 from takamatsu.arena.match import Failures, Order
 from takamatsu.errors import InputError
 from takamatsu.render.progress import Progress
-from takamatsu.rules import RulesSource, load_rules
-from takamatsu.rules.loading import notice, title
+from takamatsu.rules import RulesSource, load_rules, notice, title
 from takamatsu.run.options import options
-from takamatsu.strategies.entrants import StrategySource, resolve
+from takamatsu.strategies.resolving import StrategySource, resolve
 from takamatsu.study.cells import Result
 
 if TYPE_CHECKING:
@@ -51,9 +50,7 @@ def compare(
     sources = [a, b] if against is None else [a, b, against]
     ruleset, named = load_rules(rules, set), resolve(sources)
     if len(named) != len(sources):
-        raise InputError(
-            "compare takes single strategies, and a folder holds several. Name a file."
-        )
+        raise InputError("compare takes single strategies, not folders. Name a file.")
     *challengers, filler = range(len(named))
     tables = tuple((challenger, *[filler] * (chosen.players - 1)) for challenger in challengers)
     # A deal's value is A's win rate; or with `against`, A's lead over B moved into 0 to 1.
@@ -65,20 +62,12 @@ def compare(
         ceiling = -(-chosen.games // per_deal)
         while duel.decision.verdict == "undecided" and (start := duel.decision.deals) < ceiling:
             stop = min(ceiling, start + min(_FIRST_DEALS + start // 2, _MOST_DEALS))
-            order = Order(
-                match,
-                range(start * per_deal, stop * per_deal),
-                _by_deal,
-                whole_deals=True,
-                failures=strikes,
-            )
-            chunks = sorted(
-                (chunk for _, chunk in arena.play([order])), key=lambda c: c.games.start
-            )
-            wins, other_wins, forfeited = np.concatenate([chunk.result for chunk in chunks], axis=1)
+            numbers = range(start * per_deal, stop * per_deal)
+            order = Order(match, numbers, _by_deal, whole_deals=True, failures=strikes)
+            wins, other_wins, forfeited = np.concatenate(arena.results(order), axis=1)
             duel.update(wins if against is None else (1 + wins - other_wins) / 2)
             forfeits += int(forfeited[: duel.decision.deals - start].sum())
-            progress.advance(len(order.games))
+            progress.advance(len(numbers))
     decision = duel.decision
     figures = {"estimate": decision.estimate, "low": decision.low, "high": decision.high}
     return Result(
@@ -103,11 +92,8 @@ def _by_deal(played: "Played") -> Array:
     """In the worker, by deal: A's win rate, B's in the same seats, and games with a forfeit."""
     games, schedule = played.games().to_pandas(use_threads=False), played.match.schedule
     shape = (-1, schedule.games_per_deal, schedule.players)
-    win, entrant = (
-        games.win.to_numpy().reshape(shape),
-        games.strategy.cat.codes.to_numpy().reshape(shape),
-    )
+    win = games.win.to_numpy().reshape(shape)
+    entrant = games.strategy.cat.codes.to_numpy().reshape(shape)
+    forfeited = games.forfeit.notna().to_numpy().reshape(shape).any(axis=2)
     rates = [(win * (entrant == number)).sum(axis=(1, 2)) / schedule.players for number in (0, 1)]
-    return np.array(
-        [*rates, games.forfeit.notna().to_numpy().reshape(shape).any(axis=2).sum(axis=1)]
-    )
+    return np.array([*rates, forfeited.sum(axis=1)])

@@ -53,6 +53,5 @@ class Journal:
                 file.write(b"\n%08x %s" % (zlib.crc32(line), line))
         except OSError as error:
             raise RunError(
-                f"{self.path}: cannot be written ({error.strerror}). "
-                f"Free some space and run it again."
+                f"{self.path}: cannot be written ({error.strerror}). Free some space."
             ) from None

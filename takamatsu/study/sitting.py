@@ -9,7 +9,10 @@ from takamatsu.game.move import Move
 from takamatsu.rules import Rules
 from takamatsu.strategies.asking import ready
 from takamatsu.strategies.bots import own_traceback
-from takamatsu.strategies.entrants import built_in, resolve
+from takamatsu.strategies.entrants import built_in
+from takamatsu.strategies.resolving import resolve
+
+_ADVISER = built_in("mcts").with_arguments({"simulations": 2000})
 
 
 class Sitting:
@@ -44,6 +47,4 @@ class Sitting:
         return sorted(self.game.moves, key=lambda move: (rooms.index(move.origin), move.size))
 
     def hint(self) -> Move:
-        return ready(built_in("mcts").with_arguments({"simulations": 2000})).choose(
-            self.game.view()
-        )
+        return ready(_ADVISER).choose(self.game.view())

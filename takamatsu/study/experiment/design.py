@@ -11,7 +11,8 @@ from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_toml
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
-from takamatsu.strategies.entrants import Entrant, resolve
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.resolving import resolve
 from takamatsu.study.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]
@@ -61,12 +62,8 @@ class Design:
             return "parameter"
         if axis.key[0] in Rules.model_fields:
             return "rule"
-        known = [
-            "players",
-            "strategies",
-            *Rules.model_fields,
-            *(e.label for e in self.base.entrants),
-        ]
+        labels = [entrant.label for entrant in self.base.entrants]
+        known = ["players", "strategies", *Rules.model_fields, *labels]
         raise InputError(
             f"{self.path}: vary.{dotted(axis.key)} is no key of the rules, and no LABEL.PARAMETER "
             f"of a strategy. {suggest(axis.key[0], known)}"

@@ -8,8 +8,8 @@ from pydantic import Field, StrictInt, StrictStr, field_validator, model_validat
 
 from takamatsu.analysis.fairness import ALL_MEASURES, TOPICS
 from takamatsu.errors import quoted
-from takamatsu.rules.loading import split_key
 from takamatsu.rules.ruleset import check_names
+from takamatsu.rules.settings import split_key
 from takamatsu.run.options import Games, Share
 from takamatsu.schema import Format, Mistake, Model, Players, Seed
 
@@ -119,6 +119,10 @@ class ExperimentFile(Model):
             if sum(other[: len(varied)] == varied for other in keys) > 1:
                 raise Mistake(("vary", *varied), "is given twice. Remove one.")
         return self
+
+    def excess(self, figures: Mapping[str, float]) -> float:
+        """How far some measures are outside the limits of `[keep]`."""
+        return sum(limits.excess(figures.get(name, 0.0)) for name, limits in self.keep.items())
 
     @property
     def axes(self) -> list[Axis]:

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.study.experiment.design import Design
+from takamatsu.study.experiment.file import Axis
 
 Repair = tuple[int, ...]
 """For each knob, the place of its value among the knob's options. 0 is the value as it was."""
@@ -30,28 +31,32 @@ def changes_in(repair: Repair) -> int:
     return sum(map(bool, repair))
 
 
+def _knob(design: Design, axis: Axis) -> Knob:
+    for value in axis.values:
+        design.setup({axis.key: value})  # This refuses a value that the rules do not allow.
+    was: Any = design.base.rules.model_dump(mode="json")
+    for part in axis.key:
+        was = (was or {}).get(part)
+    return Knob(axis.key, [was, *(value for value in axis.values if value != was)])
+
+
+def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
+    rules = design.base.rules
+    for colour in axis.key[1:] or rules.colours:
+        if colour not in rules.colours:
+            problem = f"vary.homes names {quoted(colour)}, not a colour."
+            raise InputError(f"{design.path}: {problem} {suggest(colour, rules.colours)}")
+        for home, was in enumerate(rules.homes[colour]):
+            yield Knob(("homes", colour), [was, *(r for r in rules.rooms if r != was)], home)
+
+
 class Repairs:
     def __init__(self, design: Design) -> None:
         self.rules, self.knobs = design.base.rules, list[Knob]()
-        document = self.rules.model_dump(mode="json")
         for axis in design.axes:
-            if axis.given != "any":
-                for value in axis.values:
-                    design.setup({axis.key: value})
-                was: Any = document
-                for part in axis.key:
-                    was = (was or {}).get(part)
-                self.knobs.append(Knob(axis.key, [was, *(v for v in axis.values if v != was)]))
-                continue
-            for colour in axis.key[1:] or self.rules.colours:
-                if colour not in self.rules.colours:
-                    advice = suggest(colour, self.rules.colours)
-                    raise InputError(
-                        f"{design.path}: vary.homes names {quoted(colour)}, not a colour. {advice}"
-                    )
-                for home, was in enumerate(self.rules.homes[colour]):
-                    rooms = [was, *(room for room in self.rules.rooms if room != was)]
-                    self.knobs.append(Knob(("homes", colour), rooms, home))
+            self.knobs += (
+                _home_knobs(design, axis) if axis.given == "any" else [_knob(design, axis)]
+            )
         self.homes = [place for place, knob in enumerate(self.knobs) if knob.home is not None]
         self.nothing: Repair = (0,) * len(self.knobs)
 
@@ -72,9 +77,8 @@ class Repairs:
         few = len(combinations) <= _MOST_COMBINATIONS
         yield from sorted(combinations, key=changes_in) if few else [self.nothing]
         for place, knob in enumerate(self.knobs):
-            yield from (
-                self._turn(self.nothing, place, choice) for choice in range(len(knob.options))
-            )
+            for choice in range(len(knob.options)):
+                yield self._turn(self.nothing, place, choice)
 
     def smaller(self, repair: Repair) -> Iterator[Repair]:
         """The repair with one change undone."""

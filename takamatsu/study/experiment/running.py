@@ -10,7 +10,7 @@ from takamatsu.render.blocks import Block, Text
 from takamatsu.render.data import as_json, write_csv
 from takamatsu.render.pages import write_page
 from takamatsu.render.tournament import closing
-from takamatsu.rules.loading import notice
+from takamatsu.rules import notice
 from takamatsu.run.options import options
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.folder import holding
@@ -23,6 +23,10 @@ from takamatsu.study.journal import Journal, fingerprint
 
 log = logging.getLogger("takamatsu")
 
+_OVERRIDABLE: tuple[str, ...] = ("games", "trials", "seed")
+Study = Sweep | Tune | Rebalance
+_KINDS: dict[str, type[Study]] = {"sweep": Sweep, "tune": Tune, "rebalance": Rebalance}
+
 
 class _Started(Model):
     """`study.json`: which experiment a folder belongs to."""
@@ -32,27 +36,20 @@ class _Started(Model):
     seed: Seed
 
 
-def prepare(design: Design) -> Sweep | Tune | Rebalance:
+def prepare(design: Design) -> Study:
     """Each kind checks all that it can without a worker."""
-    kinds: dict[str, type[Sweep | Tune | Rebalance]] = {
-        "sweep": Sweep,
-        "tune": Tune,
-        "rebalance": Rebalance,
-    }
-    return kinds[design.file.kind](design)
+    return _KINDS[design.file.kind](design)
 
 
 def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, Any], list[Block]]:
     """What `--json` prints, and the conclusion. Keywords are those of `Options`."""
-    overrides: dict[str, int] = {
-        key: given.pop(key) for key in ("games", "trials", "seed") if key in given
-    }
+    overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
     kind, study = design.file.kind, prepare(design)
     entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
     identity = fingerprint(
         design.file.model_dump(exclude_unset=True),
-        design.base.rules.model_dump(),
+        design.base.rules.model_dump(exclude_defaults=True),
         sorted({fingerprint(e.sources) for e in entrants.values()}),
     )
     started = _earlier_start(folder, identity)
@@ -61,12 +58,10 @@ def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, An
         with blaming(path):
             arena.load(list(entrants.values()))
         with holding(folder):
-            write_whole(
-                folder / "study.json",
-                _Started(experiment=identity, seed=chosen.seed).model_dump_json() + "\n",
-            )
+            start = _Started(experiment=identity, seed=chosen.seed)
+            write_whole(folder / "study.json", start.model_dump_json() + "\n")
             log.info(
-                "%s the %s, seed %s.", "Continuing" if started else "Starting", kind, chosen.seed
+                "%s the %s, seed %s.", "Continuing" if started else "Starting", kind, start.seed
             )
             try:
                 outcome = study.run(Lab(arena, chosen, Journal(folder / "journal.txt")), folder)
@@ -76,15 +71,13 @@ def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, An
     conclusion = [*outcome.conclusion, *map(Text, filter(None, [notice(design.base.rules)]))]
     if design.file.seed is None:
         overrides["seed"] = chosen.seed
-    words = (word for key, value in overrides.items() for word in (f"--{key}", value))
-    again = command("experiment", path, *words, "--out", "again")
+    again = command("experiment", path, **overrides, out="again")
     blocks = [*conclusion, *outcome.evidence, *closing([design.base.rules], chosen.seed, again)]
     write_csv(folder, outcome.tables)
     for name in ("report.html", "report.md"):
         write_page(folder / name, f"Experiment: {path.stem}", blocks)
-    return as_json(
-        {"kind": kind, "seed": chosen.seed, **outcome.facts, **outcome.tables}
-    ), conclusion
+    document = {"kind": kind, "seed": chosen.seed, **outcome.facts, **outcome.tables}
+    return as_json(document), conclusion
 
 
 def _earlier_start(folder: Path, identity: str) -> _Started | None:

@@ -11,7 +11,7 @@ import pandas as pd
 from takamatsu.analysis.fairness import all_measures, within
 from takamatsu.analysis.sums import INTERVAL
 from takamatsu.errors import InputError
-from takamatsu.render import experiments as report
+from takamatsu.render import sweep as report
 from takamatsu.schema import dotted
 from takamatsu.study.experiment.design import Design, Setup
 from takamatsu.study.experiment.file import MAX_CELLS
@@ -22,11 +22,9 @@ _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
 
 
 def _as_cell(value: Any) -> Any:
-    return (
-        json.dumps(value, ensure_ascii=False, default=str)
-        if isinstance(value, list | dict | bool)
-        else value
-    )
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value
 
 
 class Sweep:
@@ -42,11 +40,13 @@ class Sweep:
             raise InputError(
                 f"{design.path}: vary makes over {MAX_CELLS:,} cells. Try fewer values."
             )
-        self.keys = ["variant"] * bool(self.file.variants) + [dotted(axis.key) for axis in axes]
+        varied = [dotted(axis.key) for axis in axes]
+        self.keys = ["variant", *varied] if self.file.variants else varied
         self.points: list[list[Any]] = []
         self.setups: list[Setup] = []
         for name, values in product(starts, product(*(axis.values for axis in axes))):
-            self.points.append([name] * bool(self.file.variants) + [*map(_as_cell, values)])
+            point = [*map(_as_cell, values)]
+            self.points.append([name, *point] if self.file.variants else point)
             self.setups.append(design.setup({a.key: v for a, v in zip(axes, values)}, starts[name]))
         claimed = [claim.measure for claim in self.file.claims.values()]
         self.measures = [*dict.fromkeys([*self.file.measures, *claimed] or _DEFAULT_MEASURES)]
@@ -67,7 +67,7 @@ class Sweep:
         ]
         claims = pd.DataFrame(verdicts, columns=[*self.keys, "claim", "verdict"])
         return Outcome(
-            list(report.sweep_conclusion(results, claims, self.keys)),
-            list(report.sweep_evidence(results, self.keys)),
+            list(report.conclusion(results, claims, self.keys)),
+            list(report.evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
         )

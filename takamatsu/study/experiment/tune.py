@@ -1,6 +1,7 @@
 """Searching a strategy's parameters with Optuna."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -37,20 +38,13 @@ class Tune:
         for axis in self.axes:
             if ".".join(axis.key[:-1]) != tuned.label:
                 raise InputError(
-                    f"{design.path}: vary.{dotted(axis.key)} is not a "
-                    f"parameter of {tuned.label}, the "
-                    "first strategy. Put the strategy to tune first."
+                    f"{design.path}: vary.{dotted(axis.key)} is not a parameter of {tuned.label}, "
+                    "the first strategy. Put the strategy to tune first."
                 )
         if find_spec("optuna") is None:
             raise missing_extra("Tuning", "tune")
-        # Both ends of each range, and each listed value, must load before anything is played.
-        self.setups = [
-            design.setup({axis.key: value})
-            for axis in self.axes
-            for value in (
-                (axis.given.min, axis.given.max) if isinstance(axis.given, Range) else axis.values
-            )
-        ]
+        # These must all load before anything is played.
+        self.setups = [design.setup({a.key: value}) for a in self.axes for value in _extremes(a)]
 
     def _setup(self, candidate: Candidate) -> Setup:
         return self.design.setup({axis.key: value for axis, value in zip(self.axes, candidate)})
@@ -60,42 +54,32 @@ class Tune:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         trials, tried = self.design.file.trials or _TRIALS, list[tuple[Candidate, float]]()
-        study = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(seed=lab.chosen.seed % 2**32)
-        )
+        sampler = optuna.samplers.TPESampler(seed=lab.chosen.seed % 2**32)
+        study, losses = optuna.create_study(sampler=sampler), partial(self._losses, lab)
         with Progress(trials, "trials") as progress:
-
-            def losses(candidates: Sequence[Candidate], stage: int) -> list[float]:
-                games = games_at(stage, self.games)
-                cells = [
-                    lab.cell(self._setup(c), games, ["win_rate"], alone=True) for c in candidates
-                ]
-                return [
-                    -shares(tally["wins"]).estimate[0] for tally in lab.play(cells, with_bar=False)
-                ]
-
             while len(tried) < trials:
                 batch = [study.ask() for _ in range(min(_BATCH, trials - len(tried)))]
                 candidates = [tuple(_suggest(trial, axis) for axis in self.axes) for trial in batch]
-                for trial, candidate, loss in zip(
-                    batch, candidates, losses(candidates, _FIRST_STAGE)
-                ):
+                found = losses(candidates, _FIRST_STAGE)
+                for trial, candidate, loss in zip(batch, candidates, found):
                     study.tell(trial, loss)
                     tried.append((candidate, -loss))
                 progress.advance(len(batch))
             distinct = {repr(candidate): candidate for candidate, _ in tried}
-            best = race(list(distinct.values()), losses, _FIRST_STAGE)[0][1]
+            (_, best), *_ = race(list(distinct.values()), losses, _FIRST_STAGE)
         return self._verify(lab, best, tried)
+
+    def _losses(self, lab: Lab, candidates: Sequence[Candidate], stage: int) -> list[float]:
+        games = games_at(stage, self.games)
+        cells = [lab.cell(self._setup(c), games, ["win_rate"], alone=True) for c in candidates]
+        return [-shares(tally["wins"]).estimate[0] for tally in lab.play(cells, with_bar=False)]
 
     def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
         setups = [self.design.base, self._setup(best)]
-        cells = [
-            lab.cell(setup, self.games, ["win_rate"], fresh=True, alone=True) for setup in setups
-        ]
+        cells = [lab.cell(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
         before, after = (shares(tally["wins"]).iloc[:1, :3] for tally in lab.play(cells))
-        results = pd.concat([before, after, difference(after, before)]).set_axis(
-            ["before", "after", "gain"]
-        )
+        results = pd.concat([before, after, difference(after, before)])
+        results.index = ["before", "after", "gain"]
         names = [axis.key[-1] for axis in self.axes]
         search = pd.DataFrame([candidate for candidate, _ in tried], columns=names)
         search.insert(0, "search_win_rate", [rate for _, rate in tried], allow_duplicates=True)
@@ -110,6 +94,11 @@ class Tune:
                 "survived": bool(results.low["gain"] > 0),
             },
         )
+
+
+def _extremes(axis: Axis) -> list[Any]:
+    """Both ends of a range, or every listed value."""
+    return [axis.given.min, axis.given.max] if isinstance(axis.given, Range) else axis.values
 
 
 def _suggest(trial: Any, axis: Axis) -> Any:

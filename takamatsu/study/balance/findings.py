@@ -6,9 +6,10 @@ from typing import Any
 
 from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS, Check, check, count_intervals
 from takamatsu.analysis.sums import INTERVAL, Tally
-from takamatsu.render.words import ordinal, share
-from takamatsu.rules import Rules
-from takamatsu.rules.loading import as_toml
+from takamatsu.errors import command
+from takamatsu.render.words import place_names, share
+from takamatsu.rules import Rules, as_toml
+from takamatsu.strategies.entrants import Entrant
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
@@ -22,10 +23,6 @@ class SelfPlay:
     tally: Tally
 
 
-def place_names(topic: str, rules: Rules, numbers: Sequence[int]) -> list[str]:
-    return [ordinal(n) if topic == "seat" else rules.colours[n] for n in numbers]
-
-
 def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float) -> list[dict[str, Any]]:
     """Every check: the unfair first, then the undecided, and within each the largest first."""
     alpha, findings = 0.05 / count_intervals([cell.tally for cell in cells]), []
@@ -33,7 +30,7 @@ def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float) -> list[dict
         for topic in TOPICS:
             result = check(cell.tally, topic, cell.players, tolerance, alpha)
             rates = result.rates[INTERVAL]
-            names = place_names(topic, rules, rates.index)
+            names = place_names(topic, rules.colours, rates.index)
             findings.append(
                 {
                     "topic": topic,
@@ -65,51 +62,49 @@ def _in_words(result: Check, topic: str, cell: SelfPlay, names: list[str], toler
     limit = f"the tolerance of {100 * tolerance:g} point{'s' * (tolerance != 0.01)}"
     if result.capped > MOST_CAPPED:
         return (
-            f"{text} But {result.capped:.0%} of games hit the round "
-            f"limit, so this is no verdict on "
-            "finished games. Raise scoring.max_rounds or lower scoring.target."
+            f"{text} But {result.capped:.0%} of games hit the round limit, so this is no verdict "
+            "on finished games. Raise scoring.max_rounds or lower scoring.target."
         )
     if result.verdict == "unfair":
         return f"{text} The largest bias is {100 * result.size:.1f} points."
     if result.verdict == "fair":
-        return (
-            f"{text} {'The bias is real, but' if result.biased else 'Any bias is'} within {limit}."
-        )
+        bias = "The bias is real, but" if result.biased else "Any bias is"
+        return f"{text} {bias} within {limit}."
     return f"{text} About {result.games_needed:,} games would tell whether that is within {limit}."
 
 
-def rebalance_file(
-    finding: Mapping[str, Any],
-    setting: Mapping[str, Any],
-    strategy: str,
-    rules: Rules,
-    rounds: float,
-) -> str:
-    """An experiment that searches for a fix. `setting` has its rules, set and tolerance."""
-    start = list(rules.scoring.start)
-    handicaps = [
-        [],
-        [1],
-        [1, 1],
-        [0] * (finding["players"] - 1) + [1],
-        [1] * (finding["players"] - 1),
-    ]
-    starts = [
-        *dict.fromkeys(map(tuple, [start, *handicaps] if rules.scoring.target > 1 else [start]))
-    ]
-    return as_toml(
-        {
-            "kind": "rebalance",
-            "players": finding["players"],
-            "strategies": [strategy],
-            **setting,
-            "vary": {
-                "scoring.ties": ["shared", "earlier-seat", "later-seat"],
-                "scoring.start": starts,
-                "homes": "any",
-            },
-            "keep": {
-                "mean_rounds": {"min": round(rounds * 0.85, 1), "max": round(rounds * 1.15, 1)}
-            },
-        }
-    )
+def offer_repairs(
+    report: Mapping[str, Any], setting: Mapping[str, Any], styles: Sequence[Entrant], rules: Rules
+) -> None:
+    """Give each unfair finding an experiment that searches for a fix, under the same `setting`."""
+    texts = {style.label: style.text() for style in styles}
+    rounds = {
+        (row["players"], row["strategy"]): row["estimate"]
+        for row in report["measures"]
+        if row["measure"] == "mean_rounds"
+    }
+    for finding in report["findings"]:
+        if finding["verdict"] == "unfair":
+            players, length = finding["players"], rounds[finding["players"], finding["strategy"]]
+            limits = {"min": round(length * 0.85, 1), "max": round(length * 1.15, 1)}
+            experiment = {
+                "kind": "rebalance",
+                "players": players,
+                "strategies": [texts[finding["strategy"]]],
+                **{key: value for key, value in setting.items() if value},
+                "vary": {
+                    "scoring.ties": ["shared", "earlier-seat", "later-seat"],
+                    "scoring.start": _handicaps(rules, players),
+                    "homes": "any",
+                },
+                "keep": {"mean_rounds": limits},
+            }
+            finding["rebalance"] = as_toml(experiment)
+            finding["command"] = command("experiment", "rebalance.toml", out="rebalanced")
+
+
+def _handicaps(rules: Rules, players: int) -> list[tuple[int, ...]]:
+    """The starting points as they are; none; and a point for some early seats or the last."""
+    others = [(), (1,), (1, 1), (0,) * (players - 1) + (1,), (1,) * (players - 1)]
+    possible = (start for start in others if max(start, default=0) < rules.scoring.target)
+    return list(dict.fromkeys([rules.scoring.start, *possible]))

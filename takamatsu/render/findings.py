@@ -1,0 +1,87 @@
+"""The verdict of a balance report, as blocks. `report` is the document that `--json` prints."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from takamatsu.analysis.fairness import TOPICS
+from takamatsu.render.blocks import Block, Code, Heading, Table, Text
+from takamatsu.render.words import counted, figure, listed
+
+Report = Mapping[str, Any]
+
+_HEADLINES_ON_A_TOPIC = 2
+
+
+def select(rows: Iterable[Report], **wanted: object) -> list[Report]:
+    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+
+
+def styles_of(report: Report) -> list[str]:
+    return list(dict.fromkeys(row["strategy"] for row in report["measures"]))
+
+
+def usual_players(rows: Sequence[Report]) -> int:
+    counts = [int(row["players"]) for row in rows]
+    return 4 if 4 in counts else counts[0]
+
+
+def verdict(report: Report) -> Iterator[Block]:
+    findings = report["findings"]  # the unfair first, and the fair last
+    answer = {"unfair": "No.", "undecided": "The games cannot tell yet.", "fair": "Yes."}
+    counts = Counter(finding["verdict"] for finding in findings)
+    tally = listed([f"{count} {name}" for name, count in counts.items()])
+    yield Heading("Is the game fair?")
+    yield Text(
+        f"{answer[findings[0]['verdict']]} The {len(findings)} checks of seats and colours came "
+        f"out {tally}. Fair means that every win rate is within {100 * report['tolerance']:g} in "
+        "100 of an equal share. The true rate very likely lies in the range in brackets."
+    )
+    if report["notice"]:
+        yield Text(report["notice"])
+    largest = [f for t in TOPICS for f in select(findings, topic=t)[:_HEADLINES_ON_A_TOPIC]]
+    for finding in sorted(largest, key=findings.index):
+        yield from in_full(finding)
+    if report["forfeits"]:
+        yield Text(f"{counted(report['forfeits'], 'game')} had a forfeit; run takamatsu-sim check.")
+    if report["ladder"]:
+        yield Heading("Does skill pay?")
+        yield _skill(report["ladder"])
+
+
+def in_full(finding: Report) -> Iterator[Block]:
+    yield Text(finding["text"], tag=finding["verdict"])
+    if finding["verdict"] == "unfair":
+        advice = f"# Save this as rebalance.toml, then run: {finding['command']}"
+        yield Code(f"{finding['rebalance']}\n{advice}", "Search for a fix")
+
+
+def _skill(ladder: Sequence[Report]) -> Text:
+    players = usual_players(ladder)
+    low, *_, top = select(ladder, players=players)
+    answer = "Yes." if top["low"] > 1 / players else "The games do not show that it does."
+    return Text(
+        f"{answer} At a table of {players} where the others play greedy, {low['strategy']} play "
+        f"wins {figure(low, True)} and the strongest, {top['strategy']}, wins "
+        f"{figure(top, True)}. An equal share is {1 / players:.1%}."
+    )
+
+
+def all_checks(report: Report) -> Iterator[Block]:
+    cells = {(f["players"], f["strategy"], f["topic"]): _in_short(f) for f in report["findings"]}
+    rows = [
+        [str(players), style, *(cells[players, style, topic] for topic in TOPICS)]
+        for players in sorted({players for players, _, _ in cells})
+        for style in styles_of(report)
+    ]
+    yield Heading("Every check")
+    yield Text(
+        "In brackets is the largest bias found, in points of win rate. The ranges allow for the "
+        "number of checks."
+    )
+    yield Table(["Players", "Play", "Seats", "Colours"], rows, names=4)
+
+
+def _in_short(finding: Report) -> str:
+    needs = f", needs {finding['games_needed']:,} games" if finding["games_needed"] else ""
+    return f"{finding['verdict']} ({100 * finding['size']:.1f}{needs})"

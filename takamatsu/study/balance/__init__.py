@@ -1,0 +1,1 @@
+"""Is the game fair, does skill pay, and how does it play?"""

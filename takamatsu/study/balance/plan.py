@@ -1,0 +1,76 @@
+"""Which games a balance report needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+from typing import Literal, NamedTuple
+
+from takamatsu.analysis.measures import MEASURES
+from takamatsu.rules import Rules
+from takamatsu.run.options import Options
+from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
+from takamatsu.study.cells import Cell, challenge
+
+_RANDOM, _GREEDY, _HEURISTIC, _LOOKAHEAD, _MCTS = map(built_in, BUILT_INS)
+_CASUAL = replace(_GREEDY, label="casual").with_arguments({"noise": 0.3})
+_LADDER = (_RANDOM, _CASUAL, _GREEDY, _HEURISTIC, _LOOKAHEAD, _MCTS)
+_SIMULATIONS = (25, 50, 100, 200, 400)
+STYLES = (_CASUAL, _GREEDY, _LOOKAHEAD)
+
+# Games in a cell, set so that the whole standard report takes under five minutes on two cores.
+_FAIRNESS_GAMES = {"random": 300_000, "greedy": 300_000, "mcts": 1_200}
+_OTHER_FAIRNESS_GAMES = 10_000
+_EVIDENCE_GAMES = 2_000
+_MCTS_GAMES = 360
+
+
+class Question(NamedTuple):
+    """What a cell is played for."""
+
+    purpose: Literal["fairness", "play", "dominance", "ladder", "search"]
+    players: int
+    subject: str | int  # a style's label, or the simulations of a search
+    table: str = ""  # the style in the other seats, unless it is self-play
+    ruleset: int = 0
+
+
+def plan(
+    chosen: Options,
+    rulesets: Sequence[Rules],
+    counts: list[int],
+    styles: Sequence[Entrant],
+    with_ladder: bool,
+) -> dict[Question, Cell]:
+    asked, cells = chosen.asked("games"), {}
+    for players in counts:
+        for style in styles:
+            size = asked or _FAIRNESS_GAMES.get(style.target, _OTHER_FAIRNESS_GAMES)
+            for number, rules in enumerate(rulesets):
+                match = chosen.match(rules, [style], players=players)
+                question = Question("fairness", players, style.label, ruleset=number)
+                cells[question] = Cell(match, size)
+                logged = Cell(match, min(size, _EVIDENCE_GAMES), tuple(MEASURES))
+                cells[question._replace(purpose="play")] = logged
+        for question, alone, table in _duels(players, styles, with_ladder):
+            most = _MCTS_GAMES if "mcts" in (alone.target, table.target) else _EVIDENCE_GAMES
+            pair = [
+                replace(alone, label=f"{alone.label} (alone)"),
+                replace(table, label=f"{table.label} (table)"),
+            ]
+            match = challenge(chosen, rulesets[0], pair, players=players)
+            cells[question] = Cell(match, min(asked or most, most), with_entrants=True)
+    return cells
+
+
+def _duels(
+    players: int, styles: Sequence[Entrant], with_ladder: bool
+) -> Iterator[tuple[Question, Entrant, Entrant]]:
+    """Who sits alone at a table of whom."""
+    for alone, table in permutations(styles, 2):
+        yield Question("dominance", players, alone.label, table.label), alone, table
+    if with_ladder:
+        for rung in _LADDER:
+            yield Question("ladder", players, rung.label, "greedy"), rung, _GREEDY
+        for simulations in _SIMULATIONS:
+            search = _MCTS.with_arguments({"simulations": simulations})
+            yield Question("search", players, simulations, "lookahead"), search, _LOOKAHEAD

@@ -1,0 +1,89 @@
+"""Searching for the fewest changes that make seats and colours fair."""
+
+import math
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from takamatsu.analysis.fairness import all_measures, check_both, distance_from_fair
+from takamatsu.analysis.sums import Tally
+from takamatsu.errors import InputError
+from takamatsu.render.progress import Progress
+from takamatsu.study.experiment.design import Design, Setup
+from takamatsu.study.experiment.lab import STAGES, Lab, games_at, race
+from takamatsu.study.experiment.repairs import Repair, Repairs, changes_in
+
+_GENERATION = 256
+_PARENTS = 6
+_COST_OF_A_CHANGE = 0.02  # in loss: enough to order repairs that are equally fair
+_COST_OF_A_BROKEN_LIMIT = 100.0
+
+
+class Search:
+    """Breeds from the best so far. Once a repair is fair, only smaller ones are tried."""
+
+    def __init__(self, lab: Lab, design: Design, repairs: Repairs, games: int) -> None:
+        self.lab, self.design, self.repairs, self.games = lab, design, repairs, games
+        self.rng = random.Random(lab.chosen.seed)
+        self.tried = 0
+        self.seen: set[Repair] = set()
+        self.fair: set[Repair] = set()
+        self.finalists: list[tuple[float, Repair]] = []  # with their losses, the best first
+
+    def run(self, trials: int) -> Repair:
+        proposals = self.repairs.simple()
+        with Progress(trials, "candidates") as progress:
+            while generation := self._next(proposals, min(_GENERATION, trials - self.tried)):
+                raced = race(list(generation), partial(self._losses, generation))
+                self.finalists = sorted(self.finalists + raced)
+                self.tried += len(generation)
+                progress.advance(len(generation))
+                proposals = self._offspring()
+        ranked = [repair for _, repair in self.finalists]
+        return min((r for r in ranked if r in self.fair), key=changes_in, default=ranked[0])
+
+    @property
+    def _fewest_changes(self) -> float:
+        return min(map(changes_in, self.fair), default=math.inf)
+
+    def _next(self, proposals: Iterable[Repair], count: int) -> dict[Repair, Setup]:
+        return dict(islice(self._untried(proposals), count))
+
+    def _untried(self, proposals: Iterable[Repair]) -> Iterator[tuple[Repair, Setup]]:
+        for repair in proposals:
+            if repair not in self.seen and changes_in(repair) < self._fewest_changes:
+                self.seen.add(repair)
+                with suppress(InputError):  # Values that are fine alone may clash.
+                    yield repair, self.design.setup(self.repairs.changes(repair))
+
+    def _offspring(self) -> Iterator[Repair]:
+        small = (r for _, r in self.finalists if changes_in(r) <= self._fewest_changes)
+        parents = list(islice(small, _PARENTS))
+        for parent in sorted(self.fair):
+            yield from self.repairs.smaller(parent)
+        for _ in range(20 * _GENERATION):
+            yield self.repairs.near(self.rng.choice(parents), self.rng)
+
+    def _losses(
+        self, setups: dict[Repair, Setup], repairs: Sequence[Repair], stage: int
+    ) -> list[float]:
+        games, keep = games_at(stage, self.games), self.design.file.keep
+        cells = [self.lab.cell(setups[repair], games, keep) for repair in repairs]
+        tallies = self.lab.play(cells, with_bar=False)
+        return [self._judge(*pair, final=stage == STAGES - 1) for pair in zip(repairs, tallies)]
+
+    def _judge(self, repair: Repair, tally: Tally, final: bool) -> float:
+        """A repair's loss. Only the final stage has the games to call one fair."""
+        file, players = self.design.file, self.design.base.players
+        tolerances = file.tolerance.model_dump()
+        excess = file.excess(all_measures(tally, players).estimate) if file.keep else 0
+        if final and not excess:
+            checks = check_both(tally, players, tolerances).values()
+            if all(check.verdict == "fair" for check in checks):
+                self.fair.add(repair)
+        unfairness = distance_from_fair(tally, players, tolerances)
+        return (
+            unfairness + _COST_OF_A_BROKEN_LIMIT * excess + _COST_OF_A_CHANGE * changes_in(repair)
+        )
