@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -80,6 +81,27 @@ def test_a_run_killed_at_20_random_moments_has_the_rows_of_an_undisturbed_one():
         words = ["resume", "rough"]
     assert sim_json("resume", "rough")["complete"]
     assert_same_rows("calm", "rough")
+
+
+def test_a_worker_that_never_got_a_task_is_not_left_behind():
+    """The parent dies as it starts the thread that would hand over the first task."""
+    script = """
+        import os, threading, psutil
+        from takamatsu.arena.worker import Worker
+
+        def die(thread):
+            print(*(child.pid for child in psutil.Process().children()), flush=True)
+            os._exit(1)
+
+        threading.Thread.start = die
+        Worker().start()
+    """
+    with subprocess.Popen(
+        [sys.executable, write("die.py", script)], stdout=subprocess.PIPE
+    ) as parent:
+        workers = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
+    assert workers
+    assert_gone(workers)
 
 
 def test_ctrl_c_saves_slow_games_prints_the_way_on_and_leaves_no_worker():

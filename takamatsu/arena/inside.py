@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -62,9 +63,11 @@ def settle_in(beacon_path: str, parent: int) -> None:
     """The first thing that a worker runs."""
     global beacon
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    _die_with(parent)
     with Path(beacon_path).open("r+b") as file:
         beacon = np.frombuffer(mmap.mmap(file.fileno(), 0), np.int64)
+    with suppress(OSError):  # The parent may be gone, and cannot then remove it.
+        Path(beacon_path).unlink()
+    _die_with(parent)
     # loky would replace a worker whose memory has grown with one that has no beacon.
     process_executor._MEMORY_LEAK_CHECK_DELAY = float("inf")
     event.register("numba:compiler_lock", _CompilerWatch())

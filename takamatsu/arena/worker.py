@@ -79,10 +79,14 @@ class Worker:
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             multiprocessing.current_process().daemon = False  # Dask's workers are daemons.
             environment = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
+            # As a task, settling in would never reach a worker whose parent is killed first.
             self._executor = executor = ProcessPoolExecutor(
-                1, env={**environment, "PYTHONHASHSEED": "0"}
+                1,
+                initializer=_inside,
+                initargs=("settle_in", path, os.getpid()),
+                env={**environment, "PYTHONHASHSEED": "0"},
             )
-            settled = executor.submit(_inside, "settle_in", path, os.getpid())
+            settled = executor.submit(os.getpid)
             while not wait([settled], timeout=0.05).done and not self._retired:
                 pass
             if self._retired:
