@@ -24,6 +24,7 @@ _LOOK_ALIKES = {
     "[“”‘’„]": 'Replace the curly quotes with straight ones (").',
     "[\u00a0\u202f\u3000\u200b\ufeff]": "Replace the special space on that line with a plain one.",
     "[\u2212\u2013\uff01-\uff5e]": "Retype the wide or typographic signs as plain ASCII.",
+    r"""^[^"'=#]*([^ -~\t]|\w +\w)[^"'=#]*(=|\]$)""": "Put names with accents or spaces in quotes.",
     r'"[^"]*\\': "Write a path with / or in 'single quotes'.",
 }
 

@@ -122,6 +122,7 @@ def test_a_small_real_bias_is_fair_but_stated():
 def test_capped_games_leave_a_check_undecided():
     seat = findings(set={"scoring.max_rounds": 10, "scoring.start": [6]})["seat"]
     assert seat["verdict"] == "undecided" and "round limit" in seat["text"]
+    assert seat["games_needed"] is None
 
 
 def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
@@ -145,7 +146,7 @@ def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
 
 
 def test_versus_gives_differences_and_the_style_that_none_can_invade():
-    write("long.toml", 'extends = "standard"\nscoring.target = 30')
+    write("long.toml", 'extends = "standard"\nscoring.target = 30\nassumed = []')
     report = takamatsu.balance(
         ["greedy", "random"],
         rules="long.toml",
@@ -158,7 +159,9 @@ def test_versus_gives_differences_and_the_style_that_none_can_invade():
     rounds = next(row for row in report.differences if row["name"] == "mean_rounds")
     assert 5 < rounds["low"] < rounds["value"] - rounds["versus"] < rounds["high"]
     assert report.uninvadable == [{"players": 4, "strategy": "greedy"}] and not report.ladder
-    assert "Side by side with standard" in Path("r.html").read_text(encoding="utf-8")
+    assert len(report.versus_findings) == 4 and report.versus_findings != report.findings
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Under standard the same checks" in page and "are a reconstruction" in page
 
 
 def test_an_unfair_finding_comes_with_an_experiment_that_runs():

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -52,6 +53,63 @@ def test_a_sweep_measures_every_combination():
     assert table["mean_rounds", 20, 0] > 1.5 * table["mean_rounds", 10, 0]
     assert table["win_rate", 20, 0] > table["win_rate", 20, 0.8] + 0.05
     assert [row["verdict"] for row in result["claims"]][::3] == ["holds", "fails"]
+
+
+def swept(lines, *options):
+    """The result, and the page as Markdown."""
+    path = write("sweep.toml", f'kind = "sweep"\ngames = 200\nseed = 1\n{lines}')
+    result = sim_json("experiment", path, "--out", "out", *options)
+    return result, Path("out/report.md").read_text(encoding="utf-8")
+
+
+def test_each_claim_is_tagged_by_its_cells():
+    limits = {"holds": 99, "depends": 15, "fails": 1}
+    claims = [f'{tag} = {{measure = "mean_rounds", max = {most}}}' for tag, most in limits.items()]
+    claims.append('undecided = {measure = "first_player_advantage", max = 0}')
+    _, page = swept("vary.scoring.target = [10, 20]\n[claims]\n" + "\n".join(claims))
+    assert re.findall(r"\*\*(\w+)\*\*: \1\.", page) == [*limits, "undecided"]
+
+
+def test_a_sweep_takes_values_of_mixed_types_and_says_when_all_are_alike():
+    vary = 'scoring.ties = ["shared", "later-seat"]\nscoring.floor = [0, "none"]'
+    result, page = swept(f'measures = ["capped_rate"]\n[vary]\n{vary}')
+    assert [row["scoring.floor"] for row in result["results"]] == [0, "none"] * 2
+    assert "round limit: 0.0% (" in page and "could be chance" not in page
+
+
+def test_a_sweep_varies_a_parameter_of_each_strategy():
+    result, _ = swept('[vary]\nstrategies = ["a=greedy", "a=heuristic"]\na.noise = [1.0, 0.0]')
+    assert (
+        len({row["estimate"] for row in result["results"] if row["measure"] == "mean_rounds"}) > 2
+    )
+
+
+def test_forfeits_capped_games_and_cells_without_data_are_shown():
+    plugin("bad.py", "raise ValueError")
+    result, page = swept(
+        'set.scoring.max_rounds = 2\nvary.strategies = ["greedy", "bad.py"]\n'
+        'claims.Even = {measure = "seat_bias", max = 0.5}',
+        *("--on-error", "forfeit"),
+    )
+    rows = [(row["estimate"] is None, row["forfeits"], row["capped"]) for row in result["results"]]
+    assert rows == [(False, 0, 200), (True, 200, 0)]
+    for words in (
+        "holds in 1 of 2 cells",
+        "No game gave any data with: bad.py",
+        "200 of the 400 games had a forfeit",
+        "round limit stopped 200",
+        "--on-error forfeit",
+    ):
+        assert words in page
+
+
+def test_continuing_with_other_options_names_the_one_that_differs():
+    words = "experiment", write("x.toml", 'kind = "sweep"\nvary.players = [3]'), "--out", "out"
+    first = sim_json(*words, "--games", 6)
+    assert sim_json(*words, "--games", 6, "--seed", first["seed"]) == first
+    assert "Give --games 6" in sim(*words, status=2).stderr
+    other_seed = sim(*words, "--games", 6, "--seed", first["seed"] + 1, status=2)
+    assert f"Give --seed {first['seed']}" in other_seed.stderr
 
 
 def test_an_experiment_continues_where_it_stopped():
@@ -125,7 +183,29 @@ def test_rebalancing_undoes_a_head_start_with_one_change():
 def test_if_no_repair_is_fair_it_says_so_and_gives_the_best():
     result = rebalanced("scoring.start = [[3], [5]]")
     assert not result["fair"] and result["changes"] == {"scoring.start": [3]}
-    assert "None of the 3 candidates" in Path("out/report.md").read_text(encoding="utf-8")
+    page = Path("out/report.md").read_text(encoding="utf-8")
+    assert "None of the 3 candidates" in page and "The repair" not in page
+
+
+def test_a_limit_that_cannot_be_kept_is_named_and_an_edited_result_is_kept():
+    vary = "scoring.start = [[]]\n[keep]\nmean_rounds = {max = 2}"
+    assert not rebalanced(vary)["fair"]
+    assert "limits of \\[keep\\] on mean_rounds" in Path("out/report.md").read_text(
+        encoding="utf-8"
+    )
+    write("out/rules.toml", "# mine")
+    rebalanced(vary)
+    assert Path("out/rules.toml").read_text() == "# mine"
+
+
+def test_a_game_that_is_always_forfeited_is_not_called_fair():
+    plugin("bad.py", "raise ValueError")
+    write(
+        "x.toml",
+        'kind = "rebalance"\nstrategies = ["bad.py"]\ngames = 4\nvary.scoring.target = [9]',
+    )
+    assert not sim_json("experiment", "x.toml", "--out", "out", "--on-error", "forfeit")["fair"]
+    assert "forfeits left nothing to compare" in Path("out/report.md").read_text(encoding="utf-8")
 
 
 def test_a_repair_keeps_within_the_limits_that_it_is_given():
@@ -154,6 +234,11 @@ def test_a_repair_keeps_within_the_limits_that_it_is_given():
         ),
         ('kind = "sweep"\nvary.players = [3]\ntrials = 3', "not sweep"),
         ('kind = "sweep"\nvary.scoring.max_rounds = {min = 1, max = 99999}', "over 10,000 cells"),
+        ('kind = "sweep"\nvary.strategies = ["mcts"]\nvary.greedy.noise = [0]', '"greedy=mcts"'),
+        ('kind = "rebalance"\nvary.homes = "any"\nkeep.tie_rate = {max = 5}', "5% as 0.05"),
+        ('kind = "sweep"\n[variants.no floor]', "spaces in quotes"),
+        ('kind = "sweep"\nset.exits.jardín = ["hall"]', "accents or spaces in quotes"),
+        ('kind = "sweep"\nvary.players = [3]\nstrategies = ["x.toml"]', "put --rules before it"),
         ('kind = "tune"\nvary.greedy.noise = [0]', "no field"),
         ('kind = "rebalance"\nvary.players = [3]', "changes only the rules"),
         (

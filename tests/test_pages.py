@@ -13,8 +13,8 @@ from playwright.sync_api import sync_playwright
 from rulesets import EXTREMES, random_rules
 
 import takamatsu
-from takamatsu.render.palace import floor_plan
-from takamatsu.rules import as_toml
+from takamatsu.render.palace import floor_plan, inks
+from takamatsu.rules import as_toml, load_rules
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
 
@@ -131,6 +131,11 @@ def test_no_two_rooms_overlap_on_any_board(rules):
     assert distances.min() > 0.9
 
 
+def test_a_colour_named_white_shows_on_white():
+    rules = load_rules().model_copy(update={"colours": ("white", "red", "ivory")})
+    assert list(inks(rules).values()) == ["#bfbfbf", "#d53e00", "#c0c0b5"]
+
+
 @pytest.mark.parametrize("name", ["64 rooms", "4 exits", "steps of 1 and 64"])
 def test_rules_plot_draws_the_palace(name):
     sim("rules", write("board.toml", as_toml(EXTREMES[name])), "--plot", "board.png")
@@ -140,11 +145,14 @@ def test_rules_plot_draws_the_palace(name):
 def test_a_person_plays_with_a_hint_and_the_record_replays():
     words = ["play", "greedy", "--players", 3, "--seat", 2, "--seed", 1, "--out", "game.json"]
     shown = sim(*words, stdin="h\n99\nwhat\n" + "1\n" * 200).stdout
-    assert "Hint: " in shown and "The game is over" in shown
+    assert "Hint: " in shown and "The game is over" in shown and shown.count("not a choice") == 2
     record = json.loads(Path("game.json").read_text())
+    assert f"You play {record['colours'][1]}." in shown
+    assert record["names"] == ["greedy", "you", "greedy"]
     assert f"you: {record['scores'][1]} points" in shown
     assert sim_json("replay", "game.json") == record
-    assert "takes" in sim("replay", "game.json").stdout
+    assert "greedy" in sim("replay", "game.json").stdout
+    assert "End its name" in sim("replay", "game.json", "--html", "game.json", status=2).stderr
 
 
 def test_leaving_a_game_early_still_saves_it():

@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until
+from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until, write
 
 import takamatsu
 from takamatsu.store.folder import holding

@@ -110,6 +110,11 @@ def test_rock_paper_scissors_is_named_once_the_data_support_it():
     assert tables.cycles(made_up(chances, 4)[1]) == []
 
 
+def test_no_order_effect_is_named_among_equals():
+    effects = takamatsu.tournament(["greedy"] * 8, games=200, seed=1).order_effects
+    assert len(effects) == 56 and (effects.effect_low < 0).all() and (effects.effect_high > 0).all()
+
+
 def test_match_ups_and_order_effects_are_what_the_rows_say():
     run = takamatsu.tournament(["heuristic", "greedy", "random"], players=3, games=300, seed=1)
     rank, seat, win = (

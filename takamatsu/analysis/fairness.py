@@ -36,7 +36,7 @@ class Check:
     size: float  # the largest distance of an estimate from fair
     biased: bool  # whether any interval excludes fair
     capped: float
-    games_needed: int
+    games_needed: int | None = None  # if more games would decide it
 
 
 def count_intervals(tallies: list[Tally]) -> int:
@@ -48,20 +48,21 @@ def count_intervals(tallies: list[Tally]) -> int:
 def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
     rates, capped = shares(tally[f"{topic} wins"], alpha), tally["capped"] / tally["games"]
     if rates.empty:  # Every sitting had a forfeit.
-        return Check("undecided", rates, 0.0, False, capped, 0)
+        return Check("undecided", rates, 0.0, False, capped)
     off, low, high = (rates[name].to_numpy() - 1 / players for name in INTERVAL)
     sure, size = (low > 0) | (high < 0), float(abs(off).max())
-    if capped > MOST_CAPPED:
-        verdict = "undecided"
-    elif (low >= -tolerance).all() and (high <= tolerance).all():
-        verdict = "fair"
-    else:
-        verdict = "unfair" if (sure & (abs(off) > tolerance)).any() else "undecided"
+    figures = rates, size, bool(sure.any()), capped
+    if capped > MOST_CAPPED:  # More games would not help.
+        return Check("undecided", *figures)
+    if (low >= -tolerance).all() and (high <= tolerance).all():
+        return Check("fair", *figures)
+    if (sure & (abs(off) > tolerance)).any():
+        return Check("unfair", *figures)
     # Widths shrink with the root of the games. An estimate outside the band may yet be noise,
     # so the aim is then a width that would tell either way.
     aim = max(tolerance - size, tolerance / 10) if size < tolerance else tolerance / 2
     needed = tally["games"] * max(2.0, ((high - low).max() / 2 / aim) ** 2)
-    return Check(verdict, rates, size, bool(sure.any()), capped, int(float(f"{needed:.1e}")))
+    return Check("undecided", *figures, int(float(f"{needed:.1e}")))
 
 
 def check_both(tally: Tally, players: int, tolerances: dict[str, float]) -> dict[str, Check]:
@@ -90,7 +91,7 @@ def all_measures(tally: Tally, players: int) -> pd.DataFrame:
 
 def distance_from_fair(tally: Tally, players: int, tolerances: dict[str, float]) -> float:
     """What a search minimises: squared biases, in tolerances or, while that is larger, in noise."""
-    total = 0.0
+    total = 0.0 if tally["seat wins"][COUNT].any() else np.inf  # Forfeits must not look fair.
     for topic in TOPICS:
         rates = shares(tally[f"{topic} wins"])
         unit = np.maximum(tolerances[topic], (rates.high.to_numpy() - rates.low.to_numpy()) / 2)

@@ -68,7 +68,9 @@ def matchups(tally: Tally, field: Field) -> pd.DataFrame:
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
     after = shares(tally["wins after"])
-    effect = renamed(difference(after, shares(tally["wins apart"])), "effect", "effect_")
+    alpha = 0.05 / max(1, len(after))  # The largest effects get named, so luck must not make one.
+    sides = shares(tally["wins after"], alpha), shares(tally["wins apart"], alpha)
+    effect = renamed(difference(*sides), "effect", "effect_")
     return _of_pairs(renamed(after, "win_rate").join(effect, how="inner"), field, "after")
 
 

@@ -30,6 +30,8 @@ def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug:
     from takamatsu.run.showing import find_game
 
     if html:
+        if html.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{html}: --html writes a web page. End its name in .html.")
         check_writable(html)
     record, names, rules = find_game(run, game, debug)
     story = (list(frames(record)) if html or not as_json else [], record["colours"], names, rules)

@@ -37,7 +37,9 @@ def play(
     out: Path | None,
 ) -> None:
     """Play against strategies in the terminal."""
+    from takamatsu.render.words import listed
     from takamatsu.rules import load_rules, notice
+    from takamatsu.rules.settings import as_setting
     from takamatsu.run.options import options as checked_options
     from takamatsu.store.folder import new_path
     from takamatsu.study.sitting import Sitting
@@ -48,11 +50,17 @@ def play(
     if out.exists():
         raise InputError(f"{out}: already exists, and is never overwritten. Name another file.")
     sitting = Sitting(strategies, ruleset, players, seat - 1, seed)
+    changes = [as_setting(key, value) for key, value in set.items()]
     _say(f"Seed {seed}. {notice(ruleset)}")
+    _say(
+        f"You play {listed(sitting.colours)}. The round in which a marker reaches "
+        f"{ruleset.scoring.target} is the last, and the top score wins.\nTo see the palace: "
+        + command_line("rules", rules=rules, set=changes, plot="palace.png")
+    )
     try:
         _converse(sitting)
     finally:
-        write_whole(out, json.dumps(sitting.game.record()) + "\n")
+        write_whole(out, json.dumps(sitting.game.record() | {"names": sitting.names}) + "\n")
         log.info("Saved the record. To see it again: %s", command_line("replay", out))
 
 
@@ -94,6 +102,8 @@ def _ask(sitting: "Sitting") -> "Move | None":
             hint = sitting.hint()
             number = next(number for number, move in moves.items() if move == hint)
             _say(f"Hint: {number}. {_with_gain(hint)}")
+        else:
+            _say("That is not a choice. Type the number before a move, or h, or q.")
 
 
 COMMANDS = [play]

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, StrictBool, StrictInt, StrictStr
+from pydantic import Field, StrictBool, StrictInt, StrictStr, model_validator
 
 from takamatsu.engine.layout import HIDDEN
 from takamatsu.errors import InputError, quoted
@@ -15,7 +15,7 @@ from takamatsu.game.box import Box, open_box
 from takamatsu.game.move import Move
 from takamatsu.game.setup import Deal
 from takamatsu.rules import changed, load_rules
-from takamatsu.schema import Format, Model, Players, validate
+from takamatsu.schema import Format, Mistake, Model, Players, validate
 from takamatsu.version import FORMAT
 
 
@@ -40,6 +40,13 @@ class GameRecord(Model):
     wins: list[float] | None = None
     rules: Any = None
     set: dict[str, Any] = Field(default_factory=dict)
+    names: tuple[StrictStr, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        if len(self.names) not in (0, self.players):
+            raise Mistake(("names",), f"lists {len(self.names)}. Give one for each seat, or none.")
+        return self
 
     def check_against(self, place: str, replayed: Mapping[str, Any], whole: bool) -> None:
         """Refuse a record whose moves do not lead to the cards and the result that it states."""

@@ -11,7 +11,16 @@ from takamatsu.analysis.fairness import TOPICS
 from takamatsu.analysis.measures import MEASURES
 from takamatsu.render.blocks import Block, Chart, Heading, Table, Text
 from takamatsu.render.charts import curves, heat_map
-from takamatsu.render.findings import Report, all_checks, select, styles_of, usual_players, verdict
+from takamatsu.render.findings import (
+    Report,
+    all_checks,
+    in_full,
+    select,
+    styles_of,
+    table_of_checks,
+    usual_players,
+    verdict,
+)
 from takamatsu.render.palace import palace_chart
 from takamatsu.render.tournament import closing, fairness_chart
 from takamatsu.render.words import figure, listed, points
@@ -24,7 +33,9 @@ def page(report: Report, rulesets: Sequence[Rules]) -> Iterator[Block]:
     if report["ladder"]:  # Then the styles are the default ones.
         yield Text(
             "A greedy player takes the most points on offer. A casual one does too, but makes "
-            "three moves in ten at random. A lookahead player thinks a round ahead."
+            "three moves in ten at random. A lookahead player thinks a round ahead. A "
+            "heuristic player weighs a move's risks as well as its points, and an mcts player "
+            "imagines many ways that the game could go on."
         )
     if report["versus"]:
         yield from _versus(report)
@@ -41,15 +52,19 @@ def page(report: Report, rulesets: Sequence[Rules]) -> Iterator[Block]:
 
 def _fairness(report: Report, players: int) -> Iterator[Block]:
     for topic in TOPICS:
-        rows = pd.DataFrame(
-            {"style": style, **rate}
+        findings = [
+            finding
             for style in styles_of(report)
             for finding in select(report["findings"], topic=topic, players=players, strategy=style)
-            for rate in finding["rates"]
+        ]
+        rows = pd.DataFrame(
+            {"style": f["strategy"], **rate} for f in findings for rate in f["rates"]
         )
         if len(rows):
             name, title = f"{topic}s-{players}", f"Win rate by {topic}, {players} players"
             yield fairness_chart(name, title, topic, rows, "style", players, report["tolerance"])
+        for finding in findings:
+            yield from in_full(finding)
 
 
 def _play(report: Report, players: int) -> Table:
@@ -84,7 +99,10 @@ def _dominance(report: Report, players: int) -> Iterator[Block]:
     )
     yield Chart(f"dominance-{players}", reading, draw, 1.2 + 0.35 * len(styles))
     if safe := [row["strategy"] for row in select(report["uninvadable"], players=players)]:
-        yield Text(f"No other style can invade a table of {listed(safe)}.")
+        yield Text(
+            f"No other style can invade a table of {listed(safe)}: whoever plays differently there "
+            "wins less than an equal share."
+        )
     else:
         yield Text("The games show no style that is safe from all the others.")
 
@@ -124,9 +142,11 @@ def _palace(report: Report, rules: Rules) -> Iterator[Block]:
 
 def _versus(report: Report) -> Iterator[Block]:
     yield Heading(f"Side by side with {report['versus']}")
+    yield Text(f"These are the checks under {report['versus']}.")
+    yield table_of_checks(report["versus_findings"], styles_of(report))
     yield Text(
-        "Each difference is this ruleset less the other, with its 95% interval; for rates it is "
-        "in points."
+        "Each difference below is this ruleset less the other, with its 95% interval; for rates it "
+        "is in points. A colour that only one of them has is left out."
     )
     header = ["", report["rules"], report["versus"], "Difference"]
     for (players, style), rows in groupby(report["differences"], itemgetter("players", "strategy")):

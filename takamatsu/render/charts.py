@@ -114,13 +114,19 @@ def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: 
 
 
 def curves(
-    ax: Axes, title: str, lines: Mapping[str, pd.DataFrame], across: str, percent: bool
+    ax: Axes,
+    title: str,
+    lines: Mapping[str, pd.DataFrame],
+    across: str,
+    percent: bool,
+    to_scale: bool = False,
 ) -> Axes:
-    """A line with intervals for each table, whose index gives evenly spaced steps."""
+    """A line with intervals for each table, whose index gives numbers or even steps."""
     steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
     ends = []
     for number, (name, line) in enumerate(lines.items()):
-        x, colour = [steps.index(step) for step in line.index], PALETTE[number % len(PALETTE)]
+        x = line.index if to_scale else [steps.index(step) for step in line.index]
+        colour = PALETTE[number % len(PALETTE)]
         ax.plot(x, line.estimate, "o-", color=colour, markersize=4)
         ax.vlines(x, line.low, line.high, color=colour)
         ends.append((line.estimate.iloc[-1], name, colour))
@@ -130,8 +136,13 @@ def curves(
         height = max((value - bottom) / (top - bottom), height + 0.075)
         text = label(name, 20)
         ax.text(1.02, height, text, transform=ax.transAxes, color=colour, va="center", fontsize=9)
-    shown = range(0, len(steps), len(steps) // 9 + 1)
-    ax.set_xticks(shown, [label(steps[step], 10) for step in shown], fontsize=8)
+    if to_scale:
+        whole = all(step % 1 == 0 for step in steps)
+        ax.xaxis.set_major_locator(
+            MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+        )
+    else:
+        ax.set_xticks(range(len(steps)), [label(step, 10) for step in steps], fontsize=8)
     ax.set_xlabel(label(across, 44), color=GREY, fontsize=9)
     if percent:
         ax.yaxis.set_major_formatter(PercentFormatter(1))

@@ -13,6 +13,19 @@ from takamatsu.render.tournament import HOW_TO_READ, fairness_chart
 from takamatsu.render.words import counted, figure, listed, points, share
 
 
+def irregular_games(games: int, forfeits: int, capped: int) -> Iterator[str]:
+    """What a reader must know of the games behind any experiment's figures."""
+    total = f"the {counted(games, 'game')}"
+    if forfeits:
+        yield (
+            f"{forfeits:,} of {total} had a forfeit, which counts as a loss. "
+            "They and their rotations are left out of the seat and colour figures. To find the "
+            "cause, run takamatsu-sim check."
+        )
+    if capped:
+        yield f"The round limit stopped {capped:,} of {total}, and the score then counted."
+
+
 def tune_conclusion(
     results: pd.DataFrame, best: str, field: list[str], games: int
 ) -> Iterator[Block]:
@@ -48,7 +61,7 @@ def _by_setting(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def rebalance_conclusion(
-    results: pd.DataFrame, changes: int, ruleset: str, fair: bool, kept: bool, tried: int
+    results: pd.DataFrame, changes: int, ruleset: str, fair: bool, broken: list[str], tried: int
 ) -> Iterator[Block]:
     (setting, rows), *others = _by_setting(results)
     size, candidates = counted(changes, "change"), counted(tried, "candidate")
@@ -57,8 +70,9 @@ def rebalance_conclusion(
     elif fair:
         answer = f"With {setting}, the game is fair as it is."
     else:
-        aim = "shown to be fair on fresh seeds" if kept else "fair within the limits of [keep]"
-        answer = f"None of the {candidates} is {aim} with {setting}. This is the best, with {size}."
+        best = f"This is the best, with {size}" if changes else "The best is to change nothing"
+        limits = f", but it is outside the limits of [keep] on {listed(broken)}" if broken else ""
+        answer = f"None of the {candidates} is shown to do the job with {setting}. {best}{limits}."
     yield Heading("Conclusion")
     yield Text(
         f"{answer} It is saved as rules.toml, and the figures are from games that the search "
@@ -66,10 +80,10 @@ def rebalance_conclusion(
     )
     yield Code(ruleset)
     yield _before_and_after(rows)
-    yield from (_carrying_over(*other) for other in others)
+    yield from (_elsewhere(*other, is_repair=fair and changes > 0) for other in others)
 
 
-def _carrying_over(setting: str, rows: pd.DataFrame) -> Text:
+def _elsewhere(setting: str, rows: pd.DataFrame, is_repair: bool) -> Text:
     after = rows[(rows.rules == "after") & (rows.verdict != "")]
     if "unfair" in {*after.verdict}:
         carries = "does not carry over"
@@ -79,8 +93,10 @@ def _carrying_over(setting: str, rows: pd.DataFrame) -> Text:
         f"{row.measure.removesuffix('_bias')}s are {row.verdict} (largest bias "
         f"{100 * row.estimate:.1f} points, from {100 * rows.estimate['before', row.measure]:.1f})"
         for _, row in after.iterrows()
+        if rows.estimate[:, row.measure].notna().all()
     ]
-    return Text(f"The repair {carries} to {setting}: {listed(details)}.")
+    opening = f"The repair {carries} to" if is_repair else "With"
+    return Text(f"{opening} {setting}: {listed(details) or 'forfeits left nothing to compare'}.")
 
 
 def _before_and_after(rows: pd.DataFrame) -> Table:
@@ -89,7 +105,7 @@ def _before_and_after(rows: pd.DataFrame) -> Table:
         for key, row in rows.iterrows()
     }
     table = [
-        [ALL_MEASURES[m].title, cells.get(("before", m), "-"), cells.get(("after", m), "-")]
+        [ALL_MEASURES[m].title, cells["before", m], cells["after", m]]
         for m in dict.fromkeys(rows.measure)
     ]
     return Table(["", "Before", "After"], table, names=3)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from takamatsu.analysis.fairness import TOPICS
+from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS
 from takamatsu.render.blocks import Block, Code, Heading, Table, Text
 from takamatsu.render.words import counted, figure, listed
 
@@ -29,14 +29,19 @@ def usual_players(rows: Sequence[Report]) -> int:
 def verdict(report: Report) -> Iterator[Block]:
     findings = report["findings"]  # the unfair first, and the fair last
     answer = {"unfair": "No.", "undecided": "The games cannot tell yet.", "fair": "Yes."}
-    counts = Counter(finding["verdict"] for finding in findings)
-    tally = listed([f"{count} {name}" for name, count in counts.items()])
     yield Heading("Is the game fair?")
     yield Text(
         f"{answer[findings[0]['verdict']]} The {len(findings)} checks of seats and colours came "
-        f"out {tally}. Fair means that every win rate is within {100 * report['tolerance']:g} in "
-        "100 of an equal share. The true rate very likely lies in the range in brackets."
+        f"out {_tally(findings)}. Fair means that every win rate is within "
+        f"{100 * report['tolerance']:g} in 100 of an equal share. The true rate very likely lies "
+        "in the range in brackets."
     )
+    if others := report["versus_findings"]:
+        ours, theirs = (100 * max(f["size"] for f in some) for some in (findings, others))
+        yield Text(
+            f"Under {report['versus']} the same checks came out {_tally(others)}. The largest bias "
+            f"found is {theirs:.1f} points there, and {ours:.1f} here."
+        )
     if report["notice"]:
         yield Text(report["notice"])
     largest = [f for t in TOPICS for f in select(findings, topic=t)[:_HEADLINES_ON_A_TOPIC]]
@@ -47,6 +52,11 @@ def verdict(report: Report) -> Iterator[Block]:
     if report["ladder"]:
         yield Heading("Does skill pay?")
         yield _skill(report["ladder"])
+
+
+def _tally(findings: Sequence[Report]) -> str:
+    counts = Counter(finding["verdict"] for finding in findings)
+    return listed([f"{count} {name}" for name, count in counts.items()])
 
 
 def in_full(finding: Report) -> Iterator[Block]:
@@ -68,20 +78,28 @@ def _skill(ladder: Sequence[Report]) -> Text:
 
 
 def all_checks(report: Report) -> Iterator[Block]:
-    cells = {(f["players"], f["strategy"], f["topic"]): _in_short(f) for f in report["findings"]}
-    rows = [
-        [str(players), style, *(cells[players, style, topic] for topic in TOPICS)]
-        for players in sorted({players for players, _, _ in cells})
-        for style in styles_of(report)
-    ]
     yield Heading("Every check")
     yield Text(
         "In brackets is the largest bias found, in points of win rate. The ranges allow for the "
         "number of checks."
     )
-    yield Table(["Players", "Play", "Seats", "Colours"], rows, names=4)
+    yield table_of_checks(report["findings"], styles_of(report))
+
+
+def table_of_checks(findings: Sequence[Report], styles: Sequence[str]) -> Table:
+    cells = {(f["players"], f["strategy"], f["topic"]): _in_short(f) for f in findings}
+    rows = [
+        [str(players), style, *(cells[players, style, topic] for topic in TOPICS)]
+        for players in sorted({players for players, _, _ in cells})
+        for style in styles
+    ]
+    return Table(["Players", "Play", "Seats", "Colours"], rows, names=4)
 
 
 def _in_short(finding: Report) -> str:
-    needs = f", needs {finding['games_needed']:,} games" if finding["games_needed"] else ""
-    return f"{finding['verdict']} ({100 * finding['size']:.1f}{needs})"
+    detail = f"{100 * finding['size']:.1f}" if finding["rates"] else "all forfeited"
+    if finding["capped"] > MOST_CAPPED:
+        detail = f"{finding['capped']:.0%} of games capped"
+    elif finding["games_needed"]:
+        detail += f", needs {finding['games_needed']:,} games"
+    return f"{finding['verdict']} ({detail})"

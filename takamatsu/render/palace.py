@@ -19,6 +19,7 @@ Point = tuple[float, float]
 
 RADIUS = 0.38
 """Of a room, where no two rooms are less than 1 apart."""
+_SMALLEST_FONT = 5.5  # Points. A longer name is cut.
 _INKS = {
     "blue": "#0072B2",
     "black": "#222222",
@@ -81,13 +82,21 @@ def inks(rules: Rules) -> dict[str, str]:
         c: _INKS.get(c.lower()) or mpl.colors.CSS4_COLORS.get(c.lower()) for c in rules.colours
     }
     spare = (paint for paint in (*PALETTE, "#999999") if paint not in named.values())
-    return {colour: str(paint or next(spare, "#999999")) for colour, paint in named.items()}
+    return {colour: _visible(paint or next(spare, "#999999")) for colour, paint in named.items()}
+
+
+def _visible(paint: Any) -> str:
+    """Darkened, if it would not show on white."""
+    rgb = np.array(mpl.colors.to_rgb(paint))
+    return mpl.colors.to_hex(tuple(rgb * 0.75 / max(0.75, rgb @ [0.3, 0.59, 0.11])))
 
 
 def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | None) -> Axes:
     plan, paints = floor_plan(rules), inks(rules)
     owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
-    size = min(9.0, 0.17 * 72 * min(WIDTH / plan.width, _height(plan) / plan.height))
+    for_eight_letters = 0.17 * 72 * min(WIDTH / plan.width, _height(plan) / plan.height)
+    size = min(9.0, for_eight_letters)
+    letters = max(8, int(8 * for_eight_letters / _SMALLEST_FONT))
     hottest = max([*(heat or {}).values(), 1e-9])
     arrow: dict[str, Any] = {
         "arrowstyle": "-|>",
@@ -103,8 +112,10 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
         wall, width = (paints[owner], size / 3) if owner else ("#aaaaaa", 0.8)
         fill, ink = mpl.colormaps["Greys"](0.8 * warmth), "white" if warmth > 0.6 else "black"
         ax.add_patch(Circle((x, y), RADIUS, facecolor=fill, edgecolor=wall, lw=width, zorder=2))
-        text = "\n".join(_inscription(rules, room, owner, heat))
-        ax.text(x, y, text, ha="center", va="center", fontsize=size, color=ink, linespacing=1)
+        lines = [label(line, letters) for line in _inscription(rules, room, owner, heat)]
+        fitted = min(size, for_eight_letters * 8 / max(map(len, lines)))
+        text = "\n".join(lines)
+        ax.text(x, y, text, ha="center", va="center", fontsize=fitted, color=ink, linespacing=1)
     ax.set(xlim=(0, plan.width), ylim=(plan.height, 0), aspect="equal")
     ax.set_axis_off()
     ax.set_title(label(title, 44), fontsize=10, fontweight="bold")
@@ -114,9 +125,9 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
 def _inscription(
     rules: Rules, room: str, owner: str | None, heat: Mapping[str, float] | None
 ) -> Iterator[str]:
-    yield label(room, 8) + (" ↺" if room in rules.exits[room] else "")
+    yield f"{room} ↺" if room in rules.exits[room] else room
     if owner:
-        yield label(owner, 8)
+        yield owner
     if heat:
         yield f"{heat[room]:.1f}"
     elif room in rules.steps:

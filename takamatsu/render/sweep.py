@@ -10,15 +10,14 @@ from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render.blocks import Block, Chart, Heading, Table, Text
 from takamatsu.render.charts import curves, intervals, rows_height
 from takamatsu.render.tournament import HOW_TO_READ
-from takamatsu.render.words import figure, listed
+from takamatsu.render.words import counted, figure, listed
 
+_NAMED = ("variant", "strategies")  # keys whose values speak for themselves
 _MOST_LINES, _MOST_DOTS, _MOST_ROWS, _MOST_EXCEPTIONS = 7, 80, 300, 6
 
 
 def _where(row: pd.Series, keys: Sequence[str]) -> str:
-    return ", ".join(
-        str(row[k]) if k in ("variant", "strategies") else f"{k} = {row[k]}" for k in keys
-    )
+    return ", ".join(str(row[k]) if k in _NAMED else f"{k} = {row[k]}" for k in keys)
 
 
 def _places(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -30,23 +29,36 @@ def conclusion(results: pd.DataFrame, claims: pd.DataFrame, keys: list[str]) -> 
     for claim, rows in claims.groupby("claim", sort=False):
         yield _claim(claim, rows, keys)
     for measure, rows in results.groupby("measure", sort=False):
-        least, most = rows.loc[rows.estimate.idxmin()], rows.loc[rows.estimate.idxmax()]
-        title, is_share = ALL_MEASURES[measure]
+        yield _extremes(measure, rows, keys)
+
+
+def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
+    title, is_share = ALL_MEASURES[measure]
+    known, lacking = rows[rows.estimate.notna()], _places(rows[rows.estimate.isna()], keys)
+    if known.empty:
+        return Text(f"{title}: no game gave any data.")
+    least, most = known.loc[known.estimate.idxmin()], known.loc[known.estimate.idxmax()]
+    if least.estimate == most.estimate:
+        text = f"{title}: {figure(least, is_share)} with {_some(_places(known, keys))}."
+    else:
         ends = [f"{figure(row, is_share)} with {_where(row, keys)}" for row in (least, most)]
-        overlap = len(rows) > 1 and least.high >= most.low
-        doubt = " That difference could be chance." if overlap else ""
-        yield Text(f"{title}: from {ends[0]}, to {ends[1]}.{doubt}")
+        doubt = " That difference could be chance." if least.high >= most.low else ""
+        text = f"{title}: from {ends[0]}, to {ends[1]}.{doubt}"
+    return Text(f"{text} No game gave any data with: {_some(lacking)}." if lacking else text)
 
 
 def _claim(claim: str, rows: pd.DataFrame, keys: list[str]) -> Text:
-    text = f"{claim}. It holds in {(rows.verdict == 'holds').sum()} of {len(rows)} cells."
-    tag = "holds"
-    if places := _places(rows[rows.verdict == "fails"], keys):
-        text, tag = f"{text} It fails with: {_some(places)}.", "depends"
-    if places := _places(rows[rows.verdict == "undecided"], keys):
-        text += f" The games cannot tell with: {_some(places)}."
-        tag = "likely" if tag == "holds" else tag
-    return Text(text, tag)
+    holds, fails, undecided = (
+        _places(rows[rows.verdict == verdict], keys) for verdict in ("holds", "fails", "undecided")
+    )
+    text = f"{claim}. It holds in {len(holds)} of {counted(len(rows), 'cell')}."
+    if fails:
+        text += f" It fails with: {_some(fails)}."
+    if undecided:
+        text += f" The games cannot tell with: {_some(undecided)}."
+    if fails:
+        return Text(text, "depends" if holds else "fails")
+    return Text(text, "undecided" if undecided else "holds")
 
 
 def _some(places: list[str]) -> str:
@@ -58,8 +70,10 @@ def evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
     for measure, rows in results.groupby("measure", sort=False):
         title, is_share = ALL_MEASURES[measure]
         yield Heading(title)
-        if chart := _as_lines(measure, rows, keys) or _as_dots(measure, rows, keys):
-            yield chart
+        if len(known := rows[rows.estimate.notna()]):
+            yield from filter(
+                None, [_as_lines(measure, known, keys) or _as_dots(measure, known, keys)]
+            )
         if len(rows) <= _MOST_ROWS:
             cells = [[*map(str, row[keys]), figure(row, is_share)] for _, row in rows.iterrows()]
             yield Table([*keys, measure], cells, names=len(keys))
@@ -71,12 +85,23 @@ def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None
     """Along the first key that is a number, if there is one and the lines are few."""
     across = next((key for key in keys if pd.api.types.is_numeric_dtype(rows[key])), None)
     others = [key for key in keys if key != across]
+    # There is room beside a line for the last word of one key.
     names = [", ".join(map(str, row[others])) for _, row in rows.iterrows()]
+    if len(others) == 1 and others[0] not in _NAMED:
+        names = [f"{others[0].rpartition('.')[2]} = {name}" for name in names]
     if across is None or len(set(names)) > _MOST_LINES:
         return None
-    lines = dict(list(rows.set_index(across).groupby(pd.Index(names), sort=False)))
+    lines = rows.set_index(across).groupby(pd.Index(names), sort=False)
     about = ALL_MEASURES[measure]
-    draw = partial(curves, title=about.title, lines=lines, across=across, percent=about.is_share)
+    ordered = {name: line.sort_index() for name, line in lines}
+    draw = partial(
+        curves,
+        title=about.title,
+        lines=ordered,
+        across=across,
+        percent=about.is_share,
+        to_scale=True,
+    )
     reading = f"Each line is one value of {listed(others)}. " if others else ""
     return Chart(measure, f"{reading}Bars are 95% intervals.", draw, 3.2)
 
@@ -85,7 +110,8 @@ def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     """A row for each value of the first key, grouped by the others, if the rows are few."""
     if len(rows) > _MOST_DOTS:
         return None
-    rows, about = rows.sort_values(keys[1:], kind="stable"), ALL_MEASURES[measure]
+    group, _ = pd.factorize(pd.Series(_places(rows, keys[1:])))
+    rows, about = rows.iloc[group.argsort(kind="stable")], ALL_MEASURES[measure]
     groups = _places(rows, keys[1:]) if keys[1:] else None
     draw = partial(
         intervals,

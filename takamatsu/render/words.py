@@ -1,5 +1,6 @@
 """Figures as words."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -53,4 +54,6 @@ def duration(seconds: float) -> str:
 def figure(row: Any, is_share: bool) -> str:
     """Any measure's estimate, low and high."""
     values = row["estimate"], row["low"], row["high"]
+    if math.isnan(values[0]):
+        return "no data"
     return share(*values) if is_share else amount(*values)

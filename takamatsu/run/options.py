@@ -37,6 +37,10 @@ class Options(Model):
         """An option if the user gave it, for commands that have a default of their own."""
         return getattr(self, name) if name in self.model_fields_set else None
 
+    def about_failures(self) -> dict[str, Any]:
+        """The options on failing strategies that a command must repeat to play the same games."""
+        return self.model_dump(include={"on_error", "move_timeout"}, exclude_defaults=True)
+
     def arena(self) -> Arena:
         return Arena(self.jobs, self.scheduler)
 

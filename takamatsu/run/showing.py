@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from takamatsu.errors import InputError, command
+from takamatsu.files import read_json
 from takamatsu.game.game import Game
 from takamatsu.rules import Rules, load_rules
 from takamatsu.run import stored
@@ -22,6 +23,8 @@ def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any]
     if path.suffix == ".json" or path.is_file():
         record = Game.from_record(path).record()
         names = [f"player {seat + 1}" for seat in range(record["players"])]
+        if given := read_json(path).get("names"):
+            names = record["names"] = given
         return record, names, load_rules(record["rules"])
     manifest = read_manifest(path)
     if game is None:

@@ -99,6 +99,10 @@ def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
     if _is_path(where, folder):
         path = folder / os.path.expanduser(where)  # noqa: PTH111
         if not path.is_dir():
+            if path.suffix.lower() == ".toml":
+                raise InputError(
+                    f"{where}: is not a strategy. For a ruleset, put --rules before it."
+                )
             yield _from_file(target, path, class_name), path.stem + suffix
             return
         if not (files := plugin_files(path)):

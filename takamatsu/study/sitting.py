@@ -30,6 +30,7 @@ class Sitting:
             raise InputError(f"--seat is {seat + 1}. With {players} players, give 1 to {players}.")
         others = dict(zip((s for s in range(players) if s != seat), cycle(entrants)))
         self.names = [others[s].label if s in others else "you" for s in range(players)]
+        self.colours = self.game.view().colours[seat::players]
         self._opponents = {s: ready(entrant) for s, entrant in others.items()}
 
     def opponents_move(self) -> Iterator[tuple[str, Move]]:

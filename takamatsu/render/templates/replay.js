@@ -17,14 +17,14 @@ function shape(name, attributes, text = "") {
 }
 
 function chips(group) {
-  const columns = group.length > 3 ? 2 : 1;
+  const columns = group.length > 2 ? 2 : 1;
   const rows = Math.ceil(group.length / columns);
   return group.flatMap(([name, count], n) => {
     const { paint, short } = colours.get(name);
-    const x = 46 * ((n % columns) - (columns - 1) / 2);
-    const y = 19 * (Math.floor(n / columns) - (rows - 1) / 2) + 1;
+    const x = 39 * ((n % columns) - (columns - 1) / 2);
+    const y = 19 * Math.floor(n / columns) + (rows > 1 ? -3 : 4);
     return [
-      shape("rect", { x: x - 22, y: y - 9, width: 44, height: 18, rx: 5, fill: paint }),
+      shape("rect", { x: x - 19, y: y - 9, width: 38, height: 18, rx: 5, fill: paint }),
       shape("text", { x, y, fill: inkOn(paint) }, `${count} ${short}`),
     ];
   });

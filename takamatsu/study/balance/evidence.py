@@ -22,7 +22,11 @@ Row = dict[str, Any]
 def balance_document(chosen: Options, rulesets: Sequence[Rules], tallies: Tallies) -> Row:
     rules = rulesets[0]
     asked = [q for q in tallies if q.purpose == "fairness" and q.ruleset == 0]
-    self_play = [SelfPlay(q.players, str(q.subject), tallies[q]) for q in asked]
+
+    def findings(number: int) -> list[Row]:
+        questions = (question._replace(ruleset=number) for question in asked)
+        cells = [SelfPlay(q.players, str(q.subject), tallies[q]) for q in questions]
+        return find(cells, rulesets[number], chosen.tolerance)
 
     def for_each_style(
         rows: Callable[[Tallies, Question, Sequence[Rules]], list[Row]],
@@ -38,12 +42,13 @@ def balance_document(chosen: Options, rulesets: Sequence[Rules], tallies: Tallie
         {
             "rules": title(rules),
             "versus": title(rulesets[1]) if rulesets[1:] else None,
-            "notice": notice(rules),
+            "notice": notice(rules) or notice(rulesets[-1]),
             "seed": chosen.seed,
             "tolerance": chosen.tolerance,
             "games": sum(tally["games"] for tally in tallies.values()),
             "forfeits": sum(tally["forfeits"] for tally in tallies.values()),
-            "findings": find(self_play, rules, chosen.tolerance),
+            "findings": findings(0),
+            "versus_findings": findings(1) if rulesets[1:] else [],
             "measures": for_each_style(_measures),
             "palace": for_each_style(_palace),
             "differences": for_each_style(_differences) if rulesets[1:] else [],

@@ -40,7 +40,8 @@ def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float) -> list[dict
                     "text": _in_words(result, topic, cell, names, tolerance),
                     "size": result.size,
                     "games": cell.tally["games"],
-                    "games_needed": result.games_needed if result.verdict == "undecided" else None,
+                    "games_needed": result.games_needed,
+                    "capped": result.capped,
                     "rates": [{"name": n, **r} for n, r in zip(names, rates.to_dict("records"))],
                 }
             )

@@ -93,9 +93,8 @@ def _repeat_command(
         "players": chosen.asked("players"),
         "games": chosen.asked("games"),
         "seed": chosen.seed,
-        **chosen.model_dump(
-            include={"tolerance", "on_error", "move_timeout"}, exclude_defaults=True
-        ),
+        **chosen.model_dump(include={"tolerance"}, exclude_defaults=True),
+        **chosen.about_failures(),
         "rules": None if setting["rules"] == "standard" else setting["rules"],
         "versus": versus,
         "set": [as_setting(key, value) for key, value in setting["set"].items()],

@@ -9,6 +9,7 @@ from typing import Any
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_toml
+from takamatsu.render.words import listed
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
 from takamatsu.strategies.entrants import Entrant
@@ -36,6 +37,23 @@ def blaming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
+    """The entrant whose parameter a varied key is, or None for a key of the rules."""
+    labels = [entrant.label for entrant in entrants]
+    if (label := ".".join(key[:-1])) in labels:
+        return labels.index(label)
+    if key[0] in Rules.model_fields:
+        return None
+    known = ["players", "strategies", *Rules.model_fields, *labels]
+    advice = suggest(key[0], known)
+    if len(key) > 1 and not advice.startswith("Did"):
+        advice = f'Give the strategy that label, as in "{label}={labels[0]}".'
+    raise InputError(
+        f"vary.{dotted(key)} is no key of the rules, and no LABEL.PARAMETER of {listed(labels)}. "
+        f"{advice}"
+    )
+
+
 class Design:
     def __init__(self, path: Path, overrides: Mapping[str, int]) -> None:
         self.path = path
@@ -58,16 +76,8 @@ class Design:
         """Whether a key is a "rule", a "parameter", "players" or "strategies"."""
         if axis.key in (("players",), ("strategies",)):
             return axis.key[0]
-        if self._owner(axis.key, self.base.entrants) is not None:
-            return "parameter"
-        if axis.key[0] in Rules.model_fields:
-            return "rule"
-        labels = [entrant.label for entrant in self.base.entrants]
-        known = ["players", "strategies", *Rules.model_fields, *labels]
-        raise InputError(
-            f"{self.path}: vary.{dotted(axis.key)} is no key of the rules, and no LABEL.PARAMETER "
-            f"of a strategy. {suggest(axis.key[0], known)}"
-        )
+        with blaming(self.path):
+            return "rule" if _owner(axis.key, self.base.entrants) is None else "parameter"
 
     def allow_only(self, meaning: str, what: str) -> None:
         for axis in self.axes:
@@ -76,11 +86,6 @@ class Design:
                     f"{self.path}: vary.{dotted(axis.key)} cannot be varied here, since "
                     f"{self.file.kind} changes only {what}. Use a sweep for it."
                 )
-
-    @staticmethod
-    def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
-        labels = [entrant.label for entrant in entrants]
-        return labels.index(label) if (label := ".".join(key[:-1])) in labels else None
 
     def setup(self, changes: Changes, start: Setup | None = None) -> Setup:
         """The setup with some varied keys at given values."""
@@ -93,7 +98,7 @@ class Design:
                     raise InputError(f"vary.strategies has {quoted(texts)}. Give text in quotes.")
                 entrants = resolve(texts, self.path.parent)
             for key in list(rest):
-                if (owner := self._owner(key, entrants)) is not None:
+                if (owner := _owner(key, entrants)) is not None:
                     entrants[owner] = entrants[owner].with_arguments({key[-1]: rest.pop(key)})
             rules = changed(start.rules, {dotted(key): v for key, v in rest.items()}, "vary")
             check_players(rules, players)

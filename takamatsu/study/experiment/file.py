@@ -37,6 +37,10 @@ class Limits(Model):
             raise Mistake((), "has its min above its max. Swap them.")
         return self
 
+    def check_unit(self, key: tuple[str, ...], measure: str) -> None:
+        if ALL_MEASURES[measure].is_share and max(abs(self.min or 0), abs(self.max or 0)) > 1:
+            raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
+
     def excess(self, value: float) -> float:
         """How far `value` is outside, from 0 to 1, so that measures in any unit can be added."""
         below = 0 if self.min is None else self.min - value
@@ -112,6 +116,10 @@ class ExperimentFile(Model):
         claimed = [claim.measure for claim in self.claims.values()]
         for key, names in (("measures", self.measures), ("keep", self.keep), ("claims", claimed)):
             check_names((key,), "names", names, "measure", list(ALL_MEASURES))
+        for name, limits in self.keep.items():
+            limits.check_unit(("keep", name), name)
+        for text, claim in self.claims.items():
+            claim.check_unit(("claims", text), claim.measure)
         keys = [axis.key for axis in self.axes]
         if not keys and not self.variants:
             raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
@@ -120,9 +128,10 @@ class ExperimentFile(Model):
                 raise Mistake(("vary", *varied), "is given twice. Remove one.")
         return self
 
-    def excess(self, figures: Mapping[str, float]) -> float:
-        """How far some measures are outside the limits of `[keep]`."""
-        return sum(limits.excess(figures.get(name, 0.0)) for name, limits in self.keep.items())
+    def broken_limits(self, figures: Mapping[str, float]) -> dict[str, float]:
+        """The measures that are outside their limits in `[keep]`, with how far."""
+        found = {name: limits.excess(figures.get(name, 0.0)) for name, limits in self.keep.items()}
+        return {name: excess for name, excess in found.items() if excess}
 
     @property
     def axes(self) -> list[Axis]:

@@ -20,6 +20,7 @@ from takamatsu.study.journal import Journal
 
 C = TypeVar("C")
 
+COUNTS = ("games", "forfeits", "capped")
 STAGES = 4
 _GROWTH = 4
 _FEWEST_KEPT = 3
@@ -32,6 +33,7 @@ class Outcome:
     conclusion: list[Block]
     evidence: list[Block]
     tables: Mapping[str, pd.DataFrame]
+    tallies: Sequence[Tally]  # of the games that the figures come from
     facts: Mapping[str, Any] = field(default_factory=dict)  # more keys for --json
 
 

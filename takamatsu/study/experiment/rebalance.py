@@ -1,13 +1,14 @@
 """Finding a repair of the rules, and proving it on games that the search never saw."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, check_both
-from takamatsu.analysis.sums import INTERVAL
+from takamatsu.analysis.sums import INTERVAL, Tally
 from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
 from takamatsu.render.words import place_names
@@ -15,10 +16,13 @@ from takamatsu.rules import Rules, as_toml, player_counts
 from takamatsu.rules.loading import nested
 from takamatsu.schema import dotted
 from takamatsu.strategies.entrants import built_in
+from takamatsu.study.cells import Cell
 from takamatsu.study.experiment.design import Design, Setup
-from takamatsu.study.experiment.lab import Lab, Outcome
+from takamatsu.study.experiment.lab import COUNTS, Lab, Outcome
 from takamatsu.study.experiment.repairs import Repairs, changes_in
 from takamatsu.study.experiment.search import Search
+
+log = logging.getLogger("takamatsu")
 
 _GAMES = 160_000
 _TRIALS = 2_000
@@ -30,6 +34,9 @@ class Rebalance:
         self.design, self.file, self.repairs = design, design.file, Repairs(design)
         self.games, self.players = self.file.games or _GAMES, design.base.players
         self.tolerances = self.file.tolerance.model_dump()
+        self.measures = [
+            *dict.fromkeys(["mean_rounds", *self.file.keep, "seat_bias", "colour_bias"])
+        ]
         self.setups = [design.base]
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
@@ -38,17 +45,20 @@ class Rebalance:
         changes = {dotted(key): value for key, value in self.repairs.changes(best).items()}
         ruleset = {"extends": self.design.extends(folder), "name": "rebalanced"}
         text = as_toml(ruleset | nested(self.file.set | changes))
-        write_whole(folder / "rules.toml", text)
+        _save(folder / "rules.toml", text)
 
-        results, rates = self._verify(lab, self.design.setup(self.repairs.changes(best)).rules)
+        cells = self._fresh_cells(lab, self.design.setup(self.repairs.changes(best)).rules)
+        tallies = lab.play(list(cells.values()))
+        results, rates = self._tables(cells, tallies)
         after = results[(results.rules == "after") & (results.setting == results.setting[0])]
-        kept = not self.file.excess(after.set_index("measure").estimate)
-        fair = bool(kept and (after.verdict[after.verdict != ""] == "fair").all())
+        broken = list(self.file.broken_limits(after.set_index("measure").estimate.dropna()))
+        fair = not broken and {*after.verdict} - {""} == {"fair"}
         count, tried = changes_in(best), search.tried
         return Outcome(
-            list(report.rebalance_conclusion(results, count, text, fair, kept, tried)),
+            list(report.rebalance_conclusion(results, count, text, fair, broken, tried)),
             list(report.rebalance_evidence(results, rates, self.players, self.tolerances)),
             {"results": results, "win_rates": rates},
+            tallies,
             {"fair": fair, "changes": changes, "candidates": tried},
         )
 
@@ -62,32 +72,39 @@ class Rebalance:
         if [entrant.target for entrant in base.entrants] != ["lookahead"]:
             yield replace(base, entrants=(built_in("lookahead"),)), max(1, self.games // 4)
 
-    def _verify(self, lab: Lab, repaired: Rules) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The measures, and the win rates of seats and colours, before and after."""
-        names = [*dict.fromkeys(["mean_rounds", *self.file.keep])]
+    def _fresh_cells(self, lab: Lab, repaired: Rules) -> dict[tuple[str, str], Cell]:
         cells = {}
         for setup, games in self._settings(repaired):
             setting = f"{setup.players} players, {' and '.join(e.label for e in setup.entrants)}"
-            for when, rules in (("before", setup.rules), ("after", repaired)):
-                cells[setting, when] = lab.cell(
-                    replace(setup, rules=rules), games, names, fresh=True
-                )
+            for when, version in (("before", setup), ("after", replace(setup, rules=repaired))):
+                cells[setting, when] = lab.cell(version, games, self.measures, fresh=True)
+        return cells
 
+    def _tables(
+        self, cells: Mapping[tuple[str, str], Cell], tallies: Sequence[Tally]
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The measures, and the win rates of seats and colours, before and after."""
         results, rates = [], []
-        for (where, cell), tally in zip(cells.items(), lab.play(list(cells.values()))):
+        for (where, cell), tally in zip(cells.items(), tallies):
             players, colours = cell.match.schedule.players, cell.match.rules.colours
-            figures = all_measures(tally, players)
             checks = check_both(tally, players, self.tolerances)
             verdicts = {f"{topic}_bias": check.verdict for topic, check in checks.items()}
-            for name in figures.index.intersection([*verdicts, *names]):
-                verdict = verdicts.get(name, "")
-                results.append([*where, name, *figures.loc[name], verdict, int(tally["games"])])
+            counts = [int(tally[key]) for key in COUNTS]
+            for name, *figure in all_measures(tally, players).reindex(self.measures).itertuples():
+                results.append([*where, name, *figure, verdicts.get(name, ""), *counts])
             for topic, check in checks.items():
                 places = place_names(topic, colours, check.rates.index)
                 rows = zip(places, check.rates[INTERVAL].to_numpy())
                 rates += [[*where, topic, place, *row] for place, row in rows]
         keys = ["setting", "rules"]
         return (
-            pd.DataFrame(results, columns=[*keys, "measure", *INTERVAL, "verdict", "games"]),
+            pd.DataFrame(results, columns=[*keys, "measure", *INTERVAL, "verdict", *COUNTS]),
             pd.DataFrame(rates, columns=[*keys, "topic", "name", *INTERVAL]),
         )
+
+
+def _save(path: Path, ruleset: str) -> None:
+    if not path.exists():
+        write_whole(path, ruleset)
+    elif path.read_bytes() != ruleset.encode():
+        log.warning("%s has been edited, and is left as it is. The report has the original.", path)

@@ -8,6 +8,7 @@ from takamatsu.errors import InputError, RunError, command
 from takamatsu.files import check_writable, read_json, write_whole
 from takamatsu.render.blocks import Block, Text
 from takamatsu.render.data import as_json, write_csv
+from takamatsu.render.experiments import irregular_games
 from takamatsu.render.pages import write_page
 from takamatsu.render.tournament import closing
 from takamatsu.rules import notice
@@ -15,7 +16,8 @@ from takamatsu.run.options import options
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.folder import holding
 from takamatsu.study.experiment.design import Design, blaming
-from takamatsu.study.experiment.lab import Lab
+from takamatsu.study.experiment.file import ExperimentFile
+from takamatsu.study.experiment.lab import COUNTS, Lab
 from takamatsu.study.experiment.rebalance import Rebalance
 from takamatsu.study.experiment.sweep import Sweep
 from takamatsu.study.experiment.tune import Tune
@@ -32,7 +34,9 @@ class _Started(Model):
     """`study.json`: which experiment a folder belongs to."""
 
     format: Format = 1
-    experiment: str
+    experiment: str  # a fingerprint of all but the keys below
+    games: int | None = None
+    trials: int | None = None
     seed: Seed
 
 
@@ -45,42 +49,43 @@ def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, An
     """What `--json` prints, and the conclusion. Keywords are those of `Options`."""
     overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
-    kind, study = design.file.kind, prepare(design)
+    file, study = design.file, prepare(design)
     entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
     identity = fingerprint(
-        design.file.model_dump(exclude_unset=True),
+        file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
         design.base.rules.model_dump(exclude_defaults=True),
         sorted({fingerprint(e.sources) for e in entrants.values()}),
     )
-    started = _earlier_start(folder, identity)
-    chosen = options(seed=started.seed if started else design.file.seed, **given)
+    started = _earlier_start(folder, identity, file)
+    chosen = options(seed=started.seed if started else file.seed, **given)
+    start = _Started(experiment=identity, games=file.games, trials=file.trials, seed=chosen.seed)
     with chosen.arena() as arena:
         with blaming(path):
             arena.load(list(entrants.values()))
         with holding(folder):
-            start = _Started(experiment=identity, seed=chosen.seed)
             write_whole(folder / "study.json", start.model_dump_json() + "\n")
-            log.info(
-                "%s the %s, seed %s.", "Continuing" if started else "Starting", kind, start.seed
-            )
+            doing = "Continuing" if started else "Starting"
+            log.info("%s the %s, seed %s.", doing, file.kind, chosen.seed)
             try:
                 outcome = study.run(Lab(arena, chosen, Journal(folder / "journal.txt")), folder)
             except (KeyboardInterrupt, RunError) as error:
                 error.add_note("What was played is saved. Run the same command again to go on.")
                 raise
-    conclusion = [*outcome.conclusion, *map(Text, filter(None, [notice(design.base.rules)]))]
-    if design.file.seed is None:
+    totals = {key: sum(tally[key] for tally in outcome.tallies) for key in COUNTS}
+    notes = [*irregular_games(**totals), notice(design.base.rules)]
+    conclusion = [*outcome.conclusion, *map(Text, filter(None, notes))]
+    if file.seed is None:
         overrides["seed"] = chosen.seed
-    again = command("experiment", path, **overrides, out="again")
+    again = command("experiment", path, **overrides, **chosen.about_failures(), out="again")
     blocks = [*conclusion, *outcome.evidence, *closing([design.base.rules], chosen.seed, again)]
     write_csv(folder, outcome.tables)
     for name in ("report.html", "report.md"):
         write_page(folder / name, f"Experiment: {path.stem}", blocks)
-    document = {"kind": kind, "seed": chosen.seed, **outcome.facts, **outcome.tables}
+    document = {"kind": file.kind, "seed": chosen.seed, **totals, **outcome.facts, **outcome.tables}
     return as_json(document), conclusion
 
 
-def _earlier_start(folder: Path, identity: str) -> _Started | None:
+def _earlier_start(folder: Path, identity: str, file: ExperimentFile) -> _Started | None:
     path = folder / "study.json"
     check_writable(path)
     if not path.exists():
@@ -93,4 +98,12 @@ def _earlier_start(folder: Path, identity: str) -> _Started | None:
             f"{folder}: holds another experiment, or this one from before its file, rules or "
             "plugins changed. Results are never overwritten: name a new folder."
         )
+    for key in _OVERRIDABLE:
+        was, now = getattr(started, key), getattr(file, key)
+        if was != now and (key, now) != ("seed", None):
+            fix = f"Leave {key} out" if was is None else f"Give --{key} {was}"
+            raise InputError(
+                f"{folder}: was started with another value of {key}. {fix} to go on, or name a "
+                "new folder."
+            )
     return started

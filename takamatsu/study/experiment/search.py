@@ -78,7 +78,8 @@ class Search:
         """A repair's loss. Only the final stage has the games to call one fair."""
         file, players = self.design.file, self.design.base.players
         tolerances = file.tolerance.model_dump()
-        excess = file.excess(all_measures(tally, players).estimate) if file.keep else 0
+        broken = file.broken_limits(all_measures(tally, players).estimate) if file.keep else {}
+        excess = sum(broken.values())
         if final and not excess:
             checks = check_both(tally, players, tolerances).values()
             if all(check.verdict == "fair" for check in checks):

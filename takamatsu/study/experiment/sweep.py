@@ -15,7 +15,7 @@ from takamatsu.render import sweep as report
 from takamatsu.schema import dotted
 from takamatsu.study.experiment.design import Design, Setup
 from takamatsu.study.experiment.file import MAX_CELLS
-from takamatsu.study.experiment.lab import Lab, Outcome
+from takamatsu.study.experiment.lab import COUNTS, Lab, Outcome
 
 _GAMES = 24_000
 _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
@@ -31,7 +31,7 @@ class Sweep:
     def __init__(self, design: Design) -> None:
         self.file, axes = design.file, design.axes
         for axis in axes:
-            if design.meaning(axis) == "rule" and axis.given == "any":
+            if axis.given == "any":
                 raise InputError(
                     f'{design.path}: vary.homes = "any" is for rebalance. List layouts.'
                 )
@@ -53,13 +53,13 @@ class Sweep:
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
         cells = [lab.cell(setup, self.file.games or _GAMES, self.measures) for setup in self.setups]
-        rows = []
-        for point, setup, tally in zip(self.points, self.setups, lab.play(cells)):
-            figures = all_measures(tally, setup.players)
-            for name in self.measures:
-                if name in figures.index:
-                    rows.append([*point, name, *figures.loc[name], int(tally["games"])])
-        results = pd.DataFrame(rows, columns=[*self.keys, "measure", *INTERVAL, "games"])
+        rows, tallies = [], lab.play(cells)
+        for point, setup, tally in zip(self.points, self.setups, tallies):
+            figures = all_measures(tally, setup.players).reindex(self.measures)
+            rows += [
+                [*point, *row, *(int(tally[key]) for key in COUNTS)] for row in figures.itertuples()
+            ]
+        results = pd.DataFrame(rows, columns=[*self.keys, "measure", *INTERVAL, *COUNTS])
         verdicts = [
             [*row[self.keys], text, within(row, claim.min, claim.max)]
             for text, claim in self.file.claims.items()
@@ -70,4 +70,5 @@ class Sweep:
             list(report.conclusion(results, claims, self.keys)),
             list(report.evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
+            tallies,
         )

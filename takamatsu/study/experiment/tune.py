@@ -77,7 +77,8 @@ class Tune:
     def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
         setups = [self.design.base, self._setup(best)]
         cells = [lab.cell(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
-        before, after = (shares(tally["wins"]).iloc[:1, :3] for tally in lab.play(cells))
+        tallies = lab.play(cells)
+        before, after = (shares(tally["wins"]).iloc[:1, :3] for tally in tallies)
         results = pd.concat([before, after, difference(after, before)])
         results.index = ["before", "after", "gain"]
         names = [axis.key[-1] for axis in self.axes]
@@ -88,6 +89,7 @@ class Tune:
             list(report.tune_conclusion(results, text, field, len(cells[0].games))),
             list(report.tune_evidence(results, self.design.base.players, len(tried))),
             {"results": results.reset_index(names="setting"), "trials": search},
+            tallies,
             {
                 "best": text,
                 "parameters": dict(zip(names, best)),
