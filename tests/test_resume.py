@@ -19,7 +19,7 @@ from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until, wri
 import takamatsu
 from takamatsu.store.folder import holding
 
-FORMAT_1 = Path(__file__).parent / "format1"
+FORMAT_1 = Path(__file__).parent / "format1" / "run"
 
 
 def assert_same_rows(first, second):
@@ -229,3 +229,10 @@ def test_a_run_of_format_1_opens_replays_and_resumes():
         assert run.record(game)["scores"] == list(seats.score)
     assert sim_json("resume", "run", "--games", 12)["games"] == 48
     pd.testing.assert_frame_equal(takamatsu.load("run").games[: len(rows)], rows)
+
+
+def test_an_experiment_of_format_1_continues_without_playing_a_game_again():
+    shutil.copytree(FORMAT_1.parent / "experiment", ".", dirs_exist_ok=True)
+    journal = Path("out/journal.txt").read_bytes()
+    assert sim_json("experiment", "sweep.toml", "--out", "out")["games"] == 24
+    assert Path("out/journal.txt").read_bytes() == journal
