@@ -100,6 +100,12 @@ def test_a_mistake_is_blamed_on_the_file_that_made_it():
         load_rules(write("child.toml", 'extends = "parent.toml"\nscoring.floor = -1'))
 
 
+@pytest.mark.parametrize("parent", ['""', '" "', "3"])
+def test_extends_needs_a_name(parent):
+    with pytest.raises(InputError, match=r'my\.toml: extends is .* Give "standard" or a path'):
+        load_rules(write("my.toml", f"extends = {parent}"))
+
+
 def test_a_cycle_of_extends_is_refused():
     write("a.toml", 'extends = "b.toml"')
     with pytest.raises(InputError, match="cycle"):

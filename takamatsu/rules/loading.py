@@ -81,7 +81,7 @@ def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]
         return [(place, document)]
     if parent == "standard":
         return [("standard", standard().model_dump(mode="json")), (place, document)]
-    if not isinstance(parent, str) or "\0" in parent:
+    if not isinstance(parent, str) or not parent.strip() or "\0" in parent:
         raise InputError(f'{place}: extends is {quoted(parent)}. Give "standard" or a path.')
     path = folder / parent.replace("\\", "/")
     if not os.path.lexists(path):
