@@ -142,9 +142,8 @@ class Game:
         if seat not in range(box.players):
             raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {box.players - 1}.")
         position, log = self._state[: POSITION.itemsize], self._log()
-        fields(position, POSITION)["own_hidden"] = fields(self._state, GAME)["secrets"]["hands"][
-            seat
-        ]
+        hands = fields(self._state, GAME)["secrets"]["hands"]
+        fields(position, POSITION)["own_hidden"] = hands[seat]
         moves = box.moves(position, stream_from(derive(key, len(log)))) if seat == self.seat else []
         return View(Seat(box, seat, key, len(log)), bytes(position), log, moves)
 

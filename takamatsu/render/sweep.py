@@ -71,9 +71,9 @@ def evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
         title, is_share = ALL_MEASURES[measure]
         yield Heading(title)
         if len(known := rows[rows.estimate.notna()]):
-            yield from filter(
-                None, [_as_lines(measure, known, keys) or _as_dots(measure, known, keys)]
-            )
+            chart = _as_lines(measure, known, keys) or _as_dots(measure, known, keys)
+            if chart:
+                yield chart
         if len(rows) <= _MOST_ROWS:
             cells = [[*map(str, row[keys]), figure(row, is_share)] for _, row in rows.iterrows()]
             yield Table([*keys, measure], cells, names=len(keys))

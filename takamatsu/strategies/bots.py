@@ -115,9 +115,8 @@ class Bot:
     def addresses(self) -> tuple[int, int]:
         """Of the compiled `pick`, and of its `self`."""
         method = getattr(self.cls.pick, "py_func", self.cls.pick)  # type: ignore[attr-defined]
-        return _compiled(
-            method, self.numbers.dtype, self.built_in
-        ).address, self.numbers.ctypes.data
+        pick = _compiled(method, self.numbers.dtype, self.built_in)
+        return pick.address, self.numbers.ctypes.data
 
 
 @lru_cache(maxsize=None)  # noqa: UP033 (the loop holds these addresses, so none may be dropped)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from takamatsu.analysis.sums import shares
+from takamatsu.analysis.sums import INTERVAL, shares
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, Order, StrategyError, describe
 from takamatsu.errors import InputError, command
@@ -97,7 +97,7 @@ def _try_out(
         "seconds_per_move": tally["seconds"] / (tally["moves"] / players),
         "players": players,
         "games": tally["games"],
-        "win_rate": dict(shares(tally["wins"]).iloc[0, :3]),
+        "win_rate": dict(shares(tally["wins"])[INTERVAL].iloc[0]),
     }
 
 

@@ -97,7 +97,7 @@ def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
             "players": q.players,
             subject: q.subject,
             "table": q.table,
-            **shares(t["wins"]).iloc[0, :3],
+            **shares(t["wins"])[INTERVAL].iloc[0],
         }
         for q, t in tallies.items()
         if q.purpose == purpose

@@ -42,12 +42,13 @@ class Rebalance:
     def run(self, lab: Lab, folder: Path) -> Outcome:
         search = Search(lab, self.design, self.repairs, self.games)
         best = search.run(self.file.trials or _TRIALS)
-        changes = {dotted(key): value for key, value in self.repairs.changes(best).items()}
+        by_key = self.repairs.changes(best)
+        changes = {dotted(key): value for key, value in by_key.items()}
         ruleset = {"extends": self.design.extends(folder), "name": "rebalanced"}
         text = as_toml(ruleset | nested(self.file.set | changes))
         _save(folder / "rules.toml", text)
 
-        cells = self._fresh_cells(lab, self.design.setup(self.repairs.changes(best)).rules)
+        cells = self._fresh_cells(lab, self.design.setup(by_key).rules)
         tallies = lab.play(list(cells.values()))
         results, rates = self._tables(cells, tallies)
         after = results[(results.rules == "after") & (results.setting == results.setting[0])]

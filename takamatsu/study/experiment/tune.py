@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from takamatsu.analysis.sums import difference, shares
+from takamatsu.analysis.sums import INTERVAL, difference, shares
 from takamatsu.errors import InputError, missing_extra
 from takamatsu.render import experiments as report
 from takamatsu.render.progress import Progress
@@ -78,7 +78,7 @@ class Tune:
         setups = [self.design.base, self._setup(best)]
         cells = [lab.cell(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
         tallies = lab.play(cells)
-        before, after = (shares(tally["wins"]).iloc[:1, :3] for tally in tallies)
+        before, after = (shares(tally["wins"])[INTERVAL].iloc[:1] for tally in tallies)
         results = pd.concat([before, after, difference(after, before)])
         results.index = ["before", "after", "gain"]
         names = [axis.key[-1] for axis in self.axes]
