@@ -3,13 +3,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 SIM := $(BIN)/takamatsu-sim
 
-.PHONY: tournament test lint bench reports
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+.PHONY: tournament test soak lint bench reports
 
 tournament: .venv/with-base
 	$(SIM) tournament $(ARGS)
 
 test: .venv/with-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m 'not soak' $(ARGS)
+
+soak: .venv/with-test
+	$(PYTEST) --dist load -m soak $(ARGS)
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

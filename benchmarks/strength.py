@@ -6,9 +6,10 @@ from benchmarks.harness import report
 from takamatsu.analysis.sums import shares
 from takamatsu.rules import standard
 from takamatsu.run.options import options
-from takamatsu.strategies.entrants import BUILT_INS
-from takamatsu.strategies.resolving import resolve
+from takamatsu.strategies.lookup import resolve
 from takamatsu.study.cells import Cell, challenge, play_cells
+
+LADDER = ("random", "greedy", "heuristic", "lookahead", "mcts")
 
 
 def alone_against(strategy: str, others: str, players: int, games: int) -> tuple[float, float]:
@@ -31,7 +32,7 @@ def ladder() -> None:
             alone_against(strategy, "greedy", 4, games)[0],
             least,
         )
-    for lower, higher in pairwise(BUILT_INS):
+    for lower, higher in pairwise(LADDER):
         for players in range(2, 6):
             low = alone_against(higher, lower, players, 900)[1]
             report(f"{higher} against {lower}, {players} players, win rate above", low, 1 / players)

@@ -4,7 +4,7 @@ import numpy as np
 
 import takamatsu
 from benchmarks.harness import report
-from takamatsu.analysis.betting import Duel
+from takamatsu.analysis.sequential import Duel
 from takamatsu.analysis.sums import shares, sums
 
 KINDS_OF_DEAL = ("independent", "copies", "lucky deals")

@@ -10,27 +10,67 @@ __all__ = ["colours", "matchups", "ratings", "seats", "win_rates"]
 
 
 def win_rates(run: Run, ax: Axes | None = None) -> Axes:
-    """Each strategy's win rate, with its interval and the fair line."""
+    """Draw each strategy's win rate, with its interval and the fair line.
+
+    Args:
+        run: A tournament's results.
+        ax: Where to draw. By default on a new figure.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> takamatsu.charts.win_rates(run).figure.savefig("win_rates.png")
+    """
     return _draw("win_rates", run, ax)
 
 
 def seats(run: Run, ax: Axes | None = None) -> Axes:
-    """The same by seat."""
+    """Draw each seat's win rate, with its interval and the fair line.
+
+    Args:
+        run: A tournament's results.
+        ax: Where to draw. By default on a new figure.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> takamatsu.charts.seats(run).figure.savefig("seats.png")
+    """
     return _draw("seats", run, ax)
 
 
 def colours(run: Run, ax: Axes | None = None) -> Axes:
-    """The same by colour."""
+    """Draw each colour's win rate, with its interval and the fair line.
+
+    Args:
+        run: A tournament's results.
+        ax: Where to draw. By default on a new figure.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> takamatsu.charts.colours(run).figure.savefig("colours.png")
+    """
     return _draw("colours", run, ax)
 
 
 def ratings(run: Run, ax: Axes | None = None) -> Axes:
-    """Each strategy's rating, with its interval."""
+    """Draw each strategy's rating, with its interval.
+
+    Args:
+        run: A tournament's results.
+        ax: Where to draw. By default on a new figure.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> takamatsu.charts.ratings(run).figure.savefig("ratings.png")
+    """
     return _draw("ratings", run, ax)
 
 
 def matchups(run: Run, ax: Axes | None = None) -> Axes:
-    """A heat map of how often each strategy finishes above each other."""
+    """Draw a heat map of how often each strategy finishes above each other.
+
+    Args:
+        run: A tournament's results.
+        ax: Where to draw. By default on a new figure.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> takamatsu.charts.matchups(run).figure.savefig("matchups.png")
+    """
     return _draw("matchups", run, ax)
 
 

@@ -1,6 +1,7 @@
-"""The two tables of a run. Changing them changes the format."""
+"""The two tables of a run, and their form as Parquet. Changing them changes the format."""
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 _NUMBER, _SMALL = pa.int64(), pa.int32()
 _NAME = pa.dictionary(pa.int32(), pa.string())
@@ -54,3 +55,25 @@ def seat_colours(colours: tuple[str, ...], players: int) -> list[str]:
     if players > 2:
         return list(colours)
     return [f"{first}+{second}" for first in colours for second in colours if first != second]
+
+
+# These rise or repeat, so their differences take next to no room.
+_COUNTERS = ("game", "deal", "lineup", "move", "round")
+
+
+def encode(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    counters = [name for name in table.column_names if name in _COUNTERS]
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=[name for name in table.column_names if name not in counters],
+        column_encoding=dict.fromkeys(counters, "DELTA_BINARY_PACKED"),
+        write_statistics=["game", "deal"],
+    )
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def decode(data: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)

@@ -10,11 +10,25 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input. The message gives the place, the cause and the fix. Exit status 2."""
+    """Bad input. The message gives the place, the cause and the fix. The exit status is 2.
+
+    >>> takamatsu.Game(players=9)
+    Traceback (most recent call last):
+    takamatsu.errors.InputError: players is 9. It must be 2, 3, 4 or 5.
+    """
 
 
 class RunError(RuntimeError):
-    """The input was good but the work failed, as when a strategy raises. Exit status 1."""
+    """The input was good but the work failed, as when a strategy raises. The exit status is 1.
+
+    >>> class Idle(takamatsu.Strategy):
+    ...     def choose(self, view): ...
+    >>> try:
+    ...     takamatsu.tournament([Idle], games=4, jobs=1)
+    ... except takamatsu.RunError as error:
+    ...     print(str(error).splitlines()[0])
+    Idle gave no legal move in game 0, at move 0 (seat 0):
+    """
 
 
 def quoted(value: object) -> str:

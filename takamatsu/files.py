@@ -1,11 +1,12 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
-import codecs
 import json
 import os
 import re
+import time
 import tomllib
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,6 @@ from takamatsu.errors import InputError, RunError, quoted, suggest
 MEGABYTE = 1 << 20
 MAX_NESTING = 20
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _LOOK_ALIKES = {
     "[“”‘’„]": 'Replace the curly quotes with straight ones (").',
     "[\u00a0\u202f\u3000\u200b\ufeff]": "Replace the special space on that line with a plain one.",
@@ -56,11 +51,8 @@ def nearest_path(path: Path, *others: str) -> str:
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
     data = read_bytes(path, limit)
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -134,3 +126,11 @@ def write_whole(path: Path, content: bytes | str) -> None:
         raise RunError(
             f"{path}: cannot be written ({error.strerror}). Free some space or check the folder."
         ) from None
+
+
+def new_path(prefix: str = "", suffix: str = "") -> Path:
+    """An unused name under `runs/`."""
+    stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    names = (Path("runs", stem + ending + suffix) for ending in endings)
+    return next(name for name in names if not name.exists())

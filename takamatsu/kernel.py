@@ -3,15 +3,15 @@
 A move is an int, and so are rooms and colours, which count in the order of the ruleset. The
 workspace has `LEVELS` levels, each with room for one list of moves, one position and one game.
 What a function returns at a level lasts until the same kind is next made at that level.
+
+The examples are lines of a `pick`, in which `colour` is the colour to move, `move` a legal move
+and `game` a sample.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
-from takamatsu.engine import gains, groups, sampling, shortcuts, streams, turns
-from takamatsu.engine.compiling import compiled
+from takamatsu.engine import gains, groups, samples, shortcuts, streams, turns
+from takamatsu.engine.jit.compiler import checked, compiled
+from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, Game, Position, Stream, Workspace
-from takamatsu.engine.machine import components_at, overwrite
 from takamatsu.engine.moves import LEGAL, faults_of, list_moves
 
 __all__ = [
@@ -21,12 +21,6 @@ __all__ = [
     "rival_gain", "rooms", "round_number", "sample", "samurai", "score", "scorer", "seat",
     "seat_of", "size", "uniform", "visible_score",
 ]  # fmt: skip
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
-
-def _checked(function: _F) -> _F:
-    return compiled(function, boundscheck=True, _nrt=True)
 
 
 @compiled
@@ -61,35 +55,57 @@ def _unfinished(position: Position) -> Position:
 
 @compiled
 def below(rng: Stream, limit: int) -> int:
-    """A random whole number from 0 to `limit - 1`."""
+    """Return a random whole number from 0 to `limit - 1`, drawn from `rng`.
+
+    Example:
+        assert 0 <= kernel.below(rng, 6) < 6
+    """
     return streams.below(rng, limit)
 
 
 @compiled
 def uniform(rng: Stream) -> float:
-    """A random number from 0 up to 1."""
+    """Return a random number from 0 up to 1, drawn from `rng`.
+
+    Example:
+        assert 0 <= kernel.uniform(rng) < 1
+    """
     return streams.uniform(rng)
 
 
 # Finding moves
 
 
-@_checked
+@checked
 def moves(position: Position, workspace: Workspace, level: int = 0) -> Array:
-    """The legal moves, in a fixed order: break ties at random, or they will favour some colours."""
+    """List the legal moves of `position`, at `level` of `workspace`.
+
+    Their order is fixed. Break ties at random, or they will favour some colours.
+
+    Example:
+        assert move in kernel.moves(position, workspace)
+    """
     listed = workspace.moves[_level(level)]
     return listed[: list_moves(position, listed)]
 
 
 @compiled
 def random_move(position: Position, rng: Stream, workspace: Workspace) -> int:
-    """The move of the built-in `random`."""
+    """Return the move of the built-in `random` in `position`, by `rng` and in `workspace`.
+
+    Example:
+        move = kernel.random_move(position, rng, workspace)
+    """
     return shortcuts.random_move(_unfinished(position), rng, workspace)
 
 
 @compiled
 def greedy_move(position: Position, rng: Stream, workspace: Workspace) -> int:
-    """The move of the built-in `greedy`."""
+    """Return the move of the built-in `greedy` in `position`, by `rng` and in `workspace`.
+
+    Example:
+        move = kernel.greedy_move(position, rng, workspace)
+    """
     return shortcuts.greedy_move(_unfinished(position), rng, workspace)
 
 
@@ -98,43 +114,71 @@ def greedy_move(position: Position, rng: Stream, workspace: Workspace) -> int:
 
 @compiled
 def origin(move: int) -> int:
-    """The room that the group leaves."""
+    """Return the room that the group of `move` leaves.
+
+    Example:
+        assert kernel.samurai(position, kernel.origin(move), colour) > 0
+    """
     return groups.origin_of(move)
 
 
 @compiled
 def destination(move: int) -> int:
-    """The room that the group ends in."""
+    """Return the room that the group of `move` ends in.
+
+    Example:
+        comes_home = kernel.home_distance(position, kernel.destination(move), colour) == 0
+    """
     return groups.destination_of(move)
 
 
 @compiled
 def size(move: int) -> int:
-    """How many samurai move."""
+    """Return how many samurai go in `move`.
+
+    Example:
+        assert kernel.size(move) >= 1
+    """
     return groups.size(groups.group_of(move))
 
 
 @compiled
 def count(move: int, colour: int) -> int:
-    """How many samurai of one colour move."""
+    """Return how many samurai of `colour` go in `move`.
+
+    Example:
+        escorts = kernel.size(move) - kernel.count(move, colour)
+    """
     return groups.count_of(groups.group_of(move), colour)
 
 
 @compiled
 def scorer(position: Position, move: int) -> int:
-    """The colour that takes cards, or -1."""
+    """Return the colour that takes cards by `move` in `position`, or -1.
+
+    Example:
+        is_mine = kernel.scorer(position, move) == colour
+    """
     return turns.arrivals(position, move)[0] if cards(position, move) else -1
 
 
 @compiled
 def cards(position: Position, move: int) -> int:
-    """How many samurai come home to take a card."""
+    """Return how many samurai `move` brings home in `position`, each to take a card.
+
+    Example:
+        assert kernel.cards(position, move) <= kernel.size(move)
+    """
     return turns.arrivals(position, move)[1] if position.row_length else 0
 
 
 @compiled
 def hidden_cards(position: Position, move: int) -> int:
-    """How many face-down cards of the row the move takes."""
+    """Return how many face-down cards of the row `move` takes in `position`.
+
+    Example:
+        assert kernel.hidden_cards(position, move) <= kernel.cards(position, move)
+    """
     hidden = 0
     for place in range(cards(position, move)):
         hidden += position.row[place] == FACE_DOWN
@@ -143,13 +187,21 @@ def hidden_cards(position: Position, move: int) -> int:
 
 @compiled
 def gain(position: Position, move: int) -> float:
-    """As `Move.gain`."""
+    """Return what `move` adds to the mover's score in `position`, as `Move.gain` does.
+
+    Example:
+        worth = kernel.gain(position, move)
+    """
     return _points(position, groups.own_price(gains.priced(position, move)))
 
 
 @compiled
 def rival_gain(position: Position, move: int) -> float:
-    """As `Move.rival_gain`."""
+    """Return what `move` adds to an opponent's score in `position`, as `Move.rival_gain` does.
+
+    Example:
+        worth = kernel.gain(position, move) - 0.5 * kernel.rival_gain(position, move)
+    """
     return _points(position, groups.rival_price(gains.priced(position, move)))
 
 
@@ -163,105 +215,173 @@ def _points(position: Position, price: int) -> float:
 
 @compiled
 def players(position: Position) -> int:
-    """The number of seats."""
+    """Return the number of seats in `position`.
+
+    Example:
+        opponents = kernel.players(position) - 1
+    """
     return int(components_at(position.components).players)
 
 
 @compiled
 def rooms(position: Position) -> int:
-    """The number of rooms."""
+    """Return the number of rooms in `position`.
+
+    Example:
+        assert kernel.origin(move) < kernel.rooms(position)
+    """
     return int(components_at(position.components).rooms)
 
 
 @compiled
 def colours(position: Position) -> int:
-    """The number of colours in the ruleset, in play or not."""
+    """Return the number of colours in the ruleset of `position`, in play or not.
+
+    Example:
+        assert colour < kernel.colours(position)
+    """
     return int(components_at(position.components).colours)
 
 
 @compiled
 def seat(position: Position) -> int:
-    """The seat to move."""
+    """Return the seat to move in `position`.
+
+    Example:
+        is_first = kernel.seat(position) == 0
+    """
     return _wide(position.seat)
 
 
 @compiled
 def colour(position: Position) -> int:
-    """The colour to move."""
+    """Return the colour to move in `position`.
+
+    Example:
+        colour = kernel.colour(position)
+    """
     return _wide(position.colour)
 
 
-@_checked
+@checked
 def seat_of(position: Position, colour: int) -> int:
-    """The seat that plays a colour, or -1 if it is not in play."""
+    """Return the seat that plays `colour` in `position`, or -1 if it is not in play.
+
+    Example:
+        assert kernel.seat_of(position, colour) == kernel.seat(position)
+    """
     return _wide(position.seat_of[colour])
 
 
-@_checked
+@checked
 def marker(position: Position, colour: int) -> int:
-    """Where a colour's marker stands."""
+    """Return where the marker of `colour` stands in `position`.
+
+    Example:
+        is_close = kernel.marker(position, colour) >= 15
+    """
     return _wide(position.markers[colour])
 
 
-@_checked
+@checked
 def hidden_count(position: Position, colour: int) -> int:
-    """How many hidden cards a colour holds."""
+    """Return how many hidden cards `colour` holds in `position`.
+
+    Example:
+        has_secrets = kernel.hidden_count(position, colour) > 0
+    """
     return _wide(position.hidden_counts[colour])
 
 
-@_checked
+@checked
 def visible_score(position: Position, seat: int) -> float:
-    """A seat's markers, plus its hidden cards at the mean of the hidden values."""
+    """Return the markers of `seat` in `position`, plus its hidden cards at their mean.
+
+    Example:
+        lead = kernel.visible_score(position, 0) - kernel.visible_score(position, 1)
+    """
     components, held = components_at(position.components), 0
     for turn in range(seat, components.turns, components.players):
         held += position.hidden_counts[position.order[turn]]
     return turns.marker_points(position, seat) + _points(position, held * components.hidden_mean)
 
 
-@_checked
+@checked
 def samurai(position: Position, room: int, colour: int) -> int:
-    """How many samurai of a colour are in a room."""
+    """Return how many samurai of `colour` are in `room` in `position`.
+
+    Example:
+        staying = kernel.samurai(position, kernel.origin(move), colour) - kernel.count(move, colour)
+    """
     return groups.count_of(position.board[room], colour)
 
 
-@_checked
+@checked
 def home_distance(position: Position, room: int, colour: int) -> int:
-    """The fewest steps from a room to a home of a colour; 127 if no way leads there."""
+    """Return the fewest steps from `room` to a home of `colour` in `position`; 127 if none.
+
+    Example:
+        steps = kernel.home_distance(position, kernel.origin(move), colour)
+    """
     return _wide(components_at(position.components).home_distance[room, colour])
 
 
 @compiled
 def round_number(position: Position) -> int:
-    """The round, from 0."""
+    """Return the round of `position`, from 0.
+
+    Example:
+        is_opening = kernel.round_number(position) < 3
+    """
     return int(position.round)
 
 
 @compiled
 def last_round(position: Position) -> bool:
-    """Whether the end is triggered."""
+    """Return whether the end is triggered in `position`.
+
+    Example:
+        caution = 0.0 if kernel.last_round(position) else 0.5
+    """
     return bool(position.last_round)
 
 
 @compiled
 def is_over(position: Position) -> bool:
-    """Whether the game has ended."""
+    """Return whether the game has ended in `position`.
+
+    Example:
+        assert not kernel.is_over(position)
+    """
     return bool(position.over)
 
 
 # Looking ahead
 
 
-@_checked
+@checked
 def best_gain(position: Position, colour: int, workspace: Workspace) -> float:
-    """The most that a colour could gain if it were to move now, and at least 0."""
+    """Return the most that `colour` could gain if it moved in `position`, and at least 0.
+
+    It needs `workspace`, but none of its levels.
+
+    Example:
+        assert kernel.best_gain(position, colour, workspace) >= kernel.gain(position, move)
+    """
     if position.over or position.seat_of[colour] < 0:
         return 0.0
-    return _points(position, shortcuts.best_leads(position, colour, 1, 0, workspace.leads)[0])
+    return _points(
+        position, shortcuts.best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
+    )
 
 
 @compiled
 def after(position: Position, move: int, workspace: Workspace, level: int = 0) -> Position:
-    """The position after a move, as far as it can be foreseen: no new card enters the row."""
+    """Return `position` after `move`, at `level` of `workspace`. No new card enters the row.
+
+    Example:
+        assert kernel.colour(kernel.after(position, move, workspace)) != colour
+    """
     result = workspace.positions[_level(level)]
     overwrite(result, position)
     turns.play_in_public(result, _playable(position, move))
@@ -270,15 +390,25 @@ def after(position: Position, move: int, workspace: Workspace, level: int = 0) -
 
 @compiled
 def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0) -> Game:
-    """A game with the cards that the seat to move cannot know dealt at random."""
+    """Return a game that agrees with `position`, at `level` of `workspace`.
+
+    The cards that the seat to move cannot know are dealt from `rng`.
+
+    Example:
+        game = kernel.sample(position, rng, workspace)
+    """
     game = workspace.games[_level(level)]
-    sampling.sample(game, position, position.seat, rng)
+    samples.sample(game, position, position.seat, rng)
     return game
 
 
 @compiled
 def copy(game: Game, workspace: Workspace, level: int) -> Game:
-    """A copy of a game, which will draw the same cards."""
+    """Return a copy of `game` at `level` of `workspace`. It will draw the same cards.
+
+    Example:
+        kernel.play(kernel.copy(game, workspace, 1), move)
+    """
     result = workspace.games[_level(level)]
     overwrite(result, game)
     return result
@@ -286,11 +416,19 @@ def copy(game: Game, workspace: Workspace, level: int) -> Game:
 
 @compiled
 def play(game: Game, move: int) -> None:
-    """Play a move in a sampled game. `game.position` follows it."""
+    """Play `move` in a sampled `game`. `game.position` follows it.
+
+    Example:
+        kernel.play(game, kernel.greedy_move(game.position, rng, workspace))
+    """
     turns.play(game, _playable(game.position, move))
 
 
-@_checked
+@checked
 def score(game: Game, seat: int) -> int:
-    """A seat's markers and hidden cards in a sampled game."""
+    """Return the markers and hidden cards of `seat` in a sampled `game`.
+
+    Example:
+        points = kernel.score(game, kernel.seat(position))
+    """
     return turns.score_of(game, seat)

@@ -54,7 +54,7 @@ def _known_format(number: object) -> object:
     return number
 
 
-Table = Annotated[dict[K, V], AfterValidator(FrozenDict)]
+ReadOnlyDict = Annotated[dict[K, V], AfterValidator(FrozenDict)]
 Format = Annotated[StrictInt, Field(ge=1), BeforeValidator(_known_format)]
 Players = Annotated[StrictInt, Field(ge=2, le=5)]
 Seed = Annotated[StrictInt, Field(ge=0, le=MAX_SEED)]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from takamatsu.arena import crews
+from takamatsu.arena import backends
 from takamatsu.cli import cli
 
 PROJECT = Path(__file__).parent.parent
@@ -20,13 +20,13 @@ COMMAND = [sys.executable, "-m", "takamatsu"]
 
 def sim(*words, status=0, stdin=""):
     """The command in this process, which is quick because its real workers stay warm."""
-    dismiss, crews.dismiss_workers = crews.dismiss_workers, lambda: None
+    dismiss, backends.dismiss_workers = backends.dismiss_workers, lambda: None
     try:
         result = CliRunner().invoke(
             cli, [str(word) for word in words], stdin, catch_exceptions=False
         )
     finally:
-        crews.dismiss_workers = dismiss
+        backends.dismiss_workers = dismiss
     assert result.exit_code == status, result.output
     return result
 

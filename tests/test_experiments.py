@@ -10,6 +10,7 @@ from takamatsu.rules import load_rules
 from takamatsu.strategies.builtin.heuristic import Heuristic
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "path", sorted((PROJECT / "experiments").glob("*.toml")), ids=lambda p: p.stem
 )

@@ -8,7 +8,7 @@ from helpers import plugin, sim, sim_json, write
 from rulesets import ring
 
 import takamatsu
-from takamatsu.arena import worker
+from takamatsu.arena import watchdog
 
 LATE = "if view.round == 2 and view.seat == 1:\n    {}\nreturn view.moves[0]"
 LATE_COMPILED = (
@@ -95,7 +95,7 @@ def test_the_command_in_the_message_repeats_the_failure_with_the_plugins_own_tra
     path, *_ = misbehaving("raises")
     for words in (["tournament", path, "greedy"], ["compare", path, "greedy"]):
         message = sim(*words, status=1).stderr
-        assert "1 / 0" in message and "serving.py" not in message
+        assert "1 / 0" in message and "runner.py" not in message
         again = shlex.split(re.search("takamatsu-sim (replay .*)", message)[1])
         assert "ZeroDivisionError" in sim(*again, status=1).stderr
 
@@ -147,7 +147,7 @@ def test_a_class_of_25_finishes_and_says_what_became_of_each():
 
 
 def test_a_file_that_hangs_or_dies_while_loading_is_left_out(monkeypatch):
-    monkeypatch.setattr(worker, "LOADING_SECONDS", 3)
+    monkeypatch.setattr(watchdog, "LOADING_SECONDS", 3)
     field = [
         plugin("hangs.py", top="time.sleep(999)"),
         plugin("dies.py", top="os._exit(1)"),

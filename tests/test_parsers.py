@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from takamatsu import Game, InputError
 from takamatsu.rules import as_toml, load_rules, standard
 from takamatsu.rules.settings import parse_settings
-from takamatsu.strategies.resolving import resolve
+from takamatsu.strategies.lookup import resolve
 from takamatsu.study.experiment.design import Design
-from takamatsu.study.experiment.running import prepare
+from takamatsu.study.experiment.experiment import prepare
 
 WORDS = [
     "standard",

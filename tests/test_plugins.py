@@ -8,10 +8,9 @@ import pytest
 from helpers import EXAMPLES, plugin, process, sim, sim_json, write
 
 import takamatsu
-from benchmarks.strength import alone_against
+from benchmarks.strength import LADDER, alone_against
 from takamatsu import Game, InputError, RatingStrategy, Strategy
-from takamatsu.strategies.entrants import BUILT_INS
-from takamatsu.strategies.resolving import resolve
+from takamatsu.strategies.lookup import resolve
 
 
 def labels(*strategies):
@@ -305,11 +304,11 @@ def test_the_kernel_says_what_a_view_says():
 
 @pytest.mark.parametrize("players", [2, 3, 4, 5])
 def test_each_rung_of_the_ladder_beats_the_last(players):
-    for lower, higher, games in zip(BUILT_INS, BUILT_INS[1:], (100, 1500, 500, 300)):
+    for lower, higher, games in zip(LADDER, LADDER[1:], (100, 1500, 500, 300)):
         assert alone_against(higher, lower, players, games)[1] > 1 / players
 
 
-@pytest.mark.parametrize("name", BUILT_INS[1:])
+@pytest.mark.parametrize("name", LADDER[1:])
 def test_full_noise_is_random_play(name):
     assert play(f"{name}(noise=1)", players=4, games=2000).summary()["mean_moves"] == pytest.approx(
         164, rel=0.05

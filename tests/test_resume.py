@@ -17,7 +17,7 @@ import pytest
 from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until, write
 
 import takamatsu
-from takamatsu.store.folder import holding
+from takamatsu.run.driver import holding
 
 FORMAT_1 = Path(__file__).parent / "format1" / "run"
 
@@ -49,6 +49,7 @@ def assert_gone(processes):
     wait_until(lambda: all(map(is_gone, processes)), seconds=20)
 
 
+@pytest.mark.soak
 def test_a_run_killed_at_20_random_moments_has_the_rows_of_an_undisturbed_one():
     # Long games make the chunks of a run that keeps its moves small, and so many.
     options = [
@@ -84,22 +85,20 @@ def test_a_run_killed_at_20_random_moments_has_the_rows_of_an_undisturbed_one():
 
 
 def test_a_worker_that_never_got_a_task_is_not_left_behind():
-    """The parent dies as it starts the thread that would hand over the first task."""
     script = """
-        import os, threading, psutil
-        from takamatsu.arena.worker import Worker
+        import os, psutil
+        from takamatsu.arena.watchdog import Watchdog
 
-        def die(thread):
-            print(*(child.pid for child in psutil.Process().children()), flush=True)
-            os._exit(1)
-
-        threading.Thread.start = die
-        Worker().start()
+        watchdog = Watchdog()
+        watchdog.start()
+        print(*(child.pid for child in psutil.Process().children()), flush=True)
+        input()
+        os._exit(1)
     """
-    with subprocess.Popen(
-        [sys.executable, write("die.py", script)], stdout=subprocess.PIPE
-    ) as parent:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, write("die.py", script)], **pipes) as parent:
         workers = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
+        parent.stdin.write(b"\n")
     assert workers
     assert_gone(workers)
 

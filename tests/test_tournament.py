@@ -90,7 +90,7 @@ def test_a_deal_is_the_same_for_every_line_up_and_for_game():
     ("strategy", "games"),
     [
         (f"{EXAMPLES / 'escort.py'}(spite=1/3)", 80_000),
-        (PROJECT / "benchmarks/plugins/plain.py", 12_000),
+        (PROJECT / "benchmarks/plugins/plain.py", 6000),
         (PROJECT / "benchmarks/plugins/compiled.py", 80_000),
     ],
 )

@@ -47,7 +47,7 @@ def count_intervals(tallies: list[Tally]) -> int:
 
 def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
     rates, capped = shares(tally[f"{topic} wins"], alpha), tally["capped"] / tally["games"]
-    if rates.empty:  # Every sitting had a forfeit.
+    if rates.empty:  # Every table had a forfeit.
         return Check("undecided", rates, 0.0, False, capped)
     off, low, high = (rates[name].to_numpy() - 1 / players for name in INTERVAL)
     sure, size = (low > 0) | (high < 0), float(abs(off).max())

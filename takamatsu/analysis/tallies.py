@@ -49,10 +49,10 @@ def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
 
 
 def tally_places(games: pd.DataFrame, field: Field) -> Tally:
-    """Seats and colours. A forfeit would tilt them, so all rotations of its sitting are dropped."""
-    forfeits, sitting = (games.outcome == "forfeit").to_numpy(), field.players**2
+    """Seats and colours. A forfeit would tilt them, so all rotations of its table are dropped."""
+    forfeits, rows = (games.outcome == "forfeit").to_numpy(), field.players**2
     if forfeits.any():
-        games = games[~forfeits.reshape(-1, sitting).any(axis=1).repeat(sitting)]
+        games = games[~forfeits.reshape(-1, rows).any(axis=1).repeat(rows)]
     deal, seat, win, score = (games[name].to_numpy() for name in ("deal", "seat", "win", "score"))
     tally = {
         "seat wins": sums(deal, seat, field.players, win),

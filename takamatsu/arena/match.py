@@ -1,24 +1,17 @@
-"""What is sent to a worker, and what comes back."""
+"""A match is all that a game depends on. A failure is a strategy's in one game of it."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError, command
 from takamatsu.rules import Rules, colours_in_play
 from takamatsu.strategies.entrants import Entrant
 
-if TYPE_CHECKING:
-    from takamatsu.arena.played import Played
-
 STRIKES = 3
 """After this many timeouts or crashes, an entrant forfeits its remaining games at once."""
-
-# What a worker is doing, in its beacon's PHASE.
-IDLE, LOADING, PLAYING, IN_FLIGHT = range(4)
 
 
 @dataclass(frozen=True)
@@ -54,36 +47,6 @@ def struck_out(failures: Failures) -> dict[int, str]:
     strikes = [f for f in list(failures.values()) if f.cause in ("crash", "timeout")]
     counts = Counter(strike.entrant for strike in strikes)
     return {s.entrant: s.cause for s in strikes if counts[s.entrant] >= STRIKES}
-
-
-@dataclass(frozen=True)
-class Order:
-    """Games to play, and what the worker is to make of them before it answers."""
-
-    match: Match
-    games: range
-    finish: Callable[["Played"], Any]
-    keep_moves: bool = False
-    whole_deals: bool = False
-    tag: Any = None
-    quiet: bool = False  # whether forfeits go unannounced
-    # Forfeits that are known beforehand. The watchdog adds the timeouts and crashes that it sees.
-    failures: Failures = field(default_factory=dict)
-
-    @property
-    def unit(self) -> int:
-        """A chunk is a multiple of this many games."""
-        return self.match.schedule.games_per_deal if self.whole_deals else 1
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The first of the games that were ordered, which may not be all of them."""
-
-    games: range
-    result: Any = None
-    seconds: float = 0.0
-    failures: tuple[Failure, ...] = ()  # Under `stop`, one; else an example of each kind.
 
 
 class StrategyError(RunError):

@@ -9,28 +9,32 @@ import pyarrow as pa
 
 from takamatsu.arena.match import Failures, Match
 from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, seat_colours
-from takamatsu.engine.chronicle import EVENT, chronicle
+from takamatsu.engine.events import EVENT, list_events
 from takamatsu.engine.layout import Array, scratch
-from takamatsu.engine.placing import ranks_and_wins
-from takamatsu.game.box import Box
+from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.game.game import from_deal
+from takamatsu.game.notation import Notation
 from takamatsu.game.setup import Deal
+from takamatsu.seeds import derive
 
 
 @dataclass(frozen=True)
 class Played:
-    """A range of games. `moves` and `record` need an order with `keep_moves`."""
+    """A range of games. `moves` and `record` need a task with `keep_moves`."""
 
     match: Match
-    box: Box
-    deal_key: int
+    notation: Notation
     fixtures: Array
     lineups: Array
     log: Array
     failures: Failures
 
+    @property
+    def deal_key(self) -> int:
+        return derive(self.match.schedule.seed, "deals")
+
     def games(self) -> pa.Table:
-        fixtures, players, rules = self.fixtures, self.box.players, self.box.rules
+        fixtures, players, rules = self.fixtures, self.notation.players, self.notation.rules
         markers, hidden = fixtures["markers"][:, :players], fixtures["hidden_points"][:, :players]
         scores = markers + hidden
         cause, forfeit_move = np.full((2, *scores.shape), -1, np.int32)
@@ -74,24 +78,24 @@ class Played:
         return _table(GAMES, columns, names, nullable=("forfeit", "forfeit_move"))
 
     def moves(self) -> pa.Table:
-        box, events = self.box, np.empty(self.fixtures["moves"].sum(), EVENT)
-        chronicle.call(
-            box.address, self.deal_key, self.fixtures, self.log, events, scratch.workspace
+        notation, events = self.notation, np.empty(self.fixtures["moves"].sum(), EVENT)
+        list_events.call(
+            notation.address, self.deal_key, self.fixtures, self.log, events, scratch.workspace
         )
-        names = dict.fromkeys(("colour", "scorer"), box.colours)
-        names |= dict.fromkeys(("origin", "destination"), box.rooms)
+        names = dict.fromkeys(("colour", "scorer"), notation.colours)
+        names |= dict.fromkeys(("origin", "destination"), notation.rooms)
         return _table(MOVES, events, names, nullable=("scorer",))
 
     def record(self, place: int) -> dict[str, Any]:
         fixture = self.fixtures[place]
-        deal = Deal(self.box, self.deal_key, int(fixture["deal"]))
+        deal = Deal(self.notation, self.deal_key, int(fixture["deal"]))
         return from_deal(deal, self.log[place, : fixture["moves"]].tolist()).record()
 
 
 def _table(
     schema: pa.Schema, columns: Any, names: Mapping[str, Sequence[str]], nullable: Sequence[str]
 ) -> pa.Table:
-    """Built from buffers, since `pa.array` would make every worker import pandas."""
+    """`pa.array` imports pandas, which would double the time that a worker takes to start."""
     arrays = []
     for field in schema:
         kind = field.type.index_type if field.name in names else field.type

@@ -56,19 +56,19 @@ class Schedule:
 
     def seating(self, games: Array) -> tuple[Array, Array, Array]:
         """The deal, the line-up, and the entrant at each seat, for an array of game numbers."""
-        sitting = games // self.players
-        # What depends on the sitting is worked out once for all its rotations.
-        sittings = np.arange(sitting.min(), sitting.max() + 1)
-        deal, lineup = np.divmod(sittings, self.lineups)
+        table = games // self.players
+        # What depends on the table (a line-up in a deal) is worked out once for all rotations.
+        tables = np.arange(table.min(), table.max() + 1)
+        deal, lineup = np.divmod(tables, self.lineups)
         orders, order = np.array(CIRCULAR_ORDERS[self.players]), deal
         if self.lineups < self.all_lineups:
-            lineup = self._shuffled(sittings % self.all_lineups)
-            order = _scramble(sittings, derive(self.seed, "orders"))
+            lineup = self._shuffled(tables % self.all_lineups)
+            order = _scramble(tables, derive(self.seed, "orders"))
         circle = np.take_along_axis(self._members(lineup), orders[order % len(orders)], axis=1)
         seats = np.arange(self.players)
         rotations = circle[:, (seats[:, None] + seats) % self.players].reshape(-1, self.players)
-        place = sitting - sittings[0]
-        return deal[place], lineup[place], rotations[games - sittings[0] * self.players]
+        place = table - tables[0]
+        return deal[place], lineup[place], rotations[games - tables[0] * self.players]
 
     def _members(self, lineup: Array) -> Array:
         if self._listed:

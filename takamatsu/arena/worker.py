@@ -1,194 +1,131 @@
-"""One worker process, and the watchdog that names its hangs and crashes."""
+"""The program that a worker runs: it does what its parent sends, one job at a time.
 
+Jobs and answers are pickles on standard input and output. `watchdog.py` is the other end.
+"""
+
+import gc
+import io
+import logging
 import mmap
-import multiprocessing
 import os
+import pickle
 import signal
-import tempfile
-from concurrent.futures import BrokenExecutor, wait
+import sys
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+import cloudpickle
 import numpy as np
-from joblib.externals.loky import ProcessPoolExecutor
 
-from takamatsu.arena.match import (
-    IDLE,
-    IN_FLIGHT,
-    LOADING,
-    PLAYING,
-    Chunk,
-    Failure,
-    Order,
-    struck_out,
-)
-from takamatsu.engine.layout import BEACON_SLOTS, COMPILING, HURRY, MOVE, NUMBER, PHASE, PULSE, SEAT
+from takamatsu.arena.runner import Runner
+from takamatsu.arena.tasks import IDLE, LOADING, Bans, Caller, Chunk, Task
+from takamatsu.engine.jit.compiler import watch_compiler
+from takamatsu.engine.layout import COMPILING, HEARTBEAT_FIELDS, PHASE, PULSE
 from takamatsu.errors import InputError, RunError
 from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.loader import NoStrategy
+from takamatsu.strategies.players import Player, load_player
 
-LOADING_SECONDS = 300.0
-HURRY_SECONDS = 2.0
-"""After this long a worker starts no more games of a chunk, so little is ever unsaved."""
+MAX_PRINTED = 20_000
+"""Characters that plugins may print, in each worker of each run."""
 
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-@dataclass(frozen=True)
-class Caller:
-    """Where a task comes from: which run, and how its strategies find their files."""
-
-    run: str
-    folder: str = ""
-    path: tuple[str, ...] = ()
+heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64)  # In a worker, `main` shares it with the parent.
 
 
-@dataclass
-class _Lost(Exception):
-    cause: str
-    beacon: list[int]
+class _Printer(io.TextIOWrapper):
+    """Passes what plugins print on to stderr, until it becomes a flood."""
+
+    allowance = MAX_PRINTED
+    run = ""
+
+    def write(self, text: str) -> int:
+        if self.allowance >= 0:
+            super().write(text[: self.allowance])
+            self.allowance -= len(text)
+            if self.allowance < 0:
+                super().write("\nA plugin prints too much; the rest of its output is cut off.\n")
+        return len(text)
 
 
-def _inside(function: str, *arguments: Any) -> Any:
-    """Runs in the worker. Going by name spares the parent from importing numba."""
-    return getattr(import_module("takamatsu.arena.inside"), function)(*arguments)
+def main(heartbeat_path: str) -> None:
+    global heartbeat
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    with Path(heartbeat_path).open("r+b") as file:
+        heartbeat = np.frombuffer(mmap.mmap(file.fileno(), 0), np.int64)
+    with suppress(OSError):  # The parent may be killed, and cannot then remove it.
+        Path(heartbeat_path).unlink()
+    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    _shield_streams()
+    watch_compiler(lambda: _count_compilers(1), lambda: _count_compilers(-1))
+    gc.freeze()  # Collections need not look through numba's many objects again and again.
+    while jobs.peek(1):
+        caller, job = pickle.load(jobs)
+        answers.write(_answer(caller, job))
+        answers.flush()
 
 
-class Worker:
-    """A process of its own for one job, so that a crash takes no other job down.
-
-    Use it from one thread that outlives it, since on Linux it dies with that thread.
-    """
-
-    def __init__(self) -> None:
-        self._executor: Any = None
-        self._retired = False
-
-    def start(self) -> None:
-        if self._executor:
-            return
-        if self._retired:
-            raise RunError("The worker was stopped.")
-        handle, path = tempfile.mkstemp(prefix="takamatsu-")
-        try:
-            os.write(handle, bytes(8 * BEACON_SLOTS))
-            self._beacon = memoryview(mmap.mmap(handle, 0)).cast("q")
-            if hasattr(signal, "pthread_sigmask"):  # It starts deaf to Ctrl-C.
-                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            multiprocessing.current_process().daemon = False  # Dask's workers are daemons.
-            environment = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
-            # As a task, settling in would never reach a worker whose parent is killed first.
-            self._executor = executor = ProcessPoolExecutor(
-                1,
-                initializer=_inside,
-                initargs=("settle_in", path, os.getpid()),
-                env={**environment, "PYTHONHASHSEED": "0"},
-            )
-            settled = executor.submit(os.getpid)
-            while not wait([settled], timeout=0.05).done and not self._retired:
-                pass
-            if self._retired:
-                self._executor = executor
-                raise BrokenExecutor("it was stopped")
-            settled.result()
-        except (OSError, BrokenExecutor) as error:
-            self.kill()
-            raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
-        finally:
-            os.close(handle)
-            with suppress(OSError):
-                Path(path).unlink()
-
-    def kill(self, retire: bool = False) -> None:
-        self._retired |= retire
-        executor, self._executor = self._executor, None
-        if executor:
-            for process in list((executor._processes or {}).values()):
-                with suppress(OSError):
-                    os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            executor.shutdown(wait=False)
-
-    def describe(self, caller: Caller, entrant: Entrant) -> Entrant | InputError | None:
-        for last_try in (False, True):  # An idle worker may have died since its last task.
-            try:
-                return self._watch(caller, LOADING_SECONDS, "describe", entrant)  # type: ignore[no-any-return]
-            except _Lost as lost:
-                if lost.cause == "timeout":
-                    return InputError(
-                        f"{entrant.label} hangs while loading. Look for an endless loop."
-                    )
-                if last_try or lost.beacon[PHASE] == LOADING:
-                    break
-        return InputError(
-            f"{entrant.label} ends its process while loading. Run the file to see why."
-        )
-
-    def play(self, caller: Caller, order: Order) -> tuple[Chunk, dict[tuple[int, int], Failure]]:
-        """Play an order, starting again after each hang or crash with that seat's fate known."""
-        match, one_by_one, accidents = order.match, False, 0
-        bans: dict[int, tuple[int, str]] = {}
-        stopped_by, reached = None, order.games.start
-        while order.games:
-            for entrant, cause in struck_out(order.failures).items():
-                bans.setdefault(entrant, (reached, cause))
-            sent = replace(order, failures=dict(order.failures))
-            try:
-                chunk = self._watch(caller, match.move_timeout, "play", sent, bans, one_by_one)
-                return replace(chunk, failures=chunk.failures or stopped_by or ()), order.failures
-            except _Lost as lost:
-                failure = _blame(order, lost)
-                one_by_one |= lost.beacon[PHASE] == IN_FLIGHT
-            if failure is None:
-                if (accidents := accidents + 1) > 3:
-                    raise RunError(
-                        f"A worker was lost again and again near game {order.games.start}, and no "
-                        "move was at fault. The machine may be short of memory; try fewer --jobs."
-                    )
-            elif match.on_error == "forfeit":
-                order.failures[failure.game, failure.seat] = failure
-                reached = failure.game + 1
-            else:  # The games before it are played again, to be kept.
-                kept = failure.game - order.games.start
-                order = replace(order, games=order.games[: kept - kept % order.unit])
-                stopped_by = (failure,)
-        return Chunk(order.games, failures=stopped_by or ()), order.failures
-
-    def _watch(self, caller: Caller, move_timeout: float, *task: Any) -> Any:
-        self.start()
-        beacon = self._beacon
-        beacon[HURRY], beacon[PHASE] = 0, IDLE
-        try:
-            future = self._executor.submit(
-                _inside, "perform", caller.run, caller.folder, caller.path, *task
-            )
-            seen, stuck, playing, tick = None, 0.0, 0.0, min(0.05, move_timeout / 2)
-            # Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
-            while not wait([future], timeout=tick).done:
-                phase = LOADING if beacon[COMPILING] else beacon[PHASE]
-                stuck = stuck + tick if seen == (beacon[PULSE], phase) else 0.0
-                seen = beacon[PULSE], phase
-                playing += tick * (phase in (PLAYING, IN_FLIGHT))
-                beacon[HURRY] = playing > HURRY_SECONDS
-                if stuck > (move_timeout if phase in (PLAYING, IN_FLIGHT) else LOADING_SECONDS):
-                    cause = "timeout"
-                    break
-            else:
-                return future.result()
-        except BrokenExecutor:
-            cause = "crash"
-        last_seen = beacon.tolist()
-        self.kill()
-        raise _Lost(cause, last_seen)
+def _count_compilers(change: int) -> None:
+    """Tell the parent when numba is at work, which does not count against a move's time."""
+    heartbeat[COMPILING] += change
+    heartbeat[PULSE] += heartbeat[COMPILING] == 0
 
 
-def _blame(order: Order, lost: _Lost) -> Failure | None:
-    """The move that was being made, unless something else must have killed the worker."""
-    if lost.beacon[PHASE] != PLAYING or lost.beacon[NUMBER] not in order.games:
-        return None
-    game, seat = lost.beacon[NUMBER], lost.beacon[SEAT]
-    entrant = int(order.match.schedule.seating(np.array([game]))[2][0, seat])
-    if lost.cause == "crash" and order.match.entrants[entrant].origin == "built-in":
-        return None
-    return Failure(game, seat, lost.beacon[MOVE], entrant, lost.cause)
+def _shield_streams() -> None:
+    """Keep plugins away from the pipes to the parent."""
+    logger = logging.getLogger("takamatsu")
+    logger.addHandler(logging.StreamHandler(sys.stderr))
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    stderr = io.FileIO(2, "w", closefd=False)
+    sys.stdout = sys.stderr = _Printer(stderr, errors="backslashreplace", line_buffering=True)
+    sys.breakpointhook = _no_debugger
+
+
+def _no_debugger(*args: object, **kwargs: object) -> None:
+    raise RuntimeError("breakpoint() needs a terminal, so it works only with --debug")
+
+
+def _answer(caller: Caller, job: bytes) -> bytes:
+    """Do a job from the parent's folder and with its import path. Return its result or error."""
+    if caller.folder and Path(caller.folder).is_dir():
+        os.chdir(caller.folder)
+    sys.path += [entry for entry in caller.path if entry not in sys.path]
+    printer: TextIO = sys.stdout
+    if isinstance(printer, _Printer) and printer.run != caller.run:
+        printer.run, printer.allowance = caller.run, MAX_PRINTED
+    try:
+        name, *arguments = pickle.loads(job)
+        return bytes(cloudpickle.dumps((JOBS[name](*arguments), None)))
+    except Exception as error:
+        if not isinstance(error, InputError | RunError):
+            error.add_note(f"In the worker:\n{traceback.format_exc()}")
+        return bytes(cloudpickle.dumps((None, error)))
+    finally:
+        heartbeat[PHASE] = IDLE
+        printer.flush()
+
+
+def _load(entrant: Entrant) -> Player:
+    heartbeat[PULSE] += 1
+    heartbeat[PHASE] = LOADING
+    return load_player(entrant, afresh=True)
+
+
+def describe(entrant: Entrant) -> Entrant | InputError | None:
+    """Return the entrant as loaded, or why it does not load, or None for a helper in a folder."""
+    try:
+        return _load(entrant).described()
+    except InputError as error:
+        return None if entrant.from_folder and isinstance(error, NoStrategy) else error
+
+
+def play(task: Task, bans: Bans, one_by_one: bool) -> Chunk:
+    return Runner(task, _load, bans, heartbeat).play(one_by_one)
+
+
+JOBS: dict[str, Callable[..., Any]] = {"describe": describe, "play": play}

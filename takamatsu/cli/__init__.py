@@ -30,8 +30,8 @@ class _Commands(click.Group):
         except (KeyboardInterrupt, click.Abort) as error:
             _fail(130, "Interrupted.", error)
         finally:
-            if crews := sys.modules.get("takamatsu.arena.crews"):
-                crews.dismiss_workers()
+            if backends := sys.modules.get("takamatsu.arena.backends"):
+                backends.dismiss_workers()
 
 
 def _keep_failed_match(error: RunError) -> None:

@@ -25,9 +25,9 @@ def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug:
 
     The game is played again, so this runs the plugins that are stored in RUN.
     """
-    from takamatsu.game.story import frames
+    from takamatsu.game.frames import frames
     from takamatsu.render.replay import as_page, as_text
-    from takamatsu.run.showing import find_game
+    from takamatsu.run.replay import find_game
 
     if html:
         if html.suffix.lower() not in (".html", ".htm"):

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from takamatsu.errors import InputError, suggest
 from takamatsu.files import check_writable
 
 Decorator = Callable[[Any], Any]
@@ -42,15 +41,6 @@ def _csv_folder(context: object, option: object, folder: Path | None) -> Path | 
     if folder:
         check_writable(folder / "standings.csv")
     return folder
-
-
-def one_of(*choices: str) -> Callable[[object, click.Parameter, str | None], str | None]:
-    def check(context: object, option: click.Parameter, value: str | None) -> str | None:
-        if value is not None and value not in choices:
-            raise InputError(f'{option.opts[0]} cannot be "{value}". {suggest(value, choices)}')
-        return value
-
-    return check
 
 
 def games(meaning: str) -> Decorator:
@@ -88,7 +78,6 @@ failures = _all(
     click.option(
         "--on-error",
         metavar="stop|forfeit",
-        callback=one_of("stop", "forfeit"),
         help="What a failing strategy does to the run. Default: stop.",
     ),
     move_timeout,

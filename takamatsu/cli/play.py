@@ -11,11 +11,11 @@ from takamatsu.cli import options
 from takamatsu.cli.options import PATH, command, log
 from takamatsu.errors import InputError, printable
 from takamatsu.errors import command as command_line
-from takamatsu.files import check_writable, write_whole
+from takamatsu.files import check_writable, new_path, write_whole
 
 if TYPE_CHECKING:
     from takamatsu.game.move import Move
-    from takamatsu.study.sitting import Sitting
+    from takamatsu.study.person import GameWithPerson
 
 
 @command(
@@ -41,26 +41,25 @@ def play(
     from takamatsu.rules import load_rules, notice
     from takamatsu.rules.settings import as_setting
     from takamatsu.run.options import options as checked_options
-    from takamatsu.store.folder import new_path
-    from takamatsu.study.sitting import Sitting
+    from takamatsu.study.person import GameWithPerson
 
     seed, ruleset = checked_options(seed=seed, players=players).seed, load_rules(rules, set)
     out = out or new_path("game-", ".json")
     check_writable(out)
     if out.exists():
         raise InputError(f"{out}: already exists, and is never overwritten. Name another file.")
-    sitting = Sitting(strategies, ruleset, players, seat - 1, seed)
+    table = GameWithPerson(strategies, ruleset, players, seat - 1, seed)
     changes = [as_setting(key, value) for key, value in set.items()]
     _say(f"Seed {seed}. {notice(ruleset)}")
     _say(
-        f"You play {listed(sitting.colours)}. The round in which a marker reaches "
+        f"You play {listed(table.colours)}. The round in which a marker reaches "
         f"{ruleset.scoring.target} is the last, and the top score wins.\nTo see the palace: "
         + command_line("rules", rules=rules, set=changes, plot="palace.png")
     )
     try:
-        _converse(sitting)
+        _converse(table)
     finally:
-        write_whole(out, json.dumps(sitting.game.record() | {"names": sitting.names}) + "\n")
+        write_whole(out, json.dumps(table.game.record() | {"names": table.names}) + "\n")
         log.info("Saved the record. To see it again: %s", command_line("replay", out))
 
 
@@ -73,24 +72,24 @@ def _with_gain(move: "Move") -> str:
     return f"{move} ({move.scorer} {gain:+.3g})" if move.scorer else str(move)
 
 
-def _converse(sitting: "Sitting") -> None:
-    game = sitting.game
+def _converse(table: "GameWithPerson") -> None:
+    game = table.game
     while True:
-        for who, move in sitting.opponents_move():
+        for who, move in table.opponents_move():
             _say(f"{who}: {_with_gain(move)}")
         if game.is_over:
             break
         _say(f"\n{game.view()}\n")
-        if not (choice := _ask(sitting)):
+        if not (choice := _ask(table)):
             return
         game.play(choice)
     _say("\nThe game is over.")
-    for name, score, win in zip(sitting.names, game.scores, game.wins):
+    for name, score, win in zip(table.names, game.scores, game.wins):
         _say(f"{name}: {score} points{', wins' if win else ''}")
 
 
-def _ask(sitting: "Sitting") -> "Move | None":
-    moves = {str(number): move for number, move in enumerate(sitting.choices(), 1)}
+def _ask(table: "GameWithPerson") -> "Move | None":
+    moves = {str(number): move for number, move in enumerate(table.choices(), 1)}
     for number, move in moves.items():
         _say(f"{number:>3}. {_with_gain(move)}")
     while True:
@@ -99,7 +98,7 @@ def _ask(sitting: "Sitting") -> "Move | None":
         if reply in moves or reply in ("q", "quit"):
             return moves.get(reply)
         if reply in ("h", "hint", "?"):
-            hint = sitting.hint()
+            hint = table.hint()
             number = next(number for number, move in moves.items() if move == hint)
             _say(f"Hint: {number}. {_with_gain(hint)}")
         else:

@@ -31,8 +31,7 @@ def strategies(as_json: bool) -> None:
     click.option(
         "--kind",
         default="python",
-        metavar="python|rating|compiled",
-        callback=options.one_of("python", "rating", "compiled"),
+        type=click.Choice(["python", "rating", "compiled"]),
         help="Default: python.",
     ),
     example="new my_bot --kind rating",

@@ -8,6 +8,7 @@ import click
 from takamatsu.cli import options
 from takamatsu.cli.options import PATH, answer, command, given, log
 from takamatsu.errors import InputError
+from takamatsu.files import new_path
 
 if TYPE_CHECKING:
     from takamatsu.run.results import Run
@@ -48,11 +49,10 @@ def tournament(
     A STRATEGY is a name, a .py file or a folder of them, with optional arguments and label.
     With none, the quick built-ins play.
     """
-    from takamatsu.run import playing
-    from takamatsu.store.folder import new_path
+    from takamatsu.run import tournament as runs
 
     out = out or new_path()
-    run = playing.tournament(strategies or playing.QUICK_BUILT_INS, out=out, **given(chosen))
+    run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **given(chosen))
     _summarise(run, as_json, csv, saved_in=out)
 
 
@@ -78,9 +78,9 @@ def resume(run: Path, as_json: bool, csv: Path | None, **chosen: Any) -> None:
     This runs the plugins that are stored in RUN. --on-error and --move-timeout stay as they
     were unless they are given.
     """
-    from takamatsu.run import playing
+    from takamatsu.run import tournament as runs
 
-    _summarise(playing.resume(run, **given(chosen)), as_json, csv, saved_in=run)
+    _summarise(runs.resume(run, **given(chosen)), as_json, csv, saved_in=run)
 
 
 @command(
@@ -90,7 +90,7 @@ def resume(run: Path, as_json: bool, csv: Path | None, **chosen: Any) -> None:
 )
 def report(run: Path, out: Path) -> None:
     """Write the page of a saved run."""
-    from takamatsu.run.publishing import write_report
+    from takamatsu.run.outputs import write_report
     from takamatsu.run.results import load
 
     write_report(load(run), out)
@@ -103,10 +103,10 @@ def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | Non
     document = run.summary()
     try:  # Files come first, since `| head` ends the command while it prints.
         if csv or saved_in:
-            from takamatsu.run import publishing
+            from takamatsu.run import outputs
         if csv:
-            publishing.write_tables(run, csv)
-        chart = saved_in and publishing.write_chart(document, saved_in)
+            outputs.write_tables(run, csv)
+        chart = saved_in and outputs.write_chart(document, saved_in)
     finally:
         answer(document, everything(document), as_json)
     if chart:

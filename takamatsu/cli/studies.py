@@ -37,10 +37,10 @@ def compare(a: str, b: str, as_json: bool, csv: Path | None, **chosen: Any) -> N
     from takamatsu.render.verdicts import comparison
     from takamatsu.study import compare as study
 
-    result = vars(study.compare(a, b, **given(chosen)))
-    answer(result, comparison(result), as_json)
+    result = study.compare(a, b, **given(chosen))
+    answer(vars(result), comparison(result), as_json)
     if csv:
-        write_records(csv, {"comparison": [result]})
+        write_records(csv, {"comparison": [vars(result)]})
 
 
 @command(
@@ -71,12 +71,12 @@ def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **chos
     """
     from takamatsu.render.data import write_records
     from takamatsu.render.findings import all_checks, verdict
-    from takamatsu.study.balance import running as study
+    from takamatsu.study.balance import report as study
 
-    report = vars(study.balance(strategies, **given(chosen)))
-    answer(report, [*verdict(report), *all_checks(report)], as_json)
+    report = study.balance(strategies, **given(chosen))
+    answer(vars(report), [*verdict(report), *all_checks(report)], as_json)
     if csv:
-        write_records(csv, {name: rows for name, rows in report.items() if isinstance(rows, list)})
+        write_records(csv, {k: rows for k, rows in vars(report).items() if isinstance(rows, list)})
     if chosen["out"]:
         log.info("Wrote %s, with the evidence and a way to fix what is unfair.", chosen["out"])
     else:
@@ -99,7 +99,7 @@ def experiment(file: Path, out: Path, as_json: bool, **chosen: Any) -> None:
 
     Run it again to continue where it stopped.
     """
-    from takamatsu.study.experiment.running import run_experiment
+    from takamatsu.study.experiment.experiment import run_experiment
 
     answer(*run_experiment(file, out, **given(chosen)), as_json)
     log.info("Wrote %s, with the tables as CSV beside it.", out / "report.html")

@@ -1,8 +1,8 @@
 """The row, the draw pile and the hands: rules 5 and 13 to 17."""
 
-from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at, short_at
 from takamatsu.engine.layout import FACE_DOWN, HIDDEN, Game, Position
-from takamatsu.engine.machine import components_at, short_at
 from takamatsu.engine.streams import below
 from takamatsu.rules.ruleset import MAX_ROW
 

@@ -3,9 +3,10 @@
 from numba import boolean, int64
 
 from takamatsu.engine.cards import take_card
-from takamatsu.engine.compiling import array_of, compiled, entry
 from takamatsu.engine.gains import priced
 from takamatsu.engine.groups import MOVE_BITS, Move
+from takamatsu.engine.jit.compiler import array_of, compiled, entry
+from takamatsu.engine.jit.instructions import call_strategy
 from takamatsu.engine.layout import (
     GAME,
     LEVELS,
@@ -18,9 +19,8 @@ from takamatsu.engine.layout import (
     Stream,
     Workspace,
 )
-from takamatsu.engine.machine import call_strategy
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves
-from takamatsu.engine.sampling import sample
+from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import shuffle
 from takamatsu.engine.turns import deal, play, score_of
 
@@ -73,8 +73,7 @@ def ask(
     pick: int, parameters: int, position: Position, stream: Stream, workspace: Workspace
 ) -> Move:
     """The move of a compiled strategy, which is given by two addresses."""
-    move: Move = call_strategy(pick, parameters, position, stream, workspace)
-    return move
+    return call_strategy(pick, parameters, position, stream, workspace)
 
 
 @entry(GAME, int64)

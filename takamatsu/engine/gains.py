@@ -1,9 +1,9 @@
 """What a move adds to a score now, as far as the row shows it, in 1/scale points."""
 
-from takamatsu.engine.compiling import compiled, inlined
 from takamatsu.engine.groups import Move, with_price
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import FACE_DOWN, Position
-from takamatsu.engine.machine import components_at
 from takamatsu.engine.turns import arrivals
 
 

@@ -7,8 +7,8 @@ move also carries what it gains, so that one number is all that Python needs to 
 These functions work on ints and NumPy arrays in Python too, through `in_python`.
 """
 
-from takamatsu.engine.compiling import inlined
-from takamatsu.engine.machine import lowest
+from takamatsu.engine.jit.compiler import inlined
+from takamatsu.engine.jit.instructions import lowest
 
 Group = int
 Move = int
@@ -35,8 +35,7 @@ def count_of(group: Group, colour: int) -> int:
 
 @inlined
 def first_colour(group: Group) -> int:
-    colour: int = lowest(group) >> 2
-    return colour
+    return lowest(group) >> 2
 
 
 @inlined
@@ -47,7 +46,7 @@ def size(group: Group) -> int:
 
 @inlined
 def next_subgroup(group: Group, room: Group) -> Group:
-    """Counts down through every part of `room`, like an odometer, and ends on 0."""
+    """Return the next smaller selection from `room`. From the whole room, all come by, then 0."""
     one = 1 << 4 * first_colour(group)
     return (group - one) | (room & (one - 1))
 

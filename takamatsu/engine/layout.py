@@ -9,6 +9,7 @@ import threading
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from takamatsu.rules.ruleset import MAX_CARDS, MAX_COLOURS, MAX_ROOMS, MAX_ROW, MAX_SAMURAI
 
@@ -104,15 +105,16 @@ GAME = record(position=POSITION, secrets=SECRETS)
 
 # Level LEVELS is the engine's own. Pages that are never touched cost no memory.
 WORKSPACE = record(
-    lots=(record(end="i8", shift="i8", span="i4", width="u1", origin="u1"), MAX_ROOMS),
-    leads=("i8", MAX_ROOMS * MAX_GROUP),
+    tickets=(record(end="i8", shift="i8", span="i4", width="u1", origin="u1"), MAX_ROOMS),
+    homecomings=("i8", MAX_ROOMS * MAX_GROUP),
     games=(GAME, LEVELS + 1),
     positions=(POSITION, LEVELS + 1),
     moves=("i8", (LEVELS + 1, MAX_MOVES)),
 )
 
-# Slots of the beacon, the shared memory through which a parent watches its worker.
-PULSE, NUMBER, SEAT, MOVE, HURRY, PHASE, COMPILING, BEACON_SLOTS = range(8)
+# The fields of the heartbeat: shared memory in which a worker says what it is doing, so that its
+# parent can name a hang or a crash. The parent writes only HURRY.
+PULSE, NUMBER, SEAT, MOVE, HURRY, PHASE, COMPILING, HEARTBEAT_FIELDS = range(8)
 
 # Names for annotations: numba sees the records above, and Python never looks inside.
 Position: TypeAlias = Any
@@ -120,7 +122,8 @@ Secrets: TypeAlias = Any
 Game: TypeAlias = Any
 Stream: TypeAlias = Any
 Workspace: TypeAlias = Any
-Array: TypeAlias = Any
+Record: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
 
 Memory: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 """How Python holds a record."""

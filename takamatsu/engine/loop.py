@@ -1,10 +1,12 @@
-"""The one game loop: play until each game in flight has ended or waits for Python."""
+"""The one game loop. It plays in every slot until the game there ends or waits for Python."""
 
 import numpy as np
+from numba import int64
 
-from takamatsu.engine.compiling import array_of, compiled, entry
 from takamatsu.engine.gains import priced
 from takamatsu.engine.groups import NO_MOVE
+from takamatsu.engine.jit.compiler import array_of, compiled, entry
+from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
 from takamatsu.engine.layout import (
     GAME,
     HURRY,
@@ -16,10 +18,10 @@ from takamatsu.engine.layout import (
     STREAM,
     WORKSPACE,
     Array,
+    Record,
     Workspace,
     record,
 )
-from takamatsu.engine.machine import call_strategy, components_at, overwrite
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
 from takamatsu.engine.streams import open_stream
 from takamatsu.engine.turns import deal, marker_points, play
@@ -40,109 +42,124 @@ FIXTURE = record(
     capped="?",
 )
 
-# Addresses of a compiled `pick` and its parameters. Zero stands for a strategy in Python.
-PLAYER = record(pick="i8", parameters="i8", built_in="?")
+# How the loop gets a player's moves.
+PLAYER = record(
+    pick="i8",  # the address of a compiled `pick`, or 0 if Python is to be asked
+    parameters="i8",  # the address of its `self`
+    trusted="?",  # whether its moves go unchecked, as those of a built-in do
+    sees_end="?",  # whether its finished games stay in their slots until Python has seen them
+)
 
-# A game in flight.
-TABLE = record(
+# A place for one game in progress.
+SLOT = record(
     fixture="i8",
     reply="i8",  # Python's move for the seat that waits
     game=GAME,
     players=(PLAYER, MAX_SEATS),
     streams=(STREAM, MAX_SEATS),
     forfeit_at=("i4", MAX_SEATS),
+    stays="?",  # after the game has ended
 )
 
-BATCH = record(
+# What the games of a batch share, and which of them is to begin next.
+QUEUE = record(
     components="i8",
     deal_key="i8",
     seat_key="i8",
-    next="i8",  # the first fixture that has not begun
+    next="i8",
     stop="i8",
-    least="i8",  # When hurried, stop before a game whose number is a multiple of this.
+    unit="i8",  # When hurried, stop before a game whose number is a multiple of this.
 )
 
 
 @compiled
-def _begin(table: Array, batch: Array, fixture: Array, players: Array) -> None:
-    deal(table.game, batch.components, batch.deal_key, fixture.deal, 0, 0)
-    for seat in range(components_at(batch.components).players):
-        overwrite(table.players[seat], players[fixture.entrants[seat]])
-        table.forfeit_at[seat] = fixture.forfeit_at[seat]
-        open_stream(table.streams[seat], batch.seat_key, fixture.number * MAX_SEATS + seat)
+def _begin(slot: Record, queue: Record, fixture: Record, players: Array) -> None:
+    deal(slot.game, queue.components, queue.deal_key, fixture.deal, 0, 0)
+    slot.stays, slot.reply = False, NO_MOVE
+    for seat in range(components_at(queue.components).players):
+        overwrite(slot.players[seat], players[fixture.entrants[seat]])
+        slot.forfeit_at[seat] = fixture.forfeit_at[seat]
+        slot.stays |= slot.players[seat].sees_end
+        open_stream(slot.streams[seat], queue.seat_key, fixture.number * MAX_SEATS + seat)
 
 
 @compiled
-def _finish(table: Array, fixture: Array) -> None:
-    position = table.game.position
+def _finish(slot: Record, fixture: Record) -> None:
+    position = slot.game.position
     for turn in range(MAX_SEATS):
         fixture.order[turn] = position.order[turn]
-        fixture.hidden_points[turn] = table.game.secrets.hidden_points[turn]
+        fixture.hidden_points[turn] = slot.game.secrets.hidden_points[turn]
         if turn < components_at(position.components).players:
             fixture.markers[turn] = marker_points(position, turn)
     fixture.moves = position.move_count
     fixture.capped = not position.last_round
 
 
-@entry(
-    BATCH,
-    array_of(TABLE),
-    array_of(FIXTURE),
-    array_of(PLAYER),
-    array_of("i8", 2),
-    array_of("i8"),
-    WORKSPACE,
-    nogil=True,
-    _nrt=False,
-)
+_GAMES = QUEUE, array_of(SLOT), array_of(FIXTURE), array_of(PLAYER)
+
+
+@entry(*_GAMES, int64)
+def begin_in(queue: Record, slots: Array, fixtures: Array, players: Array, place: int) -> None:
+    """Begin fixture number `place` in the slot of that number, whatever was there."""
+    _begin(slots[place], queue, fixtures[place], players)
+    slots[place].fixture = place
+
+
+@entry(*_GAMES, array_of("i8", 2), array_of("i8"), WORKSPACE, nogil=True, _nrt=False)
 def advance(
-    batch: Array,
-    tables: Array,
+    queue: Record,
+    slots: Array,
     fixtures: Array,
     players: Array,
     log: Array,
-    beacon: Array,
+    heartbeat: Array,
     workspace: Workspace,
 ) -> int:
-    """Play on at every table, and return how many now wait for Python.
+    """Play on in every slot, and return in how many the game now waits for Python.
 
-    Fixture `i` logs its priced moves in row `i` of `log`, wrapping round; with no rows, none do.
+    A vacant slot takes the next fixture of the queue. Fixture `i` logs its priced moves in row
+    `i` of `log`, wrapping round; with no rows, nothing is logged.
     """
     waiting = 0
-    for place in range(len(tables)):
-        table = tables[place]
-        position = table.game.position
+    for place in range(len(slots)):
+        slot = slots[place]
+        position = slot.game.position
         while True:
-            if table.fixture == VACANT:
-                if batch.next == batch.stop:
+            if slot.fixture == VACANT:
+                if queue.next == queue.stop:
                     break
-                fixture = fixtures[batch.next]
-                if beacon[HURRY] and batch.next and fixture.number % batch.least == 0:
+                fixture = fixtures[queue.next]
+                if heartbeat[HURRY] and queue.next and fixture.number % queue.unit == 0:
                     break
-                _begin(table, batch, fixture, players)
-                table.fixture = batch.next
-                batch.next += 1
+                _begin(slot, queue, fixture, players)
+                slot.fixture = queue.next
+                queue.next += 1
             seat = position.seat
-            beacon[PULSE] += 1
-            beacon[NUMBER] = fixtures[table.fixture].number
-            beacon[SEAT] = seat
-            beacon[MOVE] = position.move_count
-            player = table.players[seat]
-            if table.reply == NO_MOVE:
-                if player.pick == 0 or position.move_count >= table.forfeit_at[seat]:
+            heartbeat[PULSE] += 1
+            heartbeat[NUMBER] = fixtures[slot.fixture].number
+            heartbeat[SEAT] = seat
+            heartbeat[MOVE] = position.move_count
+            player = slot.players[seat]
+            if slot.reply == NO_MOVE:
+                if (
+                    position.over
+                    | (player.pick == 0)
+                    | (position.move_count >= slot.forfeit_at[seat])
+                ):
                     waiting += 1
                     break
-                stream = table.streams[seat]
-                table.reply = call_strategy(
+                stream = slot.streams[seat]
+                slot.reply = call_strategy(
                     player.pick, player.parameters, position, stream, workspace
                 )
-            if not player.built_in and faults_of(position, table.reply) != LEGAL:
+            if not player.trusted and faults_of(position, slot.reply) != LEGAL:
                 raise IllegalMove
             if len(log):
-                log[table.fixture % len(log), position.move_count] = priced(position, table.reply)
-            play(table.game, table.reply)
-            table.reply = NO_MOVE
+                log[slot.fixture % len(log), position.move_count] = priced(position, slot.reply)
+            play(slot.game, slot.reply)
+            slot.reply = NO_MOVE
             if position.over:
-                _finish(table, fixtures[table.fixture])
-                table.fixture = VACANT
+                _finish(slot, fixtures[slot.fixture])
+                if not slot.stays:
+                    slot.fixture = VACANT
     return waiting

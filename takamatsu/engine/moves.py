@@ -1,6 +1,5 @@
 """Which moves are legal: rules 7 to 12."""
 
-from takamatsu.engine.compiling import compiled, inlined
 from takamatsu.engine.groups import (
     MOVE_BITS,
     Group,
@@ -13,8 +12,9 @@ from takamatsu.engine.groups import (
     origin_of,
     size,
 )
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
 from takamatsu.engine.layout import MAX_MOVES, Array, Position
-from takamatsu.engine.machine import components_at, lowest, rooms_with, without_lowest
 from takamatsu.errors import RunError
 
 # What is wrong with a move, a bit for each fault.

@@ -1,8 +1,19 @@
-"""Random and greedy moves, with exactly their distributions, without listing every move."""
+"""The moves of `random` and `greedy`, found without listing every legal move.
+
+The plain way is `moves.list_moves`: list them all, and draw one, or one of the best.
+`_best_by_listing` below does that for `greedy`. The shortcuts must give each move exactly the
+chance that the plain way gives it, and tests/engine/test_referee.py holds them to that.
+
+`random` counts instead of listing. Each room's legal groups can be counted from the number of
+samurai of each colour in it, so it draws one number below the total, and builds only that move.
+
+`greedy` works back from the homes. Only a move that brings samurai home is worth anything, and
+a table says which group sizes do that from each room. If none is worth more than nothing, it
+takes a random move that is worth exactly nothing.
+"""
 
 import numpy as np
 
-from takamatsu.engine.compiling import compiled, inlined
 from takamatsu.engine.gains import gain_of_card, priced
 from takamatsu.engine.groups import (
     Group,
@@ -19,8 +30,9 @@ from takamatsu.engine.groups import (
     samurai_of,
     size,
 )
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at, lowest, without_lowest
 from takamatsu.engine.layout import LEVELS, Array, Position, Stream, Workspace
-from takamatsu.engine.machine import components_at, lowest, without_lowest
 from takamatsu.engine.moves import (
     LEGAL,
     add_moves,
@@ -32,56 +44,66 @@ from takamatsu.engine.moves import (
 from takamatsu.engine.streams import as_word, below, split
 
 _TRIES_AT_RANDOM = 4
-_PARTS_OF_TWO_COLOURS = np.outer(np.arange(1, 17), np.arange(1, 17)).ravel()
+_SUBGROUPS_OF_TWO_COLOURS = np.outer(np.arange(1, 17), np.arange(1, 17)).ravel()
 
 
 @inlined
-def _parts(group: Group) -> int:
+def _count_subgroups(group: Group) -> int:
     """In how many ways some, all or none of `group` can be picked."""
     count = 1
     for pair in range(4):
-        count *= _PARTS_OF_TWO_COLOURS[group >> 8 * pair & 0xFF]
+        count *= _SUBGROUPS_OF_TWO_COLOURS[group >> 8 * pair & 0xFF]
     return count
 
 
 @inlined
-def _legal_numbers(room: Group, colour: int, rivals: Group) -> tuple[int, int, int]:
-    """Number the groups that hold the mover (rule 7) as an odometer does, with the rivals as its
-    slowest wheels. Those without a rival then come first (rule 8) and the whole room comes last
-    (rule 9), so the legal ones are a range. Returns its start, its end and the count of all."""
-    own, parts = count_of(room, colour), _parts(room - samurai_of(colour, 1))
+def legal_group_range(room: Group, colour: int, rivals: Group) -> tuple[int, int, int]:
+    """Return the first index of the legal groups in `room`, their end, and the number of indexes.
+
+    Every group that holds the mover (rule 7) has an index. Its digits say how many more samurai
+    of each colour come along, and the rivals' digits are the most significant. So the groups
+    without a rival (rule 8) come first, the whole room (rule 9) is last, and the rest are legal.
+    """
+    own, parts = count_of(room, colour), _count_subgroups(room - samurai_of(colour, 1))
     without_rivals = own * (size(room & ~rivals) - own + 1)
     return without_rivals * (room & rivals != 0), parts - (size(room) - largest_group(room)), parts
 
 
 @compiled
 def random_move(position: Position, stream: Stream, workspace: Workspace) -> Move:
-    """Give each legal group a ticket for each destination that it may have, and draw one."""
+    """Draw any legal move, each as likely as the next.
+
+    Each legal group of a room gets as many tickets as any group there can have destinations. A
+    ticket is drawn, and its digits give the group and the destination. Some tickets name a
+    destination that their group lacks, and then another is drawn.
+    """
     components, colour = components_at(position.components), position.colour
     rooms, count, total = origins(position, colour), 0, 0
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
-        start, end, parts = _legal_numbers(position.board[origin], colour, position.rivals[colour])
+        start, end, parts = legal_group_range(
+            position.board[origin], colour, position.rivals[colour]
+        )
         width = components.most_destinations[origin, largest_group(position.board[origin])]
-        lot = workspace.lots[count]
-        lot.origin, lot.width = origin, width
-        lot.span, lot.shift = parts * width, start * width - total
+        room = workspace.tickets[count]
+        room.origin, room.width = origin, width
+        room.span, room.shift = parts * width, start * width - total
         total += (end - start) * width
-        lot.end, count = total, count + 1
+        room.end, count = total, count + 1
     while True:
         ticket, place = below(stream, total), 0
         for passed in range(count):
-            place += ticket >= workspace.lots[passed].end
-        lot, group = workspace.lots[place], samurai_of(colour, 1)
-        others, word = position.board[lot.origin] - group, as_word(ticket + lot.shift, lot.span)
-        for wheel in range(components.turns):
-            other = position.order[components.rivals_first[position.turn, wheel]]
+            place += ticket >= workspace.tickets[passed].end
+        room, group = workspace.tickets[place], samurai_of(colour, 1)
+        others, word = position.board[room.origin] - group, as_word(ticket + room.shift, room.span)
+        for digit in range(components.turns):
+            other = position.order[components.rivals_first[position.turn, digit]]
             followers, word = split(word, count_of(others, other) + 1)
             group += samurai_of(other, followers)
-        way, _ = split(word, lot.width)
-        destination = _nth_room(components.reach[lot.origin, size(group)], way)
-        if destination >= 0:  # Else this group has fewer destinations than the room's widest.
-            return make_move(lot.origin, destination, group)
+        way, _ = split(word, room.width)
+        destination = _nth_room(components.reach[room.origin, size(group)], way)
+        if destination >= 0:
+            return make_move(room.origin, destination, group)
 
 
 @inlined
@@ -90,18 +112,17 @@ def _nth_room(rooms: int, n: int) -> int:
     rooms = without_lowest(rooms) if n else rooms
     while n > 1:
         rooms, n = without_lowest(rooms), n - 1
-    room: int = lowest(rooms) if rooms else -1
-    return room
+    return lowest(rooms) if rooms else -1
 
 
 @compiled
-def best_leads(
-    position: Position, mover: int, own: int, rival: int, leads: Array
+def best_homecomings(
+    position: Position, mover: int, own: int, rival: int, found: Array
 ) -> tuple[int, int]:
-    """The highest `own * gain - rival * rival_gain` of `mover`'s moves, if it is above 0.
+    """Find the highest `own * gain - rival * rival_gain` of `mover`'s moves, if it is above 0.
 
-    This works back from the homes. A lead is an origin with the samurai that would score from
-    it, without their escort. Returns the worth, and the number of `leads` that have it.
+    A homecoming is an origin with the samurai that would score from it, whoever escorts them.
+    The best ones are put in `found`. Returns their worth and their number.
     """
     components = components_at(position.components)
     rooms, rivals = origins(position, mover), position.rivals[mover]
@@ -124,20 +145,20 @@ def best_leads(
                 count, total = count + 1, total + gain
                 worth = weight * total * (sizes >> count & escorts != 0)
                 kept, best = kept * (worth <= best), max(best, worth)
-                leads[kept] = make_move(origin, 0, samurai_of(colour, count))
+                found[kept] = make_move(origin, 0, samurai_of(colour, count))
                 kept += worth == best
     return best, kept
 
 
 @inlined
-def _follow_lead(position: Position, lead: Move, moves: Array, count: int) -> int:
-    """Add the legal moves that bring exactly the lead's samurai home."""
-    components, origin = components_at(position.components), origin_of(lead)
+def _add_escorts(position: Position, homecoming: Move, moves: Array, count: int) -> int:
+    """Add the legal moves that bring exactly these samurai home."""
+    components, origin = components_at(position.components), origin_of(homecoming)
     own, rivals = all_of(position.colour), position.rivals[position.colour]
-    room, scorer = position.board[origin], first_colour(lead)
+    room, scorer = position.board[origin], first_colour(homecoming)
     escort = others = room & ~all_of(scorer)
     while True:
-        group = group_of(lead) + escort
+        group = group_of(homecoming) + escort
         homes = components.reach[origin, size(group)] & components.home_rooms[scorer]
         homes *= group_faults(group, room, own, rivals) == LEGAL
         count = add_moves(moves, count, origin, homes, group)
@@ -148,6 +169,7 @@ def _follow_lead(position: Position, lead: Move, moves: Array, count: int) -> in
 
 @compiled
 def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
+    """The plain way: list every move, keep the best in `moves`, and return their number."""
     kept, best = 0, -(1 << 62)
     for place in range(list_moves(position, moves)):
         price = priced(position, moves[place])
@@ -163,10 +185,10 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
     """Any one of the moves with the highest `gain - rival_gain / (players - 1)`."""
     opponents = components_at(position.components).players - 1
     moves, count = workspace.moves[LEVELS], 0
-    best, leads = best_leads(position, position.colour, opponents, 1, workspace.leads)
+    best, found = best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
     if best > 0:
-        for lead in range(leads):
-            count = _follow_lead(position, workspace.leads[lead], moves, count)
+        for place in range(found):
+            count = _add_escorts(position, workspace.homecomings[place], moves, count)
     else:
         # Most moves are worth nothing, and the first such that chance turns up is a fair pick.
         for _ in range(_TRIES_AT_RANDOM):
@@ -175,5 +197,4 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
             if own_price(price) == rival_price(price):
                 return move
         count = _best_by_listing(position, opponents, moves)
-    chosen: Move = moves[below(stream, count)]
-    return chosen
+    return moves[below(stream, count)]

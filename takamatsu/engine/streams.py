@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from takamatsu.engine.compiling import compiled, inlined
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import high_product
 from takamatsu.engine.layout import Array, Stream
-from takamatsu.engine.machine import high_product
 
 # Unsigned throughout, since signed overflow is undefined in compiled code.
 _STEP, _FIRST, _SECOND = map(
@@ -42,8 +42,7 @@ def split(word: np.uint64, limit: int) -> tuple[int, np.uint64]:
 @inlined
 def below(stream: Stream, limit: int) -> int:
     """A whole number from 0 to `limit - 1`."""
-    number: int = high_product(_next_word(stream), limit)
-    return number
+    return high_product(_next_word(stream), limit)
 
 
 @inlined

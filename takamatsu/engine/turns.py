@@ -1,7 +1,6 @@
 """A game from its deal to its end."""
 
 from takamatsu.engine.cards import refill_row, show_hand, take_card, take_in_public
-from takamatsu.engine.compiling import compiled, inlined
 from takamatsu.engine.groups import (
     Move,
     all_of,
@@ -11,8 +10,9 @@ from takamatsu.engine.groups import (
     origin_of,
     samurai_of,
 )
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at, erase
 from takamatsu.engine.layout import HIDDEN, NOBODY, Game, Position
-from takamatsu.engine.machine import components_at, erase
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
 

@@ -1,23 +1,25 @@
-"""A game with all its secrets."""
+"""A game with all its secrets, and the view of it that one seat has. Each can make the other."""
 
 import os
+import random
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from takamatsu.engine.entries import play_checked, score
-from takamatsu.engine.layout import GAME, POSITION, fields, offset
+from takamatsu.engine.entries import play_checked, sample_game, score
+from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields, offset
 from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.placing import ranks_and_wins
-from takamatsu.errors import InputError, quoted
-from takamatsu.game.box import Box, open_box
-from takamatsu.game.move import Move
+from takamatsu.engine.winners import ranks_and_wins
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.game.move import Move, describe_group
+from takamatsu.game.notation import Notation, notation_for, stream_from
 from takamatsu.game.records import read_record, write_record
+from takamatsu.game.seat import Seat
 from takamatsu.game.setup import Deal, set_position
-from takamatsu.game.view import Seat, View, stream_from
-from takamatsu.rules import RulesSource, load_rules
+from takamatsu.rules import Rules, RulesSource, load_rules
 from takamatsu.seeds import derive, fresh_seed
 
 _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
@@ -26,22 +28,31 @@ _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
 
 
 class Game:
-    """The whole truth, for searching in and for testing a strategy.
+    """A game with all its secrets, for searching in and for testing a strategy.
 
-    `Game(players, seed)` is the first deal of a tournament with that seed.
+    Args:
+        players: 2 to 5.
+        seed: The game is the first deal of a tournament with this seed. None takes a fresh one.
+        rules: A ruleset's path, or a dict with its keys. By default the standard one.
+
+    >>> game = takamatsu.Game(players=3)
+    >>> while not game.is_over:
+    ...     game.play(max(game.moves, key=lambda move: move.gain))
+    >>> sum(game.wins)
+    1.0
     """
 
     # `_past` is a chain of (earlier chain, priced move) that ends in bytes, so copies share it.
     __slots__ = ("_past", "_setting", "_state")
     _past: Any
-    _setting: tuple[Box, int, Deal | None]  # with the key to its views' chance
+    _setting: tuple[Notation, int, Deal | None]  # with the key to its views' chance
     _state: bytearray
 
     def __init__(self, players: int = 4, seed: int | None = 1, rules: RulesSource = None) -> None:
         seed = fresh_seed() if seed is None else seed
-        deal = Deal(open_box(load_rules(rules), players), derive(seed, "deals"))
+        deal = Deal(notation_for(load_rules(rules), players), derive(seed, "deals"))
         self._state, self._past = deal.begin(), b""
-        self._setting = deal.box, derive(seed, "views"), deal
+        self._setting = deal.notation, derive(seed, "views"), deal
 
     @staticmethod
     def from_position(
@@ -60,28 +71,54 @@ class Game:
         rules: RulesSource = None,
         seed: int = 1,
     ) -> "Game":
-        """A position set by hand, with `colour` to move. What is left out comes from `seed`.
+        """Set up a position by hand. Whatever is left out is drawn from `seed`.
 
-        `colours` is the turn order, with a player for each unless `players` is 2. In `row`, None
-        is a face-down card, and `face_down` may give their values.
+        Args:
+            board: Room to {colour: count}.
+            colours: The turn order. Each colour is a player, unless `players` is 2.
+            players: 2 to 5. By default as many as `colours`, or 4.
+            colour: The colour to move. By default the first.
+            row: The cards on offer, the next first, with None for a face-down one.
+            face_down: The values of those face-down cards.
+            discards: The open cards that have been used.
+            markers: Colour to points.
+            hidden: Colour to the values of its hidden cards.
+            round: From 0.
+            last_round: Whether the end is triggered. By default, if a marker is at the target.
+            rules: As for `Game`.
+            seed: For the cards that are not given.
+
+        >>> game = takamatsu.Game.from_position({"outer1": {"blue": 1}}, row=[4])
+        >>> [(str(move), move.gain) for move in game.moves]
+        [('1 blue from outer1 to outer2', 4.0)]
         """
-        box = open_box(load_rules(rules), players or (len(colours) if colours else 4))
-        order = tuple(colours or (box.rules.turn_order or box.colours)[: box.turns])
-        deal = Deal(box, derive(seed, "deals"), order=order)
+        notation = notation_for(load_rules(rules), players or (len(colours) if colours else 4))
+        order = tuple(colours or (notation.rules.turn_order or notation.colours)[: notation.turns])
+        deal = Deal(notation, derive(seed, "deals"), order=order)
         state = set_position(
             deal, board, colour or order[0], row, face_down, discards, markers or {}, hidden or {}
         )
         position = fields(state, POSITION)
-        triggered = position["markers"].max() >= box.rules.scoring.target
+        triggered = position["markers"].max() >= notation.rules.scoring.target
         position["round"] = round
         position["last_round"] = triggered if last_round is None else last_round
-        return assemble(box, state, derive(seed, "views"))
+        return assemble(notation, state, derive(seed, "views"))
 
     @staticmethod
     def from_record(
         record: Mapping[str, Any] | str | os.PathLike[str], move: int | None = None
     ) -> "Game":
-        """The game of a record or a record's file: whole, or just before move number `move`."""
+        """Play a record again, and check it against the rules.
+
+        Args:
+            record: What `record()` returns, or the path of a JSON file with that.
+            move: Stop just before this move, counted from 0. By default at the end.
+
+        >>> game = takamatsu.Game()
+        >>> game.play(game.moves[0])
+        >>> takamatsu.Game.from_record(game.record(), move=0).seat
+        0
+        """
         place, deal, played = read_record(record)
         if move is not None and not (isinstance(move, int) and 0 <= move <= len(played.moves)):
             raise InputError(f"{place}: has no move {quoted(move)}. Give 0 to {len(played.moves)}.")
@@ -95,14 +132,18 @@ class Game:
         return game
 
     def record(self) -> dict[str, Any]:
-        """The game so far, ready for `json.dump` and `Game.from_record`."""
-        box, _, deal = self._setting
+        """Return the game so far, ready for `json.dump` and `Game.from_record`.
+
+        >>> takamatsu.Game(players=3).record()["scores"]
+        [0, 0, 0]
+        """
+        notation, _, deal = self._setting
         if deal is None:
             raise InputError("Only a game that began with a deal has a record; this one did not.")
         drawn = int(fields(self._state, GAME)["secrets"]["drawn"])
         view = self.view()
         return write_record(
-            box, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
+            notation, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
         )
 
     @property
@@ -116,17 +157,34 @@ class Game:
         return self._setting[0].moves(self._state)
 
     def play(self, move: Move) -> None:
-        box = self._setting[0]
+        """Make a move. An illegal one changes nothing, and its `InputError` names the rule.
+
+        Args:
+            move: One of `moves`, or a `Move` made by hand.
+
+        >>> game = takamatsu.Game()
+        >>> game.play(game.moves[0])
+        >>> game.seat
+        1
+        """
+        notation = self._setting[0]
         try:
-            code = move._code if move._codebook is box.rules else box.code(move)
+            code = move._code if move._codebook is notation.rules else notation.code(move)
         except AttributeError:
-            code = box.code(move)
+            code = notation.code(move)
         try:
             self._past = self._past, play_checked.call(self._state, code)
         except IllegalMove:
-            raise InputError(box.explain(self._state, code)) from None
+            raise InputError(notation.explain(self._state, code)) from None
 
     def copy(self) -> "Game":
+        """Return a game that goes on by itself, and will draw the same cards.
+
+        >>> game = takamatsu.Game()
+        >>> game.copy().play(game.moves[0])
+        >>> game.seat
+        0
+        """
         game = _new(Game)
         game._state = self._state.copy()
         game._past = self._past
@@ -135,20 +193,32 @@ class Game:
 
     __copy__ = copy
 
-    def view(self, seat: int | None = None) -> View:
-        """What `seat` may know; by default the seat to move."""
-        box, key, _ = self._setting
+    def view(self, seat: int | None = None) -> "View":
+        """Return what one seat may know.
+
+        Args:
+            seat: By default the seat to move. Any other has no moves.
+
+        >>> takamatsu.Game().view(seat=2).moves
+        []
+        """
+        notation, key, _ = self._setting
         seat = self.seat if seat is None else seat
-        if seat not in range(box.players):
-            raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {box.players - 1}.")
+        if seat not in range(notation.players):
+            raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {notation.players - 1}.")
         position, log = self._state[: POSITION.itemsize], self._log()
         hands = fields(self._state, GAME)["secrets"]["hands"]
         fields(position, POSITION)["own_hidden"] = hands[seat]
-        moves = box.moves(position, stream_from(derive(key, len(log)))) if seat == self.seat else []
-        return View(Seat(box, seat, key, len(log)), bytes(position), log, moves)
+        moves = (
+            notation.moves(position, stream_from(derive(key, len(log))))
+            if seat == self.seat
+            else []
+        )
+        return View(Seat(notation, seat, key, len(log)), bytes(position), log, moves)
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return self._state[_OVER] > 0
 
     @property
@@ -173,8 +243,8 @@ class Game:
         return f"{self.view()}\nScores: {' '.join(map(str, self.scores))}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        box, key, deal = self._setting
-        return assemble, (box, self._state.copy(), key, self._log(), deal)
+        notation, key, deal = self._setting
+        return assemble, (notation, self._state.copy(), key, self._log(), deal)
 
     def _log(self) -> bytes:
         codes, past = array("q"), self._past
@@ -188,20 +258,184 @@ _new = object.__new__
 
 
 def assemble(
-    box: Box, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
+    notation: Notation, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
 ) -> Game:
     """A `Game` around a state, which may come from a process with other addresses."""
-    fields(state, GAME)["position"]["components"] = box.address
+    fields(state, GAME)["position"]["components"] = notation.address
     if deal:
         fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
     game = _new(Game)
-    game._state, game._past, game._setting = state, log, (box, key, deal)
+    game._state, game._past, game._setting = state, log, (notation, key, deal)
     return game
 
 
 def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
     """The game of a deal, after some moves from the engine's log."""
-    game = assemble(deal.box, deal.begin(), derive(deal.key, "views"), deal=deal)
+    game = assemble(deal.notation, deal.begin(), derive(deal.key, "views"), deal=deal)
     for code in codes:
-        game.play(deal.box[code])
+        game.play(deal.notation[code])
     return game
+
+
+class View:
+    """What one seat may know, as a strategy is given it. Changing it changes no game.
+
+    It is made from a copy of the public position, which holds no secret.
+
+    >>> view = takamatsu.Game().view()
+    >>> view.seat, view.markers[view.colour], len(view.row)
+    (0, 0, 5)
+    """
+
+    __slots__ = ("__dict__", "_log", "_moves", "_position", "_seat")
+
+    def __init__(self, seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> None:
+        self._seat, self._position, self._log, self._moves = seat, position, log, moves
+
+    @cached_property
+    def _fields(self) -> Any:
+        return fields(self._position, POSITION)
+
+    @property
+    def moves(self) -> list[Move]:
+        """The legal moves, shuffled. Empty when it is not this seat's turn."""
+        return self._moves
+
+    @property
+    def seat(self) -> int:
+        """The seat that this view is for, from 0."""
+        return self._seat.number
+
+    @property
+    def players(self) -> int:
+        """The number of seats."""
+        return self._seat.notation.players
+
+    @property
+    def rules(self) -> Rules:
+        """The ruleset's keys as attributes, with `rooms` and `distance(room, room)`."""
+        return self._seat.notation.rules
+
+    @property
+    def rng(self) -> random.Random:
+        """This seat's source of chance. Games repeat if all chance comes from it."""
+        return self._seat.rng
+
+    @property
+    def colour(self) -> str:
+        """The colour to move."""
+        return self.rules.colours[int(self._fields["colour"])]
+
+    @cached_property
+    def colours(self) -> list[str]:
+        """The colours in play, in turn order."""
+        return [self.rules.colours[c] for c in self._fields["order"][: self._seat.notation.turns]]
+
+    def seat_of(self, colour: str) -> int:
+        """Return the seat that plays a colour.
+
+        Args:
+            colour: One of `colours`.
+
+        >>> view = takamatsu.Game(players=2).view()
+        >>> [view.seat_of(colour) for colour in view.colours]
+        [0, 1, 0, 1]
+        """
+        if colour not in self.colours:
+            raise InputError(f"{quoted(colour)} is not in play. {suggest(colour, self.colours)}")
+        return self.colours.index(colour) % self.players
+
+    @cached_property
+    def board(self) -> dict[str, dict[str, int]]:
+        """Room to {colour: count}, for every room."""
+        notation = self._seat.notation
+        return {
+            r: notation.group(word)
+            for r, word in zip(notation.rooms, self._fields["board"].tolist())
+        }
+
+    @property
+    def row(self) -> list[int | None]:
+        """The cards on offer, the next first. A face-down one is None."""
+        cards = self._fields["row"][: self._fields["row_length"]].tolist()
+        return [None if card == FACE_DOWN else card for card in cards]
+
+    @property
+    def discards(self) -> list[int]:
+        """The values of the open cards that have been used since the last shuffle."""
+        return list(self._fields["discards"][: self._fields["discard_count"]].tolist())
+
+    @cached_property
+    def markers(self) -> dict[str, int]:
+        """Colour to the points of its marker."""
+        return self._by_colour("markers")
+
+    @cached_property
+    def hidden_counts(self) -> dict[str, int]:
+        """Colour to the number of its hidden cards."""
+        return self._by_colour("hidden_counts")
+
+    @property
+    def hidden(self) -> list[int]:
+        """The values of this seat's hidden cards, lowest first."""
+        hand = self._fields["own_hidden"].tolist()
+        cards = enumerate(self.rules.cards.hidden)
+        return sorted(value for number, value in cards if hand[number // 64] >> number % 64 & 1)
+
+    @property
+    def round(self) -> int:
+        """The round, from 0."""
+        return int(self._fields["round"])
+
+    @property
+    def last_round(self) -> bool:
+        """Whether the end is triggered."""
+        return bool(self._fields["last_round"])
+
+    @cached_property
+    def history(self) -> list[Move]:
+        """The moves so far."""
+        return [self._seat.notation[code] for code in memoryview(self._log).cast("q")]
+
+    def sample(self) -> Game:
+        """Return a game that agrees with this view, with the unknown cards dealt from `rng`.
+
+        >>> view = takamatsu.Game().view()
+        >>> view.sample().view().row == view.row
+        True
+        """
+        state, stream = blank(GAME), stream_from(self.rng.getrandbits(64))
+        sample_game.call(state, self._position, self.seat, stream)
+        return assemble(self._seat.notation, state, self.rng.getrandbits(63), self._log)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _revive, (self._seat, self._position, self._log, self._moves)
+
+    def __str__(self) -> str:
+        turn = "game over" if self._fields["over"] else f"{self.colour} to move"
+        hidden = self.hidden_counts
+        lines = [
+            f"Round {self.round + 1}{' (the last)' * self.last_round}, {turn}",
+            f"Row: {' '.join('?' if card is None else str(card) for card in self.row)}",
+            *(f"{c}: marker {points}, {hidden[c]} hidden" for c, points in self.markers.items()),
+        ]
+        if self.hidden:
+            lines.append(f"Hidden cards of seat {self.seat}: {' '.join(map(str, self.hidden))}")
+        homes = {home: f" ({c}'s home)" for c in self.colours for home in self.rules.homes[c]}
+        rooms = (
+            f"  {room}{homes.get(room, '')}: {describe_group(group) or 'empty'}"
+            for room, group in self.board.items()
+            if group or room in homes
+        )
+        return "\n".join([*lines, *rooms])
+
+    def _by_colour(self, field: str) -> dict[str, int]:
+        values = dict(zip(self.rules.colours, self._fields[field].tolist()))
+        return {colour: values[colour] for colour in self.colours}
+
+
+def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
+    """A copy may be in another process, where the components have another address."""
+    copy = bytearray(position)
+    fields(copy, POSITION)["components"] = seat.notation.address
+    return View(seat, bytes(copy), log, moves)

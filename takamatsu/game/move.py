@@ -9,10 +9,24 @@ from takamatsu.schema import FrozenDict
 
 @dataclass(frozen=True, slots=True, init=False, eq=False, repr=False)
 class Move:
-    """A group going from one room to another.
+    """A group of samurai going from one room to another.
 
-    `scorer`, `gain` and `rival_gain` describe the position that offered the move. They are None
-    and 0 on a move made by hand, and play no part in equality.
+    Args:
+        origin: The room that it leaves.
+        destination: The room that it ends in.
+        group: Colour to the number of its samurai that go.
+
+    Attributes:
+        size: How many samurai go.
+        scorer: The colour that takes cards, or None.
+        gain: What it adds to the mover's score now, with a hidden card at their mean.
+        rival_gain: The same for the opponent who scores.
+
+    The last three describe the position that offered the move. They are None and 0 on a move
+    made by hand, and play no part in equality.
+
+    >>> print(takamatsu.Move("hall", "outer2", {"blue": 1, "red": 1}))
+    1 blue + 1 red from hall to outer2
     """
 
     origin: str

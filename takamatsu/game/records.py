@@ -11,8 +11,8 @@ from pydantic import Field, StrictBool, StrictInt, StrictStr, model_validator
 from takamatsu.engine.layout import HIDDEN
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_nesting, read_json
-from takamatsu.game.box import Box, open_box
 from takamatsu.game.move import Move
+from takamatsu.game.notation import Notation, notation_for
 from takamatsu.game.setup import Deal
 from takamatsu.rules import changed, load_rules
 from takamatsu.schema import Format, Mistake, Model, Players, validate
@@ -75,19 +75,19 @@ def read_record(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[str
         if not (record.rules in (None, "standard") or isinstance(record.rules, Mapping)):
             raise InputError(f"rules is {quoted(record.rules)}. Give the whole ruleset, or none.")
         rules = changed(load_rules(record.rules), record.set, "set")
-        deal = _deal_of(record, open_box(rules, record.players))
+        deal = _deal_of(record, notation_for(rules, record.players))
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     return place, deal, record
 
 
-def _deal_of(record: GameRecord, box: Box) -> Deal:
-    cards = box.rules.cards
+def _deal_of(record: GameRecord, notation: Notation) -> Deal:
+    cards = notation.rules.cards
     codes = {(value, False): value for value in cards.open}
     codes |= {(value, True): HIDDEN + number for number, value in enumerate(cards.hidden)}
     listed = [(card.value, card.hidden) for card in record.cards]
     script = np.array([codes.get(card, 0) for card in listed], np.int16)
-    deal = Deal(box, 0, order=record.colours, script=script)
+    deal = Deal(notation, 0, order=record.colours, script=script)
     drawn = deal.cards(len(listed))
     for number, card in enumerate(listed):
         if drawn[number : number + 1] != [card]:
@@ -100,7 +100,7 @@ def _deal_of(record: GameRecord, box: Box) -> Deal:
 
 
 def write_record(
-    box: Box,
+    notation: Notation,
     colours: Sequence[str],
     cards: Sequence[tuple[int, bool]],
     moves: Sequence[Move],
@@ -109,7 +109,7 @@ def write_record(
 ) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "players": box.players,
+        "players": notation.players,
         "colours": list(colours),
         "cards": [{"value": value, "hidden": hidden} for value, hidden in cards],
         "moves": [
@@ -118,5 +118,5 @@ def write_record(
         ],
         "scores": scores,
         "wins": wins,
-        "rules": box.rules.model_dump(mode="json"),
+        "rules": notation.rules.model_dump(mode="json"),
     }

@@ -10,7 +10,7 @@ import numpy as np
 from takamatsu.engine.entries import deal_game, use_up_cards
 from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, blank, fields
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.game.box import Box
+from takamatsu.game.notation import Notation
 from takamatsu.rules.ruleset import MAX_SAMURAI
 
 
@@ -18,31 +18,34 @@ from takamatsu.rules.ruleset import MAX_SAMURAI
 class Deal:
     """Deal `number` of the family `key`. A record prescribes its `order` and the first cards."""
 
-    box: Box
+    notation: Notation
     key: int
     number: int = 0
     order: tuple[str, ...] = ()
     script: Any = field(default_factory=lambda: np.zeros(0, np.int16))
 
     def begin(self) -> bytearray:
-        components, state = self.box.packed, blank(GAME)
+        components, state = self.notation.packed, blank(GAME)
         if self.order:
-            if len(set(self.order)) != self.box.turns or len(self.order) != self.box.turns:
+            if (
+                len(set(self.order)) != self.notation.turns
+                or len(self.order) != self.notation.turns
+            ):
                 raise InputError(
-                    f"colours is {quoted(self.order)}. With {self.box.players} players, give "
-                    f"{self.box.turns} different colours."
+                    f"colours is {quoted(self.order)}. With {self.notation.players} players, give "
+                    f"{self.notation.turns} different colours."
                 )
-            components, order = components.copy(), [*map(self.box.colour_number, self.order)]
+            components, order = components.copy(), [*map(self.notation.colour_number, self.order)]
             components["fixed_order"] = True
             components["turn_order"][0, : len(order)] = order
         script = self.script.ctypes.data, len(self.script)
         deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
-        fields(state, GAME)["position"]["components"] = self.box.address
+        fields(state, GAME)["position"]["components"] = self.notation.address
         return state
 
     def cards(self, count: int) -> list[tuple[int, bool]]:
         """The value and hiddenness of the first `count` cards, or of all if they run out."""
-        cards, hidden = np.zeros(count, np.int16), self.box.rules.cards.hidden
+        cards, hidden = np.zeros(count, np.int16), self.notation.rules.cards.hidden
         drawn = cards[: use_up_cards.call(self.begin(), cards)].tolist()
         return [
             (hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn
@@ -53,8 +56,8 @@ class _Pile:
     """The cards that a position has not placed yet, in random order."""
 
     def __init__(self, deal: Deal) -> None:
-        self.values = deal.box.rules.cards.hidden
-        self.cards = [*deal.box.rules.cards.open, *range(HIDDEN, HIDDEN + len(self.values))]
+        self.values = deal.notation.rules.cards.hidden
+        self.cards = [*deal.notation.rules.cards.open, *range(HIDDEN, HIDDEN + len(self.values))]
         random.Random(deal.key).shuffle(self.cards)
 
     def take(self, place: str, value: int | None, hidden: bool) -> int:
@@ -84,7 +87,7 @@ def set_position(
     markers: Mapping[str, int],
     hidden: Mapping[str, Sequence[int]],
 ) -> bytearray:
-    state, box = deal.begin(), deal.box
+    state, notation = deal.begin(), deal.notation
     game = fields(state, GAME)
     position = game["position"]
     for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
@@ -92,21 +95,24 @@ def set_position(
             raise InputError(f"{quoted(name)} is not in play. {suggest(name, deal.order)}")
     position["board"] = 0
     for room, group in board.items():
-        position["board"][box.room_number(room)] = box.word(group)
+        position["board"][notation.room_number(room)] = notation.word(group)
     for turn, name in enumerate(deal.order):
         count = sum(group.get(name, 0) for group in board.values())
         if not (name == colour) <= count <= MAX_SAMURAI:
             raise InputError(f"board has {count} samurai of {name}. Give 1 to {MAX_SAMURAI}.")
         position["absent"] |= (count == 0) << turn
     for name, points in markers.items():
-        floor = int(box.packed["floor"][0])
+        floor = int(notation.packed["floor"][0])
         if not floor <= points < 2**30:
             raise InputError(
                 f"markers puts {name} at {points}, off the track. The floor is {floor}."
             )
-        position["markers"][box.colour_number(name)] = points
+        position["markers"][notation.colour_number(name)] = points
     position["turn"] = deal.order.index(colour)
-    position["colour"], position["seat"] = box.colour_number(colour), position["turn"] % box.players
+    position["colour"], position["seat"] = (
+        notation.colour_number(colour),
+        position["turn"] % notation.players,
+    )
     _lay_cards(game, deal, row, face_down, discards, hidden)
     return state
 
@@ -119,10 +125,15 @@ def _lay_cards(
     discards: Sequence[int],
     hidden: Mapping[str, Sequence[int]],
 ) -> None:
-    position, secrets, box, pile = game["position"], game["secrets"], deal.box, _Pile(deal)
+    position, secrets, notation, pile = (
+        game["position"],
+        game["secrets"],
+        deal.notation,
+        _Pile(deal),
+    )
     for name, values in hidden.items():
-        seat = deal.order.index(name) % box.players
-        position["hidden_counts"][box.colour_number(name)] = len(values)
+        seat = deal.order.index(name) % notation.players
+        position["hidden_counts"][notation.colour_number(name)] = len(values)
         secrets["hidden_points"][seat] += sum(values)
         for value in values:
             word, bit = divmod(pile.take("hidden", value, True) - HIDDEN, 64)
@@ -131,7 +142,7 @@ def _lay_cards(
     position["discard_count"] = len(discards)
     position["discards"][: len(discards)] = [pile.take("discards", v, False) for v in discards]
 
-    length, named = box.rules.cards.row, [pile.take("face_down", v, True) for v in face_down]
+    length, named = notation.rules.cards.row, [pile.take("face_down", v, True) for v in face_down]
     if len(row or ()) > length or len(named) > list(row or ()).count(None):
         raise InputError(
             f"Give a row of at most {length} cards, with a None for each of face_down."

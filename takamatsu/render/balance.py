@@ -9,10 +9,10 @@ import pandas as pd
 
 from takamatsu.analysis.fairness import TOPICS
 from takamatsu.analysis.measures import MEASURES
-from takamatsu.render.blocks import Block, Chart, Heading, Table, Text
+from takamatsu.analysis.results import BalanceReport, Row
+from takamatsu.render.blocks import Block, Chart, Heading, Repeat, Table, Text
 from takamatsu.render.charts import curves, heat_map
 from takamatsu.render.findings import (
-    Report,
     all_checks,
     in_full,
     select,
@@ -27,51 +27,51 @@ from takamatsu.render.words import figure, listed, points
 from takamatsu.rules import Rules
 
 
-def page(report: Report, rulesets: Sequence[Rules]) -> Iterator[Block]:
+def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
     yield from verdict(report)
     yield from all_checks(report)
-    if report["ladder"]:  # Then the styles are the default ones.
+    if report.ladder:  # Then the styles are the default ones.
         yield Text(
             "A greedy player takes the most points on offer. A casual one does too, but makes "
             "three moves in ten at random. A lookahead player thinks a round ahead. A "
             "heuristic player weighs a move's risks as well as its points, and an mcts player "
             "imagines many ways that the game could go on."
         )
-    if report["versus"]:
+    if report.versus:
         yield from _versus(report)
-    for players in sorted({finding["players"] for finding in report["findings"]}):
+    for players in sorted({finding["players"] for finding in report.findings}):
         yield Heading(f"With {players} players")
         yield from _fairness(report, players)
         yield _play(report, players)
         yield from _dominance(report, players)
-    if report["ladder"]:
+    if report.ladder:
         yield from _skill(report)
     yield from _palace(report, rulesets[0])
-    yield from closing(list(rulesets), report["seed"], report["command"])
+    yield from closing(list(rulesets), repeat)
 
 
-def _fairness(report: Report, players: int) -> Iterator[Block]:
+def _fairness(report: BalanceReport, players: int) -> Iterator[Block]:
     for topic in TOPICS:
         findings = [
             finding
             for style in styles_of(report)
-            for finding in select(report["findings"], topic=topic, players=players, strategy=style)
+            for finding in select(report.findings, topic=topic, players=players, strategy=style)
         ]
         rows = pd.DataFrame(
             {"style": f["strategy"], **rate} for f in findings for rate in f["rates"]
         )
         if len(rows):
             name, title = f"{topic}s-{players}", f"Win rate by {topic}, {players} players"
-            yield fairness_chart(name, title, topic, rows, "style", players, report["tolerance"])
+            yield fairness_chart(name, title, topic, rows, "style", players, report.tolerance)
         for finding in findings:
             yield from in_full(finding)
 
 
-def _play(report: Report, players: int) -> Table:
+def _play(report: BalanceReport, players: int) -> Table:
     styles = styles_of(report)
     cells = {
         (row["measure"], row["strategy"]): figure(row, MEASURES[row["measure"]].is_share)
-        for row in select(report["measures"], players=players)
+        for row in select(report.measures, players=players)
     }
     rows = [
         [measure.title, *(cells.get((name, style), "-") for style in styles)]
@@ -80,8 +80,8 @@ def _play(report: Report, players: int) -> Table:
     return Table(["How it plays", *styles], rows)
 
 
-def _dominance(report: Report, players: int) -> Iterator[Block]:
-    rows, styles = pd.DataFrame(select(report["dominance"], players=players)), styles_of(report)
+def _dominance(report: BalanceReport, players: int) -> Iterator[Block]:
+    rows, styles = pd.DataFrame(select(report.dominance, players=players)), styles_of(report)
     if rows.empty:
         return
     grid = rows.pivot(index="strategy", columns="table", values="estimate")
@@ -98,7 +98,7 @@ def _dominance(report: Report, players: int) -> Iterator[Block]:
         "points. Blue is more than an equal share, and orange less."
     )
     yield Chart(f"dominance-{players}", reading, draw, 1.2 + 0.35 * len(styles))
-    if safe := [row["strategy"] for row in select(report["uninvadable"], players=players)]:
+    if safe := [row["strategy"] for row in select(report.uninvadable, players=players)]:
         yield Text(
             f"No other style can invade a table of {listed(safe)}: whoever plays differently there "
             "wins less than an equal share."
@@ -107,9 +107,9 @@ def _dominance(report: Report, players: int) -> Iterator[Block]:
         yield Text("The games show no style that is safe from all the others.")
 
 
-def _skill(report: Report) -> Iterator[Block]:
+def _skill(report: BalanceReport) -> Iterator[Block]:
     def chart(key: str, step: str, title: str, across: str, reading: str) -> Chart:
-        rows = pd.DataFrame(report[key]).set_index(step)
+        rows = pd.DataFrame(getattr(report, key)).set_index(step)
         lines = {f"{players} players": line for players, line in rows.groupby("players")}
         draw = partial(curves, title=title, lines=lines, across=across, percent=True)
         caption = f"One player sits at a table of others. {reading} Bars are 95% intervals."
@@ -125,10 +125,10 @@ def _skill(report: Report) -> Iterator[Block]:
     yield chart("search", "simulations", title, "simulations for a move", reading)
 
 
-def _palace(report: Report, rules: Rules) -> Iterator[Block]:
-    players, styles = usual_players(report["palace"]), styles_of(report)
+def _palace(report: BalanceReport, rules: Rules) -> Iterator[Block]:
+    players, styles = usual_players(report.palace), styles_of(report)
     style = "greedy" if "greedy" in styles else styles[0]
-    rows = select(report["palace"], players=players, strategy=style)
+    rows = select(report.palace, players=players, strategy=style)
     titles = {"arrivals": "Samurai that stop in each room", "cards": "Cards taken in each room"}
     reading = (
         f"Darker rooms see more. The figure is the mean for a game of {players} {style} players, "
@@ -140,21 +140,21 @@ def _palace(report: Report, rules: Rules) -> Iterator[Block]:
         yield palace_chart(rules, f"palace-{key}", title, reading, heat)
 
 
-def _versus(report: Report) -> Iterator[Block]:
-    yield Heading(f"Side by side with {report['versus']}")
-    yield Text(f"These are the checks under {report['versus']}.")
-    yield table_of_checks(report["versus_findings"], styles_of(report))
+def _versus(report: BalanceReport) -> Iterator[Block]:
+    yield Heading(f"Side by side with {report.versus}")
+    yield Text(f"These are the checks under {report.versus}.")
+    yield table_of_checks(report.versus_findings, styles_of(report))
     yield Text(
         "Each difference below is this ruleset less the other, with its 95% interval; for rates it "
         "is in points. A colour that only one of them has is left out."
     )
-    header = ["", report["rules"], report["versus"], "Difference"]
-    for (players, style), rows in groupby(report["differences"], itemgetter("players", "strategy")):
+    header = ["", report.rules, str(report.versus), "Difference"]
+    for (players, style), rows in groupby(report.differences, itemgetter("players", "strategy")):
         yield Heading(f"{players} players, {style}", 3)
         yield Table(header, [_difference(row) for row in rows])
 
 
-def _difference(row: Report) -> list[str]:
+def _difference(row: Row) -> list[str]:
     if row["topic"] == "measure":
         title, is_share = MEASURES[row["name"]].title, MEASURES[row["name"]].is_share
     else:

@@ -44,4 +44,13 @@ class Chart:
     height: float  # inches
 
 
+@dataclass(frozen=True)
+class Repeat:
+    """What a page must know to say how its games can be played again."""
+
+    command: str
+    seed: int
+    files: Sequence[str] = ()  # that the command reads, and that the reader must save the rules as
+
+
 Block = Heading | Text | Code | Table | Chart

@@ -1,72 +1,75 @@
-"""The verdict of a balance report, as blocks. `report` is the document that `--json` prints."""
+"""The verdict of a balance report, as blocks."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS
+from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS, Check
+from takamatsu.analysis.results import BalanceReport, Finding, Row
+from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render.blocks import Block, Code, Heading, Table, Text
-from takamatsu.render.words import counted, figure, listed
+from takamatsu.render.words import counted, figure, listed, share
 
-Report = Mapping[str, Any]
+R = TypeVar("R", bound=Mapping[str, Any])
 
 _HEADLINES_ON_A_TOPIC = 2
+_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
 
-def select(rows: Iterable[Report], **wanted: object) -> list[Report]:
+def select(rows: Iterable[R], **wanted: object) -> list[R]:
     return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
 
 
-def styles_of(report: Report) -> list[str]:
-    return list(dict.fromkeys(row["strategy"] for row in report["measures"]))
+def styles_of(report: BalanceReport) -> list[str]:
+    return list(dict.fromkeys(row["strategy"] for row in report.measures))
 
 
-def usual_players(rows: Sequence[Report]) -> int:
+def usual_players(rows: Sequence[Row]) -> int:
     counts = [int(row["players"]) for row in rows]
     return 4 if 4 in counts else counts[0]
 
 
-def verdict(report: Report) -> Iterator[Block]:
-    findings = report["findings"]  # the unfair first, and the fair last
+def verdict(report: BalanceReport) -> Iterator[Block]:
+    findings = report.findings  # the unfair first, and the fair last
     answer = {"unfair": "No.", "undecided": "The games cannot tell yet.", "fair": "Yes."}
     yield Heading("Is the game fair?")
     yield Text(
         f"{answer[findings[0]['verdict']]} The {len(findings)} checks of seats and colours came "
         f"out {_tally(findings)}. Fair means that every win rate is within "
-        f"{100 * report['tolerance']:g} in 100 of an equal share. The true rate very likely lies "
+        f"{100 * report.tolerance:g} in 100 of an equal share. The true rate very likely lies "
         "in the range in brackets."
     )
-    if others := report["versus_findings"]:
+    if others := report.versus_findings:
         ours, theirs = (100 * max(f["size"] for f in some) for some in (findings, others))
         yield Text(
-            f"Under {report['versus']} the same checks came out {_tally(others)}. The largest bias "
+            f"Under {report.versus} the same checks came out {_tally(others)}. The largest bias "
             f"found is {theirs:.1f} points there, and {ours:.1f} here."
         )
-    if report["notice"]:
-        yield Text(report["notice"])
+    if report.notice:
+        yield Text(report.notice)
     largest = [f for t in TOPICS for f in select(findings, topic=t)[:_HEADLINES_ON_A_TOPIC]]
     for finding in sorted(largest, key=findings.index):
         yield from in_full(finding)
-    if report["forfeits"]:
-        yield Text(f"{counted(report['forfeits'], 'game')} had a forfeit; run takamatsu-sim check.")
-    if report["ladder"]:
+    if report.forfeits:
+        yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
+    if report.ladder:
         yield Heading("Does skill pay?")
-        yield _skill(report["ladder"])
+        yield _skill(report.ladder)
 
 
-def _tally(findings: Sequence[Report]) -> str:
+def _tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding["verdict"] for finding in findings)
     return listed([f"{count} {name}" for name, count in counts.items()])
 
 
-def in_full(finding: Report) -> Iterator[Block]:
+def in_full(finding: Finding) -> Iterator[Block]:
     yield Text(finding["text"], tag=finding["verdict"])
     if finding["verdict"] == "unfair":
         advice = f"# Save this as rebalance.toml, then run: {finding['command']}"
         yield Code(f"{finding['rebalance']}\n{advice}", "Search for a fix")
 
 
-def _skill(ladder: Sequence[Report]) -> Text:
+def _skill(ladder: Sequence[Row]) -> Text:
     players = usual_players(ladder)
     low, *_, top = select(ladder, players=players)
     answer = "Yes." if top["low"] > 1 / players else "The games do not show that it does."
@@ -77,16 +80,16 @@ def _skill(ladder: Sequence[Report]) -> Text:
     )
 
 
-def all_checks(report: Report) -> Iterator[Block]:
+def all_checks(report: BalanceReport) -> Iterator[Block]:
     yield Heading("Every check")
     yield Text(
         "In brackets is the largest bias found, in points of win rate. The ranges allow for the "
         "number of checks."
     )
-    yield table_of_checks(report["findings"], styles_of(report))
+    yield table_of_checks(report.findings, styles_of(report))
 
 
-def table_of_checks(findings: Sequence[Report], styles: Sequence[str]) -> Table:
+def table_of_checks(findings: Sequence[Finding], styles: Sequence[str]) -> Table:
     cells = {(f["players"], f["strategy"], f["topic"]): _in_short(f) for f in findings}
     rows = [
         [str(players), style, *(cells[players, style, topic] for topic in TOPICS)]
@@ -96,10 +99,37 @@ def table_of_checks(findings: Sequence[Report], styles: Sequence[str]) -> Table:
     return Table(["Players", "Play", "Seats", "Colours"], rows, names=4)
 
 
-def _in_short(finding: Report) -> str:
+def _in_short(finding: Finding) -> str:
     detail = f"{100 * finding['size']:.1f}" if finding["rates"] else "all forfeited"
     if finding["capped"] > MOST_CAPPED:
         detail = f"{finding['capped']:.0%} of games capped"
     elif finding["games_needed"]:
         detail += f", needs {finding['games_needed']:,} games"
     return f"{finding['verdict']} ({detail})"
+
+
+def in_words(
+    result: Check, topic: str, players: int, strategy: str, names: list[str], tolerance: float
+) -> str:
+    opening = f"With {_NUMBERS[players]} {strategy} players"
+    if result.rates.empty:
+        return f"{opening} every table had a forfeit, so nothing can be said of the {topic}s."
+    rates = result.rates[INTERVAL].to_numpy()
+    best, worst = rates[:, 0].argsort(kind="stable")[[-1, 0]]
+    called = [f"the {name} seat" if topic == "seat" else name for name in names]
+    text = (
+        f"{opening} {called[best]} wins {share(*rates[best])} and {called[worst]} "
+        f"{share(*rates[worst])}, where {1 / players:.1%} is fair."
+    )
+    limit = f"the tolerance of {100 * tolerance:g} point{'s' * (tolerance != 0.01)}"
+    if result.capped > MOST_CAPPED:
+        return (
+            f"{text} But {result.capped:.0%} of games hit the round limit, so this is no verdict "
+            "on finished games. Raise scoring.max_rounds or lower scoring.target."
+        )
+    if result.verdict == "unfair":
+        return f"{text} The largest bias is {100 * result.size:.1f} points."
+    if result.verdict == "fair":
+        bias = "The bias is real, but" if result.biased else "Any bias is"
+        return f"{text} {bias} within {limit}."
+    return f"{text} About {result.games_needed:,} games would tell whether that is within {limit}."

@@ -1,13 +1,11 @@
-"""The results of a tournament, as blocks. `summary` is the document that `--json` prints."""
+"""The results of a tournament, as blocks."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from takamatsu.analysis.profiles import TRAITS
+from takamatsu.analysis.results import Row, Summary
 from takamatsu.render.blocks import Block, Heading, Table, Text
 from takamatsu.render.words import amount, counted, ordinal, points, span
-
-Summary = Mapping[str, Any]
 
 _MOST_IN_GRID = 12
 _MOST_EFFECTS = 3
@@ -99,7 +97,7 @@ def matchups(summary: Summary) -> Iterator[Block]:
         )
 
 
-def _places(title: str, names: list[str], rows: list[Summary]) -> Table:
+def _places(title: str, names: list[str], rows: list[Row]) -> Table:
     cells = [
         [name, f"{r['win_rate']:.1%}", span(r["low"], r["high"]), f"{r['mean_score']:.1f}"]
         for name, r in zip(names, rows)
@@ -111,7 +109,7 @@ def seats_and_colours(summary: Summary) -> Iterator[Block]:
     seats, colours, first = summary["seats"], summary["colours"], summary["first_player_advantage"]
     yield Heading("Seats and colours")
     if not seats:
-        yield Text("Every sitting had a forfeit, so there are no figures for seats or colours.")
+        yield Text("Every table had a forfeit, so there are no figures for seats or colours.")
         return
     yield _places("Seat", [ordinal(row["seat"]) for row in seats], seats)
     verdict = "cannot tell yet whether moving first helps or hurts"

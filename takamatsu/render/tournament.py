@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from takamatsu.analysis.ratings import AVERAGE
+from takamatsu.analysis.results import Row, Summary
 from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render import summary as text
-from takamatsu.render.blocks import Block, Chart, Code, Heading, Text
+from takamatsu.render.blocks import Block, Chart, Code, Heading, Repeat, Text
 from takamatsu.render.charts import heat_map, intervals, rows_height
-from takamatsu.render.summary import Summary
-from takamatsu.render.words import ordinal
+from takamatsu.render.words import listed, ordinal
 from takamatsu.rules import Rules, as_toml
 
 _MOST_ROWS = 60
@@ -64,7 +64,7 @@ def charts(summary: Summary) -> dict[str, Chart]:
     entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
     names = [row["name"] for row in entrants]
 
-    def win_rates(name: str, by: str, labels: list[str], rows: list[Summary]) -> Chart:
+    def win_rates(name: str, by: str, labels: list[str], rows: list[Row]) -> Chart:
         figures = pd.DataFrame(rows, columns=["win_rate", "low", "high"])
         reading = "A bar that misses the dashed line points to an advantage or a handicap."
         fair = "fair", 1 / summary["players"]
@@ -82,7 +82,7 @@ def charts(summary: Summary) -> dict[str, Chart]:
     return {chart.name: chart for chart in found}
 
 
-def _matchups(rows: list[Summary], names: list[str]) -> Chart:
+def _matchups(rows: list[Row], names: list[str]) -> Chart:
     above = pd.DataFrame(rows, columns=["name", "opponent", "above"])
     grid = above.pivot(index="name", columns="opponent", values="above")
     draw = partial(
@@ -99,7 +99,7 @@ def _matchups(rows: list[Summary], names: list[str]) -> Chart:
     return Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8))
 
 
-def page(summary: Summary, rules: Rules, command: str) -> Iterator[Block]:
+def page(summary: Summary, rules: Rules, repeat: Repeat) -> Iterator[Block]:
     yield from text.overview(summary)
     if summary["games"]:
         chart, several = charts(summary), len(summary["strategies"]) > 1
@@ -111,10 +111,10 @@ def page(summary: Summary, rules: Rules, command: str) -> Iterator[Block]:
         yield from text.profiles(summary)
         yield from text.seats_and_colours(summary)
         yield from [chart["seats"], chart["colours"]] if summary["seats"] else []
-    yield from closing([rules], summary["seed"], command)
+    yield from closing([rules], repeat)
 
 
-def closing(rulesets: list[Rules], seed: int, command: str) -> Iterator[Block]:
+def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
     """How every page ends."""
     yield Heading("The rules, and how to repeat this")
     for rules in rulesets:
@@ -123,6 +123,6 @@ def closing(rulesets: list[Rules], seed: int, command: str) -> Iterator[Block]:
                 f"These keys of the rules are assumed, not known: {', '.join(rules.assumed)}."
             )
         yield Code(as_toml(rules.model_dump(mode="json")))
-    saved = ", with the rules above saved as rules.toml," if "--rules rules.toml" in command else ""
-    yield Text(f"The seed is {seed}. This command{saved} plays the same games again:")
-    yield Code(command)
+    saved = f", with the rules above saved as {listed(repeat.files)}," if repeat.files else ""
+    yield Text(f"The seed is {repeat.seed}. This command{saved} plays the same games again:")
+    yield Code(repeat.command)

@@ -1,40 +1,53 @@
 """The answers of `compare` and `check`, as blocks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from textwrap import indent
-from typing import Any
 
+from takamatsu.analysis.results import Checked, Comparison
 from takamatsu.render.blocks import Block, Code, Text
 from takamatsu.render.words import counted, points, share
 
+FIXES = {
+    "load": "Fix what the message says; the file must import cleanly and define one strategy.",
+    "error": "Fix the line in the traceback.",
+    "illegal": "Return one of the moves that you were given.",
+    "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
+    "timeout": "Look for an endless loop, or raise --move-timeout.",
+    "repeat": (
+        "The same games came out differently when they were played again in another order. Keep "
+        "state on self, not on the class or in a global; take chance from view.rng, not from the "
+        "clock or a new generator; and rate each row by its own game alone."
+    ),
+}
 
-def comparison(result: Mapping[str, Any]) -> Iterator[Block]:
-    a, b, margin = result["a"], result["b"], f"{100 * result['margin']:g} points of win rate"
+
+def comparison(result: Comparison) -> Iterator[Block]:
+    a, b, margin = result.a, result.b, f"{100 * result.margin:g} points of win rate"
     yield Text(
         {
             "stronger": f"{a} is stronger than {b}.",
             "weaker": f"{a} is weaker than {b}.",
             "equivalent": f"{a} and {b} are within {margin} of each other.",
             "undecided": f"Cannot tell yet whether {a} is stronger than {b}. Raise --games.",
-        }[result["verdict"]],
-        tag=result["verdict"],
+        }[result.verdict],
+        tag=result.verdict,
     )
-    fair, level = f"the fair {1 / result['players']:.1%}", 100 * (1 - result["alpha"])
+    fair, level = f"the fair {1 / result.players:.1%}", 100 * (1 - result.alpha)
     setting = f"Alone at a table of {b}, its win rate differs from {fair}"
-    if against := result["against"]:
+    if against := result.against:
         setting = f"In the same seats among {against}, its win rate differs from that of {b}"
     yield Text(
-        f"{setting} by {points(**result['advantage'])} points. The interval is a {level:g}% one, "
+        f"{setting} by {points(**result.advantage)} points. The interval is a {level:g}% one, "
         "and allows for stopping as soon as the data could tell."
     )
-    forfeits = f", {result['forfeits']:,} with a forfeit" if result["forfeits"] else ""
+    forfeits = f", {result.forfeits:,} with a forfeit" if result.forfeits else ""
     yield Text(
-        f"{counted(result['games'], 'game')}{forfeits}, {result['players']} players, "
-        f"{result['rules']} rules, seed {result['seed']}. {result['notice']}"
+        f"{counted(result.games, 'game')}{forfeits}, {result.players} players, "
+        f"{result.rules} rules, seed {result.seed}. {result.notice}"
     )
 
 
-def checked(report: Mapping[str, Any]) -> Iterator[Block]:
+def checked(report: Checked) -> Iterator[Block]:
     if report["ok"]:
         seconds = report["seconds_per_move"]
         time = f"{seconds * 1e3:,.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:,.1f} us"

@@ -1,8 +1,8 @@
 """A ruleset: every component of the game as data."""
 
-from takamatsu.rules.describing import as_toml, notice, title
-from takamatsu.rules.loading import RulesSource, changed, load_rules, standard
+from takamatsu.rules.files import RulesSource, changed, load_rules, standard
 from takamatsu.rules.ruleset import Rules, check_players, colours_in_play, player_counts
+from takamatsu.rules.text import as_toml, notice, title
 
 __all__ = [
     "Rules",

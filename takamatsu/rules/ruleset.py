@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, StrictInt, StrictStr, field_validator, model_validator
 
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.schema import Format, FrozenDict, Key, Mistake, Model, Table, fields_at
+from takamatsu.schema import Format, FrozenDict, Key, Mistake, Model, ReadOnlyDict, fields_at
 
 MAX_ROOMS = 64
 MAX_COLOURS = 8
@@ -79,11 +79,11 @@ class Rules(Model):
     assumed: Names = ()
     scoring: Scoring
     cards: Cards
-    samurai: Table[int, Annotated[tuple[Annotated[StrictInt, Field(ge=0)], ...], Pair]]
+    samurai: ReadOnlyDict[int, Annotated[tuple[Annotated[StrictInt, Field(ge=0)], ...], Pair]]
     two_players: TwoPlayers = Field(default_factory=TwoPlayers)
-    homes: Table[StrictStr, Annotated[Names, Pair]]
-    exits: Table[StrictStr, Annotated[Names, Field(min_length=1, max_length=4)]]
-    steps: Table[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = Field(
+    homes: ReadOnlyDict[StrictStr, Annotated[Names, Pair]]
+    exits: ReadOnlyDict[StrictStr, Annotated[Names, Field(min_length=1, max_length=4)]]
+    steps: ReadOnlyDict[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = Field(
         default_factory=FrozenDict
     )
 

@@ -10,6 +10,8 @@ from pydantic import Field, StrictInt, StrictStr
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
+from takamatsu.errors import command
+from takamatsu.render.blocks import Repeat
 from takamatsu.rules import Rules, check_players
 from takamatsu.schema import Model, Players, Seed, validate_as
 from takamatsu.seeds import fresh_seed
@@ -33,13 +35,17 @@ class Options(Model):
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     tolerance: Share = 0.01
 
-    def asked(self, name: Literal["games", "players"]) -> int | None:
+    def asked(self, name: str) -> int | None:
         """An option if the user gave it, for commands that have a default of their own."""
         return getattr(self, name) if name in self.model_fields_set else None
 
-    def about_failures(self) -> dict[str, Any]:
-        """The options on failing strategies that a command must repeat to play the same games."""
-        return self.model_dump(include={"on_error", "move_timeout"}, exclude_defaults=True)
+    def repeat(
+        self, name: str, /, *words: object, files: Sequence[str] = (), **more: Any
+    ) -> Repeat:
+        """Return the command that plays the same games: these options, but for those on speed."""
+        given = self.model_dump(exclude_defaults=True, exclude={"jobs", "scheduler"})
+        given |= {name: self.asked(name) for name in ("players", "games")}
+        return Repeat(command(name, *words, **given | more), self.seed, files)
 
     def arena(self) -> Arena:
         return Arena(self.jobs, self.scheduler)

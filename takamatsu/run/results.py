@@ -11,6 +11,7 @@ import pandas as pd
 from takamatsu.analysis import profiles, tables
 from takamatsu.analysis.measures import Play
 from takamatsu.analysis.ratings import rate
+from takamatsu.analysis.results import Summary
 from takamatsu.analysis.sums import Tally, add
 from takamatsu.analysis.tallies import Field, tally_games
 from takamatsu.arena.match import Match
@@ -18,14 +19,22 @@ from takamatsu.columns import GAMES
 from takamatsu.errors import InputError
 from takamatsu.render.data import as_json
 from takamatsu.rules import Rules, notice, title
-from takamatsu.run.replaying import check_game, replay_game, saved_rows
+from takamatsu.run.replay import check_game, replay_game, saved_rows
 from takamatsu.run.stored import match_of
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest
 
 
 class Run:
-    """The results of a tournament. Only `games` and `moves` hold all rows in memory."""
+    """The results of a tournament, as `takamatsu.tournament` and `takamatsu.load` give them.
+
+    Tables are DataFrames, in which `low` and `high` bound a 95% interval. Only `games` and
+    `moves` hold all rows in memory.
+
+    >>> run = takamatsu.tournament(["greedy", "random"], players=2, games=10, seed=1)
+    >>> len(run.games), list(run.seats.seat)
+    (20, [0, 1])
+    """
 
     def __init__(self, manifest: Manifest, chunks: Chunks, match: Match | None = None) -> None:
         self._manifest, self._chunks, self._live_match = manifest, chunks, match
@@ -38,6 +47,7 @@ class Run:
 
     @property
     def rules(self) -> Rules:
+        """The ruleset, with the keys of its file as attributes."""
         return self._manifest.rules
 
     @cached_property
@@ -62,10 +72,12 @@ class Run:
 
     @cached_property
     def seats(self) -> pd.DataFrame:
+        """Win rate and mean score by seat, for this field of strategies."""
         return tables.seats(self._tally, self._field)
 
     @cached_property
     def colours(self) -> pd.DataFrame:
+        """Win rate and mean score by colour, for this field of strategies."""
         return tables.colours(self._tally, self._field)
 
     @cached_property
@@ -101,11 +113,15 @@ class Run:
             profiles.profiles(tally, self._field).astype({"name": object})
         )
 
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    def summary(self) -> Summary:
+        """Return all results as the dict that `--json` prints.
+
+        >>> takamatsu.tournament(["greedy"], games=8).summary()["games"]
+        8
+        """
         manifest, tally, players = self._manifest, self._tally, self._field.players
         first = self.seats.reindex([0])[["win_rate", "low", "high"]].iloc[0] - 1 / players
-        document: dict[str, Any] = as_json(
+        return as_json(
             {
                 "games": tally["games"],
                 "deals": tally["deals"],
@@ -131,10 +147,17 @@ class Run:
                 "left_out": [{"name": n, "reason": why} for n, why in manifest.left_out.items()],
             }
         )
-        return document
 
     def record(self, game: int) -> dict[str, Any]:
-        """One game, move by move. It is played again, so this runs the run's plugins."""
+        """Return one game move by move. It is played again, so this runs the run's plugins.
+
+        Args:
+            game: Its number, from 0.
+
+        >>> record = takamatsu.tournament(["greedy"], games=8).record(5)
+        >>> takamatsu.Game.from_record(record).is_over
+        True
+        """
         check_game(self._manifest, game)
         match = self._live_match or match_of(self.path or Path(), self._manifest)
         return replay_game(match, int(game), saved_rows(self._chunks, int(game)), self.path)
@@ -160,6 +183,14 @@ class Run:
 
 
 def load(path: str | os.PathLike[str]) -> Run:
-    """A saved run, finished or not."""
+    """Open a saved run, finished or not. This runs none of its plugins.
+
+    Args:
+        path: The run's folder.
+
+    >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
+    >>> takamatsu.load("saved")
+    <Run of 8 games: greedy>
+    """
     manifest = read_manifest(Path(path))
     return Run(manifest, Chunks(Path(path).absolute(), manifest.keep_moves))

@@ -13,11 +13,19 @@ from pathlib import Path
 from takamatsu.arena.match import Match, StrategyError
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError
-from takamatsu.store.folder import digests, new_path, read_plugin, write_plugin
-from takamatsu.store.manifest import Manifest, StoredEntrant, StoredSchedule, write_manifest
+from takamatsu.files import new_path
+from takamatsu.store.manifest import (
+    Manifest,
+    StoredEntrant,
+    StoredSchedule,
+    digests,
+    read_plugin,
+    write_manifest,
+    write_plugin,
+)
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.importing import attribute
-from takamatsu.strategies.resolving import resolve_one
+from takamatsu.strategies.lookup import resolve_one
+from takamatsu.strategies.modules import attribute
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")

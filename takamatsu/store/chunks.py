@@ -12,9 +12,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from takamatsu.columns import GAMES, MOVES
+from takamatsu.columns import GAMES, MOVES, decode
 from takamatsu.files import write_whole
-from takamatsu.store.encoding import decode
 
 log = logging.getLogger("takamatsu")
 
@@ -73,8 +72,8 @@ class Chunks:
                 return {}
         return encoded
 
-    def tidy(self) -> list[range]:
-        """Delete what is damaged or half written, and return the rest. Hold the run's lock."""
+    def saved(self) -> list[range]:
+        """Return the games held, and delete what is damaged or half written. Hold the lock."""
         saved = [games for games, _ in self._sound()]
         sound = set(saved)
         for kind in self.kinds if self.folder else ():
@@ -125,12 +124,3 @@ class Chunks:
 def games_between(table: pa.Table, first: int, end: int) -> pa.Table:
     start, stop = table["game"].to_numpy().searchsorted([first, end])
     return table.slice(start, stop - start)
-
-
-def gaps(saved: Iterable[range], total: int) -> list[range]:
-    """The games up to `total` that are in none of the ranges, which are in order."""
-    missing, reached = [], 0
-    for games in [*saved, range(total, total)]:
-        missing.append(range(reached, min(games.start, total)))
-        reached = max(reached, games.stop)
-    return [games for games in missing if games]

@@ -1,12 +1,14 @@
-"""`manifest.json`: all that a run's games depend on."""
+"""All that a run's games depend on: `manifest.json`, and the copies of its plugins."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from takamatsu.errors import InputError
+from takamatsu.errors import InputError, RunError
 from takamatsu.files import nearest_path, read_json, write_whole
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, validate
@@ -82,3 +84,21 @@ def read_manifest(folder: Path) -> Manifest:
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
     write_whole(folder / "manifest.json", text + "\n")
+
+
+def digests(sources: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(source).hexdigest() for name, source in sources.items()}
+
+
+def write_plugin(folder: Path, entrant: int, sources: Mapping[str, bytes]) -> None:
+    for name, source in sources.items():
+        write_whole(folder / "plugins" / str(entrant) / name, source)
+
+
+def read_plugin(folder: Path, entrant: int, expected: Mapping[str, str]) -> dict[str, bytes]:
+    home, sources = folder / "plugins" / str(entrant), {}
+    for name in expected:
+        sources[name] = (home / name).read_bytes() if (home / name).is_file() else b""
+        if digests({name: sources[name]})[name] != expected[name]:
+            raise RunError(f"{home / name}: the run's copy is missing or was changed. Restore it.")
+    return sources

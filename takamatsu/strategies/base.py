@@ -4,36 +4,86 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from takamatsu.game.game import View
     from takamatsu.game.move import Move
-    from takamatsu.game.view import View
     from takamatsu.strategies.features import Features
 
 
 class Strategy(ABC):
-    """Any Python. Each seat of each game gets a new instance, which may keep state."""
+    """A strategy in any Python. Constructor keywords are its parameters.
+
+    Each seat of each game gets a new instance, so state belongs on `self`.
+
+    >>> class Taker(takamatsu.Strategy):
+    ...     def choose(self, view):
+    ...         return max(view.moves, key=lambda move: move.gain)
+    >>> takamatsu.compare(Taker, "random", seed=1).verdict
+    'stronger'
+    """
 
     @abstractmethod
     def choose(self, view: "View") -> "Move":
-        """One of `view.moves`."""
+        """Return one of `view.moves`.
 
-
-class RatingStrategy(ABC):
-    """NumPy, for many games at once."""
-
-    @abstractmethod
-    def rate(self, moves: "Features") -> Any:
-        """A number for each row of `moves`, from that row's game alone. The best is played."""
-
-
-class CompiledStrategy(ABC):
-    """A method that numba compiles and the engine calls without Python."""
-
-    @abstractmethod
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        """A legal move, found through `takamatsu.kernel`.
-
-        Here `self` holds only the attributes that are numbers, booleans or lists of numbers.
+        Args:
+            view: What this seat may know.
         """
 
 
-KINDS = {"python": Strategy, "rating": RatingStrategy, "compiled": CompiledStrategy}
+class RatingStrategy(ABC):
+    """A strategy in NumPy, which rates the moves of many games at once.
+
+    `rate` gets a table with a row for each legal move. These are its columns:
+
+        gain, rival_gain, size: As on `Move`.
+        own_size: Samurai of the colour to move in the group.
+        seat, scorer_seat: Who moves; who takes cards, or -1.
+        cards, hidden_cards: How many cards are taken; how many of them lie face down.
+        next_gain, own_next_gain: The best gain left for the next colour; for the mover's.
+        origin_distance, destination_distance: Steps to the mover's nearest home.
+        marker, scorer_marker, rival_marker: The mover's; the scorer's; the best opponent's.
+        round, last_round: As on `View`.
+        game: Which game the row belongs to.
+
+    >>> class Wary(takamatsu.RatingStrategy):
+    ...     def rate(self, moves):
+    ...         return moves.gain - 0.5 * moves.rival_gain - 0.4 * moves.next_gain
+    >>> takamatsu.compare(Wary, "random", seed=1).verdict
+    'stronger'
+    """
+
+    @abstractmethod
+    def rate(self, moves: "Features") -> Any:
+        """Return a number for each row, from that row's game alone. The best is played.
+
+        Args:
+            moves: The table, whose columns are NumPy arrays.
+        """
+
+
+class CompiledStrategy(ABC):
+    """A strategy that numba compiles, and that the engine calls without Python.
+
+    >>> from takamatsu import kernel
+    >>> class First(takamatsu.CompiledStrategy):
+    ...     def pick(self, position, rng, workspace):
+    ...         return kernel.moves(position, workspace)[0]
+    >>> game = takamatsu.Game()
+    >>> takamatsu.strategy(First).choose(game.view()) == game.moves[0]
+    True
+    """
+
+    @abstractmethod
+    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
+        """Return a legal move, found through `takamatsu.kernel`.
+
+        Here `self` holds only the attributes that are numbers, booleans or lists of numbers.
+
+        Args:
+            position: What the seat to move may know.
+            rng: This seat's source of chance.
+            workspace: Memory for lists of moves and for games to search in.
+        """
+
+
+BASES = (Strategy, RatingStrategy, CompiledStrategy)

@@ -4,28 +4,39 @@ import inspect
 import keyword
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_writable, write_whole
 from takamatsu.strategies.entrants import BUILT_INS, built_in
-from takamatsu.strategies.resolving import PLUGIN_FOLDER, installed_plugins, plugin_files
+from takamatsu.strategies.lookup import PLUGIN_FOLDER, installed_plugins, plugin_files
 
 
-def catalogue() -> dict[str, list[dict[str, Any]]]:
-    """The built-ins in full, and the plugins by name: no plugin is run."""
-    from takamatsu.strategies.bots import Bot
+class Listed(TypedDict):
+    name: str
+    parameters: dict[str, Any]
+    about: str
 
-    bots = {name: Bot(built_in(name)) for name in BUILT_INS}
+
+class Catalogue(TypedDict):
+    built_ins: list[Listed]
+    plugins: list[dict[str, str]]
+
+
+def catalogue() -> Catalogue:
+    """List the built-ins in full, and the plugins by name: no plugin is run."""
+    from takamatsu.strategies.loader import Blueprint
+
+    loaded = sorted((Blueprint(built_in(n), False) for n in BUILT_INS), key=lambda b: b.model.rung)
     files = [(file.stem, str(file)) for file in plugin_files(PLUGIN_FOLDER)]
     plugins = [*files, *installed_plugins().items()]
-    return {
-        "built_ins": [
-            {"name": name, "parameters": bot.parameters, "about": inspect.getdoc(bot.cls)}
-            for name, bot in bots.items()
+    return Catalogue(
+        built_ins=[
+            Listed(name=b.entrant.label, parameters=b.parameters, about=inspect.getdoc(b.cls) or "")
+            for b in loaded
         ],
-        "plugins": [{"name": name, "where": where} for name, where in plugins],
-    }
+        plugins=[{"name": name, "where": where} for name, where in plugins],
+    )
 
 
 def new_plugin(name: str, kind: str) -> Path:

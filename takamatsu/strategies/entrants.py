@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-BUILT_INS = ("random", "greedy", "heuristic", "lookahead", "mcts")
+BUILT_INS = sorted(file.stem for file in Path(__file__).with_name("builtin").glob("[a-z]*.py"))
+"""Each file of that folder is a built-in. They are not imported here, since that takes numba."""
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from takamatsu.engine import groups
-from takamatsu.engine.compiling import in_python
-from takamatsu.engine.layout import FACE_DOWN, MAX_MOVES, POSITION, Array, scratch
-from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.rated import ENOUGH_ROWS, gains_left, list_rows, reply_with_best
+from takamatsu.engine.jit.compiler import in_python
+from takamatsu.engine.layout import FACE_DOWN, Array, scratch
+from takamatsu.engine.ratings import gains_left
 from takamatsu.errors import suggest
-from takamatsu.game.box import Box
-from takamatsu.strategies.base import RatingStrategy
+from takamatsu.game.batch import LegalMoves
+from takamatsu.game.notation import Notation
 
 
 def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
@@ -31,9 +30,9 @@ def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
 class Features:
     """A NumPy column for each feature, with a row for each legal move of many games."""
 
-    def __init__(self, box: Box, positions: Array, ends: Array, rows: Array) -> None:
-        self._box, self._positions, self._ends, self._rows = box, positions, ends, rows
-        self.players = box.players
+    def __init__(self, notation: Notation, legal: LegalMoves) -> None:
+        self._notation, (_, self._positions, self._ends, self._rows) = notation, legal
+        self.players = notation.players
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -60,12 +59,12 @@ class Features:
     @column
     def gain(self) -> Array:
         """As `Move.gain`."""
-        return in_python(groups.own_price)(self._rows) / self._box.scale
+        return in_python(groups.own_price)(self._rows) / self._notation.scale
 
     @column
     def rival_gain(self) -> Array:
         """As `Move.rival_gain`."""
-        return in_python(groups.rival_price)(self._rows) / self._box.scale
+        return in_python(groups.rival_price)(self._rows) / self._notation.scale
 
     @column
     def seat(self) -> Array:
@@ -147,38 +146,16 @@ class Features:
     @cached_property
     def _owner(self) -> Array:
         """Whose home the destination is; meaningless where no card is taken."""
-        owners = self._box.packed["owner"][0].clip(0).astype(int)
+        owners = self._notation.packed["owner"][0].clip(0).astype(int)
         return owners[in_python(groups.destination_of)(self._rows)]
 
     def _field(self, name: str, *index: Array) -> Array:
         return self._positions[name].astype(int)[self.game, *index]
 
     def _home_distance(self, rooms: Array) -> Array:
-        return self._box.packed["home_distance"][0][rooms, self._colour].astype(int)
+        return self._notation.packed["home_distance"][0][rooms, self._colour].astype(int)
 
     def _gains_left(self, own: bool) -> Array:
         gains = np.empty(len(self), np.int64)
         gains_left.call(self._positions, self.game, self._rows, own, gains, scratch.workspace)
-        return gains / self._box.scale
-
-
-def reply_by_rating(strategy: RatingStrategy, box: Box, tables: Array, places: Array) -> None:
-    """Set the reply of each table at `places` to the move that `strategy` rates best."""
-    while len(places):
-        positions, ends = np.empty(len(places), POSITION), np.empty(len(places), np.int64)
-        rows = np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64)
-        games = list_rows.call(tables, places, positions, ends, rows)
-        moves = Features(box, positions[:games], ends[:games], rows[: ends[games - 1]])
-        ratings = _as_ratings(strategy.rate(moves), len(moves))
-        reply_with_best.call(tables, places, ends[:games], rows, ratings)
-        places = places[games:]
-
-
-def _as_ratings(returned: object, count: int) -> Array:
-    ratings = np.asarray(returned)
-    if ratings.shape != (count,) or ratings.dtype.kind not in "biuf":
-        found = f"{ratings.dtype} of shape {ratings.shape}" if ratings.ndim else f"{returned!r:.80}"
-        raise IllegalMove(f"rate returned {found}. Return one number for each of the {count} rows.")
-    if np.isnan(ratings).any():
-        raise IllegalMove("rate returned NaN. Look for a division by zero.")
-    return np.ascontiguousarray(ratings, dtype=float)
+        return gains / self._notation.scale

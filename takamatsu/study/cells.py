@@ -3,28 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from takamatsu.analysis.measures import MEASURES, Play, tally_measures, tally_palace
-from takamatsu.analysis.sums import Tally, add
+from takamatsu.analysis.sums import Tally
 from takamatsu.analysis.tallies import Field, tally_entrants, tally_places, tally_totals
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import Failures, Match, Order
+from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import tables_of_all
+from takamatsu.arena.tasks import Task
 from takamatsu.render.progress import Progress
 from takamatsu.rules import Rules
+from takamatsu.run.driver import play_missing
 from takamatsu.run.options import Options
-from takamatsu.store.chunks import gaps
+from takamatsu.store.journal import Journal, Page, fingerprint
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.study.journal import Journal, fingerprint
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
-
-
-class Result(SimpleNamespace):
-    """The answer of a study. Its attributes are the keys of what `--json` prints."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +47,10 @@ class Cell:
         ]
         return fingerprint(rules, seating, entrants, self.size, self.measures, self.with_entrants)
 
-    @property
-    def needs_moves(self) -> bool:
-        return any(MEASURES[name].needs_moves for name in self.measures)
+    def task(self) -> Task:
+        needs_moves = any(MEASURES[name].needs_moves for name in self.measures)
+        finish = partial(_tally, self.measures, self.with_entrants)
+        return Task(self.match, self.games, finish, needs_moves, whole_deals=True)
 
 
 def challenge(chosen: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any) -> Match:
@@ -80,24 +77,7 @@ def _tally(measures: tuple[str, ...], with_entrants: bool, played: "Played") -> 
 def play_cells(
     arena: Arena, cells: Sequence[Cell], progress: Progress | None, journal: Journal | None = None
 ) -> list[Tally]:
-    """The tally of each cell. What is in the journal is not played again."""
-    tallies: list[Tally] = [{} for _ in cells]
-    keys = [cell.fingerprint() if journal else "" for cell in cells]
-    orders = []
-    for number, cell in enumerate(cells):
-        known = journal.chunks(keys[number]) if journal else []
-        tallies[number] = add(tally for _, tally in known)
-        if progress:
-            progress.skip(sum(len(games) for games, _ in known))
-        finish, strikes = partial(_tally, cell.measures, cell.with_entrants), Failures()
-        orders += [
-            Order(cell.match, games, finish, cell.needs_moves, True, number, failures=strikes)
-            for games in gaps([games for games, _ in known], len(cell.games))
-        ]
-    for order, chunk in arena.play(orders):
-        tallies[order.tag] = add([tallies[order.tag], chunk.result, {"seconds": chunk.seconds}])
-        if progress:
-            progress.advance(len(chunk.games), chunk.seconds)
-        if journal:
-            journal.add(keys[order.tag], chunk.games, chunk.result)
-    return tallies
+    """Return the tally of each cell. What is in the journal is not played again."""
+    pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
+    play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
+    return [page.tally for page in pages]

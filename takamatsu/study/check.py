@@ -4,54 +4,42 @@ import statistics
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from takamatsu.analysis.sums import INTERVAL, shares
+from takamatsu.analysis.results import Checked
+from takamatsu.analysis.sums import INTERVAL, add, shares
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import Match, Order, StrategyError, describe
+from takamatsu.arena.match import Match, StrategyError, describe
+from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError, command
 from takamatsu.render.progress import Progress
+from takamatsu.render.verdicts import FIXES
 from takamatsu.rules import Rules, player_counts
 from takamatsu.run.options import Options
 from takamatsu.strategies.entrants import Entrant, built_in
-from takamatsu.strategies.resolving import resolve
-from takamatsu.study.cells import Cell, challenge, play_cells
+from takamatsu.strategies.lookup import resolve
+from takamatsu.study.cells import Cell, challenge
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
 
 _DEALS = 2
 _STRENGTH_SECONDS = 4.0
-_FIXES = {
-    "load": "Fix what the message says; the file must import cleanly and define one strategy.",
-    "error": "Fix the line in the traceback.",
-    "illegal": "Return one of the moves that you were given.",
-    "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
-    "timeout": "Look for an endless loop, or raise --move-timeout.",
-    "repeat": (
-        "The same games came out differently when they were played again in another order. Keep "
-        "state on self, not on the class or in a global; take chance from view.rng, not from the "
-        "clock or a new generator; and rate each row by its own game alone."
-    ),
-}
 
 
-def check(
-    sources: Iterable[str], rules: Rules, chosen: Options, debug: bool
-) -> Iterator[dict[str, Any]]:
+def check(sources: Iterable[str], rules: Rules, chosen: Options, debug: bool) -> Iterator[Checked]:
     """A report on each strategy, as soon as it is ready."""
     counts, named = player_counts([rules], chosen.asked("players")), resolve(sources)
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
             if found := _check_one(entrant, rules, chosen, counts, debug):
-                report = {"name": entrant.label, "ok": False, "problem": None, "seed": chosen.seed}
-                yield report | found
+                yield Checked(name=entrant.label, ok=False, problem=None, seed=chosen.seed) | found
             progress.advance(1)
 
 
 def _check_one(
     entrant: Entrant, rules: Rules, chosen: Options, counts: list[int], debug: bool
-) -> dict[str, Any] | None:
+) -> Checked | None:
     """None for a file of a folder that turns out to be a helper."""
     try:
         with Arena(in_process=True) if debug else chosen.arena() as arena:
@@ -67,13 +55,13 @@ def _check_one(
         return _problem(error.failure.cause, detail, advice)
 
 
-def _problem(kind: str, detail: str, more: str = "") -> dict[str, Any]:
-    return {"problem": kind, "detail": detail, "fix": _FIXES[kind] + more}
+def _problem(kind: str, detail: str, more: str = "") -> Checked:
+    return {"problem": kind, "detail": detail, "fix": FIXES[kind] + more}
 
 
 def _try_out(
     arena: Arena, entrant: Entrant, rules: Rules, chosen: Options, counts: list[int]
-) -> dict[str, Any]:
+) -> Checked:
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(chosen, rules, pair, players=players) for players in counts}
     seconds = []
@@ -89,22 +77,23 @@ def _try_out(
     affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
     match = matches.get(4, matches[counts[-1]])
     cell = Cell(match, chosen.asked("games") or affordable, with_entrants=True)
-    (tally,) = play_cells(arena, [cell], None)
+    chunks = [chunk for _, chunk in arena.play([cell.task()])]
+    tally = add(chunk.result for chunk in chunks)
     players = match.schedule.players
     return {
         "ok": True,
         "kind": entrant.kind,
-        "seconds_per_move": tally["seconds"] / (tally["moves"] / players),
+        "seconds_per_move": sum(chunk.seconds for chunk in chunks) / (tally["moves"] / players),
         "players": players,
         "games": tally["games"],
-        "win_rate": dict(shares(tally["wins"])[INTERVAL].iloc[0]),
+        "win_rate": shares(tally["wins"])[INTERVAL].iloc[0].to_dict(),
     }
 
 
 def _play(arena: Arena, match: Match, ranges: list[range]) -> tuple[dict[int, int], float]:
     """A checksum of each game's moves, and the time that they took."""
-    orders = [Order(match, games, _checksums, keep_moves=True) for games in ranges]
-    chunks = [chunk for _, chunk in arena.play(orders)]
+    tasks = [Task(match, games, _checksums, keep_moves=True) for games in ranges]
+    chunks = [chunk for _, chunk in arena.play(tasks)]
     found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result)}
     return found, sum(chunk.seconds for chunk in chunks)
 

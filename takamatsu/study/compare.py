@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from takamatsu.analysis.betting import Duel
+from takamatsu.analysis.results import Comparison, Interval
+from takamatsu.analysis.sequential import Duel
 from takamatsu.analysis.sums import Array
-from takamatsu.arena.match import Failures, Order
+from takamatsu.arena.match import Failures
+from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError
 from takamatsu.render.progress import Progress
 from takamatsu.rules import RulesSource, load_rules, notice, title
 from takamatsu.run.options import options
-from takamatsu.strategies.resolving import StrategySource, resolve
-from takamatsu.study.cells import Result
+from takamatsu.strategies.lookup import StrategySource, resolve
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -38,10 +39,27 @@ def compare(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
-) -> Result:
-    """`a` takes each seat of a deal among `b`; or `a`, and then `b`, among `against`.
+) -> Comparison:
+    """Find out whether `a` is stronger than `b`, and stop as soon as the games can tell.
 
-    The result's `verdict` is said of `a`, and `advantage` is in win rate. `games` is a ceiling.
+    Args:
+        a: The strategy that takes each seat of a deal in turn. The verdict is said of it.
+        b: The strategy in the other seats.
+        against: If given, `a` and then `b` take each seat among this strategy.
+        players: 2 to 5.
+        games: The most games to play.
+        margin: A difference in win rate that is too small to matter.
+        alpha: The risk of a wrong verdict.
+        seed: Fixes every game. By default a fresh one, which the result holds.
+        jobs: Worker processes. By default one for each core.
+        rules: A ruleset's path, or a dict with its keys. By default the standard one.
+        set: Changes to the rules by dotted key, as in `{"scoring.target": 25}`.
+        on_error: Whether a failing strategy stops the work, or forfeits its seat.
+        move_timeout: The seconds that one move may take.
+        scheduler: The address of a Dask cluster to play on.
+
+    >>> takamatsu.compare("greedy", "random", seed=1).verdict
+    'stronger'
     """
     chosen = options(
         players=players, games=games, margin=margin, alpha=alpha, seed=seed, jobs=jobs,
@@ -63,18 +81,20 @@ def compare(
         while duel.decision.verdict == "undecided" and (start := duel.decision.deals) < ceiling:
             stop = min(ceiling, start + min(_FIRST_DEALS + start // 2, _MOST_DEALS))
             numbers = range(start * per_deal, stop * per_deal)
-            order = Order(match, numbers, _by_deal, whole_deals=True, failures=strikes)
-            wins, other_wins, forfeited = np.concatenate(arena.results(order), axis=1)
+            task = Task(match, numbers, _by_deal, whole_deals=True, failures=strikes)
+            wins, other_wins, forfeited = np.concatenate(arena.results(task), axis=1)
             duel.update(wins if against is None else (1 + wins - other_wins) / 2)
             forfeits += int(forfeited[: duel.decision.deals - start].sum())
             progress.advance(len(numbers))
     decision = duel.decision
-    figures = {"estimate": decision.estimate, "low": decision.low, "high": decision.high}
-    return Result(
+    estimate, low, high = (
+        scale * (v - even) for v in (decision.estimate, decision.low, decision.high)
+    )
+    return Comparison(
         verdict=decision.verdict,
         games=decision.deals * per_deal,
         deals=decision.deals,
-        advantage={name: scale * (value - even) for name, value in figures.items()},
+        advantage=Interval(estimate=estimate, low=low, high=high),
         a=named[0].label,
         b=named[1].label,
         against=None if against is None else named[2].label,

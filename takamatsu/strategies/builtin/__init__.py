@@ -1,10 +1,10 @@
-"""The ladder of built-in strategies, one to a module. They see only `takamatsu.kernel`."""
+"""The built-in strategies. To add one, add a file here with one subclass of `BuiltIn`."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from takamatsu import kernel
-from takamatsu.engine.compiling import inlined
+from takamatsu.engine.jit.compiler import inlined
 from takamatsu.errors import InputError, quoted
 from takamatsu.strategies.base import CompiledStrategy
 
@@ -17,6 +17,7 @@ def between(low: N, high: N, default: N) -> N:
 
 @dataclass(kw_only=True)
 class BuiltIn(CompiledStrategy):
+    rung: ClassVar[int]  # its place in lists, the weakest first
     noise: float = between(0.0, 1.0, default=0.0)
 
     def __post_init__(self) -> None:

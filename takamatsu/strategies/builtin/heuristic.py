@@ -13,6 +13,8 @@ def weight(default: float) -> float:
 class Heuristic(BuiltIn):
     """Weighs the points now against the chances that a move leaves behind."""
 
+    rung = 3
+
     # In points of the mover's own gain. The defaults are from experiments/tune-heuristic.toml.
     spite: float = weight(2.43)  # against what an opponent takes
     envy: float = weight(0.0974)  # more spite for each point that this opponent is ahead

@@ -4,15 +4,16 @@ from typing import Any
 import numpy as np
 
 from takamatsu import kernel
-from takamatsu.engine.compiling import compiled
+from takamatsu.engine.jit.compiler import compiled
 from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin.playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
+from takamatsu.strategies.builtin._playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
 
 
 @dataclass(kw_only=True)
 class Lookahead(BuiltIn):
     """Plays each move out for a round of greedy plies, and looks again at the better half."""
 
+    rung = 4
     rounds: int = between(0, 100, default=1)
     samples: int = between(1, 1000, default=3)
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from takamatsu import kernel
-from takamatsu.engine.compiling import compiled
+from takamatsu.engine.jit.compiler import compiled
 from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin.playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
+from takamatsu.strategies.builtin._playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
 
 # `total` sums the margins of `seat`, which made `move`. A node's children lie side by side.
 NODE = np.dtype(
@@ -29,6 +29,7 @@ _VISITS_TO_EXPAND = 30
 class MCTS(BuiltIn):
     """Tree search that deals the unknown cards afresh for each simulation."""
 
+    rung = 5
     simulations: int = between(1, 10_000_000, default=200)
     rounds: int = between(0, 100, default=3)  # how far a simulation looks, the tree included
     exploration: float = between(0.0, 100.0, default=4.0)  # in points

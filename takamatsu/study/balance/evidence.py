@@ -1,4 +1,4 @@
-"""From the tallies of a balance study to the document that `--json` prints."""
+"""From the tallies of a balance study to its report."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -7,23 +7,25 @@ import pandas as pd
 
 from takamatsu.analysis.fairness import TOPICS
 from takamatsu.analysis.measures import measure_table
+from takamatsu.analysis.results import BalanceReport, Finding, Row
 from takamatsu.analysis.sums import INTERVAL, Tally, difference, shares
 from takamatsu.render.data import as_json
 from takamatsu.render.words import place_names
 from takamatsu.rules import Rules, notice, title
 from takamatsu.run.options import Options
-from takamatsu.study.balance.findings import SelfPlay, find
+from takamatsu.study.balance.checks import SelfPlay, find
 from takamatsu.study.balance.plan import Question
 
 Tallies = Mapping[Question, Tally]
-Row = dict[str, Any]
 
 
-def balance_document(chosen: Options, rulesets: Sequence[Rules], tallies: Tallies) -> Row:
+def balance_report(
+    chosen: Options, rulesets: Sequence[Rules], tallies: Tallies, command: str
+) -> BalanceReport:
     rules = rulesets[0]
     asked = [q for q in tallies if q.purpose == "fairness" and q.ruleset == 0]
 
-    def findings(number: int) -> list[Row]:
+    def findings(number: int) -> list[Finding]:
         questions = (question._replace(ruleset=number) for question in asked)
         cells = [SelfPlay(q.players, str(q.subject), tallies[q]) for q in questions]
         return find(cells, rulesets[number], chosen.tolerance)
@@ -38,27 +40,26 @@ def balance_document(chosen: Options, rulesets: Sequence[Rules], tallies: Tallie
         ]
 
     dominance = _duels(tallies, "dominance", "strategy")
-    document: Row = as_json(
-        {
-            "rules": title(rules),
-            "versus": title(rulesets[1]) if rulesets[1:] else None,
-            "notice": notice(rules) or notice(rulesets[-1]),
-            "seed": chosen.seed,
-            "tolerance": chosen.tolerance,
-            "games": sum(tally["games"] for tally in tallies.values()),
-            "forfeits": sum(tally["forfeits"] for tally in tallies.values()),
-            "findings": findings(0),
-            "versus_findings": findings(1) if rulesets[1:] else [],
-            "measures": for_each_style(_measures),
-            "palace": for_each_style(_palace),
-            "differences": for_each_style(_differences) if rulesets[1:] else [],
-            "ladder": _duels(tallies, "ladder", "strategy"),
-            "search": _duels(tallies, "search", "simulations"),
-            "dominance": dominance,
-            "uninvadable": _uninvadable(dominance),
-        }
+    report = BalanceReport(
+        rules=title(rules),
+        versus=title(rulesets[1]) if rulesets[1:] else None,
+        notice=notice(rules) or notice(rulesets[-1]),
+        seed=chosen.seed,
+        tolerance=chosen.tolerance,
+        games=sum(tally["games"] for tally in tallies.values()),
+        forfeits=sum(tally["forfeits"] for tally in tallies.values()),
+        findings=findings(0),
+        versus_findings=findings(1) if rulesets[1:] else [],
+        measures=for_each_style(_measures),
+        palace=for_each_style(_palace),
+        differences=for_each_style(_differences) if rulesets[1:] else [],
+        ladder=_duels(tallies, "ladder", "strategy"),
+        search=_duels(tallies, "search", "simulations"),
+        dominance=dominance,
+        uninvadable=_uninvadable(dominance),
+        command=command,
     )
-    return document
+    return BalanceReport(**as_json(vars(report)))
 
 
 def _measures(tallies: Tallies, question: Question, rulesets: Sequence[Rules]) -> list[Row]:

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from takamatsu.analysis.measures import MEASURES
 from takamatsu.rules import Rules
 from takamatsu.run.options import Options
-from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
+from takamatsu.strategies.entrants import Entrant, built_in
 from takamatsu.study.cells import Cell, challenge
 
-_RANDOM, _GREEDY, _HEURISTIC, _LOOKAHEAD, _MCTS = map(built_in, BUILT_INS)
+_GREEDY, _LOOKAHEAD, _MCTS = built_in("greedy"), built_in("lookahead"), built_in("mcts")
 _CASUAL = replace(_GREEDY, label="casual").with_arguments({"noise": 0.3})
-_LADDER = (_RANDOM, _CASUAL, _GREEDY, _HEURISTIC, _LOOKAHEAD, _MCTS)
+_LADDER = (built_in("random"), _CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
 _SIMULATIONS = (25, 50, 100, 200, 400)
 STYLES = (_CASUAL, _GREEDY, _LOOKAHEAD)
 

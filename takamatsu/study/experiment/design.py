@@ -13,7 +13,7 @@ from takamatsu.render.words import listed
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.resolving import resolve
+from takamatsu.strategies.lookup import resolve
 from takamatsu.study.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]

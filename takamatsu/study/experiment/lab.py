@@ -14,9 +14,9 @@ from takamatsu.render.blocks import Block
 from takamatsu.render.progress import Progress
 from takamatsu.run.options import Options
 from takamatsu.seeds import derive
+from takamatsu.store.journal import Journal
 from takamatsu.study.cells import Cell, challenge, play_cells
 from takamatsu.study.experiment.design import Setup
-from takamatsu.study.journal import Journal
 
 C = TypeVar("C")
 

@@ -13,7 +13,7 @@ from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
 from takamatsu.render.words import place_names
 from takamatsu.rules import Rules, as_toml, player_counts
-from takamatsu.rules.loading import nested
+from takamatsu.rules.files import nested
 from takamatsu.schema import dotted
 from takamatsu.strategies.entrants import built_in
 from takamatsu.study.cells import Cell

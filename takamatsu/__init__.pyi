@@ -1,0 +1,18 @@
+from . import charts as charts
+from . import kernel as kernel
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .game.game import Game as Game
+from .game.game import View as View
+from .game.move import Move as Move
+from .run.results import Run as Run
+from .run.results import load as load
+from .run.tournament import tournament as tournament
+from .strategies.base import CompiledStrategy as CompiledStrategy
+from .strategies.base import RatingStrategy as RatingStrategy
+from .strategies.base import Strategy as Strategy
+from .strategies.players import strategy as strategy
+from .study.balance.report import balance as balance
+from .study.compare import compare as compare
+
+__version__: str

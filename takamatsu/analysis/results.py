@@ -1,0 +1,119 @@
+"""The answers of runs and studies, as data. Each is what its command prints with `--json`.
+
+A `TypedDict` is one that users get as a dict, and a dataclass one that they get as an object.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NotRequired, TypedDict
+
+Row = dict[str, Any]
+"""A row of a table, by column. docs/python.md and docs/balance.md list the columns."""
+
+
+class Interval(TypedDict):
+    estimate: float
+    low: float
+    high: float
+
+
+class Summary(TypedDict):
+    """Of a tournament."""
+
+    games: int
+    deals: int
+    planned_games: int
+    complete: bool
+    players: int
+    seed: int
+    rules: str
+    notice: str
+    path: str | None
+    mean_moves: float | None
+    capped: int
+    forfeits: int
+    strategies: list[Row]
+    seats: list[Row]
+    colours: list[Row]
+    first_player_advantage: Interval
+    matchups: list[Row]
+    order_effects: list[Row]
+    cycles: list[list[str]]
+    profiles: list[Row]
+    forfeits_by_strategy: list[Row]
+    left_out: list[Row]
+
+
+@dataclass
+class Comparison:
+    """Whether `a` is stronger than `b`. `advantage` is in win rate."""
+
+    verdict: str
+    games: int
+    deals: int
+    advantage: Interval
+    a: str
+    b: str
+    against: str | None
+    players: int
+    margin: float
+    alpha: float
+    forfeits: int
+    seed: int
+    rules: str
+    notice: str
+
+
+class Checked(TypedDict, total=False):
+    """What `check` found of one strategy: either a problem with its fix, or how it plays."""
+
+    name: str
+    ok: bool
+    problem: str | None
+    seed: int
+    detail: str
+    fix: str
+    kind: str
+    seconds_per_move: float
+    players: int
+    games: int
+    win_rate: Interval
+
+
+class Finding(TypedDict):
+    """One check of a balance report: the seats or the colours, in one style's self-play."""
+
+    topic: str
+    players: int
+    strategy: str
+    verdict: str
+    text: str
+    size: float
+    games: int
+    games_needed: int | None
+    capped: float
+    rates: list[Row]
+    rebalance: NotRequired[str]
+    command: NotRequired[str]
+
+
+@dataclass
+class BalanceReport:
+    """Whether a ruleset is fair, and the evidence."""
+
+    rules: str
+    versus: str | None
+    notice: str
+    seed: int
+    tolerance: float
+    games: int
+    forfeits: int
+    findings: list[Finding]
+    versus_findings: list[Finding]
+    measures: list[Row]
+    palace: list[Row]
+    differences: list[Row]
+    ladder: list[Row]
+    search: list[Row]
+    dominance: list[Row]
+    uninvadable: list[Row]
+    command: str

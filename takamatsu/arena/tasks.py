@@ -1,0 +1,67 @@
+"""What is sent to a worker, and what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from takamatsu.arena.match import Failure, Failures, Match
+from takamatsu.columns import encode
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+# What a worker is doing, in its heartbeat's PHASE.
+IDLE, LOADING, ONE_GAME, MANY_GAMES = range(4)
+
+Bans = dict[int, tuple[int, str]]
+"""For each entrant that is out: the first game that it forfeits at once, and the cause."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Where work comes from: which run, and how its strategies find their files."""
+
+    run: str
+    folder: str = ""
+    path: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """Games to play, and what the worker is to make of them before it answers."""
+
+    match: Match
+    games: range
+    finish: Callable[["Played"], Any]
+    keep_moves: bool = False
+    whole_deals: bool = False
+    tag: Any = None
+    quiet: bool = False  # whether forfeits go unannounced
+    # Forfeits that are known beforehand. The watchdog adds the timeouts and crashes that it sees.
+    failures: Failures = field(default_factory=dict)
+
+    @property
+    def unit(self) -> int:
+        """A chunk is a multiple of this many games."""
+        return self.match.schedule.games_per_deal if self.whole_deals else 1
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The first of the games of a task, which may not be all of them."""
+
+    games: range
+    result: Any = None
+    seconds: float = 0.0
+    failures: tuple[Failure, ...] = ()  # Under `stop`, one; else an example of each kind.
+
+
+def as_parquet(played: "Played") -> dict[str, bytes]:
+    """A `finish` that makes the files of a chunk, so that the parent has only to write them."""
+    files = {"games": encode(played.games())}
+    return files | {"moves": encode(played.moves())} if len(played.log) else files
+
+
+def as_rows_and_record(played: "Played") -> tuple[bytes, dict[str, Any]]:
+    """A `finish` for a single game."""
+    return encode(played.games()), played.record(0)

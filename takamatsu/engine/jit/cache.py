@@ -1,0 +1,48 @@
+"""Where compiled code is kept between runs."""
+
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numba
+from platformdirs import user_cache_dir
+
+log = logging.getLogger("takamatsu")
+
+_PACKAGE = Path(__file__).parents[2]
+_KERNEL_SOURCES = ("engine/**/*.py", "kernel.py", "rules/ruleset.py", "strategies/builtin/*.py")
+
+
+@cache
+def cache_folder() -> Path | None:
+    """Return a folder named after the source of all kernels, or None if it cannot be written.
+
+    numba checks only the file of the function that it caches, not the files of its callees.
+    """
+    digest = hashlib.sha256(f"{_PACKAGE} {numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(path for pattern in _KERNEL_SOURCES for path in _PACKAGE.glob(pattern)):
+        digest.update(path.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir()
+    folder = Path(root, "takamatsu", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        log.warning("Compiling the engine anew: %s is not writable. Set NUMBA_CACHE_DIR.", root)
+        return None
+    return folder
+
+
+@contextmanager
+def caching_in(folder: Path) -> Iterator[None]:
+    """Send the cache of every function that turns caching on in this block to `folder`."""
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before

@@ -1,0 +1,146 @@
+"""How kernels are compiled, cached and called from Python."""
+
+import gc
+import inspect
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache, cached_property
+from typing import Any, NoReturn, TypeVar, cast
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from takamatsu.engine.jit.buffers import InMemory
+from takamatsu.engine.jit.cache import cache_folder, caching_in
+from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
+
+F = TypeVar("F", bound=Callable[..., Any])
+log = logging.getLogger("takamatsu")
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        """Without a Python wrapper, numba's own `__call__` would crash the process."""
+        raise TypeError(f"{self.__name__} works only in compiled code, such as a pick method")
+
+    def __reduce__(self) -> str:
+        return str(self.__name__)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Otherwise numba compiles again for each constant and width of integer that is passed."""
+        widened = (
+            numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
+            for kind in args
+        )
+        return super().get_call_template(tuple(widened), kws)
+
+
+def compiled(function: F, **options: Any) -> F:
+    """A kernel for other kernels to call. It has no Python wrapper, which halves compile time."""
+    bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, _Kernel(function, {}, {**bare, "error_model": "numpy", **options}))
+
+
+def inlined(function: F) -> F:
+    """A kernel that is always copied into its callers."""
+    return compiled(function, forceinline=True)
+
+
+def checked(function: F) -> F:
+    """A kernel that takes indexes from users' code, and so checks its bounds."""
+    return compiled(function, boundscheck=True, _nrt=True)
+
+
+def in_python(kernel: Any) -> Callable[..., Any]:
+    """The source of a kernel that calls no other, for use on ints and NumPy arrays."""
+    return kernel.py_func
+
+
+class Entry:
+    """A kernel that is entered from outside, compiled on first use for one signature.
+
+    `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
+    checks the arguments, so only the package itself may use it.
+    """
+
+    def __init__(self, function: Any, signature: Any, cached: bool = True, **options: Any) -> None:
+        self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
+        self.signature, self.cached = signature, cached
+
+    @cached_property
+    def call(self) -> Callable[..., Any]:
+        with global_compiler_lock, _without_collections():
+            folder = cache_folder() if self.cached else None
+            if folder:
+                with caching_in(folder):
+                    self.kernel.enable_caching()
+            # numba's cache has no lock of its own. With this one, a single worker compiles.
+            with FileLock(folder / "lock") if folder else nullcontext():
+                if folder and not any(folder.glob("*/*.nbi")):
+                    log.info("Compiling the engine for the first time; later runs skip this.")
+                try:
+                    return self.kernel.compile(self.signature)
+                except OSError:  # Compiled, but the disk has no room for the cache.
+                    return self.kernel.compile(self.signature)
+
+    @cached_property
+    def address(self) -> int:
+        """Where the machine code is, for another kernel to call."""
+        entry_point = self.call
+        result = next(r for r in self.kernel.overloads.values() if r.entry_point is entry_point)
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
+    """A kernel for Python to call. Where an argument's type is a layout, Python passes `Memory`."""
+
+    def make(function: Callable[..., Any]) -> Entry:
+        kinds = dict(zip(inspect.signature(function).parameters, arguments))
+        records = {
+            name: numba.from_dtype(k) for name, k in kinds.items() if isinstance(k, np.dtype)
+        }
+        kinds |= {name: InMemory(record) for name, record in records.items()}
+        return Entry(function, (*kinds.values(),), locals=records, error_model="numpy", **options)
+
+    return make
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes millions of objects, and the collector would go through them often."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def array_of(dtype: Any, dimensions: int = 1) -> Any:
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+
+
+def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:
+    """Have these called whenever numba begins and ends compiling or loading, which may nest."""
+
+    class Watch(event.Listener):  # type: ignore[misc]
+        on_start = staticmethod(lambda _: begins())
+        on_end = staticmethod(lambda _: ends())
+
+    event.register("numba:compiler_lock", Watch())
+
+
+@cache  # The game loop holds the address of the code, so none may be dropped.
+def compile_pick(method: Callable[..., int], parameters: Any, built_in: bool) -> Entry:
+    """Prepare a strategy's `pick`, whose `self` is a record with the layout `parameters`."""
+    signature = numba.int64(*map(numba.from_dtype, (parameters, POSITION, STREAM, WORKSPACE)))
+    method = getattr(method, "py_func", method)  # in case its author has jitted it
+    if built_in:
+        return Entry(method, signature, no_cpython_wrapper=True, error_model="numpy")
+    return Entry(method, signature, no_cpython_wrapper=True, cached=False, boundscheck=True)

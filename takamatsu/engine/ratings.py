@@ -1,0 +1,63 @@
+"""Listing the moves of many waiting games at once, and playing the best rated."""
+
+import numpy as np
+from numba import boolean
+
+from takamatsu.engine.entries import list_priced
+from takamatsu.engine.groups import MOVE_BITS
+from takamatsu.engine.jit.compiler import array_of, entry
+from takamatsu.engine.jit.instructions import overwrite
+from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Workspace
+from takamatsu.engine.loop import SLOT
+from takamatsu.engine.shortcuts import best_homecomings
+from takamatsu.engine.streams import below
+from takamatsu.engine.turns import play_in_public
+
+ENOUGH_ROWS = 1 << 15
+"""A batch takes in no more games once it has this many rows."""
+TIE = 1e-6
+
+_WORDS = array_of("i8")
+
+
+@entry(array_of(SLOT), _WORDS, array_of(POSITION), _WORDS, _WORDS)
+def list_rows(slots: Array, places: Array, positions: Array, ends: Array, rows: Array) -> int:
+    """List the priced moves of the slots at `places`. Returns how many of them fitted."""
+    end = 0
+    for game in range(len(places)):
+        if end >= ENOUGH_ROWS:
+            return game
+        overwrite(positions[game], slots[places[game]].game.position)
+        end += list_priced(positions[game], rows[end:])
+        ends[game] = end
+    return len(places)
+
+
+@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, array_of("f8"))
+def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratings: Array) -> None:
+    start = 0
+    for game in range(len(ends)):
+        slot, best, kept = slots[places[game]], -np.inf, start
+        for row in range(start, ends[game]):
+            best = max(best, ratings[row])
+        for row in range(start, ends[game]):
+            rows[kept] = rows[row]
+            kept += ratings[row] >= best - TIE
+        choice = below(slot.streams[slot.game.position.seat], kept - start)
+        slot.reply, start = rows[start + choice] & MOVE_BITS, ends[game]
+
+
+@entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)
+def gains_left(
+    positions: Array, games: Array, rows: Array, own: bool, gains: Array, workspace: Workspace
+) -> None:
+    """After each row's move, the best gain on offer to the mover's colour, or to the next one."""
+    after = workspace.positions[LEVELS]
+    for row in range(len(rows)):
+        before = positions[games[row]]
+        overwrite(after, before)
+        play_in_public(after, rows[row] & MOVE_BITS)
+        colour = before.colour if own else after.colour
+        gains[row] = (
+            0 if after.over else best_homecomings(after, colour, 1, 0, workspace.homecomings)[0]
+        )

@@ -1,0 +1,65 @@
+"""Dealing the unknown cards afresh. It starts from a position, so it has no secret to leak."""
+
+from takamatsu.engine.cards import keep_hidden, show_hand
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at, erase, overwrite
+from takamatsu.engine.layout import FACE_DOWN, HIDDEN, Game, Position, Secrets, Stream
+from takamatsu.engine.streams import below, open_stream
+
+
+@inlined
+def _add(secrets: Secrets, card: int) -> None:
+    secrets.pile[secrets.pile_size] = card
+    secrets.pile_size += 1
+
+
+@inlined
+def _remove(secrets: Secrets, place: int) -> int:
+    card: int = secrets.pile[place]
+    secrets.pile_size -= 1
+    secrets.pile[place] = secrets.pile[secrets.pile_size]
+    return card
+
+
+@compiled
+def _strike_out(secrets: Secrets, card: int) -> None:
+    place = 0
+    while secrets.pile[place] != card:
+        place += 1
+    _remove(secrets, place)
+
+
+@compiled
+def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
+    """Make `game` one that agrees with `position` as `seat` knows it."""
+    components, secrets = components_at(position.components), game.secrets
+    overwrite(game.position, position)
+    position = game.position
+    erase(secrets)
+    open_stream(secrets.stream, below(stream, 1 << 62), 0)
+
+    knows_hand = position.own_hidden[0] | position.own_hidden[1]
+    for number in range(components.hidden_count):
+        if position.own_hidden[number >> 6] >> (number & 63) & 1:
+            keep_hidden(game, seat, HIDDEN + number)
+        else:
+            _add(secrets, HIDDEN + number)
+    for turn in range(components.turns):
+        colour = position.order[turn]
+        if position.seat_of[colour] != seat or not knows_hand:
+            for _ in range(position.hidden_counts[colour]):
+                card = _remove(secrets, below(stream, secrets.pile_size))
+                keep_hidden(game, position.seat_of[colour], card)
+    for place in range(position.row_length):
+        if position.row[place] == FACE_DOWN:
+            secrets.row[place] = _remove(secrets, below(stream, secrets.pile_size))
+
+    for number in range(components.open_count):
+        _add(secrets, components.open[number])
+    for place in range(position.row_length):
+        if position.row[place] != FACE_DOWN:
+            secrets.row[place] = position.row[place]
+            _strike_out(secrets, position.row[place])
+    for place in range(position.discard_count):
+        _strike_out(secrets, position.discards[place])
+    show_hand(game)

@@ -1,0 +1,167 @@
+"""Many games that advance together in compiled code, and stop wherever Python is to move.
+
+while batch.advance():                  # compiled players move by themselves
+    legal = batch.legal_moves(batch.waiting())
+    batch.step(legal.slots, ...)        # one move for each of those games
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from takamatsu.engine import loop
+from takamatsu.engine.entries import score
+from takamatsu.engine.groups import MOVE_BITS
+from takamatsu.engine.layout import (
+    HEARTBEAT_FIELDS,
+    MAX_MOVES,
+    POSITION,
+    STREAM,
+    Array,
+    blank,
+    fields,
+    offset,
+    scratch,
+)
+from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
+from takamatsu.engine.moves import IllegalMove
+from takamatsu.engine.ratings import ENOUGH_ROWS, list_rows, reply_with_best
+from takamatsu.engine.winners import ranks_and_wins
+from takamatsu.errors import InputError
+from takamatsu.game.game import View
+from takamatsu.game.move import Move
+from takamatsu.game.notation import Notation
+from takamatsu.game.seat import GameResult, Seat
+from takamatsu.seeds import derive
+
+
+class Wiring(NamedTuple):
+    """How the game loop reaches a player; see `loop.PLAYER`. By default it waits for Python."""
+
+    pick: int = 0
+    parameters: int = 0
+    trusted: bool = False
+    sees_end: bool = False
+
+
+class LegalMoves(NamedTuple):
+    """The moves of several games in one array. Those of `slots[i]` end at `ends[i]`."""
+
+    slots: Array
+    positions: Array
+    ends: Array
+    moves: Array  # with their prices; see `engine.groups`
+
+
+def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
+    """Describe games to be played. `seating` has a row for each, with the player at each seat."""
+    fixtures = np.zeros(len(numbers), FIXTURE)
+    fixtures["number"], fixtures["deal"], fixtures["forfeit_at"] = numbers, deals, NEVER
+    fixtures["entrants"][:, : seating.shape[1]] = seating
+    return fixtures
+
+
+class Batch:
+    """Plays `fixtures` in order, `size` at a time, and writes each result into its fixture.
+
+    `log` gets the moves, in a row for each fixture. `heartbeat` and `unit` are for a watchdog,
+    which may stop the batch early, before a game whose number is a multiple of `unit`.
+    """
+
+    def __init__(
+        self,
+        notation: Notation,
+        seed: int,
+        fixtures: Array,
+        players: Sequence[Wiring],
+        size: int,
+        log: Array,
+        heartbeat: Array | None = None,
+        unit: int = 1,
+    ) -> None:
+        self.notation, self.fixtures, self.log = notation, fixtures, log
+        self.seat_key = derive(seed, "seats")
+        self.slots = np.zeros(size, SLOT)
+        self.slots["fixture"] = VACANT
+        self._queue = blank(QUEUE)
+        queue = notation.address, derive(seed, "deals"), self.seat_key, 0, len(fixtures), unit
+        np.frombuffer(self._queue, QUEUE)[0] = queue
+        self._games = self._queue, self.slots, fixtures, np.array(players, PLAYER)
+        heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64) if heartbeat is None else heartbeat
+        self.advance = partial(loop.advance.call, *self._games, log, heartbeat, scratch.workspace)
+        """Play on, and return how many games now wait for Python."""
+
+    @property
+    def begun(self) -> int:
+        """How many of the fixtures have been begun."""
+        return int(fields(self._queue, QUEUE)["next"])
+
+    def reset(self, slot: int) -> None:
+        """Begin `fixtures[slot]` anew in that slot. From then on no game begins by itself."""
+        fields(self._queue, QUEUE)["stop"] = self.begun
+        loop.begin_in.call(*self._games, slot)
+
+    def waiting(self) -> Array:
+        """Return the slots in which a seat waits for its move."""
+        is_over = self.slots["game"]["position"]["over"]
+        return np.flatnonzero((self.slots["fixture"] != VACANT) & ~is_over)
+
+    def players_to_move(self, slots: Array) -> Array:
+        seats = self.slots["game"]["position"]["seat"][slots]
+        return np.asarray(self.fixtures["entrants"][self.slots["fixture"][slots], seats])
+
+    def legal_moves(self, slots: Array) -> LegalMoves:
+        """List the moves of these games, or of the first few if that is enough rows for now."""
+        positions, ends = np.empty(len(slots), POSITION), np.empty(len(slots), np.int64)
+        moves = np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64)
+        count = list_rows.call(self.slots, slots, positions, ends, moves)
+        return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
+
+    def step(self, slots: Array, moves: Array) -> None:
+        """Give these games their moves, which the next `advance` checks and plays."""
+        self.slots["reply"][slots] = moves & MOVE_BITS
+
+    def step_with_best(self, legal: LegalMoves, ratings: Array) -> None:
+        """As `step`, with each game's best-rated move. Its seat's chance breaks ties."""
+        reply_with_best.call(self.slots, legal.slots, legal.ends, legal.moves, ratings)
+
+
+class Slot:
+    """One game of a batch, for players that think in views and moves."""
+
+    def __init__(self, batch: Batch, place: int) -> None:
+        self.batch, self.notation, self.places = batch, batch.notation, np.array([place])
+        self.record = batch.slots[place]
+        memory = batch.slots[place : place + 1].view(np.uint8).data
+        self._game = memory[offset(SLOT, "game") :]
+        self.position = self._game[: POSITION.itemsize]
+        starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
+        self._streams = [memory[start:] for start in starts[: self.notation.players]]
+        self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
+
+    def seats(self) -> list[Seat]:
+        """Return the seats of the game that has just begun here. Call it before `view`."""
+        batch, fixture = self.batch, int(self.record["fixture"])
+        number = int(batch.fixtures["number"][fixture])
+        self._history = memoryview(batch.log[fixture % len(batch.log)] if len(batch.log) else b"")
+        seats = range(self.notation.players)
+        return [Seat(self.notation, seat, derive(batch.seat_key, number, seat)) for seat in seats]
+
+    def view(self, seat: Seat, move: int) -> View:
+        """Return what the seat that waits at move number `move` may know."""
+        moves = self.notation.moves(self.position, self._streams[seat.number])
+        return View(seat, bytes(self.position), bytes(self._history[:move]), moves)
+
+    def step(self, move: Move) -> None:
+        try:
+            self._reply[0] = self.notation.code(move)
+        except InputError as error:
+            raise IllegalMove(str(error)) from None
+
+    def result(self, seat: Seat, forfeited: Sequence[bool]) -> GameResult:
+        scores = [score.call(self._game, number) for number in range(self.notation.players)]
+        ties = self.notation.rules.scoring.ties
+        _, wins = ranks_and_wins(np.array(scores), ties, np.array(forfeited))
+        return GameResult(seat.number, scores, wins.tolist())

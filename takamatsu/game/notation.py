@@ -1,0 +1,143 @@
+"""Translating between the names of a ruleset and the numbers that the engine plays with."""
+
+import sys
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from numbers import Integral
+from typing import Any
+
+from takamatsu.engine import groups
+from takamatsu.engine import moves as rule
+from takamatsu.engine.components import pack
+from takamatsu.engine.entries import find_faults, offer
+from takamatsu.engine.jit.compiler import in_python
+from takamatsu.engine.layout import STREAM, Memory, blank, scratch
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.game.move import Move, fill
+from takamatsu.rules import Rules, colours_in_play
+from takamatsu.rules.ruleset import MAX_SAMURAI
+from takamatsu.schema import FrozenDict
+
+_MOST_CACHED_MOVES = 400_000
+_group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
+_origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
+_own_price, _rival_price = in_python(groups.own_price), in_python(groups.rival_price)
+_UNUSED_STREAM = blank(STREAM)
+
+_FAULTS = {
+    rule.GAME_OVER: "the game is over",
+    rule.NOT_THERE: "the room does not hold that group",
+    rule.RULE_7: "the group needs a samurai of the colour to move (rule 7)",
+    rule.RULE_8: "the room holds opposing samurai, so the group needs one of them (rule 8)",
+    rule.RULE_9: "of three or more samurai, at least one must stay (rule 9)",
+    rule.RULE_12: "with two players, one must move an opposing samurai when possible (rule 12)",
+    rule.RULE_10: "the group's distance does not lead to that room (rule 10)",
+}
+
+
+class Notation(dict[int, Move]):
+    """A ruleset for one number of players, in the engine's form and by name.
+
+    As a dict, it maps the engine's priced move to its `Move`. It keeps each answer, since making
+    a `Move` costs several times as much as playing one.
+    """
+
+    def __init__(self, rules: Rules, players: int) -> None:
+        self.rules, self.players, self.turns = rules, players, colours_in_play(players)
+        self.rooms, self.colours = rules.rooms, rules.colours
+        self.packed = pack(rules, players)
+        self.address: int = self.packed.ctypes.data
+        self.scale = int(self.packed["scale"][0])
+        self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
+        # Moves share their parts, which keeps more of them in the processor's cache.
+        self._group = cache(self._frozen_group)
+        self._points = cache(lambda price: price / self.scale)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return notation_for, (self.rules, self.players)
+
+    def __missing__(self, code: int) -> Move:
+        if len(self) >= _MOST_CACHED_MOVES:
+            self.clear()
+        group, size = self._group(_group_of(code))
+        destination = self.rooms[_destination_of(code)]
+        scorer = self.owners[destination] if _takes_cards(code) else None
+        gains = self._points(_own_price(code)), self._points(_rival_price(code))
+        values = self.rooms[_origin_of(code)], destination, group, size, scorer, *gains
+        self[code] = move = fill(object.__new__(Move), *values, code, self.rules)
+        return move
+
+    def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
+        group = FrozenDict(self.group(word))
+        return group, sum(group.values())
+
+    def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
+        """The legal moves, in a fixed order unless a stream is given to shuffle them."""
+        stream = shuffler or _UNUSED_STREAM
+        count = offer.call(position, stream, stream is shuffler, scratch.workspace)
+        return list(map(self.__getitem__, scratch.listed[:count].tolist()))
+
+    def group(self, word: int) -> dict[str, int]:
+        count_of = in_python(groups.count_of)
+        counts = ((name, count_of(word, colour)) for colour, name in enumerate(self.colours))
+        return {name: count for name, count in counts if count}
+
+    def word(self, group: Mapping[str, int]) -> int:
+        word = 0
+        for colour, count in group.items():
+            if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_SAMURAI:
+                raise InputError(f"{quoted(count)} is not a count from 0 to {MAX_SAMURAI}.")
+            word += in_python(groups.samurai_of)(self.colour_number(colour), int(count))
+        return word
+
+    def room_number(self, name: str) -> int:
+        return _number(name, "room", self.rooms)
+
+    def colour_number(self, name: str) -> int:
+        return _number(name, "colour", self.colours)
+
+    def code(self, move: Move) -> int:
+        """The engine's word for any `Move`, legal or not."""
+        if not isinstance(move, Move):
+            raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
+        if move._codebook is self.rules:
+            return move._code & groups.MOVE_BITS
+        origin, destination = self.room_number(move.origin), self.room_number(move.destination)
+        return in_python(groups.make_move)(origin, destination, self.word(move.group))
+
+    def legal_move(self, position: Memory, code: int) -> Move:
+        """Return the legal move that a strategy means by `code`, with its gains."""
+        for move in self.moves(position):
+            if self.code(move) == code:
+                return move
+        raise InputError(self.explain(position, code))
+
+    def explain(self, position: Memory, code: int) -> str:
+        """Why a move is not legal."""
+        faults = find_faults.call(position, code)
+        reason = next(reason for fault, reason in _FAULTS.items() if faults & fault)
+        ends = _origin_of(code), _destination_of(code)
+        if code & ~groups.MOVE_BITS or max(ends) >= len(self.rooms) or not self[code].size:
+            return f"{code} is not a move. A move has a group, and two rooms of the palace."
+        return f"{self[code]} is not legal: {reason}."
+
+
+def stream_from(state: int) -> bytearray:
+    return bytearray(state.to_bytes(8, sys.byteorder))
+
+
+def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
+    if name not in names:
+        raise InputError(f"{quoted(name)} is not a {kind}. {suggest(name, names)}")
+    return names.index(name)
+
+
+def notation_for(rules: Rules, players: int) -> Notation:
+    """The notation for a ruleset. Equal rulesets share one, and with it the moves made so far."""
+    players = int(players) if isinstance(players, Integral) else players
+    return _open(rules.model_dump_json(), players)
+
+
+@lru_cache(maxsize=4, typed=True)
+def _open(rules: str, players: int) -> Notation:
+    return Notation(Rules.model_validate_json(rules), players)

@@ -1,0 +1,28 @@
+"""One seat in one game, from its first move to the result."""
+
+import random
+from dataclasses import dataclass
+from functools import cached_property
+
+from takamatsu.game.notation import Notation
+from takamatsu.seeds import derive
+
+
+class Seat:
+    """What the views of one seat share through a game: above all, its source of chance."""
+
+    def __init__(self, notation: Notation, number: int, *seed: int) -> None:
+        self.notation, self.number, self.seed = notation, number, seed
+
+    @cached_property
+    def rng(self) -> random.Random:
+        return random.Random(derive(*self.seed, self.number))
+
+
+@dataclass(frozen=True)
+class GameResult:
+    """How a game ended. `scores` and `wins` are by seat, and `seat` is the one that is told."""
+
+    seat: int
+    scores: list[int]
+    wins: list[float]

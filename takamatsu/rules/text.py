@@ -1,0 +1,29 @@
+"""A ruleset for people to read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from takamatsu.rules.files import standard
+from takamatsu.rules.ruleset import Rules
+
+
+def title(rules: Rules) -> str:
+    """The name for people: a changed standard ruleset must not pass for the standard one."""
+    return "standard (changed)" if rules.name == "standard" and rules != standard() else rules.name
+
+
+def notice(rules: Rules) -> str:
+    """The line that results carry while any component is a guess."""
+    if not rules.assumed:
+        return ""
+    if set(standard().assumed) <= set(rules.assumed):
+        return "The standard board and card values are a reconstruction of the published game."
+    return f"These rules are partly a reconstruction: {', '.join(rules.assumed)} assumed."
+
+
+def as_toml(document: Mapping[str, Any]) -> str:
+    """Return the document as TOML that is safe to print: no name in it can steer a terminal."""
+    import tomlkit
+
+    text = tomlkit.dumps(document)
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)

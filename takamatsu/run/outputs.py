@@ -1,0 +1,60 @@
+"""A run's results as files: its chart, its tables and its page."""
+
+from pathlib import Path
+
+from takamatsu.analysis.results import Summary
+from takamatsu.files import write_whole
+from takamatsu.render import tournament
+from takamatsu.render.blocks import Repeat
+from takamatsu.render.charts import picture
+from takamatsu.render.data import write_csv
+from takamatsu.rules import standard
+from takamatsu.run.options import options
+from takamatsu.run.results import Run
+from takamatsu.run.stored import entrant_of
+from takamatsu.store.manifest import Manifest, StoredEntrant
+
+_TABLES = (
+    "standings",
+    "seats",
+    "colours",
+    "matchups",
+    "order_effects",
+    "cycles",
+    "profiles",
+    "forfeits",
+)
+
+
+def write_chart(summary: Summary, folder: Path) -> Path:
+    charts, path = tournament.charts(summary), folder / "chart.png"
+    write_whole(path, picture([charts["win_rates"], charts["seats"]], "png", summary["notice"]))
+    return path
+
+
+def write_tables(run: Run, folder: Path) -> None:
+    write_csv(folder, {name: getattr(run, name) for name in _TABLES})
+
+
+def write_report(run: Run, path: Path) -> None:
+    from takamatsu.render.pages import check_page_path, write_page
+
+    check_page_path(path)
+    blocks = tournament.page(run.summary(), run.rules, _repeat(run._manifest))
+    write_page(path, "Takamatsu tournament", list(blocks))
+
+
+def _repeat(manifest: Manifest) -> Repeat:
+    plan, files = manifest.schedule, ["rules.toml"] * (manifest.rules != standard())
+    stored = manifest.model_dump(include={"seed", "on_error", "move_timeout"})
+    chosen = options(players=plan.players, games=plan.deals * plan.players, **stored)
+    flags = {"gauntlet": plan.gauntlet, "keep_moves": manifest.keep_moves, "rules": files}
+    entrants = map(_as_text, manifest.entrants)
+    return chosen.repeat("tournament", *entrants, files=files, lineups=plan.lineups, **flags)
+
+
+def _as_text(stored: StoredEntrant) -> str:
+    entrant = entrant_of(stored, {})
+    if entrant.origin == "built-in" and entrant.label.partition("(")[0] == entrant.target:
+        return entrant.label.partition("#")[0]
+    return f"{entrant.label}={entrant.text()}"

@@ -1,0 +1,184 @@
+"""Playing a tournament, and going on with one."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Failures, Match, StrategyError
+from takamatsu.arena.tasks import Task, as_parquet
+from takamatsu.errors import InputError, command
+from takamatsu.render.progress import Progress
+from takamatsu.render.words import counted
+from takamatsu.rules import RulesSource, check_players, load_rules
+from takamatsu.run import stored
+from takamatsu.run.driver import holding, is_begun, missing, play_missing, resumable
+from takamatsu.run.options import MAX_GAMES, Options, options
+from takamatsu.run.replay import check_entrants, saved_strikes
+from takamatsu.run.results import Run
+from takamatsu.store.chunks import Chunks
+from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.lookup import StrategySource, resolve
+
+log = logging.getLogger("takamatsu")
+
+QUICK_BUILT_INS = ("random", "greedy", "heuristic")
+
+
+def tournament(
+    strategies: Iterable[StrategySource] = QUICK_BUILT_INS,
+    *,
+    players: int = 4,
+    games: int = 2400,
+    lineups: int | Literal["all"] = 100,
+    gauntlet: bool = False,
+    keep_moves: bool = False,
+    seed: int | None = None,
+    jobs: int | None = None,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    on_error: Literal["stop", "forfeit"] = "stop",
+    move_timeout: float = 60.0,
+    scheduler: str | None = None,
+) -> Run:
+    """Play a round robin, in which every line-up plays each deal from every seat.
+
+    Args:
+        strategies: STRATEGY texts or paths, strategy classes, or instances of them.
+        players: 2 to 5.
+        games: For each line-up, rounded up to whole deals.
+        lineups: The most line-ups that play each deal, or "all".
+        gauntlet: Play only the line-ups that have the first strategy.
+        keep_moves: Keep a row for every move too.
+        out: A new folder to save the run in. Without it, nothing is left on disk.
+        seed: Fixes every game. By default a fresh one, which the result holds.
+        jobs: Worker processes. By default one for each core.
+        rules: A ruleset's path, or a dict with its keys. By default the standard one.
+        set: Changes to the rules by dotted key, as in `{"scoring.target": 25}`.
+        on_error: Whether a failing strategy stops the work, or forfeits its seat.
+        move_timeout: The seconds that one move may take.
+        scheduler: The address of a Dask cluster to play on.
+
+    >>> run = takamatsu.tournament(["greedy", "random"], players=2, games=100, seed=1)
+    >>> list(run.standings.name)
+    ['greedy', 'random']
+    """
+    chosen = options(
+        players=players,
+        games=games,
+        lineups=MAX_GAMES if lineups == "all" else lineups,
+        seed=seed,
+        jobs=jobs,
+        on_error=on_error,
+        move_timeout=move_timeout,
+        scheduler=scheduler,
+    )
+    ruleset, named = load_rules(rules, set), resolve(strategies)
+    check_players(ruleset, chosen.players)
+    folder = None if out is None else Path(out)
+    if folder:
+        _check_unused(folder)
+    with chosen.arena() as arena, ExitStack() as lock:
+        entrants, left_out = _admit(arena, named, chosen, gauntlet)
+        match = chosen.match(ruleset, entrants, gauntlet=bool(gauntlet))
+        deals = match.schedule.deals_for(chosen.games)
+        manifest = stored.manifest_of(match, deals, keep_moves, left_out)
+        _announce(manifest, match)
+        if folder:
+            lock.enter_context(holding(folder))
+            _check_unused(folder)
+            stored.save(folder, manifest, match)
+        chunks = Chunks(folder and folder.absolute(), manifest.keep_moves)
+        _play(arena, match, manifest.games, chunks, {}, folder)
+    return Run(manifest, chunks, match)
+
+
+def _admit(
+    arena: Arena, named: Sequence[Entrant], chosen: Options, gauntlet: bool
+) -> tuple[Sequence[Entrant], dict[str, str]]:
+    """The entrants that load, and under `forfeit` why each of the others does not."""
+    if chosen.on_error == "stop":
+        return arena.load(named), {}
+    results = arena.try_loading(named)
+    entrants = [result for result in results if isinstance(result, Entrant)]
+    failed = [(e, result) for e, result in zip(named, results) if isinstance(result, InputError)]
+    for entrant, error in failed:
+        if entrant.origin == "built-in" or not entrants or (gauntlet and entrant is named[0]):
+            raise error
+        log.warning("Left out: %s", error)
+    return entrants or arena.load(named), {entrant.label: str(error) for entrant, error in failed}
+
+
+def _announce(manifest: Manifest, match: Match) -> None:
+    plan = match.schedule
+    if manifest.games > MAX_GAMES:
+        raise InputError(
+            f"That makes {manifest.games:,} games, and the limit is {MAX_GAMES:,}. "
+            "Lower --games or --lineups."
+        )
+    lineups = counted(plan.lineups, "line-up")
+    if plan.lineups < plan.all_lineups:
+        lineups = f"{plan.lineups:,} of {plan.all_lineups:,} line-ups each (see --lineups)"
+    games, deals = counted(manifest.games, "game"), counted(manifest.schedule.deals, "deal")
+    log.info("Playing %s: %s, %s, seed %s.", games, deals, lineups, plan.seed)
+
+
+def _check_unused(folder: Path) -> None:
+    if is_begun(folder / "manifest.json"):
+        raise InputError(
+            f"{folder}: already holds a run, which is never overwritten. Name another folder, or "
+            f"continue it: {command('resume', folder)}"
+        )
+
+
+def _play(
+    arena: Arena, match: Match, games: int, chunks: Chunks, strikes: Failures, folder: Path | None
+) -> None:
+    task = Task(match, range(games), as_parquet, "moves" in chunks.kinds, failures=strikes)
+    try:
+        with (
+            Progress(games) as bar,
+            resumable(partial(command, "resume", folder)) if folder else ExitStack(),
+        ):
+            play_missing(arena, [(task, chunks)], bar)
+    except StrategyError as error:
+        error.folder = folder
+        raise
+
+
+def resume(folder: Path, **given: Any) -> Run:
+    """Finish a run, or extend it to `games` for each line-up. Keywords are those of `Options`."""
+    read_manifest(folder)  # The lock must not make a folder that was never there.
+    with holding(folder):
+        manifest = read_manifest(folder)
+        before = {"on_error": manifest.on_error, "move_timeout": manifest.move_timeout}
+        chosen = options(**before | given)
+        plan = manifest.schedule
+        planned = plan.deals * plan.players
+        deals = stored.schedule_of(manifest).deals_for(chosen.asked("games") or planned)
+        if deals < plan.deals:
+            raise InputError(
+                f"--games is {chosen.games:,}, but {folder} plans {planned:,} for each line-up. "
+                "A run can only grow: give more, or leave --games out."
+            )
+        changes = {name: getattr(chosen, name) for name in before}
+        manifest = manifest.model_copy(
+            update={**changes, "schedule": plan.model_copy(update={"deals": deals})}
+        )
+        chunks = Chunks(folder.absolute(), manifest.keep_moves)
+        if left := sum(map(len, missing(chunks, manifest.games))):
+            match = stored.match_of(folder, manifest)
+            stored.announce_edits(match)
+            _announce(manifest, match)
+            log.info("%s left to play.", counted(left, "game"))
+            with chosen.arena() as arena:
+                check_entrants(arena, match, chunks)
+                write_manifest(folder, manifest)
+                _play(arena, match, manifest.games, chunks, saved_strikes(match, chunks), folder)
+    return Run(manifest, chunks)

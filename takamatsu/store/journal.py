@@ -1,0 +1,66 @@
+"""The saved games of a study, of which only the sums are kept."""
+
+import hashlib
+import json
+import zlib
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from takamatsu.analysis.sums import Tally, add
+from takamatsu.errors import RunError
+from takamatsu.version import PLAY_VERSION
+
+
+def fingerprint(*things: object) -> str:
+    """Of things whose `repr` says all about them."""
+    return hashlib.sha256(ascii((PLAY_VERSION, *things)).encode()).hexdigest()[:24]
+
+
+class Journal:
+    """A file with a line of JSON for each chunk, after its checksum. Without a path, a memory."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self.lines: dict[str, dict[int, bytes]] = defaultdict(dict)  # by key and first game
+        for line in path.read_bytes().splitlines() if path and path.exists() else ():
+            with suppress(ValueError):  # A damaged line is played again.
+                if int(line[:8], 16) == zlib.crc32(line[9:]):
+                    key, start, *_ = json.loads(line[9:])
+                    self.lines[key][start] = line[9:]
+
+    def write(self, key: str, games: range, tally: Tally) -> None:
+        if self.path is None:
+            return
+        lists = {name: np.asarray(values).tolist() for name, values in tally.items()}
+        line = json.dumps([key, games.start, games.stop, lists], separators=(",", ":")).encode()
+        self.lines[key][games.start] = line
+        try:
+            with self.path.open("ab") as file:
+                file.write(b"\n%08x %s" % (zlib.crc32(line), line))
+        except OSError as error:
+            raise RunError(
+                f"{self.path}: cannot be written ({error.strerror}). Free some space."
+            ) from None
+
+
+class Page:
+    """The part of a journal that is about one set of games, which `key` names."""
+
+    def __init__(self, journal: Journal, key: str) -> None:
+        self.journal, self.key, self.tally, self._saved = journal, key, Tally(), list[range]()
+        for _, line in sorted(journal.lines.get(key, {}).items()):
+            _, start, stop, lists = json.loads(line)
+            # A line that was damaged only for a time may overlap those that replaced it.
+            if not self._saved or start >= self._saved[-1].stop:
+                self._saved.append(range(start, stop))
+                self.tally = add([self.tally, {name: np.array(v) for name, v in lists.items()}])
+
+    def saved(self) -> list[range]:
+        return self._saved
+
+    def add(self, games: range, tally: Tally) -> None:
+        self.tally = add([self.tally, tally])
+        self.journal.write(self.key, games, tally)

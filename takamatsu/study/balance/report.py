@@ -1,0 +1,110 @@
+"""Playing what a balance report needs, and writing it."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from takamatsu.analysis.results import BalanceReport
+from takamatsu.errors import InputError
+from takamatsu.render.balance import page
+from takamatsu.render.pages import check_page_path, write_page
+from takamatsu.render.progress import Progress
+from takamatsu.render.words import counted
+from takamatsu.rules import RulesSource, load_rules, player_counts
+from takamatsu.rules.settings import as_setting
+from takamatsu.run.options import options
+from takamatsu.strategies.lookup import StrategySource, as_list, resolve
+from takamatsu.study.balance.checks import offer_repairs
+from takamatsu.study.balance.evidence import balance_report
+from takamatsu.study.balance.plan import STYLES, plan
+from takamatsu.study.cells import play_cells
+
+log = logging.getLogger("takamatsu")
+
+_MOST_STYLES = 12
+
+
+def balance(
+    strategies: Iterable[StrategySource] = (),
+    *,
+    players: int | None = None,
+    games: int | None = None,
+    tolerance: float = 0.01,
+    versus: RulesSource = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    on_error: Literal["stop", "forfeit"] = "stop",
+    move_timeout: float = 60.0,
+    scheduler: str | None = None,
+) -> BalanceReport:
+    """Find out whether the seats and colours of a ruleset are fair.
+
+    Args:
+        strategies: The styles that play themselves. By default several, from casual to strong.
+        players: 2 to 5. By default every count that the rules allow.
+        games: For each style and count. By default as the style's speed allows.
+        tolerance: The bias in win rate that still counts as fair.
+        versus: Another ruleset, to put side by side.
+        out: Where to write the report, as .html or .md.
+        seed: Fixes every game. By default a fresh one, which the result holds.
+        jobs: Worker processes. By default one for each core.
+        rules: A ruleset's path, or a dict with its keys. By default the standard one.
+        set: Changes to the rules by dotted key, as in `{"scoring.target": 25}`.
+        on_error: Whether a failing strategy stops the work, or forfeits its seat.
+        move_timeout: The seconds that one move may take.
+        scheduler: The address of a Dask cluster to play on.
+
+    >>> tilted = {"scoring.start": [6]}
+    >>> report = takamatsu.balance(["greedy"], players=4, games=4000, set=tilted, seed=1)
+    >>> report.findings[0]["topic"], report.findings[0]["verdict"]
+    ('seat', 'unfair')
+    """
+    chosen = options(
+        players=players, games=games, tolerance=tolerance, seed=seed, jobs=jobs,
+        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
+    )  # fmt: skip
+    sources = as_list(strategies)
+    rulesets = [load_rules(rules, set)] + ([] if versus is None else [load_rules(versus)])
+    counts = player_counts(rulesets, chosen.asked("players"))
+    named = resolve(sources) if sources else STYLES
+    if len(named) > _MOST_STYLES:
+        raise InputError(f"balance takes up to {_MOST_STYLES} strategies. Try a tournament first.")
+    if out is not None:
+        check_page_path(Path(out))
+
+    with chosen.arena() as arena:
+        styles = arena.load(named)
+        cells = plan(chosen, rulesets, counts, styles, with_ladder=not sources)
+        total = sum(len(cell.games) for cell in cells.values())
+        size = f"{counted(total, 'game')} in {counted(len(cells), 'cell')}"
+        log.info("Playing %s, seed %s.", size, chosen.seed)
+        # Cells differ a thousandfold in the cost of a game, so a forecast would mislead.
+        with Progress(total, forecast=False) as progress:
+            tallies = dict(zip(cells, play_cells(arena, list(cells.values()), progress)))
+
+    setting = {"rules": _path_of(rules), "tolerance": chosen.tolerance, "set": dict(set or {})}
+    other = None if versus is None else _path_of(versus, "versus.toml")
+    given = {"rules.toml": rules, "versus.toml": versus}
+    repeat = chosen.repeat(
+        "balance",
+        *sources,
+        files=[name for name, source in given.items() if not _path_of(source, "")],
+        rules=None if setting["rules"] == "standard" else setting["rules"],
+        versus=other,
+        set=[as_setting(key, value) for key, value in (set or {}).items()],
+        out=Path(out or "report.html").name,
+    )
+    report = balance_report(chosen, rulesets, tallies, repeat.command)
+    offer_repairs(report, setting, styles, rulesets[0])
+    if out is not None:
+        write_page(Path(out), f"Balance report: {report.rules}", [*page(report, rulesets, repeat)])
+    return report
+
+
+def _path_of(source: RulesSource, otherwise: str = "rules.toml") -> str:
+    return str(source or "standard") if isinstance(source, str | os.PathLike | None) else otherwise

@@ -1,0 +1,23 @@
+import numpy as np
+
+from takamatsu import Game
+from takamatsu.game.batch import Batch, Wiring, new_fixtures
+from takamatsu.game.notation import notation_for
+from takamatsu.rules import standard
+
+
+def test_a_batch_plays_as_single_games_do_and_a_slot_can_begin_anew():
+    notation, deals = notation_for(standard(), 3), np.zeros(4, int)
+    fixtures = new_fixtures(np.arange(4), deals, np.zeros((4, 3), int))
+    batch = Batch(notation, 7, fixtures, [Wiring()], 4, np.empty((0, 0), np.int64))
+    for slots in ([0, 1, 2, 3], [2]):
+        fixtures["moves"], game = 0, Game(3, seed=7)
+        for slot in slots:
+            batch.reset(slot)
+        while batch.advance():
+            legal = batch.legal_moves(batch.waiting())
+            assert [notation[code] for code in legal.moves.tolist()] == game.moves * len(slots)
+            batch.step(legal.slots, legal.moves[legal.ends - 1])
+            game.play(game.moves[-1])
+        assert game.is_over and np.flatnonzero(fixtures["moves"]).tolist() == slots
+        assert (fixtures["markers"] + fixtures["hidden_points"])[2, :3].tolist() == game.scores
