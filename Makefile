@@ -5,7 +5,7 @@ SIM := $(BIN)/takamatsu-sim
 
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: tournament test soak lint bench reports
+.PHONY: tournament test soak lint bench nets reports
 
 tournament: .venv/with-base
 	$(SIM) tournament $(ARGS)
@@ -24,6 +24,9 @@ lint: .venv/with-lint
 
 bench: .venv/with-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+nets: .venv/with-base
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python scripts/train_shipped_nets.py $(ARGS)
 
 STUDIES := first-player assumptions tune-heuristic rebalance
 

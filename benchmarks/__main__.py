@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import harness, speed, strength, trust
+from benchmarks import harness, learned, speed, strength, trust
 
 SECTIONS = {
     section.__name__: section
@@ -14,6 +14,10 @@ SECTIONS = {
         speed.objects,
         speed.scale,
         strength.ladder,
+        learned.learned,
+        learned.learned_ladder,
+        learned.calibration,
+        learned.training,
         trust.intervals,
         trust.verdicts,
     )

@@ -15,20 +15,18 @@ import psutil
 from benchmarks.harness import HERE, REPEATS, SIM, baseline, move_rate, report, timed
 
 
-def _ratio(measure: Callable[[], float], yardstick: Callable[[], float]) -> float:
+def ratio(measure: Callable[[], float], yardstick: Callable[[], float]) -> float:
     return median(measure() / yardstick() for _ in range(REPEATS))
 
 
-def _against_c(strategy: object, games: int, like: str = "greedy") -> float:
-    return _ratio(lambda: move_rate(strategy, games), lambda: baseline(like))
+def against_c(strategy: object, games: int, like: str = "greedy") -> float:
+    return ratio(lambda: move_rate(strategy, games), lambda: baseline(like))
 
 
 def engine() -> None:
-    report("random, moves a second / baseline", _against_c("random", 500_000, "random"), 1.6)
-    report("greedy, moves a second / baseline", _against_c("greedy", 600_000), 1.25)
-    scaling = _ratio(
-        lambda: move_rate("greedy", 1_200_000, 2), lambda: move_rate("greedy", 600_000)
-    )
+    report("random, moves a second / baseline", against_c("random", 500_000, "random"), 1.6)
+    report("greedy, moves a second / baseline", against_c("greedy", 600_000), 1.25)
+    scaling = ratio(lambda: move_rate("greedy", 1_200_000, 2), lambda: move_rate("greedy", 600_000))
     report("2 jobs on two cores / 1 on one", scaling, 1.7)
 
 
@@ -38,14 +36,14 @@ def plugins() -> None:
         ("rating", 120_000, 1 / 4),
         ("plain", 16_000, 1 / 35),
     ):
-        ratio = _against_c(HERE / "plugins" / f"{kind}.py", games)
-        report(f"greedy as a {kind} plugin / baseline greedy", ratio, least)
+        share = against_c(HERE / "plugins" / f"{kind}.py", games)
+        report(f"greedy as a {kind} plugin / baseline greedy", share, least)
 
 
 def search() -> None:
-    report("lookahead, moves a second / baseline greedy", _against_c("lookahead", 4000), 1 / 100)
-    ratio = _against_c("mcts(simulations=1000)", 40)
-    report("one mcts simulation, in baseline greedy moves", 1 / ratio / 1000, most=30)
+    report("lookahead, moves a second / baseline greedy", against_c("lookahead", 4000), 1 / 100)
+    share = against_c("mcts(simulations=1000)", 40)
+    report("one mcts simulation, in baseline greedy moves", 1 / share / 1000, most=30)
 
 
 def start() -> None:
@@ -58,18 +56,18 @@ def start() -> None:
 
     report(
         "import pandas / --help",
-        _ratio(pandas, lambda: min(timed(SIM, "--help")[0] for _ in range(3))),
+        ratio(pandas, lambda: min(timed(SIM, "--help")[0] for _ in range(3))),
         3,
     )
-    report("first `tournament` / import pandas", _ratio(first_run, pandas), most=30)
+    report("first `tournament` / import pandas", ratio(first_run, pandas), most=30)
     report(
         "first `tournament greedy` / import pandas",
-        _ratio(lambda: first_run("greedy"), pandas),
+        ratio(lambda: first_run("greedy"), pandas),
         most=30,
     )
     timed(SIM, "tournament")
     report(
-        "a later `tournament` / import pandas", _ratio(lambda: timed(SIM, "tournament")[0], pandas)
+        "a later `tournament` / import pandas", ratio(lambda: timed(SIM, "tournament")[0], pandas)
     )
     compiled = timed(SIM, "tournament", NUMBA_DEBUG_CACHE="1")[1].count("data saved")
     report("kernels compiled by a second start", compiled, most=0)

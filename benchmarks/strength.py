@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from benchmarks.harness import report
 from takamatsu.analysis.sums import shares
-from takamatsu.rules import standard
+from takamatsu.rules import RulesSource, load_rules
 from takamatsu.run.options import options
 from takamatsu.strategies.lookup import resolve
 from takamatsu.study.cells import Cell, challenge, play_cells
@@ -12,11 +12,13 @@ from takamatsu.study.cells import Cell, challenge, play_cells
 LADDER = ("random", "greedy", "heuristic", "lookahead", "mcts")
 
 
-def alone_against(strategy: str, others: str, players: int, games: int) -> tuple[float, float]:
+def alone_against(
+    strategy: str, others: str, players: int, games: int, rules: RulesSource = None
+) -> tuple[float, float]:
     """A win rate, and the low end of its 95% interval."""
     chosen = options(players=players, seed=1)
     with chosen.arena() as arena:
-        match = challenge(chosen, standard(), arena.load(resolve([strategy, others])))
+        match = challenge(chosen, load_rules(rules), arena.load(resolve([strategy, others])))
         (tally,) = play_cells(arena, [Cell(match, games, with_entrants=True)], None)
     return tuple(shares(tally["wins"]).loc[0, ["estimate", "low"]])
 

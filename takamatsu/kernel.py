@@ -8,15 +8,20 @@ The examples are lines of a `pick`, in which `colour` is the colour to move, `mo
 and `game` a sample.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from takamatsu.engine import gains, groups, samples, shortcuts, streams, turns
 from takamatsu.engine.jit.compiler import checked, compiled
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, Game, Position, Stream, Workspace
 from takamatsu.engine.moves import LEGAL, faults_of, list_moves
 
+if TYPE_CHECKING:
+    from takamatsu.net.chances import chances
+
 __all__ = [
-    "LEVELS", "after", "below", "best_gain", "cards", "colour", "colours", "copy", "count",
-    "destination", "gain", "greedy_move", "hidden_cards", "hidden_count", "home_distance",
+    "LEVELS", "after", "below", "best_gain", "cards", "chances", "colour", "colours", "copy",
+    "count", "destination", "gain", "greedy_move", "hidden_cards", "hidden_count", "home_distance",
     "is_over", "last_round", "marker", "moves", "origin", "play", "players", "random_move",
     "rival_gain", "rooms", "round_number", "sample", "samurai", "score", "scorer", "seat",
     "seat_of", "size", "uniform", "visible_score",
@@ -432,3 +437,12 @@ def score(game: Game, seat: int) -> int:
         points = kernel.score(game, kernel.seat(position))
     """
     return turns.score_of(game, seat)
+
+
+def __getattr__(name: str) -> Any:
+    """`chances` is imported when it is first named, since only its users should load the net."""
+    if name != "chances":
+        raise AttributeError(f"module 'takamatsu.kernel' has no attribute {name!r}")
+    from takamatsu.net.chances import chances
+
+    return globals().setdefault(name, chances)

@@ -63,6 +63,31 @@ class Comparison:
     notice: str
 
 
+@dataclass
+class Training:
+    """What `train` made. `win_rate` is that of one seat, in games that training never saw."""
+
+    games: int
+    against: str | None  # In self-play None, and the other seats hold the net that it began with.
+    win_rate: float
+    low: float
+    high: float
+    before: Interval | None  # with `against`: the win rate of the net that it began with
+    improved: bool
+    fresh_games: int
+    forfeits: int
+    capped: int
+    began_with: str
+    curve_against: str
+    curve: list[Row]
+    path: str
+    chart: str
+    players: int
+    seed: int
+    rules: str
+    notice: str
+
+
 class Checked(TypedDict, total=False):
     """What `check` found of one strategy: either a problem with its fix, or how it plays."""
 

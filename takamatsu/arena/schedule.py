@@ -27,6 +27,7 @@ class Schedule:
     most_lineups: int | None = None
     gauntlet: bool = False
     fixed: tuple[tuple[int, ...], ...] = ()  # Studies give line-ups in place of the round robin.
+    own_deals: bool = False  # Each game has its own deal, where rotations would only repeat it.
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
@@ -68,7 +69,8 @@ class Schedule:
         seats = np.arange(self.players)
         rotations = circle[:, (seats[:, None] + seats) % self.players].reshape(-1, self.players)
         place = table - tables[0]
-        return deal[place], lineup[place], rotations[games - tables[0] * self.players]
+        deals = games if self.own_deals else deal[place]
+        return deals, lineup[place], rotations[games - tables[0] * self.players]
 
     def _members(self, lineup: Array) -> Array:
         if self._listed:

@@ -105,4 +105,34 @@ def experiment(file: Path, out: Path, as_json: bool, **chosen: Any) -> None:
     log.info("Wrote %s, with the tables as CSV beside it.", out / "report.html")
 
 
-COMMANDS = [compare, balance, experiment]
+@command(
+    click.option("--out", type=PATH, required=True, metavar="FILE", help="A new .npz file."),
+    options.games("Games to learn from. Default: 40,000."),
+    click.option("--net", type=PATH, metavar="FILE", help="Go on from this net, not the shipped."),
+    click.option("--scratch", is_flag=True, help="Begin from nothing."),
+    click.option("--against", metavar="STRATEGY", help="Learn to beat a table of this strategy."),
+    options.players(),
+    options.seed,
+    options.ruleset,
+    options.output,
+    options.failures,
+    options.workers,
+    example="train --rules my.toml --out my.npz\ntrain --against my_bot --out response.npz",
+)
+def train(as_json: bool, csv: Path | None, **chosen: Any) -> None:
+    """Teach a net your rules, for neural and expert to play by.
+
+    Run it again to continue where it stopped.
+    """
+    from takamatsu.render.data import write_records
+    from takamatsu.render.training import conclusion
+    from takamatsu.study.train import train as study
+
+    result = study.train(**given(chosen))
+    answer(vars(result), conclusion(result), as_json)
+    if csv:
+        write_records(csv, {"curve": result.curve})
+    log.info("Wrote %s, and its learning curve to %s.", result.path, result.chart)
+
+
+COMMANDS = [compare, balance, experiment, train]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from takamatsu.engine.layout import COMPONENTS, MAX_GROUP, NOBODY
+from takamatsu.engine.layout import COMPONENTS, MAX_GROUP, NOBODY, TIES
 from takamatsu.rules import Rules, check_players, colours_in_play
 
 _NO_FLOOR = -(2**31)
@@ -34,6 +34,7 @@ def pack(rules: Rules, players: int) -> Any:
         "hidden_count": len(cards.hidden),
         "scale": len(cards.hidden) or 1,
         "hidden_mean": sum(cards.hidden),
+        "tie_break": TIES.index(scoring.ties),
         "must_escort": players == 2 and rules.two_players.escort_anywhere,
         "partner_is_opponent": rules.two_players.partner_is_opponent,
         "fixed_order": bool(rules.turn_order),

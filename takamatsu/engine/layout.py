@@ -18,6 +18,8 @@ MAX_GROUP = MAX_SEATS * MAX_SAMURAI
 MAX_MOVES = 200_000
 LEVELS = 16
 
+TIES = ("shared", "earlier-seat", "later-seat")
+
 NOBODY = -1
 FACE_DOWN = -128
 """A hidden card in the public row. An open card is its value."""
@@ -44,6 +46,8 @@ COMPONENTS = record(
     hidden_count="i8",
     scale="i8",  # Gains are counted in 1/scale points, so that ties between them are exact.
     hidden_mean="i8",  # in 1/scale points
+    net="i8",  # the address of the shipped net, once a plugin has asked for it
+    tie_break="i8",  # its place in TIES
     must_escort="?",
     partner_is_opponent="?",
     fixed_order="?",
@@ -110,6 +114,7 @@ WORKSPACE = record(
     games=(GAME, LEVELS + 1),
     positions=(POSITION, LEVELS + 1),
     moves=("i8", (LEVELS + 1, MAX_MOVES)),
+    values=("f8", MAX_MOVES),  # of the moves at the engine's level
 )
 
 # The fields of the heartbeat: shared memory in which a worker says what it is doing, so that its

@@ -115,6 +115,22 @@ def _nth_room(rooms: int, n: int) -> int:
     return lowest(rooms) if rooms else -1
 
 
+@inlined
+def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -> tuple[int, int]:
+    """Return two sets of numbers, as bits: the sizes of the groups that reach a home of `colour`
+    from `origin`, and how many samurai of other colours `mover` could put in such a group.
+
+    So `n` samurai of that colour can be brought home if `sizes >> n & escorts` is not 0.
+    """
+    room, rivals = position.board[origin], position.rivals[mover]
+    # Rules 7 and 8 set the smallest escort, and the room sets the largest.
+    fewest = (colour != mover) + ((room & rivals != 0) & (count_of(rivals, colour) == 0))
+    sizes = components_at(position.components).scoring_sizes[origin, colour]
+    return sizes & (2 << largest_group(room)) - 1, (2 << size(room & ~all_of(colour))) - (
+        1 << fewest
+    )
+
+
 @compiled
 def best_homecomings(
     position: Position, mover: int, own: int, rival: int, found: Array
@@ -125,8 +141,7 @@ def best_homecomings(
     The best ones are put in `found`. Returns their worth and their number.
     """
     components = components_at(position.components)
-    rooms, rivals = origins(position, mover), position.rivals[mover]
-    best, kept = 0, 0
+    rooms, best, kept = origins(position, mover), 0, 0
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
         room = position.board[origin]
@@ -134,10 +149,7 @@ def best_homecomings(
         while candidates:
             colour = first_colour(candidates)
             candidates &= ~all_of(colour)
-            # Rules 7 and 8 set the smallest escort, and the room sets the largest.
-            fewest = (colour != mover) + ((room & rivals != 0) & (count_of(rivals, colour) == 0))
-            escorts = (2 << size(room & ~all_of(colour))) - (1 << fewest)
-            sizes = components.scoring_sizes[origin, colour] & (2 << largest_group(room)) - 1
+            sizes, escorts = homecoming_sizes(position, origin, mover, colour)
             weight = own if position.seat_of[colour] == position.seat_of[mover] else -rival
             count, total, marker = 0, 0, position.markers[colour]
             while count < count_of(room, colour):

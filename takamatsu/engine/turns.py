@@ -12,9 +12,11 @@ from takamatsu.engine.groups import (
 )
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, erase
-from takamatsu.engine.layout import HIDDEN, NOBODY, Game, Position
+from takamatsu.engine.layout import HIDDEN, NOBODY, TIES, Game, Position
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
+
+_EARLIER_SEAT, _LATER_SEAT = TIES.index("earlier-seat"), TIES.index("later-seat")
 
 
 @inlined
@@ -138,3 +140,16 @@ def marker_points(position: Position, seat: int) -> int:
 def score_of(game: Game, seat: int) -> int:
     """Rule 18."""
     return marker_points(game.position, seat) + int(game.secrets.hidden_points[seat])
+
+
+@compiled
+def winners_of(game: Game) -> tuple[int, int]:
+    """Rule 19: the seats that share the win, a bit for each, and their number."""
+    components, best, winners, count = components_at(game.position.components), -(1 << 62), 0, 0
+    for seat in range(components.players):
+        score = score_of(game, seat)
+        if score > best or (score == best and components.tie_break == _LATER_SEAT):
+            best, winners, count = score, 1 << seat, 1
+        elif score == best and components.tie_break != _EARLIER_SEAT:
+            winners, count = winners | 1 << seat, count + 1
+    return winners, count

@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from takamatsu.engine import groups
 from takamatsu.engine import moves as rule
@@ -17,6 +17,9 @@ from takamatsu.game.move import Move, fill
 from takamatsu.rules import Rules, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
+
+if TYPE_CHECKING:
+    from takamatsu.net.loaded import LoadedNet
 
 _MOST_CACHED_MOVES = 400_000
 _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
@@ -66,6 +69,14 @@ class Notation(dict[int, Move]):
         values = self.rooms[_origin_of(code)], destination, group, size, scorer, *gains
         self[code] = move = fill(object.__new__(Move), *values, code, self.rules)
         return move
+
+    @cached_property
+    def net(self) -> "LoadedNet":
+        """The shipped net, ready for these rules."""
+        from takamatsu.net.files import shipped_net
+        from takamatsu.net.loaded import LoadedNet
+
+        return LoadedNet(shipped_net(self.players), self.rules)
 
     def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
         group = FrozenDict(self.group(word))

@@ -1,5 +1,6 @@
 """The options that every way of playing many games shares, and their limits."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -12,10 +13,11 @@ from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import command
 from takamatsu.render.blocks import Repeat
-from takamatsu.rules import Rules, check_players
+from takamatsu.rules import Rules, RulesSource, check_players
 from takamatsu.schema import Model, Players, Seed, validate_as
 from takamatsu.seeds import fresh_seed
 from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.lookup import check_net
 
 MAX_GAMES = 10**12
 Games = Annotated[StrictInt, Field(ge=1, le=MAX_GAMES)]
@@ -54,6 +56,8 @@ class Options(Model):
         """A match with these options. Keywords are those of `Schedule`, and win over them."""
         plan = replace(Schedule(self.players, len(entrants), self.seed, self.lineups), **schedule)
         check_players(rules, plan.players)
+        for entrant in entrants:
+            check_net(entrant, plan.players)
         return Match(rules, plan, tuple(entrants), self.on_error, self.move_timeout)
 
 
@@ -63,3 +67,10 @@ def options(**given: Any) -> Options:
         k: v.item() if isinstance(v, np.generic) else v for k, v in given.items() if v is not None
     }
     return validate_as(Options, values, lambda key: f"--{key[0]}".replace("_", "-"))
+
+
+def rules_path(source: RulesSource, otherwise: str = "rules.toml") -> str | None:
+    """Return what `--rules` must be for these rules: None, their file, or one to be saved."""
+    if source is None or source == "standard":
+        return None
+    return str(source) if isinstance(source, str | os.PathLike) else otherwise

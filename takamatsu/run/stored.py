@@ -120,7 +120,7 @@ def _found_again(entrant: Entrant) -> Entrant:
 
 
 def announce_edits(match: Match) -> None:
-    for entrant in match.entrants:
+    for entrant in (entrant for entrant in match.entrants if entrant.origin == "file"):
         for name, source in entrant.sources.items():
             path = Path(entrant.target).parent / name
             if not path.is_file() or path.read_bytes() != source:

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
+from takamatsu.errors import InputError
+
 if TYPE_CHECKING:
     from takamatsu.game.game import View
     from takamatsu.game.move import Move
@@ -28,6 +30,26 @@ class Strategy(ABC):
         Args:
             view: What this seat may know.
         """
+
+    def move_values(self, view: "View") -> dict["Move", float]:
+        """Return a number for each legal move, the higher the better. Defining this is optional.
+
+        Args:
+            view: What this seat may know.
+
+        >>> view = takamatsu.Game().view()
+        >>> chances = takamatsu.strategy("neural").move_values(view)
+        >>> 0.2 < max(chances.values()) < 0.3
+        True
+        """
+        raise no_values(type(self).__name__)
+
+
+def no_values(name: str) -> InputError:
+    return InputError(
+        f"{name} gives no values for moves. Use neural, expert or a RatingStrategy, or define "
+        "move_values(self, view) in a plain Strategy."
+    )
 
 
 class RatingStrategy(ABC):

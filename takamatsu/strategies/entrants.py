@@ -10,6 +10,9 @@ from typing import Any, Literal
 BUILT_INS = sorted(file.stem for file in Path(__file__).with_name("builtin").glob("[a-z]*.py"))
 """Each file of that folder is a built-in. They are not imported here, since that takes numba."""
 
+NET_FILE = "net.npz"
+"""What the `net` of a built-in is called among its sources, and so in a run."""
+
 
 @dataclass(frozen=True)
 class Entrant:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.files import nearest_path
+from takamatsu.files import nearest_path, read_bytes
 from takamatsu.strategies.base import BASES
-from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
+from takamatsu.strategies.entrants import BUILT_INS, NET_FILE, Entrant, built_in
 from takamatsu.strategies.sources import may_define_strategy, read_sources
 from takamatsu.strategies.spec import split_strategy
 
@@ -79,7 +79,28 @@ def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
         raise InputError(f"{quoted(text)}: a folder's strategies cannot share a label. Drop it.")
     for entrant, short in entrants:
         entrant = replace(entrant, label=label or entrant.label + call, arguments=arguments)
-        yield entrant, None if label else short + call
+        yield with_net(entrant, folder), None if label else short + call
+
+
+def with_net(entrant: Entrant, folder: Path) -> Entrant:
+    """Read the file that a built-in's `net` names, so that it travels as a plugin's source does."""
+    name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
+    if not isinstance(name, str):
+        return entrant
+    from takamatsu.net.files import MAX_SIZE
+
+    path = folder / os.path.expanduser(name)  # noqa: PTH111
+    entrant = entrant.with_arguments({"net": str(path)})
+    return replace(entrant, sources={NET_FILE: read_bytes(path, MAX_SIZE)})
+
+
+def check_net(entrant: Entrant, players: int) -> None:
+    """Refuse a built-in whose net is for another number of players."""
+    if entrant.origin == "built-in" and NET_FILE in entrant.sources:
+        from takamatsu.net.files import check_fit, parse_net
+
+        name = entrant.argument_values()["net"]
+        check_fit(parse_net(entrant.sources[NET_FILE], name), name, players)
 
 
 def _is_path(text: str, folder: Path) -> bool:

@@ -11,9 +11,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from takamatsu import kernel
 from takamatsu.engine.entries import ask
 from takamatsu.engine.jit.compiler import compile_pick
-from takamatsu.engine.layout import POSITION, Array, scratch
+from takamatsu.engine.layout import POSITION, WORKSPACE, Array, fields, scratch
 from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import reply_with_best
@@ -23,8 +24,9 @@ from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.strategies.base import CompiledStrategy, RatingStrategy, Strategy
-from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.base import CompiledStrategy, RatingStrategy, Strategy, no_values
+from takamatsu.strategies.builtin._learned import Learned
+from takamatsu.strategies.entrants import NET_FILE, Entrant
 from takamatsu.strategies.features import Features
 from takamatsu.strategies.loader import Blueprint, loading
 from takamatsu.strategies.lookup import StrategySource, resolve_one
@@ -46,6 +48,10 @@ class Player(ABC):
     @abstractmethod
     def choose(self, view: View) -> Move:
         """Return one of `view.moves`."""
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        """Return a number for each legal move, the higher the better."""
+        raise no_values(self.blueprint.entrant.label)
 
     def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
         """Hear how a game ended. The arena says so only if `wiring` asks for it."""
@@ -90,6 +96,9 @@ class PythonPlayer(Player):
     def choose(self, view: View) -> Move:
         return self._seated[view._seat.number].choose(view)
 
+    def move_values(self, view: View) -> dict[Move, float]:
+        return self._seated[view._seat.number].move_values(view)
+
     def as_strategy(self) -> Strategy:
         return self.instance
 
@@ -101,13 +110,18 @@ class RatingPlayer(Player):
     likes_many_games = True
 
     def choose(self, view: View) -> Move:
-        notation, slots = view._seat.notation, np.zeros(1, SLOT)
+        rated, slots = self.move_values(view), np.zeros(1, SLOT)
         slots["streams"]["state"] = view.rng.getrandbits(64)
-        moves = np.array([move._code for move in notation.moves(view._position)])
-        position = np.frombuffer(view._position, POSITION).copy()
-        legal = LegalMoves(np.array([0]), position, np.array([len(moves)]), moves)
-        reply_with_best.call(slots, legal.slots, legal.ends, moves, self._rate(notation, legal))
-        return notation.legal_move(view._position, int(slots["reply"][0]))
+        moves, ratings = np.array([move._code for move in rated]), np.array([*rated.values()])
+        reply_with_best.call(slots, np.array([0]), np.array([len(moves)]), moves, ratings)
+        return view._seat.notation.legal_move(view._position, int(slots["reply"][0]))
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        notation, position = view._seat.notation, np.frombuffer(view._position, POSITION).copy()
+        moves = notation.moves(view._position)
+        codes = np.array([move._code for move in moves])
+        legal = LegalMoves(np.array([0]), position, np.array([len(moves)]), codes)
+        return dict(zip(moves, self._rate(notation, legal).tolist()))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         self.reply_to_many(slot.batch, slot.places)
@@ -148,6 +162,8 @@ class CompiledPlayer(Player):
         return notation.legal_move(view._position, code)
 
     def wiring(self, notation: Notation) -> Wiring:
+        if "chances" in vars(kernel):  # Some plugin has asked for it, and so needs the net.
+            notation.packed["net"] = notation.net.address
         return Wiring(self._pick, self._parameters.ctypes.data, self.blueprint.built_in)
 
     @cached_property
@@ -171,7 +187,40 @@ class CompiledPlayer(Player):
         return np.array([tuple(found.values())], layout)
 
 
+class NetPlayer(CompiledPlayer):
+    """A built-in that plays by a net, which is loaded anew for each ruleset."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        from takamatsu.net.files import parse_net
+
+        super().__init__(blueprint)
+        file = blueprint.entrant.sources.get(NET_FILE)
+        self._net = None if file is None else parse_net(file, self.instance.net)
+        self._loaded_for: Notation | None = None
+
+    def wiring(self, notation: Notation) -> Wiring:
+        from takamatsu.net.files import check_fit
+        from takamatsu.net.loaded import LoadedNet
+
+        if notation is not self._loaded_for:
+            if self._net:
+                check_fit(self._net, self.instance.net, notation.players)
+            self._loaded = LoadedNet(self._net, notation.rules) if self._net else notation.net
+            self._parameters["address"], self._loaded_for = self._loaded.address, notation
+        return super().wiring(notation)
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        noise, self._parameters["noise"] = self.instance.noise, 0
+        try:
+            self.choose(view)
+        finally:
+            self._parameters["noise"] = noise
+        values = fields(scratch.workspace, WORKSPACE)["values"][: len(view.moves)].tolist()
+        return dict(zip(view._seat.notation.moves(view._position), values))
+
+
 _KINDS: dict[type, type[Player]] = {
+    Learned: NetPlayer,
     Strategy: PythonPlayer,
     RatingStrategy: RatingPlayer,
     CompiledStrategy: CompiledPlayer,
@@ -193,7 +242,7 @@ def strategy(source: StrategySource) -> Strategy:
         source: A STRATEGY text or path, a strategy class, or an instance of one.
 
     Returns:
-        An object with `choose(view)`. Its chance comes from `view.rng`.
+        An object with `choose(view)` and `move_values(view)`. Its chance comes from `view.rng`.
 
     >>> view = takamatsu.Game().view()
     >>> takamatsu.strategy("greedy").choose(view) in view.moves
@@ -222,3 +271,6 @@ class _Adapter(Strategy):
         if not view.moves:
             raise InputError("There is no move to choose: it is not this seat's turn.")
         return self._player.choose(view)
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        return self._player.move_values(view) if view.moves else {}

@@ -15,7 +15,13 @@ from platformdirs import user_cache_dir
 log = logging.getLogger("takamatsu")
 
 _PACKAGE = Path(__file__).parents[2]
-_KERNEL_SOURCES = ("engine/**/*.py", "kernel.py", "rules/ruleset.py", "strategies/builtin/*.py")
+_KERNEL_SOURCES = (
+    "engine/**/*.py",
+    "net/*.py",
+    "kernel.py",
+    "rules/ruleset.py",
+    "strategies/builtin/*.py",
+)
 
 
 @cache

@@ -56,6 +56,11 @@ def checked(function: F) -> F:
     return compiled(function, boundscheck=True, _nrt=True)
 
 
+def allocating(function: F) -> F:
+    """A kernel that makes arrays."""
+    return compiled(function, _nrt=True)
+
+
 def in_python(kernel: Any) -> Callable[..., Any]:
     """The source of a kernel that calls no other, for use on ints and NumPy arrays."""
     return kernel.py_func

@@ -21,7 +21,7 @@ class BuiltIn(CompiledStrategy):
     noise: float = between(0.0, 1.0, default=0.0)
 
     def __post_init__(self) -> None:
-        for member in fields(self):
+        for member in (member for member in fields(self) if "limits" in member.metadata):
             value, (low, high) = getattr(self, member.name), member.metadata["limits"]
             if type(value) not in (int, type(low)) or not low <= value <= high:
                 kind = "a whole number" if isinstance(low, int) else "a number"

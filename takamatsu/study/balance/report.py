@@ -14,7 +14,7 @@ from takamatsu.render.progress import Progress
 from takamatsu.render.words import counted
 from takamatsu.rules import RulesSource, load_rules, player_counts
 from takamatsu.rules.settings import as_setting
-from takamatsu.run.options import options
+from takamatsu.run.options import options, rules_path
 from takamatsu.strategies.lookup import StrategySource, as_list, resolve
 from takamatsu.study.balance.checks import offer_repairs
 from takamatsu.study.balance.evidence import balance_report
@@ -87,14 +87,18 @@ def balance(
         with Progress(total, forecast=False) as progress:
             tallies = dict(zip(cells, play_cells(arena, list(cells.values()), progress)))
 
-    setting = {"rules": _path_of(rules), "tolerance": chosen.tolerance, "set": dict(set or {})}
-    other = None if versus is None else _path_of(versus, "versus.toml")
+    setting = {
+        "rules": rules_path(rules) or "standard",
+        "tolerance": chosen.tolerance,
+        "set": dict(set or {}),
+    }
+    other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
     given = {"rules.toml": rules, "versus.toml": versus}
     repeat = chosen.repeat(
         "balance",
         *sources,
-        files=[name for name, source in given.items() if not _path_of(source, "")],
-        rules=None if setting["rules"] == "standard" else setting["rules"],
+        files=[name for name, source in given.items() if rules_path(source, "") == ""],
+        rules=rules_path(rules),
         versus=other,
         set=[as_setting(key, value) for key, value in (set or {}).items()],
         out=Path(out or "report.html").name,
@@ -104,7 +108,3 @@ def balance(
     if out is not None:
         write_page(Path(out), f"Balance report: {report.rules}", [*page(report, rulesets, repeat)])
     return report
-
-
-def _path_of(source: RulesSource, otherwise: str = "rules.toml") -> str:
-    return str(source or "standard") if isinstance(source, str | os.PathLike | None) else otherwise

@@ -13,7 +13,7 @@ from takamatsu.render.words import listed
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.lookup import resolve
+from takamatsu.strategies.lookup import resolve, with_net
 from takamatsu.study.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]
@@ -100,6 +100,8 @@ class Design:
             for key in list(rest):
                 if (owner := _owner(key, entrants)) is not None:
                     entrants[owner] = entrants[owner].with_arguments({key[-1]: rest.pop(key)})
+                    if key[-1] == "net":
+                        entrants[owner] = with_net(entrants[owner], self.path.parent)
             rules = changed(start.rules, {dotted(key): v for key, v in rest.items()}, "vary")
             check_players(rules, players)
         return Setup(rules, players, tuple(entrants))

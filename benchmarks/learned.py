@@ -1,0 +1,88 @@
+"""How strong, quick and truthful the learned players are."""
+
+import json
+import re
+import tempfile
+import tomllib
+from pathlib import Path
+
+import numpy as np
+
+import takamatsu
+from benchmarks.harness import HERE, SIM, move_rate, report, timed
+from benchmarks.speed import against_c, ratio
+from benchmarks.strength import alone_against
+from takamatsu.arena.tasks import Task
+from takamatsu.net.files import shipped_net
+from takamatsu.net.lessons import join
+from takamatsu.rules import standard
+from takamatsu.run.options import options
+from takamatsu.study.train.rounds import lessons_of, net_player
+
+TILES = HERE.parent / "tests/boards/tiles.toml"
+SEARCHER = "mcts(simulations=1000)"
+
+
+def learned() -> None:
+    report("neural, moves a second / baseline greedy", against_c("neural", 4000), 1 / 60)
+    for players in (4, 2):
+        cost = ratio(
+            lambda players=players: move_rate(SEARCHER, 20, players=players),
+            lambda players=players: move_rate("expert", 20, players=players),
+        )
+        report(f"time for a move, expert / {SEARCHER}, {players} players", cost, most=1)
+    for strategy, others, players, games, least in (
+        ("neural", "greedy", 4, 2000, None),
+        ("neural", "heuristic", 4, 2000, None),
+        ("neural", "lookahead", 4, 2000, 0.55),
+        ("neural", "mcts", 4, 600, 0.33),
+        ("expert", SEARCHER, 4, 600, 0.38),
+        ("expert", SEARCHER, 2, 600, 0.9),
+    ):
+        rate = alone_against(strategy, others, players, games)[0]
+        report(f"{strategy} against {others}, {players} players", rate, least)
+
+
+def learned_ladder() -> None:
+    for higher, lower in (("neural", "lookahead"), ("expert", "neural"), ("expert", "mcts")):
+        for players in range(2, 6):
+            low = alone_against(higher, lower, players, 2000 if higher == "neural" else 600)[1]
+            report(f"{higher} against {lower}, {players} players, win rate above", low, 1 / players)
+    manual = (HERE.parent / "docs/your-own-copy.md").read_text(encoding="utf-8")
+    small = tomllib.loads(re.search(r"```toml\n(.*?)```", manual, re.S)[1])
+    for name, rules, players in (("tiles", TILES, 4), ("the small board", small, 3)):
+        low = alone_against("neural", "heuristic", players, 2000, rules)[1]
+        report(f"neural against heuristic on {name}, win rate above", low, 1 / players)
+
+
+def calibration() -> None:
+    for players in range(2, 6):
+        chosen = options(players=players, seed=2)
+        match = chosen.match(standard(), [net_player(shipped_net(players))], own_deals=True)
+        with chosen.arena() as arena:
+            lessons = join(arena.results(Task(match, range(8000), lessons_of, keep_moves=True)))
+        said, won = lessons.chances.ravel(), lessons.outcomes.ravel()
+        tenth = np.minimum(said * 10, 9).astype(int)
+        worst = abs(np.bincount(tenth, said - won) / np.bincount(tenth)).max()
+        report(f"win chances off the outcomes, worst tenth, {players} players", worst, most=0.03)
+        summary = takamatsu.tournament(["neural"], players=players, games=4000, seed=1).summary()
+        report(f"capped in self-play, {players} players", summary["capped"] / 4000, most=0.01)
+
+
+def training() -> None:
+    def train(*words: object) -> tuple[float, dict]:
+        seconds, printed = timed(SIM, "train", *words, "--seed", 1, "--json", cores=2)
+        return seconds, json.loads(printed.splitlines()[0])
+
+    with tempfile.TemporaryDirectory() as folder:
+        net = Path(folder, "tiles.npz")
+        seconds, _ = train("--scratch", "--rules", TILES, "--games", 30_000, "--out", net)
+        report("seconds to learn tiles from nothing, on two cores", seconds, most=120)
+        rate = alone_against(f"neural(net={str(net)!r})", "lookahead", 4, 2000, TILES)[0]
+        report("that net against lookahead", rate, 0.42)
+    for strategy in ("greedy", "heuristic", "neural"):
+        _, result = train("--against", strategy, "--out", "response.npz")
+        shipped = result["before"]["estimate"]
+        print(f"best response to {strategy}: {result['low']:.1%} to {result['high']:.1%}")
+        least = shipped if strategy == "greedy" else None
+        report(f"its win rate, where the shipped net has {shipped:.1%}", result["win_rate"], least)

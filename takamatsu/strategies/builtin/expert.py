@@ -1,0 +1,25 @@
+from dataclasses import dataclass
+from typing import Any
+
+from takamatsu import kernel
+from takamatsu.net.inference import best_rated
+from takamatsu.net.layout import net_at
+from takamatsu.net.search import search
+from takamatsu.strategies.builtin import between, slips
+from takamatsu.strategies.builtin._learned import Learned
+
+
+@dataclass(kw_only=True)
+class Expert(Learned):
+    """A tree search that the net of neural guides, over samples of the unknown cards."""
+
+    rung = 7
+    simulations: int = between(1, 1_000_000, default=120)
+    exploration: float = between(0.0, 1.0, default=0.02)
+
+    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
+        if slips(self.noise, rng):
+            return kernel.random_move(position, rng, workspace)
+        net = net_at(self.address)
+        count = search(net, position, self.simulations, self.exploration, rng, workspace)
+        return best_rated(position, count, rng, workspace)

@@ -1,0 +1,1 @@
+"""Teaching a net by self-play, or by play against one strategy."""

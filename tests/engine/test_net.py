@@ -1,0 +1,103 @@
+"""The net's kernels, against plain NumPy."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rulesets import EXTREMES, random_rules
+
+import takamatsu
+from takamatsu import Game
+from takamatsu.arena.runner import Runner
+from takamatsu.arena.tasks import Task
+from takamatsu.engine.layout import HEARTBEAT_FIELDS
+from takamatsu.net import learning
+from takamatsu.net.files import shapes, shipped_net
+from takamatsu.net.layout import MAX_ON
+from takamatsu.net.shape import general_inputs
+from takamatsu.rules import colours_in_play, load_rules, standard
+from takamatsu.run.options import options
+from takamatsu.strategies.players import load_player
+from takamatsu.study.train.rounds import lessons_of, net_player
+
+
+def self_play(rules, players, games=2, seed=1):
+    """The lessons and the first record of a few games, played in this process."""
+    match = options(players=players, seed=seed).match(rules, [net_player(shipped_net(players))])
+    task = Task(match, range(games), lambda p: (lessons_of(p), p.record(0)), keep_moves=True)
+    return Runner(task, load_player, {}, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
+
+
+def float_weights(players):
+    return learning.Learner(learning.carried_over(shipped_net(players), standard())).weights
+
+
+@pytest.mark.parametrize("players", [2, 3, 4, 5])
+def test_integers_and_floats_agree(players):
+    lessons, _ = self_play(standard(), players, games=8)
+    *_, chances = learning.predict(float_weights(players), lessons, np.arange(len(lessons.targets)))
+    assert len(chances) > 300 and abs(chances - lessons.chances).max() < 0.003
+    assert lessons.inputs.max() < shapes(shipped_net(players).about)["first"][0]
+
+
+def test_the_gradient_is_the_slope_of_the_loss():
+    (lessons, _), weights = self_play(standard(), 4), float_weights(4)
+    chosen, rng = np.arange(0, 60, 3), np.random.default_rng(1)
+    lessons.targets[:] = lessons.outcomes
+
+    def loss(weights):  # in doubles, with none of the package's code
+        rows = [lessons.inputs[lessons.starts[n] : lessons.starts[n + 1]] for n in chosen]
+        first = np.array([weights["first"][on].sum(axis=0) for on in rows]) + weights["first_bias"]
+        second = (first.clip(0, 8) @ weights["second"] + weights["second_bias"]).clip(0)
+        odds = 2 ** (second @ weights["third"] + weights["third_bias"])
+        bits = -np.log2(odds / odds.sum(axis=1, keepdims=True))
+        return (lessons.targets[chosen] * bits).sum() / len(chosen)
+
+    doubles = {name: array.astype(float) for name, array in weights.items()}
+    for name, slopes in learning.gradient(weights, lessons, chosen).items():
+        nudge = rng.normal(0, 1e-7, slopes.shape)
+        up, down = (loss(doubles | {name: doubles[name] + side * nudge}) for side in (1, -1))
+        assert (up - down) / 2 == pytest.approx((slopes * nudge).sum(), rel=1e-3)
+
+
+def assert_rated_as_from_scratch(rules, players, seed):
+    """Play rates a move by what it changes, and training lists all inputs. They must agree."""
+    lessons, record = self_play(rules, players, games=1, seed=seed)
+    assert np.diff(lessons.starts).max(initial=0) <= MAX_ON
+    if not shipped_net(players).knows_board(rules):
+        assert lessons.inputs.max(initial=0) < general_inputs(colours_in_play(players))
+    game, neural = Game.from_record(record, move=0), takamatsu.strategy("neural")
+    for step, chances in zip(record["moves"][:40], lessons.chances):
+        seat, value = game.seat, neural.move_values(game.view())[takamatsu.Move(**step)]
+        game.play(takamatsu.Move(**step))
+        assert value == pytest.approx(chances[(seat - game.seat) % players], abs=1e-6)
+
+
+@settings(max_examples=25)
+@given(random_rules(), st.integers(2, 5), st.integers(0, 2**32))
+def test_any_ruleset_has_inputs(rules, players, seed):
+    assert_rated_as_from_scratch(rules, players, seed)
+
+
+@pytest.mark.parametrize("name", [name for name in EXTREMES if "10000" not in name])
+def test_each_extreme_of_the_limits_has_inputs(name):
+    rules = load_rules(EXTREMES[name])
+    assert_rated_as_from_scratch(rules, 3, seed=1)
+    view = Game(3, rules=rules).view()
+    assert takamatsu.strategy("expert(simulations=30)").choose(view) in view.moves
+
+
+@pytest.mark.parametrize(
+    ("ties", "share"), [("shared", 1 / 3), ("later-seat", 1), ("earlier-seat", 0)]
+)
+def test_the_last_move_of_a_game_is_counted_not_guessed(ties, share):
+    game = Game.from_position(
+        {"outer9": {"red": 1}, "outer3": {"red": 1}, "hall": {"blue": 1, "black": 1}},
+        colours=["blue", "black", "red"],
+        colour="red",
+        row=[2],
+        markers={"blue": 20, "black": 20, "red": 18},
+        rules=load_rules(None, {"scoring.ties": ties}),
+    )
+    values = takamatsu.strategy("neural").move_values(game.view())
+    assert {move.origin: value for move, value in values.items()} == {"outer9": share, "outer3": 0}
