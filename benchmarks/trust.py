@@ -32,6 +32,16 @@ def false_verdicts(players: int, runs: int, margin: float = 0.02) -> float:
     return wrong / runs
 
 
+def false_names(runs: int, games: int = 24) -> float:
+    """The share of tournaments of 30 equal entrants that name a cycle or an order effect."""
+    field, named = [f"g{number}=greedy" for number in range(30)], 0
+    for seed in range(runs):
+        run = takamatsu.tournament(field, games=games, seed=seed)
+        effects = run.order_effects
+        named += len(run.cycles) > 0 or ((effects.effect_low > 0) | (effects.effect_high < 0)).any()
+    return named / runs
+
+
 def intervals() -> None:
     for deals in (30, 1000):
         found = [coverage(r / 10, deals, kind) for r in range(1, 10) for kind in KINDS_OF_DEAL]
@@ -48,6 +58,12 @@ def verdicts() -> None:
         )
     equal = [takamatsu.compare("greedy", "greedy", seed=seed).verdict for seed in range(200)]
     report("false verdicts, greedy against greedy", 1 - equal.count("equivalent") / 200, most=0.05)
+    for games in (24, 400):
+        report(
+            f"30 equals name a cycle or an order effect, --games {games}",
+            false_names(200, games),
+            most=0.05,
+        )
     games = max(takamatsu.compare("greedy", "random", seed=seed).games for seed in range(100))
     report("most games to tell greedy from random, of 100 seeds", games, most=200)
     for pair in (["heuristic", "greedy"], ["lookahead", "heuristic"]):

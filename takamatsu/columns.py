@@ -7,7 +7,8 @@ _NUMBER, _SMALL = pa.int64(), pa.int32()
 _NAME = pa.dictionary(pa.int32(), pa.string())
 
 OUTCOMES = ("finished", "capped", "forfeit")
-CAUSES = ("error", "illegal", "crash", "timeout")
+DISQUALIFIED = "disqualified"
+CAUSES = ("error", "illegal", "crash", "timeout", DISQUALIFIED)
 
 GAMES = pa.schema(
     {

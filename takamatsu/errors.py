@@ -3,8 +3,8 @@
 import difflib
 import json
 import os
+import re
 import shlex
-import subprocess
 import unicodedata
 from collections.abc import Iterable
 
@@ -31,10 +31,16 @@ class RunError(RuntimeError):
     """
 
 
+class TooManyMoves(RunError):
+    """The ruleset is at fault, not the strategy that asked for the list. Going on cannot help."""
+
+
 def quoted(value: object) -> str:
     """A user's value as a message shows it: on one line, and cut if it is long."""
     try:
-        text = json.dumps(value, ensure_ascii=False, default=str)
+        text = json.dumps(
+            value, ensure_ascii=False, default=lambda v: getattr(v, "tolist", v.__str__)()
+        )
     except (TypeError, ValueError, RecursionError):
         text = f"a {type(value).__name__}"
     return text if len(text) <= 80 else text[:77] + "..."
@@ -64,16 +70,26 @@ def command(name: str, /, *arguments: object, **options: object) -> str:
                 flags += [] if value is True else [str(value)]
     looks_like_option = any(word.startswith("-") for word in words)
     line = [*flags, "--", *words] if looks_like_option else [*words, *flags]
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["takamatsu-sim", name, *line])
+    quote = _for_powershell if os.name == "nt" else shlex.quote
+    return " ".join(map(quote, ["takamatsu-sim", name, *line]))
+
+
+def _for_powershell(word: str) -> str:
+    if re.fullmatch(r"[\w./\\:][\w./\\:=-]*|--[\w-]+", word, re.ASCII):
+        return word
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(
-        letter if letter.isprintable() or letter in "\n\u3000" else ascii(letter)[1:-1]
-        for letter in text
-    )
+    return "\n".join(map(one_line, text.split("\n")))
+
+
+def one_line(text: str) -> str:
+    """As `printable`, with line ends spelled out too: a name must not begin a line of its own."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
 
 
 def missing_extra(feature: str, extra: str) -> InputError:

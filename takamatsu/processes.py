@@ -48,3 +48,13 @@ class Child:
         self.output.close()
         with suppress(OSError):
             self.input.close()
+
+
+def open_closed_streams() -> None:
+    """Point each closed standard stream at nothing, or the next file would take its place."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(descriptor, "w" if descriptor else "r", closefd=False))

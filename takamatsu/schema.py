@@ -16,6 +16,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.files import MAX_NESTING
 from takamatsu.seeds import MAX_SEED
 from takamatsu.version import FORMAT
 
@@ -78,6 +79,19 @@ _EXPECTED = {
 }
 
 
+def plain(value: Any, depth: int = 0) -> Any:
+    """Return `value` with Python's own numbers and lists in place of NumPy's."""
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        value = value.tolist()
+    if depth > MAX_NESTING:
+        return value
+    if type(value) is dict:
+        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(plain(item, depth + 1) for item in value)
+    return value
+
+
 def dotted(key: Sequence[str | int]) -> str:
     """A key as TOML spells it, with list positions in brackets."""
     text = ""
@@ -101,7 +115,7 @@ def validate(model: type[M], document: object, place: str | Callable[[Key], str]
 def validate_as(model: type[M], document: object, subject: Callable[[Key], str]) -> M:
     """As `validate`, for callers that have their own way to name a key."""
     try:
-        return model.model_validate(document)
+        return model.model_validate(plain(document))
     except ValidationError as invalid:
         # A newer format explains every other error, and a misspelt key explains a missing one.
         error = min(

@@ -8,6 +8,7 @@ import textwrap
 import time
 from pathlib import Path
 
+import psutil
 from click.testing import CliRunner
 
 from takamatsu.arena import backends
@@ -86,3 +87,24 @@ def wait_until(condition, seconds=120):
 
 def chunk_files(run):
     return sorted(Path(run, "games").glob("*.parquet"))
+
+
+def start(*words):
+    """The command in the background, in a process group of its own, as a shell starts it."""
+    return psutil.Popen(
+        [*COMMAND, *map(str, words)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def assert_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(is_gone, processes)), seconds=20)

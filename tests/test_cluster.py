@@ -1,7 +1,10 @@
 """A real Dask cluster, on loopback."""
 
 import os
+import shutil
 import signal
+import socket
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -9,9 +12,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from helpers import chunk_files, plugin, sim, sim_json, wait_until, write
+from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until, write
 
 import takamatsu
+from takamatsu.net.files import SHIPPED
+from takamatsu.processes import Child
 from takamatsu.version import VERSION
 
 
@@ -95,3 +100,82 @@ def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
         'pip install ".[cluster]"'
         in sim("tournament", "--scheduler", "tcp://127.0.0.1:1", status=2).stderr
     )
+
+
+def test_a_worker_with_another_python_is_named_in_one_line(client):
+    def pretend(version_info):
+        sys.modules["distributed.versions"].sys = type(
+            "sys", (), {**vars(sys), "version_info": version_info}
+        )
+
+    client.run(pretend, (3, 9, 1, "final", 0))
+    try:
+        message = sim("tournament", "--scheduler", client.scheduler.address, status=1).stderr
+    finally:
+        client.run(pretend, tuple(sys.version_info))
+    assert "has Python 3.9 and Dask" in message and message.count("\n") == 1
+
+
+def test_nets_travel_there(client):
+    shutil.copy(SHIPPED / "standard-2.npz", "mine.npz")
+    field, options = (
+        ["neural(net='mine.npz')", "expert(simulations=5)"],
+        {"players": 2, "games": 4, "seed": 1},
+    )
+    remote = takamatsu.tournament(field, **options, scheduler=client.scheduler.address)
+    pd.testing.assert_frame_equal(remote.games, takamatsu.tournament(field, **options).games)
+
+
+@pytest.mark.soak
+def test_a_wait_for_workers_is_said_late_ones_are_used_and_a_lost_scheduler_is_one_line():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, children = f"tcp://127.0.0.1:{port}", []
+
+    def dask(*words):
+        children.append(
+            Child(
+                [
+                    sys.executable,
+                    "-m",
+                    "dask",
+                    *words,
+                    "--host",
+                    "127.0.0.1",
+                    "--no-dashboard",
+                    "--dashboard-address",
+                    "127.0.0.1:0",
+                ],
+                stderr=subprocess.DEVNULL,
+            )
+        )
+        return children[-1]
+
+    def worker(threads):
+        return dask("worker", address, "--nthreads", str(threads), "--no-nanny")
+
+    plugin(
+        "bot.py",
+        "view.history or open(f'{os.getpid()}.pid', 'w')\ntime.sleep(0.001)\nreturn view.moves[0]",
+    )
+    words = ["tournament", "bot.py", "--games", "100000", "--out", "run", "--scheduler", address]
+    try:
+        scheduler, first = dask("scheduler", "--port", str(port)), worker(1)
+        with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True) as run:
+            wait_until(lambda: chunk_files("run"))
+            first.kill()
+            said = [run.stderr.readline() for _ in range(2)]
+            while "no workers" not in said[-1]:
+                said.append(run.stderr.readline())
+                assert said[-1], said
+            worker(2)
+            wait_until(lambda: len(list(Path().glob("*.pid"))) == 3)
+            scheduler.kill()
+            last = run.stderr.read().splitlines()
+    finally:
+        for child in children:
+            child.kill()
+    last = [line for line in last if not line.startswith("This will take")]
+    assert run.returncode == 1 and len(last) == 2, last
+    assert f"The scheduler at {address} is lost" in last[0] and "resume run" in last[1]

@@ -128,7 +128,7 @@ def test_a_class_of_25_finishes_and_says_what_became_of_each():
         "--on-error",
         "forfeit",
         "--move-timeout",
-        2,
+        0.5,
         "--games",
         8,
         "--out",
@@ -137,9 +137,10 @@ def test_a_class_of_25_finishes_and_says_what_became_of_each():
     assert summary["complete"] and len(summary["strategies"]) == 24
     assert [(row["name"], row["cause"]) for row in summary["forfeits_by_strategy"]] == [
         ("hangs", "timeout"),
+        ("hangs", "disqualified"),
         ("raises", "error"),
     ]
-    assert summary["forfeits_by_strategy"][0]["seats"] > 50
+    assert summary["forfeits_by_strategy"][0]["seats"] == 3
     assert [row["name"] for row in summary["left_out"]] == ["typo"]
     assert "typo was left out: SyntaxError" in sim("summary", "r").stdout
     write("class/hangs.py", "")

@@ -8,13 +8,18 @@ import sys
 from pathlib import Path
 from types import FunctionType, ModuleType
 
+import numpy as np
 import pytest
 from helpers import EXAMPLES
 
-import takamatsu
 from takamatsu import Game, InputError, Move
 from takamatsu.engine.layout import GAME, fields
+from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.notation import notation_for
+from takamatsu.rules import standard
 from takamatsu.strategies.entrants import BUILT_INS
+from takamatsu.strategies.lookup import resolve_one
+from takamatsu.strategies.players import load_player
 
 COLOURS = ["blue", "black", "purple", "red"]
 BOARD = {
@@ -146,9 +151,23 @@ def test_views_and_samples_ignore_the_secrets():
 
 @pytest.mark.parametrize("name", [*BUILT_INS, EXAMPLES / "escort.py", EXAMPLES / "planner.py"])
 def test_strategies_ignore_the_secrets(name):
-    views, strategy = [game.view() for game in secret_twins()], takamatsu.strategy(name)
-    first, second = ([strategy.choose(view) for _ in range(10)] for view in views)
-    assert first == second
+    """In a batch, as in a tournament, a strategy is handed a position that lies beside them."""
+    player, notation = load_player(resolve_one(name)), notation_for(standard(), 4)
+
+    def first_move(game, seed):
+        fixtures = new_fixtures(np.array([0]), np.array([0]), np.array([[0, 1, 1, 1]]))
+        wiring, log = [player.wiring(notation), Wiring()], np.zeros((1, 9), np.int64)
+        slot = Slot(batch := Batch(notation, seed, fixtures, wiring, 1, log), 0)
+        batch.reset(0)
+        batch.slots["game"] = np.frombuffer(game._state, GAME)
+        if batch.advance() and not log[0, 0]:
+            player.begin_game(seat := slot.seats()[0])
+            player.reply(slot, seat, 0)
+            batch.advance()
+        return notation[int(log[0, 0])]
+
+    first, second = ([first_move(game, seed) for seed in range(12)] for game in secret_twins())
+    assert first == second and first[0].size
 
 
 def test_no_reference_leads_from_a_view_to_its_game():

@@ -14,7 +14,17 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from helpers import COMMAND, chunk_files, plugin, sim, sim_json, wait_until, write
+from helpers import (
+    COMMAND,
+    assert_gone,
+    chunk_files,
+    plugin,
+    sim,
+    sim_json,
+    start,
+    wait_until,
+    write,
+)
 
 import takamatsu
 from takamatsu.run.driver import holding
@@ -27,26 +37,6 @@ def assert_same_rows(first, second):
         pd.testing.assert_frame_equal(
             pd.read_parquet(f"{first}/{table}"), pd.read_parquet(f"{second}/{table}")
         )
-
-
-def start(*words):
-    return psutil.Popen(
-        [*COMMAND, *map(str, words)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    )
-
-
-def assert_gone(processes):
-    def is_gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_until(lambda: all(map(is_gone, processes)), seconds=20)
 
 
 @pytest.mark.soak

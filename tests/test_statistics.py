@@ -64,7 +64,7 @@ def made_up(first_wins, deals, seed=0, order=slice(None), copies=1):
     tally = tally_totals(games, field) | tally_entrants(games, field)
     return (
         tables.standings(tally, field, rate(tally, field, [games])).set_index("name"),
-        tables.matchups(tally, field),
+        tables.cycles(tally, field),
         games,
     )
 
@@ -75,7 +75,7 @@ TRUE_RATINGS = pd.Series(1500 + ELO * STRENGTHS, index=[*"ABCDE"])
 
 
 def test_ratings_recover_known_strengths_and_agree_with_choix():
-    standings, matchups, games = made_up(CHANCES, 3000)
+    standings, cycles, games = made_up(CHANCES, 3000)
     assert abs(standings.rating - TRUE_RATINGS).max() < 8
     assert list(standings.tied_with_next) == [False, True, False, False, False]
     ranked = (
@@ -85,7 +85,7 @@ def test_ratings_recover_known_strengths_and_agree_with_choix():
     )
     theirs = choix.ilsr_pairwise(5, ranked.to_numpy().reshape(-1, 2).tolist())
     assert list(standings.rating.sort_index()) == pytest.approx(1500 + ELO * theirs, abs=0.1)
-    assert tables.cycles(matchups) == []
+    assert cycles == []
 
 
 def test_ratings_ignore_the_order_of_entrants():
@@ -106,8 +106,8 @@ def test_rating_intervals_cover_the_truth_even_if_a_deals_games_are_copies(copie
 
 def test_rock_paper_scissors_is_named_once_the_data_support_it():
     chances = np.array([[0, 0.7, 0.3, 0.9], [0, 0, 0.7, 0.9], [0, 0, 0, 0.9], [0] * 4])
-    assert tables.cycles(made_up(chances, 200)[1]) == [["A", "B", "C"]]
-    assert tables.cycles(made_up(chances, 4)[1]) == []
+    assert made_up(chances, 200)[1] == [["A", "B", "C"]]
+    assert made_up(chances, 4)[1] == []
 
 
 def test_no_order_effect_is_named_among_equals():

@@ -31,7 +31,7 @@ def test_seeded_games_stay_as_the_play_version_promises():
 
 
 def test_a_seed_gives_the_same_rows_with_any_jobs_and_hash_seed():
-    body = "return random.choice([move for move in view.moves if move.origin in {*view.board}])"
+    body = "return random.choice([*{*view.moves}][:3])"  # The order of a set follows the hash seed.
     field = [*EVERY_KIND, plugin("beginner.py", body)]
     for jobs in (1, 2):
         words = ["--games", 60, "--seed", 3, "--jobs", jobs, "--out", f"run{jobs}", "--keep-moves"]

@@ -15,18 +15,20 @@ MOST_CAPPED = 0.01
 
 class About(NamedTuple):
     title: str
-    is_share: bool = False
+    unit: str = ""  # "share", "points" for a difference of shares, or empty for a count
 
 
 # Measures that come from the seats, the colours and the first strategy.
 RESULT_MEASURES = {
-    "first_player_advantage": About("First-player advantage", is_share=True),
-    "seat_bias": About("Largest seat bias", is_share=True),
-    "colour_bias": About("Largest colour bias", is_share=True),
-    "win_rate": About("Win rate of the first strategy", is_share=True),
+    "first_player_advantage": About("First-player advantage", "points"),
+    "seat_bias": About("Largest seat bias", "points"),
+    "colour_bias": About("Largest colour bias", "points"),
+    "win_rate": About("Win rate of the first strategy", "share"),
     "mean_score": About("Mean score of the first strategy"),
 }
-ALL_MEASURES = RESULT_MEASURES | {name: About(m.title, m.is_share) for name, m in MEASURES.items()}
+ALL_MEASURES = RESULT_MEASURES | {
+    name: About(m.title, "share" * m.is_share) for name, m in MEASURES.items()
+}
 
 
 @dataclass(frozen=True)

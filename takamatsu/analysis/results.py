@@ -57,7 +57,10 @@ class Comparison:
     players: int
     margin: float
     alpha: float
-    forfeits: int
+    forfeits: int  # games with any
+    forfeits_of_a: int
+    forfeits_of_b: int
+    spoiled_by_forfeits: bool  # Both sides forfeited so often that there is no verdict.
     seed: int
     rules: str
     notice: str
@@ -102,6 +105,14 @@ class Checked(TypedDict, total=False):
     players: int
     games: int
     win_rate: Interval
+
+
+@dataclass
+class Checks:
+    ok: bool
+    seed: int
+    strategies: list[Checked]
+    skipped: list[Row]  # files of a folder that are no strategies, with `name` and `reason`
 
 
 class Finding(TypedDict):

@@ -14,6 +14,7 @@ import numpy as np
 from takamatsu.analysis.sums import Array
 
 _BOLDEST = 0.75  # the largest share of capital that one value can lose
+_HAIRS = np.geomspace(1e-6, 1e-2, 5)  # of the margin, so that a verdict's bound is clear of even
 
 
 @dataclass
@@ -73,7 +74,9 @@ class Duel:
     def __init__(self, even: float, margin: float, alpha: float) -> None:
         self.even, self.near = even, (even - margin, even + margin)
         # Candidates crowd round `even`, where the bounds matter most.
-        offsets = margin * np.concatenate([np.linspace(0, 2, 41), np.geomspace(2, 1 / margin, 80)])
+        offsets = margin * np.concatenate(
+            [_HAIRS, np.linspace(0, 2, 41), np.geomspace(2, 1 / margin, 80)]
+        )
         spread = [*(even - offsets), *(even + offsets), *self.near, *np.linspace(0, 1, 51)]
         self.sequence = ConfidenceSequence(np.unique(np.clip(spread, 0, 1)), alpha)
         self.decision = Decision("undecided", 0, even, 0.0, 1.0)

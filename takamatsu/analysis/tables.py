@@ -11,6 +11,8 @@ from takamatsu.analysis.tallies import Field
 from takamatsu.columns import CAUSES
 
 _MOST_CYCLES = 10
+_RISK_OF_NAMING = 0.025
+"""That luck makes a cycle, and that it makes an order effect. Each is shared among all pairs."""
 
 
 def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
@@ -68,26 +70,26 @@ def matchups(tally: Tally, field: Field) -> pd.DataFrame:
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
     after = shares(tally["wins after"])
-    alpha = 0.05 / max(1, len(after))  # The largest effects get named, so luck must not make one.
+    alpha = _RISK_OF_NAMING / max(1, len(after))
     sides = shares(tally["wins after"], alpha), shares(tally["wins apart"], alpha)
     effect = renamed(difference(*sides), "effect", "effect_")
     return _of_pairs(renamed(after, "win_rate").join(effect, how="inner"), field, "after")
 
 
 def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
-    cells = np.flatnonzero(tally["causes"])
-    return pd.DataFrame(
-        {
-            "name": [field.labels[cell // len(CAUSES)] for cell in cells],
-            "cause": [CAUSES[cell % len(CAUSES)] for cell in cells],
-            "seats": tally["causes"][cells],
-        }
-    )
+    rows = [
+        (label, cause, int(seats))
+        for entrant, label in enumerate(field.labels)
+        for cause in CAUSES
+        if (seats := tally[f"forfeits by {cause}"][entrant])
+    ]
+    return pd.DataFrame(rows, columns=["name", "cause", "seats"])
 
 
-def cycles(matchups: pd.DataFrame) -> list[list[str]]:
+def cycles(tally: Tally, field: Field) -> list[list[str]]:
     """The shortest rings in which each entrant is surely above the next, and the last the first."""
-    sure = matchups[matchups.low > 0.5]
+    above = shares(tally["above"], _RISK_OF_NAMING / max(1, len(shares(tally["above"])) / 2))
+    sure = _of_pairs(above[above.low > 0.5].copy(), field, "opponent")
     while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
         sure = onward  # No cycle passes through an entrant that is above no one.
     if sure.empty:

@@ -73,12 +73,14 @@ def tally_entrants(games: pd.DataFrame, field: Field) -> Tally:
     entrant, cause = numbers(games.strategy, field.labels), numbers(games.forfeit, CAUSES)
     table = field.by_seat(entrant).T
     first_seat = np.array([(table[:seat] != table[seat]).all(axis=0) for seat in range(len(table))])
-    forfeit = (entrant * len(CAUSES) + cause)[cause >= 0]
     tally = {
         "wins": sums(deal, entrant, count, win),
         "games won": sums(deal, entrant, count, win, first_seat.T.ravel()),
         "scores": sums(deal, entrant, count, games.score.to_numpy()),
-        "causes": np.bincount(forfeit, minlength=count * len(CAUSES)),
+        **{
+            f"forfeits by {c}": np.bincount(entrant[cause == n], minlength=count)
+            for n, c in enumerate(CAUSES)
+        },
     }
     deal, pair, above, win, follows = meetings(games, field)
     return tally | {

@@ -2,21 +2,26 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
 from joblib import cpu_count
 
-from takamatsu.arena.backends import Backend, Cluster, ThisMachine, ThisProcess
-from takamatsu.arena.match import StrategyError, describe
+from takamatsu.arena.backends import Backend, ThisMachine, ThisProcess
+from takamatsu.arena.cluster import Cluster
+from takamatsu.arena.match import Failures, StrategyError, describe
+from takamatsu.arena.strikes import settle
 from takamatsu.arena.tasks import Chunk, Task
-from takamatsu.errors import InputError, RunError
+from takamatsu.errors import InputError
 from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.field import sort_out
 
 log = logging.getLogger("takamatsu")
 
+_TICK = 0.2  # Waits are short, to notice changes to a cluster, and Ctrl-C on Windows.
 _CHUNK_SECONDS = 1.0
 _FIRST_CHUNK = 4096  # If that is too many, the watchdog hurries the worker.
 _LARGEST_CHUNK = 1 << 15
@@ -43,68 +48,44 @@ class Arena:
     def __exit__(self, *exception: object) -> None:
         self.backend.close()
 
-    def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError | None]:
-        """Each entrant with its parameters, or why it does not load; None if it is no strategy."""
+    def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
+        """Return each entrant with its parameters, or why it does not load."""
+        return self.ask_each("describe", entrants)
+
+    def ask_each(self, method: str, arguments: Iterable[Any]) -> list[Any]:
+        """Call a method of `Watchdog` with each argument, on all workers at once."""
         futures: list[Future[Any]] = []
-        for entrant in entrants:
-            while (
-                len(running := [future for future in futures if not future.done()])
-                >= self.backend.size
-            ):
-                _first_done(running)
-            futures.append(self.backend.submit("describe", entrant))
-        while running := [future for future in futures if not future.done()]:
-            _first_done(running)
-        return [_result(future) for future in futures]
+
+        def wait_for_fewer_than(limit: Callable[[], int]) -> None:
+            while len(running := [future for future in futures if not future.done()]) >= limit():
+                wait(running, _TICK, FIRST_COMPLETED)
+
+        for argument in arguments:
+            wait_for_fewer_than(lambda: self.backend.size)
+            futures.append(self.backend.submit(method, argument))
+        wait_for_fewer_than(lambda: min(1, self.backend.size))
+        return [self.backend.result(future) for future in futures]
 
     def load(self, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
-        """The entrants with their parameters. All must load."""
-        loaded = self.try_loading(entrants)
-        for result in loaded:
-            if isinstance(result, InputError):
-                raise result
-        if not any(loaded):
-            raise InputError("No file there defines a strategy. Check the folder.")
-        return tuple(result for result in loaded if isinstance(result, Entrant))
+        """Return the entrants with their parameters. All must load."""
+        field = sort_out(entrants, self.try_loading(entrants))
+        for error in field.broken.values():
+            raise error
+        return field.require_entrants()
 
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
         """Every game of the tasks, in chunks as they arrive. Raises if a strategy stops it."""
-        waiting = deque(task for task in tasks if task.games)
-        left = sum(len(task.games) for task in waiting)
-        share = -(-left // self.backend.size)
-        rates: dict[int, float] = {}
-        running: dict[Future[Any], Task] = {}
-
-        def keep_busy() -> None:
-            nonlocal left
-            while waiting and len(running) < self.backend.size:
-                task = waiting.popleft()
-                size = _chunk_size(task, rates.get(id(task.match)), left / self.backend.size)
-                size = -(-min(size, share) // task.unit) * task.unit
-                if rest := task.games[size:]:
-                    waiting.appendleft(replace(task, games=rest))
-                task = replace(task, games=task.games[:size])
-                left -= len(task.games)
-                running[self.backend.submit("play", task)] = task
-
-        keep_busy()
-        while running:
-            future = _first_done(running)
-            task = running.pop(future)
-            chunk, failures = _result(future)
-            task.failures.update(failures)
-            stopped = task.match.on_error == "stop" and chunk.failures
-            if rest := task.games[len(chunk.games) :]:
-                waiting.appendleft(replace(task, games=rest))
-                left += len(rest)
-            rates[id(task.match)] = len(chunk.games) / max(chunk.seconds, 1e-6)
-            if not stopped:
-                self._report(task, chunk)
-                keep_busy()  # before the caller takes its time over the chunk
-            if chunk.games:
-                yield task, chunk
-            if stopped:
-                yield from _finish_earlier(running, task, chunk)
+        work = _Work(self.backend, tasks)
+        while work.keep_busy():
+            for future in wait(work.running, _TICK, FIRST_COMPLETED).done:
+                task, chunk = work.collect(future)
+                if task.match.on_error == "stop" and chunk.failures:
+                    yield from _finish_earlier(work.running, task, chunk)
+                settled = work.settled()
+                work.keep_busy()  # before the caller takes its time over the chunks
+                for task, chunk in settled:
+                    self._report(task, chunk)
+                    yield task, chunk
 
     def results(self, task: Task) -> list[Any]:
         """What the workers make of a task's chunks, in the order of the games."""
@@ -120,11 +101,68 @@ class Arena:
                 log.warning("Forfeit: %s", describe(task.match, failure))
 
 
+class _Work:
+    """Tasks on their way: waiting, running, and then played but not yet settled."""
+
+    def __init__(self, backend: Backend, tasks: Iterable[Task]) -> None:
+        self.backend, self.waiting = backend, deque(task for task in tasks if task.games)
+        self.running: dict[Future[Any], Task] = {}
+        self._played: list[tuple[Task, Chunk, Failures]] = []
+        self._total = self._left = sum(len(task.games) for task in self.waiting)
+        self._rates: dict[int, float] = {}  # games a second, by match
+
+    def keep_busy(self) -> bool:
+        """Give each idle worker a chunk, and return whether any is at work."""
+        workers = self.backend.size
+        while self.waiting and len(self.running) < workers:
+            task = self.waiting.popleft()
+            size = _chunk_size(task, self._rates.get(id(task.match)), self._left / workers)
+            size = -(-min(size, -(-self._total // workers)) // task.unit) * task.unit
+            self._left -= len(task.games)
+            self._put_back(task, task.games[size:])
+            task = replace(task, games=task.games[:size])
+            sent = replace(task, failures=dict(task.failures))
+            self.running[self.backend.submit("play", sent)] = task
+        return bool(self.running)
+
+    def _put_back(self, task: Task, games: range) -> None:
+        if games:
+            self.waiting.appendleft(replace(task, games=games))
+            self._left += len(games)
+
+    def collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
+        task, (chunk, failures) = self.running.pop(future), self.backend.result(future)
+        self._put_back(task, task.games[len(chunk.games) :])
+        self._rates[id(task.match)] = len(chunk.games) / max(chunk.seconds, 1e-6)
+        self._played += [(task, chunk, failures)] * bool(chunk.games)
+        return task, chunk
+
+    def settled(self) -> list[tuple[Task, Chunk]]:
+        """Return the chunks that no earlier game can change any more; see `strikes.py`."""
+        played, self._played, ready = sorted(self._played, key=lambda p: p[1].games.start), [], []
+        for task, chunk, failures in played:
+            if task.match.on_error == "forfeit" and self._has_earlier_games(task):
+                self._played.append((task, chunk, failures))
+            elif settle(task.failures, failures, chunk.games):
+                ready.append((task, chunk))
+            else:
+                self._put_back(task, chunk.games)
+        return ready
+
+    def _has_earlier_games(self, task: Task) -> bool:
+        unsettled = chain(self.running.values(), self.waiting)
+        return any(
+            t.failures is task.failures and t.games.start < task.games.start for t in unsettled
+        )
+
+
 def _finish_earlier(
     running: dict[Future[Any], Task], task: Task, chunk: Chunk
 ) -> Iterator[tuple[Task, Chunk]]:
     """Keep what the other workers finish soon, and then raise the earliest failure."""
     errors = [StrategyError(task.match, chunk.failures[0])]
+    if chunk.games:
+        yield task, chunk
     for future in wait(running, timeout=3).done:
         if future.exception() is None:
             other, _ = future.result()
@@ -139,20 +177,3 @@ def _chunk_size(task: Task, rate: float | None, fair_share: float) -> int:
     size = _FIRST_CHUNK if rate is None else min(rate * _CHUNK_SECONDS, max(fair_share, rate / 20))
     logged = _LARGEST_LOG // task.match.longest_game if task.keep_moves else _LARGEST_CHUNK
     return max(1, int(min(size, logged, _LARGEST_CHUNK)))
-
-
-def _first_done(futures: Iterable[Future[Any]]) -> Future[Any]:
-    """Waits in short steps, since on Windows an endless wait does not notice Ctrl-C."""
-    while not (done := wait(futures, timeout=0.2, return_when=FIRST_COMPLETED).done):
-        pass
-    return done.pop()
-
-
-def _result(future: Future[Any]) -> Any:
-    try:
-        return future.result()
-    except Exception as error:
-        from_dask = type(error).__module__.startswith("distributed")
-        if not from_dask and not isinstance(error, CancelledError):
-            raise
-        raise RunError(f"The cluster dropped the work ({error!r}). Check the scheduler.") from None

@@ -1,17 +1,13 @@
 """A match is all that a game depends on. A failure is a strategy's in one game of it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from takamatsu.arena.schedule import Schedule
-from takamatsu.errors import RunError, command
+from takamatsu.errors import RunError, command, one_line
 from takamatsu.rules import Rules, colours_in_play
 from takamatsu.strategies.entrants import Entrant
-
-STRIKES = 3
-"""After this many timeouts or crashes, an entrant forfeits its remaining games at once."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +38,6 @@ Failures = dict[tuple[int, int], Failure]
 """By game and seat."""
 
 
-def struck_out(failures: Failures) -> dict[int, str]:
-    """The entrants that are out, each with the cause of its last strike."""
-    strikes = [f for f in list(failures.values()) if f.cause in ("crash", "timeout")]
-    counts = Counter(strike.entrant for strike in strikes)
-    return {s.entrant: s.cause for s in strikes if counts[s.entrant] >= STRIKES}
-
-
 class StrategyError(RunError):
     """A strategy failed, and the match is not one in which it forfeits."""
 
@@ -73,6 +62,6 @@ def describe(match: Match, failure: Failure) -> str:
         "crash": "ended its process",
         "timeout": f"passed the move timeout of {match.move_timeout:g} s",
     }[failure.cause]
-    label = match.entrants[failure.entrant].label
+    label = one_line(match.entrants[failure.entrant].label)
     place = f"in game {failure.game}, at move {failure.move} (seat {failure.seat})"
     return f"{label} {what} {place}" + (f":\n{failure.detail}" if failure.detail else ".")

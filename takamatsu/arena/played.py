@@ -16,6 +16,7 @@ from takamatsu.game.game import from_deal
 from takamatsu.game.notation import Notation
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
+from takamatsu.strategies.players import Player
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Played:
     lineups: Array
     log: Array
     failures: Failures
+    players: Mapping[int, Player]  # by entrant
 
     @property
     def deal_key(self) -> int:
@@ -73,7 +75,8 @@ class Played:
             "strategy": [entrant.label for entrant in self.match.entrants],
             "colour": seat_colours(rules.colours, players),
             "outcome": OUTCOMES,
-            "forfeit": CAUSES,
+            # The last is listed only if it is used, so that new chunks match those of format 1.
+            "forfeit": CAUSES[: max(len(CAUSES) - 1, cause.max() + 1)],
         }
         return _table(GAMES, columns, names, nullable=("forfeit", "forfeit_move"))
 

@@ -11,11 +11,14 @@ import numpy as np
 
 from takamatsu.arena.match import Failure, Failures
 from takamatsu.arena.played import Played
-from takamatsu.arena.tasks import IDLE, MANY_GAMES, ONE_GAME, Bans, Chunk, Task
+from takamatsu.arena.strikes import first_games_out
+from takamatsu.arena.tasks import IDLE, MANY_GAMES, ONE_GAME, Chunk, Task
+from takamatsu.columns import DISQUALIFIED
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.layout import MOVE, NUMBER, PHASE, SEAT, Array
+from takamatsu.engine.layout import HURRY, MOVE, NUMBER, PHASE, SEAT, Array
 from takamatsu.engine.loop import NEVER, advance
-from takamatsu.engine.moves import IllegalMove, TooManyMoves
+from takamatsu.engine.moves import IllegalMove
+from takamatsu.errors import TooManyMoves
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
 from takamatsu.game.notation import notation_for
 from takamatsu.seeds import derive
@@ -29,9 +32,7 @@ _GAMES_AT_ONCE = 512
 class Runner:
     """Plays a task until it is done, the parent hurries, or a failure stops the match."""
 
-    def __init__(
-        self, task: Task, load: Callable[[Entrant], Player], bans: Bans, heartbeat: Array
-    ) -> None:
+    def __init__(self, task: Task, load: Callable[[Entrant], Player], heartbeat: Array) -> None:
         self.task, self.heartbeat, schedule = task, heartbeat, task.match.schedule
         self.notation = notation_for(task.match.rules, schedule.players)
         numbers = np.arange(task.games.start, task.games.stop)
@@ -40,9 +41,9 @@ class Runner:
         self.log = np.empty((len(numbers) * task.keep_moves, task.match.longest_game), np.int64)
         self.failures: Failures = {}
         self.stopped_by: Failure | None = None
-        for entrant, (first, cause) in bans.items():
+        for entrant, first in first_games_out(task.failures, task.games).items():
             for game, seat in np.argwhere((self.seating == entrant) & (numbers[:, None] >= first)):
-                self._expect(Failure(task.games[game], int(seat), int(seat), entrant, cause))
+                self._expect(Failure(task.games[game], int(seat), int(seat), entrant, DISQUALIFIED))
         for failure in task.failures.values():
             if failure.game in task.games:
                 self._expect(failure)
@@ -69,7 +70,7 @@ class Runner:
         count = int(np.append(self.fixtures["moves"], 0).argmin())
         count -= count % self.task.unit
         games = self.fixtures[:count], self.lineups[:count], self.log[:count]
-        played = Played(self.task.match, self.notation, *games, self.failures)
+        played = Played(self.task.match, self.notation, *games, self.failures, self.players)
         result = self.task.finish(played) if count else None
         examples = {(f.entrant, f.cause): f for f in reversed(self.failures.values()) if f.detail}
         failures = (self.stopped_by,) if self.stopped_by else tuple(examples.values())
@@ -109,8 +110,19 @@ class Runner:
             while batch.advance():
                 slots = batch.waiting()
                 entrants = batch.players_to_move(slots)
-                for entrant in np.unique(entrants).tolist():
+                replies = sum(
                     self.players[entrant].reply_to_many(batch, slots[entrants == entrant])
+                    for entrant in np.unique(entrants).tolist()
+                )
+                # Where turns have very many moves, only the earliest games get replies. The
+                # others would take too long, and are left for the next chunk.
+                if replies < len(slots) and self.heartbeat[HURRY]:
+                    first = int(batch.slots["fixture"][slots].min())
+                    if (
+                        fixtures["number"][first] >= self.task.games.start + self.task.unit
+                        and first
+                    ):
+                        return first
         except BaseException as error:
             _raise_unless_strategys(error)
             return len(fixtures)  # The unfinished games are played one by one, to name the game.

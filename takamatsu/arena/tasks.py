@@ -13,9 +13,6 @@ if TYPE_CHECKING:
 # What a worker is doing, in its heartbeat's PHASE.
 IDLE, LOADING, ONE_GAME, MANY_GAMES = range(4)
 
-Bans = dict[int, tuple[int, str]]
-"""For each entrant that is out: the first game that it forfeits at once, and the cause."""
-
 
 @dataclass(frozen=True)
 class Caller:
@@ -37,7 +34,8 @@ class Task:
     whole_deals: bool = False
     tag: Any = None
     quiet: bool = False  # whether forfeits go unannounced
-    # Forfeits that are known beforehand. The watchdog adds the timeouts and crashes that it sees.
+    # Forfeits that are known beforehand. The arena adds the timeouts and crashes that it sees, so
+    # tasks that share this dict count strikes together.
     failures: Failures = field(default_factory=dict)
 
     @property

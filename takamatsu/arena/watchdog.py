@@ -14,8 +14,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from takamatsu.arena.match import Failure, Failures, struck_out
-from takamatsu.arena.tasks import IDLE, LOADING, MANY_GAMES, ONE_GAME, Bans, Caller, Chunk, Task
+from takamatsu.arena.match import Failure, Failures
+from takamatsu.arena.tasks import IDLE, LOADING, MANY_GAMES, ONE_GAME, Caller, Chunk, Task
 from takamatsu.engine.layout import (
     COMPILING,
     HEARTBEAT_FIELDS,
@@ -27,7 +27,7 @@ from takamatsu.engine.layout import (
     SEAT,
 )
 from takamatsu.errors import InputError, RunError
-from takamatsu.processes import Child
+from takamatsu.processes import Child, open_closed_streams
 from takamatsu.strategies.entrants import Entrant
 
 LOADING_SECONDS = 300.0
@@ -67,6 +67,7 @@ class Watchdog:
             environment = {**dict.fromkeys(_ONE_THREAD, "1"), **os.environ, "PYTHONHASHSEED": "0"}
             home, here = Path(__file__).parents[2], Path.cwd()
             paths = [path for path in sys.path if here == home or Path(path).resolve() != here]
+            open_closed_streams()
             try:
                 with tempfile.NamedTemporaryFile(prefix="takamatsu-", delete=False) as file:
                     file.truncate(8 * HEARTBEAT_FIELDS)
@@ -86,7 +87,7 @@ class Watchdog:
             with suppress(OSError):
                 self._heartbeat_path.unlink()
 
-    def describe(self, caller: Caller, entrant: Entrant) -> Entrant | InputError | None:
+    def describe(self, caller: Caller, entrant: Entrant) -> Entrant | InputError:
         for last_try in (False, True):  # An idle worker may have died since its last task.
             try:
                 return self._watch(caller, LOADING_SECONDS, "describe", entrant)
@@ -104,14 +105,10 @@ class Watchdog:
     def play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:
         """Play a task, starting again after each hang or crash with that seat's fate known."""
         match, one_by_one, accidents = task.match, False, 0
-        bans: Bans = {}
-        stopped_by, reached = None, task.games.start
+        stopped_by = None
         while task.games:
-            for entrant, cause in struck_out(task.failures).items():
-                bans.setdefault(entrant, (reached, cause))
-            sent = replace(task, failures=dict(task.failures))
             try:
-                chunk = self._watch(caller, match.move_timeout, "play", sent, bans, one_by_one)
+                chunk = self._watch(caller, match.move_timeout, "play", task, one_by_one)
                 return replace(chunk, failures=chunk.failures or stopped_by or ()), task.failures
             except _Lost as lost:
                 failure = _blame(task, lost)
@@ -124,7 +121,6 @@ class Watchdog:
                     )
             elif match.on_error == "forfeit":
                 task.failures[failure.game, failure.seat] = failure
-                reached = failure.game + 1
             else:  # The games before it are played again, to be kept.
                 kept = failure.game - task.games.start
                 task = replace(task, games=task.games[: kept - kept % task.unit])

@@ -4,7 +4,7 @@ Jobs and answers are pickles on standard input and output. `watchdog.py` is the 
 """
 
 import gc
-import io
+import importlib
 import logging
 import mmap
 import os
@@ -15,55 +15,46 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from takamatsu.arena.output import Output, capture_output
 from takamatsu.arena.runner import Runner
-from takamatsu.arena.tasks import IDLE, LOADING, Bans, Caller, Chunk, Task
+from takamatsu.arena.tasks import IDLE, LOADING, Caller, Chunk, Task
 from takamatsu.engine.jit.compiler import watch_compiler
 from takamatsu.engine.layout import COMPILING, HEARTBEAT_FIELDS, PHASE, PULSE
 from takamatsu.errors import InputError, RunError
+from takamatsu.processes import open_closed_streams
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.loader import NoStrategy
+from takamatsu.strategies.modules import forget_plugins
 from takamatsu.strategies.players import Player, load_player
-
-MAX_PRINTED = 20_000
-"""Characters that plugins may print, in each worker of each run."""
+from takamatsu.strategies.world import World, forget_users_modules
 
 heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64)  # In a worker, `main` shares it with the parent.
-
-
-class _Printer(io.TextIOWrapper):
-    """Passes what plugins print on to stderr, until it becomes a flood."""
-
-    allowance = MAX_PRINTED
-    run = ""
-
-    def write(self, text: str) -> int:
-        if self.allowance >= 0:
-            super().write(text[: self.allowance])
-            self.allowance -= len(text)
-            if self.allowance < 0:
-                super().write("\nA plugin prints too much; the rest of its output is cut off.\n")
-        return len(text)
+_entrant_packages: set[str] = set()  # those that were named as module:Class in this run
 
 
 def main(heartbeat_path: str) -> None:
     global heartbeat
+    open_closed_streams()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     with Path(heartbeat_path).open("r+b") as file:
         heartbeat = np.frombuffer(mmap.mmap(file.fileno(), 0), np.int64)
     with suppress(OSError):  # The parent may be killed, and cannot then remove it.
         Path(heartbeat_path).unlink()
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    _shield_streams()
+    output, own_path, run = _shield_streams(), sys.path.copy(), None
+    sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
     watch_compiler(lambda: _count_compilers(1), lambda: _count_compilers(-1))
     gc.freeze()  # Collections need not look through numba's many objects again and again.
     while jobs.peek(1):
         caller, job = pickle.load(jobs)
-        answers.write(_answer(caller, job))
+        if caller.run != run:
+            _begin_run(caller, own_path, output)
+            run = caller.run
+        answers.write(_answer(job))
         answers.flush()
 
 
@@ -73,31 +64,36 @@ def _count_compilers(change: int) -> None:
     heartbeat[PULSE] += heartbeat[COMPILING] == 0
 
 
-def _shield_streams() -> None:
+def _shield_streams() -> Output:
     """Keep plugins away from the pipes to the parent."""
     logger = logging.getLogger("takamatsu")
-    logger.addHandler(logging.StreamHandler(sys.stderr))
+    logger.addHandler(logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace")))
     logger.setLevel(logging.INFO)
-    logger.propagate = False
+    logger.propagate = logging.raiseExceptions = False
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    stderr = io.FileIO(2, "w", closefd=False)
-    sys.stdout = sys.stderr = _Printer(stderr, errors="backslashreplace", line_buffering=True)
     sys.breakpointhook = _no_debugger
+    return capture_output()
 
 
 def _no_debugger(*args: object, **kwargs: object) -> None:
     raise RuntimeError("breakpoint() needs a terminal, so it works only with --debug")
 
 
-def _answer(caller: Caller, job: bytes) -> bytes:
-    """Do a job from the parent's folder and with its import path. Return its result or error."""
+def _begin_run(caller: Caller, own_path: list[str], output: Output) -> None:
+    """Become as a new worker would be, in the parent's folder and with its import path."""
+    forget_plugins()
+    forget_users_modules(_entrant_packages)
+    _entrant_packages.clear()
     if caller.folder and Path(caller.folder).is_dir():
         os.chdir(caller.folder)
-    sys.path += [entry for entry in caller.path if entry not in sys.path]
-    printer: TextIO = sys.stdout
-    if isinstance(printer, _Printer) and printer.run != caller.run:
-        printer.run, printer.allowance = caller.run, MAX_PRINTED
+    World.shared_path = list(dict.fromkeys([*own_path, *caller.path]))
+    sys.path[:] = World.shared_path
+    importlib.invalidate_caches()
+    output.printed.clear()
+
+
+def _answer(job: bytes) -> bytes:
+    """Do a job, and return its result or its error."""
     try:
         name, *arguments = pickle.loads(job)
         return bytes(cloudpickle.dumps((JOBS[name](*arguments), None)))
@@ -107,25 +103,26 @@ def _answer(caller: Caller, job: bytes) -> bytes:
         return bytes(cloudpickle.dumps((None, error)))
     finally:
         heartbeat[PHASE] = IDLE
-        printer.flush()
 
 
 def _load(entrant: Entrant) -> Player:
     heartbeat[PULSE] += 1
     heartbeat[PHASE] = LOADING
-    return load_player(entrant, afresh=True)
+    if entrant.origin == "module":
+        _entrant_packages.add(entrant.target.partition(".")[0])
+    return load_player(entrant)
 
 
-def describe(entrant: Entrant) -> Entrant | InputError | None:
-    """Return the entrant as loaded, or why it does not load, or None for a helper in a folder."""
+def describe(entrant: Entrant) -> Entrant | InputError:
+    """Return the entrant as loaded, or why it does not load."""
     try:
         return _load(entrant).described()
     except InputError as error:
-        return None if entrant.from_folder and isinstance(error, NoStrategy) else error
+        return error
 
 
-def play(task: Task, bans: Bans, one_by_one: bool) -> Chunk:
-    return Runner(task, _load, bans, heartbeat).play(one_by_one)
+def play(task: Task, one_by_one: bool) -> Chunk:
+    return Runner(task, _load, heartbeat).play(one_by_one)
 
 
 JOBS: dict[str, Callable[..., Any]] = {"describe": describe, "play": play}

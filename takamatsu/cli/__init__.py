@@ -1,8 +1,8 @@
 """`takamatsu-sim`. Commands import what they need when they run, so that `--help` is quick."""
 
 import logging
-import os
 import sys
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
@@ -42,13 +42,18 @@ def _keep_failed_match(error: RunError) -> None:
 
 
 def _fail(status: int, message: str, error: BaseException) -> NoReturn:
-    click.echo(printable("\n".join([message, *getattr(error, "__notes__", [])])), err=True)
+    _tell("\n".join([message, *getattr(error, "__notes__", [])]))
     sys.exit(status)
+
+
+def _tell(message: str) -> None:
+    with suppress(OSError):  # No work should fail for want of a place to say how it goes.
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+        _tell(record.getMessage())
 
 
 @click.group(
@@ -69,11 +74,3 @@ def cli() -> None:
     logger = logging.getLogger("takamatsu")
     logger.handlers, logger.propagate = [_Messages()], False
     logger.setLevel(logging.INFO)
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # A name must never fail to print, in any locale.
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for the workers.
-    cli(prog_name="takamatsu-sim")

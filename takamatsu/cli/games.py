@@ -34,7 +34,8 @@ def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug:
             raise InputError(f"{html}: --html writes a web page. End its name in .html.")
         check_writable(html)
     record, names, rules = find_game(run, game, debug)
-    story = (list(frames(record)) if html or not as_json else [], record["colours"], names, rules)
+    shown = frames(record, every=1 if html else len(record["colours"]))
+    story = (list(shown) if html or not as_json else [], record["colours"], names, rules)
     if html:
         write_whole(html, as_page(run.stem if game is None else f"Game {game}", *story))
         log.info("Wrote %s.", html)

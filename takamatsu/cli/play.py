@@ -9,7 +9,7 @@ import click
 
 from takamatsu.cli import options
 from takamatsu.cli.options import PATH, command, log
-from takamatsu.errors import InputError, printable
+from takamatsu.errors import InputError, one_line, printable
 from takamatsu.errors import command as command_line
 from takamatsu.files import check_writable, new_path, write_whole
 
@@ -76,7 +76,7 @@ def _converse(table: "GameWithPerson") -> None:
     game = table.game
     while True:
         for who, move in table.opponents_move():
-            _say(f"{who}: {_with_gain(move)}")
+            _say(f"{one_line(who)}: {_with_gain(move)}")
         if game.is_over:
             break
         _say(f"\n{game.view()}\n")

@@ -75,14 +75,17 @@ def check(
     from takamatsu.run.options import options as checked_options
     from takamatsu.study.check import check as check_all
 
-    chosen, ruleset, reports = checked_options(**given), load_rules(rules, set), []
-    for report in check_all(strategies, ruleset, chosen, debug):
-        reports.append(report)
-        show(() if as_json else checked(report))
-    passed, total = sum(report["ok"] for report in reports), len(reports)
-    log.info("%s of %s passed, with seed %s. %s", passed, total, chosen.seed, notice(ruleset))
-    answer(plain({"ok": passed == total, "seed": chosen.seed, "strategies": reports}), (), as_json)
-    sys.exit(0 if passed == total else 1)
+    chosen, ruleset = checked_options(**given), load_rules(rules, set)
+    result = check_all(
+        strategies, ruleset, chosen, debug, lambda r: show(() if as_json else checked(r))
+    )
+    passed = (
+        f"{sum(report['ok'] for report in result.strategies)} of {len(result.strategies)} passed"
+    )
+    skipped = f", and {len(result.skipped)} skipped" if result.skipped else ""
+    log.info("%s%s, with seed %s. %s", passed, skipped, chosen.seed, notice(ruleset))
+    answer(plain(vars(result)), (), as_json)
+    sys.exit(0 if result.ok else 1)
 
 
 COMMANDS = [strategies, new, check]

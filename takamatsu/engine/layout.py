@@ -91,6 +91,7 @@ POSITION = record(
     board=("u4", MAX_ROOMS),
     discards=("i1", MAX_CARDS),
     rivals=("i8", MAX_COLOURS),  # the colours that count as opposing each colour
+    row_is_due="?",  # Cards were taken, but the next ones are not known.
 )
 
 SECRETS = record(

@@ -15,7 +15,7 @@ from takamatsu.engine.groups import (
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
 from takamatsu.engine.layout import MAX_MOVES, Array, Position
-from takamatsu.errors import RunError
+from takamatsu.errors import TooManyMoves
 
 # What is wrong with a move, a bit for each fault.
 LEGAL = 0
@@ -24,10 +24,6 @@ GAME_OVER, NOT_THERE, RULE_7, RULE_8, RULE_9, RULE_10, RULE_12 = 1, 2, 4, 8, 16,
 
 class IllegalMove(ValueError):
     """A move with faults was about to be played."""
-
-
-class TooManyMoves(RunError):
-    """The ruleset is at fault, not the strategy that asked for the list."""
 
 
 _TOO_MANY = (

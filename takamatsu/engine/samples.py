@@ -1,6 +1,6 @@
 """Dealing the unknown cards afresh. It starts from a position, so it has no secret to leak."""
 
-from takamatsu.engine.cards import keep_hidden, show_hand
+from takamatsu.engine.cards import keep_hidden, refill_row, show_hand
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, erase, overwrite
 from takamatsu.engine.layout import FACE_DOWN, HIDDEN, Game, Position, Secrets, Stream
@@ -62,4 +62,7 @@ def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
             _strike_out(secrets, position.row[place])
     for place in range(position.discard_count):
         _strike_out(secrets, position.discards[place])
+    if position.row_is_due:
+        position.row_is_due = False
+        refill_row(game)
     show_hand(game)

@@ -123,7 +123,7 @@ def play_in_public(position: Position, move: Move) -> None:
     colour, count = arrivals(position, move)
     while count and position.row_length:
         take_in_public(position, colour)
-        count -= 1
+        count, position.row_is_due = count - 1, True
     _end_turn(position)
     position.own_hidden[0] = position.own_hidden[1] = 0  # The next seat's hand is not known.
 

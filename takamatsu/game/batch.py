@@ -104,9 +104,10 @@ class Batch:
         loop.begin_in.call(*self._games, slot)
 
     def waiting(self) -> Array:
-        """Return the slots in which a seat waits for its move."""
-        is_over = self.slots["game"]["position"]["over"]
-        return np.flatnonzero((self.slots["fixture"] != VACANT) & ~is_over)
+        """Return the slots in which a seat waits for its move, the earliest game first."""
+        fixtures, is_over = self.slots["fixture"], self.slots["game"]["position"]["over"]
+        slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
+        return slots[fixtures[slots].argsort()]
 
     def players_to_move(self, slots: Array) -> Array:
         seats = self.slots["game"]["position"]["seat"][slots]

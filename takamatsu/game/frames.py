@@ -4,26 +4,27 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from takamatsu.game.game import Game
-from takamatsu.game.move import Move
 
 
-def frames(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """The start, and then the table after each move, with the move and the cards that it took."""
+def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]]:
+    """The start, and then the table after each move, with the move and the cards that it took.
+
+    Only each `every`th frame, and the last, show the table; the others have just the move.
+    """
     game, cards, taken = Game.from_record(record, move=0), record["cards"], 0
-    yield _frame(game)
-    for step in record["moves"]:
-        before, by_hand = game.view(), Move(**step)
-        move = before.moves[before.moves.index(by_hand)]
+    colours, moves = record["colours"], Game.from_record(record).view().history
+    yield _table(game)
+    for number, (step, move) in enumerate(zip(record["moves"], moves)):
         took = cards[taken : taken + move.group[move.scorer]] if move.scorer else []
         taken += len(took)
+        round_, turn = divmod(number, len(colours))
+        about = {"round": round_, "colour": colours[turn], "seat": game.seat, "text": str(move)}
         game.play(move)
-        about = {"round": before.round, "colour": before.colour, "seat": before.seat}
-        yield _frame(game) | {
-            "move": {**step, **about, "text": str(move), "scorer": move.scorer, "cards": took}
-        }
+        table = _table(game) if (number + 1) % every == 0 or number + 1 == len(moves) else {}
+        yield table | {"move": {**step, **about, "scorer": move.scorer, "cards": took}}
 
 
-def _frame(game: Game) -> dict[str, Any]:
+def _table(game: Game) -> dict[str, Any]:
     view = game.view()
     return {
         "board": [[room, list(group.items())] for room, group in view.board.items() if group],

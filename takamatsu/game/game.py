@@ -5,6 +5,7 @@ import random
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from takamatsu.engine.entries import play_checked, sample_game, score
 from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields, offset
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.winners import ranks_and_wins
-from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.game.move import Move, describe_group
 from takamatsu.game.notation import Notation, notation_for, stream_from
 from takamatsu.game.records import read_record, write_record
 from takamatsu.game.seat import Seat
 from takamatsu.game.setup import Deal, set_position
 from takamatsu.rules import Rules, RulesSource, load_rules
+from takamatsu.schema import plain
 from takamatsu.seeds import derive, fresh_seed
 
 _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
@@ -92,11 +94,13 @@ class Game:
         >>> [(str(move), move.gain) for move in game.moves]
         [('1 blue from outer1 to outer2', 4.0)]
         """
+        colours, row, face_down, discards = plain((colours, row, face_down, discards))
+        markers, hidden = plain((dict(markers or {}), dict(hidden or {})))
         notation = notation_for(load_rules(rules), players or (len(colours) if colours else 4))
         order = tuple(colours or (notation.rules.turn_order or notation.colours)[: notation.turns])
         deal = Deal(notation, derive(seed, "deals"), order=order)
         state = set_position(
-            deal, board, colour or order[0], row, face_down, discards, markers or {}, hidden or {}
+            deal, board, colour or order[0], row, face_down, discards, markers, hidden
         )
         position = fields(state, POSITION)
         triggered = position["markers"].max() >= notation.rules.scoring.target
@@ -120,7 +124,7 @@ class Game:
         0
         """
         place, deal, played = read_record(record)
-        if move is not None and not (isinstance(move, int) and 0 <= move <= len(played.moves)):
+        if move is not None and not (isinstance(move, Integral) and 0 <= move <= len(played.moves)):
             raise InputError(f"{place}: has no move {quoted(move)}. Give 0 to {len(played.moves)}.")
         game = from_deal(deal)
         for number, step in enumerate(played.moves[:move]):
@@ -177,11 +181,15 @@ class Game:
         except IllegalMove:
             raise InputError(notation.explain(self._state, code)) from None
 
-    def copy(self) -> "Game":
-        """Return a game that goes on by itself, and will draw the same cards.
+    def copy(self, seed: int | None = None) -> "Game":
+        """Return a game that goes on by itself.
+
+        Args:
+            seed: Shuffles the cards that are not drawn yet, and gives its views other chance.
+                Without one, every copy draws the same cards, and `random` plays each alike.
 
         >>> game = takamatsu.Game()
-        >>> game.copy().play(game.moves[0])
+        >>> game.copy(seed=7).play(game.moves[0])
         >>> game.seat
         0
         """
@@ -189,21 +197,33 @@ class Game:
         game._state = self._state.copy()
         game._past = self._past
         game._setting = self._setting
-        return game
+        return game if seed is None else game._with_new_chance(seed)
+
+    def _with_new_chance(self, seed: int) -> "Game":
+        notation, _, deal = self._setting
+        key, secrets = derive(seed, "copy"), fields(self._state, GAME)["secrets"]
+        if deal:  # Dealt anew, so that it has a record.
+            deal = deal.continued(self.view().colours, int(secrets["drawn"]), key)
+            return from_deal(deal, memoryview(self._log()).cast("q"))
+        secrets["stream"]["state"], self._setting = key, (notation, derive(key, "views"), None)
+        return self
 
     __copy__ = copy
 
-    def view(self, seat: int | None = None) -> "View":
+    def view(self, seat: int | None = None, seed: int | None = None) -> "View":
         """Return what one seat may know.
 
         Args:
             seat: By default the seat to move. Any other has no moves.
+            seed: For the view's `rng` and the order of its moves. Without one, every view of
+                this game at this move has the same chance, and so the same `sample()`.
 
         >>> takamatsu.Game().view(seat=2).moves
         []
         """
         notation, key, _ = self._setting
-        seat = self.seat if seat is None else seat
+        key = key if seed is None else derive(seed, "views")
+        seat = self.seat if seat is None else plain(seat)
         if seat not in range(notation.players):
             raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {notation.players - 1}.")
         position, log = self._state[: POSITION.itemsize], self._log()
@@ -251,7 +271,8 @@ class Game:
         while isinstance(past, tuple):
             past, code = past
             codes.append(code)
-        return bytes(past + codes[::-1].tobytes())
+        self._past = past + codes[::-1].tobytes()  # so that the chain is walked only once
+        return self._past
 
 
 _new = object.__new__
@@ -427,7 +448,7 @@ class View:
             for room, group in self.board.items()
             if group or room in homes
         )
-        return "\n".join([*lines, *rooms])
+        return "\n".join(map(one_line, [*lines, *rooms]))
 
     def _by_colour(self, field: str) -> dict[str, int]:
         values = dict(zip(self.rules.colours, self._fields[field].tolist()))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from takamatsu.errors import one_line
 from takamatsu.schema import FrozenDict
 
 
@@ -56,7 +57,7 @@ class Move:
         return f"Move({self.origin!r}, {self.destination!r}, {self.group!r})"
 
     def __str__(self) -> str:
-        return f"{describe_group(self.group)} from {self.origin} to {self.destination}"
+        return one_line(f"{describe_group(self.group)} from {self.origin} to {self.destination}")
 
     def __getstate__(self) -> tuple[Any, ...]:
         return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)

@@ -79,7 +79,9 @@ class Notation(dict[int, Move]):
         return LoadedNet(shipped_net(self.players), self.rules)
 
     def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
-        group = FrozenDict(self.group(word))
+        count_of = in_python(groups.count_of)
+        counts = ((name, count_of(word, colour)) for colour, name in enumerate(self.colours))
+        group = FrozenDict({name: count for name, count in counts if count})
         return group, sum(group.values())
 
     def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
@@ -89,9 +91,7 @@ class Notation(dict[int, Move]):
         return list(map(self.__getitem__, scratch.listed[:count].tolist()))
 
     def group(self, word: int) -> dict[str, int]:
-        count_of = in_python(groups.count_of)
-        counts = ((name, count_of(word, colour)) for colour, name in enumerate(self.colours))
-        return {name: count for name, count in counts if count}
+        return dict(self._group(word)[0])
 
     def word(self, group: Mapping[str, int]) -> int:
         word = 0

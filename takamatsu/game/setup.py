@@ -43,10 +43,17 @@ class Deal:
         fields(state, GAME)["position"]["components"] = self.notation.address
         return state
 
+    def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
+        """Return a deal that agrees with this one up to card `drawn`, and then goes its own way."""
+        return Deal(self.notation, key, number, tuple(order), self._draw(drawn))
+
+    def _draw(self, count: int) -> Any:
+        cards = np.zeros(count, np.int16)
+        return cards[: use_up_cards.call(self.begin(), cards)]
+
     def cards(self, count: int) -> list[tuple[int, bool]]:
         """The value and hiddenness of the first `count` cards, or of all if they run out."""
-        cards, hidden = np.zeros(count, np.int16), self.notation.rules.cards.hidden
-        drawn = cards[: use_up_cards.call(self.begin(), cards)].tolist()
+        drawn, hidden = self._draw(count).tolist(), self.notation.rules.cards.hidden
         return [
             (hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn
         ]

@@ -70,7 +70,7 @@ def _fairness(report: BalanceReport, players: int) -> Iterator[Block]:
 def _play(report: BalanceReport, players: int) -> Table:
     styles = styles_of(report)
     cells = {
-        (row["measure"], row["strategy"]): figure(row, MEASURES[row["measure"]].is_share)
+        (row["measure"], row["strategy"]): figure(row, "share" * MEASURES[row["measure"]].is_share)
         for row in select(report.measures, players=players)
     }
     rows = [

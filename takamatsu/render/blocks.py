@@ -51,6 +51,7 @@ class Repeat:
     command: str
     seed: int
     files: Sequence[str] = ()  # that the command reads, and that the reader must save the rules as
+    objects: Sequence[str] = ()  # entrants that came from Python, which a command cannot give
 
 
 Block = Heading | Text | Code | Table | Chart

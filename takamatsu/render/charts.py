@@ -2,11 +2,14 @@
 
 import io
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib import font_manager
@@ -15,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from takamatsu.errors import printable
+from takamatsu.errors import one_line
 from takamatsu.render.blocks import Chart
 
 WIDTH = 5.0
@@ -29,10 +32,25 @@ _WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAG
 
 def label(text: object, most: int = 24) -> str:
     """A user's text for matplotlib: short, on one line, and never read as mathematics."""
-    text = printable(str(text)).replace("\n", " ")
+    text = one_line(str(text))
     if len(text) > most:
         text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
     return text.replace("$", r"\$")
+
+
+def labels(texts: Iterable[object], most: int = 24) -> list[str]:
+    """As `label`. Texts that would be cut alike keep the part in which they differ."""
+    whole = [one_line(str(text)) for text in texts]
+    alike = defaultdict(list)
+    for text in dict.fromkeys(whole):
+        alike[label(text, most)].append(text)
+    short = {text: cut for cut, group in alike.items() for text in group}
+    for group in (group for group in alike.values() if len(group) > 1):
+        alike_for = next(n for n, letters in enumerate(zip_longest(*group)) if len({*letters}) > 1)
+        start = max(0, alike_for - most // 4)
+        short |= {t: label(f"{t[: most // 4]}…{t[start:][: most // 2]}…", most) for t in group}
+    counts, numbers = Counter(short.values()), {text: n for n, text in enumerate(short, 1)}
+    return [short[t] + f" ({numbers[t]})" * (counts[short[t]] > 1) for t in whole]
 
 
 def rows_height(rows: int) -> float:
@@ -67,8 +85,8 @@ def intervals(
     colours = [PALETTE[number % 3] for number in group]
     ax.hlines(place, low, high, colors=colours, linewidth=2)
     ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
-    ticks = dict(zip(place, map(label, names)))
-    tops = {place[group == n][0] - 1: label(text) for n, text in enumerate(headings) if grouped}
+    ticks = dict(zip(place, labels(names)))
+    tops = {place[group == n][0] - 1: text for n, text in enumerate(labels(headings)) if grouped}
     ax.set_yticks([*ticks, *tops], [*ticks.values(), *tops.values()])
     for text in ax.get_yticklabels()[len(ticks) :]:
         text.set_fontweight("bold")
@@ -97,7 +115,7 @@ def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: 
     shades = mpl.colors.LinearSegmentedColormap.from_list("", [PALETTE[1], "#f7f7f7", PALETTE[0]])
     ax.imshow(values if count else [[np.nan]], cmap=shades, norm=norm, aspect="auto")
     step = count // 40 + 1
-    names = [f"{label(name, 20)} ({number})" for number, name in enumerate(shares.index, 1)]
+    names = [f"{name} ({number})" for number, name in enumerate(labels(shares.index, 20), 1)]
     ax.set_yticks(range(0, count, step), names[::step], fontsize=9)
     columns = range(0, count, count // 14 + 1)
     ax.set_xticks(columns, [f"{column + 1}" for column in columns], fontsize=9)
@@ -124,7 +142,7 @@ def curves(
     """A line with intervals for each table, whose index gives numbers or even steps."""
     steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
     ends = []
-    for number, (name, line) in enumerate(lines.items()):
+    for number, (name, line) in enumerate(zip(labels(lines, 20), lines.values())):
         x = line.index if to_scale else [steps.index(step) for step in line.index]
         colour = PALETTE[number % len(PALETTE)]
         ax.plot(x, line.estimate, "o-", color=colour, markersize=4)
@@ -134,15 +152,14 @@ def curves(
     height = -1.0
     for value, name, colour in sorted(ends):  # Labels are pushed up until they clear each other.
         height = max((value - bottom) / (top - bottom), height + 0.075)
-        text = label(name, 20)
-        ax.text(1.02, height, text, transform=ax.transAxes, color=colour, va="center", fontsize=9)
+        ax.text(1.02, height, name, transform=ax.transAxes, color=colour, va="center", fontsize=9)
     if to_scale:
         whole = all(step % 1 == 0 for step in steps)
         ax.xaxis.set_major_locator(
             MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
         )
     else:
-        ax.set_xticks(range(len(steps)), [label(step, 10) for step in steps], fontsize=8)
+        ax.set_xticks(range(len(steps)), labels(steps, 10), fontsize=8)
     ax.set_xlabel(label(across, 44), color=GREY, fontsize=9)
     if percent:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -160,7 +177,8 @@ def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
     """The charts, one above the other, as a PNG or SVG file that is the same every time."""
     style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
     heights, file = [chart.height for chart in charts], io.BytesIO()
-    with mpl.rc_context(style), warnings.catch_warnings():
+    # The user's own style is left out: it may ask for LaTeX, or for colours that mean nothing here.
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*(Glyph|constrained_layout)")
         figure = Figure((WIDTH, sum(heights)), layout="constrained")
         ratios = [max(height - 0.9, 0.2) for height in heights]

@@ -1,5 +1,6 @@
 """Tables for programs and spreadsheets."""
 
+import csv
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,6 +35,8 @@ def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
         safe = table.astype(object).map(_as_text).rename(columns=_as_text)
         text = safe.to_csv(index=False, lineterminator="\n")
+        if "\r" in text:  # It ends a row too, but is not quoted unless all text is.
+            text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         # Without a byte-order mark, Excel garbles whatever is not ASCII.
         write_whole(folder / f"{name}.csv", text if text.isascii() else "\ufeff" + text)
 

@@ -44,13 +44,13 @@ def tune_conclusion(
     yield Code(best)
 
 
-def tune_evidence(results: pd.DataFrame, players: int, trials: int) -> Iterator[Block]:
+def tune_evidence(results: pd.DataFrame, players: int, trials: int, optuna: str) -> Iterator[Block]:
     rows = results.loc[["before", "after"]]
     title, fair = "Win rate on fresh seeds", ("fair", 1 / players)
     draw = partial(intervals, title=title, names=rows.index, figures=rows[INTERVAL], mark=fair)
     yield Chart("tuning", HOW_TO_READ, draw, rows_height(3))
     yield Text(
-        f"The search tried {counted(trials, 'setting')}, which are in trials.csv. Its own win "
+        f"Optuna {optuna} tried {counted(trials, 'setting')}, which are in trials.csv. Its own win "
         "rates flatter the best of them, so every figure here comes from games it never saw."
     )
 
@@ -101,7 +101,7 @@ def _elsewhere(setting: str, rows: pd.DataFrame, is_repair: bool) -> Text:
 
 def _before_and_after(rows: pd.DataFrame) -> Table:
     cells = {
-        key: f"{figure(row, ALL_MEASURES[row.measure].is_share)} {row.verdict}".strip()
+        key: f"{figure(row, ALL_MEASURES[row.measure].unit)} {row.verdict}".strip()
         for key, row in rows.iterrows()
     }
     table = [

@@ -75,8 +75,8 @@ def _skill(ladder: Sequence[Row]) -> Text:
     answer = "Yes." if top["low"] > 1 / players else "The games do not show that it does."
     return Text(
         f"{answer} At a table of {players} where the others play greedy, {low['strategy']} play "
-        f"wins {figure(low, True)} and the strongest, {top['strategy']}, wins "
-        f"{figure(top, True)}. An equal share is {1 / players:.1%}."
+        f"wins {figure(low, 'share')} and the strongest, {top['strategy']}, wins "
+        f"{figure(top, 'share')}. An equal share is {1 / players:.1%}."
     )
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import escape
 
-from takamatsu.errors import InputError, printable
+from takamatsu.errors import InputError, one_line, printable
 from takamatsu.files import check_writable, write_whole
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.render.charts import picture
@@ -18,7 +19,16 @@ from takamatsu.render.charts import picture
 @cache
 def template(name: str) -> jinja2.Template:
     loader = jinja2.PackageLoader("takamatsu.render")
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text
+    )
+    environment.filters["lines"] = lambda text: escape(printable(text))
+    return environment.get_template(name)
+
+
+def _as_text(value: object) -> object:
+    """Spell out control characters in all that a template inserts, unless it is markup."""
+    return one_line(value) if type(value) is str else value
 
 
 def check_page_path(path: Path) -> None:
@@ -46,7 +56,7 @@ def _inline(chart: Chart) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = printable(text).replace("\n", " ").replace("&", "&amp;").replace("<", "&lt;")
+    text = one_line(text).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])|^[#>]|^[-+](?= )", r"\\\g<0>", text)
 
 
@@ -58,7 +68,7 @@ def _markdown(block: Block, page: Path) -> str:
             return f"**{tag}**: {_escaped(text)}" if tag else _escaped(text)
         case Code(text, folded_under):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-            code = f"{fence}\n{text.rstrip()}\n{fence}"
+            code = f"{fence}\n{printable(text.rstrip())}\n{fence}"
             folded = f"<details><summary>{folded_under}</summary>\n\n{code}\n\n</details>"
             return folded if folded_under else code
         case Table(header, rows, names):

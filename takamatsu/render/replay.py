@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from takamatsu.errors import one_line
 from takamatsu.render.blocks import Block, Table, Text
 from takamatsu.render.words import listed, ordinal
 from takamatsu.rules import Rules, notice
@@ -57,7 +58,9 @@ def as_page(
     # The shortest start of a name that tells the colours apart, for readers who cannot see them.
     cut = next((n for n in (1, 2, 3) if len({colour[:n] for colour in colours}) == len(colours)), 0)
     data = {
-        "frames": [{**frame, "caption": caption} for frame, caption in zip(frames, captions)],
+        "frames": [
+            {**frame, "caption": one_line(caption)} for frame, caption in zip(frames, captions)
+        ],
         "rooms": list(rules.rooms),
         "colours": [
             {

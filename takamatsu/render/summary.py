@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from takamatsu.analysis.profiles import TRAITS
 from takamatsu.analysis.results import Row, Summary
+from takamatsu.columns import DISQUALIFIED
 from takamatsu.render.blocks import Block, Heading, Table, Text
-from takamatsu.render.words import amount, counted, ordinal, points, span
+from takamatsu.render.words import amount, counted, listed, ordinal, points, span
 
 _MOST_IN_GRID = 12
 _MOST_EFFECTS = 3
+_STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
 
 
 def overview(summary: Summary) -> Iterator[Block]:
@@ -57,8 +59,13 @@ def failures(summary: Summary) -> Iterator[Block]:
     if summary["forfeits"] or summary["left_out"]:
         yield Heading("Failures")
     if summary["forfeits"]:
-        rows = [[r["name"], r["cause"], f"{r['seats']:,}"] for r in summary["forfeits_by_strategy"]]
+        forfeits = summary["forfeits_by_strategy"]
+        rows = [[r["name"], r["cause"], f"{r['seats']:,}"] for r in forfeits]
         yield Table(["Strategy", "Cause", "Seats forfeited"], rows, names=2)
+        for out in (row for row in forfeits if row["cause"] == DISQUALIFIED):
+            own = [r for r in forfeits if r["name"] == out["name"] and r["cause"] in _STRIKES]
+            strikes = [f"{r['seats']} {_STRIKES[r['cause']][r['seats'] > 1]}" for r in own]
+            yield Text(f"{out['name']}: {listed(strikes)}, then disqualified.")
         yield Text(
             f"{counted(summary['forfeits'], 'game')} had a forfeit. They count in the standings; "
             "they and their rotations are left out of the seat and colour figures."

@@ -33,15 +33,15 @@ def conclusion(results: pd.DataFrame, claims: pd.DataFrame, keys: list[str]) -> 
 
 
 def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
-    title, is_share = ALL_MEASURES[measure]
+    title, unit = ALL_MEASURES[measure]
     known, lacking = rows[rows.estimate.notna()], _places(rows[rows.estimate.isna()], keys)
     if known.empty:
         return Text(f"{title}: no game gave any data.")
     least, most = known.loc[known.estimate.idxmin()], known.loc[known.estimate.idxmax()]
     if least.estimate == most.estimate:
-        text = f"{title}: {figure(least, is_share)} with {_some(_places(known, keys))}."
+        text = f"{title}: {figure(least, unit)} with {_some(_places(known, keys))}."
     else:
-        ends = [f"{figure(row, is_share)} with {_where(row, keys)}" for row in (least, most)]
+        ends = [f"{figure(row, unit)} with {_where(row, keys)}" for row in (least, most)]
         doubt = " That difference could be chance." if least.high >= most.low else ""
         text = f"{title}: from {ends[0]}, to {ends[1]}.{doubt}"
     return Text(f"{text} No game gave any data with: {_some(lacking)}." if lacking else text)
@@ -68,14 +68,16 @@ def _some(places: list[str]) -> str:
 
 def evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
     for measure, rows in results.groupby("measure", sort=False):
-        title, is_share = ALL_MEASURES[measure]
+        title, unit = ALL_MEASURES[measure]
         yield Heading(title)
         if len(known := rows[rows.estimate.notna()]):
+            if unit == "points":
+                known = known.assign(**(100 * known[INTERVAL]))
             chart = _as_lines(measure, known, keys) or _as_dots(measure, known, keys)
             if chart:
                 yield chart
         if len(rows) <= _MOST_ROWS:
-            cells = [[*map(str, row[keys]), figure(row, is_share)] for _, row in rows.iterrows()]
+            cells = [[*map(str, row[keys]), figure(row, unit)] for _, row in rows.iterrows()]
             yield Table([*keys, measure], cells, names=len(keys))
         else:
             yield Text(f"All {len(rows):,} cells are in results.csv.")
@@ -96,10 +98,10 @@ def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None
     ordered = {name: line.sort_index() for name, line in lines}
     draw = partial(
         curves,
-        title=about.title,
+        title=about.title + ", in points" * (about.unit == "points"),
         lines=ordered,
         across=across,
-        percent=about.is_share,
+        percent=about.unit == "share",
         to_scale=True,
     )
     reading = f"Each line is one value of {listed(others)}. " if others else ""
@@ -115,11 +117,11 @@ def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     groups = _places(rows, keys[1:]) if keys[1:] else None
     draw = partial(
         intervals,
-        title=about.title,
+        title=about.title + ", in points" * (about.unit == "points"),
         names=rows[keys[0]],
         figures=rows[INTERVAL],
         groups=groups,
         mark=("none", 0) if measure == "first_player_advantage" else None,
-        form="{:.1%}" if about.is_share else "{:.1f}",
+        form="{:.1%}" if about.unit == "share" else "{:.1f}",
     )
     return Chart(measure, HOW_TO_READ, draw, rows_height(len(rows) + len(set(groups or ()))))

@@ -126,3 +126,8 @@ def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
     saved = f", with the rules above saved as {listed(repeat.files)}," if repeat.files else ""
     yield Text(f"The seed is {repeat.seed}. This command{saved} plays the same games again:")
     yield Code(repeat.command)
+    if repeat.objects:
+        yield Text(
+            f"But {listed(repeat.objects)} came from Python, and a command can give only a class "
+            "that it can import, with plain arguments. To be sure, repeat the call with that seed."
+        )

@@ -13,6 +13,10 @@ FIXES = {
     "illegal": "Return one of the moves that you were given.",
     "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
     "timeout": "Look for an endless loop, or raise --move-timeout.",
+    "state": (
+        "A seat's moves depend on whether other seats run the same copy of the file. Keep state on "
+        "self, made in __init__, and not on the class or in a global."
+    ),
     "repeat": (
         "The same games came out differently when they were played again in another order. Keep "
         "state on self, not on the class or in a global; take chance from view.rng, not from the "
@@ -23,6 +27,14 @@ FIXES = {
 
 def comparison(result: Comparison) -> Iterator[Block]:
     a, b, margin = result.a, result.b, f"{100 * result.margin:g} points of win rate"
+    failures = f"{a} forfeited in {result.forfeits_of_a:,} and {b} in {result.forfeits_of_b:,}"
+    if result.spoiled_by_forfeits:
+        yield Text(
+            f"Both fail too often to be compared: of {counted(result.games, 'game')}, {failures}. "
+            "Run takamatsu-sim check on each.",
+            tag=result.verdict,
+        )
+        return
     yield Text(
         {
             "stronger": f"{a} is stronger than {b}.",
@@ -40,6 +52,8 @@ def comparison(result: Comparison) -> Iterator[Block]:
         f"{setting} by {points(**result.advantage)} points. The interval is a {level:g}% one, "
         "and allows for stopping as soon as the data could tell."
     )
+    if result.forfeits_of_a or result.forfeits_of_b:
+        yield Text(f"A forfeit counts as a loss, and {failures} of the games.")
     forfeits = f", {result.forfeits:,} with a forfeit" if result.forfeits else ""
     yield Text(
         f"{counted(result.games, 'game')}{forfeits}, {result.players} players, "

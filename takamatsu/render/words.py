@@ -33,8 +33,14 @@ def share(estimate: float, low: float, high: float) -> str:
 
 
 def points(estimate: float, low: float, high: float) -> str:
-    """A difference of shares, in percentage points."""
-    return f"{100 * estimate:+z.1f} ({100 * low:+z.1f} to {100 * high:+z.1f})"
+    """A difference of shares, in percentage points. An end that is not 0 never reads as 0."""
+
+    def end(value: float) -> str:
+        excludes_zero = value and (low > 0 or high < 0)
+        digits = next((n for n in range(1, 9) if round(100 * value, n)), 1) if excludes_zero else 1
+        return f"{100 * value:+z.{digits}f}"
+
+    return f"{end(estimate)} ({end(low)} to {end(high)})"
 
 
 def amount(estimate: float, low: float, high: float, digits: int = 1) -> str:
@@ -51,9 +57,11 @@ def duration(seconds: float) -> str:
     return counted(round(seconds), "second")
 
 
-def figure(row: Any, is_share: bool) -> str:
-    """Any measure's estimate, low and high."""
+def figure(row: Any, unit: str) -> str:
+    """Any measure's estimate, low and high. `unit` is "share", "points", or empty for a count."""
     values = row["estimate"], row["low"], row["high"]
     if math.isnan(values[0]):
         return "no data"
-    return share(*values) if is_share else amount(*values)
+    if unit == "points":
+        return f"{points(*values)} points"
+    return share(*values) if unit else amount(*values)

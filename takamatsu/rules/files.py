@@ -10,7 +10,7 @@ from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import MAX_NESTING, check_nesting, nearest_path, read_toml
 from takamatsu.rules.ruleset import Rules
 from takamatsu.rules.settings import split_key
-from takamatsu.schema import Key, validate
+from takamatsu.schema import Key, plain, validate
 
 RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 Document = dict[str, Any]
@@ -131,7 +131,7 @@ def _merge(base: Document, changes: Mapping[Any, Any]) -> Document:
         if isinstance(value, Mapping):
             inherited = merged.get(str(key))
             value = _merge(inherited if isinstance(inherited, dict) else {}, value)
-        merged[str(key)] = value
+        merged[str(key)] = plain(value)
     return merged
 
 

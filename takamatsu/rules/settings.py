@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from takamatsu.errors import InputError, quoted
+from takamatsu.schema import plain
 
 _KEY_PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^.="']+)\s*"""
 
@@ -28,7 +29,7 @@ def as_setting(key: str, value: Any) -> str:
     if isinstance(value, Mapping):
         pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
         return f"{key}={{{', '.join(pairs)}}}"
-    return f"{key}={json.dumps(value, ensure_ascii=False)}"
+    return f"{key}={json.dumps(plain(value), ensure_ascii=False)}"
 
 
 def _toml_or_text(text: str) -> Any:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import StrategyError
 from takamatsu.arena.tasks import Task
-from takamatsu.errors import InputError, RunError
+from takamatsu.errors import InputError, RunError, TooManyMoves
 from takamatsu.files import check_writable
 from takamatsu.render.progress import Progress
 
@@ -91,6 +91,8 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
     """
     try:
         yield
+    except TooManyMoves:
+        raise
     except (KeyboardInterrupt, RunError, InputError) as error:
         failed = isinstance(error, StrategyError)
         how = f" with forfeits: {onward(on_error='forfeit')}" if failed else f": {onward()}"

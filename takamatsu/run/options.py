@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field, StrictInt, StrictStr
 
 from takamatsu.arena.dispatch import Arena
@@ -63,9 +62,7 @@ class Options(Model):
 
 def options(**given: Any) -> Options:
     """Checked options. None stands for the default."""
-    values = {
-        k: v.item() if isinstance(v, np.generic) else v for k, v in given.items() if v is not None
-    }
+    values = {name: value for name, value in given.items() if value is not None}
     return validate_as(Options, values, lambda key: f"--{key[0]}".replace("_", "-"))
 
 

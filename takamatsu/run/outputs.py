@@ -1,5 +1,6 @@
 """A run's results as files: its chart, its tables and its page."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from takamatsu.analysis.results import Summary
@@ -50,11 +51,17 @@ def _repeat(manifest: Manifest) -> Repeat:
     chosen = options(players=plan.players, games=plan.deals * plan.players, **stored)
     flags = {"gauntlet": plan.gauntlet, "keep_moves": manifest.keep_moves, "rules": files}
     entrants = map(_as_text, manifest.entrants)
-    return chosen.repeat("tournament", *entrants, files=files, lineups=plan.lineups, **flags)
+    repeat = chosen.repeat("tournament", *entrants, files=files, lineups=plan.lineups, **flags)
+    return replace(repeat, objects=[e.label for e in manifest.entrants if e.origin == "object"])
 
 
 def _as_text(stored: StoredEntrant) -> str:
     entrant = entrant_of(stored, {})
-    if entrant.origin == "built-in" and entrant.label.partition("(")[0] == entrant.target:
-        return entrant.label.partition("#")[0]
-    return f"{entrant.label}={entrant.text()}"
+    if entrant.origin == "built-in":
+        from takamatsu.strategies.loader import built_in_blueprint
+
+        defaults, values = built_in_blueprint(entrant.target).parameters, entrant.argument_values()
+        changed = {k: v for k, v in entrant.arguments.items() if values[k] != defaults.get(k)}
+        entrant = replace(entrant, arguments=changed)
+    text = entrant.text()
+    return text if text == entrant.label else f"{entrant.label}={text}"

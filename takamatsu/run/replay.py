@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import STRIKES, Failure, Failures, Match, StrategyError
+from takamatsu.arena.match import Failure, Failures, Match, StrategyError
+from takamatsu.arena.strikes import STRIKES
 from takamatsu.arena.tasks import Task, as_rows_and_record
 from takamatsu.columns import decode
 from takamatsu.errors import InputError, RunError, command, quoted
@@ -112,6 +114,21 @@ def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
     return _record(Arena(in_process=True), match, game, [], folder)
 
 
+def _announce_difference(match: Match, game: int, rows: Rows, record: dict[str, Any]) -> None:
+    """Say where a game that was played with the current sources leaves the saved one."""
+    try:
+        saved = replay_game(match, game, rows, None)["moves"] if rows else record["moves"]
+    except RunError as error:
+        log.warning("This may not be the saved game. %s", error)
+        return
+    for move, (then, now) in enumerate(zip_longest(saved, record["moves"])):
+        if then != now:
+            log.warning(
+                "This is not the saved game: the plugins now play otherwise at move %s.", move
+            )
+            return
+
+
 def _record(
     arena: Arena, match: Match, game: int, rows: Rows, folder: Path | None
 ) -> dict[str, Any]:
@@ -141,9 +158,11 @@ def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any]
         raise InputError(f"GAME is missing. Give its number, as in: {command('replay', path, 0)}")
     check_game(manifest, game)
     match = stored.match_of(path, manifest)
-    rows = [] if debug else saved_rows(Chunks(path, manifest.keep_moves), game)
+    rows = saved_rows(Chunks(path, manifest.keep_moves), game)
     if debug:
         record = debug_game(match, game, path)
+        _announce_difference(match, game, rows, record)
+        rows = []
     else:
         stored.announce_edits(match)
         record = replay_game(match, game, rows, path)

@@ -93,7 +93,7 @@ class Run:
     @cached_property
     def cycles(self) -> pd.DataFrame:
         """A row for each step of each cycle that the intervals support."""
-        rings = enumerate(tables.cycles(self.matchups))
+        rings = enumerate(tables.cycles(self._tally, self._field))
         steps = [(n, a, b) for n, ring in rings for a, b in zip(ring, [*ring[1:], ring[0]])]
         return pd.DataFrame(steps, columns=["cycle", "name", "beats"])
 

@@ -2,10 +2,8 @@
 
 import logging
 import platform
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -23,9 +21,8 @@ from takamatsu.store.manifest import (
     write_manifest,
     write_plugin,
 )
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.lookup import resolve_one
-from takamatsu.strategies.modules import attribute
+from takamatsu.strategies.entrants import INSTANCE_FILE, Entrant
+from takamatsu.strategies.objects import found_again
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
@@ -73,6 +70,8 @@ def manifest_of(
 def save(folder: Path, manifest: Manifest, match: Match) -> None:
     for number, entrant in enumerate(match.entrants):
         write_plugin(folder, number, entrant.sources)
+        if entrant.sources.get(INSTANCE_FILE) == b"":
+            log.warning(_not_stored(entrant))
     write_manifest(folder, manifest)
 
 
@@ -107,16 +106,21 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
 
 
 def _found_again(entrant: Entrant) -> Entrant:
-    """A class that was passed as an object is not stored, so it is looked up by its name."""
-    cls = attribute(sys.modules.get(entrant.target), entrant.class_name)
-    if isinstance(cls, type):
-        return replace(entrant, pickled=resolve_one(cls).pickled)
-    if entrant.target == "__main__" or "<locals>" in entrant.class_name:
-        raise RunError(
-            f"{entrant.label} was a class in a notebook or script, and is gone. Define it again "
-            "and use takamatsu.load there. A strategy in a file is stored with its run."
-        )
-    return replace(entrant, origin="module")
+    if entrant.sources.get(INSTANCE_FILE) == b"":
+        raise RunError(_not_stored(entrant))
+    if found := found_again(entrant):
+        return found
+    raise RunError(
+        f"{entrant.label} was a class in a notebook or script, and is gone. Define it again "
+        "and use takamatsu.load there. A strategy in a file is stored with its run."
+    )
+
+
+def _not_stored(entrant: Entrant) -> str:
+    return (
+        f"{entrant.label} holds something that cannot be stored, such as a lambda, so its run "
+        "cannot be replayed or resumed later. To allow that, create such things inside the class."
+    )
 
 
 def announce_edits(match: Match) -> None:

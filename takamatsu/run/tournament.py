@@ -23,6 +23,7 @@ from takamatsu.run.results import Run
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
 from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.field import sort_out
 from takamatsu.strategies.lookup import StrategySource, resolve
 
 log = logging.getLogger("takamatsu")
@@ -72,7 +73,7 @@ def tournament(
     chosen = options(
         players=players,
         games=games,
-        lineups=MAX_GAMES if lineups == "all" else lineups,
+        lineups=MAX_GAMES if str(lineups) == "all" else lineups,
         seed=seed,
         jobs=jobs,
         on_error=on_error,
@@ -102,17 +103,15 @@ def tournament(
 def _admit(
     arena: Arena, named: Sequence[Entrant], chosen: Options, gauntlet: bool
 ) -> tuple[Sequence[Entrant], dict[str, str]]:
-    """The entrants that load, and under `forfeit` why each of the others does not."""
-    if chosen.on_error == "stop":
-        return arena.load(named), {}
-    results = arena.try_loading(named)
-    entrants = [result for result in results if isinstance(result, Entrant)]
-    failed = [(e, result) for e, result in zip(named, results) if isinstance(result, InputError)]
-    for entrant, error in failed:
-        if entrant.origin == "built-in" or not entrants or (gauntlet and entrant is named[0]):
-            raise error
-        log.warning("Left out: %s", error)
-    return entrants or arena.load(named), {entrant.label: str(error) for entrant, error in failed}
+    """Return the entrants that load, and why each of the others is left out."""
+    field = sort_out(named, arena.try_loading(named))
+    for entrant in named:
+        if error := field.broken.get(entrant.label):
+            is_needed = entrant.origin == "built-in" or (gauntlet and entrant is named[0])
+            if chosen.on_error == "stop" or is_needed or not field.entrants:
+                raise error
+            log.warning("Left out: %s", error)
+    return field.require_entrants(), field.skipped | {k: str(v) for k, v in field.broken.items()}
 
 
 def _announce(manifest: Manifest, match: Match) -> None:

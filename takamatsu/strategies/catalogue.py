@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_writable, write_whole
-from takamatsu.strategies.entrants import BUILT_INS, built_in
+from takamatsu.strategies.entrants import BUILT_INS
 from takamatsu.strategies.lookup import PLUGIN_FOLDER, installed_plugins, plugin_files
 
 
@@ -25,9 +25,9 @@ class Catalogue(TypedDict):
 
 def catalogue() -> Catalogue:
     """List the built-ins in full, and the plugins by name: no plugin is run."""
-    from takamatsu.strategies.loader import Blueprint
+    from takamatsu.strategies.loader import built_in_blueprint
 
-    loaded = sorted((Blueprint(built_in(n), False) for n in BUILT_INS), key=lambda b: b.model.rung)
+    loaded = sorted(map(built_in_blueprint, BUILT_INS), key=lambda blueprint: blueprint.model.rung)
     files = [(file.stem, str(file)) for file in plugin_files(PLUGIN_FOLDER)]
     plugins = [*files, *installed_plugins().items()]
     return Catalogue(

@@ -12,6 +12,8 @@ BUILT_INS = sorted(file.stem for file in Path(__file__).with_name("builtin").glo
 
 NET_FILE = "net.npz"
 """What the `net` of a built-in is called among its sources, and so in a run."""
+INSTANCE_FILE = "instance.pickle"
+"""The same for the values of an instance. It is empty if they cannot be stored."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Entrant:
     sources: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # by relative path
     pickled: bytes = field(default=b"", repr=False)
     from_folder: bool = False
+    # What else is in that folder and was not run, by label, with the reason.
+    passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Known once it has been loaded:
     kind: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)

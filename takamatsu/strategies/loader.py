@@ -1,5 +1,6 @@
 """Loading an entrant: this is where a plugin's code first runs."""
 
+import ast
 import copy
 import dataclasses
 import functools
@@ -8,9 +9,11 @@ import inspect
 import json
 import os
 import pickle
+import sys
 import traceback
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -18,10 +21,14 @@ from typing import Any
 
 import numba
 
-from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.errors import InputError, one_line, quoted, suggest
+from takamatsu.schema import plain
 from takamatsu.strategies.base import BASES
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.modules import attribute, import_installed, import_plugin
+from takamatsu.strategies.entrants import INSTANCE_FILE, Entrant, built_in
+from takamatsu.strategies.field import NO_STRATEGY, NoStrategy
+from takamatsu.strategies.modules import plugin_of
+from takamatsu.strategies.objects import attribute, restore
+from takamatsu.strategies.world import World
 
 _MACHINERY = (
     str(Path(__file__).parent.parent) + os.sep,
@@ -32,27 +39,36 @@ _MACHINERY = (
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
-class NoStrategy(InputError):
-    """The file loads, but is only a helper."""
-
-
 @contextmanager
-def loading(entrant: Entrant) -> Iterator[None]:
-    """Turn whatever keeps an entrant from loading in this block into an InputError."""
+def loading(entrant: Entrant) -> Iterator[World]:
+    """Enter an entrant's world, and turn whatever keeps it from loading into an InputError."""
+    outer, label = World.current, one_line(entrant.label)
+    world = plugin_of(entrant).world if entrant.origin == "file" else World(entrant.label)
+    world.enter()
+    before = sys.path.copy()
     try:
-        yield
+        yield world
     except InputError as error:
-        raise type(error)(f"{entrant.label}: {error}") from None
+        raise type(error)(f"{label}: {error}") from None
     except (Exception, SystemExit) as error:
-        raise InputError(f"{entrant.label} does not load:\n{own_traceback(error)}") from None
+        raise InputError(f"{label} does not load:\n{own_traceback(error)}") from None
+    finally:
+        world.enter()
+        world.claim_path(before)
+        if outer and World.shared_path is not None:  # A plugin may be loading another.
+            outer.enter()
+
+
+def built_in_blueprint(name: str) -> "Blueprint":
+    return Blueprint(built_in(name), World(name))
 
 
 class Blueprint:
     """An entrant's class with its arguments, or the instance that is copied for it."""
 
-    def __init__(self, entrant: Entrant, afresh: bool) -> None:
-        self.entrant, self.arguments = entrant, entrant.argument_values()
-        self.model = _find(entrant, afresh)
+    def __init__(self, entrant: Entrant, world: World) -> None:
+        self.entrant, self.world, self.arguments = entrant, world, entrant.argument_values()
+        self.class_name, self.model = _find(entrant)
         self.cls = self.model if isinstance(self.model, type) else type(self.model)
         self.built_in = self.cls.__module__.startswith("takamatsu.strategies.builtin.")
         self.parameters = self._parameters()
@@ -68,8 +84,27 @@ class Blueprint:
         entrant = self.entrant
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}
         if self.built_in or self.model is not self.cls:  # Neither has its defaults stored as code.
-            entrant = entrant.with_arguments(parameters)
-        return dataclasses.replace(entrant, class_name=self.cls.__qualname__, parameters=parameters)
+            entrant = entrant.with_arguments(
+                {k: v for k, v in self.parameters.items() if _is_literal(v)}
+            )
+        return dataclasses.replace(entrant, class_name=self.class_name, parameters=parameters)
+
+    def shared_state(self) -> dict[str, int]:
+        """Return a checksum of each value on the plugin's classes and in its modules, by name."""
+        package = self.cls.__module__.partition(".")[0]
+        modules = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] == package]
+        spaces = {"": {k: v for module in modules for k, v in vars(module).items()}}
+        classes = (c for c in (self.cls, *spaces[""].values()) if isinstance(c, type))
+        spaces |= {
+            f"{c.__name__}.": dict(vars(c)) for c in classes if c.__module__.startswith(package)
+        }
+        found = {}
+        for prefix, space in spaces.items() if not self.built_in else ():
+            for name, value in space.items():
+                if not (name.startswith("__") or callable(value)):
+                    with suppress(Exception):  # What does not pickle is passed over.
+                        found[prefix + name] = zlib.crc32(pickle.dumps(value))
+        return found
 
     def _parameters(self) -> dict[str, Any]:
         if inspect.isabstract(self.cls):
@@ -94,40 +129,48 @@ class Blueprint:
         return parameters
 
 
-def _find(entrant: Entrant, afresh: bool) -> Any:
-    if entrant.origin == "object":
-        return pickle.loads(entrant.pickled)
+def _find(entrant: Entrant) -> tuple[str, Any]:
+    """Return the name of the entrant's class in its module, and that class or an instance."""
+    if entrant.pickled:
+        return entrant.class_name, pickle.loads(entrant.pickled)
     if entrant.origin == "built-in":
         module = import_module(f"takamatsu.strategies.builtin.{entrant.target}")
     elif entrant.origin == "file":
-        module = import_plugin(Path(entrant.target), entrant.sources)
+        module = import_module(plugin_of(entrant, keep=True).main)
     else:
         try:
-            module = import_installed(entrant.target, afresh)
+            module = import_module(entrant.target)
         except ModuleNotFoundError as error:
             if not f"{entrant.target}.".startswith(f"{error.name}."):
                 raise
             raise InputError(
                 f"there is no module {error.name}. Install it, or name a file."
             ) from None
-    return _class_in(module, entrant.class_name)
+    name, cls = _class_in(module, entrant.class_name)
+    stored = entrant.sources.get(INSTANCE_FILE)
+    return name, restore(stored, cls) if stored else cls
 
 
 def _is_strategy(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, BASES)
 
 
-def _class_in(module: ModuleType, name: str) -> type:
-    own = [c for c in vars(module).values() if _is_strategy(c) and c.__module__ == module.__name__]
-    concrete = list(dict.fromkeys(cls for cls in own if not inspect.isabstract(cls)))
-    names = [cls.__name__ for cls in concrete]
+def _class_in(module: ModuleType, name: str) -> tuple[str, type]:
+    bound = {cls: name for name, cls in reversed(vars(module).items()) if _is_strategy(cls)}
+    own = [cls for cls in reversed(bound) if cls.__module__ == module.__name__]
+    # A decorator or a factory from elsewhere makes a class that its own module has no name for.
+    made = [
+        c for c in reversed(bound) if c not in vars(sys.modules.get(c.__module__, object)).values()
+    ]
+    concrete = [cls for cls in own if not inspect.isabstract(cls)]
+    concrete = concrete or [cls for cls in made if not inspect.isabstract(cls)]
+    names = [bound[cls] for cls in concrete]
     if name:
-        named = attribute(module, name)
-        if not _is_strategy(named):
+        if not _is_strategy(named := attribute(vars(module), name)):
             raise InputError(
                 f"{quoted(name)} is not a strategy class there. {suggest(name, names)}"
             )
-        return named
+        return name, named
     if len(concrete) > 1:
         example = f"{Path(module.__file__ or '').name}:{names[0]}"
         raise InputError(f"it defines {' and '.join(names)}. Name one, as in {example}.")
@@ -136,17 +179,25 @@ def _class_in(module: ModuleType, name: str) -> type:
         c for c in own if not {*c.__abstractmethods__} & {*vars(c)} and not c.__subclasses__()
     ]
     if not concrete and not unfinished:
-        raise NoStrategy(
-            "it defines no strategy. Subclass Strategy, RatingStrategy or CompiledStrategy."
-        )
-    return (concrete or unfinished)[0]
+        raise NoStrategy(NO_STRATEGY)
+    return bound[cls := (concrete or unfinished)[0]], cls
+
+
+def _is_literal(value: object) -> bool:
+    """Whether the value can be written in a STRATEGY, and comes back the same."""
+    try:
+        return repr(ast.literal_eval(text := repr(value))) == text and len(text) < 4000
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
+        return False
 
 
 def _as_json(value: object) -> Any:
+    """Return a parameter for a manifest to show, or None if JSON cannot hold it in little room."""
     try:
-        return json.loads(json.dumps(value, allow_nan=False))
+        text = json.dumps(plain(value), allow_nan=False)
     except (TypeError, ValueError):
-        return repr(value)
+        return None
+    return json.loads(text) if len(text) < 10_000 else None
 
 
 def own_traceback(error: BaseException) -> str:

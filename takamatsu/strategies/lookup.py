@@ -12,11 +12,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.errors import InputError, command, quoted, suggest
 from takamatsu.files import nearest_path, read_bytes
-from takamatsu.strategies.base import BASES
 from takamatsu.strategies.entrants import BUILT_INS, NET_FILE, Entrant, built_in
-from takamatsu.strategies.sources import may_define_strategy, read_sources
+from takamatsu.strategies.field import NO_STRATEGY
+from takamatsu.strategies.objects import from_object
+from takamatsu.strategies.sources import defines_strategy, may_define_strategy, read_sources
 from takamatsu.strategies.spec import split_strategy
 
 MAX_ENTRANTS = 500
@@ -120,17 +121,16 @@ def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
     if _is_path(where, folder):
         path = folder / os.path.expanduser(where)  # noqa: PTH111
         if not path.is_dir():
-            if path.suffix.lower() == ".toml":
-                raise InputError(
-                    f"{where}: is not a strategy. For a ruleset, put --rules before it."
-                )
+            if path.suffix.lower() != ".py" and not defines_strategy(path):
+                raise InputError(f"{where}: {_what_it_is(path)}")
             yield _from_file(target, path, class_name), path.stem + suffix
             return
         if not (files := plugin_files(path)):
             raise InputError(f"{where}: no .py file in it defines a strategy. Check the folder.")
-        for file in files:
-            entrant = _from_file(str(Path(where, file.name)), file)
-            yield replace(entrant, from_folder=True), file.stem
+        entrants = [_from_file(str(Path(where, file.name)), file) for file in files]
+        passed_over = _passed_over(path, entrants)
+        for entrant, file in zip(entrants, files):
+            yield replace(entrant, from_folder=True, passed_over=passed_over), file.stem
     elif where.endswith(".py") or re.search(r"[/\\]", where):
         raise InputError(f"{where}: there is no such file. {nearest_path(folder / where)}")
     elif class_name:
@@ -172,22 +172,42 @@ def _from_file(label: str, path: Path, class_name: str = "") -> Entrant:
 
 
 def _from_object(strategy: object) -> tuple[Entrant, str]:
-    import cloudpickle
+    return (entrant := from_object(strategy)), entrant.label
 
-    cls = strategy if isinstance(strategy, type) else type(strategy)
-    if not issubclass(cls, BASES):
-        raise InputError(
-            f"{strategy!r:.80} is not a strategy. Give a name, a path, or a subclass of Strategy, "
-            "RatingStrategy or CompiledStrategy."
-        )
-    try:
-        pickled = cloudpickle.dumps(strategy)
-    except Exception as error:
-        raise InputError(
-            f"{cls.__name__} cannot be sent to a worker ({error}). Create that object inside it."
-        ) from None
-    entrant = Entrant(cls.__name__, "object", cls.__module__, cls.__qualname__, pickled=pickled)
-    return entrant, cls.__name__
+
+_PROGRAMS = (".js", ".mjs", ".ts", ".c", ".cpp", ".rs", ".go", ".java", ".jar", ".rb", ".exe")
+
+
+def _what_it_is(path: Path) -> str:
+    """Say what to do with a file that is not a Python strategy."""
+    advice = {
+        ".toml": "For a ruleset, put --rules before it.",
+        ".json": f"If it is a game's record, try: {command('replay', path)}",
+        ".npz": f"To play by a net, name the STRATEGY neural(net={path.as_posix()!r}).",
+        ".ipynb": "Copy the notebook's class into a .py file, or pass it to takamatsu.tournament.",
+        **dict.fromkeys(_PROGRAMS, "Write it in Python."),
+    }
+    return f"is not a strategy. {advice.get(path.suffix.lower(), 'Name a Python file.')}"
+
+
+def _passed_over(folder: Path, entrants: list[Entrant]) -> dict[str, str]:
+    """Return what else in a folder may have been meant to play, with why it does not."""
+    used = {name.partition("/")[0] for entrant in entrants for name in entrant.sources}
+    found = {}
+    for path in sorted(folder.iterdir()):
+        if path.name in used or path.name.startswith((".", "__")):
+            continue
+        if path.is_dir() and plugin_files(path):
+            found[path.name] = "it is a folder, and those are not searched. Name it too."
+        elif path.suffix == ".py":
+            found[path.name] = NO_STRATEGY
+        elif path.suffix.lower() in (".py", ".ipynb", *_PROGRAMS) or ".py" in path.suffixes:
+            found[path.name] = (
+                f"it {_what_it_is(path)}"
+                if path.suffix.lower() in (".ipynb", *_PROGRAMS)
+                else "its name does not end in .py. Rename it."
+            )
+    return found
 
 
 def plugin_files(folder: Path) -> list[Path]:

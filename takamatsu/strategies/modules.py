@@ -6,10 +6,9 @@ edited file is a new module, and the files need not be on this machine.
 
 import builtins
 import hashlib
-import importlib
 import linecache
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source
@@ -17,14 +16,23 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from takamatsu.engine.jit.cache import caching_in, plugin_folder
 from takamatsu.errors import InputError
+from takamatsu.files import write_whole
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.world import World
+
+_imported: dict[str, "Plugin"] = {}
 
 
-class _Plugin(MetaPathFinder, Loader):
-    def __init__(self, package: str, path: Path, sources: Mapping[str, bytes]) -> None:
-        self.package, self.folder, self.sources = package, path.parent, sources
+class Plugin(MetaPathFinder, Loader):
+    """The modules of one entrant. Another label means other modules, with state of their own."""
+
+    def __init__(self, entrant: Entrant, package: str) -> None:
+        path, self.world = Path(entrant.target), World(entrant.label)
+        self.package, self.folder, self.sources = package, path.parent, entrant.sources
         self.files: dict[str, str | None] = {package: None}  # A bare folder has no file.
-        for file in sources:
+        for file in self.sources:
             parts = [part.replace(".", "_") for part in file.removesuffix(".py").split("/")]
             for depth in range(1, len(parts)):
                 self.files.setdefault(".".join([package, *parts[:depth]]), None)
@@ -32,6 +40,11 @@ class _Plugin(MetaPathFinder, Loader):
                 parts.pop()
             self.files[".".join([package, *parts])] = file
         self.main = next(module for module, file in self.files.items() if file == path.name)
+
+    def forget(self) -> None:
+        sys.meta_path.remove(self)
+        for name in self.files:
+            sys.modules.pop(name, None)
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self.files:
@@ -51,10 +64,17 @@ class _Plugin(MetaPathFinder, Loader):
             raise InputError(
                 f"{path}: is not UTF-8, which Python needs. Save it as UTF-8."
             ) from None
+        # What numba caches for a plugin names its package, so each package has a cache of its own.
+        # numba also insists that the source is on disk.
+        cache = plugin_folder(self.package)
+        if "cache" in source and not Path(path).is_file():
+            write_whole(cache / file, self.sources[file])
+            path = str(cache / file)
         # Tracebacks show the text that ran, even if the file has changed since.
         linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
         vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        with caching_in(cache):
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
 
     def _import(
         self,
@@ -64,6 +84,7 @@ class _Plugin(MetaPathFinder, Loader):
         fromlist: Sequence[str] = (),
         level: int = 0,
     ) -> ModuleType:
+        self.world.enter()
         top = f"{self.package}.{name.partition('.')[0]}"
         # A plugin called torch.py means the library when it imports torch.
         if level or top not in self.files or top == self.main == (globals or {}).get("__name__"):
@@ -72,39 +93,18 @@ class _Plugin(MetaPathFinder, Loader):
         return module if fromlist else sys.modules[top]
 
 
-def import_plugin(path: Path, sources: Mapping[str, bytes]) -> ModuleType:
-    digest = hashlib.sha256(repr((path, sorted(sources.items()))).encode()).hexdigest()
-    plugin = _Plugin(f"_takamatsu_plugin_{digest[:16]}", path, sources)
-    if plugin.package not in sys.modules:
-        sys.meta_path.insert(0, plugin)
-    return importlib.import_module(plugin.main)
+def plugin_of(entrant: Entrant, keep: bool = False) -> Plugin:
+    """Return the entrant's modules. A worker keeps them for a run; elsewhere they are new."""
+    identity = entrant.label, entrant.target, sorted(entrant.sources.items())
+    package = f"_takamatsu_plugin_{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
+    if package in _imported and World.shared_path is None and not keep:
+        _imported.pop(package).forget()
+    if package not in _imported:
+        _imported[package] = Plugin(entrant, package)
+        sys.meta_path.insert(0, _imported[package])
+    return _imported[package]
 
 
-_stamps: dict[str, dict[str, int]] = {}
-
-
-def import_installed(name: str, afresh: bool) -> ModuleType:
-    """A module by name. With `afresh`, its package is imported again if it has been edited."""
-    top = name.partition(".")[0]
-    if afresh and top != "takamatsu":
-        stamps = _file_stamps(top)
-        if any(stamps.get(module) != stamp for module, stamp in _stamps.get(top, {}).items()):
-            for module in stamps:
-                del sys.modules[module]
-        importlib.invalidate_caches()
-    imported = importlib.import_module(name)
-    _stamps[top] = _file_stamps(top)
-    return imported
-
-
-def _file_stamps(package: str) -> dict[str, int]:
-    modules = {n: m for n, m in list(sys.modules.items()) if n.partition(".")[0] == package}
-    files = {name: Path(getattr(m, "__file__", None) or "\n") for name, m in modules.items()}
-    return {name: file.stat().st_mtime_ns if file.is_file() else 0 for name, file in files.items()}
-
-
-def attribute(holder: object, dotted_name: str) -> Any:
-    """A class by its qualified name, or None."""
-    for name in dotted_name.split("."):
-        holder = getattr(holder, name, None)
-    return holder
+def forget_plugins() -> None:
+    while _imported:
+        _imported.popitem()[1].forget()

@@ -13,7 +13,7 @@ import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
-from takamatsu.engine.jit.compiler import compile_pick
+from takamatsu.engine.jit.compiler import compile_pick, require_compiler
 from takamatsu.engine.layout import POSITION, WORKSPACE, Array, fields, scratch
 from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
@@ -40,7 +40,7 @@ class Player(ABC):
     likes_many_games: ClassVar[bool] = False  # whether it is quicker with `reply_to_many`
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, self.instance = blueprint, blueprint.new()
+        self.blueprint, self.instance, self.world = blueprint, blueprint.new(), blueprint.world
 
     def begin_game(self, seat: Seat) -> None:  # noqa: B027
         """Take a seat. This comes just before that seat's first move."""
@@ -67,8 +67,8 @@ class Player(ABC):
         """Make move number `move` in a game of a batch."""
         slot.step(self.choose(slot.view(seat, move)))
 
-    def reply_to_many(self, batch: Batch, slots: Array) -> None:
-        """Move in each of these games. Only a player that `likes_many_games` is asked."""
+    def reply_to_many(self, batch: Batch, slots: Array) -> int:
+        """Move in these games or the first few, and return in how many; see `likes_many_games`."""
         raise NotImplementedError
 
     def as_strategy(self) -> Strategy:
@@ -91,9 +91,11 @@ class PythonPlayer(Player):
         self._seated: dict[int, Strategy] = {}
 
     def begin_game(self, seat: Seat) -> None:
+        self.world.enter()
         self._seated[seat.number] = self.blueprint.new()
 
     def choose(self, view: View) -> Move:
+        self.world.enter()
         return self._seated[view._seat.number].choose(view)
 
     def move_values(self, view: View) -> dict[Move, float]:
@@ -126,13 +128,13 @@ class RatingPlayer(Player):
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         self.reply_to_many(slot.batch, slot.places)
 
-    def reply_to_many(self, batch: Batch, slots: Array) -> None:
-        while len(slots):
-            legal = batch.legal_moves(slots)
-            batch.step_with_best(legal, self._rate(batch.notation, legal))
-            slots = slots[len(legal.slots) :]
+    def reply_to_many(self, batch: Batch, slots: Array) -> int:
+        legal = batch.legal_moves(slots)
+        batch.step_with_best(legal, self._rate(batch.notation, legal))
+        return len(legal.slots)
 
     def _rate(self, notation: Notation, legal: LegalMoves) -> Array:
+        self.world.enter()
         returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
         ratings = np.asarray(returned)
         if ratings.shape != (rows,) or ratings.dtype.kind not in "biuf":
@@ -227,10 +229,11 @@ _KINDS: dict[type, type[Player]] = {
 }
 
 
-def load_player(entrant: Entrant, afresh: bool = False) -> Player:
+def load_player(entrant: Entrant) -> Player:
     """Run an entrant's code, and make its player. Whatever goes wrong is an InputError."""
-    with loading(entrant):
-        blueprint = Blueprint(entrant, afresh)
+    require_compiler()
+    with loading(entrant) as world:
+        blueprint = Blueprint(entrant, world)
         kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
         return kind(blueprint)
 

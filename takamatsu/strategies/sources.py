@@ -78,3 +78,8 @@ def may_define_strategy(path: Path) -> bool:
     plain |= {node.name for node in classes}
     bases = (ast.unparse(base) for node in classes for base in node.bases)
     return any(base.partition(".")[0].partition("[")[0] not in plain for base in bases)
+
+
+def defines_strategy(path: Path) -> bool:
+    """As `may_define_strategy`, for a file that need not be Python at all."""
+    return _parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)

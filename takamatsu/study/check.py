@@ -2,11 +2,11 @@
 
 import statistics
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from takamatsu.analysis.results import Checked
+from takamatsu.analysis.results import Checked, Checks
 from takamatsu.analysis.sums import INTERVAL, add, shares
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, StrategyError, describe
@@ -14,10 +14,12 @@ from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError, command
 from takamatsu.render.progress import Progress
 from takamatsu.render.verdicts import FIXES
+from takamatsu.render.words import listed
 from takamatsu.rules import Rules, player_counts
 from takamatsu.run.options import Options
 from takamatsu.strategies.entrants import Entrant, built_in
-from takamatsu.strategies.lookup import resolve
+from takamatsu.strategies.field import NoStrategy, sort_out
+from takamatsu.strategies.lookup import StrategySource, resolve
 from takamatsu.study.cells import Cell, challenge
 
 if TYPE_CHECKING:
@@ -27,26 +29,39 @@ _DEALS = 2
 _STRENGTH_SECONDS = 4.0
 
 
-def check(sources: Iterable[str], rules: Rules, chosen: Options, debug: bool) -> Iterator[Checked]:
-    """A report on each strategy, as soon as it is ready."""
+def check(
+    sources: Iterable[StrategySource],
+    rules: Rules,
+    chosen: Options,
+    debug: bool,
+    show: Callable[[Checked], None],
+) -> Checks:
+    """Test each strategy, and `show` its report as soon as it is ready."""
     counts, named = player_counts([rules], chosen.asked("players")), resolve(sources)
+    reports, loaded = [], list[Entrant | InputError]()
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
-            if found := _check_one(entrant, rules, chosen, counts, debug):
-                yield Checked(name=entrant.label, ok=False, problem=None, seed=chosen.seed) | found
+            with Arena(in_process=True) if debug else chosen.arena() as arena:
+                loaded += arena.try_loading([entrant])
+                if not (entrant.from_folder and isinstance(loaded[-1], NoStrategy)):
+                    report = Checked(name=entrant.label, ok=False, problem=None, seed=chosen.seed)
+                    reports.append(report | _check_one(arena, loaded[-1], rules, chosen, counts))
+                    show(reports[-1])
             progress.advance(1)
+    skipped = [{"name": k, "reason": why} for k, why in sort_out(named, loaded).skipped.items()]
+    return Checks(all(report["ok"] for report in reports), chosen.seed, reports, skipped)
 
 
 def _check_one(
-    entrant: Entrant, rules: Rules, chosen: Options, counts: list[int], debug: bool
-) -> Checked | None:
-    """None for a file of a folder that turns out to be a helper."""
+    arena: Arena, entrant: Entrant | InputError, rules: Rules, chosen: Options, counts: list[int]
+) -> Checked:
+    if isinstance(entrant, InputError):
+        return _problem("load", str(entrant))
     try:
-        with Arena(in_process=True) if debug else chosen.arena() as arena:
-            (loaded,) = arena.try_loading([entrant])
-            if isinstance(loaded, InputError):
-                return _problem("load", str(loaded))
-            return _try_out(arena, loaded, rules, chosen, counts) if loaded else None
+        report = _try_out(arena, entrant, rules, chosen, counts)
+        return (
+            report.get("ok") and _shared_state(arena, entrant, rules, chosen, counts[-1])
+        ) or report
     except StrategyError as error:
         players = error.match.schedule.players
         again = command("check", entrant.text(), players=players, seed=chosen.seed, debug=True)
@@ -59,6 +74,39 @@ def _problem(kind: str, detail: str, more: str = "") -> Checked:
     return {"problem": kind, "detail": detail, "fix": FIXES[kind] + more}
 
 
+def _shared_state(
+    arena: Arena, entrant: Entrant, rules: Rules, chosen: Options, players: int
+) -> Checked | None:
+    """Find state that seats share: the games change when the first seat gets a copy of its own.
+
+    A cache on the class changes no game, and so passes.
+    """
+    if entrant.origin != "file":
+        return None
+    pair, games = (
+        [entrant, replace(entrant, label=f"{entrant.label} (a copy)")],
+        range(_DEALS * players),
+    )
+
+    def trial(others: int) -> _Trial:
+        table = (0, *[others] * (players - 1))
+        return _play(
+            arena,
+            chosen.match(rules, pair, players=players, fixed=(table,), own_deals=True),
+            games,
+            1,
+        )
+
+    together = trial(others=0)
+    if not (names := _changed(together.states)) or together.checksums == trial(others=1).checksums:
+        return None
+    return _problem("state", f"Its seats share {listed(names)}, which it changes as it plays.")
+
+
+def _changed(states: list[dict[str, int]]) -> list[str]:
+    return [name for name in states[0] if len({state.get(name) for state in states}) > 1]
+
+
 def _try_out(
     arena: Arena, entrant: Entrant, rules: Rules, chosen: Options, counts: list[int]
 ) -> Checked:
@@ -67,12 +115,13 @@ def _try_out(
     seconds = []
     for players, match in matches.items():
         games = range(_DEALS * players)
-        first, elapsed = _play(arena, match, [games])
-        again, _ = _play(arena, match, [games[game : game + 1] for game in reversed(games)])
-        if differing := [game for game in games if first[game] != again[game]]:
+        first, again = _play(arena, match, games, len(games)), _play(arena, match, games, 1)
+        if differing := [game for game in games if first.checksums[game] != again.checksums[game]]:
             detail = f"With {players} players, game {differing[0]} does not repeat."
+            if names := _changed(again.states):
+                detail += f" It changes {listed(names)} as it plays."
             return _problem("repeat", detail)
-        seconds.append(elapsed / len(games))
+        seconds.append(first.seconds / len(games))
     # Enough games to say something of its strength, as far as its speed allows.
     affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
     match = matches.get(4, matches[counts[-1]])
@@ -90,13 +139,23 @@ def _try_out(
     }
 
 
-def _play(arena: Arena, match: Match, ranges: list[range]) -> tuple[dict[int, int], float]:
-    """A checksum of each game's moves, and the time that they took."""
-    tasks = [Task(match, games, _checksums, keep_moves=True) for games in ranges]
-    chunks = [chunk for _, chunk in arena.play(tasks)]
-    found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result)}
-    return found, sum(chunk.seconds for chunk in chunks)
+@dataclass(frozen=True)
+class _Trial:
+    checksums: dict[int, int]  # of each game's moves
+    states: list[dict[str, int]]  # after each chunk; see `Blueprint.shared_state`
+    seconds: float
 
 
-def _checksums(played: "Played") -> list[int]:
-    return [zlib.crc32(log[:moves]) for log, moves in zip(played.log, played.fixtures["moves"])]
+def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
+    """Play the games `at_once` at a time, the last first."""
+    parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
+    chunks = [chunk for _, chunk in arena.play(Task(match, part, _observe, True) for part in parts)]
+    found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result[0])}
+    return _Trial(found, [chunk.result[1] for chunk in chunks], sum(c.seconds for c in chunks))
+
+
+def _observe(played: "Played") -> tuple[list[int], dict[str, int]]:
+    logs = zip(played.log, played.fixtures["moves"])
+    return [zlib.crc32(log[:moves]) for log, moves in logs], played.players[
+        0
+    ].blueprint.shared_state()

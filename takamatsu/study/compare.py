@@ -73,7 +73,8 @@ def compare(
     tables = tuple((challenger, *[filler] * (chosen.players - 1)) for challenger in challengers)
     # A deal's value is A's win rate; or with `against`, A's lead over B moved into 0 to 1.
     even, scale = (1 / chosen.players, 1) if against is None else (0.5, 2)
-    duel, forfeits, strikes = Duel(even, chosen.margin / scale, chosen.alpha), 0, Failures()
+    duel, strikes = Duel(even, chosen.margin / scale, chosen.alpha), Failures()
+    forfeits = np.zeros(4, int)
     with chosen.arena() as arena, Progress(chosen.games, forecast=False) as progress:
         match = chosen.match(ruleset, arena.load(named), fixed=tables)
         per_deal = match.schedule.games_per_deal
@@ -82,16 +83,22 @@ def compare(
             stop = min(ceiling, start + min(_FIRST_DEALS + start // 2, _MOST_DEALS))
             numbers = range(start * per_deal, stop * per_deal)
             task = Task(match, numbers, _by_deal, whole_deals=True, failures=strikes)
-            wins, other_wins, forfeited = np.concatenate(arena.results(task), axis=1)
+            wins, other_wins, *forfeited = np.concatenate(arena.results(task), axis=1)
             duel.update(wins if against is None else (1 + wins - other_wins) / 2)
-            forfeits += int(forfeited[: duel.decision.deals - start].sum())
+            forfeits += np.array(forfeited, int)[:, : duel.decision.deals - start].sum(axis=1)
             progress.advance(len(numbers))
     decision = duel.decision
     estimate, low, high = (
         scale * (v - even) for v in (decision.estimate, decision.low, decision.high)
     )
+    in_all, of_a, of_b, of_both = forfeits.tolist()
+    # Where both sides forfeit, neither wins, and that says nothing of which is the stronger.
+    doubt = of_both / decision.deals
+    spoiled = doubt > 0 and doubt >= (
+        chosen.margin if decision.verdict == "equivalent" else abs(estimate) / 2
+    )
     return Comparison(
-        verdict=decision.verdict,
+        verdict="undecided" if spoiled else decision.verdict,
         games=decision.deals * per_deal,
         deals=decision.deals,
         advantage=Interval(estimate=estimate, low=low, high=high),
@@ -101,7 +108,10 @@ def compare(
         players=chosen.players,
         margin=chosen.margin,
         alpha=chosen.alpha,
-        forfeits=forfeits,
+        forfeits=in_all,
+        forfeits_of_a=of_a,
+        forfeits_of_b=of_b,
+        spoiled_by_forfeits=spoiled,
         seed=chosen.seed,
         rules=title(ruleset),
         notice=notice(ruleset),
@@ -109,11 +119,13 @@ def compare(
 
 
 def _by_deal(played: "Played") -> Array:
-    """In the worker, by deal: A's win rate, B's in the same seats, and games with a forfeit."""
+    """In the worker, by deal: A's win rate, B's in the same seats, the games with a forfeit,
+    those with one of A's and of B's, and whether both sides forfeited."""
     games, schedule = played.games().to_pandas(use_threads=False), played.match.schedule
     shape = (-1, schedule.games_per_deal, schedule.players)
     win = games.win.to_numpy().reshape(shape)
     entrant = games.strategy.cat.codes.to_numpy().reshape(shape)
-    forfeited = games.forfeit.notna().to_numpy().reshape(shape).any(axis=2)
+    forfeited = games.forfeit.notna().to_numpy().reshape(shape)
     rates = [(win * (entrant == number)).sum(axis=(1, 2)) / schedule.players for number in (0, 1)]
-    return np.array([*rates, forfeited.sum(axis=1)])
+    of_a, of_b = ((forfeited & (entrant == number)).any(axis=2).sum(axis=1) for number in (0, 1))
+    return np.array([*rates, forfeited.any(axis=2).sum(axis=1), of_a, of_b, of_a * of_b > 0])

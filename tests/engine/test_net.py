@@ -25,7 +25,7 @@ def self_play(rules, players, games=2, seed=1):
     """The lessons and the first record of a few games, played in this process."""
     match = options(players=players, seed=seed).match(rules, [net_player(shipped_net(players))])
     task = Task(match, range(games), lambda p: (lessons_of(p), p.record(0)), keep_moves=True)
-    return Runner(task, load_player, {}, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
+    return Runner(task, load_player, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
 
 
 def float_weights(players):

@@ -44,6 +44,11 @@ def cache_folder() -> Path | None:
     return folder
 
 
+def plugin_folder(name: str) -> Path:
+    """Return a folder for what is compiled from one version of one plugin."""
+    return (cache_folder() or Path(tempfile.gettempdir())) / "plugins" / name
+
+
 @contextmanager
 def caching_in(folder: Path) -> Iterator[None]:
     """Send the cache of every function that turns caching on in this block to `folder`."""

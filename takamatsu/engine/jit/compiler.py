@@ -4,7 +4,7 @@ import gc
 import inspect
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -18,6 +18,7 @@ from numba.core.registry import CPUDispatcher
 from takamatsu.engine.jit.buffers import InMemory
 from takamatsu.engine.jit.cache import cache_folder, caching_in
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
+from takamatsu.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("takamatsu")
@@ -79,6 +80,7 @@ class Entry:
 
     @cached_property
     def call(self) -> Callable[..., Any]:
+        require_compiler()
         with global_compiler_lock, _without_collections():
             folder = cache_folder() if self.cached else None
             if folder:
@@ -90,7 +92,14 @@ class Entry:
                     log.info("Compiling the engine for the first time; later runs skip this.")
                 try:
                     return self.kernel.compile(self.signature)
-                except OSError:  # Compiled, but the disk has no room for the cache.
+                except Exception:
+                    if not folder:
+                        raise
+                    # A file of the cache is damaged, or the disk has no room for a new one.
+                    with suppress(OSError):
+                        self.kernel._cache.flush()
+                    with suppress(OSError):
+                        return self.kernel.compile(self.signature)
                     return self.kernel.compile(self.signature)
 
     @cached_property
@@ -129,6 +138,11 @@ def _without_collections() -> Iterator[None]:
 
 def array_of(dtype: Any, dimensions: int = 1) -> Any:
     return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+
+
+def require_compiler() -> None:
+    if numba.config.DISABLE_JIT:
+        raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled. Unset it.")
 
 
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:

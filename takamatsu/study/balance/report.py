@@ -15,6 +15,7 @@ from takamatsu.render.words import counted
 from takamatsu.rules import RulesSource, load_rules, player_counts
 from takamatsu.rules.settings import as_setting
 from takamatsu.run.options import options, rules_path
+from takamatsu.schema import plain
 from takamatsu.strategies.lookup import StrategySource, as_list, resolve
 from takamatsu.study.balance.checks import offer_repairs
 from takamatsu.study.balance.evidence import balance_report
@@ -90,13 +91,13 @@ def balance(
     setting = {
         "rules": rules_path(rules) or "standard",
         "tolerance": chosen.tolerance,
-        "set": dict(set or {}),
+        "set": plain(dict(set or {})),
     }
     other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
     given = {"rules.toml": rules, "versus.toml": versus}
     repeat = chosen.repeat(
         "balance",
-        *sources,
+        *(s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources),
         files=[name for name, source in given.items() if rules_path(source, "") == ""],
         rules=rules_path(rules),
         versus=other,

@@ -38,7 +38,7 @@ class Limits(Model):
         return self
 
     def check_unit(self, key: tuple[str, ...], measure: str) -> None:
-        if ALL_MEASURES[measure].is_share and max(abs(self.min or 0), abs(self.max or 0)) > 1:
+        if ALL_MEASURES[measure].unit and max(abs(self.min or 0), abs(self.max or 0)) > 1:
             raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
 
     def excess(self, value: float) -> float:

@@ -1,7 +1,9 @@
 """Searching a strategy's parameters with Optuna."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,13 @@ _GAMES = 32_000
 _TRIALS = 100
 _BATCH = 8  # Fixed, so that the search does not depend on the number of workers.
 _FIRST_STAGE = 1
+# Optuna's defaults change between versions, and the search with them.
+_SAMPLER: dict[str, Any] = {
+    "multivariate": True,
+    "constant_liar": True,
+    "n_startup_trials": 10,
+    "n_ei_candidates": 24,
+}
 
 Candidate = tuple[Any, ...]
 """A value for each axis."""
@@ -54,7 +63,8 @@ class Tune:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         trials, tried = self.design.file.trials or _TRIALS, list[tuple[Candidate, float]]()
-        sampler = optuna.samplers.TPESampler(seed=lab.chosen.seed % 2**32)
+        with warnings.catch_warnings(action="ignore"):  # Optuna 4 calls two of these experimental.
+            sampler = optuna.samplers.TPESampler(seed=lab.chosen.seed % 2**32, **_SAMPLER)
         study, losses = optuna.create_study(sampler=sampler), partial(self._losses, lab)
         with Progress(trials, "trials") as progress:
             while len(tried) < trials:
@@ -87,12 +97,17 @@ class Tune:
         text, field = setups[1].entrants[0].text(), [e.label for e in setups[1].entrants[1:]]
         return Outcome(
             list(report.tune_conclusion(results, text, field, len(cells[0].games))),
-            list(report.tune_evidence(results, self.design.base.players, len(tried))),
+            list(
+                report.tune_evidence(
+                    results, self.design.base.players, len(tried), version("optuna")
+                )
+            ),
             {"results": results.reset_index(names="setting"), "trials": search},
             tallies,
             {
                 "best": text,
                 "parameters": dict(zip(names, best)),
+                "optuna": version("optuna"),
                 "survived": bool(results.low["gain"] > 0),
             },
         )

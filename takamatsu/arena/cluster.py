@@ -1,0 +1,155 @@
+"""A Dask cluster as a backend. Each of its threads watches a worker, as a local job does."""
+
+import logging
+import platform
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from takamatsu.arena.tasks import Caller
+from takamatsu.arena.watchdog import Watchdog
+from takamatsu.errors import InputError, RunError, missing_extra
+from takamatsu.version import PLAY_VERSION, VERSION
+
+log = logging.getLogger("takamatsu")
+
+_RELEASE = f"{VERSION}/{PLAY_VERSION}"
+_SECONDS_BETWEEN_LOOKS = 1.0
+_node = threading.local()
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise missing_extra("--scheduler", "cluster") from None
+        self.address, self.caller = address, Caller(uuid.uuid4().hex)
+        self._threads: dict[str, int] = {}  # by worker
+        self._looked, self._waits = 0.0, False
+        # Dask logs pages about what is said here in a line.
+        self._logger = logging.getLogger("distributed")
+        self._level = self._logger.level
+        self._logger.setLevel(logging.CRITICAL + 1)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.client = distributed.Client(address, timeout=10, set_as_default=False)
+        except Exception as error:
+            self._logger.setLevel(self._level)
+            raise InputError(
+                f"--scheduler {address}: no Dask scheduler answers ({_first_line(error)}). Start "
+                "one with `dask scheduler`, with this machine's versions of Python and Dask, and "
+                "give its address as tcp://HOST:PORT."
+            ) from None
+        self.executor = self.client.get_executor(pure=False, retries=0)
+        try:
+            self._wait_for_workers()
+        except BaseException:
+            self.close()
+            raise
+
+    def _wait_for_workers(self) -> None:
+        deadline = time.monotonic() + 30
+        while not self._look():
+            if time.monotonic() > deadline:
+                raise RunError(
+                    f"The cluster has no workers. Start some: dask worker {self.address}"
+                )
+            time.sleep(0.2)
+
+    @property
+    def size(self) -> int:
+        """Workers may come and go. With none, one job waits at the scheduler for the next."""
+        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
+            self._look()
+        return max(1, sum(self._threads.values()))
+
+    def _look(self) -> bool:
+        """See who is there, check those that are new, and return whether there is anyone."""
+        with self._explained():
+            if self.client.status != "running":
+                raise ConnectionError("the connection is closed")
+            threads = self.client.sync(self.client.scheduler.ncores, callback_timeout=10)
+            if joined := list(threads.keys() - self._threads.keys()):
+                self._check_versions(joined)
+        if not threads and not self._waits:
+            log.warning("The cluster has no workers. Waiting for: dask worker %s", self.address)
+        self._threads, self._looked, self._waits = threads, time.monotonic(), not threads
+        return bool(threads)
+
+    def _check_versions(self, workers: list[str]) -> None:
+        def release() -> str:  # Nested, so that it travels whole to a worker without takamatsu.
+            try:
+                import takamatsu.version as there
+            except ImportError:
+                return "none"
+            return f"{there.VERSION}/{there.PLAY_VERSION}"
+
+        versions = self.client.get_versions()
+        ours = _dask_and_python(versions["client"])
+        for name, theirs in {"scheduler": versions["scheduler"], **versions["workers"]}.items():
+            _check_same(name, _dask_and_python(theirs), ours)
+        for name, theirs in self.client.run(release, workers=workers, on_error="ignore").items():
+            _check_same(name, f"takamatsu {theirs}", f"takamatsu {_RELEASE}")
+
+    def submit(self, method: str, argument: Any) -> Future[Any]:
+        with self._explained():
+            return self.executor.submit(_on_node, _RELEASE, method, self.caller, argument)
+
+    def result(self, future: Future[Any]) -> Any:
+        with self._explained():
+            return future.result()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            from_dask = type(error).__module__.startswith("distributed")
+            if not (from_dask or isinstance(error, OSError | CancelledError) or self._is_lost):
+                raise
+            what = "is lost" if self._is_lost or not from_dask else "dropped the work"
+            raise RunError(
+                f"The scheduler at {self.address} {what} ({_first_line(error)}). See its log."
+            ) from None
+
+    @property
+    def _is_lost(self) -> bool:
+        return self.client.status != "running"
+
+    def close(self) -> None:
+        with suppress(Exception):  # as when the scheduler is gone
+            self.executor.shutdown(wait=False)
+        with suppress(Exception):
+            self.client.close(timeout=3)
+        self._logger.setLevel(self._level)
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+def _dask_and_python(versions: dict[str, Any]) -> str:
+    packages = versions["packages"]
+    python = ".".join(str(packages.get("python", platform.python_version())).split(".")[:2])
+    return f"Python {python} and Dask {packages.get('distributed')}"
+
+
+def _check_same(machine: str, theirs: str, ours: str) -> None:
+    if theirs != ours:
+        name = "scheduler" if machine == "scheduler" else f"worker {machine}"
+        raise RunError(
+            f"The Dask {name} has {theirs}, and this machine has {ours}. Install the same on both."
+        )
+
+
+def _on_node(release: str, method: str, *arguments: Any) -> Any:
+    _check_same("that joined the cluster", f"takamatsu {_RELEASE}", f"takamatsu {release}")
+    if not hasattr(_node, "watchdog"):
+        _node.watchdog = Watchdog()
+    return getattr(_node.watchdog, method)(*arguments)

@@ -1,0 +1,86 @@
+"""What a plugin has to itself in a process that it shares: its import path, and its output."""
+
+import site
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import ClassVar
+
+_LIBRARIES = (sys.prefix, sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
+
+
+class World:
+    """One entrant's additions to `sys.path`, and the modules that were found there.
+
+    They stay in place until another world is entered. So two plugins that each bring their own
+    `lib/weights.py` each get their own, and a plugin that adds nothing costs next to nothing.
+    """
+
+    current: ClassVar["World | None"] = None
+    shared_path: ClassVar[list[str] | None] = None
+    """In a worker, `sys.path` as no plugin has changed it. Elsewhere the user may change it too."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self._path: list[str] = []
+        self._modules: dict[str, ModuleType] = {}
+        self._module_count = 0
+
+    def enter(self) -> None:
+        if World.current is not self:
+            World.leave()
+            World.current = self
+            if self._path:
+                sys.path[:0] = self._path
+                sys.modules.update(self._modules)
+
+    def claim_path(self, before: list[str]) -> None:
+        """Take as this world's own whatever `sys.path` has gained since it was `before`."""
+        self._path = [entry for entry in sys.path if entry in self._path or entry not in before]
+
+    @staticmethod
+    def leave() -> None:
+        world, World.current = World.current, None
+        if world and World.shared_path is not None and sys.path != World.shared_path:
+            world.claim_path(World.shared_path)
+        if world and world._path:
+            world._withdraw()
+
+    def _withdraw(self) -> None:
+        if len(sys.modules) != self._module_count:
+            self._module_count, folders = len(sys.modules), [Path(p).resolve() for p in self._path]
+            self._modules = _packages({n for n, at in _origins().items() if at in folders})
+        for name in self._modules:
+            sys.modules.pop(name, None)
+        sys.path[:] = [entry for entry in sys.path if entry not in self._path]
+
+
+def forget_users_modules(entrants: set[str]) -> None:
+    """Have what the user wrote imported anew, so that a warm worker plays as a new one would.
+
+    That is all Python from outside the installed libraries, and the packages of these entrants.
+    """
+    World.leave()
+    own = {name for name, folder in _origins().items() if not str(folder).startswith(_LIBRARIES)}
+    for name in _packages(own | entrants):
+        del sys.modules[name]
+
+
+def _origins() -> dict[str, Path]:
+    """Return the entry of `sys.path` in which each top-level module was found."""
+    origins = {}
+    for name, module in list(sys.modules.items()):
+        spec = None if "." in name else getattr(module, "__dict__", {}).get("__spec__")
+        places = spec and [*(spec.submodule_search_locations or [spec.origin] * spec.has_location)]
+        if places:
+            origins[name] = Path(places[0]).parent.resolve()
+    return origins
+
+
+def _packages(names: set[str]) -> dict[str, ModuleType]:
+    """Return all modules of these packages, but for those that cannot be imported twice."""
+    modules = {n: m for n, m in list(sys.modules.items()) if n.partition(".")[0] in names}
+    files = {name: str(getattr(m, "__dict__", {}).get("__file__")) for name, m in modules.items()}
+    native = {n.partition(".")[0] for n, file in files.items() if file.endswith((".so", ".pyd"))}
+    kept = {"takamatsu", "__main__", *native}
+    return {name: module for name, module in modules.items() if name.partition(".")[0] not in kept}
