@@ -14,6 +14,7 @@ from .strategies.base import Strategy as Strategy
 from .strategies.players import strategy as strategy
 from .study.balance.report import balance as balance
 from .study.compare import compare as compare
+from .study.review.review import review as review
 from .study.train.train import train as train
 
 __version__: str

@@ -13,7 +13,6 @@ from pydantic import (
     StrictInt,
     ValidationError,
 )
-from pydantic_core import ErrorDetails
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import MAX_NESTING
@@ -92,6 +91,17 @@ def plain(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def merge(base: dict[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
+    """Tables merge key by key, and anything else replaces what was there."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            inherited = merged.get(str(key))
+            value = merge(inherited if isinstance(inherited, dict) else {}, value)
+        merged[str(key)] = plain(value)
+    return merged
+
+
 def dotted(key: Sequence[str | int]) -> str:
     """A key as TOML spells it, with list positions in brackets."""
     text = ""
@@ -117,15 +127,14 @@ def validate_as(model: type[M], document: object, subject: Callable[[Key], str])
     try:
         return model.model_validate(plain(document))
     except ValidationError as invalid:
-        # A newer format explains every other error, and a misspelt key explains a missing one.
-        error = min(
-            invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing")
-        )
-    key, problem = _explain(model, error)
+        key, problem = explain(model, invalid)
     raise InputError(f"{subject(key)} {problem}")
 
 
-def _explain(model: type[BaseModel], error: ErrorDetails) -> tuple[Key, str]:
+def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]:
+    """Return the key at fault, and the rest of a sentence about it."""
+    # A newer format explains every other error, and a misspelt key explains a missing one.
+    error = min(invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing"))
     key, kind, context = error["loc"], error["type"], error.get("ctx", {})
     found = f"is {quoted(error['input'])}"
     if isinstance(mistake := context.get("error"), Mistake):

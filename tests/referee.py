@@ -10,10 +10,17 @@ class Referee:
         self.rules, self.players, self.colours = rules, players, colours
         self.board = {room: Counter() for room in rules["exits"]}
         for colour in colours:
-            for home, count in zip(rules["homes"][colour], rules["samurai"][str(players)]):
-                self.board[home] += Counter({colour: count})
-        start = rules["scoring"]["start"] + [0] * len(colours)
-        self.markers = dict(zip(colours, start))
+            usual, extra = (
+                rules["samurai"][str(players)],
+                rules["extra_samurai"].get(colour, [0, 0]),
+            )
+            for home, count, more in zip(rules["homes"][colour], usual, extra):
+                self.board[home] += Counter({colour: count + more})
+        start, head_start = (
+            rules["scoring"]["start"] + [0] * len(colours),
+            rules["scoring"]["head_start"],
+        )
+        self.markers = {c: points + head_start.get(c, 0) for c, points in zip(colours, start)}
         self.held = {colour: [] for colour in colours}
         self.pile = [(value, False) for value in rules["cards"]["open"]]
         self.pile += [(value, True) for value in rules["cards"]["hidden"]]
@@ -101,14 +108,24 @@ class Referee:
                 self.held[colour].append(value)
             else:
                 self.markers[colour] = self.floored(self.markers[colour] + value)
-                self.triggered |= self.markers[colour] >= self.rules["scoring"]["target"]
                 self.discards.append(card)
+            shown = self.held[colour] if self.rules["scoring"]["reveal"] == "at-target" else []
+            self.triggered |= self.markers[colour] + sum(shown) >= self.rules["scoring"]["target"]
             self.draw()
         self.played += 1
 
     def is_over(self):
         rounds, turn = divmod(self.played, len(self.colours))
-        return turn == 0 and (self.triggered or rounds == self.rules["scoring"]["max_rounds"])
+        scoring = self.rules["scoring"]
+        if self.triggered and scoring["finish"] == "at-once":
+            return True
+        return turn == 0 and (
+            self.triggered or rounds in (scoring["max_rounds"], scoring["rounds"])
+        )
+
+    def is_last_round(self):
+        scoring, this_round = self.rules["scoring"], self.played // len(self.colours) + 1
+        return self.triggered or scoring["rounds"] == this_round
 
     def scores(self):
         scores = [0] * self.players
@@ -120,5 +137,14 @@ class Referee:
         scores = self.scores()
         best = [seat for seat, score in enumerate(scores) if score == max(scores)]
         ties = self.rules["scoring"]["ties"]
-        winners = {"shared": best, "earlier-seat": best[:1], "later-seat": best[-1:]}[ties]
+        markers = {
+            s: sum(self.markers[c] for c in self.colours if self.seat_of(c) == s) for s in best
+        }
+        higher = [seat for seat in best if markers[seat] == max(markers.values())]
+        winners = {
+            "shared": best,
+            "earlier-seat": best[:1],
+            "later-seat": best[-1:],
+            "higher-marker": higher,
+        }[ties]
         return [(seat in winners) / len(winners) for seat in range(self.players)]

@@ -9,7 +9,7 @@ from takamatsu.rules import load_rules
 def random_rules(draw):
     colours = [f"c{number}" for number in range(draw(st.integers(5, 8)))]
     rooms = [f"r{number}" for number in range(draw(st.integers(2 * len(colours), 20)))]
-    room = st.sampled_from(rooms)
+    room, colour = st.sampled_from(rooms), st.sampled_from(colours)
     homes = draw(st.permutations(rooms))
     values = st.lists(st.integers(-6, 9), max_size=8)
     cards = draw(st.tuples(values, values).filter(any))
@@ -24,6 +24,10 @@ def random_rules(draw):
             "steps": draw(st.dictionaries(room, st.integers(1, 5), max_size=2)),
             "homes": {name: homes[2 * n : 2 * n + 2] for n, name in enumerate(colours)},
             "samurai": {players: draw(split) for players in (2, 3, 4, 5)},
+            "extra_samurai": draw(
+                st.dictionaries(colour, st.tuples(st.integers(0, 1), st.integers(0, 1)))
+            ),
+            "with": draw(st.dictionaries(st.integers(2, 5), st.just({"cards": {"row": 2}}))),
             "cards": {"row": draw(st.integers(1, 6)), "open": cards[0], "hidden": cards[1]},
             "two_players": {
                 "escort_anywhere": draw(st.booleans()),
@@ -32,9 +36,17 @@ def random_rules(draw):
             "scoring": {
                 "target": target,
                 "floor": floor,
-                "start": draw(st.lists(start, max_size=6)),
+                **draw(
+                    st.fixed_dictionaries({"start": st.lists(start, max_size=6)})
+                    | st.fixed_dictionaries({"head_start": st.dictionaries(colour, start)})
+                ),
+                "reveal": draw(st.sampled_from(["at-end", "at-target"])),
+                "finish": draw(st.sampled_from(["round", "at-once"])),
+                "rounds": draw(st.just("none") | st.integers(1, 12)),
                 "max_rounds": draw(st.integers(1, 12)),
-                "ties": draw(st.sampled_from(["shared", "earlier-seat", "later-seat"])),
+                "ties": draw(
+                    st.sampled_from(["shared", "earlier-seat", "later-seat", "higher-marker"])
+                ),
             },
         }
     )

@@ -43,6 +43,7 @@ def game_by_eye(rows=BY_EYE, start=(), **result):
         rows, columns=["choices", "scorer", "cards", "open_points", "hidden_points"]
     )
     moves = moves.assign(
+        game=0,
         move=range(9),
         seat=[0, 1, 2] * 3,
         colour=["blue", "black", "red"] * 3,
@@ -52,7 +53,11 @@ def game_by_eye(rows=BY_EYE, start=(), **result):
     columns = {"score": [5, 1, 7], "marker": [5, 1, 2], "win": [0, 0, 1.0], "outcome": "finished"}
     rules = load_rules(None, {"scoring.target": 5, "scoring.start": list(start)})
     return Play(
-        pd.DataFrame(columns | result).assign(deal=0, moves=9), moves, Field(rules, 3, ("x",))
+        pd.DataFrame(columns | result).assign(
+            game=0, deal=0, moves=9, colour=["blue", "black", "red"]
+        ),
+        moves,
+        Field(rules, 3, ("x",)),
     )
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from rulesets import EXTREMES, random_rules
 
 import takamatsu
-from takamatsu.render.palace import floor_plan, inks
+from takamatsu.render.floor_plan import floor_plan, inks
 from takamatsu.rules import as_toml, load_rules
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
@@ -107,14 +107,10 @@ def test_the_replay_steps_by_buttons_and_keys(browser, width):
         page.keyboard.press("ArrowLeft")
         assert page.input_value("#slider") == "1"
         page.click("#last")
-        assert page.locator("#scores td:last-child").all_inner_texts() == list(
-            map(str, record["scores"])
-        )
-        assert (
-            sum(int(chip.split()[0]) for chip in page.locator(".room g text").all_text_contents())
-            == 24
-        )
-        assert page.locator("#row span").count() == 5 and HOSTILE in page.inner_text("#caption")
+        assert page.locator("#scores .score").all_inner_texts() == list(map(str, record["scores"]))
+        counts = page.locator(".room .piece").evaluate_all("all => all.map(p => +p.dataset.count)")
+        assert sum(counts) == 24
+        assert page.locator("#row li").count() == 5 and HOSTILE in page.inner_text("#caption")
 
 
 def test_markdown_keeps_names_as_text():

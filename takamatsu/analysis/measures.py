@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
 from takamatsu.analysis.sums import NO_SUMS, Array, Tally, means, shares, sums
 from takamatsu.analysis.tallies import Field, numbers
+from takamatsu.columns import seat_colours
 from takamatsu.rules import colours_in_play
 
 
@@ -20,25 +22,36 @@ class Play:
         self.turns = colours_in_play(field.players)
         self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
         self.score, self.win = field.by_seat(games.score), field.by_seat(games.win)
-        self.first_move = self.length.cumsum() - self.length
 
     @cached_property
     def game(self) -> Array:
         """By move: the row of its game."""
-        return np.arange(len(self.length)).repeat(self.length)
+        return np.searchsorted(self.field.by_seat(self.games.game)[:, 0], self.moves.game)
+
+    @cached_property
+    def first_move(self) -> Array:
+        return self.length.cumsum() - self.length
 
     def per_game(self, values: Array) -> Array:
         return np.bincount(self.game, values, len(self.length))
 
     @cached_property
+    def order(self) -> Array:
+        """By game: the colours in turn order."""
+        colours, players = self.field.rules.colours, self.field.players
+        held = self.field.by_seat(numbers(self.games.colour, seat_colours(colours, players)))
+        pairs = np.array(list(permutations(range(len(colours)), 2)))
+        return held if players > 2 else pairs[held].swapaxes(1, 2).reshape(-1, 4)
+
+    def turn_of(self, colour: Array) -> Array:
+        """By move: the place in the turn order of these colours, or -1 for none."""
+        turns = np.full((len(self.length), len(self.field.rules.colours) + 1), -1)
+        np.put_along_axis(turns, self.order, np.arange(self.turns), axis=1)
+        return turns[self.game, colour]
+
+    @cached_property
     def scorer_turn(self) -> Array:
-        """By move: the place in the turn order of the colour that scored, or -1."""
-        colours = self.field.rules.colours
-        turn_of = np.full((len(self.length), len(colours) + 1), -1)
-        opening = self.first_move[:, None] + np.arange(self.turns)
-        order = numbers(self.moves.colour, colours)[opening]
-        np.put_along_axis(turn_of, order, np.arange(self.turns), axis=1)
-        return turn_of[self.game, numbers(self.moves.scorer, colours)]
+        return self.turn_of(numbers(self.moves.scorer, self.field.rules.colours))
 
     @cached_property
     def scorer_seat(self) -> Array:
@@ -54,21 +67,29 @@ class Play:
         gained = points * (holder == np.arange(len(start))[:, None])
         total = gained.cumsum(axis=1)
         from_earlier_games = (total - gained)[:, self.first_move].repeat(self.length, axis=1)
-        return total - from_earlier_games + start[:, None]
+        return total - from_earlier_games + start.repeat(self.length, axis=1)
 
     @cached_property
     def _start(self) -> Array:
-        return np.array([*self.field.rules.scoring.start, *[0] * self.turns][: self.turns])
+        """By turn, then game: the points at the start."""
+        rules = self.field.rules
+        by_turn = np.array([*rules.scoring.start, *[0] * self.turns][: self.turns])
+        by_colour = np.array([rules.scoring.head_start.get(c, 0) for c in rules.colours])
+        return (by_turn + by_colour[self.order]).T
 
     @cached_property
     def running_score(self) -> Array:
         points = (self.moves.open_points + self.moves.hidden_points).to_numpy()
-        start = self._start.reshape(-1, self.field.players).sum(axis=0)
+        start = self._start.reshape(-1, self.field.players, len(self.length)).sum(axis=0)
         return self._running(points, self.scorer_seat, start)
 
     @cached_property
     def running_marker(self) -> Array:
-        return self._running(self.moves.open_points.to_numpy(), self.scorer_turn, self._start)
+        """By turn, then move: the points that count toward the target."""
+        hidden = self.moves.hidden_points * (self.field.rules.scoring.reveal == "at-target")
+        return self._running(
+            (self.moves.open_points + hidden).to_numpy(), self.scorer_turn, self._start
+        )
 
     @cached_property
     def leader(self) -> Array:
@@ -102,7 +123,8 @@ def _lead_changes(play: Play) -> Ratio:
 
 
 def _comebacks(play: Play) -> Ratio:
-    halfway = play.first_move + np.maximum(play.length // play.turns // 2, 1) * play.turns - 1
+    half = np.maximum(play.length // play.turns // 2, 1) * play.turns
+    halfway = play.first_move + np.minimum(half, play.length) - 1
     decided = play.winner >= 0
     return decided & (_alone_on_top(-play.running_score[:, halfway]) == play.winner), decided
 
@@ -158,7 +180,7 @@ _of_moves = partial(Measure, needs_moves=True)
 _share_of_moves = partial(Measure, is_share=True, needs_moves=True)
 
 MEASURES = {
-    "mean_rounds": Measure("Rounds in a game", lambda play: (play.length / play.turns, None)),
+    "mean_rounds": Measure("Rounds in a game", lambda play: (-(-play.length // play.turns), None)),
     "mean_margin": Measure("Winning margin, in points", _margin),
     "tie_rate": _share("Games tied on top", lambda play: (play.winner < 0, None)),
     "capped_rate": _share("Games stopped at the round limit", _capped),

@@ -57,7 +57,7 @@ class Backend(Protocol):
     def size(self) -> int: ...
 
     def submit(self, method: str, argument: Any) -> Future[Any]:
-        """Call `describe` or `play` of a `Watchdog`. At most `size` tasks may be unfinished."""
+        """Call that method of a `Watchdog`. At most `size` tasks may be unfinished."""
 
     def result(self, future: Future[Any]) -> Any:
         return future.result()
@@ -81,7 +81,7 @@ class ThisProcess(Backend):
         if method == "play":
             future.set_result((worker.play(argument, one_by_one=True), argument.failures))
         else:
-            future.set_result(worker.describe(argument))
+            future.set_result(worker.JOBS[method](argument))
         return future
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from itertools import chain
@@ -50,21 +50,19 @@ class Arena:
 
     def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
         """Return each entrant with its parameters, or why it does not load."""
-        return self.ask_each("describe", entrants)
+        return list(self.ask_each("describe", entrants))
 
-    def ask_each(self, method: str, arguments: Iterable[Any]) -> list[Any]:
-        """Call a method of `Watchdog` with each argument, on all workers at once."""
-        futures: list[Future[Any]] = []
-
-        def wait_for_fewer_than(limit: Callable[[], int]) -> None:
-            while len(running := [future for future in futures if not future.done()]) >= limit():
+    def ask_each(self, method: str, arguments: Iterable[Any]) -> Iterator[Any]:
+        """Call a method of `Watchdog` with each argument, on all workers. Answers come in order."""
+        waiting, futures = deque(arguments), deque[Future[Any]]()
+        while waiting or futures:
+            running = [future for future in futures if not future.done()]
+            if waiting and len(running) < self.backend.size:
+                futures.append(self.backend.submit(method, waiting.popleft()))
+            elif futures[0].done():
+                yield self.backend.result(futures.popleft())
+            else:
                 wait(running, _TICK, FIRST_COMPLETED)
-
-        for argument in arguments:
-            wait_for_fewer_than(lambda: self.backend.size)
-            futures.append(self.backend.submit(method, argument))
-        wait_for_fewer_than(lambda: min(1, self.backend.size))
-        return [self.backend.result(future) for future in futures]
 
     def load(self, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
         """Return the entrants with their parameters. All must load."""

@@ -1,8 +1,9 @@
 """A match is all that a game depends on. A failure is a strategy's in one game of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError, command, one_line
@@ -19,10 +20,11 @@ class Match:
     entrants: tuple[Entrant, ...]
     on_error: str = "stop"
     move_timeout: float = 60.0
+    start: Mapping[str, Any] | None = None  # the record of a game so far, from which all go on
 
     @property
     def longest_game(self) -> int:
-        return self.rules.scoring.max_rounds * colours_in_play(self.schedule.players)
+        return self.rules.scoring.last_round * colours_in_play(self.schedule.players)
 
 
 class Failure(NamedTuple):

@@ -12,7 +12,8 @@ from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, seat_colours
 from takamatsu.engine.events import EVENT, list_events
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.engine.winners import ranks_and_wins
-from takamatsu.game.game import from_deal
+from takamatsu.game.batch import address_of
+from takamatsu.game.game import Game, from_deal
 from takamatsu.game.notation import Notation
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
@@ -30,6 +31,7 @@ class Played:
     log: Array
     failures: Failures
     players: Mapping[int, Player]  # by entrant
+    start: Game | None
 
     @property
     def deal_key(self) -> int:
@@ -46,7 +48,9 @@ class Played:
             if place < len(fixtures):
                 cause[place, seat] = CAUSES.index(failure.cause)
                 forfeit_move[place, seat], outcome[place] = failure.move, OUTCOMES.index("forfeit")
-        ranks, wins = ranks_and_wins(scores.T.copy(), rules.scoring.ties, cause.T.copy() >= 0)
+        ranks, wins = ranks_and_wins(
+            scores.T.copy(), markers.T, rules.scoring.ties, cause.T.copy() >= 0
+        )
         colours = fixtures["order"][:, :players].astype(np.int32)
         if players == 2:
             second = fixtures["order"][:, 2:4]
@@ -81,9 +85,16 @@ class Played:
         return _table(GAMES, columns, names, nullable=("forfeit", "forfeit_move"))
 
     def moves(self) -> pa.Table:
-        notation, events = self.notation, np.empty(self.fixtures["moves"].sum(), EVENT)
+        earlier = len(self.match.start["moves"]) if self.match.start else 0
+        notation, events = self.notation, np.empty((self.fixtures["moves"] - earlier).sum(), EVENT)
         list_events.call(
-            notation.address, self.deal_key, self.fixtures, self.log, events, scratch.workspace
+            notation.address,
+            address_of(self.start),
+            self.deal_key,
+            self.fixtures,
+            self.log,
+            events,
+            scratch.workspace,
         )
         names = dict.fromkeys(("colour", "scorer"), notation.colours)
         names |= dict.fromkeys(("origin", "destination"), notation.rooms)
@@ -91,7 +102,8 @@ class Played:
 
     def record(self, place: int) -> dict[str, Any]:
         fixture = self.fixtures[place]
-        deal = Deal(self.notation, self.deal_key, int(fixture["deal"]))
+        family = self.deal_key, int(fixture["deal"])
+        deal = self.start._dealt_anew(*family) if self.start else Deal(self.notation, *family)
         return from_deal(deal, self.log[place, : fixture["moves"]].tolist()).record()
 
 

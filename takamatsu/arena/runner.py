@@ -20,6 +20,7 @@ from takamatsu.engine.loop import NEVER, advance
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import TooManyMoves
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
 from takamatsu.seeds import derive
 from takamatsu.strategies.entrants import Entrant, built_in
@@ -35,6 +36,9 @@ class Runner:
     def __init__(self, task: Task, load: Callable[[Entrant], Player], heartbeat: Array) -> None:
         self.task, self.heartbeat, schedule = task, heartbeat, task.match.schedule
         self.notation = notation_for(task.match.rules, schedule.players)
+        self.start = Game.from_record(task.match.start) if task.match.start else None
+        # The first move that each seat can be asked for.
+        opening = np.arange(schedule.players) * (self.start is None)
         numbers = np.arange(task.games.start, task.games.stop)
         deals, self.lineups, self.seating = schedule.seating(numbers)
         self.fixtures = new_fixtures(numbers, deals, self.seating)
@@ -43,12 +47,14 @@ class Runner:
         self.stopped_by: Failure | None = None
         for entrant, first in first_games_out(task.failures, task.games).items():
             for game, seat in np.argwhere((self.seating == entrant) & (numbers[:, None] >= first)):
-                self._expect(Failure(task.games[game], int(seat), int(seat), entrant, DISQUALIFIED))
+                self._expect(
+                    Failure(task.games[game], int(seat), int(opening[seat]), entrant, DISQUALIFIED)
+                )
         for failure in task.failures.values():
             if failure.game in task.games:
                 self._expect(failure)
         # An entrant that forfeits every game before its first move is not even loaded.
-        asked = self.fixtures["forfeit_at"][:, : schedule.players] > np.arange(schedule.players)
+        asked = self.fixtures["forfeit_at"][:, : schedule.players] > opening
         needed = np.flatnonzero(np.bincount(self.seating[asked])).tolist()
         self.players = {entrant: load(task.match.entrants[entrant]) for entrant in needed}
         self.wiring = [
@@ -70,7 +76,9 @@ class Runner:
         count = int(np.append(self.fixtures["moves"], 0).argmin())
         count -= count % self.task.unit
         games = self.fixtures[:count], self.lineups[:count], self.log[:count]
-        played = Played(self.task.match, self.notation, *games, self.failures, self.players)
+        played = Played(
+            self.task.match, self.notation, *games, self.failures, self.players, self.start
+        )
         result = self.task.finish(played) if count else None
         examples = {(f.entrant, f.cause): f for f in reversed(self.failures.values()) if f.detail}
         failures = (self.stopped_by,) if self.stopped_by else tuple(examples.values())
@@ -101,7 +109,7 @@ class Runner:
 
     def _batch(self, fixtures: Array, log: Array, size: int) -> Batch:
         seed, watch = self.task.match.schedule.seed, (self.heartbeat, self.task.unit)
-        return Batch(self.notation, seed, fixtures, self.wiring, size, log, *watch)
+        return Batch(self.notation, seed, fixtures, self.wiring, size, log, *watch, self.start)
 
     def _all_at_once(self, fixtures: Array, log: Array) -> int:
         batch = self._batch(fixtures, log, min(len(fixtures), _GAMES_AT_ONCE))

@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -100,6 +101,15 @@ class Watchdog:
                     break
         return InputError(
             f"{entrant.label} ends its process while loading. Run the file to see why."
+        )
+
+    def collect(self, caller: Caller, work: Callable[[], Iterable[Any]]) -> list[Any]:
+        """Return all that a function of the package yields in the worker."""
+        for _ in range(2):  # An idle worker may have died since its last task.
+            with suppress(_Lost):
+                return self._watch(caller, LOADING_SECONDS, "collect", work)
+        raise RunError(
+            "A worker was lost twice. The machine may be short of memory; try fewer --jobs."
         )
 
     def play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:

@@ -12,7 +12,7 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -125,4 +125,12 @@ def play(task: Task, one_by_one: bool) -> Chunk:
     return Runner(task, _load, heartbeat).play(one_by_one)
 
 
-JOBS: dict[str, Callable[..., Any]] = {"describe": describe, "play": play}
+def collect(work: Callable[[], Iterable[Any]]) -> list[Any]:
+    results = []
+    for result in work():
+        results.append(result)
+        heartbeat[PULSE] += 1
+    return results
+
+
+JOBS: dict[str, Callable[..., Any]] = {"describe": describe, "play": play, "collect": collect}

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
-from takamatsu.cli import games, play, plugins, runs, studies
+from takamatsu.cli import games, play, plugins, review, runs, studies
 from takamatsu.errors import InputError, RunError, printable, suggest
 from takamatsu.version import VERSION
 
@@ -62,6 +62,7 @@ class _Messages(logging.Handler):
         *runs.COMMANDS,
         *studies.COMMANDS,
         *games.COMMANDS,
+        *review.COMMANDS,
         *play.COMMANDS,
         *plugins.COMMANDS,
     ],

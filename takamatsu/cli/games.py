@@ -16,7 +16,7 @@ from takamatsu.files import check_writable, write_whole
     options.run,
     click.argument("game", type=int, required=False),
     click.option("--json", "as_json", is_flag=True, help="Print the game as a record."),
-    click.option("--html", type=PATH, metavar="FILE", help="Write a page to step through."),
+    options.html("Write a page to step through."),
     options.debug,
     example="replay runs/league 17 --html game.html\nreplay my-game.json",
 )
@@ -29,17 +29,15 @@ def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug:
     from takamatsu.render.replay import as_page, as_text
     from takamatsu.run.replay import find_game
 
-    if html:
-        if html.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{html}: --html writes a web page. End its name in .html.")
-        check_writable(html)
     record, names, rules = find_game(run, game, debug)
     shown = frames(record, every=1 if html else len(record["colours"]))
-    story = (list(shown) if html or not as_json else [], record["colours"], names, rules)
+    story = list(shown) if html or not as_json else []
     if html:
-        write_whole(html, as_page(run.stem if game is None else f"Game {game}", *story))
+        write_whole(
+            html, as_page(run.stem if game is None else f"Game {game}", story, record, names)
+        )
         log.info("Wrote %s.", html)
-    answer(record, () if html else as_text(*story), as_json)
+    answer(record, () if html else as_text(story, record["colours"], names, rules), as_json)
 
 
 @command(
@@ -53,10 +51,13 @@ def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug:
 def rules(
     file: str | None, also: str | None, set: dict[str, Any], plot: Path | None, as_json: bool
 ) -> None:
-    """Check a ruleset, and print it whole as TOML."""
-    from takamatsu.rules import as_toml, load_rules, title
+    """Check a ruleset and its board, and print it whole as TOML."""
+    from takamatsu.render.ruleset import what_was_read
+    from takamatsu.rules import as_toml, title
+    from takamatsu.run.options import read_rules
 
-    ruleset = load_rules(file or also, set)
+    ruleset = read_rules(file or also, set)
+    log.info(what_was_read(ruleset))
     if plot:
         from takamatsu.render.charts import picture
         from takamatsu.render.palace import palace_chart

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from takamatsu.errors import InputError
 from takamatsu.files import check_writable
 
 Decorator = Callable[[Any], Any]
@@ -43,6 +44,18 @@ def _csv_folder(context: object, option: object, folder: Path | None) -> Path | 
     return folder
 
 
+def _page(context: object, option: object, path: Path | None) -> Path | None:
+    if path:
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path}: --html writes a web page. End its name in .html.")
+        check_writable(path)
+    return path
+
+
+def html(meaning: str) -> Decorator:
+    return click.option("--html", type=PATH, metavar="FILE", callback=_page, help=meaning)
+
+
 def games(meaning: str) -> Decorator:
     return click.option("--games", type=int, metavar="N", help=meaning)
 
@@ -67,6 +80,9 @@ ruleset = _all(
 workers = _all(
     click.option("--jobs", type=int, metavar="N", help="Worker processes. Default: every core."),
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+)
+start = click.option(
+    "--start", metavar="RECORD[:MOVE]", help="Begin just before that move of a saved game."
 )
 move_timeout = click.option(
     "--move-timeout",

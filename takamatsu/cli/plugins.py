@@ -71,11 +71,12 @@ def check(
     from takamatsu.render.data import as_json as plain
     from takamatsu.render.terminal import show
     from takamatsu.render.verdicts import checked
-    from takamatsu.rules import load_rules, notice
+    from takamatsu.rules import notice
     from takamatsu.run.options import options as checked_options
+    from takamatsu.run.options import read_rules
     from takamatsu.study.check import check as check_all
 
-    chosen, ruleset = checked_options(**given), load_rules(rules, set)
+    chosen, ruleset = checked_options(**given), read_rules(rules, set)
     result = check_all(
         strategies, ruleset, chosen, debug, lambda r: show(() if as_json else checked(r))
     )

@@ -35,6 +35,7 @@ def _lineups(context: object, option: object, text: str | None) -> int | str | N
     click.option("--keep-moves", is_flag=True, help="Save a row for every move too."),
     options.seed,
     options.ruleset,
+    options.start,
     click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder under runs/."),
     options.output,
     options.failures,

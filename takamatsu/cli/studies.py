@@ -26,6 +26,7 @@ from takamatsu.cli.options import PATH, answer, command, given, log
     ),
     options.seed,
     options.ruleset,
+    options.start,
     options.output,
     options.failures,
     options.workers,

@@ -46,6 +46,15 @@ def refill_row(game: Game) -> None:
 
 
 @inlined
+def check_target(position: Position, points: int) -> None:
+    """Rule 17, for a colour that now has these points."""
+    components = components_at(position.components)
+    if points >= components.target:
+        position.last_round = True
+        position.over |= components.ends_at_once
+
+
+@inlined
 def take_in_public(position: Position, colour: int) -> None:
     """What everyone sees when `colour` takes the first card of a row that is not empty."""
     components, card = components_at(position.components), position.row[0]
@@ -53,7 +62,8 @@ def take_in_public(position: Position, colour: int) -> None:
         position.hidden_counts[colour] += 1
     else:
         position.markers[colour] = max(position.markers[colour] + card, components.floor)
-        position.last_round |= position.markers[colour] >= components.target
+        if not (components.reveals and position.hidden_counts[colour]):
+            check_target(position, position.markers[colour])
         position.discards[position.discard_count] = card
         position.discard_count += 1
     for place in range(MAX_ROW - 1):
@@ -63,10 +73,12 @@ def take_in_public(position: Position, colour: int) -> None:
 
 
 @inlined
-def keep_hidden(game: Game, seat: int, card: int) -> None:
-    number = card - HIDDEN
+def keep_hidden(game: Game, colour: int, card: int) -> None:
+    number, seat = card - HIDDEN, game.position.seat_of[colour]
+    value = components_at(game.position.components).hidden[number]
     game.secrets.hands[seat, number >> 6] |= 1 << (number & 63)
-    game.secrets.hidden_points[seat] += components_at(game.position.components).hidden[number]
+    game.secrets.hidden_points[seat] += value
+    game.secrets.hidden_of_colour[colour] += value
 
 
 @inlined
@@ -82,8 +94,10 @@ def take_card(game: Game, colour: int) -> None:
     if position.row_length == 0:
         return
     if row[0] >= HIDDEN:
-        keep_hidden(game, position.seat_of[colour], row[0])
+        keep_hidden(game, colour, row[0])
     take_in_public(position, colour)
+    if components_at(position.components).reveals:
+        check_target(position, position.markers[colour] + game.secrets.hidden_of_colour[colour])
     for place in range(MAX_ROW - 1):
         row[place] = row[place + 1]
     refill_row(game)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from takamatsu.engine.layout import COMPONENTS, MAX_GROUP, NOBODY, TIES
-from takamatsu.rules import Rules, check_players, colours_in_play
+from takamatsu.rules import Rules, colours_in_play
 
 _NO_FLOOR = -(2**31)
 UNREACHABLE = 127
@@ -14,7 +14,6 @@ UNREACHABLE = 127
 
 def pack(rules: Rules, players: int) -> Any:
     """A one-record array of COMPONENTS. Positions hold its address, so keep it alive."""
-    check_players(rules, players)
     packed = np.zeros(1, COMPONENTS)
     scoring, cards, turns = rules.scoring, rules.cards, colours_in_play(players)
     room_number = {room: number for number, room in enumerate(rules.rooms)}
@@ -28,7 +27,10 @@ def pack(rules: Rules, players: int) -> Any:
         "rooms": len(exits),
         "target": scoring.target,
         "floor": _NO_FLOOR if scoring.floor == "none" else scoring.floor,
-        "max_rounds": scoring.max_rounds,
+        "max_rounds": scoring.last_round,
+        "final_round": scoring.last_round - 1 if scoring.rounds == scoring.last_round else -1,
+        "reveals": scoring.reveal == "at-target",
+        "ends_at_once": scoring.finish == "at-once",
         "row": cards.row,
         "open_count": len(cards.open),
         "hidden_count": len(cards.hidden),
@@ -44,7 +46,8 @@ def pack(rules: Rules, players: int) -> Any:
             for turn in range(turns)
         ],
         "start": scoring.start[:turns],
-        "samurai": rules.samurai[players],
+        "head_start": [scoring.head_start.get(colour, 0) for colour in rules.colours],
+        "samurai": [rules.samurai_of(colour, players) for colour in rules.colours],
         "open": cards.open,
         "hidden": cards.hidden,
         **_palace(*_routes(exits, steps), homes),

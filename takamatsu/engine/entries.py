@@ -21,7 +21,7 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves
 from takamatsu.engine.samples import sample
-from takamatsu.engine.streams import shuffle
+from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.engine.turns import deal, play, score_of
 
 
@@ -79,6 +79,11 @@ def ask(
 @entry(GAME, int64)
 def score(game: Game, seat: int) -> int:
     return score_of(game, seat)
+
+
+@entry(GAME, int64, int64)
+def shuffle_pile(game: Game, key: int, number: int) -> None:
+    open_stream(game.secrets.stream, key, number)
 
 
 @entry(GAME, array_of("i2"))

@@ -19,7 +19,7 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.loop import FIXTURE
 from takamatsu.engine.moves import list_moves
-from takamatsu.engine.turns import arrivals, deal, play
+from takamatsu.engine.turns import arrivals, deal_or_go_on, play
 
 EVENT = record(
     game="i8",
@@ -49,16 +49,31 @@ def _note_cards(event: Record, game: Game, move: int, spare: Game) -> None:
         event.hidden_points = spare.secrets.hidden_points[seat] - game.secrets.hidden_points[seat]
 
 
-@entry(int64, int64, array_of(FIXTURE), array_of("i8", 2), array_of(EVENT), WORKSPACE, nogil=True)
+@entry(
+    int64,
+    int64,
+    int64,
+    array_of(FIXTURE),
+    array_of("i8", 2),
+    array_of(EVENT),
+    WORKSPACE,
+    nogil=True,
+)
 def list_events(
-    components: int, key: int, fixtures: Array, log: Array, events: Array, workspace: Workspace
+    components: int,
+    start: int,
+    key: int,
+    fixtures: Array,
+    log: Array,
+    events: Array,
+    workspace: Workspace,
 ) -> None:
     """Play the logged games again, and fill in an event for each move."""
     game, count = workspace.games[LEVELS], 0
     position = game.position
     for row in range(len(fixtures)):
-        deal(game, components, key, fixtures[row].deal, 0, 0)
-        for number in range(fixtures[row].moves):
+        deal_or_go_on(game, components, start, key, fixtures[row].deal)
+        for number in range(position.move_count, fixtures[row].moves):
             event, move = events[count], log[row, number] & MOVE_BITS
             event.game, event.move, event.round = fixtures[row].number, number, position.round
             event.seat, event.colour = position.seat, position.colour

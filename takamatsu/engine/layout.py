@@ -18,7 +18,7 @@ MAX_GROUP = MAX_SEATS * MAX_SAMURAI
 MAX_MOVES = 200_000
 LEVELS = 16
 
-TIES = ("shared", "earlier-seat", "later-seat")
+TIES = ("shared", "earlier-seat", "later-seat", "higher-marker")
 
 NOBODY = -1
 FACE_DOWN = -128
@@ -41,6 +41,7 @@ COMPONENTS = record(
     target="i8",
     floor="i8",
     max_rounds="i8",
+    final_round="i8",  # from 0, in a game of fixed length; else -1
     row="i8",
     open_count="i8",
     hidden_count="i8",
@@ -51,10 +52,13 @@ COMPONENTS = record(
     must_escort="?",
     partner_is_opponent="?",
     fixed_order="?",
+    reveals="?",  # whether hidden cards count toward the target
+    ends_at_once="?",
     turn_order=("i1", MAX_COLOURS),
     rivals_first=("u1", (MAX_SEATS, MAX_SEATS)),  # by turn: all turns, its own seat's last
     start=("i8", MAX_SEATS),
-    samurai=("i8", 2),
+    head_start=("i8", MAX_COLOURS),
+    samurai=("i8", (MAX_COLOURS, 2)),
     homes=("i1", (MAX_COLOURS, 2)),
     home_rooms=("i8", MAX_COLOURS),
     owner=("i1", MAX_ROOMS),  # the colour whose home a room is
@@ -104,6 +108,7 @@ SECRETS = record(
     row=("i2", MAX_ROW),
     hands=("i8", (MAX_SEATS, 2)),  # by seat, as `own_hidden`
     hidden_points=("i4", MAX_SEATS),
+    hidden_of_colour=("i4", MAX_COLOURS),  # the same points, by the colour that took them
 )
 
 GAME = record(position=POSITION, secrets=SECRETS)

@@ -24,7 +24,7 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
 from takamatsu.engine.streams import open_stream
-from takamatsu.engine.turns import deal, marker_points, play
+from takamatsu.engine.turns import deal_or_go_on, marker_points, play
 
 NEVER = np.iinfo(np.int32).max
 VACANT = -1
@@ -64,6 +64,7 @@ SLOT = record(
 # What the games of a batch share, and which of them is to begin next.
 QUEUE = record(
     components="i8",
+    start="i8",  # the address of a game from which all go on, or 0
     deal_key="i8",
     seat_key="i8",
     next="i8",
@@ -74,7 +75,7 @@ QUEUE = record(
 
 @compiled
 def _begin(slot: Record, queue: Record, fixture: Record, players: Array) -> None:
-    deal(slot.game, queue.components, queue.deal_key, fixture.deal, 0, 0)
+    deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, fixture.deal)
     slot.stays, slot.reply = False, NO_MOVE
     for seat in range(components_at(queue.components).players):
         overwrite(slot.players[seat], players[fixture.entrants[seat]])

@@ -39,9 +39,13 @@ def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
     open_stream(secrets.stream, below(stream, 1 << 62), 0)
 
     knows_hand = position.own_hidden[0] | position.own_hidden[1]
+    # With two colours, a view does not say which holds which card, so the first is served first.
+    first, given = position.order[seat], 0
     for number in range(components.hidden_count):
         if position.own_hidden[number >> 6] >> (number & 63) & 1:
-            keep_hidden(game, seat, HIDDEN + number)
+            holder = first if given < position.hidden_counts[first] else position.order[seat + 2]
+            keep_hidden(game, holder, HIDDEN + number)
+            given += 1
         else:
             _add(secrets, HIDDEN + number)
     for turn in range(components.turns):
@@ -49,7 +53,7 @@ def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
         if position.seat_of[colour] != seat or not knows_hand:
             for _ in range(position.hidden_counts[colour]):
                 card = _remove(secrets, below(stream, secrets.pile_size))
-                keep_hidden(game, position.seat_of[colour], card)
+                keep_hidden(game, colour, card)
     for place in range(position.row_length):
         if position.row[place] == FACE_DOWN:
             secrets.row[place] = _remove(secrets, below(stream, secrets.pile_size))

@@ -11,12 +11,14 @@ from takamatsu.engine.groups import (
     samurai_of,
 )
 from takamatsu.engine.jit.compiler import compiled, inlined
-from takamatsu.engine.jit.instructions import components_at, erase
+from takamatsu.engine.jit.instructions import components_at, erase, game_at, overwrite
 from takamatsu.engine.layout import HIDDEN, NOBODY, TIES, Game, Position
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
 
-_EARLIER_SEAT, _LATER_SEAT = TIES.index("earlier-seat"), TIES.index("later-seat")
+_EARLIER_SEAT, _LATER_SEAT, _HIGHER_MARKER = map(
+    TIES.index, ("earlier-seat", "later-seat", "higher-marker")
+)
 
 
 @inlined
@@ -35,7 +37,7 @@ def seat_colours(position: Position) -> None:
     for turn in range(components.turns):
         colour = position.order[turn]
         position.seat_of[colour] = turn % components.players
-        position.markers[colour] = components.start[turn]
+        position.markers[colour] = components.start[turn] + components.head_start[colour]
         friends = all_of(colour)
         if components.players == 2 and not components.partner_is_opponent:
             friends |= all_of(position.order[turn ^ 2])
@@ -60,18 +62,29 @@ def deal(game: Game, address: int, key: int, number: int, script: int, script_le
         if turn < components.turns:
             colour = position.order[turn]
             for home in range(2):
-                group = samurai_of(colour, components.samurai[home])
+                group = samurai_of(colour, components.samurai[colour, home])
                 position.board[components.homes[colour, home]] = group
         else:
             position.order[turn] = 0
     seat_colours(position)
     begin_turn(position, 0)
+    position.last_round = components.final_round == 0
     while secrets.pile_size < components.open_count + components.hidden_count:
         hidden = secrets.pile_size - components.open_count
         card = HIDDEN + hidden if hidden >= 0 else components.open[secrets.pile_size]
         secrets.pile[secrets.pile_size] = card
         secrets.pile_size += 1
     refill_row(game)
+
+
+@compiled
+def deal_or_go_on(game: Game, components: int, start: int, key: int, number: int) -> None:
+    """As `deal`; or with the address of a game as `start`, that game with its pile shuffled."""
+    if start:
+        overwrite(game, game_at(start))
+        open_stream(game.secrets.stream, key, number)
+    else:
+        deal(game, components, key, number, 0, 0)
 
 
 @inlined
@@ -89,7 +102,7 @@ def _march(position: Position, move: Move) -> None:
 
 @inlined
 def _end_turn(position: Position) -> None:
-    """Rules 17 and 20: a game ends only with a round."""
+    """Rules 17 and 20: unless the rules end it at once, a game ends with a round."""
     components = components_at(position.components)
     position.move_count += 1
     while True:
@@ -98,6 +111,7 @@ def _end_turn(position: Position) -> None:
             turn = 0
             position.round += 1
             position.over = position.last_round or position.round >= components.max_rounds
+            position.last_round |= position.round == components.final_round
         begin_turn(position, turn)
         if position.over or not position.absent >> turn & 1:
             return
@@ -147,7 +161,8 @@ def winners_of(game: Game) -> tuple[int, int]:
     """Rule 19: the seats that share the win, a bit for each, and their number."""
     components, best, winners, count = components_at(game.position.components), -(1 << 62), 0, 0
     for seat in range(components.players):
-        score = score_of(game, seat)
+        score = score_of(game, seat) << 32
+        score += marker_points(game.position, seat) * (components.tie_break == _HIGHER_MARKER)
         if score > best or (score == best and components.tie_break == _LATER_SEAT):
             best, winners, count = score, 1 << seat, 1
         elif score == best and components.tie_break != _EARLIER_SEAT:

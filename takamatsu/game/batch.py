@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from takamatsu.engine import loop
-from takamatsu.engine.entries import score
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.layout import (
     HEARTBEAT_FIELDS,
@@ -28,12 +27,11 @@ from takamatsu.engine.layout import (
 from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import ENOUGH_ROWS, list_rows, reply_with_best
-from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.errors import InputError
-from takamatsu.game.game import View
+from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
-from takamatsu.game.seat import GameResult, Seat
+from takamatsu.game.seat import GameResult, Seat, standing
 from takamatsu.seeds import derive
 
 
@@ -55,6 +53,10 @@ class LegalMoves(NamedTuple):
     moves: Array  # with their prices; see `engine.groups`
 
 
+def address_of(game: Game | None) -> int:
+    return np.frombuffer(game._state, np.uint8).ctypes.data if game else 0
+
+
 def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
     """Describe games to be played. `seating` has a row for each, with the player at each seat."""
     fixtures = np.zeros(len(numbers), FIXTURE)
@@ -67,7 +69,8 @@ class Batch:
     """Plays `fixtures` in order, `size` at a time, and writes each result into its fixture.
 
     `log` gets the moves, in a row for each fixture. `heartbeat` and `unit` are for a watchdog,
-    which may stop the batch early, before a game whose number is a multiple of `unit`.
+    which may stop the batch early, before a game whose number is a multiple of `unit`. With
+    `start`, every game goes on from that one.
     """
 
     def __init__(
@@ -80,13 +83,26 @@ class Batch:
         log: Array,
         heartbeat: Array | None = None,
         unit: int = 1,
+        start: Game | None = None,
     ) -> None:
         self.notation, self.fixtures, self.log = notation, fixtures, log
         self.seat_key = derive(seed, "seats")
         self.slots = np.zeros(size, SLOT)
         self.slots["fixture"] = VACANT
         self._queue = blank(QUEUE)
-        queue = notation.address, derive(seed, "deals"), self.seat_key, 0, len(fixtures), unit
+        self.start = start  # The kernels hold its address.
+        if start and len(log):
+            earlier = np.frombuffer(start._log(), np.int64)
+            log[:, : len(earlier)] = earlier
+        queue = (
+            notation.address,
+            address_of(start),
+            derive(seed, "deals"),
+            self.seat_key,
+            0,
+            len(fixtures),
+            unit,
+        )
         np.frombuffer(self._queue, QUEUE)[0] = queue
         self._games = self._queue, self.slots, fixtures, np.array(players, PLAYER)
         heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64) if heartbeat is None else heartbeat
@@ -162,7 +178,4 @@ class Slot:
             raise IllegalMove(str(error)) from None
 
     def result(self, seat: Seat, forfeited: Sequence[bool]) -> GameResult:
-        scores = [score.call(self._game, number) for number in range(self.notation.players)]
-        ties = self.notation.rules.scoring.ties
-        _, wins = ranks_and_wins(np.array(scores), ties, np.array(forfeited))
-        return GameResult(seat.number, scores, wins.tolist())
+        return GameResult(seat.number, *standing(self.notation, self._game, np.array(forfeited)))

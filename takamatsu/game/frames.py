@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from takamatsu.game.game import Game
+from takamatsu.engine.layout import POSITION, fields
+from takamatsu.game.game import Game, View
 
 
 def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]]:
@@ -17,20 +18,31 @@ def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]
     for number, (step, move) in enumerate(zip(record["moves"], moves)):
         took = cards[taken : taken + move.group[move.scorer]] if move.scorer else []
         taken += len(took)
-        round_, turn = divmod(number, len(colours))
-        about = {"round": round_, "colour": colours[turn], "seat": game.seat, "text": str(move)}
+        now = fields(game._state, POSITION)
+        about = {
+            "round": int(now["round"]),
+            "colour": colours[now["turn"]],
+            "seat": game.seat,
+            "text": str(move),
+        }
         game.play(move)
         table = _table(game) if (number + 1) % every == 0 or number + 1 == len(moves) else {}
         yield table | {"move": {**step, **about, "scorer": move.scorer, "cards": took}}
 
 
 def _table(game: Game) -> dict[str, Any]:
-    view = game.view()
+    return table_of(game.view()) | {
+        "scores": game.scores,
+        "wins": game.wins if game.is_over else None,
+    }
+
+
+def table_of(view: View) -> dict[str, Any]:
+    """Return what everyone at the table can see."""
     return {
         "board": [[room, list(group.items())] for room, group in view.board.items() if group],
+        "colour": None if view._fields["over"] else view.colour,
         "row": view.row,
         "markers": list(view.markers.values()),
         "hidden_counts": list(view.hidden_counts.values()),
-        "scores": game.scores,
-        "wins": game.wins if game.is_over else None,
     }

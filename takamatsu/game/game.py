@@ -8,20 +8,17 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from takamatsu.engine.entries import play_checked, sample_game, score
-from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields, offset
+from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, POSITION, blank, fields, offset
 from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.game.move import Move, describe_group
 from takamatsu.game.notation import Notation, notation_for, stream_from
 from takamatsu.game.records import read_record, write_record
-from takamatsu.game.seat import Seat
-from takamatsu.game.setup import Deal, set_position
+from takamatsu.game.seat import Seat, standing
+from takamatsu.game.setup import Deal, SetPosition, set_position
 from takamatsu.rules import Rules, RulesSource, load_rules
-from takamatsu.schema import plain
+from takamatsu.schema import plain, validate
 from takamatsu.seeds import derive, fresh_seed
 
 _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
@@ -94,18 +91,24 @@ class Game:
         >>> [(str(move), move.gain) for move in game.moves]
         [('1 blue from outer1 to outer2', 4.0)]
         """
-        colours, row, face_down, discards = plain((colours, row, face_down, discards))
-        markers, hidden = plain((dict(markers or {}), dict(hidden or {})))
+        colours = plain(colours)
         notation = notation_for(load_rules(rules), players or (len(colours) if colours else 4))
         order = tuple(colours or (notation.rules.turn_order or notation.colours)[: notation.turns])
         deal = Deal(notation, derive(seed, "deals"), order=order)
-        state = set_position(
-            deal, board, colour or order[0], row, face_down, discards, markers, hidden
-        )
-        position = fields(state, POSITION)
-        triggered = position["markers"].max() >= notation.rules.scoring.target
-        position["round"] = round
-        position["last_round"] = triggered if last_round is None else last_round
+        given: dict[str, object] = {
+            "board": {room: dict(group) for room, group in board.items()},
+            "colour": colour or order[0],
+            "row": row,
+            "face_down": face_down,
+            "discards": discards,
+        }
+        given |= {
+            "markers": markers or {},
+            "hidden": hidden or {},
+            "round": round,
+            "last_round": last_round,
+        }
+        state = set_position(deal, validate(SetPosition, given, "from_position"))
         return assemble(notation, state, derive(seed, "views"))
 
     @staticmethod
@@ -146,9 +149,48 @@ class Game:
             raise InputError("Only a game that began with a deal has a record; this one did not.")
         drawn = int(fields(self._state, GAME)["secrets"]["drawn"])
         view = self.view()
-        return write_record(
+        record = write_record(
             notation, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
         )
+        return (
+            record | {"position": deal.position.model_dump(mode="json")}
+            if deal.position
+            else record
+        )
+
+    def _as_record(self) -> dict[str, Any]:
+        """As `record`; but a game without a deal gets one that begins in its position."""
+        notation, _, deal = self._setting
+        if deal:
+            return self.record()
+        view, values = self.view(), notation.rules.cards.hidden
+        row = fields(self._state, GAME)["secrets"]["row"][: len(view.row)].tolist()
+        cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
+        hands = [self.view(seat).hidden for seat in range(notation.players)]
+        position = SetPosition(
+            board=view.board,
+            colour=view.colour,
+            row=tuple(view.row),
+            face_down=tuple(value for value, is_hidden in cards if is_hidden),
+            discards=tuple(view.discards),
+            markers=view.markers,
+            hidden={
+                c: tuple(hands[view.seat_of(c)].pop() for _ in range(n))
+                for c, n in view.hidden_counts.items()
+            },
+            round=view.round,
+            last_round=view.last_round,
+        )
+        if self.is_over:
+            raise InputError("That game is over. Give one that has moves left.")
+        record = write_record(notation, view.colours, cards, [], self.scores, self.wins)
+        return record | {"position": position.model_dump(mode="json")}
+
+    def _dealt_anew(self, key: int, number: int = 0) -> Deal:
+        """Return a deal with the cards that this game has drawn, and others after them."""
+        deal, drawn = self._setting[2], int(fields(self._state, GAME)["secrets"]["drawn"])
+        assert deal
+        return deal.continued(self.view().colours, drawn, key, number)
 
     @property
     def seat(self) -> int:
@@ -203,8 +245,7 @@ class Game:
         notation, _, deal = self._setting
         key, secrets = derive(seed, "copy"), fields(self._state, GAME)["secrets"]
         if deal:  # Dealt anew, so that it has a record.
-            deal = deal.continued(self.view().colours, int(secrets["drawn"]), key)
-            return from_deal(deal, memoryview(self._log()).cast("q"))
+            return from_deal(self._dealt_anew(key), memoryview(self._log()).cast("q"))
         secrets["stream"]["state"], self._setting = key, (notation, derive(key, "views"), None)
         return self
 
@@ -249,8 +290,7 @@ class Game:
     @property
     def wins(self) -> list[float]:
         """Each seat's share of the win, if the game were scored as it stands."""
-        ties = self._setting[0].rules.scoring.ties
-        return list(ranks_and_wins(np.array(self.scores), ties)[1].tolist())
+        return standing(self._setting[0], self._state)[1]
 
     @property
     def key(self) -> Hashable:

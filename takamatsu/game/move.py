@@ -59,6 +59,10 @@ class Move:
     def __str__(self) -> str:
         return one_line(f"{describe_group(self.group)} from {self.origin} to {self.destination}")
 
+    def _as_step(self) -> dict[str, Any]:
+        """The move as a record holds it."""
+        return {"origin": self.origin, "destination": self.destination, "group": dict(self.group)}
+
     def __getstate__(self) -> tuple[Any, ...]:
         return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)
 

@@ -14,7 +14,7 @@ from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import STREAM, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.move import Move, fill
-from takamatsu.rules import Rules, colours_in_play
+from takamatsu.rules import Rules, check_players, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
 
@@ -151,4 +151,5 @@ def notation_for(rules: Rules, players: int) -> Notation:
 
 @lru_cache(maxsize=4, typed=True)
 def _open(rules: str, players: int) -> Notation:
-    return Notation(Rules.model_validate_json(rules), players)
+    check_players(ruleset := Rules.model_validate_json(rules), players)
+    return Notation(ruleset.for_players(players), players)

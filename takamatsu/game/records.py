@@ -13,7 +13,7 @@ from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_nesting, read_json
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, notation_for
-from takamatsu.game.setup import Deal
+from takamatsu.game.setup import Deal, SetPosition
 from takamatsu.rules import changed, load_rules
 from takamatsu.schema import Format, Mistake, Model, Players, validate
 from takamatsu.version import FORMAT
@@ -41,6 +41,7 @@ class GameRecord(Model):
     rules: Any = None
     set: dict[str, Any] = Field(default_factory=dict)
     names: tuple[StrictStr, ...] = ()
+    position: SetPosition | None = None  # where the game began, if not with the usual opening
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -87,7 +88,7 @@ def _deal_of(record: GameRecord, notation: Notation) -> Deal:
     codes |= {(value, True): HIDDEN + number for number, value in enumerate(cards.hidden)}
     listed = [(card.value, card.hidden) for card in record.cards]
     script = np.array([codes.get(card, 0) for card in listed], np.int16)
-    deal = Deal(notation, 0, order=record.colours, script=script)
+    deal = Deal(notation, 0, order=record.colours, script=script, position=record.position)
     drawn = deal.cards(len(listed))
     for number, card in enumerate(listed):
         if drawn[number : number + 1] != [card]:
@@ -112,10 +113,7 @@ def write_record(
         "players": notation.players,
         "colours": list(colours),
         "cards": [{"value": value, "hidden": hidden} for value, hidden in cards],
-        "moves": [
-            {"origin": move.origin, "destination": move.destination, "group": dict(move.group)}
-            for move in moves
-        ],
+        "moves": [move._as_step() for move in moves],
         "scores": scores,
         "wins": wins,
         "rules": notation.rules.model_dump(mode="json"),

@@ -4,6 +4,11 @@ import random
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from takamatsu.engine.entries import score
+from takamatsu.engine.layout import GAME, Array, Memory, fields
+from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.game.notation import Notation
 from takamatsu.seeds import derive
 
@@ -26,3 +31,13 @@ class GameResult:
     seat: int
     scores: list[int]
     wins: list[float]
+
+
+def standing(
+    notation: Notation, game: Memory, forfeited: Array | bool = False
+) -> tuple[list[int], list[float]]:
+    """Return each seat's score and share of the win, if the game were scored as it stands."""
+    scores = np.array([score.call(game, seat) for seat in range(notation.players)])
+    markers = scores - fields(game, GAME)["secrets"]["hidden_points"][: notation.players]
+    _, wins = ranks_and_wins(scores, markers, notation.rules.scoring.ties, forfeited)
+    return scores.tolist(), wins.tolist()

@@ -1,17 +1,33 @@
 """The two ways in which a game begins: with a deal, or with a position set by hand."""
 
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from takamatsu.engine.entries import deal_game, use_up_cards
+from takamatsu.engine.entries import deal_game, shuffle_pile, use_up_cards
 from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, blank, fields
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.notation import Notation
 from takamatsu.rules.ruleset import MAX_SAMURAI
+from takamatsu.schema import Model
+
+
+class SetPosition(Model):
+    """The arguments of `Game.from_position`, as a record holds them."""
+
+    board: dict[str, dict[str, int]]
+    colour: str
+    row: tuple[int | None, ...] | None = None
+    face_down: tuple[int, ...] = ()
+    discards: tuple[int, ...] = ()
+    markers: dict[str, int] = Field(default_factory=dict)
+    hidden: dict[str, tuple[int, ...]] = Field(default_factory=dict)
+    round: Annotated[int, Field(ge=0, le=10**9)] = 0
+    last_round: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,7 @@ class Deal:
     number: int = 0
     order: tuple[str, ...] = ()
     script: Any = field(default_factory=lambda: np.zeros(0, np.int16))
+    position: SetPosition | None = None  # in place of the usual opening
 
     def begin(self) -> bytearray:
         components, state = self.notation.packed, blank(GAME)
@@ -41,11 +58,14 @@ class Deal:
         script = self.script.ctypes.data, len(self.script)
         deal_game.call(state, components.ctypes.data, self.key, self.number, *script)
         fields(state, GAME)["position"]["components"] = self.notation.address
+        if self.position:
+            _set_position(state, replace(self, key=0), self.position)
+            shuffle_pile.call(state, self.key, self.number)
         return state
 
     def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
         """Return a deal that agrees with this one up to card `drawn`, and then goes its own way."""
-        return Deal(self.notation, key, number, tuple(order), self._draw(drawn))
+        return replace(self, key=key, number=number, order=tuple(order), script=self._draw(drawn))
 
     def _draw(self, count: int) -> Any:
         cards = np.zeros(count, np.int16)
@@ -84,17 +104,20 @@ class _Pile:
         return card
 
 
-def set_position(
-    deal: Deal,
-    board: Mapping[str, Mapping[str, int]],
-    colour: str,
-    row: Sequence[int | None] | None,
-    face_down: Sequence[int],
-    discards: Sequence[int],
-    markers: Mapping[str, int],
-    hidden: Mapping[str, Sequence[int]],
-) -> bytearray:
-    state, notation = deal.begin(), deal.notation
+def set_position(deal: Deal, given: SetPosition) -> bytearray:
+    """Return a game in that position. The cards that it leaves open come from the deal's key."""
+    _set_position(state := deal.begin(), deal, given)
+    return state
+
+
+def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
+    notation, board, colour, markers, hidden = (
+        deal.notation,
+        given.board,
+        given.colour,
+        given.markers,
+        given.hidden,
+    )
     game = fields(state, GAME)
     position = game["position"]
     for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
@@ -120,18 +143,18 @@ def set_position(
         notation.colour_number(colour),
         position["turn"] % notation.players,
     )
-    _lay_cards(game, deal, row, face_down, discards, hidden)
-    return state
+    _lay_cards(game, deal, given)
+    components, points = notation.packed[0], position["markers"]
+    points = points + components["reveals"] * game["secrets"]["hidden_of_colour"]
+    triggered = (
+        points.max() >= components["target"] or 0 <= components["final_round"] <= given.round
+    )
+    position["round"] = given.round
+    position["last_round"] = triggered if given.last_round is None else given.last_round
 
 
-def _lay_cards(
-    game: Any,
-    deal: Deal,
-    row: Sequence[int | None] | None,
-    face_down: Sequence[int],
-    discards: Sequence[int],
-    hidden: Mapping[str, Sequence[int]],
-) -> None:
+def _lay_cards(game: Any, deal: Deal, given: SetPosition) -> None:
+    row, face_down, discards, hidden = given.row, given.face_down, given.discards, given.hidden
     position, secrets, notation, pile = (
         game["position"],
         game["secrets"],
@@ -142,6 +165,7 @@ def _lay_cards(
         seat = deal.order.index(name) % notation.players
         position["hidden_counts"][notation.colour_number(name)] = len(values)
         secrets["hidden_points"][seat] += sum(values)
+        secrets["hidden_of_colour"][notation.colour_number(name)] = sum(values)
         for value in values:
             word, bit = divmod(pile.take("hidden", value, True) - HIDDEN, 64)
             secrets["hands"][seat, word] |= np.int64(1) << bit
@@ -164,4 +188,5 @@ def _lay_cards(
     position["row"][: len(laid)] = [FACE_DOWN if card >= HIDDEN else card for card in laid]
     secrets["row"][: len(laid)] = laid
     secrets["pile"][: len(pile.cards)] = pile.cards
-    position["row_length"], secrets["pile_size"] = len(laid), len(pile.cards)
+    position["row_length"] = secrets["drawn"] = len(laid)
+    secrets["pile_size"] = len(pile.cards)

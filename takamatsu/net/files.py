@@ -44,6 +44,12 @@ class Net:
     def knows_board(self, rules: Rules) -> bool:
         return _board(rules) == _board(self.about.rules)
 
+    def knows_rules(self, rules: Rules) -> bool:
+        own, theirs = (
+            r.for_players(self.about.players).of_play() for r in (self.about.rules, rules)
+        )
+        return all(own.get(key) == theirs.get(key) for key in {*own, *theirs} - {"name", "assumed"})
+
     def to_bytes(self, compressed: bool = True) -> bytes:
         about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
         file = io.BytesIO()

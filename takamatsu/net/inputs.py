@@ -128,6 +128,12 @@ def _score_inputs(net: Record, work: Record, count: int, before: Position) -> in
         colour = after.order[turn]
         first, lacking = _inputs_of(work, colour), components.target - after.markers[colour]
         hidden = _points(net, scores[after.seat_of[colour]])
+        lacking -= (
+            components.reveals
+            * after.hidden_counts[colour]
+            * components.hidden_mean
+            // components.scale
+        )
         count = _on(work, count, first + shape.HIDDEN_POINTS, hidden, 16)
         count = _on(work, count, first + shape.HIDDEN_COUNT, after.hidden_counts[colour], 5)
         count = _on(

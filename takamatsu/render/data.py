@@ -33,7 +33,9 @@ def _as_text(cell: object) -> object:
 
 def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        safe = table.astype(object).map(_as_text).rename(columns=_as_text)
+        safe = table.copy().rename(columns=_as_text)
+        for place in np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]):
+            safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text))
         text = safe.to_csv(index=False, lineterminator="\n")
         if "\r" in text:  # It ends a row too, but is not quoted unless all text is.
             text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)

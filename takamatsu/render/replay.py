@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from takamatsu.analysis.results import GameReview
 from takamatsu.errors import one_line
+from takamatsu.render import review as words
 from takamatsu.render.blocks import Block, Table, Text
 from takamatsu.render.words import listed, ordinal
-from takamatsu.rules import Rules, notice
+from takamatsu.rules import Rules, load_rules, notice
 
 Frame = Mapping[str, Any]
 
@@ -47,38 +49,64 @@ def as_text(
 
 
 def as_page(
-    title: str, frames: Sequence[Frame], colours: Sequence[str], names: Sequence[str], rules: Rules
+    title: str,
+    frames: Sequence[Frame],
+    record: Mapping[str, Any],
+    names: Sequence[str],
+    review: GameReview | None = None,
+    move: int | None = None,
 ) -> str:
     from takamatsu.render.pages import template
-    from takamatsu.render.palace import RADIUS, floor_plan, inks
 
-    captions = ["The start.", *(_what_happened(frame["move"]) + "." for frame in frames[1:])]
-    captions[-1] += " " + _ending(frames[-1], names)
-    paints = inks(rules)
-    # The shortest start of a name that tells the colours apart, for readers who cannot see them.
-    cut = next((n for n in (1, 2, 3) if len({colour[:n] for colour in colours}) == len(colours)), 0)
-    data = {
-        "frames": [
-            {**frame, "caption": one_line(caption)} for frame, caption in zip(frames, captions)
-        ],
-        "rooms": list(rules.rooms),
-        "colours": [
-            {
-                "name": c,
-                "paint": paints[c],
-                "short": c[:cut] if cut else "ABCDE"[turn],
-                "seat": turn % len(names),
-            }
-            for turn, c in enumerate(colours)
-        ],
-    }
-    homes = {home: paints[colour] for colour in colours for home in rules.homes[colour]}
-    return template("replay.html").render(
-        title=title,
-        plan=floor_plan(rules),
-        radius=RADIUS,
-        homes=homes,
-        names=names,
-        data=data,
-        notice=notice(rules),
+    rules = load_rules(record["rules"])
+    data = page_data(rules, frames, record["colours"], names, review) | {"at": move or 0}
+    small = words.small_print(review) if review else notice(rules)
+    return template("replay.html").render(title=title, data=data, notice=small)
+
+
+def page_data(
+    rules: Rules,
+    frames: Sequence[Frame],
+    colours: Sequence[str],
+    names: Sequence[str],
+    review: GameReview | None,
+) -> dict[str, Any]:
+    """Return what `templates/replay.js` shows."""
+    from takamatsu.render.board import board_data, with_route
+
+    shown = [{**frames[0], "caption": "The start."}] + [
+        {
+            **frame,
+            "move": with_route(rules, frame["move"]),
+            "caption": one_line(_what_happened(frame["move"])) + ".",
+        }
+        for frame in frames[1:]
+    ]
+    shown[-1]["caption"] += " " + one_line(_ending(frames[-1], names))
+    data = {"board": board_data(rules, colours, names), "frames": shown, "review": None}
+    if review is None:
+        return data
+    moves = [
+        {key: dict(move)[key] for key in ("move", "seat", "label", "chances")}
+        | {"best": with_route(rules, move["best"]), "verdict": one_line(words.verdict(move))}
+        for move in review.moves
+    ]
+    return data | {"review": {"moves": moves, "highlights": list(_highlights(review))}}
+
+
+def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
+    def section(heading: str, texts: Mapping[int, str]) -> dict[str, Any]:
+        items = [{"move": move, "text": one_line(text)} for move, text in texts.items()]
+        return {"heading": one_line(heading), "items": items}
+
+    yield section(
+        "Turning points", {p["move"]: words.turning_point(review, p) for p in review.turning_points}
     )
+    for seat in range(len(review.names)):
+        texts = {
+            m[
+                "move"
+            ]: f"Move {m['move']}: {m['label']}, {100 * m['loss']:.0f} points. {m['reason']}"
+            for m in words.worst_moves(review, seat)
+        }
+        yield section(f"Worst moves of {words.seat_name(review, seat)}", texts)

@@ -20,6 +20,8 @@ def overview(summary: Summary) -> Iterator[Block]:
     )
     if summary["notice"]:
         yield Text(summary["notice"])
+    if summary["start_move"] is not None:
+        yield Text(f"Every game went on from one position, at move {summary['start_move']}.")
     if not summary["complete"]:
         yield Text(
             f"The run is unfinished: {summary['planned_games']:,} games are planned, and only "
@@ -122,7 +124,8 @@ def seats_and_colours(summary: Summary) -> Iterator[Block]:
     verdict = "cannot tell yet whether moving first helps or hurts"
     if first["low"] > 0 or first["high"] < 0:
         verdict = f"moving first {'helps' if first['low'] > 0 else 'hurts'}"
-    yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
+    if summary["start_move"] is None:
+        yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
     yield _places("Colour", [row["colour"] for row in colours], colours)
     yield Text(
         "Seat and colour figures describe this field of strategies only. To judge the game "

@@ -10,7 +10,7 @@ from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import MAX_NESTING, check_nesting, nearest_path, read_toml
 from takamatsu.rules.ruleset import Rules
 from takamatsu.rules.settings import split_key
-from takamatsu.schema import Key, plain, validate
+from takamatsu.schema import Key, merge, validate
 
 RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 Document = dict[str, Any]
@@ -47,7 +47,7 @@ def nested(changes: Mapping[str, Any]) -> Document:
     """Dotted keys as the tables of a file."""
     document: Document = {}
     for _, layer in _change_layers(changes, "set"):
-        document = _merge(document, layer)
+        document = merge(document, layer)
     return document
 
 
@@ -65,7 +65,7 @@ def _nest(place: str, key: tuple[str, ...], value: Any) -> Document:
     for part in reversed(key):
         value = {part: value}
     check_nesting(value, place)
-    return _merge({}, value)
+    return merge({}, value)
 
 
 def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
@@ -104,12 +104,14 @@ def _build(layers: list[Layer]) -> Rules:
             if not isinstance(table, str) or table not in Rules.model_fields:
                 advice = suggest(table, Rules.model_fields)
                 raise InputError(f"{place}: replace names {quoted(table)}, not a key. {advice}")
-            document.pop(table, None)
+            # A new board has no use for the places of the old one's rooms.
+            for key in (table, "layout", "areas") if table == "exits" else (table,):
+                document.pop(key, None)
         for key in layer.keys() - Rules.model_fields.keys():
             if layer.get("format", 1) == 1:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
                 raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
-        document = _merge(document, layer)
+        document = merge(document, layer)
     required = (key for key, field in Rules.model_fields.items() if field.is_required())
     missing = [key for key in required if key not in document]
     if missing and document.get("format", 1) == 1:
@@ -122,17 +124,6 @@ def _all_keys() -> list[str]:
     whole = standard().model_dump()
     tables = ("scoring", "cards", "two_players")
     return [*whole, *(f"{table}.{key}" for table in tables for key in whole[table])]
-
-
-def _merge(base: Document, changes: Mapping[Any, Any]) -> Document:
-    """Tables merge key by key, and anything else replaces what was there."""
-    merged = dict(base)
-    for key, value in changes.items():
-        if isinstance(value, Mapping):
-            inherited = merged.get(str(key))
-            value = _merge(inherited if isinstance(inherited, dict) else {}, value)
-        merged[str(key)] = plain(value)
-    return merged
 
 
 def _culprit(layers: list[Layer], key: Key) -> str:

@@ -5,12 +5,31 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import permutations
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictBool, StrictInt, StrictStr, field_validator, model_validator
+from pydantic import (
+    Field,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.schema import Format, FrozenDict, Key, Mistake, Model, ReadOnlyDict, fields_at
+from takamatsu.schema import (
+    Format,
+    FrozenDict,
+    Key,
+    Mistake,
+    Model,
+    ReadOnlyDict,
+    explain,
+    fields_at,
+    merge,
+)
 
 MAX_ROOMS = 64
 MAX_COLOURS = 8
@@ -21,7 +40,12 @@ LOWEST_FLOOR = -1000
 
 Names = tuple[StrictStr, ...]
 Values = tuple[Annotated[StrictInt, Field(ge=-100, le=100)], ...]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6, strict=True)]
 Pair = Field(min_length=2, max_length=2)
+
+
+def _empty() -> Any:
+    return Field(default_factory=FrozenDict)
 
 
 def colours_in_play(players: int) -> int:
@@ -31,9 +55,25 @@ def colours_in_play(players: int) -> int:
 class Scoring(Model):
     target: Annotated[StrictInt, Field(ge=1, le=1000)]
     floor: int | Literal["none"] = 0
-    ties: Literal["shared", "earlier-seat", "later-seat"] = "shared"
+    ties: Literal["shared", "earlier-seat", "later-seat", "higher-marker"] = "shared"
     max_rounds: Annotated[StrictInt, Field(ge=1, le=10_000)] = 200
     start: tuple[StrictInt, ...] = ()
+    head_start: ReadOnlyDict[StrictStr, StrictInt] = _empty()
+    reveal: Literal["at-end", "at-target"] = "at-end"
+    finish: Literal["round", "at-once"] = "round"
+    rounds: int | Literal["none"] = "none"
+
+    @property
+    def last_round(self) -> int:
+        """The round, counted from 1, after which every game has ended one way or another."""
+        return self.max_rounds if self.rounds == "none" else min(self.rounds, self.max_rounds)
+
+    @field_validator("rounds", mode="before")
+    @classmethod
+    def _check_rounds(cls, rounds: object) -> object:
+        if rounds != "none" and not (type(rounds) is int and 1 <= rounds <= 10_000):
+            raise Mistake((), f'is {quoted(rounds)}. It must be "none" or from 1 to 10,000.')
+        return rounds
 
     @field_validator("floor", mode="before")
     @classmethod
@@ -49,6 +89,12 @@ class Scoring(Model):
             if not lowest <= points < self.target:
                 limits = f"from {lowest} to {self.target - 1}, which is below the target"
                 raise Mistake(("start", place), f"is {quoted(points)}. It must be {limits}.")
+        by_seat = (*self.start, 0)[:5]
+        least, most = lowest - min(by_seat), self.target - 1 - max(by_seat)
+        for colour, points in self.head_start.items():
+            if not least <= points <= most:
+                limits = f"from {least} to {most}, so that it starts on the track below the target"
+                raise Mistake(("head_start", colour), f"is {quoted(points)}. It must be {limits}.")
         return self
 
 
@@ -69,7 +115,14 @@ class TwoPlayers(Model):
     partner_is_opponent: StrictBool = False
 
 
-class Rules(Model):
+# `with` is a word of Python, so this field cannot be written in a class, nor read with a dot.
+_ByCount: Any = ReadOnlyDict[int, dict[str, Any]]
+_with: dict[str, Any] = {"with": (_ByCount, _empty())}
+_WithCounts: Any = create_model("_WithCounts", __base__=Model, **_with)
+_THE_SAME_FOR_ALL_COUNTS = ("format", "name", "colours", "assumed", "with", "layout", "areas")
+
+
+class Rules(_WithCounts):  # type: ignore[misc]
     """A whole, valid ruleset. It is read-only, and its attributes are the keys of the file."""
 
     format: Format = 1
@@ -83,9 +136,33 @@ class Rules(Model):
     two_players: TwoPlayers = Field(default_factory=TwoPlayers)
     homes: ReadOnlyDict[StrictStr, Annotated[Names, Pair]]
     exits: ReadOnlyDict[StrictStr, Annotated[Names, Field(min_length=1, max_length=4)]]
-    steps: ReadOnlyDict[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = Field(
-        default_factory=FrozenDict
-    )
+    steps: ReadOnlyDict[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = _empty()
+    extra_samurai: ReadOnlyDict[StrictStr, Annotated[tuple[StrictInt, ...], Pair]] = _empty()
+    layout: ReadOnlyDict[StrictStr, Annotated[tuple[Coordinate, ...], Pair]] = _empty()
+    areas: ReadOnlyDict[StrictStr, Names] = _empty()
+
+    def for_players(self, players: int) -> "Rules":
+        """Return the rules that hold for this number of players, with their `[with.N]` applied."""
+        if not getattr(self, "with"):
+            return self
+        document = self.model_dump(mode="json", exclude={"with"})
+        document = merge(document, getattr(self, "with").get(players, {}))
+        if document["extra_samurai"]:  # They need not fit the other counts.
+            document["samurai"] = {
+                k: v for k, v in document["samurai"].items() if k == str(players)
+            }
+        return Rules.model_validate(document)
+
+    def samurai_of(self, colour: str, players: int) -> list[int]:
+        """Return how many samurai a colour has in each of its homes at the start."""
+        return [*map(sum, zip(self.samurai[players], self.extra_samurai.get(colour, (0, 0))))]
+
+    def of_play(self) -> dict[str, Any]:
+        """Return the keys that are not at their defaults, without those that change no game.
+
+        Stored journals hold a digest of this, so a new key must leave it as it is by default.
+        """
+        return self.model_dump(exclude_defaults=True, exclude={"layout", "areas"})
 
     @property
     def rooms(self) -> tuple[str, ...]:
@@ -109,6 +186,9 @@ class Rules(Model):
         for room, exits in self.exits.items():
             check_names(("exits", room), "leads to", exits, "room", self.rooms)
         check_names(("steps",), "names", self.steps, "room", self.rooms)
+        check_names(("layout",), "names", self.layout, "room", self.rooms)
+        for area, rooms in self.areas.items():
+            check_names(("areas", area), "names", rooms, "room", self.rooms)
         owners: dict[str, str] = {}
         for colour, homes in self.homes.items():
             check_names(("homes", colour), "names", homes, "room", self.rooms)
@@ -126,6 +206,10 @@ class Rules(Model):
         check_names(("turn_order",), "names", self.turn_order, "colour", self.colours)
         fix = ' To drop inherited homes, set replace = ["homes"].'
         check_names(("homes",), "names", self.homes, "colour", self.colours, fix)
+        check_names(("extra_samurai",), "names", self.extra_samurai, "colour", self.colours)
+        check_names(
+            ("scoring", "head_start"), "names", self.scoring.head_start, "colour", self.colours
+        )
         for colour in self.colours:
             if colour not in self.homes:
                 raise Mistake(("homes", colour), "is missing. Give the colour two homes.")
@@ -141,6 +225,32 @@ class Rules(Model):
                 raise Mistake(key, "is not a number of players. Use 2, 3, 4 or 5.")
             if not 1 <= sum(split) <= MAX_SAMURAI:
                 raise Mistake(key, f"is {quoted(split)}. Give 1 to {MAX_SAMURAI} in all.")
+            for colour, extra in self.extra_samurai.items():
+                counts = self.samurai_of(colour, players)
+                # Under a `[with.N]` of its own, a count is checked with what that changes.
+                if players not in getattr(self, "with") and (
+                    min(counts) < 0 or not 1 <= sum(counts) <= MAX_SAMURAI
+                ):
+                    raise Mistake(
+                        ("extra_samurai", colour),
+                        f"is {quoted(extra)}, which leaves {counts} with {players} players. Leave "
+                        f"0 or more in each home, and 1 to {MAX_SAMURAI} in all.",
+                    )
+        return self
+
+    @model_validator(mode="after")
+    def _check_counts(self) -> Self:
+        for players, changes in getattr(self, "with").items():
+            key = ("with", str(players))
+            if not 2 <= players <= 5:
+                raise Mistake(key, "is not a number of players. Use 2, 3, 4 or 5.")
+            for name in changes.keys() & _THE_SAME_FOR_ALL_COUNTS:
+                raise Mistake((*key, name), "cannot differ by number of players. Move it up.")
+            try:
+                self.for_players(players)
+            except ValidationError as invalid:
+                inner, problem = explain(Rules, invalid)
+                raise Mistake((*key, *inner), problem) from None
         return self
 
     @model_validator(mode="after")
@@ -157,7 +267,7 @@ def check_players(rules: Rules, players: int) -> None:
     """Refuse a number of players that `rules` has no components for."""
     if type(players) is not int or not 2 <= players <= 5:
         raise InputError(f"players is {quoted(players)}. It must be 2, 3, 4 or 5.")
-    needed = colours_in_play(players)
+    needed, rules = colours_in_play(players), rules.for_players(players)
     if players not in rules.samurai:
         raise InputError(
             f"{rules.name}: samurai.{players} is missing. Add it to play with {players} players."

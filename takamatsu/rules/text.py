@@ -9,7 +9,12 @@ from takamatsu.rules.ruleset import Rules
 
 def title(rules: Rules) -> str:
     """The name for people: a changed standard ruleset must not pass for the standard one."""
-    return "standard (changed)" if rules.name == "standard" and rules != standard() else rules.name
+    return rules.name if rules.name != "standard" or is_standard(rules) else "standard (changed)"
+
+
+def is_standard(rules: Rules) -> bool:
+    """Stored rules may lack the layout that `standard` has now, and are standard all the same."""
+    return rules.of_play() == standard().of_play()
 
 
 def notice(rules: Rules) -> str:

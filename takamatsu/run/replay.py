@@ -45,8 +45,10 @@ def _forfeits(match: Match, rows: Rows) -> Failures:
     }
 
 
-def play_again(arena: Arena, match: Match, games: dict[int, Rows]) -> Iterator[dict[str, Any]]:
-    """The record of each game. One that has saved rows must end as they say."""
+def play_again(
+    arena: Arena, match: Match, games: dict[int, Rows]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each game's number and record. One that has saved rows must end as they say."""
     tasks = []
     for game, rows in games.items():
         # A saved forfeit is repeated as it was, without asking the strategy to fail again.
@@ -63,7 +65,7 @@ def play_again(arena: Arena, match: Match, games: dict[int, Rows]) -> Iterator[d
                 "reads a data file or module that has changed, or does not repeat its games. "
                 "Restore what changed, or try takamatsu-sim check. The saved results still load."
             )
-        yield record
+        yield chunk.games.start, record
 
 
 def check_entrants(arena: Arena, match: Match, chunks: Chunks) -> None:
@@ -134,7 +136,7 @@ def _record(
 ) -> dict[str, Any]:
     try:
         with arena:
-            (record,) = play_again(arena, match, {game: rows})
+            ((_, record),) = play_again(arena, match, {game: rows})
     except StrategyError as error:
         error.folder = folder
         raise

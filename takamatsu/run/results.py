@@ -144,6 +144,7 @@ class Run:
                 "cycles": [list(ring.name) for _, ring in self.cycles.groupby("cycle")],
                 "profiles": self.profiles,
                 "forfeits_by_strategy": self.forfeits,
+                "start_move": manifest.start and len(manifest.start["moves"]),
                 "left_out": [{"name": n, "reason": why} for n, why in manifest.left_out.items()],
             }
         )

@@ -1,5 +1,6 @@
 """From a match to its manifest, and back."""
 
+import json
 import logging
 import platform
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from pathlib import Path
 from takamatsu.arena.match import Match, StrategyError
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError
-from takamatsu.files import new_path
+from takamatsu.files import new_path, write_whole
 from takamatsu.store.manifest import (
     Manifest,
     StoredEntrant,
@@ -62,6 +63,7 @@ def manifest_of(
             "on_error": match.on_error,
             "move_timeout": match.move_timeout,
             "rules": match.rules,
+            "start": match.start,
             "versions": _versions(),
         }
     )
@@ -72,6 +74,8 @@ def save(folder: Path, manifest: Manifest, match: Match) -> None:
         write_plugin(folder, number, entrant.sources)
         if entrant.sources.get(INSTANCE_FILE) == b"":
             log.warning(_not_stored(entrant))
+    if match.start:  # for the command that repeats the run
+        write_whole(folder / "start.json", json.dumps(match.start))
     write_manifest(folder, manifest)
 
 
@@ -102,6 +106,7 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
         tuple(entrants),
         manifest.on_error,
         manifest.move_timeout,
+        manifest.start,
     )
 
 

@@ -14,10 +14,10 @@ from takamatsu.arena.tasks import Task, as_parquet
 from takamatsu.errors import InputError, command
 from takamatsu.render.progress import Progress
 from takamatsu.render.words import counted
-from takamatsu.rules import RulesSource, check_players, load_rules
+from takamatsu.rules import RulesSource, check_players
 from takamatsu.run import stored
 from takamatsu.run.driver import holding, is_begun, missing, play_missing, resumable
-from takamatsu.run.options import MAX_GAMES, Options, options
+from takamatsu.run.options import FOUR, MAX_GAMES, Options, options, read_setting
 from takamatsu.run.replay import check_entrants, saved_strikes
 from takamatsu.run.results import Run
 from takamatsu.store.chunks import Chunks
@@ -34,7 +34,7 @@ QUICK_BUILT_INS = ("random", "greedy", "heuristic")
 def tournament(
     strategies: Iterable[StrategySource] = QUICK_BUILT_INS,
     *,
-    players: int = 4,
+    players: int = FOUR,
     games: int = 2400,
     lineups: int | Literal["all"] = 100,
     gauntlet: bool = False,
@@ -47,6 +47,7 @@ def tournament(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    start: Any = None,
 ) -> Run:
     """Play a round robin, in which every line-up plays each deal from every seat.
 
@@ -65,13 +66,16 @@ def tournament(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
+            its rules and players. Cards that are drawn stay, and each deal shuffles the rest.
 
     >>> run = takamatsu.tournament(["greedy", "random"], players=2, games=100, seed=1)
     >>> list(run.standings.name)
     ['greedy', 'random']
     """
+    ruleset, seats, record = read_setting(rules, set, players, start)
     chosen = options(
-        players=players,
+        players=seats,
         games=games,
         lineups=MAX_GAMES if str(lineups) == "all" else lineups,
         seed=seed,
@@ -80,14 +84,14 @@ def tournament(
         move_timeout=move_timeout,
         scheduler=scheduler,
     )
-    ruleset, named = load_rules(rules, set), resolve(strategies)
+    named = resolve(strategies)
     check_players(ruleset, chosen.players)
     folder = None if out is None else Path(out)
     if folder:
         _check_unused(folder)
     with chosen.arena() as arena, ExitStack() as lock:
         entrants, left_out = _admit(arena, named, chosen, gauntlet)
-        match = chosen.match(ruleset, entrants, gauntlet=bool(gauntlet))
+        match = chosen.match(ruleset, entrants, record, gauntlet=bool(gauntlet))
         deals = match.schedule.deals_for(chosen.games)
         manifest = stored.manifest_of(match, deals, keep_moves, left_out)
         _announce(manifest, match)

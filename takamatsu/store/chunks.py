@@ -72,9 +72,12 @@ class Chunks:
                 return {}
         return encoded
 
+    def held(self) -> list[range]:
+        return [games for games, _ in self._sound()]
+
     def saved(self) -> list[range]:
         """Return the games held, and delete what is damaged or half written. Hold the lock."""
-        saved = [games for games, _ in self._sound()]
+        saved = self.held()
         sound = set(saved)
         for kind in self.kinds if self.folder else ():
             stale = [path for games, path in self._files(kind).items() if games not in sound]

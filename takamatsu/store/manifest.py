@@ -48,6 +48,7 @@ class Manifest(Model):
     move_timeout: Annotated[float, Field(gt=0)]
     rules: Rules
     versions: dict[str, str]
+    start: dict[str, Any] | None = None  # a record, from whose end every game goes on
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:

@@ -37,10 +37,9 @@ class Cell:
     def fingerprint(self) -> str:
         """Stored journals hold this, so it must never change for the same games.
 
-        A plugin is known by its source, not its path. Defaults are left out of the rules, so
-        that a later version can add keys.
+        A plugin is known by its source, not its path.
         """
-        plan, rules = self.match.schedule, self.match.rules.model_dump(exclude_defaults=True)
+        plan, rules = self.match.schedule, self.match.rules.of_play()
         seating = plan.players, plan.seed, plan.lineups, plan.gauntlet, plan.fixed
         entrants = [
             (e.label, e.class_name, e.arguments, e.sources or e.target) for e in self.match.entrants

@@ -12,8 +12,8 @@ from takamatsu.arena.match import Failures
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError
 from takamatsu.render.progress import Progress
-from takamatsu.rules import RulesSource, load_rules, notice, title
-from takamatsu.run.options import options
+from takamatsu.rules import RulesSource, notice, title
+from takamatsu.run.options import FOUR, options, read_setting
 from takamatsu.strategies.lookup import StrategySource, resolve
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def compare(
     b: StrategySource,
     *,
     against: StrategySource = None,
-    players: int = 4,
+    players: int = FOUR,
     games: int = 100_000,
     margin: float = 0.02,
     alpha: float = 0.05,
@@ -39,6 +39,7 @@ def compare(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    start: Any = None,
 ) -> Comparison:
     """Find out whether `a` is stronger than `b`, and stop as soon as the games can tell.
 
@@ -57,16 +58,19 @@ def compare(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
+            its rules and players. Cards that are drawn stay, and each deal shuffles the rest.
 
     >>> takamatsu.compare("greedy", "random", seed=1).verdict
     'stronger'
     """
+    ruleset, seats, record = read_setting(rules, set, players, start)
     chosen = options(
-        players=players, games=games, margin=margin, alpha=alpha, seed=seed, jobs=jobs,
+        players=seats, games=games, margin=margin, alpha=alpha, seed=seed, jobs=jobs,
         on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
     )  # fmt: skip
     sources = [a, b] if against is None else [a, b, against]
-    ruleset, named = load_rules(rules, set), resolve(sources)
+    named = resolve(sources)
     if len(named) != len(sources):
         raise InputError("compare takes single strategies, not folders. Name a file.")
     *challengers, filler = range(len(named))
@@ -76,16 +80,16 @@ def compare(
     duel, strikes = Duel(even, chosen.margin / scale, chosen.alpha), Failures()
     forfeits = np.zeros(4, int)
     with chosen.arena() as arena, Progress(chosen.games, forecast=False) as progress:
-        match = chosen.match(ruleset, arena.load(named), fixed=tables)
+        match = chosen.match(ruleset, arena.load(named), record, fixed=tables)
         per_deal = match.schedule.games_per_deal
         ceiling = -(-chosen.games // per_deal)
-        while duel.decision.verdict == "undecided" and (start := duel.decision.deals) < ceiling:
-            stop = min(ceiling, start + min(_FIRST_DEALS + start // 2, _MOST_DEALS))
-            numbers = range(start * per_deal, stop * per_deal)
+        while duel.decision.verdict == "undecided" and (done := duel.decision.deals) < ceiling:
+            stop = min(ceiling, done + min(_FIRST_DEALS + done // 2, _MOST_DEALS))
+            numbers = range(done * per_deal, stop * per_deal)
             task = Task(match, numbers, _by_deal, whole_deals=True, failures=strikes)
             wins, other_wins, *forfeited = np.concatenate(arena.results(task), axis=1)
             duel.update(wins if against is None else (1 + wins - other_wins) / 2)
-            forfeits += np.array(forfeited, int)[:, : duel.decision.deals - start].sum(axis=1)
+            forfeits += np.array(forfeited, int)[:, : duel.decision.deals - done].sum(axis=1)
             progress.advance(len(numbers))
     decision = duel.decision
     estimate, low, high = (

@@ -34,7 +34,7 @@ def assert_same_position(game, referee):
     assert view.hidden_counts == {colour: len(held) for colour, held in referee.held.items()}
     own = [v for c, held in referee.held.items() if referee.seat_of(c) == view.seat for v in held]
     assert view.hidden == sorted(own)
-    assert (view.colour, view.last_round) == (referee.colour, referee.triggered)
+    assert (view.colour, view.last_round) == (referee.colour, referee.is_last_round())
     assert game.scores == referee.scores()
     for move in view.moves[:30]:
         expected = referee.gains(move.destination, move.group)
@@ -67,7 +67,7 @@ def play_against_referee(rules, players, seed, checked_moves=300):
     assert Game.from_record(record).key == game.key
 
 
-@settings(max_examples=60)
+@settings(max_examples=80)
 @given(random_rules(), st.integers(2, 5), st.integers(0, 2**32))
 def test_random_rulesets(rules, players, seed):
     play_against_referee(rules, players, seed)

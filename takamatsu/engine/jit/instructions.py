@@ -9,7 +9,7 @@ from numba import int64, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from takamatsu.engine.layout import COMPONENTS, POSITION, STREAM, WORKSPACE, offset
+from takamatsu.engine.layout import COMPONENTS, GAME, POSITION, STREAM, WORKSPACE, offset
 from takamatsu.rules.ruleset import MAX_ROOMS
 
 _WORD, _POINTER = ir.IntType(64), ir.PointerType()
@@ -70,7 +70,7 @@ high_product = instruction(int64(numba.uint64, int64), _high_product)
 rooms_with = instruction(int64(numba.from_dtype(POSITION), int64), _rooms_with)
 """The set of rooms that hold any of the colours in a mask, found for all rooms at once."""
 
-components_at = record_at(COMPONENTS)
+components_at, game_at = record_at(COMPONENTS), record_at(GAME)
 
 short_at = instruction(
     numba.int16(int64),

@@ -1,69 +1,86 @@
-// Names come from users, so they only ever reach the page as textContent.
-const $ = (id) => document.getElementById(id);
-const rooms = new Map(game.rooms.map((name, n) => [name, document.querySelectorAll(".room")[n]]));
-const colours = new Map(game.colours.map((colour) => [colour.name, colour]));
-const lastMove = game.frames.length - 1;
-
-function inkOn(paint) {
-  const [r, g, b] = [1, 3, 5].map((at) => parseInt(paint.slice(at, at + 2), 16));
-  return 0.3 * r + 0.59 * g + 0.11 * b > 140 ? "#000" : "#fff";
-}
-
-function shape(name, attributes, text = "") {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-  element.textContent = text;
-  return element;
-}
-
-function chips(group) {
-  const columns = group.length > 2 ? 2 : 1;
-  const rows = Math.ceil(group.length / columns);
-  return group.flatMap(([name, count], n) => {
-    const { paint, short } = colours.get(name);
-    const x = 39 * ((n % columns) - (columns - 1) / 2);
-    const y = 19 * Math.floor(n / columns) + (rows > 1 ? -3 : 4);
-    return [
-      shape("rect", { x: x - 19, y: y - 9, width: 38, height: 18, rx: 5, fill: paint }),
-      shape("text", { x, y, fill: inkOn(paint) }, `${count} ${short}`),
-    ];
-  });
-}
-
-function show(wanted) {
-  const number = Math.max(0, Math.min(lastMove, wanted));
-  const frame = game.frames[number];
-  const board = new Map(frame.board);
-  $("slider").value = number;
-  $("first").disabled = $("back").disabled = number === 0;
-  $("next").disabled = $("last").disabled = number === lastMove;
-  const place = frame.move ? `Round ${frame.move.round + 1}, ${number} of ${lastMove} moves. ` : "";
-  $("caption").textContent = place + frame.caption;
-  for (const [name, room] of rooms) {
-    room.classList.toggle("origin", frame.move?.origin === name);
-    room.classList.toggle("destination", frame.move?.destination === name);
-    room.lastElementChild.replaceChildren(...chips(board.get(name) ?? []));
+// Stepping through a game; with a review, also its graph and its verdicts.
+// Frame n is the table after n moves. A review shows each move as an arrow on the frame before it.
+class Replay {
+  constructor(board, frames, review, onShow = () => {}) {
+    Object.assign(this, { board, frames, review, onShow, last: frames.length - 1, at: 0 });
+    $("slider").max = this.last;
+    $("slider").oninput = () => this.show(Number($("slider").value));
+    const strides = { first: -Infinity, back: -1, next: 1, last: Infinity };
+    for (const [id, by] of Object.entries(strides)) $(id).onclick = () => this.step(by);
+    $("back-mistake").onclick = () => this.show(this.mistakes.findLast((n) => n < this.at));
+    $("next-mistake").onclick = () => this.show(this.mistakes.find((n) => n > this.at));
+    document.onkeydown = (event) => {
+      const id = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last", p: "back-mistake", n: "next-mistake" }[event.key];
+      if (id && $(id).offsetParent && !event.altKey && !event.metaKey && !event.ctrlKey) {
+        event.preventDefault();
+        $(id).click();
+      }
+    };
+    this.mistakes = review?.moves.filter((move) => move.label).map((move) => move.move) ?? [];
+    for (const part of document.querySelectorAll(".of-review")) part.hidden = !review;
+    if (review) this.drawReview();
   }
-  const card = (value) => Object.assign(document.createElement("span"), { textContent: value ?? "?" });
-  $("row").replaceChildren(...frame.row.map(card));
-  game.colours.forEach(({ seat, paint, short }, turn) => {
-    const cells = $("scores").tBodies[0].rows[turn].cells;
-    cells[0].firstChild.textContent = short;
-    Object.assign(cells[0].firstChild.style, { background: paint, color: inkOn(paint) });
-    const figures = [frame.markers[turn], frame.hidden_counts[turn], frame.scores[seat]];
-    figures.forEach((figure, n) => (cells[2 + n].textContent = figure));
-  });
-}
 
-const step = (by) => show(Number($("slider").value) + by);
-const strides = { first: -Infinity, back: -1, next: 1, last: Infinity };
-for (const [id, by] of Object.entries(strides)) $(id).onclick = () => step(by);
-$("slider").oninput = () => step(0);
-document.onkeydown = (event) => {
-  const button = { Home: "first", ArrowLeft: "back", ArrowRight: "next", End: "last" }[event.key];
-  if (button && !event.altKey && !event.metaKey) {
-    event.preventDefault();
-    step(strides[button]);
+  async step(by) {
+    const from = this.at;
+    this.show(from + by);
+    if (by === 1 && this.at > from) {
+      const to = this.at;
+      this.board.show(this.frames[from]);
+      this.board.point();
+      if (await this.board.walk(this.frames[to].move)) this.show(to);
+    }
   }
-};
-show(0);
+
+  show(wanted) {
+    const at = (this.at = Math.max(0, Math.min(this.last, wanted ?? this.at))), frame = this.frames[at];
+    this.board.show(frame);
+    $("slider").value = at;
+    $("first").disabled = $("back").disabled = at === 0;
+    $("next").disabled = $("last").disabled = at === this.last;
+    $("back-mistake").disabled = !this.mistakes.some((n) => n < at);
+    $("next-mistake").disabled = !this.mistakes.some((n) => n > at);
+    const judged = this.review?.moves[at], told = judged ? this.frames[at + 1] : frame;
+    $("caption").textContent = (told.move ? `Round ${told.move.round + 1}, move ${judged ? at : at - 1}. ` : "") + told.caption;
+    const better = judged?.label ? [[judged.best, "best"]] : [];
+    this.board.point(...(told.move ? [[told.move, "played"], ...better] : []));
+    if (this.review) this.showVerdict(judged);
+    this.onShow(judged);
+  }
+
+  showVerdict(judged) {
+    const tag = judged?.label ? [element("b", { className: `tag ${judged.label}` }, judged.label), " "] : [];
+    $("verdict").replaceChildren(...tag, judged?.verdict ?? "");
+    const chances = (judged ?? this.review.moves.at(-1))?.chances ?? [];
+    $("chances").replaceChildren("Then: ", ...chances.flatMap((chance, seat) => [icon(this.board.data.colours[seat]), `${Math.round(100 * chance)}% `]));
+    this.cursor.setAttribute("transform", `translate(${this.x(this.at)} 0)`);
+  }
+
+  x(move) {
+    return 30 + (346 * move) / Math.max(1, this.last);
+  }
+
+  drawReview() {
+    const { moves, highlights } = this.review, y = (chance) => 122 - 114 * chance;
+    const seats = this.board.data.colours.slice(0, moves[0]?.chances.length ?? 0), dashes = ["", "6 2", "2 2", "8 2 2 2", "4 4"];
+    this.cursor = shape("line", { y1: 0, y2: 130, stroke: "#1a1a1a" });
+    $("graph").replaceChildren(
+      ...[0, 0.5, 1].flatMap((chance) => [
+        shape("line", { x1: 30, x2: 376, y1: y(chance), y2: y(chance), stroke: "#e4e0d4" }),
+        shape("text", { x: 28, y: y(chance) + 4, "text-anchor": "end" }, `${100 * chance}%`)]),
+      ...seats.flatMap((colour, seat) => [
+        shape("polyline", { points: moves.map((m) => [this.x(m.move), y(m.chances[seat])]).join(" "), fill: "none", stroke: colour.paint, "stroke-width": 1.8, "stroke-dasharray": dashes[seat] }),
+        shape("text", { x: 377 + 4.5 * seat * (moves.at(-1).chances[seat] < 0.08), y: y(moves.at(-1).chances[seat]) + 4, style: `fill: ${colour.paint}; font: bold 8px system-ui` }, colour.mark)]),
+      ...moves.filter((m) => m.label && m.label !== "inaccuracy").map((m) =>
+        shape("circle", { cx: this.x(m.move), cy: y(m.chances[m.seat]), r: m.label === "blunder" ? 4.5 : 3, fill: seats[m.seat].paint, stroke: "#fff" })),
+      this.cursor);
+    $("graph").onclick = (event) => {
+      const box = $("graph").getBoundingClientRect();
+      this.show(Math.round((((400 * (event.clientX - box.left)) / box.width - 30) / 346) * this.last));
+    };
+    $("highlights").replaceChildren(...highlights.flatMap(({ heading, items }) => [
+      element("h2", {}, heading),
+      ...items.map(({ move, text }) => element("button", { className: "link", onclick: () => { this.show(move); $("table").scrollIntoView({ block: "nearest" }); } }, text)),
+      ...(items.length ? [] : [element("p", { className: "small" }, "None was found.")])]));
+  }
+}

@@ -12,9 +12,9 @@ from takamatsu.render.balance import page
 from takamatsu.render.pages import check_page_path, write_page
 from takamatsu.render.progress import Progress
 from takamatsu.render.words import counted
-from takamatsu.rules import RulesSource, load_rules, player_counts
+from takamatsu.rules import RulesSource, player_counts
 from takamatsu.rules.settings import as_setting
-from takamatsu.run.options import options, rules_path
+from takamatsu.run.options import options, read_rules, rules_path
 from takamatsu.schema import plain
 from takamatsu.strategies.lookup import StrategySource, as_list, resolve
 from takamatsu.study.balance.checks import offer_repairs
@@ -70,7 +70,7 @@ def balance(
         on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
     )  # fmt: skip
     sources = as_list(strategies)
-    rulesets = [load_rules(rules, set)] + ([] if versus is None else [load_rules(versus)])
+    rulesets = [read_rules(rules, set)] + ([] if versus is None else [read_rules(versus)])
     counts = player_counts(rulesets, chosen.asked("players"))
     named = resolve(sources) if sources else STYLES
     if len(named) > _MOST_STYLES:

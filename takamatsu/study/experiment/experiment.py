@@ -14,7 +14,7 @@ from takamatsu.render.pages import write_page
 from takamatsu.render.tournament import closing
 from takamatsu.rules import notice
 from takamatsu.run.driver import holding, is_begun, resumable
-from takamatsu.run.options import options
+from takamatsu.run.options import options, warned
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.study.experiment.design import Design, blaming
@@ -51,10 +51,11 @@ def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, An
     overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
     file, study = design.file, prepare(design)
+    warned(design.base.rules)
     entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
     identity = fingerprint(
         file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
-        design.base.rules.model_dump(exclude_defaults=True),
+        design.base.rules.of_play(),
         sorted({fingerprint(e.sources) for e in entrants.values()}),
     )
     started = _earlier_start(folder, identity, file)

@@ -51,7 +51,7 @@ class Course:
     @property
     def games_in_a_round(self) -> int:
         """Few in a short training, so that the net is seldom out of date."""
-        longest = self.about.rules.scoring.max_rounds * self.about.players
+        longest = self.about.rules.scoring.last_round * self.about.players
         return max(
             1, min(max(self.chosen.games // 400, 16), 256, _MOST_MOVES_IN_A_ROUND // longest)
         )

@@ -20,10 +20,10 @@ from takamatsu.net.files import About, Net, check_fit, read_net, shipped_net
 from takamatsu.net.learning import Learner, carried_over, random_weights
 from takamatsu.render.progress import Progress
 from takamatsu.render.words import counted
-from takamatsu.rules import RulesSource, check_players, load_rules, notice, title
+from takamatsu.rules import RulesSource, check_players, notice, title
 from takamatsu.rules.settings import as_setting
 from takamatsu.run.driver import holding, is_begun, resumable
-from takamatsu.run.options import options, rules_path
+from takamatsu.run.options import options, read_rules, rules_path
 from takamatsu.seeds import derive
 from takamatsu.store.journal import fingerprint
 from takamatsu.strategies.entrants import Entrant, built_in
@@ -76,7 +76,7 @@ def train(
     >>> takamatsu.train("mine.npz", against="random", games=40, seed=1).win_rate > 0.8
     True
     """
-    path, ruleset = Path(out), load_rules(rules, set)
+    path, ruleset = Path(out), read_rules(rules, set)
     given: dict[str, Any] = {
         "players": players,
         "games": games,
@@ -86,11 +86,12 @@ def train(
     given |= {"on_error": on_error, "move_timeout": move_timeout}
     chosen = options(seed=seed, **given)
     check_players(ruleset, chosen.players)
+    ruleset = ruleset.for_players(chosen.players)
     chart = _check_out(path)
     start = _net_to_go_on_from(net, scratch, chosen.players)
     named = [] if against is None else [resolve_one(against)]
     identity = fingerprint(
-        (chosen.players, chosen.games, ruleset.model_dump(exclude_defaults=True)),
+        (chosen.players, chosen.games, ruleset.of_play()),
         start and [array.tobytes() for array in start.weights.values()],
         [(e.target, e.class_name, e.arguments, e.sources) for e in named],
     )

@@ -1,0 +1,1 @@
+"""Which moves lost a game, and what would have been better."""
