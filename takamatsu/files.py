@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import time
 import tomllib
 from collections.abc import Callable
@@ -108,15 +109,18 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path}: {folder} is not a folder that you can write to. Name another.")
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
-    """Write under a hidden name, then rename: no reader and no crash sees half a file."""
+def write_whole(path: Path, content: bytes | str | Path) -> None:
+    """Write, or copy a file, under a hidden name and then rename: no one sees half a file."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     draft = path.with_name(f".{os.getpid()}-{path.name[-100:]}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
-                file.write(data)
+                if isinstance(data, Path):
+                    shutil.copy(data, draft)
+                else:
+                    file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

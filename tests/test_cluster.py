@@ -116,6 +116,29 @@ def test_a_worker_with_another_python_is_named_in_one_line(client):
     assert "has Python 3.9 and Dask" in message and message.count("\n") == 1
 
 
+def test_data_files_and_programs_travel_there_once(client):
+    write("mine/sign.txt", "1")
+    top = "import pathlib\nSIGN = pathlib.Path(__file__).with_name('sign.txt')\nprint(SIGN.parent, file=open(LOG, 'a'))"
+    body = "return max(view.moves, key=lambda move: int(SIGN.read_text()) * move.gain)\n"
+    path = plugin("mine/bot.py", body, f"LOG = {str(Path('log').absolute())!r}\n{top}")
+    write(path, path.read_text() + "    data_files = ['sign.txt']\n")
+    sim("new", "other.py", "--kind", "program")
+    field, options = (
+        [path, f"program(command={[sys.executable, 'strategies/other.py']})"],
+        {"games": 8, "seed": 1},
+    )
+    local = takamatsu.tournament(field, **options)
+    Path("log").unlink()
+    remote = takamatsu.tournament(field, **options, scheduler=client.scheduler.address)
+    pd.testing.assert_frame_equal(remote.games, local.games)
+    copies = Path("log").read_text().split()
+    assert (
+        len(copies) == len({*copies}) <= 2
+        and str(local._live_match.entrants[0].data.here) not in copies
+    )
+    assert not any(Path(copy).exists() for copy in copies)
+
+
 def test_nets_travel_there(client):
     shutil.copy(SHIPPED / "standard-2.npz", "mine.npz")
     field, options = (

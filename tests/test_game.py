@@ -18,8 +18,8 @@ from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
 from takamatsu.game.notation import notation_for
 from takamatsu.rules import standard
 from takamatsu.strategies.entrants import BUILT_INS
+from takamatsu.strategies.kinds import load_player
 from takamatsu.strategies.lookup import resolve_one
-from takamatsu.strategies.players import load_player
 
 COLOURS = ["blue", "black", "purple", "red"]
 BOARD = {

@@ -48,6 +48,21 @@ class Summary(TypedDict):
 
 
 @dataclass
+class LeagueStandings:
+    played: int  # by this call
+    games: int  # that count
+    players: int
+    seed: int
+    rules: str
+    notice: str
+    strategies: list[Row]
+    matchups: list[Row]
+    failures: list[Row]
+    left_out: list[Row]
+    thinking: list[Row]
+
+
+@dataclass
 class Comparison:
     """Whether `a` is stronger than `b`. `advantage` is in win rate."""
 
@@ -173,6 +188,7 @@ class Checked(TypedDict, total=False):
     players: int
     games: int
     win_rate: Interval
+    undeclared_files: list[str]
 
 
 @dataclass

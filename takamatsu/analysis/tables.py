@@ -1,5 +1,6 @@
 """From a tally to the tables of a run."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -100,3 +101,15 @@ def cycles(tally: Tally, field: Field) -> list[list[str]]:
     searches = (networkx.simple_cycles(graph, length) for length in range(3, len(graph) + 1))
     rings = next(filter(None, (list(islice(search, _MOST_CYCLES)) for search in searches)))
     return sorted(ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings)
+
+
+def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
+    """The time that each entrant took. Runs from before it was kept have none."""
+    none = np.zeros(len(labels))
+    table = pd.DataFrame(
+        {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}
+    )
+    table = table[table.moves > 0].reset_index(drop=True)
+    return table.assign(
+        moves=np.ceil(table.moves).astype(int), seconds_per_move=table.seconds / table.moves
+    )

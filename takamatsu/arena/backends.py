@@ -4,13 +4,15 @@ import atexit
 import os
 import sys
 import uuid
+from abc import ABC, abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
+from takamatsu.strategies.data import DataFiles
 
 
 class _Job:
@@ -52,23 +54,27 @@ def dismiss_workers() -> None:
         _warm.pop().dismiss()
 
 
-class Backend(Protocol):
+class Backend(ABC):
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        return 1
 
+    @abstractmethod
     def submit(self, method: str, argument: Any) -> Future[Any]:
         """Call that method of a `Watchdog`. At most `size` tasks may be unfinished."""
+
+    def send(self, files: DataFiles) -> None:  # noqa: B027
+        """See to it that the workers can read these files."""
 
     def result(self, future: Future[Any]) -> Any:
         return future.result()
 
+    @abstractmethod
     def close(self) -> None: ...
 
 
 class ThisProcess(Backend):
     """No worker and no watchdog, so that a debugger can stop the game."""
-
-    size = 1
 
     def __init__(self) -> None:
         self.folder = str(Path.cwd())
@@ -89,9 +95,9 @@ class ThisProcess(Backend):
 
 
 class ThisMachine(Backend):
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, isolate: bool) -> None:
         folder = str(Path.cwd())
-        self.caller = Caller(uuid.uuid4().hex, folder, (*sys.path, folder))
+        self.caller = Caller(uuid.uuid4().hex, folder, (*sys.path, folder), isolate)
         self.jobs = [_idle_job() for _ in range(jobs)]
 
     @property
@@ -107,4 +113,5 @@ class ThisMachine(Backend):
             if job.busy:
                 job.dismiss()
             else:
+                job.thread.submit(job.watchdog.end_run)
                 _warm.append(job)

@@ -2,6 +2,8 @@
 
 import logging
 import platform
+import shutil
+import tempfile
 import threading
 import time
 import uuid
@@ -9,11 +11,16 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from takamatsu.arena.backends import Backend
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.errors import InputError, RunError, missing_extra
+from takamatsu.strategies.data import DataFiles
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
@@ -23,13 +30,14 @@ _SECONDS_BETWEEN_LOOKS = 1.0
 _node = threading.local()
 
 
-class Cluster:
-    def __init__(self, address: str) -> None:
+class Cluster(Backend):
+    def __init__(self, address: str, isolate: bool) -> None:
         try:
             import distributed
         except ImportError:
             raise missing_extra("--scheduler", "cluster") from None
-        self.address, self.caller = address, Caller(uuid.uuid4().hex)
+        self.address, self.caller = address, Caller(uuid.uuid4().hex, isolate=isolate)
+        self._sent: list[str] = []
         self._threads: dict[str, int] = {}  # by worker
         self._looked, self._waits = 0.0, False
         # Dask logs pages about what is said here in a line.
@@ -101,6 +109,33 @@ class Cluster:
         with self._explained():
             return self.executor.submit(_on_node, _RELEASE, method, self.caller, argument)
 
+    def send(self, files: DataFiles) -> None:
+        """Dask gives a plugin of its own to every worker once, also to those that join later."""
+        from distributed import WorkerPlugin
+
+        if (name := f"takamatsu-{self.caller.run}-{files.key}") in self._sent:
+            return
+        paths = (path for path in files.here.rglob("*") if path.is_file())
+        contents = {
+            p.relative_to(files.here).as_posix(): (p.read_bytes(), p.stat().st_mode) for p in paths
+        }
+        run, key = self.caller.run, files.key
+
+        class Delivery(WorkerPlugin):  # type: ignore[misc]
+            def __init__(self, contents: dict[str, tuple[bytes, int]]) -> None:
+                self.contents = contents
+
+            def setup(self, worker: object) -> None:
+                _unpack(_data_folder(run) / key, self.contents)
+                self.contents = {}
+
+            def teardown(self, worker: object) -> None:
+                shutil.rmtree(_data_folder(run), ignore_errors=True)
+
+        with self._explained():
+            self.client.register_plugin(Delivery(contents), name=name)
+        self._sent.append(name)
+
     def result(self, future: Future[Any]) -> Any:
         with self._explained():
             return future.result()
@@ -125,6 +160,8 @@ class Cluster:
     def close(self) -> None:
         with suppress(Exception):  # as when the scheduler is gone
             self.executor.shutdown(wait=False)
+            for name in () if self._is_lost else self._sent:
+                self.client.unregister_worker_plugin(name)
         with suppress(Exception):
             self.client.close(timeout=3)
         self._logger.setLevel(self._level)
@@ -148,8 +185,27 @@ def _check_same(machine: str, theirs: str, ours: str) -> None:
         )
 
 
-def _on_node(release: str, method: str, *arguments: Any) -> Any:
+@cache
+def _node_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="takamatsu-files-", ignore_cleanup_errors=True)
+
+
+def _data_folder(run: str) -> Path:
+    return Path(_node_folder().name, run)
+
+
+def _unpack(folder: Path, contents: dict[str, tuple[bytes, int]]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (data, mode) in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+        (folder / name).chmod(mode)
+
+
+def _on_node(release: str, method: str, caller: Caller, argument: Any) -> Any:
     _check_same("that joined the cluster", f"takamatsu {_RELEASE}", f"takamatsu {release}")
     if not hasattr(_node, "watchdog"):
         _node.watchdog = Watchdog()
-    return getattr(_node.watchdog, method)(*arguments)
+    return getattr(_node.watchdog, method)(
+        replace(caller, data_folder=str(_data_folder(caller.run))), argument
+    )

@@ -18,6 +18,7 @@ from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
 from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.field import sort_out
+from takamatsu.strategies.lookup import with_declared_files
 
 log = logging.getLogger("takamatsu")
 
@@ -32,14 +33,19 @@ class Arena:
     """Workers for the length of a `with` block."""
 
     def __init__(
-        self, jobs: int | None = None, scheduler: str | None = None, in_process: bool = False
+        self,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        in_process: bool = False,
+        isolate: bool = False,
     ) -> None:
         if in_process:
             self.backend: Backend = ThisProcess()
         elif scheduler:
-            self.backend = Cluster(scheduler)
+            self.backend = Cluster(scheduler, isolate)
         else:
-            self.backend = ThisMachine(jobs or cpu_count())
+            self.backend = ThisMachine(jobs or cpu_count(), isolate)
+        self.isolate = isolate
         self._reported: set[tuple[str, str]] = set()
 
     def __enter__(self) -> Self:
@@ -50,7 +56,29 @@ class Arena:
 
     def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
         """Return each entrant with its parameters, or why it does not load."""
-        return list(self.ask_each("describe", entrants))
+        loaded = self._describe(entrants)
+        for place, entrant in enumerate(loaded):
+            try:
+                # Files that its class names in a way that could not be read from the source:
+                if (
+                    isinstance(entrant, Entrant)
+                    and (whole := with_declared_files(entrant)) is not entrant
+                ):
+                    (loaded[place],) = self._describe([whole])
+            except InputError as error:
+                loaded[place] = InputError(f"{entrants[place].label}: {error}")
+        return loaded
+
+    def _describe(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
+        self._send_files(entrants)
+        results = zip(entrants, self.ask_each("describe", entrants))
+        # The copy of the files lasts only as long as the object that stands for it.
+        return [replace(r, data=e.data) if isinstance(r, Entrant) else r for e, r in results]
+
+    def _send_files(self, entrants: Iterable[Entrant]) -> None:
+        for entrant in entrants:
+            if entrant.data:
+                self.backend.send(entrant.data)
 
     def ask_each(self, method: str, arguments: Iterable[Any]) -> Iterator[Any]:
         """Call a method of `Watchdog` with each argument, on all workers. Answers come in order."""
@@ -74,6 +102,7 @@ class Arena:
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
         """Every game of the tasks, in chunks as they arrive. Raises if a strategy stops it."""
         work = _Work(self.backend, tasks)
+        self._send_files(entrant for task in work.waiting for entrant in task.match.entrants)
         while work.keep_busy():
             for future in wait(work.running, _TICK, FIRST_COMPLETED).done:
                 task, chunk = work.collect(future)

@@ -20,7 +20,7 @@ class Output(io.TextIOWrapper):
 
     def __init__(self, stderr: int) -> None:
         super().__init__(io.FileIO(2, "w", closefd=False), errors="backslashreplace")
-        self._stderr, self._lock = stderr, threading.RLock()
+        self.descriptor, self._lock = stderr, threading.RLock()
         self._unfinished: str | None = None  # whose line has not ended yet
         self.printed = Counter[str]()
 
@@ -45,7 +45,7 @@ class Output(io.TextIOWrapper):
                 )
                 self._unfinished = None
             with suppress(OSError):  # No game depends on whether anyone reads it.
-                os.write(self._stderr, shown.encode(self.encoding, "backslashreplace"))
+                os.write(self.descriptor, shown.encode(self.encoding, "backslashreplace"))
 
 
 def capture_output() -> Output:

@@ -17,7 +17,7 @@ from takamatsu.game.game import Game, from_deal
 from takamatsu.game.notation import Notation
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
-from takamatsu.strategies.players import Player
+from takamatsu.strategies.player import Player
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ import numpy as np
 from takamatsu.arena.match import Failure, Failures
 from takamatsu.arena.played import Played
 from takamatsu.arena.strikes import first_games_out
-from takamatsu.arena.tasks import IDLE, MANY_GAMES, ONE_GAME, Chunk, Task
+from takamatsu.arena.tasks import IDLE, MANY_GAMES, ONE_GAME, Chunk, Strike, Task
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.layout import HURRY, MOVE, NUMBER, PHASE, SEAT, Array
-from takamatsu.engine.loop import NEVER, advance
+from takamatsu.engine.layout import HURRY, MOVE, NUMBER, PHASE, POSITION, PULSE, SEAT, Array, offset
+from takamatsu.engine.loop import NEVER, VACANT, advance
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import TooManyMoves
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
@@ -24,10 +24,12 @@ from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
 from takamatsu.seeds import derive
 from takamatsu.strategies.entrants import Entrant, built_in
+from takamatsu.strategies.kinds import load_player
 from takamatsu.strategies.loader import own_traceback
-from takamatsu.strategies.players import Player, load_player
+from takamatsu.strategies.player import Crashed, Player, RaisedElsewhere
 
 _GAMES_AT_ONCE = 512
+_OVER = offset(POSITION, "over")
 
 
 class Runner:
@@ -44,6 +46,7 @@ class Runner:
         self.fixtures = new_fixtures(numbers, deals, self.seating)
         self.log = np.empty((len(numbers) * task.keep_moves, task.match.longest_game), np.int64)
         self.failures: Failures = {}
+        self.seconds = [0.0] * schedule.entrants  # that each has spent in Python
         self.stopped_by: Failure | None = None
         for entrant, first in first_games_out(task.failures, task.games).items():
             for game, seat in np.argwhere((self.seating == entrant) & (numbers[:, None] >= first)):
@@ -73,6 +76,9 @@ class Runner:
         if not one_by_one and any(player.likes_many_games for player in self.players.values()):
             stop = self._play_some(np.flatnonzero(self._may_overlap()), self._all_at_once)
         self._play_some(np.flatnonzero(self.fixtures["moves"][:stop] == 0), self._one_by_one)
+        thinking = {"seconds": np.array(self.seconds), "total": time.perf_counter() - start}
+        if self.stopped_by:  # which may have been after the game's last move
+            self.fixtures["moves"][self.stopped_by.game - self.task.games.start] = 0
         count = int(np.append(self.fixtures["moves"], 0).argmin())
         count -= count % self.task.unit
         games = self.fixtures[:count], self.lineups[:count], self.log[:count]
@@ -82,7 +88,23 @@ class Runner:
         result = self.task.finish(played) if count else None
         examples = {(f.entrant, f.cause): f for f in reversed(self.failures.values()) if f.detail}
         failures = (self.stopped_by,) if self.stopped_by else tuple(examples.values())
-        return Chunk(self.task.games[:count], result, time.perf_counter() - start, failures)
+        thinking["moves"] = self._moves_by_entrant(count)
+        return Chunk(
+            self.task.games[:count], result, time.perf_counter() - start, failures, thinking
+        )
+
+    def close(self) -> None:
+        for player in self.players.values():
+            player.close()
+
+    def _moves_by_entrant(self, count: int) -> Array:
+        fixtures, seating = self.fixtures[:count], self.seating[:count]
+        until = np.minimum(
+            fixtures["moves"][:, None], fixtures["forfeit_at"][:, : seating.shape[1]]
+        )
+        earlier = len(self.task.match.start["moves"]) if self.task.match.start else 0
+        moves = (until - earlier).clip(0) / seating.shape[1]
+        return np.bincount(seating.ravel(), moves.ravel(), len(self.seconds))
 
     def _may_overlap(self) -> Array:
         """By game: whether it is better played together with others."""
@@ -118,10 +140,13 @@ class Runner:
             while batch.advance():
                 slots = batch.waiting()
                 entrants = batch.players_to_move(slots)
-                replies = sum(
-                    self.players[entrant].reply_to_many(batch, slots[entrants == entrant])
-                    for entrant in np.unique(entrants).tolist()
-                )
+                replies = 0
+                for entrant in np.unique(entrants).tolist():
+                    asked = time.perf_counter()
+                    replies += self.players[entrant].reply_to_many(
+                        batch, slots[entrants == entrant]
+                    )
+                    self.seconds[entrant] += time.perf_counter() - asked
                 # Where turns have very many moves, only the earliest games get replies. The
                 # others would take too long, and are left for the next chunk.
                 if replies < len(slots) and self.heartbeat[HURRY]:
@@ -153,15 +178,37 @@ class Runner:
     def _ask_players(self) -> None:
         """The hot path of a plain Strategy, which is why it holds its names in locals."""
         slot, advance, heartbeat = self.slot, self.slot.batch.advance, self.heartbeat.data
+        position, clock, seconds = slot.position, time.perf_counter, self.seconds
         while advance():
             if heartbeat[NUMBER] != self.game:
                 self._begin_game()
             seat, move = heartbeat[SEAT], heartbeat[MOVE]
-            if move >= self.forfeit_at[seat]:
+            if position[_OVER]:
+                self._end_game(move)
+            elif move >= self.forfeit_at[seat]:
                 self._forfeit(seat, move)
             else:
+                asked = clock()
                 player = self.seated[seat] or self._take_seat(seat)
                 player.reply(slot, self.seats[seat], move)
+                seconds[self.entrants[seat]] += clock() - asked
+
+    def _end_game(self, move: int) -> None:
+        forfeited = [(self.game, seat.number) in self.failures for seat in self.seats]
+        # A failure in this very hook comes too late to change what the others are told.
+        forfeited = [
+            lost and self.failures[self.game, s].move < move for s, lost in enumerate(forfeited)
+        ]
+        for seat, player in zip(self.seats, self.seated):
+            if (
+                player
+                and self.wiring[self.entrants[seat.number]].sees_end
+                and move < self.forfeit_at[seat.number]
+            ):
+                self.heartbeat[SEAT], self.seated[seat.number] = seat.number, None
+                self.heartbeat[PULSE] += 1
+                player.end_game(seat, self.slot.result(seat, forfeited))
+        self.slot.record["fixture"] = VACANT
 
     def _begin_game(self) -> None:
         self.game, self.seats = int(self.heartbeat[NUMBER]), self.slot.seats()
@@ -186,7 +233,9 @@ class Runner:
         if game != self.game:
             self._begin_game()
         cause, detail = "error", own_traceback(error)
-        if isinstance(error, IllegalMove):
+        if isinstance(error, Crashed | RaisedElsewhere):
+            cause, detail = "crash" if isinstance(error, Crashed) else "error", str(error)
+        elif isinstance(error, IllegalMove):
             reply = int(self.slot.record["reply"])
             cause, detail = (
                 "illegal",
@@ -195,6 +244,8 @@ class Runner:
         failure = Failure(game, seat, move, self.entrants[seat], cause, detail)
         if self.task.match.on_error == "stop":
             self.stopped_by = failure
+        elif cause == "crash":
+            raise Strike(failure)
         else:
             self.failures[game, seat] = failure
             self._forfeit(seat, move)

@@ -1,6 +1,6 @@
 """What is sent to a worker, and what comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,8 @@ class Caller:
     run: str
     folder: str = ""
     path: tuple[str, ...] = ()
+    isolate: bool = False
+    data_folder: str = ""  # on a cluster; see `DataFiles.on_this_node`
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ class Chunk:
     result: Any = None
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()  # Under `stop`, one; else an example of each kind.
+    thinking: Mapping[str, Any] = field(default_factory=dict)  # "seconds" and "moves", by entrant
+
+
+class Strike(Exception):
+    """A player's own process has crashed. The watchdog counts that as it would a worker's crash."""
 
 
 def as_parquet(played: "Played") -> dict[str, bytes]:

@@ -1,25 +1,19 @@
-"""Starting a worker process, giving it jobs, and naming its hangs and crashes."""
+"""Giving a worker process its jobs, and naming its hangs and crashes."""
 
-import mmap
-import os
-import pickle
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
+from takamatsu.arena.launch import WorkerProcess
 from takamatsu.arena.match import Failure, Failures
-from takamatsu.arena.tasks import IDLE, LOADING, MANY_GAMES, ONE_GAME, Caller, Chunk, Task
+from takamatsu.arena.tasks import IDLE, LOADING, MANY_GAMES, ONE_GAME, Caller, Chunk, Strike, Task
 from takamatsu.engine.layout import (
     COMPILING,
-    HEARTBEAT_FIELDS,
     HURRY,
     MOVE,
     NUMBER,
@@ -28,23 +22,12 @@ from takamatsu.engine.layout import (
     SEAT,
 )
 from takamatsu.errors import InputError, RunError
-from takamatsu.processes import Child, open_closed_streams
 from takamatsu.strategies.entrants import Entrant
 
+_TICK = 0.01
 LOADING_SECONDS = 300.0
 HURRY_SECONDS = 2.0
 """After this long a worker starts no more games of a chunk, so little is ever unsaved."""
-
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-# The worker imports this very package, and nothing from the working folder until it is sent a job.
-_PROGRAM = """
-import sys
-sys.path[:] = sys.argv[2:]
-from takamatsu.arena.worker import main
-main(sys.argv[1])
-"""
 
 
 @dataclass
@@ -57,27 +40,15 @@ class Watchdog:
     """Has a worker process of its own, so that a crash takes no other worker down."""
 
     def __init__(self) -> None:
-        self._worker: Child | None = None
+        self._worker: WorkerProcess | None = None
         self._courier = ThreadPoolExecutor(1, "takamatsu")  # waits on the pipes
         self._retired = False
+        self._glimpses: list[tuple[int, int]] = []  # the game and the seat, at each tick of a job
 
-    def start(self) -> Child:
+    def start(self) -> WorkerProcess:
         if self._retired:
             raise RunError("The worker was stopped.")
-        if self._worker is None:
-            environment = {**dict.fromkeys(_ONE_THREAD, "1"), **os.environ, "PYTHONHASHSEED": "0"}
-            home, here = Path(__file__).parents[2], Path.cwd()
-            paths = [path for path in sys.path if here == home or Path(path).resolve() != here]
-            open_closed_streams()
-            try:
-                with tempfile.NamedTemporaryFile(prefix="takamatsu-", delete=False) as file:
-                    file.truncate(8 * HEARTBEAT_FIELDS)
-                    self._heartbeat = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-                self._heartbeat_path = Path(file.name)
-                program = [sys.executable, "-P", "-c", _PROGRAM, file.name, *paths, str(home)]
-                self._worker = Child(program, env=environment)
-            except OSError as error:
-                raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
+        self._worker = self._worker or WorkerProcess(sys.path)
         return self._worker
 
     def kill(self, retire: bool = False) -> None:
@@ -85,8 +56,12 @@ class Watchdog:
         worker, self._worker = self._worker, None
         if worker:
             worker.kill()
-            with suppress(OSError):
-                self._heartbeat_path.unlink()
+
+    def end_run(self) -> None:
+        """Have the worker end the programs of its last run, and forget its plugins."""
+        with suppress(_Lost, RunError):
+            if self._worker:
+                self._watch(Caller(""), LOADING_SECONDS, "collect", list)
 
     def describe(self, caller: Caller, entrant: Entrant) -> Entrant | InputError:
         for last_try in (False, True):  # An idle worker may have died since its last task.
@@ -116,10 +91,14 @@ class Watchdog:
         """Play a task, starting again after each hang or crash with that seat's fate known."""
         match, one_by_one, accidents = task.match, False, 0
         stopped_by = None
+        failure: Failure | None
         while task.games:
             try:
                 chunk = self._watch(caller, match.move_timeout, "play", task, one_by_one)
+                chunk = replace(chunk, thinking=_thinking(task, chunk, self._glimpses))
                 return replace(chunk, failures=chunk.failures or stopped_by or ()), task.failures
+            except Strike as strike:
+                failure = strike.args[0]
             except _Lost as lost:
                 failure = _blame(task, lost)
                 one_by_one |= lost.heartbeat[PHASE] == MANY_GAMES
@@ -139,10 +118,11 @@ class Watchdog:
 
     def _watch(self, caller: Caller, move_timeout: float, *job: Any) -> Any:
         """Have the worker do a job. Raises `_Lost` if it dies, or if its pulse stops for long."""
-        worker, heartbeat = self.start(), self._heartbeat
+        worker = self.start()
+        heartbeat, self._glimpses = worker.heartbeat, []
         heartbeat[HURRY], heartbeat[PHASE] = 0, IDLE
-        answer = self._courier.submit(_exchange, worker, (caller, cloudpickle.dumps(job)))
-        seen, stuck, playing, tick = None, 0.0, 0.0, min(0.05, move_timeout / 2)
+        answer = self._courier.submit(worker.exchange, caller, job)
+        seen, stuck, playing, tick = None, 0.0, 0.0, min(_TICK, move_timeout / 2)
         cause = "crash"
         # Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
         while not wait([answer], timeout=tick).done and worker.process.poll() is None:
@@ -150,6 +130,8 @@ class Watchdog:
             stuck = stuck + tick if seen == (heartbeat[PULSE], phase) else 0.0
             seen = heartbeat[PULSE], phase
             playing += tick * (phase in (ONE_GAME, MANY_GAMES))
+            if phase == ONE_GAME:
+                self._glimpses.append((heartbeat[NUMBER], heartbeat[SEAT]))
             heartbeat[HURRY] = playing > HURRY_SECONDS
             if stuck > (move_timeout if phase in (ONE_GAME, MANY_GAMES) else LOADING_SECONDS):
                 cause = "timeout"
@@ -164,15 +146,6 @@ class Watchdog:
         raise _Lost(cause, last_seen)
 
 
-def _exchange(worker: Child, message: object) -> tuple[Any, Exception | None] | None:
-    """Send a job, and return its result and its error; or None if the worker is gone."""
-    with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
-        pickle.dump(message, worker.input)
-        worker.input.flush()
-        return pickle.load(worker.output)
-    return None
-
-
 def _blame(task: Task, lost: _Lost) -> Failure | None:
     """The move that was being made, unless something else must have killed the worker."""
     if lost.heartbeat[PHASE] != ONE_GAME or lost.heartbeat[NUMBER] not in task.games:
@@ -182,3 +155,20 @@ def _blame(task: Task, lost: _Lost) -> Failure | None:
     if lost.cause == "crash" and task.match.entrants[entrant].origin == "built-in":
         return None
     return Failure(game, seat, lost.heartbeat[MOVE], entrant, lost.cause)
+
+
+def _thinking(task: Task, chunk: Chunk, glimpses: list[tuple[int, int]]) -> dict[str, Any]:
+    """Add the time of the compiled players, which the game loop does not stop to measure.
+
+    They share what the others have left, by how often the watchdog saw each at its move.
+    """
+    seconds, moves = chunk.thinking["seconds"].copy(), chunk.thinking["moves"]
+    seen = np.full(len(moves), 0.5)
+    if glimpses := [(game, seat) for game, seat in glimpses if game in task.games]:
+        games, seats = np.array(glimpses).T
+        seen += np.bincount(
+            task.match.schedule.seating(games)[2][range(len(games)), seats], minlength=len(seen)
+        )
+    weights = seen * (seconds == 0) * (moves > 0)
+    seconds += weights / max(weights.sum(), 1e-9) * max(chunk.thinking["total"] - seconds.sum(), 0)
+    return {"seconds": seconds, "moves": moves}

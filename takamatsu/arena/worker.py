@@ -13,27 +13,34 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from takamatsu.arena.isolation import Guest, IsolatedPlayer, end_isolated_players
 from takamatsu.arena.output import Output, capture_output
 from takamatsu.arena.runner import Runner
 from takamatsu.arena.tasks import IDLE, LOADING, Caller, Chunk, Task
 from takamatsu.engine.jit.compiler import watch_compiler
 from takamatsu.engine.layout import COMPILING, HEARTBEAT_FIELDS, PHASE, PULSE
+from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
 from takamatsu.processes import open_closed_streams
+from takamatsu.strategies.data import DataFiles
 from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.kinds import load_player
 from takamatsu.strategies.modules import forget_plugins
-from takamatsu.strategies.players import Player, load_player
+from takamatsu.strategies.player import Player
+from takamatsu.strategies.program import Process, end_programs
 from takamatsu.strategies.world import World, forget_users_modules
 
 heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64)  # In a worker, `main` shares it with the parent.
 _entrant_packages: set[str] = set()  # those that were named as module:Class in this run
+_isolated: Callable[[Entrant], Player] | None = None  # loads a plugin, in a run with --isolate
 
 
 def main(heartbeat_path: str) -> None:
@@ -47,7 +54,8 @@ def main(heartbeat_path: str) -> None:
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     output, own_path, run = _shield_streams(), sys.path.copy(), None
     sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
-    watch_compiler(lambda: _count_compilers(1), lambda: _count_compilers(-1))
+    watch_compiler(lambda: _stop_clock(1), lambda: _stop_clock(-1))
+    Process.stop_clock = _stop_clock
     gc.freeze()  # Collections need not look through numba's many objects again and again.
     while jobs.peek(1):
         caller, job = pickle.load(jobs)
@@ -58,8 +66,8 @@ def main(heartbeat_path: str) -> None:
         answers.flush()
 
 
-def _count_compilers(change: int) -> None:
-    """Tell the parent when numba is at work, which does not count against a move's time."""
+def _stop_clock(change: int) -> None:
+    """Tell the parent, with 1 and then -1, of time that is no move's: compiling, or starting."""
     heartbeat[COMPILING] += change
     heartbeat[PULSE] += heartbeat[COMPILING] == 0
 
@@ -81,6 +89,15 @@ def _no_debugger(*args: object, **kwargs: object) -> None:
 
 def _begin_run(caller: Caller, own_path: list[str], output: Output) -> None:
     """Become as a new worker would be, in the parent's folder and with its import path."""
+    global _isolated
+    end_programs()
+    end_isolated_players()
+    DataFiles.on_this_node = caller.data_folder
+    _isolated = (
+        partial(IsolatedPlayer, caller=caller, path=own_path, stderr=output.descriptor)
+        if caller.isolate
+        else None
+    )
     forget_plugins()
     forget_users_modules(_entrant_packages)
     _entrant_packages.clear()
@@ -98,7 +115,7 @@ def _answer(job: bytes) -> bytes:
         name, *arguments = pickle.loads(job)
         return bytes(cloudpickle.dumps((JOBS[name](*arguments), None)))
     except Exception as error:
-        if not isinstance(error, InputError | RunError):
+        if not isinstance(error, InputError | RunError | IllegalMove):
             error.add_note(f"In the worker:\n{traceback.format_exc()}")
         return bytes(cloudpickle.dumps((None, error)))
     finally:
@@ -108,6 +125,8 @@ def _answer(job: bytes) -> bytes:
 def _load(entrant: Entrant) -> Player:
     heartbeat[PULSE] += 1
     heartbeat[PHASE] = LOADING
+    if _isolated and entrant.origin not in ("built-in", "program"):
+        return _isolated(entrant)
     if entrant.origin == "module":
         _entrant_packages.add(entrant.target.partition(".")[0])
     return load_player(entrant)
@@ -122,7 +141,8 @@ def describe(entrant: Entrant) -> Entrant | InputError:
 
 
 def play(task: Task, one_by_one: bool) -> Chunk:
-    return Runner(task, _load, heartbeat).play(one_by_one)
+    with closing(Runner(task, _load, heartbeat)) as runner:
+        return runner.play(one_by_one)
 
 
 def collect(work: Callable[[], Iterable[Any]]) -> list[Any]:
@@ -133,4 +153,9 @@ def collect(work: Callable[[], Iterable[Any]]) -> list[Any]:
     return results
 
 
-JOBS: dict[str, Callable[..., Any]] = {"describe": describe, "play": play, "collect": collect}
+JOBS: dict[str, Callable[..., Any]] = {
+    "describe": describe,
+    "play": play,
+    "collect": collect,
+    "host": Guest().serve,
+}

@@ -90,6 +90,9 @@ move_timeout = click.option(
     metavar="SECONDS",
     help="The longest a move may take. Default: 60.",
 )
+isolate = click.option(
+    "--isolate", is_flag=True, default=None, help="Give each plugin a process of its own."
+)
 failures = _all(
     click.option(
         "--on-error",
@@ -97,6 +100,7 @@ failures = _all(
         help="What a failing strategy does to the run. Default: stop.",
     ),
     move_timeout,
+    isolate,
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")
 output = _all(

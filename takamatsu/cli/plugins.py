@@ -31,17 +31,22 @@ def strategies(as_json: bool) -> None:
     click.option(
         "--kind",
         default="python",
-        type=click.Choice(["python", "rating", "compiled"]),
+        type=click.Choice(["python", "rating", "compiled", "program"]),
         help="Default: python.",
     ),
     example="new my_bot --kind rating",
 )
 def new(name: str, kind: str) -> None:
-    """Write a working plugin to strategies/NAME.py."""
+    """Write a working strategy to strategies/NAME.py.
+
+    A program is in JavaScript, as NAME.js, unless NAME ends in .py.
+    """
     from takamatsu.strategies.catalogue import new_plugin
+    from takamatsu.strategies.lookup import how_to_enter
 
     path = new_plugin(name, kind)
-    log.info("Wrote %s. To try it: %s", path, command_line("check", path.stem))
+    advice = how_to_enter(path) if kind == "program" else f"try: {command_line('check', path.stem)}"
+    log.info("Wrote %s. Now %s", path, advice)
 
 
 @command(
@@ -53,6 +58,7 @@ def new(name: str, kind: str) -> None:
     options.debug,
     options.as_json,
     options.move_timeout,
+    options.isolate,
     options.workers,
     example="check my_bot\ncheck class_of_2026/ --move-timeout 2",
 )
@@ -74,10 +80,10 @@ def check(
     from takamatsu.rules import notice
     from takamatsu.run.options import options as checked_options
     from takamatsu.run.options import read_rules
-    from takamatsu.study.check import check as check_all
+    from takamatsu.study.check import check_each
 
     chosen, ruleset = checked_options(**given), read_rules(rules, set)
-    result = check_all(
+    result = check_each(
         strategies, ruleset, chosen, debug, lambda r: show(() if as_json else checked(r))
     )
     passed = (

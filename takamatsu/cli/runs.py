@@ -13,6 +13,11 @@ from takamatsu.files import new_path
 if TYPE_CHECKING:
     from takamatsu.run.results import Run
 
+_TABLES = (
+    *("standings", "seats", "colours", "matchups", "order_effects"),
+    *("cycles", "profiles", "forfeits", "thinking"),
+)
+
 
 def _lineups(context: object, option: object, text: str | None) -> int | str | None:
     try:
@@ -91,27 +96,78 @@ def resume(run: Path, as_json: bool, csv: Path | None, **chosen: Any) -> None:
 )
 def report(run: Path, out: Path) -> None:
     """Write the page of a saved run."""
-    from takamatsu.run.outputs import write_report
     from takamatsu.run.results import load
 
-    write_report(load(run), out)
+    load(run).report(out)
     log.info("Wrote %s.", out)
 
 
+@command(
+    click.argument("folder", type=PATH, metavar="DIR"),
+    options.strategies,
+    click.option(
+        "--remove", multiple=True, metavar="NAME", help="Withdraw an entrant. Repeatable."
+    ),
+    options.players(),
+    options.games("Games for each entrant. Default: 1,000."),
+    options.seed,
+    options.ruleset,
+    options.output,
+    click.option(
+        "--move-timeout",
+        type=float,
+        metavar="SECONDS",
+        help="The longest a move may take. Default: 10.",
+    ),
+    options.isolate,
+    options.workers,
+    example="league spring submissions/ greedy\nleague spring --remove alice",
+)
+def league(
+    folder: Path,
+    strategies: tuple[str, ...],
+    remove: tuple[str, ...],
+    as_json: bool,
+    csv: Path | None,
+    **chosen: Any,
+) -> None:
+    """Keep standings over time, and write them as a page.
+
+    Each call plays only what new or changed entrants need. A bot that fails forfeits.
+    """
+    from takamatsu.render import league as words
+    from takamatsu.render.data import write_records
+    from takamatsu.render.pages import write_page
+    from takamatsu.run.league import league as update
+
+    result = update(folder, strategies, remove, **given(chosen))
+    write_page(folder / "index.html", f"League: {folder.resolve().name}", [*words.page(result)])
+    if csv:
+        write_records(
+            csv, {name: rows for name, rows in vars(result).items() if isinstance(rows, list)}
+        )
+    answer(vars(result), words.overview(result), as_json)
+    log.info(
+        "Played %s games. The page to publish is %s.", f"{result.played:,}", folder / "index.html"
+    )
+
+
 def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | None = None) -> None:
+    from takamatsu.render import data
     from takamatsu.render.summary import everything
 
-    document = run.summary()
+    document, thinking = run.summary(), data.as_json(run.thinking)
     try:  # Files come first, since `| head` ends the command while it prints.
         if csv or saved_in:
             from takamatsu.run import outputs
         if csv:
-            outputs.write_tables(run, csv)
+            data.write_csv(csv, {name: getattr(run, name) for name in _TABLES})
+            outputs.write_rows(run._chunks, csv)
         chart = saved_in and outputs.write_chart(document, saved_in)
     finally:
-        answer(document, everything(document), as_json)
+        answer({**document, "thinking": thinking}, everything(document, thinking), as_json)
     if chart:
         log.info("Saved the games and %s.", chart)
 
 
-COMMANDS = [tournament, summary, resume, report]
+COMMANDS = [tournament, summary, resume, report, league]

@@ -155,7 +155,7 @@ class Slot:
         self._game = memory[offset(SLOT, "game") :]
         self.position = self._game[: POSITION.itemsize]
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
-        self._streams = [memory[start:] for start in starts[: self.notation.players]]
+        self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
 
     def seats(self) -> list[Seat]:
@@ -168,8 +168,11 @@ class Slot:
 
     def view(self, seat: Seat, move: int) -> View:
         """Return what the seat that waits at move number `move` may know."""
-        moves = self.notation.moves(self.position, self._streams[seat.number])
+        moves = self.notation.moves(self.position, self.streams[seat.number])
         return View(seat, bytes(self.position), bytes(self._history[:move]), moves)
+
+    def history(self, moves: int) -> bytes:
+        return bytes(self._history[:moves])
 
     def step(self, move: Move) -> None:
         try:

@@ -4,6 +4,7 @@ import os
 import random
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
+from copy import deepcopy
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -23,6 +24,10 @@ from takamatsu.seeds import derive, fresh_seed
 
 _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
     offset(POSITION, field) for field in ("seat", "over", "round", "discards", "discard_count")
+)
+_FACTS = (
+    *("seat", "players", "colour", "colours", "round", "last_round"),
+    *("row", "discards", "markers", "hidden_counts", "hidden", "board"),
 )
 
 
@@ -457,6 +462,23 @@ class View:
     def history(self) -> list[Move]:
         """The moves so far."""
         return [self._seat.notation[code] for code in memoryview(self._log).cast("q")]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all that the view knows as JSON data. Moves are as in a record, with their gains.
+
+        >>> sorted(takamatsu.Game().view().to_dict()["moves"][0])
+        ['destination', 'gain', 'group', 'origin', 'rival_gain', 'scorer']
+        """
+        lists = {"history": self.history, "moves": self.moves}
+        rules = {"rules": self.rules.model_dump(mode="json")}
+        return (
+            deepcopy(self._facts())
+            | {k: [m._with_gains() for m in v] for k, v in lists.items()}
+            | rules
+        )
+
+    def _facts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FACTS}
 
     def sample(self) -> Game:
         """Return a game that agrees with this view, with the unknown cards dealt from `rng`.

@@ -63,6 +63,13 @@ class Move:
         """The move as a record holds it."""
         return {"origin": self.origin, "destination": self.destination, "group": dict(self.group)}
 
+    def _with_gains(self) -> dict[str, Any]:
+        return self._as_step() | {
+            "gain": self.gain,
+            "rival_gain": self.rival_gain,
+            "scorer": self.scorer,
+        }
+
     def __getstate__(self) -> tuple[Any, ...]:
         return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)
 

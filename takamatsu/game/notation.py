@@ -1,5 +1,6 @@
 """Translating between the names of a ruleset and the numbers that the engine plays with."""
 
+import json
 import sys
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
@@ -54,6 +55,9 @@ class Notation(dict[int, Move]):
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
         # Moves share their parts, which keeps more of them in the processor's cache.
         self._group = cache(self._frozen_group)
+        self.as_json = lru_cache(_MOST_CACHED_MOVES)(
+            lambda code: json.dumps(self[code]._with_gains())
+        )
         self._points = cache(lambda price: price / self.scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,6 +73,10 @@ class Notation(dict[int, Move]):
         values = self.rooms[_origin_of(code)], destination, group, size, scorer, *gains
         self[code] = move = fill(object.__new__(Move), *values, code, self.rules)
         return move
+
+    @cached_property
+    def rules_as_json(self) -> dict[str, Any]:
+        return self.rules.model_dump(mode="json")
 
     @cached_property
     def net(self) -> "LoadedNet":

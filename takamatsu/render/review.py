@@ -63,8 +63,8 @@ def reason(judgement: Judgement, difference: Difference) -> str:
         "misses points": f"{best} would have brought {count} home for {cards}.",
         "misses a set-up": f"{best} would have set up {cards} for {who} within a round.",
         "misses a bad card for a rival": f"{best} would have led to {who} taking {cards}.",
-        "ends the game too soon": f"With {cards}, {who} triggers the end too soon. {best} was better.",
-        "lets a rival end the game": f"This lets {who} take {cards} and trigger the end. {stops}",
+        "ends the game too soon": f"With {cards}, {who} ends it too soon. {best} was better.",
+        "lets a rival end the game": f"This lets {who} trigger the end with {cards}. {stops}",
         "misses the end": f"{best} would have let {who} take {cards} and trigger the end.",
     }[difference.kind]
 

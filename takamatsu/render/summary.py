@@ -6,7 +6,7 @@ from takamatsu.analysis.profiles import TRAITS
 from takamatsu.analysis.results import Row, Summary
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.render.blocks import Block, Heading, Table, Text
-from takamatsu.render.words import amount, counted, listed, ordinal, points, span
+from takamatsu.render.words import amount, counted, listed, moment, ordinal, points, span
 
 _MOST_IN_GRID = 12
 _MOST_EFFECTS = 3
@@ -32,8 +32,7 @@ def overview(summary: Summary) -> Iterator[Block]:
         yield Text(f"The round limit stopped {capped}, and the score then counted.")
 
 
-def standings(summary: Summary) -> Iterator[Block]:
-    entrants = summary["strategies"]
+def standings(entrants: list[Row], players: int) -> Iterator[Block]:
     if not entrants:
         return
     shares_seats = any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
@@ -52,28 +51,43 @@ def standings(summary: Summary) -> Iterator[Block]:
     yield Heading("Standings")
     yield Table(list(rows[0]), [list(row.values()) for row in rows])
     several = " An entrant with several seats wins more games than that." if shares_seats else ""
-    yield Text(f"A fair win rate is {1 / summary['players']:.1%} for each seat held.{several}")
+    yield Text(f"A fair win rate is {1 / players:.1%} for each seat held.{several}")
     if any(row["tied_with_next"] for row in entrants):
         yield Text("~ The data cannot yet tell this entrant from the next one down.")
+
+
+def thinking(times: list[Row]) -> Iterator[Block]:
+    slowest = sorted(times, key=lambda row: -row["seconds_per_move"])
+    if slowest:
+        each = ", ".join(f"{row['name']} {moment(row['seconds_per_move'])}" for row in slowest)
+        yield Text(f"Thinking time for a move: {each}.")
+
+
+def forfeits(rows: list[Row]) -> Iterator[Block]:
+    if rows:
+        cells = [[row["name"], row["cause"], f"{row['seats']:,}"] for row in rows]
+        yield Table(["Strategy", "Cause", "Seats forfeited"], cells, names=2)
+    for out in (row for row in rows if row["cause"] == DISQUALIFIED):
+        own = [row for row in rows if row["name"] == out["name"] and row["cause"] in _STRIKES]
+        strikes = [f"{row['seats']} {_STRIKES[row['cause']][row['seats'] > 1]}" for row in own]
+        yield Text(f"{out['name']}: {listed(strikes) or 'three strikes'}, then disqualified.")
+
+
+def left_out(rows: list[Row]) -> Iterator[Block]:
+    for row in rows:
+        yield Text(f"{row['name']} was left out: {row['reason'].splitlines()[-1].strip()}")
 
 
 def failures(summary: Summary) -> Iterator[Block]:
     if summary["forfeits"] or summary["left_out"]:
         yield Heading("Failures")
+    yield from forfeits(summary["forfeits_by_strategy"])
     if summary["forfeits"]:
-        forfeits = summary["forfeits_by_strategy"]
-        rows = [[r["name"], r["cause"], f"{r['seats']:,}"] for r in forfeits]
-        yield Table(["Strategy", "Cause", "Seats forfeited"], rows, names=2)
-        for out in (row for row in forfeits if row["cause"] == DISQUALIFIED):
-            own = [r for r in forfeits if r["name"] == out["name"] and r["cause"] in _STRIKES]
-            strikes = [f"{r['seats']} {_STRIKES[r['cause']][r['seats'] > 1]}" for r in own]
-            yield Text(f"{out['name']}: {listed(strikes)}, then disqualified.")
         yield Text(
             f"{counted(summary['forfeits'], 'game')} had a forfeit. They count in the standings; "
             "they and their rotations are left out of the seat and colour figures."
         )
-    for row in summary["left_out"]:
-        yield Text(f"{row['name']} was left out: {row['reason'].splitlines()[-1].strip()}")
+    yield from left_out(summary["left_out"])
 
 
 def matchups(summary: Summary) -> Iterator[Block]:
@@ -143,8 +157,10 @@ def profiles(summary: Summary) -> Iterator[Block]:
         yield Table(["Strategy", *TRAITS.values()], rows)
 
 
-def everything(summary: Summary) -> Iterator[Block]:
+def everything(summary: Summary, times: list[Row]) -> Iterator[Block]:
     yield from overview(summary)
     if summary["games"]:
-        for section in (standings, failures, matchups, profiles, seats_and_colours):
+        yield from standings(summary["strategies"], summary["players"])
+        yield from thinking(times)
+        for section in (failures, matchups, profiles, seats_and_colours):
             yield from section(summary)

@@ -70,19 +70,24 @@ def charts(summary: Summary) -> dict[str, Chart]:
         fair = "fair", 1 / summary["players"]
         return _dots(name, f"Win rate by {by}", labels, figures, fair, reading)
 
-    ratings = pd.DataFrame(entrants, columns=["rating", "rating_low", "rating_high"])
-    odds = "An entrant 200 points ahead of another finishes above it three times in four."
     found = [
         win_rates("win_rates", "strategy", names, entrants),
         win_rates("seats", "seat", [ordinal(row["seat"]) for row in seats], seats),
         win_rates("colours", "colour", [row["colour"] for row in colours], colours),
-        _dots("ratings", "Rating", names, ratings, ("average", AVERAGE), odds, "{:.0f}"),
-        _matchups(summary["matchups"], names),
+        ratings_chart(entrants),
+        matchups_chart(summary["matchups"], names),
     ]
     return {chart.name: chart for chart in found}
 
 
-def _matchups(rows: list[Row], names: list[str]) -> Chart:
+def ratings_chart(entrants: list[Row]) -> Chart:
+    ratings = pd.DataFrame(entrants, columns=["rating", "rating_low", "rating_high"])
+    odds = "An entrant 200 points ahead of another finishes above it three times in four."
+    names = [row["name"] for row in entrants]
+    return _dots("ratings", "Rating", names, ratings, ("average", AVERAGE), odds, "{:.0f}")
+
+
+def matchups_chart(rows: list[Row], names: list[str]) -> Chart:
     above = pd.DataFrame(rows, columns=["name", "opponent", "above"])
     grid = above.pivot(index="name", columns="opponent", values="above")
     draw = partial(
@@ -99,11 +104,12 @@ def _matchups(rows: list[Row], names: list[str]) -> Chart:
     return Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8))
 
 
-def page(summary: Summary, rules: Rules, repeat: Repeat) -> Iterator[Block]:
+def page(summary: Summary, thinking: list[Row], rules: Rules, repeat: Repeat) -> Iterator[Block]:
     yield from text.overview(summary)
     if summary["games"]:
         chart, several = charts(summary), len(summary["strategies"]) > 1
-        yield from text.standings(summary)
+        yield from text.standings(summary["strategies"], summary["players"])
+        yield from text.thinking(thinking)
         yield from [chart["win_rates"], chart["ratings"]] if several else []
         yield from text.failures(summary)
         yield from text.matchups(summary)

@@ -1,16 +1,17 @@
 """The answers of `compare` and `check`, as blocks."""
 
+import json
 from collections.abc import Iterator
 from textwrap import indent
 
 from takamatsu.analysis.results import Checked, Comparison
 from takamatsu.render.blocks import Block, Code, Text
-from takamatsu.render.words import counted, points, share
+from takamatsu.render.words import counted, listed, moment, points, share
 
 FIXES = {
     "load": "Fix what the message says; the file must import cleanly and define one strategy.",
     "error": "Fix the line in the traceback.",
-    "illegal": "Return one of the moves that you were given.",
+    "illegal": "Give one of the moves that you were offered.",
     "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
     "timeout": "Look for an endless loop, or raise --move-timeout.",
     "state": (
@@ -63,10 +64,15 @@ def comparison(result: Comparison) -> Iterator[Block]:
 
 def checked(report: Checked) -> Iterator[Block]:
     if report["ok"]:
-        seconds = report["seconds_per_move"]
-        time = f"{seconds * 1e3:,.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:,.1f} us"
+        time = moment(report["seconds_per_move"])
         strength = f"wins {share(**report['win_rate'])} against {report['players'] - 1} greedy"
         yield Text(f"{report['name']} is legal and repeats; {time} a move; {strength}.", tag="ok")
+        if files := report["undeclared_files"]:
+            yield Text(
+                f"It opens {listed(files)}, which a run would not store, nor send to a cluster. "
+                f"Add to its class: data_files = {json.dumps(files, ensure_ascii=False)}",
+                tag="warning",
+            )
     else:
         yield Text(report["name"], tag="FAILED")
         yield Code(indent(f"{report['detail']}\n{report['fix']}", "    "))

@@ -65,3 +65,9 @@ def figure(row: Any, unit: str) -> str:
     if unit == "points":
         return f"{points(*values)} points"
     return share(*values) if unit else amount(*values)
+
+
+def moment(seconds: float) -> str:
+    """A short time, to two digits."""
+    unit, length = next((u for u in (("s", 1), ("ms", 1e-3)) if seconds >= u[1]), ("us", 1e-6))
+    return f"{float(f'{seconds / length:.2g}'):g} {unit}"

@@ -40,7 +40,10 @@ def missing(record: SavedGames, total: int) -> list[range]:
 
 
 def play_missing(
-    arena: Arena, work: Iterable[tuple[Task, SavedGames]], progress: Progress | None
+    arena: Arena,
+    work: Iterable[tuple[Task, SavedGames]],
+    progress: Progress | None,
+    thinking: SavedGames | None = None,
 ) -> None:
     """Play the games of each task that its record lacks, and add them to it as they arrive."""
     tasks = []
@@ -51,6 +54,8 @@ def play_missing(
             progress.skip(len(task.games) - sum(map(len, gaps)))
     for task, chunk in arena.play(tasks):
         task.tag.add(chunk.games, chunk.result)
+        if thinking:
+            thinking.add(chunk.games, dict(chunk.thinking))
         if progress:
             progress.advance(len(chunk.games), chunk.seconds)
 

@@ -38,6 +38,7 @@ class Options(Model):
     scheduler: StrictStr | None = None
     on_error: Literal["stop", "forfeit"] = "stop"
     move_timeout: Annotated[float, Field(gt=0, le=10**6)] = 60.0
+    isolate: bool = False
     margin: Share = 0.02
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     tolerance: Share = 0.01
@@ -55,7 +56,7 @@ class Options(Model):
         return Repeat(command(name, *words, **given | more), self.seed, files)
 
     def arena(self) -> Arena:
-        return Arena(self.jobs, self.scheduler)
+        return Arena(self.jobs, self.scheduler, isolate=self.isolate)
 
     def match(
         self,

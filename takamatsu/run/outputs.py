@@ -1,13 +1,14 @@
 """A run's results as files: its chart, its tables and its page."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from takamatsu.analysis.results import Summary
+from takamatsu.analysis.results import Row, Summary
 from takamatsu.files import write_whole
 from takamatsu.render import tournament
 from takamatsu.render.blocks import Repeat
@@ -15,24 +16,13 @@ from takamatsu.render.charts import picture
 from takamatsu.render.data import write_csv
 from takamatsu.rules import is_standard
 from takamatsu.run.options import options
-from takamatsu.run.results import Run
 from takamatsu.run.stored import entrant_of
-from takamatsu.store.chunks import games_between
+from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.manifest import Manifest, StoredEntrant
 
 log = logging.getLogger("takamatsu")
 
 SPREADSHEET_ROWS = (1 << 20) - 1  # below the header
-_TABLES = (
-    "standings",
-    "seats",
-    "colours",
-    "matchups",
-    "order_effects",
-    "cycles",
-    "profiles",
-    "forfeits",
-)
 
 
 def write_chart(summary: Summary, folder: Path) -> Path:
@@ -41,20 +31,19 @@ def write_chart(summary: Summary, folder: Path) -> Path:
     return path
 
 
-def write_tables(run: Run, folder: Path) -> None:
-    write_csv(folder, {name: getattr(run, name) for name in _TABLES})
-    for kind in reversed(run._chunks.kinds):
-        write_csv(folder, {kind: _first_rows(run, kind)})
+def write_rows(chunks: Chunks, folder: Path) -> None:
+    for kind in reversed(chunks.kinds):
+        write_csv(folder, {kind: _first_rows(chunks, kind)})
 
 
-def _first_rows(run: Run, kind: str) -> pd.DataFrame:
+def _first_rows(chunks: Chunks, kind: str) -> pd.DataFrame:
     """Return as many whole games as a spreadsheet can hold, and say so if that is not all."""
     tables, rows = [], 0
-    for table in run._chunks.tables(kind):
+    for table in chunks.tables(kind):
         tables.append(table)
         if (rows := rows + len(table)) > SPREADSHEET_ROWS:
             break
-    table = pa.concat_tables(tables or [run._chunks.whole(kind)])
+    table = pa.concat_tables(tables or [chunks.whole(kind)])
     if rows > SPREADSHEET_ROWS:
         end = table["game"][SPREADSHEET_ROWS].as_py()
         table = games_between(table, 0, end)
@@ -68,20 +57,22 @@ def _first_rows(run: Run, kind: str) -> pd.DataFrame:
     return table.to_pandas(types_mapper={pa.int32(): pd.Int32Dtype()}.get)
 
 
-def write_report(run: Run, path: Path) -> None:
+def write_report(
+    path: Path, summary: Summary, thinking: list[Row], manifest: Manifest, folder: Path | None
+) -> None:
     from takamatsu.render.pages import check_page_path, write_page
 
     check_page_path(path)
-    blocks = tournament.page(
-        run.summary(), run.rules, _repeat(run._manifest, Path(run.path.name if run.path else ""))
+    repeat = _repeat(manifest, Path(os.path.relpath(folder or ".")))
+    write_page(
+        path, "Takamatsu tournament", [*tournament.page(summary, thinking, manifest.rules, repeat)]
     )
-    write_page(path, "Takamatsu tournament", list(blocks))
 
 
 def _repeat(manifest: Manifest, folder: Path) -> Repeat:
     plan, start = manifest.schedule, manifest.start and folder / "start.json"
     files = ["rules.toml"] * (not start and not is_standard(manifest.rules))
-    stored = manifest.model_dump(include={"seed", "on_error", "move_timeout"})
+    stored = manifest.model_dump(include={"seed", "on_error", "move_timeout", "isolate"})
     chosen = options(players=plan.players, games=plan.deals * plan.players, **stored)
     flags = {
         "gauntlet": plan.gauntlet,

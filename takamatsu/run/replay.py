@@ -22,7 +22,7 @@ from takamatsu.rules import Rules, load_rules
 from takamatsu.run import stored
 from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.manifest import Manifest, read_manifest
-from takamatsu.strategies.sources import read_sources
+from takamatsu.strategies.lookup import resolve_one
 
 log = logging.getLogger("takamatsu")
 
@@ -100,14 +100,21 @@ def check_game(manifest: Manifest, game: int) -> None:
         raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
-def replay_game(match: Match, game: int, rows: Rows, folder: Path | None) -> dict[str, Any]:
-    return _record(Arena(jobs=1), match, game, rows, folder)
+def replay_game(
+    match: Match, game: int, rows: Rows, folder: Path | None, isolate: bool = False
+) -> dict[str, Any]:
+    return _record(Arena(jobs=1, isolate=isolate), match, game, rows, folder)
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
     """Play a game in this process, with the plugins as they are now and no time limit."""
     entrants = [
-        replace(entrant, sources=read_sources(Path(entrant.target)))
+        replace(
+            resolve_one(Path(entrant.target)),
+            label=entrant.label,
+            class_name=entrant.class_name,
+            arguments=entrant.arguments,
+        )
         if entrant.origin == "file" and Path(entrant.target).is_file()
         else entrant
         for entrant in match.entrants
@@ -166,8 +173,8 @@ def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any]
         _announce_difference(match, game, rows, record)
         rows = []
     else:
-        stored.announce_edits(match)
-        record = replay_game(match, game, rows, path)
+        stored.announce_edits(manifest)
+        record = replay_game(match, game, rows, path, manifest.isolate)
     for row in rows:
         if row["forfeit"]:
             log.warning(

@@ -113,8 +113,25 @@ class Run:
             profiles.profiles(tally, self._field).astype({"name": object})
         )
 
+    @cached_property
+    def thinking(self) -> pd.DataFrame:
+        """The seconds that each strategy took, in all and for a move. No seed repeats these."""
+        return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the run's page.
+
+        Args:
+            path: A file that ends in .html or .md.
+
+        >>> takamatsu.tournament(["greedy"], games=8).report("page.md")
+        """
+        from takamatsu.run.outputs import write_report
+
+        write_report(Path(path), self.summary(), as_json(self.thinking), self._manifest, self.path)
+
     def summary(self) -> Summary:
-        """Return all results as the dict that `--json` prints.
+        """Return all results as the dict that `--json` prints, but for `thinking`.
 
         >>> takamatsu.tournament(["greedy"], games=8).summary()["games"]
         8
@@ -161,7 +178,9 @@ class Run:
         """
         check_game(self._manifest, game)
         match = self._live_match or match_of(self.path or Path(), self._manifest)
-        return replay_game(match, int(game), saved_rows(self._chunks, int(game)), self.path)
+        return replay_game(
+            match, int(game), saved_rows(self._chunks, int(game)), self.path, self._manifest.isolate
+        )
 
     def __repr__(self) -> str:
         return f"<Run of {self._manifest.games:,} games: {', '.join(self._manifest.labels):.200}>"
@@ -171,7 +190,12 @@ class Run:
         from takamatsu.render.pages import html_fragment
 
         document = self.summary()
-        return html_fragment([*summary.overview(document), *summary.standings(document)])
+        return html_fragment(
+            [
+                *summary.overview(document),
+                *summary.standings(document["strategies"], document["players"]),
+            ]
+        )
 
     def _batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
         for batch in self._chunks.deals(self._manifest.games_per_deal, kinds):

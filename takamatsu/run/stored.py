@@ -1,10 +1,12 @@
 """From a match to its manifest, and back."""
 
+import hashlib
 import json
 import logging
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,18 +19,16 @@ from takamatsu.store.manifest import (
     Manifest,
     StoredEntrant,
     StoredSchedule,
-    digests,
-    read_plugin,
     write_manifest,
-    write_plugin,
 )
+from takamatsu.strategies.data import copy_of, digest_of
 from takamatsu.strategies.entrants import INSTANCE_FILE, Entrant
 from takamatsu.strategies.objects import found_again
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
 
-_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {"files"}
+_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {"files", "data"}
 
 
 @cache
@@ -41,12 +41,6 @@ def manifest_of(
     match: Match, deals: int, keep_moves: bool, left_out: Mapping[str, str]
 ) -> Manifest:
     plan = match.schedule
-    entrants = (
-        StoredEntrant(
-            files=digests(e.sources), **{name: getattr(e, name) for name in _SHARED_FIELDS}
-        )
-        for e in match.entrants
-    )
     return Manifest.model_validate(
         {
             "seed": plan.seed,
@@ -57,7 +51,7 @@ def manifest_of(
                 gauntlet=plan.gauntlet,
                 fixed=plan.fixed,
             ),
-            "entrants": tuple(entrants),
+            "entrants": tuple(map(description_of, match.entrants)),
             "left_out": left_out,
             "keep_moves": bool(keep_moves),
             "on_error": match.on_error,
@@ -69,11 +63,40 @@ def manifest_of(
     )
 
 
+def description_of(entrant: Entrant) -> StoredEntrant:
+    return StoredEntrant(
+        files={name: hashlib.sha256(data).hexdigest() for name, data in entrant.sources.items()},
+        data=dict(entrant.data.digests) if entrant.data else {},
+        **{name: getattr(entrant, name) for name in _SHARED_FIELDS},
+    )
+
+
+def save_files(folder: Path, entrant: Entrant) -> None:
+    for name, source in entrant.sources.items():
+        write_whole(folder / name, source)
+    for name in entrant.data.digests if entrant.data else ():
+        assert entrant.data
+        write_whole(folder / name, entrant.data.here / name)
+    if entrant.sources.get(INSTANCE_FILE) == b"":
+        log.warning(_not_stored(entrant))
+
+
+def entrant_from(folder: Path, stored: StoredEntrant) -> Entrant:
+    """Return a stored entrant with the copies of its files in `folder`, which must be unchanged."""
+    for name, digest in (stored.files | stored.data).items():
+        if not (folder / name).is_file() or digest_of(folder / name) != digest:
+            raise RunError(
+                f"{folder / name}: the run's copy is missing or was changed. Restore it."
+            )
+    entrant = entrant_of(stored, {name: (folder / name).read_bytes() for name in stored.files})
+    if stored.data or stored.origin == "program":
+        entrant = replace(entrant, data=copy_of(folder, stored.data, entrant.sources))
+    return _found_again(entrant) if entrant.origin == "object" else entrant
+
+
 def save(folder: Path, manifest: Manifest, match: Match) -> None:
     for number, entrant in enumerate(match.entrants):
-        write_plugin(folder, number, entrant.sources)
-        if entrant.sources.get(INSTANCE_FILE) == b"":
-            log.warning(_not_stored(entrant))
+        save_files(folder / "plugins" / str(number), entrant)
     if match.start:  # for the command that repeats the run
         write_whole(folder / "start.json", json.dumps(match.start))
     write_manifest(folder, manifest)
@@ -96,10 +119,9 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
             f"{PLAY_VERSION}, in which its seed gives other games. Its results still load; to play "
             f"on, install takamatsu {manifest.versions.get('takamatsu')}."
         )
-    entrants = []
-    for number, stored in enumerate(manifest.entrants):
-        entrant = entrant_of(stored, read_plugin(folder, number, stored.files))
-        entrants.append(_found_again(entrant) if entrant.origin == "object" else entrant)
+    entrants = [
+        entrant_from(folder / "plugins" / str(n), e) for n, e in enumerate(manifest.entrants)
+    ]
     return Match(
         manifest.rules,
         schedule_of(manifest),
@@ -128,11 +150,11 @@ def _not_stored(entrant: Entrant) -> str:
     )
 
 
-def announce_edits(match: Match) -> None:
-    for entrant in (entrant for entrant in match.entrants if entrant.origin == "file"):
-        for name, source in entrant.sources.items():
+def announce_edits(manifest: Manifest) -> None:
+    for entrant in (entrant for entrant in manifest.entrants if entrant.origin == "file"):
+        for name, digest in (entrant.files | entrant.data).items():
             path = Path(entrant.target).parent / name
-            if not path.is_file() or path.read_bytes() != source:
+            if not path.is_file() or digest_of(path) != digest:
                 state = "has changed" if path.is_file() else "is gone"
                 log.warning("%s %s since the run began. The run's own copy is used.", path, state)
 

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -47,12 +47,14 @@ def tournament(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    isolate: bool = False,
     start: Any = None,
 ) -> Run:
     """Play a round robin, in which every line-up plays each deal from every seat.
 
     Args:
-        strategies: STRATEGY texts or paths, strategy classes, or instances of them.
+        strategies: STRATEGY texts or paths, strategy classes, or instances of them; or a dict
+            of those by label.
         players: 2 to 5.
         games: For each line-up, rounded up to whole deals.
         lineups: The most line-ups that play each deal, or "all".
@@ -66,6 +68,7 @@ def tournament(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        isolate: Give each plugin a process of its own.
         start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
             its rules and players. Cards that are drawn stay, and each deal shuffles the rest.
 
@@ -83,25 +86,69 @@ def tournament(
         on_error=on_error,
         move_timeout=move_timeout,
         scheduler=scheduler,
+        isolate=isolate,
     )
     named = resolve(strategies)
     check_players(ruleset, chosen.players)
     folder = None if out is None else Path(out)
     if folder:
         _check_unused(folder)
-    with chosen.arena() as arena, ExitStack() as lock:
+    with chosen.arena() as arena:
         entrants, left_out = _admit(arena, named, chosen, gauntlet)
         match = chosen.match(ruleset, entrants, record, gauntlet=bool(gauntlet))
         deals = match.schedule.deals_for(chosen.games)
-        manifest = stored.manifest_of(match, deals, keep_moves, left_out)
-        _announce(manifest, match)
+        return Run(*begin_run(arena, match, deals, keep_moves, left_out, folder), match)
+
+
+def begin_run(
+    arena: Arena,
+    match: Match,
+    deals: int,
+    keep_moves: bool,
+    left_out: Mapping[str, str],
+    folder: Path | None,
+    advise: bool = True,
+) -> tuple[Manifest, Chunks]:
+    """Play a new run. With `advise`, an interruption tells how to resume it."""
+    manifest = stored.manifest_of(match, deals, keep_moves, left_out).model_copy(
+        update={"isolate": arena.isolate}
+    )
+    _announce(manifest, match)
+    with holding(folder) if folder else nullcontext():
         if folder:
-            lock.enter_context(holding(folder))
             _check_unused(folder)
             stored.save(folder, manifest, match)
         chunks = Chunks(folder and folder.absolute(), manifest.keep_moves)
-        _play(arena, match, manifest.games, chunks, {}, folder)
-    return Run(manifest, chunks, match)
+        _play(arena, match, manifest.games, chunks, {}, folder if advise else None)
+    return manifest, chunks
+
+
+def continue_run(
+    arena: Callable[[], AbstractContextManager[Arena]],
+    folder: Path,
+    manifest: Manifest,
+    check: bool = True,
+) -> int:
+    """Play the games that a run lacks, and return their number. Hold its folder."""
+    chunks = Chunks(folder.absolute(), manifest.keep_moves)
+    if left := sum(map(len, missing(chunks, manifest.games))):
+        match = stored.match_of(folder, manifest)
+        stored.announce_edits(manifest)
+        _announce(manifest, match)
+        log.info("%s left to play.", counted(left, "game"))
+        with arena() as workers:
+            if check:
+                check_entrants(workers, match, chunks)
+            write_manifest(folder, manifest)
+            _play(
+                workers,
+                match,
+                manifest.games,
+                chunks,
+                saved_strikes(match, chunks),
+                folder if check else None,
+            )
+    return left
 
 
 def _admit(
@@ -147,21 +194,46 @@ def _play(
     try:
         with (
             Progress(games) as bar,
-            resumable(partial(command, "resume", folder)) if folder else ExitStack(),
+            resumable(partial(command, "resume", folder)) if folder else nullcontext(),
         ):
-            play_missing(arena, [(task, chunks)], bar)
+            play_missing(arena, [(task, chunks)], bar, chunks.thinking)
     except StrategyError as error:
         error.folder = folder
         raise
 
 
-def resume(folder: Path, **given: Any) -> Run:
-    """Finish a run, or extend it to `games` for each line-up. Keywords are those of `Options`."""
+def resume(
+    path: str | os.PathLike[str],
+    *,
+    games: int | None = None,
+    jobs: int | None = None,
+    on_error: Literal["stop", "forfeit"] | None = None,
+    move_timeout: float | None = None,
+    scheduler: str | None = None,
+    isolate: bool | None = None,
+) -> Run:
+    """Finish a saved run, or extend it. This runs the plugins that are stored in it.
+
+    Args:
+        path: The run's folder.
+        games: Extend the run to this many for each line-up.
+        jobs: Worker processes. By default one for each core.
+        on_error: As for `tournament`. By default it stays as it was.
+        move_timeout: Likewise.
+        isolate: Likewise.
+        scheduler: The address of a Dask cluster to play on.
+
+    >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
+    >>> takamatsu.resume("saved", games=20)
+    <Run of 20 games: greedy>
+    """
+    folder = Path(path)
+    changes = {"on_error": on_error, "move_timeout": move_timeout, "isolate": isolate}
     read_manifest(folder)  # The lock must not make a folder that was never there.
     with holding(folder):
         manifest = read_manifest(folder)
-        before = {"on_error": manifest.on_error, "move_timeout": manifest.move_timeout}
-        chosen = options(**before | given)
+        before = manifest.model_dump(include={name for name, new in changes.items() if new is None})
+        chosen = options(games=games, jobs=jobs, scheduler=scheduler, **changes | before)
         plan = manifest.schedule
         planned = plan.deals * plan.players
         deals = stored.schedule_of(manifest).deals_for(chosen.asked("games") or planned)
@@ -170,18 +242,9 @@ def resume(folder: Path, **given: Any) -> Run:
                 f"--games is {chosen.games:,}, but {folder} plans {planned:,} for each line-up. "
                 "A run can only grow: give more, or leave --games out."
             )
-        changes = {name: getattr(chosen, name) for name in before}
+        changes = {name: getattr(chosen, name) for name in changes}
         manifest = manifest.model_copy(
             update={**changes, "schedule": plan.model_copy(update={"deals": deals})}
         )
-        chunks = Chunks(folder.absolute(), manifest.keep_moves)
-        if left := sum(map(len, missing(chunks, manifest.games))):
-            match = stored.match_of(folder, manifest)
-            stored.announce_edits(match)
-            _announce(manifest, match)
-            log.info("%s left to play.", counted(left, "game"))
-            with chosen.arena() as arena:
-                check_entrants(arena, match, chunks)
-                write_manifest(folder, manifest)
-                _play(arena, match, manifest.games, chunks, saved_strikes(match, chunks), folder)
-    return Run(manifest, chunks)
+        continue_run(chosen.arena, folder, manifest)
+    return Run(manifest, Chunks(folder.absolute(), manifest.keep_moves))

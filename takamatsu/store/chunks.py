@@ -8,12 +8,14 @@ import logging
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
 from takamatsu.columns import GAMES, MOVES, decode
 from takamatsu.files import write_whole
+from takamatsu.store.journal import Journal, Page
 
 log = logging.getLogger("takamatsu")
 
@@ -32,6 +34,11 @@ class Chunks:
         self.kinds = ("moves", "games") if keep_moves else ("games",)
         self._memory: dict[range, Mapping[str, bytes]] = {}
         self._announced: set[range] = set()
+
+    @cached_property
+    def thinking(self) -> Page:
+        """The seconds and the moves of each entrant. They are no part of the games."""
+        return Page(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
 
     def add(self, games: range, encoded: Mapping[str, bytes]) -> None:
         if self.folder is None:

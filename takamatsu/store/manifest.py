@@ -1,14 +1,12 @@
-"""All that a run's games depend on: `manifest.json`, and the copies of its plugins."""
+"""`manifest.json`: all that a run's games depend on."""
 
-import hashlib
 import json
-from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from takamatsu.errors import InputError, RunError
+from takamatsu.errors import InputError, quoted
 from takamatsu.files import nearest_path, read_json, write_whole
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, validate
@@ -19,13 +17,21 @@ Count = Annotated[StrictInt, Field(ge=1)]
 
 class StoredEntrant(Model):
     label: str
-    origin: Literal["built-in", "file", "module", "object"]
+    origin: Literal["built-in", "file", "module", "object", "program"]
     target: str
     class_name: str
     kind: str
     parameters: dict[str, Any]
     arguments: dict[str, str]
     files: dict[str, str]  # the SHA-256 of each copy under plugins/
+    data: dict[str, str] = Field(default_factory=dict)  # the same for its data files
+
+    @model_validator(mode="after")
+    def _check_paths(self) -> Self:
+        for name in (*self.files, *self.data):
+            if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+                raise Mistake(("files",), f"names {quoted(name)}, outside its folder. Restore it.")
+        return self
 
 
 class StoredSchedule(Model):
@@ -46,6 +52,7 @@ class Manifest(Model):
     keep_moves: bool
     on_error: Literal["stop", "forfeit"]
     move_timeout: Annotated[float, Field(gt=0)]
+    isolate: bool = False
     rules: Rules
     versions: dict[str, str]
     start: dict[str, Any] | None = None  # a record, from whose end every game goes on
@@ -85,21 +92,3 @@ def read_manifest(folder: Path) -> Manifest:
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
     write_whole(folder / "manifest.json", text + "\n")
-
-
-def digests(sources: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(source).hexdigest() for name, source in sources.items()}
-
-
-def write_plugin(folder: Path, entrant: int, sources: Mapping[str, bytes]) -> None:
-    for name, source in sources.items():
-        write_whole(folder / "plugins" / str(entrant) / name, source)
-
-
-def read_plugin(folder: Path, entrant: int, expected: Mapping[str, str]) -> dict[str, bytes]:
-    home, sources = folder / "plugins" / str(entrant), {}
-    for name in expected:
-        sources[name] = (home / name).read_bytes() if (home / name).is_file() else b""
-        if digests({name: sources[name]})[name] != expected[name]:
-            raise RunError(f"{home / name}: the run's copy is missing or was changed. Restore it.")
-    return sources

@@ -1,6 +1,7 @@
 """The three ways to write a strategy. Constructor keywords are its parameters."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from takamatsu.errors import InputError
@@ -8,13 +9,15 @@ from takamatsu.errors import InputError
 if TYPE_CHECKING:
     from takamatsu.game.game import View
     from takamatsu.game.move import Move
+    from takamatsu.game.seat import GameResult
     from takamatsu.strategies.features import Features
 
 
 class Strategy(ABC):
     """A strategy in any Python. Constructor keywords are its parameters.
 
-    Each seat of each game gets a new instance, so state belongs on `self`.
+    Each seat of each game gets a new instance, so state belongs on `self`. A strategy of any kind
+    may list files beside it as `data_files = ["weights.npy"]`, to have them stored with its runs.
 
     >>> class Taker(takamatsu.Strategy):
     ...     def choose(self, view):
@@ -43,6 +46,21 @@ class Strategy(ABC):
         True
         """
         raise no_values(type(self).__name__)
+
+    def on_game_end(self, result: "GameResult") -> None:  # noqa: B027
+        """Hear how the game ended. Defining this is optional.
+
+        Args:
+            result: It has this `seat`, and `scores` and `wins` by seat.
+
+        >>> class Diarist(takamatsu.Strategy):
+        ...     def choose(self, view):
+        ...         return view.moves[0]
+        ...     def on_game_end(self, result):
+        ...         assert result.wins[result.seat] == 0 or result.scores[result.seat] > 0
+        >>> takamatsu.tournament([Diarist], games=4).summary()["complete"]
+        True
+        """
 
 
 def no_values(name: str) -> InputError:
@@ -106,6 +124,14 @@ class CompiledStrategy(ABC):
             rng: This seat's source of chance.
             workspace: Memory for lists of moves and for games to search in.
         """
+
+
+@dataclass
+class Program:
+    """The parameters of `program(...)`, a strategy in any language."""
+
+    command: str | list[str]
+    files: list[str] = field(default_factory=list)
 
 
 BASES = (Strategy, RatingStrategy, CompiledStrategy)

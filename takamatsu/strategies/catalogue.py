@@ -40,16 +40,19 @@ def catalogue() -> Catalogue:
 
 
 def new_plugin(name: str, kind: str) -> Path:
-    name = name.removesuffix(".py")
+    suffix = ".js" if kind == "program" and not name.endswith(".py") else ".py"
+    name = name.removesuffix(suffix)
     if not re.fullmatch(r"[^\W\d_][\w-]{0,63}", name) or not name.replace("-", "_").isidentifier():
         raise InputError(
             f"{quoted(name)} cannot name a strategy. Use letters, digits and _, as in my_bot."
         )
-    path = PLUGIN_FOLDER / f"{name}.py"
+    path = PLUGIN_FOLDER / f"{name}{suffix}"
     check_writable(path)
     if path.exists():
         raise InputError(f"{path}: already exists, and is never overwritten. Choose another name.")
-    source = (Path(__file__).with_name("templates") / f"{kind}.py.txt").read_text(encoding="utf-8")
+    source = (Path(__file__).with_name("templates") / f"{kind}{suffix}.txt").read_text(
+        encoding="utf-8"
+    )
     class_name = "".join(part[:1].upper() + part[1:] for part in re.split("[-_]", name))
     if keyword.iskeyword(class_name) or class_name in re.findall(r"\w+", source):
         class_name += "Bot"

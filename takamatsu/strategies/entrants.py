@@ -1,11 +1,16 @@
 """An entrant: a strategy with its label and arguments."""
 
 import ast
+import os
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
+
+from takamatsu.errors import InputError, quoted
+from takamatsu.strategies.data import DataFiles
 
 BUILT_INS = sorted(file.stem for file in Path(__file__).with_name("builtin").glob("[a-z]*.py"))
 """Each file of that folder is a built-in. They are not imported here, since that takes numba."""
@@ -21,21 +26,29 @@ class Entrant:
     """All that another process, or another machine, needs to build a strategy."""
 
     label: str
-    origin: Literal["built-in", "file", "module", "object"]
+    origin: Literal["built-in", "file", "module", "object", "program"]
     target: str  # a built-in's name, a file's full path, or a module
     class_name: str = ""
     arguments: Mapping[str, str] = field(default_factory=dict)  # each as a Python literal
     sources: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # by relative path
     pickled: bytes = field(default=b"", repr=False)
+    data: DataFiles | None = None
     from_folder: bool = False
+    watch_files: bool = False  # for `check`: note which files it opens
     # What else is in that folder and was not run, by label, with the reason.
     passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Known once it has been loaded:
     kind: str = ""
+    data_patterns: tuple[str, ...] = ()  # its class's `data_files`
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
     def argument_values(self) -> dict[str, Any]:
         return {name: ast.literal_eval(literal) for name, literal in self.arguments.items()}
+
+    @property
+    def files(self) -> object:
+        """What its games depend on beside its arguments, for a fingerprint."""
+        return (self.sources, self.data) if self.data else self.sources
 
     def with_arguments(self, values: Mapping[str, Any]) -> "Entrant":
         literals = {name: repr(value) for name, value in values.items()}
@@ -47,10 +60,29 @@ class Entrant:
         if self.origin == "file":
             with suppress(ValueError):
                 target = Path(target).resolve().relative_to(Path.cwd().resolve()).as_posix()
-        target += f":{self.class_name}" if self.class_name and self.origin != "built-in" else ""
+        target += (
+            f":{self.class_name}"
+            if self.class_name and self.origin not in ("built-in", "program")
+            else ""
+        )
         arguments = ", ".join(f"{name}={literal}" for name, literal in self.arguments.items())
         return f"{target}({arguments})" if arguments else target
 
 
 def built_in(name: str) -> Entrant:
     return Entrant(name, "built-in", name)
+
+
+def command_words(command: object) -> list[str]:
+    """Split a program's command as a shell would, though none runs it."""
+    with suppress(ValueError):
+        words = shlex.split(command, posix=os.name != "nt") if isinstance(command, str) else command
+        if (
+            isinstance(words, list)
+            and words
+            and all(isinstance(w, str) and "\0" not in w for w in words)
+        ):
+            return [word.strip('"') for word in words] if os.name == "nt" else words
+    raise InputError(
+        f'command is {quoted(command)}. Give one, as in program(command="node bot.js").'
+    )

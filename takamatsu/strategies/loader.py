@@ -23,7 +23,8 @@ import numba
 
 from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.schema import plain
-from takamatsu.strategies.base import BASES
+from takamatsu.strategies.base import BASES, Program
+from takamatsu.strategies.data import as_patterns
 from takamatsu.strategies.entrants import INSTANCE_FILE, Entrant, built_in
 from takamatsu.strategies.field import NO_STRATEGY, NoStrategy
 from takamatsu.strategies.modules import plugin_of
@@ -45,13 +46,18 @@ def loading(entrant: Entrant) -> Iterator[World]:
     outer, label = World.current, one_line(entrant.label)
     world = plugin_of(entrant).world if entrant.origin == "file" else World(entrant.label)
     world.enter()
+    if entrant.watch_files and entrant.origin == "file":
+        world.watch_files(entrant)
     before = sys.path.copy()
     try:
         yield world
     except InputError as error:
         raise type(error)(f"{label}: {error}") from None
     except (Exception, SystemExit) as error:
-        raise InputError(f"{label} does not load:\n{own_traceback(error)}") from None
+        hint = "\nOnly its data_files are copied for it." * bool(
+            entrant.data and isinstance(error, FileNotFoundError)
+        )
+        raise InputError(f"{label} does not load:\n{own_traceback(error)}{hint}") from None
     finally:
         world.enter()
         world.claim_path(before)
@@ -81,13 +87,18 @@ class Blueprint:
 
     def described(self) -> Entrant:
         """Return the entrant with the name of its class and all its parameters."""
-        entrant = self.entrant
+        entrant, patterns = (
+            self.entrant,
+            as_patterns(getattr(self.cls, "data_files", ()), "data_files"),
+        )
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}
         if self.built_in or self.model is not self.cls:  # Neither has its defaults stored as code.
             entrant = entrant.with_arguments(
                 {k: v for k, v in self.parameters.items() if _is_literal(v)}
             )
-        return dataclasses.replace(entrant, class_name=self.class_name, parameters=parameters)
+        return dataclasses.replace(
+            entrant, class_name=self.class_name, parameters=parameters, data_patterns=patterns
+        )
 
     def shared_state(self) -> dict[str, int]:
         """Return a checksum of each value on the plugin's classes and in its modules, by name."""
@@ -133,6 +144,8 @@ def _find(entrant: Entrant) -> tuple[str, Any]:
     """Return the name of the entrant's class in its module, and that class or an instance."""
     if entrant.pickled:
         return entrant.class_name, pickle.loads(entrant.pickled)
+    if entrant.origin == "program":
+        return "Program", Program
     if entrant.origin == "built-in":
         module = import_module(f"takamatsu.strategies.builtin.{entrant.target}")
     elif entrant.origin == "file":

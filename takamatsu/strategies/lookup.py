@@ -1,11 +1,14 @@
 """From STRATEGY texts and classes to entrants. Nothing here runs a plugin."""
 
+import json
 import logging
 import os
 import re
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from importlib.metadata import entry_points
@@ -14,10 +17,16 @@ from typing import Any
 
 from takamatsu.errors import InputError, command, quoted, suggest
 from takamatsu.files import nearest_path, read_bytes
-from takamatsu.strategies.entrants import BUILT_INS, NET_FILE, Entrant, built_in
+from takamatsu.strategies.data import as_patterns, copy_of, matching
+from takamatsu.strategies.entrants import BUILT_INS, NET_FILE, Entrant, built_in, command_words
 from takamatsu.strategies.field import NO_STRATEGY
 from takamatsu.strategies.objects import from_object
-from takamatsu.strategies.sources import defines_strategy, may_define_strategy, read_sources
+from takamatsu.strategies.sources import (
+    declared_files,
+    defines_strategy,
+    may_define_strategy,
+    read_sources,
+)
 from takamatsu.strategies.spec import split_strategy
 
 MAX_ENTRANTS = 500
@@ -36,6 +45,10 @@ def as_list(strategies: Iterable[StrategySource] | StrategySource) -> list[Strat
 
 def resolve(strategies: Iterable[StrategySource], folder: Path = Path()) -> list[Entrant]:
     """An entrant for each strategy, each with a label of its own. Paths start from `folder`."""
+    if isinstance(strategies, Mapping):
+        if not all(isinstance(label, str) and label for label in strategies):
+            raise InputError('Labels must be text, as in {"mine": "greedy"}.')
+        strategies = [replace(resolve_one(s, folder), label=name) for name, s in strategies.items()]
     found: list[tuple[Entrant, str | None]] = []
     for strategy in as_list(strategies):
         is_text = isinstance(strategy, str | os.PathLike)
@@ -80,6 +93,7 @@ def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
         raise InputError(f"{quoted(text)}: a folder's strategies cannot share a label. Drop it.")
     for entrant, short in entrants:
         entrant = replace(entrant, label=label or entrant.label + call, arguments=arguments)
+        entrant = _with_program(entrant, folder) if entrant.origin == "program" else entrant
         yield with_net(entrant, folder), None if label else short + call
 
 
@@ -93,6 +107,50 @@ def with_net(entrant: Entrant, folder: Path) -> Entrant:
     path = folder / os.path.expanduser(name)  # noqa: PTH111
     entrant = entrant.with_arguments({"net": str(path)})
     return replace(entrant, sources={NET_FILE: read_bytes(path, MAX_SIZE)})
+
+
+def _with_program(entrant: Entrant, folder: Path) -> Entrant:
+    """Copy a program's `files`, and those that its command names."""
+    arguments = entrant.argument_values()
+    patterns = as_patterns(arguments.get("files", []), "files")
+    words = (os.path.normpath(word) for word in command_words(arguments.get("command")))
+    inside = (Path(word) for word in words if not word.startswith("..") and not Path(word).anchor)
+    names = [path.as_posix() for path in inside if os.path.isfile(folder / path)]  # noqa: PTH113
+    for pattern in patterns:
+        if not (found := matching(folder, pattern)):
+            raise InputError(_no_such_file("files", pattern, folder))
+        names += found
+    return replace(entrant, data=copy_of(folder, names, {}))
+
+
+def _no_such_file(key: str, pattern: str, folder: Path) -> str:
+    return f"{key} names {quoted(pattern)}, which does not exist. {nearest_path(folder / pattern)}"
+
+
+def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
+    """Copy the files beside a plugin that these patterns name, unless they are copied already."""
+    folder = Path(entrant.target).parent
+    names = {name for pattern in patterns for name in matching(folder, pattern)} - {
+        *entrant.sources
+    }
+    if names <= {*(entrant.data.digests if entrant.data else ())}:
+        return entrant
+    return replace(entrant, data=copy_of(folder, names, entrant.sources))
+
+
+def with_declared_files(loaded: Entrant) -> Entrant:
+    """Return a loaded entrant with all the `data_files` of its class, which must exist."""
+    if loaded.origin != "file":
+        if loaded.data_patterns:
+            _notice_once(
+                f"The data_files of {loaded.label} are not stored. For that, name its file."
+            )
+        return loaded
+    folder = Path(loaded.target).parent
+    for pattern in loaded.data_patterns:
+        if not matching(folder, pattern):
+            raise InputError(_no_such_file("data_files", pattern, folder))
+    return with_data(loaded, loaded.data_patterns)
 
 
 def check_net(entrant: Entrant, players: int) -> None:
@@ -143,7 +201,7 @@ def _named(name: str, folder: Path) -> Entrant:
     meanings = list(_by_name(name, folder))
     if not meanings:
         plugins = [file.stem for file in plugin_files(folder / PLUGIN_FOLDER)]
-        advice = suggest(name, [*BUILT_INS, *plugins, *installed_plugins()])
+        advice = suggest(name, [*BUILT_INS, "program", *plugins, *installed_plugins()])
         raise InputError(f"{quoted(name)} is not a strategy. {advice}")
     (first, entrant), *hidden = meanings
     for other, _ in hidden:
@@ -165,17 +223,36 @@ def _by_name(name: str, folder: Path) -> Iterator[tuple[str, Entrant]]:
         yield "the installed plugin", Entrant(name, "module", module.strip(), class_name.strip())
     if name in BUILT_INS:
         yield "the built-in", built_in(name)
+    if name == "program":
+        yield "the built-in", Entrant(name, "program", name)
 
 
 def _from_file(label: str, path: Path, class_name: str = "") -> Entrant:
-    return Entrant(label, "file", str(path.absolute()), class_name, sources=read_sources(path))
+    entrant = Entrant(label, "file", str(path.absolute()), class_name, sources=read_sources(path))
+    with suppress(InputError):  # Loading it will say what is wrong, if they are its class's.
+        return with_data(entrant, declared_files(entrant.sources))
+    return entrant
 
 
-def _from_object(strategy: object) -> tuple[Entrant, str]:
+def _from_object(strategy: object) -> tuple[Entrant, str | None]:
+    if isinstance(strategy, Entrant):
+        return strategy, None
     return (entrant := from_object(strategy)), entrant.label
 
 
 _PROGRAMS = (".js", ".mjs", ".ts", ".c", ".cpp", ".rs", ".go", ".java", ".jar", ".rb", ".exe")
+
+
+def how_to_enter(path: Path) -> str:
+    """Say how to name a file that speaks the protocol of programs."""
+    name = Path(os.path.relpath(path)).as_posix()
+    python = "python" if os.name == "nt" else "python3"
+    runner = {".js": "node", ".mjs": "node", ".py": python, ".rb": "ruby", ".jar": "java -jar"}.get(
+        path.suffix.lower()
+    )
+    words = f"{runner} {shlex.quote(name)}" if runner else shlex.quote(f"./{path.stem}")
+    strategy = f"{path.stem}=program(command={json.dumps(words, ensure_ascii=False)})"
+    return f"{'' if runner else 'compile it, and '}try: {command('check', strategy)}"
 
 
 def _what_it_is(path: Path) -> str:
@@ -185,7 +262,7 @@ def _what_it_is(path: Path) -> str:
         ".json": f"If it is a game's record, try: {command('replay', path)}",
         ".npz": f"To play by a net, name the STRATEGY neural(net={path.as_posix()!r}).",
         ".ipynb": "Copy the notebook's class into a .py file, or pass it to takamatsu.tournament.",
-        **dict.fromkeys(_PROGRAMS, "Write it in Python."),
+        **dict.fromkeys(_PROGRAMS, f"To enter it as a program, {how_to_enter(path)}"),
     }
     return f"is not a strategy. {advice.get(path.suffix.lower(), 'Name a Python file.')}"
 

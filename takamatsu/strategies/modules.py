@@ -31,6 +31,7 @@ class Plugin(MetaPathFinder, Loader):
     def __init__(self, entrant: Entrant, package: str) -> None:
         path, self.world = Path(entrant.target), World(entrant.label)
         self.package, self.folder, self.sources = package, path.parent, entrant.sources
+        self.data = entrant.data
         self.files: dict[str, str | None] = {package: None}  # A bare folder has no file.
         for file in self.sources:
             parts = [part.replace(".", "_") for part in file.removesuffix(".py").split("/")]
@@ -55,7 +56,8 @@ class Plugin(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         if (file := self.files[module.__name__]) is None:
             return
-        module.__file__ = path = str(self.folder / file)
+        path = str(self.folder / file)
+        module.__file__ = str(self.data.here / file) if self.data else path
         try:
             source = decode_source(self.sources[file])
             if "\0" in source:
@@ -95,7 +97,7 @@ class Plugin(MetaPathFinder, Loader):
 
 def plugin_of(entrant: Entrant, keep: bool = False) -> Plugin:
     """Return the entrant's modules. A worker keeps them for a run; elsewhere they are new."""
-    identity = entrant.label, entrant.target, sorted(entrant.sources.items())
+    identity = entrant.label, entrant.target, sorted(entrant.sources.items()), entrant.data
     package = f"_takamatsu_plugin_{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
     if package in _imported and World.shared_path is None and not keep:
         _imported.pop(package).forget()

@@ -1,83 +1,28 @@
-"""`Player`: the one way to get moves from a strategy, with a subclass for each kind.
+"""The players for the three ways to write a strategy in Python, and for the nets."""
 
-A new kind of strategy is a subclass of `Player` and a line in `_KINDS`. It needs only `choose`.
-The arena, `play` and `takamatsu.strategy` then take it as they take the others.
-"""
-
-from abc import ABC, abstractmethod
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
-from takamatsu.engine.jit.compiler import compile_pick, require_compiler
+from takamatsu.engine.groups import NO_MOVE
+from takamatsu.engine.jit.compiler import compile_pick
 from takamatsu.engine.layout import POSITION, WORKSPACE, Array, fields, scratch
 from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import reply_with_best
-from takamatsu.errors import InputError
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring
 from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.strategies.base import CompiledStrategy, RatingStrategy, Strategy, no_values
-from takamatsu.strategies.builtin._learned import Learned
-from takamatsu.strategies.entrants import NET_FILE, Entrant
+from takamatsu.strategies.base import Strategy
+from takamatsu.strategies.entrants import NET_FILE
 from takamatsu.strategies.features import Features
-from takamatsu.strategies.loader import Blueprint, loading
-from takamatsu.strategies.lookup import StrategySource, resolve_one
-
-
-class Player(ABC):
-    """A strategy that is ready to play. One player may hold several seats, in several games."""
-
-    kind: ClassVar[str]  # as manifests and `check` name it
-    needs_one_game: ClassVar[bool] = False  # whether its games must not overlap
-    likes_many_games: ClassVar[bool] = False  # whether it is quicker with `reply_to_many`
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, self.instance, self.world = blueprint, blueprint.new(), blueprint.world
-
-    def begin_game(self, seat: Seat) -> None:  # noqa: B027
-        """Take a seat. This comes just before that seat's first move."""
-
-    @abstractmethod
-    def choose(self, view: View) -> Move:
-        """Return one of `view.moves`."""
-
-    def move_values(self, view: View) -> dict[Move, float]:
-        """Return a number for each legal move, the higher the better."""
-        raise no_values(self.blueprint.entrant.label)
-
-    def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
-        """Hear how a game ended. The arena says so only if `wiring` asks for it."""
-
-    def close(self) -> None:  # noqa: B027
-        """Let go of whatever the player holds outside this process."""
-
-    def wiring(self, notation: Notation) -> Wiring:
-        """Say how the compiled loop reaches this player, in games of these rules."""
-        return Wiring()
-
-    def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Make move number `move` in a game of a batch."""
-        slot.step(self.choose(slot.view(seat, move)))
-
-    def reply_to_many(self, batch: Batch, slots: Array) -> int:
-        """Move in these games or the first few, and return in how many; see `likes_many_games`."""
-        raise NotImplementedError
-
-    def as_strategy(self) -> Strategy:
-        """Return what `takamatsu.strategy` gives for this player."""
-        return _Adapter(self)
-
-    def described(self) -> Entrant:
-        """Return the entrant with its kind and all its parameters, as a manifest holds it."""
-        return replace(self.blueprint.described(), kind=self.kind)
+from takamatsu.strategies.loader import Blueprint
+from takamatsu.strategies.player import Player
 
 
 class PythonPlayer(Player):
@@ -89,6 +34,13 @@ class PythonPlayer(Player):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self._seated: dict[int, Strategy] = {}
+
+    def wiring(self, notation: Notation) -> Wiring:
+        return Wiring(sees_end=self.blueprint.cls.on_game_end is not Strategy.on_game_end)  # type: ignore[attr-defined]
+
+    def end_game(self, seat: Seat, result: GameResult) -> None:
+        self.world.enter()
+        self._seated.pop(seat.number).on_game_end(result)
 
     def begin_game(self, seat: Seat) -> None:
         self.world.enter()
@@ -163,6 +115,16 @@ class CompiledPlayer(Player):
         code = ask.call(pick, parameters, bytearray(view._position), stream, scratch.workspace)
         return notation.legal_move(view._position, code)
 
+    def reply(self, slot: Slot, seat: Seat, move: int) -> None:
+        """Only a mirror of a game asks so; the loop itself calls `pick`."""
+        pick, parameters, *_ = self.wiring(slot.notation)
+        stream = slot.streams[seat.number]
+        slot.record["reply"] = code = ask.call(
+            pick, parameters, slot.position, stream, scratch.workspace
+        )
+        if code == NO_MOVE:
+            raise IllegalMove(slot.notation.explain(slot.position, code))
+
     def wiring(self, notation: Notation) -> Wiring:
         if "chances" in vars(kernel):  # Some plugin has asked for it, and so needs the net.
             notation.packed["net"] = notation.net.address
@@ -219,61 +181,3 @@ class NetPlayer(CompiledPlayer):
             self._parameters["noise"] = noise
         values = fields(scratch.workspace, WORKSPACE)["values"][: len(view.moves)].tolist()
         return dict(zip(view._seat.notation.moves(view._position), values))
-
-
-_KINDS: dict[type, type[Player]] = {
-    Learned: NetPlayer,
-    Strategy: PythonPlayer,
-    RatingStrategy: RatingPlayer,
-    CompiledStrategy: CompiledPlayer,
-}
-
-
-def load_player(entrant: Entrant) -> Player:
-    """Run an entrant's code, and make its player. Whatever goes wrong is an InputError."""
-    require_compiler()
-    with loading(entrant) as world:
-        blueprint = Blueprint(entrant, world)
-        kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
-        return kind(blueprint)
-
-
-def strategy(source: StrategySource) -> Strategy:
-    """Load a strategy of any kind in this process, to ask it for single moves.
-
-    Args:
-        source: A STRATEGY text or path, a strategy class, or an instance of one.
-
-    Returns:
-        An object with `choose(view)` and `move_values(view)`. Its chance comes from `view.rng`.
-
-    >>> view = takamatsu.Game().view()
-    >>> takamatsu.strategy("greedy").choose(view) in view.moves
-    True
-    """
-    return _as_strategy(resolve_one(source))
-
-
-def _as_strategy(entrant: Entrant) -> Strategy:
-    return load_player(entrant).as_strategy()
-
-
-class _Adapter(Strategy):
-    """A player of another kind as a plain `Strategy`, so that plugins can build on it."""
-
-    def __init__(self, player: Player) -> None:
-        self._player = player
-
-    def __deepcopy__(self, memo: object) -> "_Adapter":
-        return self
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _as_strategy, (self._player.blueprint.entrant,)
-
-    def choose(self, view: View) -> Move:
-        if not view.moves:
-            raise InputError("There is no move to choose: it is not this seat's turn.")
-        return self._player.choose(view)
-
-    def move_values(self, view: View) -> dict[Move, float]:
-        return self._player.move_values(view) if view.moves else {}

@@ -5,7 +5,7 @@ import builtins
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from takamatsu.errors import InputError
@@ -83,3 +83,18 @@ def may_define_strategy(path: Path) -> bool:
 def defines_strategy(path: Path) -> bool:
     """As `may_define_strategy`, for a file that need not be Python at all."""
     return _parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
+
+
+def declared_files(sources: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield the `data_files` that are written out, since a plugin may need them just to load."""
+    trees = filter(None, (_parse(source) for source in sources.values() if b"data_files" in source))
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            target = node.target if isinstance(node, ast.AnnAssign) else node.targets[0]
+            if ast.unparse(target) == "data_files":
+                parts = getattr(node.value, "elts", [node.value])
+                yield from (
+                    p.value
+                    for p in parts
+                    if isinstance(p, ast.Constant) and isinstance(p.value, str)
+                )

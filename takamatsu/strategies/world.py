@@ -1,11 +1,16 @@
 """What a plugin has to itself in a process that it shares: its import path, and its output."""
 
+import os
 import site
 import sys
+from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from takamatsu.strategies.entrants import Entrant
+
+_PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (sys.prefix, sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
 
 
@@ -25,6 +30,8 @@ class World:
         self._path: list[str] = []
         self._modules: dict[str, ModuleType] = {}
         self._module_count = 0
+        self.opened: set[str] = set()  # files beside it that are neither its sources nor declared
+        self._watched: Entrant | None = None
 
     def enter(self) -> None:
         if World.current is not self:
@@ -33,6 +40,25 @@ class World:
             if self._path:
                 sys.path[:0] = self._path
                 sys.modules.update(self._modules)
+
+    def watch_files(self, entrant: Entrant) -> None:
+        self._watched = entrant
+        _install_hook()
+
+    def _note(self, file: str) -> None:
+        if not (entrant := self._watched) or file.startswith(_LIBRARIES) or file.endswith(".pyc"):
+            return
+        home, path = Path(entrant.target).parent, Path(file).absolute()
+        known = {*entrant.sources, *(entrant.data.digests if entrant.data else ())}
+        for folder in (entrant.data.here, home) if entrant.data else (home,):
+            name = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else "."
+            if (
+                name not in known
+                and not f"/{name}".count("/.")
+                and not path.is_relative_to(_PACKAGE)
+                and (home / name).is_file()
+            ):
+                self.opened.add(name)
 
     def claim_path(self, before: list[str]) -> None:
         """Take as this world's own whatever `sys.path` has gained since it was `before`."""
@@ -53,6 +79,16 @@ class World:
         for name in self._modules:
             sys.modules.pop(name, None)
         sys.path[:] = [entry for entry in sys.path if entry not in self._path]
+
+
+@cache
+def _install_hook() -> None:
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if reads and World.current and isinstance(arguments[0], str | Path):
+            World.current._note(str(arguments[0]))
+
+    sys.addaudithook(hook)
 
 
 def forget_users_modules(entrants: set[str]) -> None:

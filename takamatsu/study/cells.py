@@ -42,7 +42,7 @@ class Cell:
         plan, rules = self.match.schedule, self.match.rules.of_play()
         seating = plan.players, plan.seed, plan.lineups, plan.gauntlet, plan.fixed
         entrants = [
-            (e.label, e.class_name, e.arguments, e.sources or e.target) for e in self.match.entrants
+            (e.label, e.class_name, e.arguments, e.files or e.target) for e in self.match.entrants
         ]
         return fingerprint(rules, seating, entrants, self.size, self.measures, self.with_entrants)
 

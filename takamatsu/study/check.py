@@ -2,9 +2,9 @@
 
 import statistics
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from takamatsu.analysis.results import Checked, Checks
 from takamatsu.analysis.sums import INTERVAL, add, shares
@@ -15,8 +15,8 @@ from takamatsu.errors import InputError, command
 from takamatsu.render.progress import Progress
 from takamatsu.render.verdicts import FIXES
 from takamatsu.render.words import listed
-from takamatsu.rules import Rules, player_counts
-from takamatsu.run.options import Options
+from takamatsu.rules import Rules, RulesSource, player_counts
+from takamatsu.run.options import Options, options, read_rules
 from takamatsu.strategies.entrants import Entrant, built_in
 from takamatsu.strategies.field import NoStrategy, sort_out
 from takamatsu.strategies.lookup import StrategySource, resolve
@@ -30,6 +30,43 @@ _STRENGTH_SECONDS = 4.0
 
 
 def check(
+    strategies: Iterable[StrategySource],
+    *,
+    players: int | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    move_timeout: float = 60.0,
+    scheduler: str | None = None,
+    isolate: bool = False,
+) -> Checks:
+    """Test strategies: do they load, play legally and repeat, and how quick and strong are they?
+
+    Args:
+        strategies: As for `tournament`.
+        players: 2 to 5. By default every count.
+        games: For measuring strength. By default a few seconds' worth.
+        seed: Fixes every game. By default a fresh one, which the result holds.
+        jobs: Worker processes. By default one for each core.
+        rules: A ruleset's path, or a dict with its keys. By default the standard one.
+        set: Changes to the rules by dotted key, as in `{"scoring.target": 25}`.
+        move_timeout: The seconds that one move may take.
+        scheduler: The address of a Dask cluster to play on.
+        isolate: Give each plugin a process of its own.
+
+    >>> takamatsu.check(["greedy"], players=3, games=30).ok
+    True
+    """
+    chosen = options(
+        players=players, games=games, seed=seed, jobs=jobs, move_timeout=move_timeout,
+        scheduler=scheduler, isolate=isolate,
+    )  # fmt: skip
+    return check_each(strategies, read_rules(rules, set), chosen, False, lambda report: None)
+
+
+def check_each(
     sources: Iterable[StrategySource],
     rules: Rules,
     chosen: Options,
@@ -37,7 +74,8 @@ def check(
     show: Callable[[Checked], None],
 ) -> Checks:
     """Test each strategy, and `show` its report as soon as it is ready."""
-    counts, named = player_counts([rules], chosen.asked("players")), resolve(sources)
+    counts = player_counts([rules], chosen.asked("players"))
+    named = [replace(entrant, watch_files=True) for entrant in resolve(sources)]
     reports, loaded = [], list[Entrant | InputError]()
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
@@ -112,7 +150,7 @@ def _try_out(
 ) -> Checked:
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(chosen, rules, pair, players=players) for players in counts}
-    seconds = []
+    seconds, opened = [], list[str]()
     for players, match in matches.items():
         games = range(_DEALS * players)
         first, again = _play(arena, match, games, len(games)), _play(arena, match, games, 1)
@@ -121,6 +159,7 @@ def _try_out(
             if names := _changed(again.states):
                 detail += f" It changes {listed(names)} as it plays."
             return _problem("repeat", detail)
+        opened += first.opened + again.opened
         seconds.append(first.seconds / len(games))
     # Enough games to say something of its strength, as far as its speed allows.
     affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
@@ -131,6 +170,7 @@ def _try_out(
     players = match.schedule.players
     return {
         "ok": True,
+        "undeclared_files": sorted({*opened}),
         "kind": entrant.kind,
         "seconds_per_move": sum(chunk.seconds for chunk in chunks) / (tally["moves"] / players),
         "players": players,
@@ -143,6 +183,7 @@ def _try_out(
 class _Trial:
     checksums: dict[int, int]  # of each game's moves
     states: list[dict[str, int]]  # after each chunk; see `Blueprint.shared_state`
+    opened: list[str]
     seconds: float
 
 
@@ -151,11 +192,14 @@ def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
     parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
     chunks = [chunk for _, chunk in arena.play(Task(match, part, _observe, True) for part in parts)]
     found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result[0])}
-    return _Trial(found, [chunk.result[1] for chunk in chunks], sum(c.seconds for c in chunks))
+    return _Trial(
+        found,
+        [chunk.result[1] for chunk in chunks],
+        [f for c in chunks for f in c.result[2]],
+        sum(c.seconds for c in chunks),
+    )
 
 
-def _observe(played: "Played") -> tuple[list[int], dict[str, int]]:
+def _observe(played: "Played") -> tuple[list[int], dict[str, int], list[str]]:
     logs = zip(played.log, played.fixtures["moves"])
-    return [zlib.crc32(log[:moves]) for log, moves in logs], played.players[
-        0
-    ].blueprint.shared_state()
+    return [zlib.crc32(log[:moves]) for log, moves in logs], *played.players[0].observations()

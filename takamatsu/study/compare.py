@@ -39,6 +39,7 @@ def compare(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    isolate: bool = False,
     start: Any = None,
 ) -> Comparison:
     """Find out whether `a` is stronger than `b`, and stop as soon as the games can tell.
@@ -58,6 +59,7 @@ def compare(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        isolate: Give each plugin a process of its own.
         start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
             its rules and players. Cards that are drawn stay, and each deal shuffles the rest.
 
@@ -67,7 +69,7 @@ def compare(
     ruleset, seats, record = read_setting(rules, set, players, start)
     chosen = options(
         players=seats, games=games, margin=margin, alpha=alpha, seed=seed, jobs=jobs,
-        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
+        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler, isolate=isolate,
     )  # fmt: skip
     sources = [a, b] if against is None else [a, b, against]
     named = resolve(sources)

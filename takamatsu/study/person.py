@@ -8,9 +8,9 @@ from takamatsu.game.game import Game
 from takamatsu.game.move import Move
 from takamatsu.rules import Rules
 from takamatsu.strategies.entrants import built_in
+from takamatsu.strategies.kinds import load_player
 from takamatsu.strategies.loader import own_traceback
 from takamatsu.strategies.lookup import resolve
-from takamatsu.strategies.players import load_player
 
 _ADVISER = built_in("mcts").with_arguments({"simulations": 2000})
 

@@ -17,7 +17,7 @@ from takamatsu.net.layout import MAX_ON
 from takamatsu.net.shape import general_inputs
 from takamatsu.rules import colours_in_play, load_rules, standard
 from takamatsu.run.options import options
-from takamatsu.strategies.players import load_player
+from takamatsu.strategies.kinds import load_player
 from takamatsu.study.train.rounds import lessons_of, net_player
 
 

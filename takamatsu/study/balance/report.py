@@ -42,6 +42,7 @@ def balance(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    isolate: bool = False,
 ) -> BalanceReport:
     """Find out whether the seats and colours of a ruleset are fair.
 
@@ -59,6 +60,7 @@ def balance(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        isolate: Give each plugin a process of its own.
 
     >>> tilted = {"scoring.start": [6]}
     >>> report = takamatsu.balance(["greedy"], players=4, games=4000, set=tilted, seed=1)
@@ -67,9 +69,9 @@ def balance(
     """
     chosen = options(
         players=players, games=games, tolerance=tolerance, seed=seed, jobs=jobs,
-        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler,
+        on_error=on_error, move_timeout=move_timeout, scheduler=scheduler, isolate=isolate,
     )  # fmt: skip
-    sources = as_list(strategies)
+    sources = resolve(strategies) if isinstance(strategies, Mapping) else as_list(strategies)
     rulesets = [read_rules(rules, set)] + ([] if versus is None else [read_rules(versus)])
     counts = player_counts(rulesets, chosen.asked("players"))
     named = resolve(sources) if sources else STYLES

@@ -56,7 +56,7 @@ def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, An
     identity = fingerprint(
         file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
         design.base.rules.of_play(),
-        sorted({fingerprint(e.sources) for e in entrants.values()}),
+        sorted({fingerprint(e.files) for e in entrants.values()}),
     )
     started = _earlier_start(folder, identity, file)
     chosen = options(seed=started.seed if started else file.seed, **given)

@@ -55,6 +55,7 @@ def train(
     on_error: Literal["stop", "forfeit"] = "stop",
     move_timeout: float = 60.0,
     scheduler: str | None = None,
+    isolate: bool = False,
 ) -> Training:
     """Teach a net these rules by self-play. If it is interrupted, the same call goes on.
 
@@ -72,6 +73,7 @@ def train(
         on_error: Whether a failing strategy stops the work, or forfeits its seat.
         move_timeout: The seconds that one move may take.
         scheduler: The address of a Dask cluster to play on.
+        isolate: Give each plugin a process of its own.
 
     >>> takamatsu.train("mine.npz", against="random", games=40, seed=1).win_rate > 0.8
     True
@@ -83,7 +85,7 @@ def train(
         "jobs": jobs,
         "scheduler": scheduler,
     }
-    given |= {"on_error": on_error, "move_timeout": move_timeout}
+    given |= {"on_error": on_error, "move_timeout": move_timeout, "isolate": isolate}
     chosen = options(seed=seed, **given)
     check_players(ruleset, chosen.players)
     ruleset = ruleset.for_players(chosen.players)
@@ -93,7 +95,7 @@ def train(
     identity = fingerprint(
         (chosen.players, chosen.games, ruleset.of_play()),
         start and [array.tobytes() for array in start.weights.values()],
-        [(e.target, e.class_name, e.arguments, e.sources) for e in named],
+        [(e.target, e.class_name, e.arguments, e.files) for e in named],
     )
     file = path.with_name(f"{path.name}.training") / "checkpoint.npz"
     checkpoint, learner = _earlier_start(file, identity, seed)

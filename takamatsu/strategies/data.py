@@ -1,0 +1,94 @@
+"""The data files of a plugin, and the files of a program.
+
+They may be large, so entrants do not carry their bytes. They are copied once into a temporary
+folder, which all workers of a machine read, and which no edit of the originals can change.
+"""
+
+import hashlib
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import ClassVar
+
+from takamatsu.errors import InputError, RunError, quoted
+from takamatsu.files import MEGABYTE
+
+MAX_SIZE = 500 * MEGABYTE
+MAX_FILES = 10_000
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    digests: Mapping[str, str]  # the SHA-256 of each file, by its relative path
+    key: str  # of these and of the sources beside them
+    folder: str  # on the machine that made the copy
+
+    on_this_node: ClassVar[str] = ""
+    """On a cluster, the folder that holds a copy of each, under its key."""
+
+    @property
+    def here(self) -> Path:
+        return Path(self.on_this_node, self.key) if self.on_this_node else Path(self.folder)
+
+    def __repr__(self) -> str:  # Fingerprints are made of this, so it must not hold the folder.
+        return f"DataFiles({dict(self.digests)})"
+
+
+def matching(folder: Path, pattern: str) -> list[str]:
+    """Return the files that a name, a glob or a folder's name stands for."""
+    pattern = pattern.replace("\\", "/")
+    if not pattern or PureWindowsPath(pattern).anchor or ".." in PurePosixPath(pattern).parts:
+        raise InputError(f"{quoted(pattern)} is not a path in or below the folder. Move it there.")
+    try:
+        found = [folder / pattern] if (folder / pattern).exists() else list(folder.glob(pattern))
+    except (ValueError, OSError) as error:
+        raise InputError(f"{quoted(pattern)} is neither a file nor a glob ({error}).") from None
+    files = (file for path in found for file in (path.rglob("*") if path.is_dir() else [path]))
+    names = (file.relative_to(folder) for file in files if file.is_file())
+    return sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
+
+
+def copy_of(folder: Path, names: Iterable[str], sources: Mapping[str, bytes]) -> DataFiles:
+    """Copy these files, with a plugin's sources. The copy lasts as long as the result is in use."""
+    names = sorted(set(names) - set(sources))
+    size = sum((folder / name).stat().st_size for name in names)
+    if size > MAX_SIZE or len(names) > MAX_FILES:
+        raise InputError(
+            f"{folder}: the data files are {len(names):,} and have {size / MEGABYTE:,.0f} MB. One "
+            f"entrant may have {MAX_FILES:,} and {MAX_SIZE // MEGABYTE} MB. Name fewer."
+        )
+    copy = Path(tempfile.mkdtemp(prefix="takamatsu-files-"))
+    try:
+        for name in (*sources, *names):
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            if name in sources:
+                (copy / name).write_bytes(sources[name])
+            else:
+                shutil.copy(folder / name, copy / name)
+        digests = {name: digest_of(copy / name) for name in names}
+    except OSError as error:
+        shutil.rmtree(copy, ignore_errors=True)
+        raise RunError(
+            f"{error.filename}: cannot be copied ({error.strerror}). Check it."
+        ) from None
+    key = hashlib.sha256(repr((digests, sorted(sources.items()))).encode()).hexdigest()[:24]
+    files = DataFiles(digests, key, str(copy))
+    weakref.finalize(files, shutil.rmtree, copy, ignore_errors=True)
+    return files
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def as_patterns(value: object, name: str) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str | Path) else value
+    if not isinstance(items, list | tuple) or not all(
+        isinstance(item, str | Path) for item in items
+    ):
+        raise InputError(f'{name} is {quoted(value)}. Give a list of files, as in ["weights.npy"].')
+    return tuple(map(str, items))

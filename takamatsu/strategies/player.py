@@ -1,0 +1,79 @@
+"""`Player`: the one way to get moves from a strategy.
+
+A new kind of strategy is a subclass, which needs only `choose`, and a line in `kinds.py`. The
+arena, `play` and `takamatsu.strategy` then take it as they take the others.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import ClassVar
+
+from takamatsu.engine.layout import Array
+from takamatsu.game.batch import Batch, Slot, Wiring
+from takamatsu.game.game import View
+from takamatsu.game.move import Move
+from takamatsu.game.notation import Notation
+from takamatsu.game.seat import GameResult, Seat
+from takamatsu.strategies.base import Strategy, no_values
+from takamatsu.strategies.entrants import Entrant
+from takamatsu.strategies.loader import Blueprint
+
+
+class Crashed(Exception):
+    """The process that a player plays in has ended."""
+
+
+class RaisedElsewhere(Exception):
+    """A strategy raised an error in another process. The message is its traceback."""
+
+
+class Player(ABC):
+    """A strategy that is ready to play. One player may hold several seats, in several games."""
+
+    kind: ClassVar[str]  # as manifests and `check` name it
+    needs_one_game: ClassVar[bool] = False  # whether its games must not overlap
+    likes_many_games: ClassVar[bool] = False  # whether it is quicker with `reply_to_many`
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint, self.instance, self.world = blueprint, blueprint.new(), blueprint.world
+
+    def begin_game(self, seat: Seat) -> None:  # noqa: B027
+        """Take a seat. This comes just before that seat's first move."""
+
+    @abstractmethod
+    def choose(self, view: View) -> Move:
+        """Return one of `view.moves`."""
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        """Return a number for each legal move, the higher the better."""
+        raise no_values(self.blueprint.entrant.label)
+
+    def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
+        """Hear how a game ended. The arena says so only if `wiring` asks for it."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever the player holds outside this process."""
+
+    def wiring(self, notation: Notation) -> Wiring:
+        """Say how the compiled loop reaches this player, in games of these rules."""
+        return Wiring()
+
+    def reply(self, slot: Slot, seat: Seat, move: int) -> None:
+        """Make move number `move` in a game of a batch."""
+        slot.step(self.choose(slot.view(seat, move)))
+
+    def reply_to_many(self, batch: Batch, slots: Array) -> int:
+        """Move in these games or the first few, and return in how many; see `likes_many_games`."""
+        raise NotImplementedError
+
+    def as_strategy(self) -> Strategy | None:
+        """Return the plain `Strategy` that this player is, if it is one."""
+        return None
+
+    def observations(self) -> tuple[dict[str, int], list[str]]:
+        """For `check`: `Blueprint.shared_state`, and the undeclared files that it has opened."""
+        return self.blueprint.shared_state(), sorted(self.world.opened)
+
+    def described(self) -> Entrant:
+        """Return the entrant with its kind and all its parameters, as a manifest holds it."""
+        return replace(self.blueprint.described(), kind=self.kind)

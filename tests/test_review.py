@@ -1,0 +1,204 @@
+"""`review`, and `--start`."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import EXAMPLES, plugin, sim, sim_json, write
+
+import takamatsu
+from takamatsu import Game, InputError, Move
+from takamatsu.run import outputs
+
+COLOURS = ["blue", "black", "purple", "red"]
+APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
+
+
+def reviewed(move, board, **position):
+    """The review of one move, from a position set by hand."""
+    start = Game.from_position(APART | board, colours=COLOURS, **position)._as_record()
+    game = Game.from_record(start | {"cards": start["cards"] + [{"value": 1, "hidden": False}]})
+    game.play(move)
+    return takamatsu.review(game).moves[0]
+
+
+def test_a_won_game_that_is_thrown_away_is_its_worst_move():
+    neural, game = takamatsu.strategy("neural"), Game(seed=4)
+    thrown = None
+    while not game.is_over:
+        values = neural.move_values(game.view())
+        worst, best = min(values, key=values.get), max(values, key=values.get)
+        if thrown is None and values[best] > 0.8 and values[worst] < 0.4:
+            thrown, best = len(game.view().history), worst
+        game.play(best)
+    moves = takamatsu.review(game.record()).moves
+    worst = max(moves, key=lambda move: move["loss"])
+    assert (worst["move"], worst["label"]) == (thrown, "blunder")
+    assert sum(move["label"] in ("mistake", "blunder") for move in moves) == 1
+    assert [move["move"] for move in moves] == list(range(len(game.view().history)))
+    assert all(sum(move["chances"]) == pytest.approx(1) for move in moves)
+
+
+def test_the_reason_names_what_the_move_allows():
+    board = {"outer3": {"black": 2, "blue": 1}, "inner3": {"blue": 1}, "hall": {"red": 1}}
+    move = reviewed(
+        Move("inner3", "inner4", {"blue": 1}),
+        board,
+        row=[5, 4, 3, 2, 2],
+        markers={"blue": 14, "black": 13},
+    )
+    assert move["reason"] == ""
+
+
+def test_a_move_is_judged_only_on_what_its_seat_could_know():
+    board = {"outer1": {"blue": 2, "red": 1}, "outer8": {"blue": 1, "red": 2}}
+    known = {"row": [4, None, 3, None, 2], "markers": {"blue": 9, "red": 12}}
+    first, second = (
+        reviewed(
+            Move("outer8", "outer10", {"blue": 1, "red": 1}),
+            board,
+            **known,
+            face_down=down,
+            hidden={"red": [red]},
+        )
+        for down, red in (([1, 2], 5), ([5, 4], 1))
+    )
+    assert first == second and first["label"] and first["kind"] == "hands over points"
+
+
+def test_a_forced_move_has_no_label_and_loses_nothing():
+    board = {"outer1": {"blue": 1}, "hall": {"red": 1}}
+    move = reviewed(Move("outer1", "outer2", {"blue": 1}), board, row=[-3, 5], markers={"blue": 15})
+    assert (move["loss"], move["label"], move["reason"], move["best"]) == (
+        0,
+        None,
+        None,
+        move["played"],
+    )
+
+
+def test_a_run_is_reviewed_and_each_worst_position_has_its_command():
+    sim(
+        "tournament",
+        "random",
+        "neural",
+        "--games",
+        4,
+        "--seed",
+        1,
+        "--set",
+        "scoring.target=8",
+        "--out",
+        "run",
+    )
+    result = takamatsu.review("run", games=4)
+    assert list(result.strategies.name) == ["neural", "random"] and not result.net_knows_rules
+    assert (result.strategies.low <= result.strategies.mean_loss).all()
+    assert (
+        result.mistakes.moves.sum()
+        == result.strategies[["inaccuracies", "mistakes", "blunders"]].sum().sum()
+    )
+    worst = result.worst.iloc[0]
+    words = shlex.split(worst.command)[1:]
+    assert " ".join(worst.reason.split()) in " ".join(sim(*words).stdout.split())
+    assert sim_json(*words, "--jobs", 1)["moves"][worst.move]["loss"] == worst.loss
+    printed = sim_json("review", "run", "--games", 4, "--csv", "tables")
+    assert printed["strategies"] == result.strategies.to_dict("records")
+    assert len(pd.read_csv("tables/worst.csv")) == len(result.worst)
+
+
+def test_a_game_with_no_moves_has_an_empty_review():
+    write("game.json", json.dumps(Game().record()))
+    assert "No mistake was found" in sim("review", "game.json", "--csv", "t").stdout
+    assert "--move is 3" in sim("review", "game.json", "--move", 3, status=2).stderr
+
+
+@pytest.fixture
+def saved():
+    record = takamatsu.tournament(["greedy"], players=3, games=3, seed=1).record(0)
+    write("game.json", json.dumps(record))
+    return record
+
+
+def test_games_from_a_start_share_its_past_and_replay_and_resume(saved):
+    plugin("bot.py", "assert len(view.history) >= 10\nreturn view.moves[0]")
+    field = [
+        "bot.py",
+        EXAMPLES / "escort.py",
+        "greedy",
+        "--start",
+        "game.json:10",
+        "--seed",
+        1,
+        "--keep-moves",
+    ]
+    sim("tournament", *field, "--games", 12, "--out", "whole")
+    sim("tournament", *field, "--games", 3, "--out", "short")
+    Path("game.json").unlink()
+    whole, resumed = takamatsu.load("whole"), takamatsu.resume("short", games=12)
+    pd.testing.assert_frame_equal(whole.games, resumed.games)
+    assert whole.moves.move.min() == 10 and len(whole.profiles) == 3
+    records, drawn = (
+        [resumed.record(game) for game in (0, 3, 6, 9)],
+        Game.from_record(saved, 10).record()["cards"],
+    )
+    for record in records:
+        assert (
+            record["moves"][:10] == saved["moves"][:10] and record["cards"][: len(drawn)] == drawn
+        )
+        assert Game.from_record(record).is_over
+    assert len({json.dumps(record["cards"][:12]) for record in records}) == 4
+
+
+def test_a_position_set_by_hand_is_a_start_too():
+    board = {"outer9": {"red": 1}, "outer3": {"blue": 1}, "hall": {"black": 1}}
+    start = Game.from_position(
+        board,
+        colours=["blue", "black", "red"],
+        colour="red",
+        row=[4, None],
+        face_down=[5],
+        markers={"red": 16},
+        hidden={"blue": [2]},
+    )
+    run = takamatsu.tournament(["greedy"], games=6, start=start, out="run", keep_moves=True)
+    assert run.seats.win_rate.tolist() == [0, 0, 1] and set(run.games.moves) == {1}
+    assert Game.from_record(takamatsu.load("run").record(4)).scores == [2, 0, 20]
+    assert "red takes +4" in sim("replay", "run", 4).stdout
+    assert takamatsu.compare("greedy", "random", start=start, games=30).advantage[
+        "estimate"
+    ] == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["game.json"], "that game is over"),
+        (["game.json:999"], "has no move 999"),
+        (["game.json:x"], "RECORD:MOVE"),
+        (["game.json:3", "--players", 4], "has 3 players, not 4"),
+        (["game.json:3", "--set", "scoring.target=9"], "rules of its own"),
+    ],
+)
+def test_a_bad_start_is_refused(saved, words, message):
+    assert message in sim("tournament", "--start", *words, status=2).stderr
+
+
+def test_csv_has_the_rows_and_says_when_a_spreadsheet_cannot_hold_them(monkeypatch):
+    monkeypatch.setattr(outputs, "SPREADSHEET_ROWS", 500)
+    said = sim(
+        "tournament", "=x=greedy", "--games", 20, "--keep-moves", "--csv", "t", "--out", "r"
+    ).stderr
+    run, games, moves = takamatsu.load("r"), pd.read_csv("t/games.csv"), pd.read_csv("t/moves.csv")
+    assert list(games.score) == list(run.games.score) and set(games.strategy) == {"'=x"}
+    assert len(moves) == (run.moves.game <= moves.game.max()).sum() <= 500
+    assert f"moves.csv ends before game {moves.game.max() + 1}" in said and "games.csv" not in said
+
+
+def test_a_net_for_other_players_is_refused(saved):
+    with pytest.raises(InputError, match="is a net for 4 players"):
+        takamatsu.review(
+            saved, net=Path(takamatsu.__file__).with_name("net") / "shipped/standard-4.npz"
+        )
