@@ -81,7 +81,7 @@ def training() -> None:
         rate = alone_against(f"neural(net={str(net)!r})", "lookahead", 4, 2000, TILES)[0]
         report("that net against lookahead", rate, 0.42)
     for strategy in ("greedy", "heuristic", "neural"):
-        _, result = train("--against", strategy, "--out", "response.npz")
+        _, result = train("--against", strategy, "--games", 12_000, "--out", "response.npz")
         shipped = result["before"]["estimate"]
         print(f"best response to {strategy}: {result['low']:.1%} to {result['high']:.1%}")
         least = shipped if strategy == "greedy" else None

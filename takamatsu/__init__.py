@@ -10,4 +10,4 @@ from takamatsu.version import VERSION
 
 __version__ = VERSION
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
-__all__ = [name for name in _names if name not in ("charts", "kernel")]
+__all__ = [name for name in _names if name not in ("charts", "envs", "kernel")]

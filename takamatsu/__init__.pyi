@@ -1,4 +1,5 @@
 from . import charts as charts
+from . import envs as envs
 from . import kernel as kernel
 from .errors import InputError as InputError
 from .errors import RunError as RunError

@@ -1,7 +1,9 @@
 import logging
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 pytest.register_assert_rewrite("helpers")
 
@@ -25,3 +27,12 @@ def logging_as_a_library():
     """The command takes the package's logger over, and `caplog` needs it back."""
     logger = logging.getLogger("takamatsu")
     logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -16,6 +16,7 @@ from takamatsu.cli import cli
 
 PROJECT = Path(__file__).parent.parent
 EXAMPLES = PROJECT / "strategies"
+HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
 COMMAND = [sys.executable, "-m", "takamatsu"]
 
 

@@ -118,7 +118,10 @@ def test_a_worker_with_another_python_is_named_in_one_line(client):
 
 def test_data_files_and_programs_travel_there_once(client):
     write("mine/sign.txt", "1")
-    top = "import pathlib\nSIGN = pathlib.Path(__file__).with_name('sign.txt')\nprint(SIGN.parent, file=open(LOG, 'a'))"
+    top = (
+        "import pathlib\nSIGN = pathlib.Path(__file__).with_name('sign.txt')\n"
+        "print(SIGN.parent, file=open(LOG, 'a'))"
+    )
     body = "return max(view.moves, key=lambda move: int(SIGN.read_text()) * move.gain)\n"
     path = plugin("mine/bot.py", body, f"LOG = {str(Path('log').absolute())!r}\n{top}")
     write(path, path.read_text() + "    data_files = ['sign.txt']\n")

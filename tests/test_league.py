@@ -11,7 +11,8 @@ import takamatsu
 
 def pupil(number, slips=None):
     slips = number / 14 if slips is None else slips
-    body = f"return moves.gain - moves.rival_gain / 3 + 99 * ((moves.round * 7 + {number}) % 14 < {14 * slips}) * -moves.gain"
+    slip = f"((moves.round * 7 + {number}) % 14 < {14 * slips})"
+    body = f"return moves.gain - moves.rival_gain / 3 - 99 * {slip} * moves.gain"
     return plugin(f"class/p{number:02}.py", body, base="RatingStrategy")
 
 
@@ -55,7 +56,7 @@ def test_bots_that_fail_forfeit_and_the_page_says_how_to_repeat_it():
     (failure,) = result["failures"]
     assert (failure["name"], failure["cause"]) == ("<b>raises", "error")
     assert "oops" in sim(*shlex.split(failure["command"])[1:], status=1).stderr
-    assert [row["name"] for row in result["left_out"]] == ["typo"] and len(result["thinking"]) == 2
+    assert [row["name"] for row in result["left_out"]] == ["typo"] and len(result["thinking"]) == 3
     page = Path("cup/index.html").read_text(encoding="utf-8")
     assert failure["command"] in page and "&lt;b&gt;raises" in page and "SyntaxError" in page
 

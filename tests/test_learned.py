@@ -25,7 +25,7 @@ from takamatsu.net.files import SHIPPED, parse_net, read_net
 from takamatsu.version import PLAY_VERSION
 
 TILES = PROJECT / "tests/boards/tiles.toml"
-DIGESTS = {1: "?"}
+DIGESTS = {1: "5809e6b2761ef666"}
 FIELD = ["neural", "expert(simulations=12)", "neural(noise=0.1)"]
 
 

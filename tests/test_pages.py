@@ -1,31 +1,18 @@
 """The pages in a real browser, and the game in a terminal."""
 
 import json
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import sim, sim_json, write
+from helpers import HOSTILE, sim, sim_json, write
 from hypothesis import given, settings
-from playwright.sync_api import sync_playwright
 from rulesets import EXTREMES, random_rules
 
 import takamatsu
 from takamatsu.render.floor_plan import floor_plan, inks
 from takamatsu.rules import as_toml, load_rules
-
-HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @contextmanager

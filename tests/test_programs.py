@@ -90,7 +90,8 @@ def python_program(
 ):
     write(
         "bot.py",
-        f"import json, os, sys, time\n{top}\nfor line in sys.stdin:\n    message = json.loads(line)\n    if message['type'] == 'move':\n        {answer}\n",
+        f"import json, os, sys, time\n{top}\nfor line in sys.stdin:\n"
+        f"    message = json.loads(line)\n    if message['type'] == 'move':\n        {answer}\n",
     )
     return f"bot=program(command={[sys.executable, '-S', 'bot.py']})"
 
@@ -207,7 +208,8 @@ def test_a_program_that_cannot_be_entered_says_how(strategy, message):
 
 
 def test_isolated_plugins_of_every_kind_play_the_same_games():
-    body = "return view.moves[(random.randrange(9) + view.rng.randrange(9) + len(view.history)) % len(view.moves)]"
+    pick = "random.randrange(9) + view.rng.randrange(9) + len(view.history)"
+    body = f"return view.moves[({pick}) % len(view.moves)]"
     field = [
         plugin("dice.py", body),
         "dice.py",
@@ -219,12 +221,12 @@ def test_isolated_plugins_of_every_kind_play_the_same_games():
 
 
 def test_an_isolated_plugin_cannot_touch_another_and_fails_alone():
-    spoils = "import json\njson.loads = None"
+    spoils = "import colorsys\ncolorsys.ONE_THIRD = None"
     plugin("rude.py", "view.round < 2 or view.seat or os._exit(1)\nreturn view.moves[0]", spoils)
     plugin(
         "meek.py",
-        "assert view.round < 3 or view.seat == 0\nreturn view.moves[json.loads('0')]",
-        "import json",
+        "assert view.round < 3 or view.seat == 0\nreturn view.moves[int(colorsys.ONE_THIRD)]",
+        "import colorsys",
     )
     options = {"players": 2, "games": 2, "jobs": 1, "on_error": "forfeit"}
     played = rows("rude.py", "meek.py", **options, isolate=True)
@@ -242,7 +244,8 @@ def test_a_plugin_hears_how_each_game_ended_and_may_fail_there():
             def choose(self, view):
                 return view.moves[0]
             def on_game_end(self, result):
-                print(result.seat, result.scores[result.seat], result.wins[result.seat], file=open("log", "a"))
+                seat = result.seat
+                print(seat, result.scores[seat], result.wins[seat], file=open("log", "a"))
                 assert result.seat == 0
     """)  # fmt: skip
     run = takamatsu.tournament(

@@ -19,13 +19,13 @@ APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
 def reviewed(move, board, **position):
     """The review of one move, from a position set by hand."""
     start = Game.from_position(APART | board, colours=COLOURS, **position)._as_record()
-    game = Game.from_record(start | {"cards": start["cards"] + [{"value": 1, "hidden": False}]})
+    game = Game.from_record(start)
     game.play(move)
     return takamatsu.review(game).moves[0]
 
 
 def test_a_won_game_that_is_thrown_away_is_its_worst_move():
-    neural, game = takamatsu.strategy("neural"), Game(seed=4)
+    neural, game = takamatsu.strategy("neural"), Game(seed=7)
     thrown = None
     while not game.is_over:
         values = neural.move_values(game.view())
@@ -42,19 +42,22 @@ def test_a_won_game_that_is_thrown_away_is_its_worst_move():
 
 
 def test_the_reason_names_what_the_move_allows():
-    board = {"outer3": {"black": 2, "blue": 1}, "inner3": {"blue": 1}, "hall": {"red": 1}}
+    board = {"outer1": {"blue": 1}, "outer4": {"blue": 1}, "outer7": {"blue": 1, "red": 2}}
     move = reviewed(
-        Move("inner3", "inner4", {"blue": 1}),
-        board,
-        row=[5, 4, 3, 2, 2],
-        markers={"blue": 14, "black": 13},
+        Move("outer4", "outer5", {"blue": 1}),
+        board | {"outer9": {"blue": 1, "red": 1}},
+        row=[5, None, 3, None, 2],
+        markers={"blue": 12, "red": 12},
     )
-    assert move["reason"] == ""
+    assert move["reason"] == (
+        "This lets red bring two home for +5 and a hidden card. "
+        "Moving 1 blue + 1 red from outer7 to outer9 would have stopped that."
+    )
 
 
 def test_a_move_is_judged_only_on_what_its_seat_could_know():
-    board = {"outer1": {"blue": 2, "red": 1}, "outer8": {"blue": 1, "red": 2}}
-    known = {"row": [4, None, 3, None, 2], "markers": {"blue": 9, "red": 12}}
+    board = {"outer1": {"blue": 1}, "outer8": {"blue": 2, "red": 1}, "outer9": {"red": 1}}
+    known = {"row": [5, None, 3, None, 2], "markers": {"blue": 12, "red": 10}}
     first, second = (
         reviewed(
             Move("outer8", "outer10", {"blue": 1, "red": 1}),
@@ -149,7 +152,7 @@ def test_games_from_a_start_share_its_past_and_replay_and_resume(saved):
             record["moves"][:10] == saved["moves"][:10] and record["cards"][: len(drawn)] == drawn
         )
         assert Game.from_record(record).is_over
-    assert len({json.dumps(record["cards"][:12]) for record in records}) == 4
+    assert len({json.dumps(record["cards"][: len(drawn) + 4]) for record in records}) == 4
 
 
 def test_a_position_set_by_hand_is_a_start_too():

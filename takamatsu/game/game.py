@@ -191,6 +191,13 @@ class Game:
         record = write_record(notation, view.colours, cards, [], self.scores, self.wins)
         return record | {"position": position.model_dump(mode="json")}
 
+    def _before(self, move: int) -> "Game":
+        """Return this game as it stood before that move. The same cards will come."""
+        assert self._setting[2]
+        game = from_deal(self._setting[2], memoryview(self._log()).cast("q")[:move])
+        game._setting = self._setting
+        return game
+
     def _dealt_anew(self, key: int, number: int = 0) -> Deal:
         """Return a deal with the cards that this game has drawn, and others after them."""
         deal, drawn = self._setting[2], int(fields(self._state, GAME)["secrets"]["drawn"])

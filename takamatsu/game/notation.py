@@ -133,12 +133,15 @@ class Notation(dict[int, Move]):
 
     def explain(self, position: Memory, code: int) -> str:
         """Why a move is not legal."""
-        faults = find_faults.call(position, code)
-        reason = next(reason for fault, reason in _FAULTS.items() if faults & fault)
         ends = _origin_of(code), _destination_of(code)
         if code & ~groups.MOVE_BITS or max(ends) >= len(self.rooms) or not self[code].size:
             return f"{code} is not a move. A move has a group, and two rooms of the palace."
-        return f"{self[code]} is not legal: {reason}."
+        return f"{self[code]} is not legal: {self.broken_rule(position, code)}."
+
+    def broken_rule(self, position: Memory, code: int) -> str:
+        """Name the first rule that an illegal move breaks. Those about the group come first."""
+        faults = find_faults.call(position, code)
+        return next(reason for fault, reason in _FAULTS.items() if faults & fault)
 
 
 def stream_from(state: int) -> bytearray:

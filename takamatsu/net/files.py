@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -106,7 +107,7 @@ def parse_net(data: bytes, name: str) -> Net:
 # What zipfile, NumPy and json raise on bytes that are not what they should be.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, OSError, RuntimeError),
-    *(MemoryError, OverflowError, SyntaxError),
+    *(MemoryError, OverflowError, SyntaxError, TokenError),
 )
 
 

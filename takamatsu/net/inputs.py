@@ -87,7 +87,7 @@ def other_inputs(net: Record, work: Record, count: int, before: Position) -> int
     """All inputs but those of the rooms."""
     count = _card_inputs(net, work, count)
     count = _score_inputs(net, work, count, before)
-    _find_threats(work)
+    find_threats(work)
     return _threat_inputs(net, work, count)
 
 
@@ -157,7 +157,7 @@ def _lead(work: Record, seat: int) -> int:
 
 
 @inlined
-def _find_threats(work: Record) -> None:
+def find_threats(work: Record) -> None:
     """Fill `work.threats` and `work.safe`: who could bring how many of whom home."""
     after, components = work.after, components_at(work.after.components)
     for turn in range(components.turns):

@@ -99,14 +99,13 @@ def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
         items = [{"move": move, "text": one_line(text)} for move, text in texts.items()]
         return {"heading": one_line(heading), "items": items}
 
+    def in_short(move: Mapping[str, Any]) -> str:
+        loss = f"{100 * move['loss']:.0f} points"
+        return f"Move {move['move']}: {move['label']}, {loss}. {move['reason']}"
+
     yield section(
         "Turning points", {p["move"]: words.turning_point(review, p) for p in review.turning_points}
     )
     for seat in range(len(review.names)):
-        texts = {
-            m[
-                "move"
-            ]: f"Move {m['move']}: {m['label']}, {100 * m['loss']:.0f} points. {m['reason']}"
-            for m in words.worst_moves(review, seat)
-        }
+        texts = {move["move"]: in_short(move) for move in words.worst_moves(review, seat)}
         yield section(f"Worst moves of {words.seat_name(review, seat)}", texts)

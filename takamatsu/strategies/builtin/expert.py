@@ -15,7 +15,7 @@ class Expert(Learned):
 
     rung = 7
     simulations: int = between(1, 1_000_000, default=120)
-    exploration: float = between(0.0, 1.0, default=0.02)
+    exploration: float = between(0.0, 1.0, default=0.005)
 
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:
         if slips(self.noise, rng):

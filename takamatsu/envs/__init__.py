@@ -1,0 +1,22 @@
+"""Environments for reinforcement learning. They need the extra `rl`; see docs/environments.md."""
+
+try:
+    import gymnasium
+    import pettingzoo  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        f"takamatsu.envs needs {error.name}. Install the extra: pip install 'takamatsu[rl]'"
+    ) from None
+
+from takamatsu.envs.all_seats import aec
+from takamatsu.envs.layout import OBSERVATION_VERSION
+from takamatsu.envs.one_seat import single, vector
+from takamatsu.envs.policy import PolicyStrategy
+
+__all__ = ["OBSERVATION_VERSION", "PolicyStrategy", "aec", "single", "vector"]
+
+gymnasium.register(
+    f"Takamatsu-v{OBSERVATION_VERSION}",
+    entry_point="takamatsu.envs:single",
+    vector_entry_point="takamatsu.envs.one_seat:make_vec",
+)

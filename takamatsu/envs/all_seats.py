@@ -1,0 +1,93 @@
+"""PettingZoo's environment: an agent for every seat."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete, Space
+from pettingzoo import AECEnv
+
+from takamatsu.engine.layout import Array
+from takamatsu.envs.layout import OBSERVATION_VERSION
+from takamatsu.envs.tables import RENDER_MODES, Tables, checked_mode
+from takamatsu.rules import RulesSource
+
+
+class AllSeats(AECEnv):  # type: ignore[misc]
+    metadata = {  # noqa: RUF012
+        "name": f"takamatsu_v{OBSERVATION_VERSION}",
+        "render_modes": RENDER_MODES,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, tables: Tables, render_mode: str | None) -> None:
+        super().__init__()
+        self._tables, self.render_mode = tables, checked_mode(render_mode)
+        self._rng = np.random.default_rng()
+        self.possible_agents = [f"seat_{seat}" for seat in range(tables.notation.players)]
+        mask = Box(0, 1, (tables.steps.actions,), np.int8)
+        seen = Dict({"observation": tables.observation_space, "action_mask": mask})
+        self.observation_spaces = {agent: deepcopy(seen) for agent in self.possible_agents}
+        self.action_spaces = {a: Discrete(tables.steps.actions) for a in self.possible_agents}
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._rng = self._rng if seed is None else np.random.default_rng(seed)
+        self._tables.reset(self._rng)
+        self._cumulative_rewards = dict.fromkeys(self.possible_agents, 0.0)
+        self.agents = self.possible_agents.copy()
+        self._take_stock(np.zeros(len(self.agents)))
+
+    def step(self, action: Any) -> None:
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        rewards = self._tables.step(action)[0]
+        self._cumulative_rewards[agent] = 0.0
+        self._take_stock(rewards)
+
+    def _take_stock(self, rewards: Array) -> None:
+        tables = self._tables
+        terminated, truncated = (bool(ending[0]) for ending in tables.endings())
+        self.rewards = dict(zip(self.agents, rewards.tolist()))
+        self.terminations = dict.fromkeys(self.agents, terminated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        info = {"record": tables.game(0).record()} if terminated or truncated else {}
+        self.infos = {agent: dict(info) for agent in self.agents}
+        self._seat = int(tables.positions["seat"][0])
+        self.agent_selection: str = self.possible_agents[self._seat]
+        self._movers_view = tables.steps.observe(np.array([self._seat]))[0]
+        self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        steps, seat = self._tables.steps, self.possible_agents.index(agent)
+        moves = seat == self._seat
+        seen = self._movers_view if moves else steps.observe(np.array([seat]), onlooker=True)[0]
+        return {"observation": seen.copy(), "action_mask": (steps.masks[0] & moves).astype(np.int8)}
+
+    def render(self) -> str | None:
+        return self._tables.render(self.render_mode, 0, self._seat)
+
+    def close(self) -> None:
+        self._tables.close()
+
+
+def aec(
+    *,
+    players: int = 4,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    reward: str = "win",
+    render_mode: str | None = None,
+) -> AllSeats:
+    """Return a PettingZoo `AECEnv` with the agents `seat_0` and so on. Arguments as in `single`."""
+    return AllSeats(Tables(1, [], players, rules, set, reward), render_mode)

@@ -1,0 +1,198 @@
+"""Moves as a few steps each, and positions as vectors.
+
+A draft is a move that is being put together: an origin, then samurai one by one, then a
+destination. A step is allowed if some legal move still fits it, and the move is made as soon as
+only one does.
+"""
+
+from takamatsu.engine.entries import list_priced
+from takamatsu.engine.groups import (
+    MOVE_BITS,
+    NO_MOVE,
+    count_of,
+    destination_of,
+    group_of,
+    origin_of,
+    own_price,
+    rival_price,
+    samurai_of,
+)
+from takamatsu.engine.jit.compiler import array_of, compiled, entry, inlined
+from takamatsu.engine.jit.instructions import components_at, overwrite
+from takamatsu.engine.layout import (
+    FACE_DOWN,
+    LEVELS,
+    WORKSPACE,
+    Array,
+    Position,
+    Record,
+    Workspace,
+    record,
+)
+from takamatsu.engine.loop import SLOT
+from takamatsu.engine.turns import score_of
+from takamatsu.envs.layout import BOUND
+from takamatsu.net.inputs import find_threats
+from takamatsu.net.layout import new_rating
+
+NO_ROOM = -1
+DRAFT = record(origin="i8", group="i8")
+
+
+@inlined
+def _fits(draft: Record, move: int) -> bool:
+    if draft.origin == NO_ROOM:
+        return True
+    fits = origin_of(move) == draft.origin
+    for colour in range(8 * fits):
+        fits &= count_of(group_of(move), colour) >= count_of(draft.group, colour)
+    return fits
+
+
+@inlined
+def _colour_at(position: Position, turn: int, place: int) -> int:
+    return position.order[(turn + place) % components_at(position.components).turns]
+
+
+@entry(array_of(SLOT), array_of(DRAFT), array_of("i8"), WORKSPACE)
+def take_steps(slots: Array, drafts: Array, actions: Array, workspace: Workspace) -> None:
+    """Add an allowed action to each game's draft. A draft that is whole becomes its reply."""
+    moves = workspace.moves[LEVELS]
+    for game in range(len(slots)):
+        position, draft, action = slots[game].game.position, drafts[game], actions[game]
+        if position.over:
+            continue
+        components = components_at(position.components)
+        destination = action - components.rooms - components.turns
+        if action < components.rooms:
+            draft.origin = action
+        elif destination < 0:
+            colour = _colour_at(position, position.turn, action - components.rooms)
+            draft.group += samurai_of(colour, 1)
+        chosen, fitting = NO_MOVE, 0
+        for move in moves[: list_priced(position, moves)]:
+            ends_so = group_of(move) == draft.group and destination_of(move) == destination
+            if _fits(draft, move) and (destination < 0 or ends_so):
+                chosen, fitting = move, fitting + 1
+        if fitting == 1:
+            slots[game].reply, draft.origin, draft.group = chosen & MOVE_BITS, NO_ROOM, 0
+
+
+@inlined
+def _offer(seen: Array, mask: Array, action: int, move: int, scale: int) -> None:
+    """Allow an action, and keep the best that can come of it."""
+    gain, lead = own_price(move) / scale / 4, (own_price(move) - rival_price(move)) / scale / 4
+    if mask[action]:
+        gain, lead = max(gain, seen[action]), max(lead, seen[len(mask) + action])
+    mask[action], seen[action], seen[len(mask) + action] = True, gain, lead
+
+
+@compiled
+def _offer_actions(
+    position: Position, draft: Record, moves: Array, seen: Array, mask: Array
+) -> None:
+    components = components_at(position.components)
+    rooms, turns, scale = components.rooms, components.turns, components.scale
+    for move in moves[: list_priced(position, moves)]:
+        if draft.origin == NO_ROOM:
+            _offer(seen, mask, origin_of(move), move, scale)
+        elif _fits(draft, move):
+            more = group_of(move) - draft.group
+            if not more:
+                _offer(seen, mask, rooms + turns + destination_of(move), move, scale)
+            for place in range(turns):
+                if count_of(more, _colour_at(position, position.turn, place)):
+                    _offer(seen, mask, rooms + place, move, scale)
+
+
+@inlined
+def _put(seen: Array, at: int, value: float) -> int:
+    seen[at] = value
+    return at + 1
+
+
+@compiled
+def _palace(position: Position, turn: int, draft: Record, seen: Array, at: int) -> int:
+    components = components_at(position.components)
+    for room in range(components.rooms):
+        at = _put(seen, at, room == draft.origin)
+    for place in range(components.turns):
+        at = _put(seen, at, count_of(draft.group, _colour_at(position, turn, place)) / 2)
+    for place in range(components.turns):
+        colour = _colour_at(position, turn, place)
+        for room in range(components.rooms):
+            at = _put(seen, at, count_of(position.board[room], colour) / 2)
+    for place in range(components.turns):
+        colour = _colour_at(position, turn, place)
+        for room in range(components.rooms):
+            at = _put(seen, at, components.home_distance[room, colour] / 8)
+    return at
+
+
+@compiled
+def _cards(position: Position, turn: int, seen: Array, at: int) -> int:
+    components = components_at(position.components)
+    for place in range(components.row):
+        is_laid, card = place < position.row_length, position.row[place]
+        at = _put(seen, at, (is_laid and card != FACE_DOWN) * card / 4)
+        at = _put(seen, at, is_laid and card == FACE_DOWN)
+        at = _put(seen, at, is_laid)
+    for place in range(components.turns):
+        colour = _colour_at(position, turn, place)
+        at = _put(seen, at, position.markers[colour] / components.target)
+        at = _put(seen, at, position.hidden_counts[colour] / 2)
+        at = _put(seen, at, (turn + place) % components.turns == 0)
+    return at
+
+
+@compiled
+def _threats(position: Position, turn: int, seen: Array, at: int) -> int:
+    work, turns = new_rating(), components_at(position.components).turns
+    overwrite(work.after, position)
+    for place in range(turns):
+        work.outlook.place[_colour_at(position, turn, place)] = place
+    find_threats(work)
+    for mover in range(turns):
+        threats = work.threats[_colour_at(position, turn, mover)]
+        for scorer in range(turns):
+            numbers = count_of(threats, _colour_at(position, turn, scorer))
+            for bit in range(4):
+                at = _put(seen, at, numbers >> bit & 1)
+    return at
+
+
+@entry(
+    array_of(SLOT), array_of(DRAFT), array_of("i8"), array_of("f4", 2), array_of("?", 2), WORKSPACE
+)
+def observe(
+    slots: Array, drafts: Array, seats: Array, views: Array, masks: Array, workspace: Workspace
+) -> None:
+    """Fill the blank `views` and `masks` for one seat of each game, as `layout.blocks` says."""
+    for game in range(len(slots)):
+        position, seat, seen = slots[game].game.position, seats[game], views[game]
+        components, turn = components_at(position.components), position.turn + 0
+        while turn % components.players != seat:  # on to the seat's next colour
+            turn = (turn + 1) % components.turns
+        is_to_move = position.seat == seat and not position.over
+        if is_to_move:
+            _offer_actions(position, drafts[game], workspace.moves[LEVELS], seen, masks[game])
+        at = _palace(position, turn, drafts[game], seen, 2 * masks.shape[1])
+        at = _threats(position, turn, seen, _cards(position, turn, seen, at))
+        discarded = 0
+        for place in range(position.discard_count):
+            discarded += position.discards[place]
+        at = _put(seen, at, slots[game].game.secrets.hidden_points[seat] / components.target)
+        at = _put(seen, at, position.round / components.max_rounds)
+        at = _put(seen, at, position.last_round)
+        at = _put(seen, at, is_to_move)
+        at = _put(seen, at, position.discard_count / 16)
+        at = _put(seen, at, discarded / 32)
+        for place in range(at):
+            seen[place] = min(BOUND, max(-BOUND, seen[place]))
+
+
+@entry(array_of(SLOT), array_of("i8", 2))
+def read_scores(slots: Array, scores: Array) -> None:
+    for game in range(len(slots)):
+        for seat in range(scores.shape[1]):
+            scores[game, seat] = score_of(slots[game].game, seat)

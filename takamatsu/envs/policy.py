@@ -1,0 +1,29 @@
+"""The way back from an environment to a tournament."""
+
+import numpy as np
+
+from takamatsu.engine.groups import NO_MOVE
+from takamatsu.engine.layout import Array
+from takamatsu.engine.loop import SLOT
+from takamatsu.envs.steps import Steps
+from takamatsu.game.game import View
+from takamatsu.game.move import Move
+from takamatsu.strategies.base import Strategy
+
+
+class PolicyStrategy(Strategy):
+    """A strategy that plays as an agent of the environments does. Subclasses define `act`."""
+
+    def act(self, observation: Array, mask: Array) -> int:
+        """Return an action that `mask` allows. One move may take several."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method act(observation, mask).")
+
+    def choose(self, view: View) -> Move:
+        notation, slots = view._seat.notation, np.zeros(1, SLOT)
+        slots["game"]["position"], slots["reply"] = view._fields, NO_MOVE
+        slots["game"]["secrets"]["hidden_points"][0, view.seat] = sum(view.hidden)
+        steps, seats = Steps(notation, slots), np.array([view.seat])
+        while slots["reply"][0] == NO_MOVE:
+            observation = steps.observe(seats)[0]
+            steps.take(self.act(observation, steps.masks[0].copy()))
+        return notation.legal_move(view._position, int(slots["reply"][0]))

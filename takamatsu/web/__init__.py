@@ -1,0 +1,1 @@
+"""`play --web`: a small server around `study.evening`. The page only draws."""

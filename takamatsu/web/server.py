@@ -1,0 +1,30 @@
+"""Serving the page on the loopback address, until Ctrl-C."""
+
+import logging
+import webbrowser
+
+from waitress import create_server
+
+from takamatsu.errors import InputError
+from takamatsu.game.game import Game
+from takamatsu.study.evening import Evening
+from takamatsu.study.person import adviser
+from takamatsu.web.app import MAX_REQUEST, make_app
+
+log = logging.getLogger("takamatsu")
+
+
+def serve(evening: Evening, port: int, opens_browser: bool) -> None:
+    app = make_app(evening)
+    try:
+        server = create_server(app, host="127.0.0.1", port=port, max_request_body_size=MAX_REQUEST)
+    except OSError as error:
+        raise InputError(
+            f"--port {port}: cannot be used ({error.strerror}). Give another, or 0 for a free one."
+        ) from None
+    adviser().choose(Game().view())  # compiled now, so that the first hint is quick
+    address = f"http://127.0.0.1:{server.effective_port}/"
+    log.info("Play at %s and stop with Ctrl-C.", address)
+    if opens_browser:
+        webbrowser.open(address)
+    server.run()
