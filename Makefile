@@ -28,7 +28,7 @@ bench: .venv/with-bench
 nets: .venv/with-base
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python scripts/train_shipped_nets.py $(ARGS)
 
-STUDIES := first-player assumptions tune-heuristic rebalance
+STUDIES := first-player assumptions tune-heuristic rebalance repair
 
 reports: .venv/with-tune
 	rm -rf reports/balance-charts $(addprefix reports/,$(STUDIES))
@@ -36,6 +36,7 @@ reports: .venv/with-tune
 	for study in $(STUDIES); do \
 	    $(SIM) experiment experiments/$$study.toml --out reports/$$study || exit; \
 	done
+	$(BIN)/python scripts/write_players_guide.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import harness, learned, speed, strength, trust
+from benchmarks import doors, harness, learned, review, speed, strength, trust
 
 SECTIONS = {
     section.__name__: section
@@ -18,6 +18,9 @@ SECTIONS = {
         learned.learned_ladder,
         learned.calibration,
         learned.training,
+        review.labels,
+        doors.programs,
+        doors.environments,
         trust.intervals,
         trust.verdicts,
     )

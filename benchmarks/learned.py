@@ -27,8 +27,8 @@ def learned() -> None:
     report("neural, moves a second / baseline greedy", against_c("neural", 4000), 1 / 60)
     for players in (4, 2):
         cost = ratio(
-            lambda players=players: move_rate(SEARCHER, 20, players=players),
-            lambda players=players: move_rate("expert", 20, players=players),
+            lambda players=players: move_rate(SEARCHER, 40, players=players),
+            lambda players=players: move_rate("expert", 100, players=players),
         )
         report(f"time for a move, expert / {SEARCHER}, {players} players", cost, most=1)
     for strategy, others, players, games, least in (

@@ -1,11 +1,15 @@
 import shlex
+import signal
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import sim_json, write
+from helpers import COMMAND, PROJECT, sim, sim_json, wait_until, write
 
 import takamatsu
+from takamatsu.analysis.causes import cause_table, tally_causes
 from takamatsu.analysis.measures import MEASURES, Play, measure_table, tally_measures, tally_palace
 from takamatsu.analysis.tallies import Field
 from takamatsu.rules import load_rules
@@ -35,6 +39,7 @@ EXPECTED = {
     "mean_choices": 27 / 9,
     "forced_rate": 2 / 9,
     "handed_over_rate": 3 / 8,
+    "longest_stall": 1 / 3,
 }
 
 
@@ -137,16 +142,18 @@ def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
         "casual",
         "greedy",
         "lookahead",
+        "neural",
     }
     assert [len(report[key]) for key in ("ladder", "search", "dominance", "palace")] == [
         6,
         5,
-        6,
-        3 * 18,
+        12,
+        4 * 18,
     ]
-    assert len(pd.read_csv("tables/measures.csv")) == 3 * len(MEASURES)
+    assert len(pd.read_csv("tables/measures.csv")) == 4 * len(MEASURES)
     page = Path("report.md").read_text(encoding="utf-8")
-    assert page.count("![") == len(list(Path("report-charts").glob("*.png"))) == 7
+    assert page.count("![") == len(list(Path("report-charts").glob("*.png"))) == 6
+    assert "was not trained on these rules" in page and len(page.splitlines()) <= 250
     assert sim_json(*shlex.split(report["command"])[1:]) == report
 
 
@@ -174,3 +181,48 @@ def test_an_unfair_finding_comes_with_an_experiment_that_runs():
     write("rebalance.toml", seat["rebalance"])
     result = sim_json(*shlex.split(seat["command"])[1:], "--games", 640, "--trials", 8, "--seed", 1)
     assert result["changes"]["scoring.start"] != [6]
+
+
+def test_points_are_traced_to_their_home_and_their_mover():
+    play, groups = game_by_eye(), np.zeros((9, 5), int)
+    play.moves["destination"] = ["outer2"] + ["hall"] * 8
+    groups[0, :2] = 1
+    table = cause_table(tally_causes(play, groups), play.field.rules.colours)
+    assert table.loc["blue"].tolist() == [3, 2, 4, 1, 1 / 3]
+    assert table.loc["red"].tolist() == [0, 7, 3, 4, 0]
+
+
+def test_a_planted_cause_is_named_on_the_first_screen():
+    board = PROJECT / "tests/boards/unreachable-home.toml"
+    words = ["greedy", "--rules", board, "--players", 4, "--games", 4000, "--seed", 1]
+    shown = " ".join(sim("balance", *words).stdout.partition("Every check")[0].split())
+    assert "cannot be reached" in shown and "wins too seldom" in shown
+
+
+def test_a_remedy_undoes_a_planted_head_start_and_its_lines_load():
+    tilt = {"scoring.head_start.red": 4}
+    report = takamatsu.balance(["greedy"], players=3, games=12_000, set=tilt, seed=1, out="r.md")
+    (remedy,) = report.remedies
+    assert remedy["helps"] and remedy["estimate"] < remedy["before"] / 3
+    lines = Path("r.md").read_text(encoding="utf-8").partition("[with.3")[2].partition("```")[0]
+    rules = load_rules(write("mended.toml", f'extends = "standard"\n[with.3{lines}'))
+    assert rules.for_players(3).scoring.head_start == remedy["scoring"]["head_start"]
+    write("deeper.toml", report.rebalance)
+    result = sim_json("experiment", "deeper.toml", "--out", "d", "--games", 2400, "--trials", 6)
+    assert "with.3.scoring.head_start" in result["changes"]
+
+
+def test_a_clear_verdict_stops_early_and_a_game_of_fixed_length_gets_one():
+    changes = {"scoring.rounds": 3, "scoring.start": [5], "scoring.head_start.red": 5}
+    for finding in findings(games=None, set=changes).values():
+        assert (finding["verdict"], finding["games"]) == ("unfair", 75_000)
+
+
+def test_a_killed_report_goes_on_with_its_seed_to_the_same_result():
+    words = ["balance", "lookahead", "--players", "3", "--games", "6000", "--out", "r.md"]
+    with subprocess.Popen([*COMMAND, *words, "--seed", "7"], stderr=subprocess.DEVNULL) as cut:
+        wait_until(Path("r.md.progress/journal.txt").exists)
+        cut.send_signal(signal.SIGKILL)
+    continued = sim_json(*words)
+    assert continued["seed"] == 7 and not Path("r.md.progress").exists()
+    assert continued == sim_json(*words, "--seed", 7)

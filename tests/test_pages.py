@@ -1,6 +1,7 @@
 """The pages in a real browser, and the game in a terminal."""
 
 import json
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def test_reports_are_whole_and_keep_names_as_text(browser, width):
         "balance.html",
     )
     with opened(browser, "balance.html", width) as page:
-        assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 5
+        assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 4
         page.locator("summary").first.click()
         assert page.locator("details pre").first.is_visible()
     sim("tournament", *field, "--out", "run")
@@ -100,6 +101,22 @@ def test_the_replay_steps_by_buttons_and_keys(browser, width):
         assert page.locator("#row li").count() == 5 and HOSTILE in page.inner_text("#caption")
 
 
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_review_jumps_from_mistake_to_mistake_and_its_graph_can_be_clicked(browser, width):
+    short = {"scoring.rounds": 4}
+    takamatsu.tournament([f"{HOSTILE}=random"], games=4, seed=1, set=short, out="run")
+    moves = sim_json("review", "run", 0, "--html", "review.html")["moves"]
+    labelled = [move for move in moves if move["label"] and move["move"]]
+    with opened(browser, "review.html", width) as page:
+        for move in labelled[:2]:
+            page.keyboard.press("n")
+            assert page.input_value("#slider") == str(move["move"])
+            assert move["reason"] in page.inner_text("#verdict")
+            assert page.locator(".arrows .best, .arrows .played").count() == 2
+        page.click("#graph")
+        assert labelled and page.input_value("#slider") == "8"
+
+
 def test_markdown_keeps_names_as_text():
     sim("tournament", "<b>|*x*_[y](z)=greedy", "--games", 4, "--out", "run")
     sim("report", "run", "--out", "run.md")
@@ -127,8 +144,10 @@ def test_rules_plot_draws_the_palace(name):
 
 def test_a_person_plays_with_a_hint_and_the_record_replays():
     words = ["play", "greedy", "--players", 3, "--seat", 2, "--seed", 1, "--out", "game.json"]
-    shown = sim(*words, stdin="h\n99\nwhat\n" + "1\n" * 200).stdout
+    shown = sim(*words, stdin="h\n99\nwhat\n1\nu\n" + "1\n" * 200).stdout
     assert "Hint: " in shown and "The game is over" in shown and shown.count("not a choice") == 2
+    assert shown.count("Round 1, ") == 2 and "hall > outer1 > outer2" in shown
+    assert "a hidden card" in shown and not re.search(r"\+\d\.\d", shown)
     record = json.loads(Path("game.json").read_text())
     assert f"You play {record['colours'][1]}." in shown
     assert record["names"] == ["greedy", "you", "greedy"]
@@ -142,3 +161,6 @@ def test_leaving_a_game_early_still_saves_it():
     sim("play", "greedy", stdin="1\n")
     (path,) = Path("runs").iterdir()
     assert len(takamatsu.Game.from_record(path).record()["moves"]) == 4
+    sim("play", "--start", path, "--out", "on.json", stdin="1\n")
+    record = json.loads(Path("on.json").read_text())
+    assert len(record["moves"]) == 8 and record["names"] == ["you", *["greedy"] * 3]

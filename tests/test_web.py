@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from takamatsu import Game
 from takamatsu.rules import as_toml
 
-SHORT = "--set", "scoring.target=6"
+SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
 
 
 @contextmanager

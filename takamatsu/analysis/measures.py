@@ -155,6 +155,12 @@ def _handed_over(play: Play) -> Ratio:
     return play.per_game(cards * play.handed_over), play.per_game(cards)
 
 
+def _longest_stall(play: Play) -> Ratio:
+    number, taken = np.arange(len(play.game)), play.moves.cards.to_numpy() > 0
+    last_card = np.maximum.accumulate(np.where(taken, number, play.first_move[play.game] - 1))
+    return np.maximum.reduceat(number - last_card, play.first_move) / play.turns, None
+
+
 def _capped(play: Play) -> Ratio:
     return play.field.by_seat(play.games.outcome == "capped")[:, 0], None
 
@@ -192,6 +198,7 @@ MEASURES = {
     "mean_choices": _of_moves("Legal moves in a turn", _choices),
     "forced_rate": _share_of_moves("Turns with one legal move", _forced),
     "handed_over_rate": _share_of_moves("Cards that came by an opponent's move", _handed_over),
+    "longest_stall": _of_moves("Most rounds on end without a card", _longest_stall),
 }
 
 

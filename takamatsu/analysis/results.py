@@ -3,7 +3,7 @@
 A `TypedDict` is one that users get as a dict, and a dataclass one that they get as an object.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 if TYPE_CHECKING:
@@ -237,3 +237,8 @@ class BalanceReport:
     dominance: list[Row]
     uninvadable: list[Row]
     command: str
+    causes: list[Row] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    remedies: list[Row] = field(default_factory=list)
+    rebalance: str | None = None  # an experiment, for a deeper search
+    net_knows_rules: bool | None = None  # None if no style plays by a net

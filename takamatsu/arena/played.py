@@ -10,6 +10,8 @@ import pyarrow as pa
 from takamatsu.arena.match import Failures, Match
 from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, seat_colours
 from takamatsu.engine.events import EVENT, list_events
+from takamatsu.engine.groups import count_of
+from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.game.batch import address_of
@@ -99,6 +101,13 @@ class Played:
         names = dict.fromkeys(("colour", "scorer"), notation.colours)
         names |= dict.fromkeys(("origin", "destination"), notation.rooms)
         return _table(MOVES, events, names, nullable=("scorer",))
+
+    def groups(self) -> Array:
+        """Return, by move and then by colour, how many samurai went."""
+        codes = self.log[np.arange(self.log.shape[1]) < self.fixtures["moves"][:, None]]
+        return np.asarray(
+            in_python(count_of)(codes[:, None], np.arange(len(self.notation.colours)))
+        )
 
     def record(self, place: int) -> dict[str, Any]:
         fixture = self.fixtures[place]

@@ -68,20 +68,22 @@ def compare(a: str, b: str, as_json: bool, csv: Path | None, **chosen: Any) -> N
 def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **chosen: Any) -> None:
     """Find out whether a ruleset is fair, and write a report.
 
-    Naming strategies replaces casual, greedy and lookahead, and leaves out the ladder.
+    Naming strategies replaces casual, greedy, lookahead and neural, and leaves out the ladder.
     """
     from takamatsu.render.data import write_records
-    from takamatsu.render.findings import all_checks, verdict
+    from takamatsu.render.findings import all_checks
+    from takamatsu.render.first_screen import first_screen
     from takamatsu.study.balance import report as study
 
     report = study.balance(strategies, **given(chosen))
-    answer(vars(report), [*verdict(report), *all_checks(report)], as_json)
+    answer(vars(report), [*first_screen(report), *all_checks(report)], as_json)
     if csv:
-        write_records(csv, {k: rows for k, rows in vars(report).items() if isinstance(rows, list)})
+        tables = {k: v for k, v in vars(report).items() if isinstance(v, list) and k != "warnings"}
+        write_records(csv, tables)
     if chosen["out"]:
-        log.info("Wrote %s, with the evidence and a way to fix what is unfair.", chosen["out"])
+        log.info("Wrote %s, with the evidence.", chosen["out"])
     else:
-        log.info("For the evidence, and a way to fix what is unfair, add --out report.html.")
+        log.info("For the pictures and the evidence, add --out report.html.")
 
 
 @command(

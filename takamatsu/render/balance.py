@@ -7,64 +7,70 @@ from operator import itemgetter
 
 import pandas as pd
 
-from takamatsu.analysis.fairness import TOPICS
 from takamatsu.analysis.measures import MEASURES
 from takamatsu.analysis.results import BalanceReport, Row
 from takamatsu.render.blocks import Block, Chart, Heading, Repeat, Table, Text
 from takamatsu.render.charts import curves, heat_map
 from takamatsu.render.findings import (
     all_checks,
-    in_full,
     select,
+    skill_in_words,
     styles_of,
     table_of_checks,
     usual_players,
-    verdict,
 )
+from takamatsu.render.first_screen import first_screen
 from takamatsu.render.palace import palace_chart
-from takamatsu.render.tournament import closing, fairness_chart
+from takamatsu.render.tournament import closing
 from takamatsu.render.words import figure, listed, points
 from takamatsu.rules import Rules
 
 
 def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
-    yield from verdict(report)
+    yield from first_screen(report, rulesets[0])
     yield from all_checks(report)
     if report.ladder:  # Then the styles are the default ones.
         yield Text(
             "A greedy player takes the most points on offer. A casual one does too, but makes "
-            "three moves in ten at random. A lookahead player thinks a round ahead. A "
-            "heuristic player weighs a move's risks as well as its points, and an mcts player "
-            "imagines many ways that the game could go on."
+            "three moves in ten at random. A lookahead player thinks a round ahead, and a neural "
+            "one has learned the game by playing it. A heuristic player weighs a move's risks as "
+            "well as its points, and an mcts player imagines many ways that the game could go on."
         )
     if report.versus:
         yield from _versus(report)
-    for players in sorted({finding["players"] for finding in report.findings}):
-        yield Heading(f"With {players} players")
-        yield from _fairness(report, players)
-        yield _play(report, players)
-        yield from _dominance(report, players)
+    players = usual_players(report.measures)
+    yield from _sources(report, players)
+    yield Heading(f"How it plays with {players} players")
+    yield _play(report, players)
+    yield from _dominance(report, players)
     if report.ladder:
         yield from _skill(report)
     yield from _palace(report, rulesets[0])
     yield from closing(list(rulesets), repeat)
 
 
-def _fairness(report: BalanceReport, players: int) -> Iterator[Block]:
-    for topic in TOPICS:
-        findings = [
-            finding
-            for style in styles_of(report)
-            for finding in select(report.findings, topic=topic, players=players, strategy=style)
-        ]
-        rows = pd.DataFrame(
-            {"style": f["strategy"], **rate} for f in findings for rate in f["rates"]
-        )
-        if len(rows):
-            name, title = f"{topic}s-{players}", f"Win rate by {topic}, {players} players"
-            yield fairness_chart(name, title, topic, rows, "style", players, report.tolerance)
-        for finding in findings:
-            yield from in_full(finding)
+def _sources(report: BalanceReport, players: int) -> Iterator[Block]:
+    header = [
+        "Play",
+        "Colour",
+        "First home",
+        "Second home",
+        "By its own moves",
+        "By others'",
+        "Shares its room",
+    ]
+    keys = "first_home", "second_home", "own_moves", "others_moves"
+    rows = [
+        [row["strategy"], row["colour"], *(f"{row[k]:z.1f}" for k in keys), f"{row['shared']:.0%}"]
+        for row in select(report.causes, players=players)
+        if row["strategy"] in ("greedy", "neural") or not report.ladder
+    ]
+    yield Heading(f"Where the points come from, with {players} players")
+    yield Text(
+        "Points in a mean game, by the home that took the card and by whose move it was; and how "
+        "many of a colour's moves take another colour along. --csv has every count and style."
+    )
+    yield Table(header, rows, names=2)
 
 
 def _play(report: BalanceReport, players: int) -> Table:
@@ -77,7 +83,7 @@ def _play(report: BalanceReport, players: int) -> Table:
         [measure.title, *(cells.get((name, style), "-") for style in styles)]
         for name, measure in MEASURES.items()
     ]
-    return Table(["How it plays", *styles], rows)
+    return Table(["", *styles], rows)
 
 
 def _dominance(report: BalanceReport, players: int) -> Iterator[Block]:
@@ -97,13 +103,15 @@ def _dominance(report: BalanceReport, players: int) -> Iterator[Block]:
         f"How often the row's style wins, alone at a table of the column's, to within {doubt:.1f} "
         "points. Blue is more than an equal share, and orange less."
     )
-    yield Chart(f"dominance-{players}", reading, draw, 1.2 + 0.35 * len(styles))
-    if safe := [row["strategy"] for row in select(report.uninvadable, players=players)]:
+    yield Chart("dominance", reading, draw, 1.2 + 0.35 * len(styles))
+    for safe in dict.fromkeys(row["strategy"] for row in report.uninvadable):
+        counts = [str(row["players"]) for row in select(report.uninvadable, strategy=safe)]
+        tried = listed([style for style in styles if style != safe])
         yield Text(
-            f"No other style can invade a table of {listed(safe)}: whoever plays differently there "
-            "wins less than an equal share."
+            f"With {listed(counts)} players, {tried} won less than an equal share alone at a table "
+            f"of {safe}. No other style was tried there."
         )
-    else:
+    if not report.uninvadable:
         yield Text("The games show no style that is safe from all the others.")
 
 
@@ -116,6 +124,7 @@ def _skill(report: BalanceReport) -> Iterator[Block]:
         return Chart(key, caption, draw, 3.2)
 
     yield Heading("Skill against luck")
+    yield skill_in_words(report.ladder)
     reading = "The steeper the lines, the more skill counts."
     yield chart(
         "ladder", "strategy", "Win rate against greedy players", "strength of play", reading

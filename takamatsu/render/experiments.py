@@ -83,6 +83,54 @@ def rebalance_conclusion(
     yield from (_elsewhere(*other, is_repair=fair and changes > 0) for other in others)
 
 
+def joint_conclusion(
+    results: pd.DataFrame, changes: int, ruleset: str, broken: list[str]
+) -> Iterator[Block]:
+    """What still fails comes first, then what each style gains or pays."""
+    biases = results[results.verdict != ""]
+    after = biases[biases.rules == "after"].sort_values("estimate", ascending=False)
+    failing = [
+        f"{row.measure.removesuffix('_bias')}s with {row.setting} ({100 * row.estimate:.1f} points)"
+        for row in after[after.verdict == "unfair"].itertuples()
+    ]
+    failing[4:] = [f"{len(failing) - 4} more"] if len(failing) > 5 else failing[4:]
+    undecided = int((after.verdict == "undecided").sum())
+    opening = f"Still unfair: {listed(failing)}." if failing else "No check comes out unfair."
+    opening += f" {counted(undecided, 'check')} of {len(after)} cannot be told yet." * bool(
+        undecided
+    )
+    opening += f" It is outside the limits of [keep] on {listed(broken)}." * bool(broken)
+    worst = (
+        100
+        * biases.groupby([biases.setting.str.partition(", ")[2], "rules"], sort=False)
+        .estimate.max()
+        .unstack()
+    )
+    effects = [f"{style} from {w.before:.1f} to {w.after:.1f}" for style, w in worst.iterrows()]
+    losers = [*worst.index[worst.after > worst.before]]
+    trade = f" That is a trade-off: {listed(losers)} pays for it." * (0 < len(losers) < len(worst))
+    yield Heading("Conclusion")
+    yield Text(opening)
+    yield Text(
+        f"The best repair has {counted(changes, 'change')}. In points of win rate, it takes the "
+        f"worst bias of {listed(effects)}.{trade} It is saved as rules.toml, and the figures are "
+        "from games that the search never saw."
+    )
+    yield Code(ruleset)
+    cells = {
+        key: f"{100 * row.estimate:.1f} {row.verdict}"
+        for key, row in biases.set_index(["setting", "measure", "rules"]).iterrows()
+    }
+    columns = [
+        (f"{topic}_bias", when) for topic in ("seat", "colour") for when in ("before", "after")
+    ]
+    rows = [
+        [setting, *(cells[setting, *column] for column in columns)]
+        for setting in biases.setting.unique()
+    ]
+    yield Table(["Largest bias", "Seats before", "after", "Colours before", "after"], rows, names=5)
+
+
 def _elsewhere(setting: str, rows: pd.DataFrame, is_repair: bool) -> Text:
     after = rows[(rows.rules == "after") & (rows.verdict != "")]
     if "unfair" in {*after.verdict}:

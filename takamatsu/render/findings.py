@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS, Check
 from takamatsu.analysis.results import BalanceReport, Finding, Row
 from takamatsu.analysis.sums import INTERVAL
-from takamatsu.render.blocks import Block, Code, Heading, Table, Text
-from takamatsu.render.words import counted, figure, listed, share
+from takamatsu.render.blocks import Block, Heading, Table, Text
+from takamatsu.render.words import figure, listed, share
 
 R = TypeVar("R", bound=Mapping[str, Any])
 
-_HEADLINES_ON_A_TOPIC = 2
-_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
+NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
 
 def select(rows: Iterable[R], **wanted: object) -> list[R]:
@@ -29,53 +28,19 @@ def usual_players(rows: Sequence[Row]) -> int:
     return 4 if 4 in counts else counts[0]
 
 
-def verdict(report: BalanceReport) -> Iterator[Block]:
-    findings = report.findings  # the unfair first, and the fair last
-    answer = {"unfair": "No.", "undecided": "The games cannot tell yet.", "fair": "Yes."}
-    yield Heading("Is the game fair?")
-    yield Text(
-        f"{answer[findings[0]['verdict']]} The {len(findings)} checks of seats and colours came "
-        f"out {_tally(findings)}. Fair means that every win rate is within "
-        f"{100 * report.tolerance:g} in 100 of an equal share. The true rate very likely lies "
-        "in the range in brackets."
-    )
-    if others := report.versus_findings:
-        ours, theirs = (100 * max(f["size"] for f in some) for some in (findings, others))
-        yield Text(
-            f"Under {report.versus} the same checks came out {_tally(others)}. The largest bias "
-            f"found is {theirs:.1f} points there, and {ours:.1f} here."
-        )
-    if report.notice:
-        yield Text(report.notice)
-    largest = [f for t in TOPICS for f in select(findings, topic=t)[:_HEADLINES_ON_A_TOPIC]]
-    for finding in sorted(largest, key=findings.index):
-        yield from in_full(finding)
-    if report.forfeits:
-        yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
-    if report.ladder:
-        yield Heading("Does skill pay?")
-        yield _skill(report.ladder)
-
-
-def _tally(findings: Sequence[Finding]) -> str:
+def verdict_counts(findings: Sequence[Finding]) -> str:
     counts = Counter(finding["verdict"] for finding in findings)
     return listed([f"{count} {name}" for name, count in counts.items()])
 
 
-def in_full(finding: Finding) -> Iterator[Block]:
-    yield Text(finding["text"], tag=finding["verdict"])
-    if finding["verdict"] == "unfair":
-        advice = f"# Save this as rebalance.toml, then run: {finding['command']}"
-        yield Code(f"{finding['rebalance']}\n{advice}", "Search for a fix")
-
-
-def _skill(ladder: Sequence[Row]) -> Text:
+def skill_in_words(ladder: Sequence[Row]) -> Text:
     players = usual_players(ladder)
     low, *_, top = select(ladder, players=players)
     answer = "Yes." if top["low"] > 1 / players else "The games do not show that it does."
     return Text(
-        f"{answer} At a table of {players} where the others play greedy, {low['strategy']} play "
-        f"wins {figure(low, 'share')} and the strongest, {top['strategy']}, wins "
+        f"Does skill pay? {answer} At a table of {players} where the others play greedy, "
+        f"{low['strategy']} play wins {figure(low, 'share')} "
+        f"and {top['strategy']} wins "
         f"{figure(top, 'share')}. An equal share is {1 / players:.1%}."
     )
 
@@ -111,7 +76,7 @@ def _in_short(finding: Finding) -> str:
 def in_words(
     result: Check, topic: str, players: int, strategy: str, names: list[str], tolerance: float
 ) -> str:
-    opening = f"With {_NUMBERS[players]} {strategy} players"
+    opening = f"With {NUMBERS[players]} {strategy} players"
     if result.rates.empty:
         return f"{opening} every table had a forfeit, so nothing can be said of the {topic}s."
     rates = result.rates[INTERVAL].to_numpy()

@@ -15,7 +15,7 @@ _LONG_SECONDS = 30
 class Progress:
     def __init__(self, total: int, unit: str = "games", forecast: bool = True) -> None:
         self.total, self.unit, self.forecast = total, unit, forecast
-        self.done, self.began = 0, 0.0
+        self.done, self.began, self.elapsed = 0, 0.0, 0.0
         self._bar: Any = None
 
     def __enter__(self) -> Self:
@@ -52,7 +52,7 @@ class Progress:
         """`seconds` is how long they took, so that starting and compiling do not count."""
         self.began = self.began or time.monotonic() - seconds
         self.done += count
-        elapsed = max(time.monotonic() - self.began, 1e-3)
+        self.elapsed = elapsed = max(time.monotonic() - self.began, 1e-3)
         rate = self.done / elapsed
         if self._bar:
             self._bar.update(self._task, advance=count, rate=f"{rate:,.{0 if rate > 9 else 1}f}/s")

@@ -24,10 +24,12 @@ def _places(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     return [_where(row, keys) for _, row in rows.iterrows()]
 
 
-def conclusion(results: pd.DataFrame, claims: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
+def conclusion(
+    results: pd.DataFrame, claims: pd.DataFrame, keys: list[str], strategies: list[str]
+) -> Iterator[Block]:
     yield Heading("Conclusion")
     for claim, rows in claims.groupby("claim", sort=False):
-        yield _claim(claim, rows, keys)
+        yield _claim(claim, rows, keys, strategies)
     for measure, rows in results.groupby("measure", sort=False):
         yield _extremes(measure, rows, keys)
 
@@ -47,11 +49,12 @@ def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
     return Text(f"{text} No game gave any data with: {_some(lacking)}." if lacking else text)
 
 
-def _claim(claim: str, rows: pd.DataFrame, keys: list[str]) -> Text:
+def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str]) -> Text:
     holds, fails, undecided = (
         _places(rows[rows.verdict == verdict], keys) for verdict in ("holds", "fails", "undecided")
     )
     text = f"{claim}. It holds in {len(holds)} of {counted(len(rows), 'cell')}."
+    text += f" They were played by {listed(strategies)}."
     if fails:
         text += f" It fails with: {_some(fails)}."
     if undecided:

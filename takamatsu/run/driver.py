@@ -48,7 +48,8 @@ def play_missing(
     """Play the games of each task that its record lacks, and add them to it as they arrive."""
     tasks = []
     for task, record in work:
-        gaps = missing(record, task.games.stop)
+        first, gaps = task.games.start, missing(record, task.games.stop)
+        gaps = [range(max(first, gap.start), gap.stop) for gap in gaps if gap.stop > first]
         tasks += [replace(task, games=games, tag=record) for games in gaps]
         if progress:
             progress.skip(len(task.games) - sum(map(len, gaps)))

@@ -173,7 +173,9 @@ def _class_in(module: ModuleType, name: str) -> tuple[str, type]:
     own = [cls for cls in reversed(bound) if cls.__module__ == module.__name__]
     # A decorator or a factory from elsewhere makes a class that its own module has no name for.
     made = [
-        c for c in reversed(bound) if c not in vars(sys.modules.get(c.__module__, object)).values()
+        c
+        for c in reversed(bound)
+        if id(c) not in map(id, vars(sys.modules.get(c.__module__, object)).values())
     ]
     concrete = [cls for cls in own if not inspect.isabstract(cls)]
     concrete = concrete or [cls for cls in made if not inspect.isabstract(cls)]

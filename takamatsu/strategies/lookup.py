@@ -124,7 +124,9 @@ def _with_program(entrant: Entrant, folder: Path) -> Entrant:
 
 
 def _no_such_file(key: str, pattern: str, folder: Path) -> str:
-    return f"{key} names {quoted(pattern)}, which does not exist. {nearest_path(folder / pattern)}"
+    wanted = folder / pattern
+    beside = [file.relative_to(folder).as_posix() for file in wanted.parent.glob("*")]
+    return f"{key} names {quoted(pattern)}, which does not exist. {suggest(pattern, beside)}"
 
 
 def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from takamatsu.analysis.causes import tally_causes
 from takamatsu.analysis.measures import MEASURES, Play, tally_measures, tally_palace
 from takamatsu.analysis.sums import Tally
 from takamatsu.analysis.tallies import Field, tally_entrants, tally_places, tally_totals
@@ -29,10 +30,12 @@ class Cell:
     size: int  # games, which are rounded up to whole deals
     measures: tuple[str, ...] = ()
     with_entrants: bool = False
+    with_causes: bool = False
+    first: int = 0  # Games before this one are another cell's.
 
     @property
     def games(self) -> range:
-        return range(self.size + -self.size % self.match.schedule.games_per_deal)
+        return range(self.first, self.size + -self.size % self.match.schedule.games_per_deal)
 
     def fingerprint(self) -> str:
         """Stored journals hold this, so it must never change for the same games.
@@ -44,12 +47,19 @@ class Cell:
         entrants = [
             (e.label, e.class_name, e.arguments, e.files or e.target) for e in self.match.entrants
         ]
-        return fingerprint(rules, seating, entrants, self.size, self.measures, self.with_entrants)
+        things = [rules, seating, entrants, self.size, self.measures, self.with_entrants]
+        newer = plan.own_deals, self.with_causes, self.first
+        return fingerprint(*things, *(newer if any(newer) else ()))
 
     def task(self) -> Task:
         needs_moves = any(MEASURES[name].needs_moves for name in self.measures)
-        finish = partial(_tally, self.measures, self.with_entrants)
+        finish = partial(_tally, self.measures, self.with_entrants, self.with_causes)
         return Task(self.match, self.games, finish, needs_moves, whole_deals=True)
+
+
+def self_play(chosen: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
+    """A style at every seat. A net leaves nothing to chance, so it gets no deal twice."""
+    return chosen.match(rules, [style], own_deals=style.target == "neural", **schedule)
 
 
 def challenge(chosen: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any) -> Match:
@@ -61,7 +71,9 @@ def challenge(chosen: Options, rules: Rules, entrants: Sequence[Entrant], **sche
     return chosen.match(rules, entrants, fixed=tables, **schedule)
 
 
-def _tally(measures: tuple[str, ...], with_entrants: bool, played: "Played") -> Tally:
+def _tally(
+    measures: tuple[str, ...], with_entrants: bool, with_causes: bool, played: "Played"
+) -> Tally:
     """Runs in the worker."""
     match, games = played.match, played.games().to_pandas(use_threads=False)
     field = Field(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
@@ -70,6 +82,8 @@ def _tally(measures: tuple[str, ...], with_entrants: bool, played: "Played") -> 
     tally = tally_totals(games, field) | tally_places(games, field) | tally_measures(play, measures)
     if moves is not None:
         tally |= tally_palace(play)
+    if with_causes:
+        tally |= tally_causes(play, played.groups())
     return tally | tally_entrants(games, field) if with_entrants else tally
 
 

@@ -61,7 +61,10 @@ def play_against_referee(rules, players, seed, checked_moves=300):
     assert next(referee.coming, None) is None
     assert (game.scores, game.wins) == (referee.scores(), referee.wins())
     samurai = sum(map(Counter, game.view().board.values()), Counter())
-    usual, extra = sum(record["rules"]["samurai"][str(players)]), record["rules"].get("extra_samurai", {})
+    usual, extra = (
+        sum(record["rules"]["samurai"][str(players)]),
+        record["rules"].get("extra_samurai", {}),
+    )
     assert samurai == {colour: usual + sum(extra.get(colour, ())) for colour in record["colours"]}
     assert Game.from_record(record).key == game.key
 

@@ -23,9 +23,12 @@ class SelfPlay:
     tally: Tally
 
 
-def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float) -> list[Finding]:
+def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float, looks: int) -> list[Finding]:
     """Every check: the unfair first, then the undecided, and within each the largest first."""
-    alpha, findings = 0.05 / count_intervals([cell.tally for cell in cells]), list[Finding]()
+    alpha, findings = (
+        0.05 / looks / count_intervals([cell.tally for cell in cells]),
+        list[Finding](),
+    )
     for cell in cells:
         for topic in TOPICS:
             result = check(cell.tally, topic, cell.players, tolerance, alpha)
@@ -77,6 +80,21 @@ def offer_repairs(
             }
             finding["rebalance"] = as_toml(experiment)
             finding["command"] = command("experiment", "rebalance.toml", out="rebalanced")
+
+
+def deeper_search(
+    report: BalanceReport, setting: Mapping[str, Any], styles: Sequence[Entrant], rules: Rules
+) -> str:
+    """Return an experiment that looks for one repair for every count and the styles that matter."""
+    wanted = [style for style in styles if style.label in ("greedy", "neural")] or styles
+    experiment = {
+        "kind": "rebalance",
+        "players": sorted({finding["players"] for finding in report.findings}),
+        "styles": [style.text() for style in wanted],
+        **{key: value for key, value in setting.items() if value},
+        "vary": {"homes": "same-area" if rules.areas else "any", "with": "any"},
+    }
+    return as_toml(experiment)
 
 
 def _handicaps(rules: Rules, players: int) -> list[tuple[int, ...]]:

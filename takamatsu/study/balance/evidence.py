@@ -5,13 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from takamatsu.analysis.causes import cause_table
 from takamatsu.analysis.fairness import TOPICS
 from takamatsu.analysis.measures import measure_table
 from takamatsu.analysis.results import BalanceReport, Finding, Row
 from takamatsu.analysis.sums import INTERVAL, Tally, difference, shares
 from takamatsu.render.data import as_json
+from takamatsu.render.ruleset import warning
 from takamatsu.render.words import place_names
 from takamatsu.rules import Rules, notice, title
+from takamatsu.rules.warnings import slips
 from takamatsu.run.options import Options
 from takamatsu.study.balance.checks import SelfPlay, find
 from takamatsu.study.balance.plan import Question
@@ -20,7 +23,7 @@ Tallies = Mapping[Question, Tally]
 
 
 def balance_report(
-    chosen: Options, rulesets: Sequence[Rules], tallies: Tallies, command: str
+    chosen: Options, rulesets: Sequence[Rules], tallies: Tallies, looks: int, command: str
 ) -> BalanceReport:
     rules = rulesets[0]
     asked = [q for q in tallies if q.purpose == "fairness" and q.ruleset == 0]
@@ -28,7 +31,7 @@ def balance_report(
     def findings(number: int) -> list[Finding]:
         questions = (question._replace(ruleset=number) for question in asked)
         cells = [SelfPlay(q.players, str(q.subject), tallies[q]) for q in questions]
-        return find(cells, rulesets[number], chosen.tolerance)
+        return find(cells, rulesets[number], chosen.tolerance, looks)
 
     def for_each_style(
         rows: Callable[[Tallies, Question, Sequence[Rules]], list[Row]],
@@ -58,6 +61,8 @@ def balance_report(
         dominance=dominance,
         uninvadable=_uninvadable(dominance),
         command=command,
+        causes=for_each_style(_causes),
+        warnings=[warning(slip) for slip in slips(rules)],
     )
     return BalanceReport(**as_json(vars(report)))
 
@@ -71,6 +76,11 @@ def _palace(tallies: Tallies, question: Question, rulesets: Sequence[Rules]) -> 
     tally = tallies[question._replace(purpose="play")]
     means = {name: tally[name] / tally["games"] for name in ("arrivals", "cards")}
     return _records(pd.DataFrame(means, index=rulesets[0].rooms).rename_axis("room"))
+
+
+def _causes(tallies: Tallies, question: Question, rulesets: Sequence[Rules]) -> list[Row]:
+    table = cause_table(tallies[question._replace(purpose="play")], rulesets[0].colours)
+    return _records(table)
 
 
 def _differences(tallies: Tallies, question: Question, rulesets: Sequence[Rules]) -> list[Row]:

@@ -9,16 +9,22 @@ from takamatsu.analysis.measures import MEASURES
 from takamatsu.rules import Rules
 from takamatsu.run.options import Options
 from takamatsu.strategies.entrants import Entrant, built_in
-from takamatsu.study.cells import Cell, challenge
+from takamatsu.study.cells import Cell, challenge, self_play
 
 _GREEDY, _LOOKAHEAD, _MCTS = built_in("greedy"), built_in("lookahead"), built_in("mcts")
 _CASUAL = replace(_GREEDY, label="casual").with_arguments({"noise": 0.3})
 _LADDER = (built_in("random"), _CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
 _SIMULATIONS = (25, 50, 100, 200, 400)
-STYLES = (_CASUAL, _GREEDY, _LOOKAHEAD)
+STYLES = (_CASUAL, _GREEDY, _LOOKAHEAD, built_in("neural"))
 
-# Games in a cell, set so that the whole standard report takes under five minutes on two cores.
-_FAIRNESS_GAMES = {"random": 300_000, "greedy": 300_000, "mcts": 1_200}
+# Games in a cell, set so that the whole standard report takes under six minutes on two cores.
+_FAIRNESS_GAMES = {
+    "random": 300_000,
+    "greedy": 300_000,
+    "neural": 20_000,
+    "mcts": 1_200,
+    "expert": 1_200,
+}
 _OTHER_FAIRNESS_GAMES = 10_000
 _EVIDENCE_GAMES = 2_000
 _MCTS_GAMES = 360
@@ -46,13 +52,17 @@ def plan(
         for style in styles:
             size = asked or _FAIRNESS_GAMES.get(style.target, _OTHER_FAIRNESS_GAMES)
             for number, rules in enumerate(rulesets):
-                match = chosen.match(rules, [style], players=players)
+                match = self_play(chosen, rules, style, players=players)
                 question = Question("fairness", players, style.label, ruleset=number)
                 cells[question] = Cell(match, size)
-                logged = Cell(match, min(size, _EVIDENCE_GAMES), tuple(MEASURES))
+                logged = Cell(match, min(size, _EVIDENCE_GAMES), tuple(MEASURES), with_causes=True)
                 cells[question._replace(purpose="play")] = logged
         for question, alone, table in _duels(players, styles, with_ladder):
-            most = _MCTS_GAMES if "mcts" in (alone.target, table.target) else _EVIDENCE_GAMES
+            most = (
+                _MCTS_GAMES
+                if {"mcts", "expert"} & {alone.target, table.target}
+                else _EVIDENCE_GAMES
+            )
             pair = [
                 replace(alone, label=f"{alone.label} (alone)"),
                 replace(table, label=f"{table.label} (table)"),

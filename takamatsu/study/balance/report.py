@@ -1,8 +1,7 @@
 """Playing what a balance report needs, and writing it."""
 
-import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,19 +9,18 @@ from takamatsu.analysis.results import BalanceReport
 from takamatsu.errors import InputError
 from takamatsu.render.balance import page
 from takamatsu.render.pages import check_page_path, write_page
-from takamatsu.render.progress import Progress
-from takamatsu.render.words import counted
-from takamatsu.rules import RulesSource, player_counts
+from takamatsu.rules import Rules, RulesSource, player_counts
 from takamatsu.rules.settings import as_setting
 from takamatsu.run.options import options, read_rules, rules_path
 from takamatsu.schema import plain
+from takamatsu.strategies.entrants import NET_FILE, Entrant
 from takamatsu.strategies.lookup import StrategySource, as_list, resolve
-from takamatsu.study.balance.checks import offer_repairs
+from takamatsu.study.balance.checks import deeper_search, offer_repairs
 from takamatsu.study.balance.evidence import balance_report
+from takamatsu.study.balance.looks import earlier_seed, journal_beside, play_in_looks
 from takamatsu.study.balance.plan import STYLES, plan
-from takamatsu.study.cells import play_cells
-
-log = logging.getLogger("takamatsu")
+from takamatsu.study.balance.remedies import try_remedies
+from takamatsu.study.experiment.lab import Lab
 
 _MOST_STYLES = 12
 
@@ -52,7 +50,7 @@ def balance(
         games: For each style and count. By default as the style's speed allows.
         tolerance: The bias in win rate that still counts as fair.
         versus: Another ruleset, to put side by side.
-        out: Where to write the report, as .html or .md.
+        out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
         seed: Fixes every game. By default a fresh one, which the result holds.
         jobs: Worker processes. By default one for each core.
         rules: A ruleset's path, or a dict with its keys. By default the standard one.
@@ -67,6 +65,7 @@ def balance(
     >>> report.findings[0]["topic"], report.findings[0]["verdict"]
     ('seat', 'unfair')
     """
+    seed = earlier_seed(out) if seed is None else seed
     chosen = options(
         players=players, games=games, tolerance=tolerance, seed=seed, jobs=jobs,
         on_error=on_error, move_timeout=move_timeout, scheduler=scheduler, isolate=isolate,
@@ -79,16 +78,6 @@ def balance(
         raise InputError(f"balance takes up to {_MOST_STYLES} strategies. Try a tournament first.")
     if out is not None:
         check_page_path(Path(out))
-
-    with chosen.arena() as arena:
-        styles = arena.load(named)
-        cells = plan(chosen, rulesets, counts, styles, with_ladder=not sources)
-        total = sum(len(cell.games) for cell in cells.values())
-        size = f"{counted(total, 'game')} in {counted(len(cells), 'cell')}"
-        log.info("Playing %s, seed %s.", size, chosen.seed)
-        # Cells differ a thousandfold in the cost of a game, so a forecast would mislead.
-        with Progress(total, forecast=False) as progress:
-            tallies = dict(zip(cells, play_cells(arena, list(cells.values()), progress)))
 
     setting = {
         "rules": rules_path(rules) or "standard",
@@ -106,8 +95,30 @@ def balance(
         set=[as_setting(key, value) for key, value in (set or {}).items()],
         out=Path(out or "report.html").name,
     )
-    report = balance_report(chosen, rulesets, tallies, repeat.command)
+    with chosen.arena() as arena, journal_beside(out, chosen.seed) as journal:
+        styles, lab = arena.load(named), Lab(arena, chosen, journal)
+        cells = plan(chosen, rulesets, counts, styles, with_ladder=not sources)
+        tallies, looks = play_in_looks(lab, cells)
+        report = balance_report(chosen, rulesets, tallies, looks, repeat.command)
+        report.remedies = try_remedies(lab, rulesets[0], styles, report.findings)
+    report.net_knows_rules = _net_knows_rules(styles, rulesets[0], counts)
     offer_repairs(report, setting, styles, rulesets[0])
+    if report.findings[0]["verdict"] == "unfair":
+        report.rebalance = deeper_search(report, setting, styles, rulesets[0])
     if out is not None:
         write_page(Path(out), f"Balance report: {report.rules}", [*page(report, rulesets, repeat)])
     return report
+
+
+def _net_knows_rules(styles: Sequence[Entrant], rules: Rules, counts: list[int]) -> bool | None:
+    learned = [style for style in styles if style.target in ("neural", "expert")]
+    if not learned:
+        return None
+    from takamatsu.net.files import parse_net, shipped_net
+
+    files = [style.sources.get(NET_FILE) for style in learned]
+    return all(
+        (parse_net(file, "net") if file else shipped_net(n)).knows_rules(rules.for_players(n))
+        for file in files
+        for n in counts
+    )

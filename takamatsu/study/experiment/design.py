@@ -67,10 +67,13 @@ class Design:
             self.source = str(path.parent / self.source)
         with blaming(path):
             rules = changed(load_rules(self.source), self.file.set, "set")
-            entrants = resolve(self.file.strategies, path.parent)
-            self.base = Setup(rules, self.file.players, tuple(entrants))
+            entrants = resolve(self.file.styles or self.file.strategies, path.parent)
+            tables = [(e,) for e in entrants] if self.file.styles else [tuple(entrants)]
+            self.setups = [Setup(rules, n, table) for table in tables for n in self.file.counts]
+            self.base = self.setups[0]
             if all(axis.key != ("players",) for axis in self.axes):
-                check_players(rules, self.file.players)
+                for players in self.file.counts:
+                    check_players(rules, players)
 
     def meaning(self, axis: Axis) -> str:
         """Whether a key is a "rule", a "parameter", "players" or "strategies"."""

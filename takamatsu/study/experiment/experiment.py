@@ -19,6 +19,7 @@ from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.study.experiment.design import Design, blaming
 from takamatsu.study.experiment.file import ExperimentFile
+from takamatsu.study.experiment.joint import JointRebalance
 from takamatsu.study.experiment.lab import COUNTS, Lab
 from takamatsu.study.experiment.rebalance import Rebalance
 from takamatsu.study.experiment.sweep import Sweep
@@ -43,7 +44,8 @@ class _Started(Model):
 
 def prepare(design: Design) -> Study:
     """Each kind checks all that it can without a worker."""
-    return _KINDS[design.file.kind](design)
+    is_joint = design.file.styles or isinstance(design.file.players, tuple)
+    return (JointRebalance if is_joint else _KINDS[design.file.kind])(design)
 
 
 def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, Any], list[Block]]:

@@ -15,13 +15,16 @@ from takamatsu.schema import Format, Mistake, Model, Players, Seed
 
 MAX_CELLS = 10_000
 _POINTS_IN_RANGE = 5
+_WORDS = {"homes": ("any", "same-area"), "with": ("any",)}  # that may stand for a list of values
 _ONLY_FOR = {
     "measures": ["sweep"],
     "variants": ["sweep"],
     "claims": ["sweep"],
+    "strong_games": ["sweep"],
     "trials": ["tune", "rebalance"],
     "tolerance": ["rebalance"],
     "keep": ["rebalance"],
+    "styles": ["rebalance"],
 }
 
 
@@ -79,7 +82,7 @@ class Axis:
     """One line of `[vary]`."""
 
     key: tuple[str, ...]
-    given: list[Any] | Range | Literal["any"]
+    given: list[Any] | Range | Literal["any", "same-area"]
 
     @property
     def values(self) -> list[Any]:
@@ -91,9 +94,11 @@ class ExperimentFile(Model):
     kind: Literal["sweep", "tune", "rebalance"]
     rules: StrictStr = "standard"
     set: dict[str, Any] = Field(default_factory=dict)
-    players: Players = 4
+    players: Players | tuple[Players, ...] = 4
+    styles: tuple[StrictStr, ...] = ()
     strategies: Annotated[tuple[StrictStr, ...], Field(min_length=1)] = ("greedy",)
     games: Games | None = None
+    strong_games: Games | None = None
     seed: Seed | None = None
     vary: dict[str, Any] = Field(default_factory=dict)
     measures: tuple[StrictStr, ...] = ()
@@ -103,6 +108,14 @@ class ExperimentFile(Model):
     tolerance: Tolerance = Field(default_factory=Tolerance)
     keep: dict[str, Limits] = Field(default_factory=dict)
 
+    @field_validator("players", mode="plain")
+    @classmethod
+    def _one_or_several(cls, given: object) -> object:
+        counts = given if isinstance(given, list) else [given]
+        if not counts or not all(type(count) is int and 2 <= count <= 5 for count in counts):
+            raise Mistake((), f"is {quoted(given)}. Give a whole number from 2 to 5.")
+        return tuple(given) if isinstance(given, list) else given
+
     @field_validator("tolerance", mode="before")
     @classmethod
     def _one_for_both(cls, given: object) -> object:
@@ -110,6 +123,10 @@ class ExperimentFile(Model):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
+        if isinstance(self.players, tuple) and self.kind != "rebalance":
+            raise Mistake(("players",), "is a list. Give one number, or put the list under [vary].")
+        if self.styles and "strategies" in self.model_fields_set:
+            raise Mistake(("styles",), "stands beside strategies. Give one of the two.")
         for key, kinds in _ONLY_FOR.items():
             if key in self.model_fields_set and self.kind not in kinds:
                 raise Mistake((key,), f"is for {' or '.join(kinds)}, not {self.kind}. Remove it.")
@@ -127,6 +144,10 @@ class ExperimentFile(Model):
             if sum(other[: len(varied)] == varied for other in keys) > 1:
                 raise Mistake(("vary", *varied), "is given twice. Remove one.")
         return self
+
+    @property
+    def counts(self) -> list[int]:
+        return sorted(set(self.players)) if isinstance(self.players, tuple) else [self.players]
 
     def broken_limits(self, figures: Mapping[str, float]) -> dict[str, float]:
         """The measures that are outside their limits in `[keep]`, with how far."""
@@ -146,7 +167,7 @@ def _axes(key: tuple[str, ...], given: Any) -> Iterator[Axis]:
             # The names of rooms and colours may hold dots; other quoted keys are split.
             is_name = key[0] in ("exits", "homes", "steps")
             yield from _axes((*key, *([inner] if is_name else split_key(inner))), value)
-    elif (isinstance(given, list) and given) or (given == "any" and key[0] == "homes"):
+    elif (isinstance(given, list) and given) or given in _WORDS.get(key[0], ()):
         yield Axis(key, given)
     else:
         fix = "Give a list of values to try, or {min = ..., max = ...}."

@@ -15,7 +15,7 @@ from takamatsu.render.progress import Progress
 from takamatsu.run.options import Options
 from takamatsu.seeds import derive
 from takamatsu.store.journal import Journal
-from takamatsu.study.cells import Cell, challenge, play_cells
+from takamatsu.study.cells import Cell, challenge, play_cells, self_play
 from takamatsu.study.experiment.design import Setup
 
 C = TypeVar("C")
@@ -56,6 +56,10 @@ class Lab:
         names = set(measures)
         seating = partial(challenge, self.chosen) if alone else self.chosen.match
         match = seating(setup.rules, setup.entrants, players=setup.players, seed=seed)
+        if len(setup.entrants) == 1 and not alone:
+            match = self_play(
+                self.chosen, setup.rules, *setup.entrants, players=setup.players, seed=seed
+            )
         by_entrant = bool(names & {"win_rate", "mean_score"})
         return Cell(match, games, tuple(name for name in MEASURES if name in names), by_entrant)
 

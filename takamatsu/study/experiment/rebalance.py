@@ -4,11 +4,13 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, check_both
 from takamatsu.analysis.sums import INTERVAL, Tally
+from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
 from takamatsu.render.words import place_names
@@ -37,16 +39,18 @@ class Rebalance:
         self.measures = [
             *dict.fromkeys(["mean_rounds", *self.file.keep, "seat_bias", "colour_bias"])
         ]
-        self.setups = [design.base]
+        self.setups = design.setups
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
+        if self.repairs.fits_head_starts:
+            raise InputError(
+                f"{self.design.path}: vary.with needs a list of players, as in players = [4]."
+            )
         search = Search(lab, self.design, self.repairs, self.games)
         best = search.run(self.file.trials or _TRIALS)
         by_key = self.repairs.changes(best)
         changes = {dotted(key): value for key, value in by_key.items()}
-        ruleset = {"extends": self.design.extends(folder), "name": "rebalanced"}
-        text = as_toml(ruleset | nested(self.file.set | changes))
-        _save(folder / "rules.toml", text)
+        text = self._save(folder, changes)
 
         cells = self._fresh_cells(lab, self.design.setup(by_key).rules)
         tallies = lab.play(list(cells.values()))
@@ -62,6 +66,18 @@ class Rebalance:
             tallies,
             {"fair": fair, "changes": changes, "candidates": tried},
         )
+
+    def _save(self, folder: Path, changes: Mapping[str, Any]) -> str:
+        """Write the repaired ruleset, and return its text."""
+        ruleset = {"extends": self.design.extends(folder), "name": "rebalanced"}
+        text, path = as_toml(ruleset | nested({**self.file.set, **changes})), folder / "rules.toml"
+        if not path.exists():
+            write_whole(path, text)
+        elif path.read_bytes() != text.encode():
+            log.warning(
+                "%s has been edited, and is left as it is. The report has the original.", path
+            )
+        return text
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
         """With their games: as searched, with other numbers of players, and with stronger play."""
@@ -102,10 +118,3 @@ class Rebalance:
             pd.DataFrame(results, columns=[*keys, "measure", *INTERVAL, "verdict", *COUNTS]),
             pd.DataFrame(rates, columns=[*keys, "topic", "name", *INTERVAL]),
         )
-
-
-def _save(path: Path, ruleset: str) -> None:
-    if not path.exists():
-        write_whole(path, ruleset)
-    elif path.read_bytes() != ruleset.encode():
-        log.warning("%s has been edited, and is left as it is. The report has the original.", path)

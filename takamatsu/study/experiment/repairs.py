@@ -42,21 +42,31 @@ def _knob(design: Design, axis: Axis) -> Knob:
 
 def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
     rules = design.base.rules
+    if axis.given == "same-area" and not rules.areas:
+        problem = 'vary.homes is "same-area", but the rules have no [areas].'
+        raise InputError(f'{design.path}: {problem} Add them, or give "any".')
     for colour in axis.key[1:] or rules.colours:
         if colour not in rules.colours:
             problem = f"vary.homes names {quoted(colour)}, not a colour."
             raise InputError(f"{design.path}: {problem} {suggest(colour, rules.colours)}")
         for home, was in enumerate(rules.homes[colour]):
-            yield Knob(("homes", colour), [was, *(r for r in rules.rooms if r != was)], home)
+            areas = [area for area in rules.areas.values() if was in area]
+            anywhere = axis.given == "any"
+            rooms = (r for r in rules.rooms if anywhere or any(r in area for area in areas))
+            yield Knob(("homes", colour), [was, *(r for r in rooms if r != was)], home)
 
 
 class Repairs:
     def __init__(self, design: Design) -> None:
         self.rules, self.knobs = design.base.rules, list[Knob]()
+        self.fits_head_starts = False
         for axis in design.axes:
-            self.knobs += (
-                _home_knobs(design, axis) if axis.given == "any" else [_knob(design, axis)]
-            )
+            if axis.key[0] == "with" and axis.given == "any":
+                self.fits_head_starts = True
+            elif isinstance(axis.given, str):
+                self.knobs += _home_knobs(design, axis)
+            else:
+                self.knobs.append(_knob(design, axis))
         self.homes = [place for place, knob in enumerate(self.knobs) if knob.home is not None]
         self.nothing: Repair = (0,) * len(self.knobs)
 
@@ -86,6 +96,8 @@ class Repairs:
 
     def near(self, repair: Repair, rng: random.Random) -> Repair:
         """Mostly one or two knobs away. Sometimes all homes move, since one seldom helps alone."""
+        if not repair:
+            return repair
         places = rng.choices(range(len(repair)), k=rng.choice([1, 1, 2, 2, 3]))
         for place in self.homes if self.homes and rng.random() < 0.15 else places:
             choice = rng.randrange(len(self.knobs[place].options)) * (rng.random() > 0.15)
@@ -101,18 +113,28 @@ class Repairs:
         turned[place] = choice
         for other in self.homes if place in self.homes else ():
             if other != place and self._room(turned, other) == self._room(turned, place):
+                if self._room(repair, place) not in self.knobs[other].options:
+                    return repair
                 turned[other] = self.knobs[other].options.index(self._room(repair, place))
         return tuple(turned)
+
+    def _colours_are_alike(self) -> bool:
+        rules = self.rules
+        return not (rules.turn_order or rules.scoring.head_start or rules.extra_samurai)
 
     def _recoloured(self, repair: Repair) -> Repair:
         """The same pairs of homes, given to the colours so that the fewest have moved."""
         pairs = list(zip(self.homes[::2], self.homes[1::2]))
         rooms = [[self._room(repair, place) for place in pair] for pair in pairs]
-        choices = [
-            [[self.knobs[p].options.index(r) for p, r in zip(pair, two)] for two in rooms]
-            for pair in pairs
+        places = [
+            {room: n for n, room in enumerate(knob.options)} if knob.home is not None else {}
+            for knob in self.knobs
         ]
-        if not pairs or self.rules.turn_order:  # With a fixed order, colours are not alike.
+        choices = [
+            [[places[p].get(r, -1) for p, r in zip(pair, two)] for two in rooms] for pair in pairs
+        ]
+        barred = any(-1 in choice for row in choices for choice in row)
+        if not pairs or barred or not self._colours_are_alike():
             return repair
         moved = [[sum(map(bool, choice)) for choice in row] for row in choices]
         result = list(repair)

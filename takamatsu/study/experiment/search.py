@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -44,6 +43,15 @@ class Search:
         ranked = [repair for _, repair in self.finalists]
         return min((r for r in ranked if r in self.fair), key=changes_in, default=ranked[0])
 
+    def is_valid(self, repair: Repair) -> bool:
+        """Values that are fine alone may clash."""
+        try:
+            for setup in self.design.setups:
+                self.design.setup(self.repairs.changes(repair), setup)
+        except InputError:
+            return False
+        return True
+
     @property
     def _fewest_changes(self) -> float:
         return min(map(changes_in, self.fair), default=math.inf)
@@ -55,7 +63,7 @@ class Search:
         for repair in proposals:
             if repair not in self.seen and changes_in(repair) < self._fewest_changes:
                 self.seen.add(repair)
-                with suppress(InputError):  # Values that are fine alone may clash.
+                if self.is_valid(repair):
                     yield repair, self.design.setup(self.repairs.changes(repair))
 
     def _offspring(self) -> Iterator[Repair]:

@@ -16,6 +16,7 @@ from takamatsu.schema import dotted
 from takamatsu.study.experiment.design import Design, Setup
 from takamatsu.study.experiment.file import MAX_CELLS
 from takamatsu.study.experiment.lab import COUNTS, Lab, Outcome
+from takamatsu.study.head_starts import is_quick
 
 _GAMES = 24_000
 _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
@@ -31,10 +32,9 @@ class Sweep:
     def __init__(self, design: Design) -> None:
         self.file, axes = design.file, design.axes
         for axis in axes:
-            if axis.given == "any":
-                raise InputError(
-                    f'{design.path}: vary.homes = "any" is for rebalance. List layouts.'
-                )
+            if isinstance(axis.given, str):
+                line = f'vary.{axis.key[0]} = "{axis.given}"'
+                raise InputError(f"{design.path}: {line} is for rebalance. List what to try.")
         starts = {name: design.variant(name) for name in self.file.variants} or {"": design.base}
         if len(starts) * math.prod(len(axis.values) for axis in axes) > MAX_CELLS:
             raise InputError(
@@ -51,8 +51,12 @@ class Sweep:
         claimed = [claim.measure for claim in self.file.claims.values()]
         self.measures = [*dict.fromkeys([*self.file.measures, *claimed] or _DEFAULT_MEASURES)]
 
+    def _games(self, setup: Setup) -> int:
+        games = self.file.games or _GAMES
+        return games if is_quick(setup) else min(games, self.file.strong_games or games)
+
     def run(self, lab: Lab, folder: Path) -> Outcome:
-        cells = [lab.cell(setup, self.file.games or _GAMES, self.measures) for setup in self.setups]
+        cells = [lab.cell(setup, self._games(setup), self.measures) for setup in self.setups]
         rows, tallies = [], lab.play(cells)
         for point, setup, tally in zip(self.points, self.setups, tallies):
             figures = all_measures(tally, setup.players).reindex(self.measures)
@@ -66,8 +70,9 @@ class Sweep:
             for _, row in results[results.measure == claim.measure].iterrows()
         ]
         claims = pd.DataFrame(verdicts, columns=[*self.keys, "claim", "verdict"])
+        names = list(dict.fromkeys(e.label for setup in self.setups for e in setup.entrants))
         return Outcome(
-            list(report.conclusion(results, claims, self.keys)),
+            list(report.conclusion(results, claims, self.keys, names)),
             list(report.evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
             tallies,

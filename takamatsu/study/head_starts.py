@@ -1,0 +1,114 @@
+"""Fitting head starts, by colour and by seat, to one number of players."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from takamatsu.analysis.fairness import TOPICS
+from takamatsu.analysis.sums import Array, Tally, shares
+from takamatsu.errors import InputError
+from takamatsu.rules import Rules, changed, colours_in_play
+from takamatsu.study.experiment.design import Setup
+from takamatsu.study.experiment.lab import Lab
+
+_STEPS = 8
+_WORTH_A_CHANGE = 0.002  # of win rate
+_SLOW = 16  # times fewer games for a style that thinks
+_QUICK = ("random", "greedy", "heuristic")
+
+
+def is_quick(setup: Setup) -> bool:
+    return all(entrant.target in _QUICK for entrant in setup.entrants)
+
+
+def games_for(setup: Setup, games: int) -> int:
+    """Return a style's share of a budget that is meant for quick ones."""
+    searches = any(entrant.target in ("mcts", "expert") for entrant in setup.entrants)
+    return games if is_quick(setup) else max(1, games // _SLOW ** (1 + searches))
+
+
+def biases(tally: Tally, players: int) -> Array:
+    """Return how far each seat, and then each colour, is from an equal share."""
+    wins = (tally[f"{topic} wins"] for topic in TOPICS)
+    rates = (shares(sums).estimate.reindex(range(sums.shape[1])) for sums in wins)
+    return np.nan_to_num(np.concatenate([*rates]) - 1 / players)
+
+
+@dataclass(frozen=True)
+class HeadStarts:
+    """Points that are added to those of `rules`: for each seat, and then for each colour."""
+
+    rules: Rules  # as they hold for `players`
+    players: int
+    points: tuple[int, ...]
+
+    def changes(self) -> dict[str, Any]:
+        """Return the keys of `scoring` that differ, with their whole new values."""
+        scoring, seats = self.rules.scoring, self.points[: self.players]
+        start = [*scoring.start, *[0] * 5][: colours_in_play(self.players)]
+        start[: self.players] = map(sum, zip(start, seats))
+        by_colour = {
+            colour: scoring.head_start.get(colour, 0) + points
+            for colour, points in zip(self.rules.colours, self.points[self.players :])
+            if points
+        }
+        found = {"start": start if any(seats) else None, "head_start": by_colour}
+        return {key: value for key, value in found.items() if value}
+
+    def applied(self) -> Rules:
+        return changed(self.rules, {"scoring": self.changes()})
+
+    def neighbours(self, bias: Array) -> Iterator["HeadStarts"]:
+        """Give points to those that win least, in a few ways, among the seats or the colours."""
+        for part in (slice(self.players), slice(self.players, None)):
+            lag = bias[part].max() - bias[part]
+            if lag.max() < 0.005:
+                continue
+            shapes = [np.rint(lag / lag.max() * most) for most in (1, 2, 4)]
+            for more in (*shapes, lag == lag.max(), lag > 0):
+                points = np.array(self.points)
+                points[part] += more.astype(int)
+                points[part] -= points[part].min()
+                with suppress(InputError):  # A head start must stay below the target.
+                    (other := replace(self, points=tuple(points.tolist()))).applied()
+                    yield other
+
+
+def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts:
+    """Lower the worst bias of these styles, which share their rules and players, step by step."""
+    players = setups[0].players
+    rules = setups[0].rules.for_players(players)
+
+    def measure(candidates: Sequence[HeadStarts]) -> Array:
+        """By candidate, style, and seat or colour."""
+        cells = [
+            lab.cell(replace(setup, rules=candidate.applied()), games_for(setup, games))
+            for candidate in candidates
+            for setup in setups
+        ]
+        found = [biases(tally, players) for tally in lab.play(cells, with_bar=False)]
+        return np.reshape(found, (len(candidates), len(setups), -1))
+
+    def loss(bias: Array) -> Array:
+        """Near the worst bias, but it also falls when only the second worst does."""
+        return (bias**4).sum(axis=(-1, -2)) ** 0.25
+
+    best = HeadStarts(rules, players, (0,) * (players + len(rules.colours)))
+    bias, seen = measure([best])[0], {best.points}
+    for _ in range(_STEPS):
+        middle = (bias.max(axis=0) + bias.min(axis=0)) / 2
+        others = {
+            other.points: other for other in best.neighbours(middle) if other.points not in seen
+        }
+        if not others:
+            break
+        seen |= set(others)
+        found = measure(candidates := list(others.values()))
+        place = int(loss(found).argmin())
+        if loss(found[place]) > loss(bias) - _WORTH_A_CHANGE:
+            break
+        best, bias = candidates[place], found[place]
+    return best
