@@ -175,7 +175,7 @@ def test_a_net_of_format_1_opens_and_plays_as_it_did():
     net = (PROJECT / "tests/format1/net.npz").as_posix()
     rules = read_net(Path(net)).about.rules
     run = takamatsu.tournament([f"neural(net={net!r})"], players=3, games=9, seed=1, rules=rules)
-    assert (run.games.score.sum(), run.games.moves.sum()) == (0, 0)
+    assert (run.games.score.sum(), run.games.moves.sum()) == (246, 3132)
 
 
 def test_training_from_nothing_learns_and_says_so():

@@ -238,6 +238,7 @@ class BalanceReport:
     uninvadable: list[Row]
     command: str
     causes: list[Row] = field(default_factory=list)
+    homes: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     remedies: list[Row] = field(default_factory=list)
     rebalance: str | None = None  # an experiment, for a deeper search

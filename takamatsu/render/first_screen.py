@@ -49,7 +49,7 @@ def first_screen(report: BalanceReport, rules: Rules | None = None) -> Iterator[
     yield from (Text(text, tag="warning") for text in report.warnings[:3])
     merged = _merged(report)
     for offs in merged[:_MOST_FINDINGS]:
-        yield Text(f"{_claim(offs, report)} {_why(offs[0], report, rules)}".strip(), tag="unfair")
+        yield Text(f"{_claim(offs, report)} {_why(offs[0], report)}".strip(), tag="unfair")
     if not merged:
         yield Text(findings[0]["text"], tag=findings[0]["verdict"])
     yield from map(Text, filter(None, [_with_skill(report), *_pace(report), _net(report)]))
@@ -90,19 +90,20 @@ def _claim(offs: Sequence[_Off], report: BalanceReport) -> str:
     )
 
 
-def _why(off: _Off, report: BalanceReport, rules: Rules | None) -> str:
+def _why(off: _Off, report: BalanceReport) -> str:
     name, finding = off.rate["name"], off.finding
     rows = select(report.causes, players=finding["players"], strategy=finding["strategy"])
     own, others = select(rows, colour=name), [row for row in rows if row["colour"] != name]
     if finding["topic"] != "colour" or not own or not others:
         return ""
-    more = {key: own[0][key] - fmean(row[key] for row in others) for key in [*own[0]][3:]}
+    keys = "first_home", "second_home", "own_moves", "others_moves", "shared"
+    more = {key: own[0][key] - fmean(row[key] for row in others) for key in keys}
     total = more["first_home"] + more["second_home"]
     if total * off.size <= 0:
         return ""
     place = int(more["second_home"] * total > more["first_home"] * total)
     which = ("first", "second")[place]
-    home = f"its {which} home" + (f", {rules.homes[name][place]}" if rules else "")
+    home = f"its home in {report.homes[name][place]}"
     whose = max(("own_moves", "others_moves"), key=lambda key: more[key] * total)
     movers = "its own" if whose == "own_moves" else "opponents’"
     return (

@@ -14,7 +14,7 @@ class Expert(Learned):
     """A tree search that the net of neural guides, over samples of the unknown cards."""
 
     rung = 7
-    simulations: int = between(1, 1_000_000, default=120)
+    simulations: int = between(1, 1_000_000, default=160)
     exploration: float = between(0.0, 1.0, default=0.005)
 
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:

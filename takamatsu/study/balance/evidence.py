@@ -62,6 +62,7 @@ def balance_report(
         uninvadable=_uninvadable(dominance),
         command=command,
         causes=for_each_style(_causes),
+        homes={colour: list(pair) for colour, pair in rules.homes.items()},
         warnings=[warning(slip) for slip in slips(rules)],
     )
     return BalanceReport(**as_json(vars(report)))
