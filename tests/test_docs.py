@@ -85,3 +85,8 @@ def test_every_public_name_is_in_the_manual():
         "python.md": [*takamatsu.charts.__all__, *(n for n in dir(takamatsu.Run) if n[0] != "_")],
     }.items():
         assert [name for name in names if not re.search(rf"[` ]{name}\b", text(page))] == []
+
+
+def test_help_lists_every_command_under_a_job():
+    shown = sim("--help").stdout.partition("Play and learn:")[2].partition("Example:")[0]
+    assert sorted(re.findall(r"^  (\w+) ", shown, re.M)) == sorted(cli.commands)

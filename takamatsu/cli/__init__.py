@@ -11,8 +11,21 @@ from takamatsu.cli import games, play, plugins, review, runs, studies
 from takamatsu.errors import InputError, RunError, printable, suggest
 from takamatsu.version import VERSION
 
+_JOBS = {
+    "Play and learn": ["play", "review", "replay"],
+    "Write a bot": ["new", "check", "compare", "strategies", "train"],
+    "Run a competition": ["tournament", "league", "resume", "summary", "report"],
+    "Design the game": ["rules", "balance", "experiment"],
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                rows = [(f"{n:10}", self.commands[n].get_short_help_str(80)) for n in names]
+                formatter.write_dl(rows)
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name = args[0]
         if not (name in self.commands or name.startswith("-") or ctx.resilient_parsing):

@@ -22,14 +22,21 @@ def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: flo
         panel.axvspan(-100 * tolerance, 100 * tolerance, color="#e8e8e8", zorder=0)
         for check in (check for check in checks if check["topic"] == topic):
             fair, y = 1 / check["players"], heights[check["players"], check["strategy"]]
-            for rate in check["rates"]:
+            for layer, rate in enumerate(check["rates"], 2):
                 name, x = rate["name"], 100 * (rate["estimate"] - fair)
                 paint, mark = (
                     (paints[name], letters[name]) if topic == "colour" else (GREY, name[0])
                 )
                 alpha = 0.35 if rate["low"] <= fair <= rate["high"] else 1.0
                 panel.scatter(
-                    x, y, s=95, color=paint, alpha=alpha, edgecolors="white", linewidths=0.5
+                    x,
+                    y,
+                    s=95,
+                    color=paint,
+                    alpha=alpha,
+                    edgecolors="white",
+                    linewidths=0.5,
+                    zorder=layer,
                 )
                 panel.text(
                     x,
@@ -38,13 +45,14 @@ def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: flo
                     ha="center",
                     va="center_baseline",
                     fontsize=6.5,
+                    zorder=layer + 0.5,
                     color="white",
                     fontweight="bold",
                 )
         panel.set_yticks([*heights.values()], names if left == 0 else [""] * len(names))
         panel.set_ylim(max(heights.values()) + 0.7, -0.7)
         panel.set_title(f"{topic.title()}s", loc="left", fontsize=10, fontweight="bold")
-        panel.xaxis.set_major_formatter("{x:+zg}")
+        panel.xaxis.set_major_formatter(lambda x, _: f"{x:+g}" if x else "0")
         panel.tick_params(labelsize=8, length=0)
         panel.margins(x=0.08)
         panel.spines[["top", "right", "left"]].set_visible(False)

@@ -72,6 +72,7 @@ def intervals(
     band: float = 0.0,
     groups: Iterable[object] | None = None,
     form: str = "{:.1%}",
+    paints: Sequence[str] | None = None,
 ) -> Axes:
     """A dot and a bar for each row of `figures`, whose columns are estimate, low and high.
 
@@ -82,7 +83,7 @@ def intervals(
     grouped = groups is not None
     group, headings = pd.factorize(pd.Series([""] * len(low) if groups is None else list(groups)))
     place = np.arange(len(low)) + (group + 1 if grouped else 0)  # Each heading takes a row.
-    colours = [PALETTE[number % 3] for number in group]
+    colours = list(paints or (PALETTE[number % 3] for number in group))[: len(low)]
     ax.hlines(place, low, high, colors=colours, linewidth=2)
     ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
     ticks = dict(zip(place, labels(names)))

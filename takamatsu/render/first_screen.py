@@ -6,6 +6,8 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
+import tomlkit
+
 from takamatsu.analysis.fairness import MOST_CAPPED
 from takamatsu.analysis.results import BalanceReport, Finding, Row
 from takamatsu.errors import command
@@ -182,13 +184,18 @@ def _remedies(report: BalanceReport) -> Iterator[Block]:
             if first["helps"]
         )
         rows.append([str(players), _in_words(first["scoring"]) if effect else "none helps", effect])
-        helpful |= {str(players): {"scoring": first["scoring"]}} if effect else {}
+        helpful |= {str(players): {"scoring": _compact(first["scoring"])}} if effect else {}
     yield Table(["Players", "Starting points", "Worst bias, on fresh games"], rows, names=3)
     if helpful:
         yield Code(as_toml({"with": helpful}), "These as lines for the ruleset")
     advice = command("experiment", "rebalance.toml", out="rebalanced")
     text = f"{report.rebalance}\n# Save this as rebalance.toml, then run: {advice}"
     yield Code(text, "A deeper search, which also moves homes")
+
+
+def _compact(scoring: Row) -> Row:
+    (inline := tomlkit.inline_table()).update(scoring.get("head_start", {}))
+    return scoring | ({"head_start": inline} if inline else {})
 
 
 def _in_words(scoring: Row) -> str:

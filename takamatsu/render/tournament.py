@@ -1,6 +1,7 @@
 """The charts and the page of one tournament."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -11,8 +12,9 @@ from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render import summary as text
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Repeat, Text
 from takamatsu.render.charts import heat_map, intervals, rows_height
+from takamatsu.render.floor_plan import paints_for
 from takamatsu.render.words import listed, ordinal
-from takamatsu.rules import Rules, as_toml
+from takamatsu.rules import Rules, as_toml, standard
 
 _MOST_ROWS = 60
 HOW_TO_READ = "The dot is the estimate, and the true value very likely lies on its bar."
@@ -68,7 +70,9 @@ def charts(summary: Summary) -> dict[str, Chart]:
         figures = pd.DataFrame(rows, columns=["win_rate", "low", "high"])
         reading = "A bar that misses the dashed line points to an advantage or a handicap."
         fair = "fair", 1 / summary["players"]
-        return _dots(name, f"Win rate by {by}", labels, figures, fair, reading)
+        chart = _dots(name, f"Win rate by {by}", labels, figures, fair, reading)
+        paints = [*paints_for(labels).values()] if by == "colour" else None
+        return replace(chart, draw=partial(chart.draw, paints=paints))
 
     found = [
         win_rates("win_rates", "strategy", names, entrants),
@@ -78,6 +82,34 @@ def charts(summary: Summary) -> dict[str, Chart]:
         matchups_chart(summary["matchups"], names),
     ]
     return {chart.name: chart for chart in found}
+
+
+def chart_to_share(summary: Summary) -> list[Chart]:
+    """Return the charts of `chart.png`, each with its finding as its title."""
+    fair, found = 1 / summary["players"], charts(summary)
+
+    def verdict(rows: list[Row], names: list[str], otherwise: str) -> str:
+        best = max(range(len(rows)), key=lambda place: rows[place]["win_rate"], default=None)
+        if best is None or rows[best]["low"] <= fair:
+            return otherwise
+        return f"{names[best]} wins most: {rows[best]['win_rate']:.0%}"
+
+    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    titles = {
+        "win_rates": verdict(
+            entrants, [row["name"] for row in entrants], "No strategy is surely ahead"
+        ),
+        "seats": verdict(
+            seats, [f"The {ordinal(row['seat'])} seat" for row in seats], "No seat is surely ahead"
+        ),
+        "colours": verdict(
+            colours, [row["colour"] for row in colours], "No colour is surely ahead"
+        ),
+    }
+    return [
+        replace(found[name], draw=partial(found[name].draw, title=title))
+        for name, title in titles.items()
+    ]
 
 
 def ratings_chart(entrants: list[Row]) -> Chart:
@@ -128,7 +160,8 @@ def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
             yield Text(
                 f"These keys of the rules are assumed, not known: {', '.join(rules.assumed)}."
             )
-        yield Code(as_toml(rules.model_dump(mode="json")))
+        whole = rules.model_dump(mode="json", exclude_defaults=True)
+        yield Code(as_toml({"extends": "standard"} if rules == standard() else whole))
     saved = f", with the rules above saved as {listed(repeat.files)}," if repeat.files else ""
     yield Text(f"The seed is {repeat.seed}. This command{saved} plays the same games again:")
     yield Code(repeat.command)

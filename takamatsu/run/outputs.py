@@ -26,8 +26,8 @@ SPREADSHEET_ROWS = (1 << 20) - 1  # below the header
 
 
 def write_chart(summary: Summary, folder: Path) -> Path:
-    charts, path = tournament.charts(summary), folder / "chart.png"
-    write_whole(path, picture([charts["win_rates"], charts["seats"]], "png", summary["notice"]))
+    charts, path = tournament.chart_to_share(summary), folder / "chart.png"
+    write_whole(path, picture(charts, "png", summary["notice"]))
     return path
 
 

@@ -1,6 +1,8 @@
 """Serving the page on the loopback address, until Ctrl-C."""
 
 import logging
+import os
+import socket
 import webbrowser
 
 from waitress import create_server
@@ -17,11 +19,12 @@ log = logging.getLogger("takamatsu")
 def serve(evening: Evening, port: int, opens_browser: bool) -> None:
     app = make_app(evening)
     try:
-        server = create_server(app, host="127.0.0.1", port=port, max_request_body_size=MAX_REQUEST)
+        listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InputError(
-            f"--port {port}: cannot be used ({error.strerror}). Give another, or 0 for a free one."
+            f"--port {port}: cannot be used ({os.strerror(error.errno or 0)}). Give another, or 0."
         ) from None
+    server = create_server(app, sockets=[listener], max_request_body_size=MAX_REQUEST)
     adviser().choose(Game().view())  # compiled now, so that the first hint is quick
     address = f"http://127.0.0.1:{server.effective_port}/"
     log.info("Play at %s and stop with Ctrl-C.", address)

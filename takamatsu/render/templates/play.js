@@ -72,7 +72,7 @@ function showGame() {
 
 function turnText(game, mover, mine) {
   const round = `Round ${game.round + 1}${game.last_round ? ", the last" : ""}.`;
-  return mine ? `${round} You move ${mover.label}: pick a room with a gold ring.` : `${round} ${mover.player} is thinking…`;
+  return mine ? `${round} You move ${mover.label}: pick a room with a dashed ring.` : `${round} ${mover.player} is thinking…`;
 }
 
 function resultText({ frame, board }) {
