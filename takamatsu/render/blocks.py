@@ -5,7 +5,7 @@ All text in a block is plain text. Each way of showing it does its own escaping.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +40,7 @@ class Table:
 class Chart:
     name: str
     caption: str
-    draw: Callable[["Axes"], Any]
+    draw: Callable[..., "Axes"]  # which takes the Axes to draw on
     height: float  # inches
 
 
