@@ -218,8 +218,9 @@ def test_a_clear_verdict_stops_early_and_a_game_of_fixed_length_gets_one():
         assert (finding["verdict"], finding["games"]) == ("unfair", 75_000)
 
 
+@pytest.mark.soak
 def test_a_killed_report_goes_on_with_its_seed_to_the_same_result():
-    words = ["balance", "lookahead", "--players", "3", "--games", "6000", "--out", "r.md"]
+    words = ["balance", "heuristic", "--players", "3", "--games", "40000", "--out", "r.md"]
     with subprocess.Popen([*COMMAND, *words, "--seed", "7"], stderr=subprocess.DEVNULL) as cut:
         wait_until(Path("r.md.progress/journal.txt").exists)
         cut.send_signal(signal.SIGKILL)

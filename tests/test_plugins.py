@@ -321,7 +321,7 @@ def test_new_plugins_of_each_kind_and_the_examples_pass_check():
     assert "never overwritten" in sim("new", "my_python", status=2).stderr
     reports = sim_json("check", "strategies", EXAMPLES, "--games", 80, "--seed", 1)["strategies"]
     assert sorted(report["kind"] for report in reports) == sorted(
-        ["python", "rating", "compiled"] * 2
+        ["python", "rating", "compiled"] * 2 + ["python", "compiled"]
     )
     assert all(
         report["win_rate"]["estimate"] > 0.1 and report["seconds_per_move"] > 0

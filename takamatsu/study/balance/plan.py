@@ -21,13 +21,13 @@ STYLES = (_CASUAL, _GREEDY, _LOOKAHEAD, built_in("neural"))
 _FAIRNESS_GAMES = {
     "random": 300_000,
     "greedy": 300_000,
-    "neural": 20_000,
     "mcts": 1_200,
     "expert": 1_200,
 }
 _OTHER_FAIRNESS_GAMES = 10_000
+_LOOKAHEAD_GAMES = 3_000  # among the default styles, where neural stands for strong play
 _EVIDENCE_GAMES = 2_000
-_MCTS_GAMES = 360
+_FEWER_GAMES = {"lookahead": 500, "neural": 500, "mcts": 240, "expert": 240}  # of evidence
 
 
 class Question(NamedTuple):
@@ -51,18 +51,18 @@ def plan(
     for players in counts:
         for style in styles:
             size = asked or _FAIRNESS_GAMES.get(style.target, _OTHER_FAIRNESS_GAMES)
+            if with_ladder and style.target == "lookahead":
+                size = asked or _LOOKAHEAD_GAMES
             for number, rules in enumerate(rulesets):
                 match = self_play(chosen, rules, style, players=players)
                 question = Question("fairness", players, style.label, ruleset=number)
                 cells[question] = Cell(match, size)
-                logged = Cell(match, min(size, _EVIDENCE_GAMES), tuple(MEASURES), with_causes=True)
+                logged = Cell(
+                    match, min(size, _evidence_games(style)), tuple(MEASURES), with_causes=True
+                )
                 cells[question._replace(purpose="play")] = logged
         for question, alone, table in _duels(players, styles, with_ladder):
-            most = (
-                _MCTS_GAMES
-                if {"mcts", "expert"} & {alone.target, table.target}
-                else _EVIDENCE_GAMES
-            )
+            most = _evidence_games(alone, table)
             pair = [
                 replace(alone, label=f"{alone.label} (alone)"),
                 replace(table, label=f"{table.label} (table)"),
@@ -70,6 +70,10 @@ def plan(
             match = challenge(chosen, rulesets[0], pair, players=players)
             cells[question] = Cell(match, min(asked or most, most), with_entrants=True)
     return cells
+
+
+def _evidence_games(*styles: Entrant) -> int:
+    return min(_FEWER_GAMES.get(style.target, _EVIDENCE_GAMES) for style in styles)
 
 
 def _duels(

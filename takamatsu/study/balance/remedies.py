@@ -14,7 +14,7 @@ from takamatsu.study.head_starts import fit_head_starts, games_for
 
 log = logging.getLogger("takamatsu")
 
-_GAMES_TO_FIT, _FRESH_GAMES = 32_000, 96_000
+_GAMES_TO_FIT, _FRESH_GAMES = 24_000, 48_000
 
 
 def try_remedies(
