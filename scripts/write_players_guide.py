@@ -41,7 +41,8 @@ def rules_of_thumb():
         f"neural. Breaking none, it wins {share(*rates.loc[0])}. The costliest come first."
     )
     order = rates.drop(0).sort_values("estimate").index
-    rows = [[*RULES[rule], share(*rates.loc[rule])] for rule in order]
+    doubt = (rates.high >= rates.low[0]).map({True: ", which is no sure loss", False: ""})
+    rows = [[*RULES[rule], share(*rates.loc[rule]) + doubt[rule]] for rule in order]
     yield Table(["Rule", "The breaker", "It wins"], rows, names=2)
 
 

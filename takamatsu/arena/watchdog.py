@@ -121,6 +121,7 @@ class Watchdog:
         worker = self.start()
         heartbeat, self._glimpses = worker.heartbeat, []
         heartbeat[HURRY], heartbeat[PHASE] = 0, IDLE
+        heartbeat[NUMBER], heartbeat[SEAT] = -1, 0  # The last job's seat may not exist in this one.
         answer = self._courier.submit(worker.exchange, caller, job)
         seen, stuck, playing, tick = None, 0.0, 0.0, min(_TICK, move_timeout / 2)
         cause = "crash"
