@@ -15,7 +15,7 @@ from takamatsu.strategies.builtin.heuristic import Heuristic
     "path", sorted((PROJECT / "experiments").glob("*.toml")), ids=lambda p: p.stem
 )
 def test_each_shipped_study_runs_at_a_small_size(path):
-    trials = ["--trials", 9] * (path.stem in ("rebalance", "tune-heuristic"))
+    trials = ["--trials", 9] * (path.stem in ("rebalance", "repair", "tune-heuristic"))
     assert sim("experiment", path, "--out", "out", "--games", 64, *trials).stdout.startswith(
         "Conclusion"
     )

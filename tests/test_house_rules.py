@@ -50,6 +50,7 @@ def test_a_mistake_in_a_house_rule_is_named(key, value, message):
         load_rules(None, {key: value})
 
 
+@pytest.mark.soak
 def test_one_repair_serves_several_counts_and_keeps_homes_on_their_rings():
     write(
         "fix.toml",

@@ -78,11 +78,14 @@ class HeadStarts:
 
 
 def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts:
-    """Lower the worst bias of these styles, which share their rules and players, step by step."""
+    """Lower the worst bias of these styles, which share their rules and players, step by step.
+
+    One quick style tries each step, and its shift is taken for all. Then all confirm the best.
+    """
     players = setups[0].players
     rules = setups[0].rules.for_players(players)
 
-    def measure(candidates: Sequence[HeadStarts]) -> Array:
+    def measure(candidates: Sequence[HeadStarts], setups: Sequence[Setup]) -> Array:
         """By candidate, style, and seat or colour."""
         cells = [
             lab.cell(replace(setup, rules=candidate.applied()), games_for(setup, games))
@@ -97,7 +100,8 @@ def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts
         return (bias**4).sum(axis=(-1, -2)) ** 0.25
 
     best = HeadStarts(rules, players, (0,) * (players + len(rules.colours)))
-    bias, seen = measure([best])[0], {best.points}
+    bias, seen = measure([best], setups)[0], {best.points}
+    scout = next((place for place, setup in enumerate(setups) if is_quick(setup)), 0)
     for _ in range(_STEPS):
         middle = (bias.max(axis=0) + bias.min(axis=0)) / 2
         others = {
@@ -106,9 +110,10 @@ def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts
         if not others:
             break
         seen |= set(others)
-        found = measure(candidates := list(others.values()))
-        place = int(loss(found).argmin())
-        if loss(found[place]) > loss(bias) - _WORTH_A_CHANGE:
+        shifts = measure(candidates := list(others.values()), [setups[scout]]) - bias[scout]
+        step = candidates[int(loss(bias + shifts).argmin())]
+        found = measure([step], setups)[0]
+        if loss(found) > loss(bias) - _WORTH_A_CHANGE:
             break
-        best, bias = candidates[place], found[place]
+        best, bias = step, found
     return best

@@ -101,9 +101,10 @@ class JointRebalance(Rebalance):
         )
         broken = list({name: 0 for some in figures for name in self.file.broken_limits(some)})
         fair = not broken and {*after.verdict} - {""} == {"fair"}
+        first = results[results.setting == results.setting[0]]
         return Outcome(
             list(report.joint_conclusion(results, count, text, broken)),
-            [],
+            list(report.rebalance_evidence(first, rates, self.players, self.tolerances)),
             {"results": results, "win_rates": rates},
             tallies,
             {"fair": fair, "changes": changes, "candidates": search.tried},
