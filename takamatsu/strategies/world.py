@@ -97,9 +97,18 @@ def forget_users_modules(entrants: set[str]) -> None:
     That is all Python from outside the installed libraries, and the packages of these entrants.
     """
     World.leave()
-    own = {name for name, folder in _origins().items() if not str(folder).startswith(_LIBRARIES)}
+    own = {name for name, folder in _origins().items() if not _holds_libraries(folder)}
     for name in _packages(own | entrants):
         del sys.modules[name]
+
+
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    """They may also be borrowed from another environment, by PYTHONPATH or a .pth file."""
+    is_borrowed = folder.name in ("site-packages", "dist-packages") or any(
+        folder.glob("numba-*-info")
+    )
+    return is_borrowed or str(folder).startswith(_LIBRARIES)
 
 
 def _origins() -> dict[str, Path]:
