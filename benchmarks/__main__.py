@@ -15,6 +15,7 @@ SECTIONS = {
         speed.scale,
         strength.ladder,
         learned.learned,
+        learned.expert,
         learned.learned_ladder,
         learned.calibration,
         learned.training,

@@ -59,23 +59,21 @@ def baseline(strategy: str) -> float:
     return json.loads(timed(_baseline_program(), 4, 80_000, strategy)[1])["moves_per_s"]
 
 
-def tournament(
-    strategy: object, games: int, jobs: int = 1, players: int = 4
-) -> tuple[float, float]:
+def tournament(strategy: object, games: int, jobs: int = 1) -> tuple[float, float]:
     """The seconds and the moves of self-play, through the whole command."""
-    options = ["--games", games, "--jobs", jobs, "--players", players, "--seed", 1, "--json"]
+    options = ["--games", games, "--jobs", jobs, "--seed", 1, "--json"]
     seconds, printed = timed(SIM, "tournament", strategy, *options, cores=jobs)
     summary = json.loads(printed.splitlines()[0])
     return seconds, summary["games"] * summary["mean_moves"]
 
 
 @cache
-def _start_up(strategy: object, jobs: int) -> float:
-    return sorted(tournament(strategy, 4 * jobs, jobs)[0] for _ in range(3))[1]
+def _tiny_run(strategy: object, jobs: int) -> tuple[float, float]:
+    return sorted(tournament(strategy, 4 * jobs, jobs) for _ in range(3))[1]
 
 
-def move_rate(strategy: object, games: int, jobs: int = 1, players: int = 4) -> float:
-    """Moves a second, with the time of a tiny run subtracted."""
-    start_up = _start_up(strategy, jobs)
-    seconds, moves = tournament(strategy, games, jobs, players)
-    return moves / (seconds - start_up)
+def move_rate(strategy: object, games: int, jobs: int = 1) -> float:
+    """Moves a second, with a tiny run subtracted."""
+    start_up, few_moves = _tiny_run(strategy, jobs)
+    seconds, moves = tournament(strategy, games, jobs)
+    return (moves - few_moves) / (seconds - start_up)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import takamatsu
-from benchmarks.harness import HERE, SIM, move_rate, report, timed
-from benchmarks.speed import against_c, ratio
+from benchmarks.harness import HERE, SIM, report, timed
+from benchmarks.speed import against_c
 from benchmarks.strength import alone_against
 from takamatsu.arena.tasks import Task
 from takamatsu.net.files import shipped_net
@@ -25,22 +25,25 @@ SEARCHER = "mcts(simulations=1000)"
 
 def learned() -> None:
     report("neural, moves a second / baseline greedy", against_c("neural", 4000), 1 / 60)
-    for players in (4, 2):
-        cost = ratio(
-            lambda players=players: move_rate(SEARCHER, 40, players=players),
-            lambda players=players: move_rate("expert", 100, players=players),
-        )
-        report(f"time for a move, expert / {SEARCHER}, {players} players", cost, most=1)
-    for strategy, others, players, games, least in (
-        ("neural", "greedy", 4, 2000, None),
-        ("neural", "heuristic", 4, 2000, None),
-        ("neural", "lookahead", 4, 2000, 0.55),
-        ("neural", "mcts", 4, 600, 0.33),
-        ("expert", SEARCHER, 4, 600, 0.38),
-        ("expert", SEARCHER, 2, 600, 0.9),
+    for others, games, least in (
+        ("greedy", 2000, None),
+        ("heuristic", 2000, None),
+        ("lookahead", 2000, 0.55),
+        ("mcts", 600, 0.33),
     ):
-        rate = alone_against(strategy, others, players, games)[0]
-        report(f"{strategy} against {others}, {players} players", rate, least)
+        report(f"neural against {others}", alone_against("neural", others, 4, games)[0], least)
+
+
+def expert() -> None:
+    for players, least in ((4, 0.38), (2, 0.9)):
+        field = {"expert": "expert"} | {f"mcts {n}": SEARCHER for n in range(1, players)}
+        run = takamatsu.tournament(field, players=players, games=600, seed=1)
+        rate = run.standings.set_index("name").win_rate["expert"]
+        report(f"expert against {SEARCHER}, {players} players", rate, least)
+        times = run.thinking.set_index("name").seconds_per_move
+        report(
+            "its time for a move / theirs", times["expert"] / times.drop("expert").mean(), most=1
+        )
 
 
 def learned_ladder() -> None:

@@ -1,5 +1,7 @@
 """The start of the command: its streams and its signals. It imports little until those are set."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,7 @@ def main() -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
     sys.unraisablehook = _do_not_swallow_interrupts
+    atexit.register(_leave_if_interrupted)  # Being the first, it runs last.
     try:
         _prepare()
         from takamatsu.cli import cli
@@ -22,8 +25,6 @@ def main() -> None:
     except BaseException as error:
         if _signals and not isinstance(error, SystemExit):  # A library may have wrapped it.
             _leave(128 + _signals[0], "Interrupted.")
-        if isinstance(error, SystemExit) and error.code == 130 and _signals:
-            sys.exit(128 + _signals[0])
         if isinstance(error, OSError):
             about = f"{error.filename}: " if error.filename else "The output cannot be written: "
             quiet = isinstance(error, BrokenPipeError)
@@ -46,6 +47,12 @@ def _do_not_swallow_interrupts(report: Any) -> None:
     if isinstance(report.exc_value, KeyboardInterrupt):
         _leave(130, "Interrupted.")
     sys.__unraisablehook__(report)
+
+
+def _leave_if_interrupted() -> None:
+    """Python would kill itself instead, if the interrupt passed through an `exec` of text."""
+    if _signals:
+        _leave(128 + _signals[0], "")
 
 
 def _leave(status: int, message: str) -> NoReturn:
@@ -72,6 +79,8 @@ def _prepare() -> None:
         if sys.platform == "win32":
             sys.exit(subprocess.call(program))
         os.execv(sys.executable, program)
+    gc.set_threshold(200_000)  # Imports make many objects, and little garbage.
+    atexit.register(gc.freeze)  # Nor need they be collected one by one at the end.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for the workers.
     os.environ.pop("MPLBACKEND", None)  # Charts go to files.
 

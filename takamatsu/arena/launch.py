@@ -1,5 +1,9 @@
-"""Starting a process that runs `worker.py`, and exchanging a job for its answer."""
+"""Starting a process that runs `worker.py`, and exchanging a job for its answer.
 
+This module imports little, so that a command can start a worker before it loads the rest.
+"""
+
+import atexit
 import mmap
 import os
 import pickle
@@ -7,20 +11,23 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
-from takamatsu.arena.tasks import Caller
-from takamatsu.engine.layout import HEARTBEAT_FIELDS
+from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.errors import RunError
 from takamatsu.processes import Child, open_closed_streams
+
+if TYPE_CHECKING:
+    from takamatsu.arena.tasks import Caller
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 # The worker imports this very package, and nothing from the working folder until it is sent a job.
 _PROGRAM = """
-import sys
+import gc, sys
+gc.disable()
 sys.path[:] = sys.argv[2:]
 from takamatsu.arena.worker import main
 main(sys.argv[1])
@@ -47,7 +54,7 @@ class WorkerProcess(Child):
         except OSError as error:
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
 
-    def exchange(self, caller: Caller, job: tuple[Any, ...]) -> Answer | None:
+    def exchange(self, caller: "Caller", job: tuple[Any, ...]) -> Answer | None:
         """Have it do a job: the name of one in `worker.py`, and arguments. None if it is gone."""
         message = pickle.dumps((caller, cloudpickle.dumps(job)))
         with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
@@ -60,3 +67,27 @@ class WorkerProcess(Child):
         super().kill()
         with suppress(OSError):
             self._heartbeat_path.unlink()
+
+
+_early: list[WorkerProcess] = []
+
+
+def start_early(jobs: int | None) -> None:
+    """Start workers now, so that they load numba while this process loads its own libraries."""
+    _early.append(WorkerProcess(sys.path))
+    from joblib import cpu_count
+
+    _early.extend(WorkerProcess(sys.path) for _ in range(1, min(jobs or cpu_count(), cpu_count())))
+
+
+@atexit.register
+def _dismiss_unused() -> None:
+    while _early:
+        _early.pop().kill()
+
+
+def new_worker() -> WorkerProcess:
+    try:
+        return _early.pop()
+    except IndexError:
+        return WorkerProcess(sys.path)

@@ -12,10 +12,21 @@ import numpy as np
 from takamatsu.arena.match import Failure, Failures
 from takamatsu.arena.played import Played
 from takamatsu.arena.strikes import first_games_out
-from takamatsu.arena.tasks import IDLE, MANY_GAMES, ONE_GAME, Chunk, Strike, Task
+from takamatsu.arena.tasks import Chunk, Strike, Task
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.layout import HURRY, MOVE, NUMBER, PHASE, POSITION, PULSE, SEAT, Array, offset
+from takamatsu.engine.heartbeat import (
+    HURRY,
+    IDLE,
+    MANY_GAMES,
+    MOVE,
+    NUMBER,
+    ONE_GAME,
+    PHASE,
+    PULSE,
+    SEAT,
+)
+from takamatsu.engine.layout import POSITION, Array, offset
 from takamatsu.engine.loop import NEVER, VACANT, advance
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import TooManyMoves
@@ -59,6 +70,7 @@ class Runner:
         # An entrant that forfeits every game before its first move is not even loaded.
         asked = self.fixtures["forfeit_at"][:, : schedule.players] > opening
         needed = np.flatnonzero(np.bincount(self.seating[asked])).tolist()
+        advance.compile_unless_busy()  # So two workers share the first compilation.
         self.players = {entrant: load(task.match.entrants[entrant]) for entrant in needed}
         self.wiring = [
             self.players[entrant].wiring(self.notation) if entrant in self.players else Wiring()

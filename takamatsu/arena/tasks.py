@@ -10,9 +10,6 @@ from takamatsu.columns import encode
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
 
-# What a worker is doing, in its heartbeat's PHASE.
-IDLE, LOADING, ONE_GAME, MANY_GAMES = range(4)
-
 
 @dataclass(frozen=True)
 class Caller:

@@ -1,6 +1,5 @@
 """Giving a worker process its jobs, and naming its hangs and crashes."""
 
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -9,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from takamatsu.arena.launch import WorkerProcess
+from takamatsu.arena.launch import WorkerProcess, new_worker
 from takamatsu.arena.match import Failure, Failures
-from takamatsu.arena.tasks import IDLE, LOADING, MANY_GAMES, ONE_GAME, Caller, Chunk, Strike, Task
-from takamatsu.engine.layout import (
+from takamatsu.arena.tasks import Caller, Chunk, Strike, Task
+from takamatsu.engine.heartbeat import (
     COMPILING,
     HURRY,
+    IDLE,
+    LOADING,
+    MANY_GAMES,
     MOVE,
     NUMBER,
+    ONE_GAME,
     PHASE,
     PULSE,
     SEAT,
@@ -48,7 +51,7 @@ class Watchdog:
     def start(self) -> WorkerProcess:
         if self._retired:
             raise RunError("The worker was stopped.")
-        self._worker = self._worker or WorkerProcess(sys.path)
+        self._worker = self._worker or new_worker()
         return self._worker
 
     def kill(self, retire: bool = False) -> None:

@@ -24,9 +24,16 @@ import numpy as np
 from takamatsu.arena.isolation import Guest, IsolatedPlayer, end_isolated_players
 from takamatsu.arena.output import Output, capture_output
 from takamatsu.arena.runner import Runner
-from takamatsu.arena.tasks import IDLE, LOADING, Caller, Chunk, Task
-from takamatsu.engine.jit.compiler import watch_compiler
-from takamatsu.engine.layout import COMPILING, HEARTBEAT_FIELDS, PHASE, PULSE
+from takamatsu.arena.tasks import Caller, Chunk, Task
+from takamatsu.engine.heartbeat import (
+    COMPILING,
+    HEARTBEAT_FIELDS,
+    IDLE,
+    LOADING,
+    PHASE,
+    PULSE,
+)
+from takamatsu.engine.jit.compiler import prepare_compiler, watch_compiler
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
 from takamatsu.processes import open_closed_streams
@@ -56,7 +63,10 @@ def main(heartbeat_path: str) -> None:
     sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
     watch_compiler(lambda: _stop_clock(1), lambda: _stop_clock(-1))
     Process.stop_clock = _stop_clock
+    prepare_compiler()
     gc.freeze()  # Collections need not look through numba's many objects again and again.
+    gc.set_threshold(20_000)  # Nor through the thousands of moves that are kept.
+    gc.enable()
     while jobs.peek(1):
         caller, job = pickle.load(jobs)
         if caller.run != run:

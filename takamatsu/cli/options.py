@@ -33,6 +33,8 @@ def _all(*decorators: Decorator) -> Decorator:
 
 
 def _settings(context: object, option: object, settings: tuple[str, ...]) -> dict[str, Any]:
+    if not settings:  # The import would hold up the start of the workers.
+        return {}
     from takamatsu.rules.settings import parse_settings
 
     return parse_settings(settings)
@@ -119,6 +121,14 @@ debug = click.option(
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user gave. The library holds the defaults."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def start_workers(options: dict[str, Any]) -> None:
+    """Call this before the command's own imports."""
+    if not options["scheduler"]:
+        from takamatsu.arena.launch import start_early
+
+        start_early(options["jobs"])
 
 
 def answer(document: Any, blocks: Iterable[Any], as_json: bool) -> None:

@@ -1,12 +1,14 @@
 """The commands that play a run or read one."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from takamatsu.cli import options
-from takamatsu.cli.options import PATH, answer, command, given, log
+from takamatsu.cli.options import PATH, answer, command, given, log, start_workers
 from takamatsu.errors import InputError
 from takamatsu.files import new_path
 
@@ -55,8 +57,11 @@ def tournament(
     A STRATEGY is a name, a .py file or a folder of them, with optional arguments and label.
     With none, the quick built-ins play.
     """
+    start_workers(chosen)
     from takamatsu.run import tournament as runs
 
+    # matplotlib loads while the workers play.
+    ThreadPoolExecutor(1).submit(import_module, "takamatsu.run.outputs")
     out = out or new_path()
     run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **given(chosen))
     _summarise(run, as_json, csv, saved_in=out)

@@ -7,6 +7,7 @@ from takamatsu.engine.gains import priced
 from takamatsu.engine.groups import MOVE_BITS, Move
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import call_strategy
+from takamatsu.engine.jit.shelf import TABLE, append_from_shelf
 from takamatsu.engine.layout import (
     GAME,
     LEVELS,
@@ -38,12 +39,23 @@ def deal_game(game: Game, components: int, key: int, number: int, script: int, l
     deal(game, components, key, number, script, length)
 
 
-@entry(POSITION, STREAM, boolean, WORKSPACE)
-def offer(position: Position, stream: Stream, shuffled: bool, workspace: Workspace) -> int:
-    """List the priced legal moves at the engine's level of the workspace."""
+@entry(POSITION, STREAM, boolean, WORKSPACE, TABLE, int64, _nrt=False)
+def offer(
+    position: Position,
+    stream: Stream,
+    shuffled: bool,
+    workspace: Workspace,
+    shelf: Array,
+    target: int,
+) -> int:
+    """List the priced legal moves at the engine's level of the workspace.
+
+    Unless `target` is 0, their objects go from the shelf into that Python list.
+    """
     count = list_priced(position, workspace.moves[LEVELS])
     if shuffled:
         shuffle(workspace.moves[LEVELS], count, stream)
+    append_from_shelf(target, shelf, workspace.moves[LEVELS], count if target else 0)
     return count
 
 

@@ -123,10 +123,6 @@ WORKSPACE = record(
     values=("f8", MAX_MOVES),  # of the moves at the engine's level
 )
 
-# The fields of the heartbeat: shared memory in which a worker says what it is doing, so that its
-# parent can name a hang or a crash. The parent writes only HURRY.
-PULSE, NUMBER, SEAT, MOVE, HURRY, PHASE, COMPILING, HEARTBEAT_FIELDS = range(8)
-
 # Names for annotations: numba sees the records above, and Python never looks inside.
 Position: TypeAlias = Any
 Secrets: TypeAlias = Any
@@ -156,7 +152,7 @@ def offset(layout: np.dtype[np.void], field: str) -> int:
 class _Scratch(threading.local):
     def __init__(self) -> None:
         self.workspace = mmap.mmap(-1, WORKSPACE.itemsize, access=mmap.ACCESS_COPY)
-        self.listed = memoryview(fields(self.workspace, WORKSPACE)["moves"][LEVELS])
+        self.listed = fields(self.workspace, WORKSPACE)["moves"][LEVELS]
 
 
 scratch = _Scratch()

@@ -5,16 +5,12 @@ from numba import int64
 
 from takamatsu.engine.gains import priced
 from takamatsu.engine.groups import NO_MOVE
+from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
 from takamatsu.engine.layout import (
     GAME,
-    HURRY,
     MAX_SEATS,
-    MOVE,
-    NUMBER,
-    PULSE,
-    SEAT,
     STREAM,
     WORKSPACE,
     Array,

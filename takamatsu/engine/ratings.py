@@ -1,10 +1,10 @@
 """Listing the moves of many waiting games at once, and playing the best rated."""
 
 import numpy as np
-from numba import boolean
+from numba import boolean, int64
 
 from takamatsu.engine.entries import list_priced
-from takamatsu.engine.groups import MOVE_BITS
+from takamatsu.engine.groups import MOVE_BITS, own_price, rival_price
 from takamatsu.engine.jit.compiler import array_of, entry
 from takamatsu.engine.jit.instructions import overwrite
 from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Workspace
@@ -33,7 +33,7 @@ def list_rows(slots: Array, places: Array, positions: Array, ends: Array, rows: 
     return len(places)
 
 
-@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, array_of("f8"))
+@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, array_of("f8"), _nrt=False)
 def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratings: Array) -> None:
     start = 0
     for game in range(len(ends)):
@@ -45,6 +45,13 @@ def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratin
             kept += ratings[row] >= best - TIE
         choice = below(slot.streams[slot.game.position.seat], kept - start)
         slot.reply, start = rows[start + choice] & MOVE_BITS, ends[game]
+
+
+@entry(_WORDS, boolean, int64, array_of("f8"), _nrt=False)
+def points_of(rows: Array, own: bool, scale: int, points: Array) -> None:
+    """Each row's gain, or its rival's gain."""
+    for row in range(len(rows)):
+        points[row] = (own_price(rows[row]) if own else rival_price(rows[row])) / scale
 
 
 @entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)

@@ -5,16 +5,17 @@ while batch.advance():                  # compiled players move by themselves
     batch.step(legal.slots, ...)        # one move for each of those games
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from takamatsu.engine import loop
+from takamatsu.engine.entries import offer
 from takamatsu.engine.groups import MOVE_BITS
+from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.engine.layout import (
-    HEARTBEAT_FIELDS,
     MAX_MOVES,
     POSITION,
     STREAM,
@@ -51,6 +52,12 @@ class LegalMoves(NamedTuple):
     positions: Array
     ends: Array
     moves: Array  # with their prices; see `engine.groups`
+
+
+def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
+    """Return the moves of a single game."""
+    codes = notation.codes(position)
+    return LegalMoves(slots, np.frombuffer(position, POSITION), np.array([len(codes)]), codes)
 
 
 def address_of(game: Game | None) -> int:
@@ -150,7 +157,7 @@ class Slot:
 
     def __init__(self, batch: Batch, place: int) -> None:
         self.batch, self.notation, self.places = batch, batch.notation, np.array([place])
-        self.record = batch.slots[place]
+        self.record, self._workspace = batch.slots[place], scratch.workspace
         memory = batch.slots[place : place + 1].view(np.uint8).data
         self._game = memory[offset(SLOT, "game") :]
         self.position = self._game[: POSITION.itemsize]
@@ -159,26 +166,38 @@ class Slot:
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
 
     def seats(self) -> list[Seat]:
-        """Return the seats of the game that has just begun here. Call it before `view`."""
+        """Return the seats of the game that has just begun here. Call it before `ask`."""
         batch, fixture = self.batch, int(self.record["fixture"])
         number = int(batch.fixtures["number"][fixture])
         self._history = memoryview(batch.log[fixture % len(batch.log)] if len(batch.log) else b"")
-        seats = range(self.notation.players)
+        self._offer, seats = offer.call, range(self.notation.players)
         return [Seat(self.notation, seat, derive(batch.seat_key, number, seat)) for seat in seats]
 
-    def view(self, seat: Seat, move: int) -> View:
-        """Return what the seat that waits at move number `move` may know."""
-        moves = self.notation.moves(self.position, self.streams[seat.number])
-        return View(seat, bytes(self.position), bytes(self._history[:move]), moves)
+    def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
+        """Show `choose` what the seat that waits at move number `move` may know, and play its move.
+
+        Most users' bots spend their time here, so it calls as little as it can.
+        """
+        moves: list[Move] = []
+        notation, stream = self.notation, self.streams[seat.number]
+        shelf = notation.shelf
+        count = self._offer(self.position, stream, True, self._workspace, shelf.table, id(moves))
+        if len(moves) < count:
+            notation.make_the_rest(moves, count)
+        chosen = choose(View(seat, self.position.tobytes(), self._history[:move].tobytes(), moves))
+        if type(chosen) is Move and chosen._codebook is notation.rules:
+            self._reply[0] = chosen._code & MOVE_BITS
+            return
+        try:
+            self._reply[0] = notation.code(chosen)
+        except InputError as error:
+            raise IllegalMove(str(error)) from None
+
+    def legal_moves(self) -> LegalMoves:
+        return moves_in(self.notation, bytes(self.position), self.places)
 
     def history(self, moves: int) -> bytes:
         return bytes(self._history[:moves])
-
-    def step(self, move: Move) -> None:
-        try:
-            self._reply[0] = self.notation.code(move)
-        except InputError as error:
-            raise IllegalMove(str(error)) from None
 
     def result(self, seat: Seat, forfeited: Sequence[bool]) -> GameResult:
         return GameResult(seat.number, *standing(self.notation, self._game, np.array(forfeited)))

@@ -360,19 +360,17 @@ class View:
     (0, 0, 5)
     """
 
-    __slots__ = ("__dict__", "_log", "_moves", "_position", "_seat")
+    __slots__ = {
+        **dict.fromkeys(("__dict__", "_log", "_position", "_seat")),
+        "moves": "The legal moves, shuffled. Empty when it is not this seat's turn.",
+    }
 
     def __init__(self, seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> None:
-        self._seat, self._position, self._log, self._moves = seat, position, log, moves
+        self._seat, self._position, self._log, self.moves = seat, position, log, moves
 
     @cached_property
     def _fields(self) -> Any:
         return fields(self._position, POSITION)
-
-    @property
-    def moves(self) -> list[Move]:
-        """The legal moves, shuffled. Empty when it is not this seat's turn."""
-        return self._moves
 
     @property
     def seat(self) -> int:
@@ -499,7 +497,7 @@ class View:
         return assemble(self._seat.notation, state, self.rng.getrandbits(63), self._log)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _revive, (self._seat, self._position, self._log, self._moves)
+        return _revive, (self._seat, self._position, self._log, self.moves)
 
     def __str__(self) -> str:
         turn = "game over" if self._fields["over"] else f"{self.colour} to move"

@@ -42,7 +42,7 @@ class Move:
 
     def __init__(self, origin: str, destination: str, group: Mapping[str, int]) -> None:
         counts = FrozenDict({colour: count for colour, count in group.items() if count})
-        fill(self, origin, destination, counts, sum(counts.values()), None, 0.0, 0.0, 0, None)
+        _fill(self, origin, destination, counts, sum(counts.values()), None, 0.0, 0.0, 0, None)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Move):
@@ -74,15 +74,26 @@ class Move:
         return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        fill(self, *state)
+        _fill(self, *state)
 
 
-_SETTERS = [vars(Move)[name].__set__ for name in Move.__slots__]
+def _fill(move: Move, *values: object) -> None:
+    for name, value in zip(Move.__slots__, values):
+        object.__setattr__(move, name, value)
 
 
-def fill(move: Move, *values: object) -> Move:
-    for setter, value in zip(_SETTERS, values):
-        setter(move, value)
+class _Unfrozen:
+    __slots__ = Move.__slots__
+
+
+def new_move(*values: object) -> Move:
+    """Make a `Move` of all its fields. This is four times as quick as filling a frozen one."""
+    move: Any = _Unfrozen()
+    (
+        move.origin, move.destination, move.group, move.size, move.scorer,
+        move.gain, move.rival_gain, move._code, move._codebook,
+    ) = values  # fmt: skip
+    move.__class__ = Move
     return move
 
 

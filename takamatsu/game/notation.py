@@ -12,9 +12,10 @@ from takamatsu.engine import moves as rule
 from takamatsu.engine.components import pack
 from takamatsu.engine.entries import find_faults, offer
 from takamatsu.engine.jit.compiler import in_python
-from takamatsu.engine.layout import STREAM, Memory, blank, scratch
+from takamatsu.engine.jit.shelf import CAPACITY, Shelf
+from takamatsu.engine.layout import STREAM, Array, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.game.move import Move, fill
+from takamatsu.game.move import Move, new_move
 from takamatsu.rules import Rules, check_players, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
@@ -22,7 +23,6 @@ from takamatsu.schema import FrozenDict
 if TYPE_CHECKING:
     from takamatsu.net.loaded import LoadedNet
 
-_MOST_CACHED_MOVES = 400_000
 _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
 _origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
 _own_price, _rival_price = in_python(groups.own_price), in_python(groups.rival_price)
@@ -53,25 +53,25 @@ class Notation(dict[int, Move]):
         self.address: int = self.packed.ctypes.data
         self.scale = int(self.packed["scale"][0])
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
+        self.shelf = Shelf()  # the same moves, for the engine to list
         # Moves share their parts, which keeps more of them in the processor's cache.
-        self._group = cache(self._frozen_group)
-        self.as_json = lru_cache(_MOST_CACHED_MOVES)(
-            lambda code: json.dumps(self[code]._with_gains())
-        )
+        self._group, self._way = cache(self._frozen_group), cache(self._rooms_and_gains)
         self._points = cache(lambda price: price / self.scale)
+        self.as_json = lru_cache(CAPACITY)(lambda code: json.dumps(self[code]._with_gains()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return notation_for, (self.rules, self.players)
 
     def __missing__(self, code: int) -> Move:
-        if len(self) >= _MOST_CACHED_MOVES:
+        if len(self) >= CAPACITY:
+            self.shelf = Shelf()
             self.clear()
-        group, size = self._group(_group_of(code))
-        destination = self.rooms[_destination_of(code)]
-        scorer = self.owners[destination] if _takes_cards(code) else None
-        gains = self._points(_own_price(code)), self._points(_rival_price(code))
-        values = self.rooms[_origin_of(code)], destination, group, size, scorer, *gains
-        self[code] = move = fill(object.__new__(Move), *values, code, self.rules)
+        group, size = self._group(word := _group_of(code))
+        origin, destination, scorer, gain, rival_gain = self._way(code - word)
+        self[code] = move = new_move(
+            origin, destination, group, size, scorer, gain, rival_gain, code, self.rules
+        )
+        self.shelf.put(code, move)
         return move
 
     @cached_property
@@ -86,6 +86,12 @@ class Notation(dict[int, Move]):
 
         return LoadedNet(shipped_net(self.players), self.rules)
 
+    def _rooms_and_gains(self, code: int) -> tuple[str, str, str | None, float, float]:
+        origin, destination = self.rooms[_origin_of(code)], self.rooms[_destination_of(code)]
+        scorer = self.owners[destination] if _takes_cards(code) else None
+        gain, rival_gain = self._points(_own_price(code)), self._points(_rival_price(code))
+        return origin, destination, scorer, gain, rival_gain
+
     def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
         count_of = in_python(groups.count_of)
         counts = ((name, count_of(word, colour)) for colour, name in enumerate(self.colours))
@@ -94,9 +100,23 @@ class Notation(dict[int, Move]):
 
     def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
         """The legal moves, in a fixed order unless a stream is given to shuffle them."""
-        stream = shuffler or _UNUSED_STREAM
-        count = offer.call(position, stream, stream is shuffler, scratch.workspace)
-        return list(map(self.__getitem__, scratch.listed[:count].tolist()))
+        stream, shelf = shuffler or _UNUSED_STREAM, self.shelf
+        moves: list[Move] = []
+        count = offer.call(
+            position, stream, stream is shuffler, scratch.workspace, shelf.table, id(moves)
+        )
+        if len(moves) < count:
+            self.make_the_rest(moves, count)
+        return moves
+
+    def make_the_rest(self, moves: list[Move], count: int) -> None:
+        """Complete a list that `offer` has just broken off, at a move that is new."""
+        moves += map(self.__getitem__, scratch.listed[len(moves) : count].tolist())
+
+    def codes(self, position: Memory) -> Array:
+        """The legal moves as the engine's priced words, in the fixed order."""
+        count = offer.call(position, _UNUSED_STREAM, False, scratch.workspace, self.shelf.table, 0)
+        return scratch.listed[:count].copy()
 
     def group(self, word: int) -> dict[str, int]:
         return dict(self._group(word)[0])

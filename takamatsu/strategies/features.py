@@ -1,7 +1,6 @@
 """The table of moves that a `RatingStrategy` rates."""
 
 from collections.abc import Callable
-from functools import cached_property, wraps
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,27 @@ import numpy as np
 from takamatsu.engine import groups
 from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import FACE_DOWN, Array, scratch
-from takamatsu.engine.ratings import gains_left
+from takamatsu.engine.ratings import gains_left, points_of
 from takamatsu.errors import suggest
 from takamatsu.game.batch import LegalMoves
 from takamatsu.game.notation import Notation
 
 
-def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
-    """Computed when first read. Columns build on each other, so they are read-only."""
+class column:
+    """Computed when first read. Columns build on each other, so they are read-only.
 
-    @wraps(compute)
-    def read_only(moves: "Features") -> Array:
-        values = compute(moves)
-        values.flags.writeable = False
+    `cached_property` would do, but its lock costs more than a column of one game does.
+    """
+
+    def __init__(self, compute: Callable[["Features"], Array]) -> None:
+        self.compute, self.name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, moves: "Features | None", owner: object = None) -> Any:
+        if moves is None:
+            return self
+        values = moves.__dict__[self.name] = self.compute(moves)
+        values.setflags(write=False)
         return values
-
-    return cached_property(read_only)
 
 
 class Features:
@@ -59,12 +63,12 @@ class Features:
     @column
     def gain(self) -> Array:
         """As `Move.gain`."""
-        return in_python(groups.own_price)(self._rows) / self._notation.scale
+        return self._points(own=True)
 
     @column
     def rival_gain(self) -> Array:
         """As `Move.rival_gain`."""
-        return in_python(groups.rival_price)(self._rows) / self._notation.scale
+        return self._points(own=False)
 
     @column
     def seat(self) -> Array:
@@ -135,19 +139,24 @@ class Features:
         """Whether the end is triggered."""
         return self._positions["last_round"][self.game]
 
-    @cached_property
+    @column
     def _group(self) -> Array:
         return in_python(groups.group_of)(self._rows)
 
-    @cached_property
+    @column
     def _colour(self) -> Array:
         return self._field("colour")
 
-    @cached_property
+    @column
     def _owner(self) -> Array:
         """Whose home the destination is; meaningless where no card is taken."""
         owners = self._notation.packed["owner"][0].clip(0).astype(int)
         return owners[in_python(groups.destination_of)(self._rows)]
+
+    def _points(self, own: bool) -> Array:
+        points = np.empty(len(self._rows))
+        points_of.call(self._rows, own, self._notation.scale, points)
+        return points
 
     def _field(self, name: str, *index: Array) -> Array:
         return self._positions[name].astype(int)[self.game, *index]

@@ -60,7 +60,7 @@ class Player(ABC):
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         """Make move number `move` in a game of a batch."""
-        slot.step(self.choose(slot.view(seat, move)))
+        slot.ask(self.choose, seat, move)
 
     def reply_to_many(self, batch: Batch, slots: Array) -> int:
         """Move in these games or the first few, and return in how many; see `likes_many_games`."""

@@ -1,5 +1,6 @@
 """The players for the three ways to write a strategy in Python, and for the nets."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.jit.compiler import compile_pick
-from takamatsu.engine.layout import POSITION, WORKSPACE, Array, fields, scratch
+from takamatsu.engine.jit.picks import compile_pick
+from takamatsu.engine.layout import WORKSPACE, Array, fields, scratch
 from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import reply_with_best
-from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring
+from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
 from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
@@ -23,6 +24,7 @@ from takamatsu.strategies.entrants import NET_FILE
 from takamatsu.strategies.features import Features
 from takamatsu.strategies.loader import Blueprint
 from takamatsu.strategies.player import Player
+from takamatsu.strategies.world import World
 
 
 class PythonPlayer(Player):
@@ -50,6 +52,11 @@ class PythonPlayer(Player):
         self.world.enter()
         return self._seated[view._seat.number].choose(view)
 
+    def reply(self, slot: Slot, seat: Seat, move: int) -> None:
+        if World.current is not self.world:
+            self.world.enter()
+        slot.ask(self._seated[seat.number].choose, seat, move)
+
     def move_values(self, view: View) -> dict[Move, float]:
         return self._seated[view._seat.number].move_values(view)
 
@@ -71,14 +78,13 @@ class RatingPlayer(Player):
         return view._seat.notation.legal_move(view._position, int(slots["reply"][0]))
 
     def move_values(self, view: View) -> dict[Move, float]:
-        notation, position = view._seat.notation, np.frombuffer(view._position, POSITION).copy()
-        moves = notation.moves(view._position)
-        codes = np.array([move._code for move in moves])
-        legal = LegalMoves(np.array([0]), position, np.array([len(moves)]), codes)
-        return dict(zip(moves, self._rate(notation, legal).tolist()))
+        notation = view._seat.notation
+        ratings = self._rate(notation, moves_in(notation, view._position, np.array([0])))
+        return dict(zip(notation.moves(view._position), ratings.tolist()))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        self.reply_to_many(slot.batch, slot.places)
+        legal = slot.legal_moves()
+        slot.batch.step_with_best(legal, self._rate(slot.notation, legal))
 
     def reply_to_many(self, batch: Batch, slots: Array) -> int:
         legal = batch.legal_moves(slots)
@@ -94,7 +100,7 @@ class RatingPlayer(Player):
             raise IllegalMove(
                 f"rate returned {found:.80}. Return one number for each of the {rows} rows."
             )
-        if np.isnan(ratings).any():
+        if math.isnan(ratings[ratings.argmax()]):  # argmax stops at the first NaN.
             raise IllegalMove("rate returned NaN. Look for a division by zero.")
         return np.ascontiguousarray(ratings, dtype=float)
 

@@ -37,6 +37,11 @@ def biases(tally: Tally, players: int) -> Array:
     return np.nan_to_num(np.concatenate([*rates]) - 1 / players)
 
 
+def near_worst(bias: Array) -> float:
+    """Return about the largest bias. Unlike that, it also falls when only the second does."""
+    return float((bias**4).sum() ** 0.25)
+
+
 @dataclass(frozen=True)
 class HeadStarts:
     """Points that are added to those of `rules`: for each seat, and then for each colour."""
@@ -77,12 +82,15 @@ class HeadStarts:
                     yield other
 
 
-def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts:
+def fit_head_starts(
+    lab: Lab, setups: Sequence[Setup], games: int, weights: Sequence[float] = (1.0,)
+) -> HeadStarts:
     """Lower the worst bias of these styles, which share their rules and players, step by step.
 
     One quick style tries each step, and its shift is taken for all. Then all confirm the best.
+    `weights` say how much each style's bias counts.
     """
-    players = setups[0].players
+    players, scale = setups[0].players, np.array(weights)[:, None]
     rules = setups[0].rules.for_players(players)
 
     def measure(candidates: Sequence[HeadStarts], setups: Sequence[Setup]) -> Array:
@@ -95,15 +103,14 @@ def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts
         found = [biases(tally, players) for tally in lab.play(cells, with_bar=False)]
         return np.reshape(found, (len(candidates), len(setups), -1))
 
-    def loss(bias: Array) -> Array:
-        """Near the worst bias, but it also falls when only the second worst does."""
-        return (bias**4).sum(axis=(-1, -2)) ** 0.25
+    def loss(bias: Array) -> float:
+        return near_worst(scale * bias)
 
     best = HeadStarts(rules, players, (0,) * (players + len(rules.colours)))
     bias, seen = measure([best], setups)[0], {best.points}
     scout = next((place for place, setup in enumerate(setups) if is_quick(setup)), 0)
     for _ in range(_STEPS):
-        middle = (bias.max(axis=0) + bias.min(axis=0)) / 2
+        middle = np.average(bias, axis=0, weights=weights)
         others = {
             other.points: other for other in best.neighbours(middle) if other.points not in seen
         }
@@ -111,7 +118,7 @@ def fit_head_starts(lab: Lab, setups: Sequence[Setup], games: int) -> HeadStarts
             break
         seen |= set(others)
         shifts = measure(candidates := list(others.values()), [setups[scout]]) - bias[scout]
-        step = candidates[int(loss(bias + shifts).argmin())]
+        step = candidates[int(np.argmin([loss(bias + shift) for shift in shifts]))]
         found = measure([step], setups)[0]
         if loss(found) > loss(bias) - _WORTH_A_CHANGE:
             break

@@ -10,7 +10,7 @@ import takamatsu
 from takamatsu import Game
 from takamatsu.arena.runner import Runner
 from takamatsu.arena.tasks import Task
-from takamatsu.engine.layout import HEARTBEAT_FIELDS
+from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.net import learning
 from takamatsu.net.files import shapes, shipped_net
 from takamatsu.net.layout import MAX_ON

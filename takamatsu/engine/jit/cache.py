@@ -5,7 +5,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -42,6 +42,14 @@ def cache_folder() -> Path | None:
         log.warning("Compiling the engine anew: %s is not writable. Set NUMBA_CACHE_DIR.", root)
         return None
     return folder
+
+
+def announce_first_use() -> None:
+    """Say why the first command takes long, in whichever process comes here first."""
+    with suppress(OSError):
+        if folder := cache_folder():
+            (folder / "used").touch(exist_ok=False)
+            log.info("Compiling the engine for the first time; later runs skip this.")
 
 
 def plugin_folder(name: str) -> Path:

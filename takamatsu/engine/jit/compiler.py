@@ -2,26 +2,24 @@
 
 import gc
 import inspect
-import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import cache, cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from takamatsu.engine.jit.buffers import InMemory
-from takamatsu.engine.jit.cache import cache_folder, caching_in
-from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
+from takamatsu.engine.jit.cache import announce_first_use, cache_folder, caching_in
 from takamatsu.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
-log = logging.getLogger("takamatsu")
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -71,30 +69,43 @@ class Entry:
     """A kernel that is entered from outside, compiled on first use for one signature.
 
     `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
-    checks the arguments, so only the package itself may use it.
+    checks the arguments, so only the package itself may use it. `folder` says where it is cached.
     """
 
-    def __init__(self, function: Any, signature: Any, cached: bool = True, **options: Any) -> None:
+    def __init__(
+        self,
+        function: Any,
+        signature: Any,
+        folder: Callable[[], Path | None] = cache_folder,
+        **options: Any,
+    ) -> None:
         self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
-        self.signature, self.cached = signature, cached
+        self.signature, self._folder = signature, folder
+        self._lock_name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     @cached_property
     def call(self) -> Callable[..., Any]:
+        return self._compile(patience=-1)
+
+    def compile_unless_busy(self) -> None:
+        """Compile it now, unless another process is doing so. That leaves this one other work."""
+        if "call" not in vars(self):
+            with suppress(Timeout):
+                self.call = self._compile(patience=0)
+
+    def _compile(self, patience: float) -> Callable[..., Any]:
         require_compiler()
         with global_compiler_lock, _without_collections():
-            folder = cache_folder() if self.cached else None
-            if folder:
-                with caching_in(folder):
-                    self.kernel.enable_caching()
+            if not (folder := self._folder()):
+                return self.kernel.compile(self.signature)
+            with caching_in(folder):
+                self.kernel.enable_caching()
             # numba's cache has no lock of its own. With this one, a single worker compiles.
-            with FileLock(folder / "lock") if folder else nullcontext():
-                if folder and not any(folder.glob("*/*.nbi")):
-                    log.info("Compiling the engine for the first time; later runs skip this.")
+            with FileLock(folder / f"{self._lock_name}.lock", timeout=patience):
+                announce_first_use()
                 try:
                     return self.kernel.compile(self.signature)
                 except Exception:
-                    if not folder:
-                        raise
                     # A file of the cache is damaged, or the disk has no room for a new one.
                     with suppress(OSError):
                         self.kernel._cache.flush()
@@ -145,6 +156,11 @@ def require_compiler() -> None:
         raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled. Unset it.")
 
 
+def prepare_compiler() -> None:
+    """Do now what numba does before it first compiles or loads anything."""
+    cpu_target.target_context.refresh()
+
+
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:
     """Have these called whenever numba begins and ends compiling or loading, which may nest."""
 
@@ -153,13 +169,3 @@ def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None
         on_end = staticmethod(lambda _: ends())
 
     event.register("numba:compiler_lock", Watch())
-
-
-@cache  # The game loop holds the address of the code, so none may be dropped.
-def compile_pick(method: Callable[..., int], parameters: Any, built_in: bool) -> Entry:
-    """Prepare a strategy's `pick`, whose `self` is a record with the layout `parameters`."""
-    signature = numba.int64(*map(numba.from_dtype, (parameters, POSITION, STREAM, WORKSPACE)))
-    method = getattr(method, "py_func", method)  # in case its author has jitted it
-    if built_in:
-        return Entry(method, signature, no_cpython_wrapper=True, error_model="numpy")
-    return Entry(method, signature, no_cpython_wrapper=True, cached=False, boundscheck=True)

@@ -27,6 +27,10 @@ class Setup:
     players: int
     entrants: tuple[Entrant, ...]
 
+    @property
+    def style(self) -> str:
+        return " and ".join(entrant.label for entrant in self.entrants)
+
 
 @contextmanager
 def blaming(place: object) -> Iterator[None]:

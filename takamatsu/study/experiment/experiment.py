@@ -44,8 +44,7 @@ class _Started(Model):
 
 def prepare(design: Design) -> Study:
     """Each kind checks all that it can without a worker."""
-    is_joint = design.file.styles or isinstance(design.file.players, tuple)
-    return (JointRebalance if is_joint else _KINDS[design.file.kind])(design)
+    return (JointRebalance if design.file.is_joint else _KINDS[design.file.kind])(design)
 
 
 def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, Any], list[Block]]:

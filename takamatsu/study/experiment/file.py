@@ -140,10 +140,17 @@ class ExperimentFile(Model):
         keys = [axis.key for axis in self.axes]
         if not keys and not self.variants:
             raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
+        if self.vary.get("with") == "any" and not self.is_joint:
+            raise Mistake(("vary", "with"), "needs a rebalancing with a list, as in players = [4].")
         for varied in keys:
             if sum(other[: len(varied)] == varied for other in keys) > 1:
                 raise Mistake(("vary", *varied), "is given twice. Remove one.")
         return self
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it asks for one repair for several numbers of players, or several styles."""
+        return bool(self.styles) or isinstance(self.players, tuple)
 
     @property
     def counts(self) -> list[int]:

@@ -1,85 +1,90 @@
 """One repair for several numbers of players and several styles."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from takamatsu.analysis.fairness import all_measures
+from takamatsu.analysis.sums import Tally
 from takamatsu.render import experiments as report
 from takamatsu.rules import Rules, changed
 from takamatsu.schema import dotted
 from takamatsu.study.experiment.design import Setup
-from takamatsu.study.experiment.lab import Lab, Outcome, games_at
+from takamatsu.study.experiment.lab import STAGES, Lab, Outcome, games_at
 from takamatsu.study.experiment.rebalance import Rebalance
 from takamatsu.study.experiment.repairs import Repair, changes_in
 from takamatsu.study.experiment.search import Search
-from takamatsu.study.head_starts import biases, fit_head_starts, games_for, is_quick
+from takamatsu.study.head_starts import biases, fit_head_starts, games_for, is_quick, near_worst
+
+Tallied = list[tuple[Setup, Tally]]
 
 _GAMES, _TRIALS = 48_000, 1_000
 _COST_OF_A_CHANGE = 0.0003  # of win rate
-_FINALISTS = 4
+_LEAST_BIAS = 0.01  # A style that starts fairer than this counts as if it started here.
 
 
 class _JointSearch(Search):
-    """Screens with the quick styles alone, and lets the strong ones choose among the best."""
+    """Screens with the quick styles alone. All styles play the last stage of each race."""
+
+    generation = 96
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """By style. A bias counts as a share of the worst that the style began with.
+
+        Otherwise the style with the largest bias would be mended at the cost of the others.
+        """
+        worst: dict[str, float] = defaultdict(lambda: _LEAST_BIAS)
+        for setup, tally in self._play([self.repairs.nothing], self.games, everyone=True)[0]:
+            worst[setup.style] = max(worst[setup.style], *abs(biases(tally, setup.players)))
+        return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
     def best(self, trials: int) -> Repair:
-        self.run(trials)
-        finalists = [repair for _, repair in self.finalists[:_FINALISTS]]
-        finalists = list(dict.fromkeys([*map(self._pruned, finalists), self.repairs.nothing]))
-        losses = self._worst(finalists, self.design.setups, self.games)
-        return finalists[int(np.argmin(losses))]
-
-    @property
-    def _screen(self) -> list[Setup]:
-        return [*filter(is_quick, self.design.setups)] or self.design.setups
+        found = self.run(trials)
+        finalists = list(dict.fromkeys([self._pruned(found), found, self.repairs.nothing]))
+        return finalists[int(np.argmin(self._losses(finalists, STAGES - 1)))]
 
     def _pruned(self, repair: Repair) -> Repair:
-        """Undo changes for as long as that makes it no worse."""
+        """Undo changes for as long as that makes it no worse for the quick styles."""
         while True:
-            candidates = [
-                repair,
-                *(r for r in self.repairs.smaller(repair) if changes_in(r) < changes_in(repair)),
-            ]
-            candidates = [r for r in candidates if self.is_valid(r)]
-            best = candidates[int(np.argmin(self._worst(candidates, self._screen, self.games)))]
+            smaller = (
+                r for r in self.repairs.smaller(repair) if changes_in(r) < changes_in(repair)
+            )
+            candidates = [repair, *filter(self.setups, smaller)]
+            played = self._play(candidates, self.games, everyone=False)
+            best = candidates[int(np.argmin([*map(self._loss, candidates, played)]))]
             if best == repair:
                 return repair
             repair = best
 
-    def _losses(
-        self, setups: dict[Repair, Setup], repairs: Sequence[Repair], stage: int
-    ) -> list[float]:
-        return self._worst(repairs, self._screen, games_at(stage, self.games))
+    def _losses(self, repairs: Sequence[Repair], stage: int) -> list[float]:
+        played = self._play(repairs, games_at(stage, self.games), everyone=stage == STAGES - 1)
+        return [*map(self._loss, repairs, played)]
 
-    def _worst(self, repairs: Sequence[Repair], setups: Sequence[Setup], games: int) -> list[float]:
-        """Return each repair's loss: near its worst bias, and far more if it breaks a limit."""
-        file, losses = self.design.file, []
-        cells = [
-            self.lab.cell(
-                self.design.setup(self.repairs.changes(repair), setup),
-                games_for(setup, games),
-                file.keep,
-            )
-            for repair in repairs
-            for setup in setups
-        ]
+    def _play(self, repairs: Sequence[Repair], games: int, everyone: bool) -> list[Tallied]:
+        everyone |= not any(map(is_quick, self.design.setups))
+        chosen = [[s for s in self.setups(repair) if everyone or is_quick(s)] for repair in repairs]
+        keep = self.design.file.keep
+        cells = [self.lab.cell(s, games_for(s, games), keep) for setups in chosen for s in setups]
         tallies = iter(self.lab.play(cells, with_bar=False))
-        for repair in repairs:
-            own = [(next(tallies), setup.players) for setup in setups]
-            bias = np.concatenate([biases(*played) for played in own])
-            broken = (
-                file.broken_limits(all_measures(*played).estimate) for played in own if file.keep
-            )
-            excess = sum(sum(limits.values()) for limits in broken)
-            excess += sum(tally["forfeits"] / tally["games"] for tally, _ in own)
-            losses.append(
-                float((bias**4).sum() ** 0.25) + excess + _COST_OF_A_CHANGE * changes_in(repair)
-            )
-        return losses
+        return [[(setup, next(tallies)) for setup in setups] for setups in chosen]
+
+    def _loss(self, repair: Repair, played: Tallied) -> float:
+        """Near the worst bias, and far more if the repair breaks a limit."""
+        file, excess = self.design.file, 0.0
+        for setup, tally in played:
+            excess += tally["forfeits"] / tally["games"]
+            if file.keep:
+                excess += sum(
+                    file.broken_limits(all_measures(tally, setup.players).estimate).values()
+                )
+        bias = np.concatenate([self.weights[s.style] * biases(t, s.players) for s, t in played])
+        return near_worst(bias) + excess + _COST_OF_A_CHANGE * changes_in(repair)
 
 
 class JointRebalance(Rebalance):
@@ -90,7 +95,7 @@ class JointRebalance(Rebalance):
         changes = {dotted(key): value for key, value in self.repairs.changes(best).items()}
         count = changes_in(best)
         if self.repairs.fits_head_starts:
-            fitted = dict(self._head_starts(lab, changed(base, changes)))
+            fitted = dict(self._head_starts(lab, changed(base, changes), search.weights))
             changes, count = changes | fitted, count + len(fitted)
         text, cells = self._save(folder, changes), self._fresh_cells(lab, changed(base, changes))
         tallies = lab.play(list(cells.values()))
@@ -110,10 +115,13 @@ class JointRebalance(Rebalance):
             {"fair": fair, "changes": changes, "candidates": search.tried},
         )
 
-    def _head_starts(self, lab: Lab, rules: Rules) -> Iterator[tuple[str, Any]]:
+    def _head_starts(
+        self, lab: Lab, rules: Rules, weights: Mapping[str, float]
+    ) -> Iterator[tuple[str, Any]]:
         for players in self.file.counts:
             setups = [replace(s, rules=rules) for s in self.setups if s.players == players]
-            for key, value in fit_head_starts(lab, setups, self.games).changes().items():
+            fitted = fit_head_starts(lab, setups, self.games, [weights[s.style] for s in setups])
+            for key, value in fitted.changes().items():
                 yield f"with.{players}.scoring.{key}", value
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:

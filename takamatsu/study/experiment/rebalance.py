@@ -10,7 +10,6 @@ import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, check_both
 from takamatsu.analysis.sums import INTERVAL, Tally
-from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
 from takamatsu.render.words import place_names
@@ -42,10 +41,6 @@ class Rebalance:
         self.setups = design.setups
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
-        if self.repairs.fits_head_starts:
-            raise InputError(
-                f"{self.design.path}: vary.with needs a list of players, as in players = [4]."
-            )
         search = Search(lab, self.design, self.repairs, self.games)
         best = search.run(self.file.trials or _TRIALS)
         by_key = self.repairs.changes(best)
@@ -92,7 +87,7 @@ class Rebalance:
     def _fresh_cells(self, lab: Lab, repaired: Rules) -> dict[tuple[str, str], Cell]:
         cells = {}
         for setup, games in self._settings(repaired):
-            setting = f"{setup.players} players, {' and '.join(e.label for e in setup.entrants)}"
+            setting = f"{setup.players} players, {setup.style}"
             for when, version in (("before", setup), ("after", replace(setup, rules=repaired))):
                 cells[setting, when] = lab.cell(version, games, self.measures, fresh=True)
         return cells

@@ -1,0 +1,56 @@
+"""Python objects by number, which a kernel can append to a Python list.
+
+Looking each move of a turn up in a dict took longer than all the rest of a plain strategy's
+turn, as every step of it misses the processor's cache.
+"""
+
+import numpy as np
+from numba import int32, int64, types
+
+from takamatsu.engine.jit.compiler import array_of, entry, inlined
+from takamatsu.engine.layout import Array
+
+_BITS = 19
+CAPACITY = 360_000  # which leaves room for the hash table to be quick
+_append = types.ExternalFunction("PyList_Append", int32(int64, int64))
+
+TABLE = array_of("i8", 2)
+"""A hash table. Each row is a number and the address of its object, or is empty."""
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self.table = np.zeros((1 << _BITS, 2), np.int64)
+        self._kept: list[object] = []  # so that no address in the table outlives its object
+
+    def put(self, number: int, thing: object) -> None:
+        """Add an object. There is room for `CAPACITY` of them."""
+        self._kept.append(thing)
+        _store.call(self.table, number, id(thing))
+
+
+@inlined
+def _row_for(table: Array, number: int) -> int:
+    row = np.int64(np.uint64(number) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _BITS))
+    while table[row, 1] and table[row, 0] != number:
+        row = (row + 1) % (1 << _BITS)
+    return int(row)
+
+
+@entry(TABLE, int64, int64, _nrt=False)
+def _store(table: Array, number: int, address: int) -> None:
+    row = _row_for(table, number)
+    table[row, 0], table[row, 1] = number, address
+
+
+@inlined
+def append_from_shelf(target: int, table: Array, numbers: Array, count: int) -> None:
+    """Append the objects of the first `count` numbers to the list whose `id` is `target`.
+
+    It stops at a number that is not on the shelf. The caller must hold the GIL.
+    """
+    for place in range(count):
+        address = table[_row_for(table, numbers[place]), 1]
+        if not address:
+            return
+        _append(target, address)
