@@ -12,6 +12,7 @@ from helpers import EXAMPLES, PROJECT, sim_json, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, seed_test
+from referee import Referee
 from rulesets import random_rules
 
 import takamatsu
@@ -48,6 +49,14 @@ def reachable(view, actions=()):
         return set().union(*(reachable(view, (*actions, action)) for action in allowed))
 
 
+def referee_of(record):
+    cards = [(card["value"], card["hidden"]) for card in record["cards"]]
+    referee = Referee(record["rules"], record["players"], record["colours"], cards)
+    for move in record["moves"]:
+        referee.play(**move)
+    return referee
+
+
 def best_gains(observations, masks):
     return np.where(masks, observations[..., : masks.shape[-1]], -99).argmax(axis=-1)
 
@@ -70,7 +79,8 @@ def test_masks_reach_the_legal_moves_and_observations_hold_no_secret(rules, play
         if game.is_over or len(game.moves) > 60:
             break
         view = game.view()
-        assert reachable(view) == set(view.moves)
+        reached = {(m.origin, m.destination, frozenset(m.group.items())) for m in reachable(view)}
+        assert reached == referee_of(game.record()).moves()
         observation = seen(view)[0]
         assert len(observation) == sum(blocks(view._seat.notation).values())
         assert np.array_equal(observation, seen(view.sample().view())[0])

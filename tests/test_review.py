@@ -10,6 +10,7 @@ from helpers import EXAMPLES, plugin, sim, sim_json, write
 
 import takamatsu
 from takamatsu import Game, InputError, Move
+from takamatsu.game.start import record_of
 from takamatsu.run import outputs
 
 COLOURS = ["blue", "black", "purple", "red"]
@@ -18,7 +19,7 @@ APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
 
 def reviewed(move, board, **position):
     """The review of one move, from a position set by hand."""
-    start = Game.from_position(APART | board, colours=COLOURS, **position)._as_record()
+    start = record_of(Game.from_position(APART | board, colours=COLOURS, **position))
     game = Game.from_record(start)
     game.play(move)
     return takamatsu.review(game).moves[0]

@@ -163,6 +163,12 @@ def test_ctrl_c_while_the_command_starts_is_one_line(delay):
     assert parent.returncode == 130 and "Interrupted." in said and "Traceback" not in said
 
 
+def test_ctrl_c_inside_an_exec_of_text_still_ends_with_130():
+    """Making a dataclass runs such an exec, so any import may be hit in one."""
+    plugin("bot.py", top="exec('os.kill(os.getpid(), 2); time.sleep(9)')")
+    assert process("check", "bot.py", "--debug", status=130).stderr == "Interrupted.\n"
+
+
 def catches_sigterm(pid):
     """Before that, Python itself is starting, and none of the package has run."""
     caught = Path(f"/proc/{pid}/status").read_text().partition("SigCgt:")[2].split()[0]

@@ -219,13 +219,6 @@ def test_the_progress_bar_is_for_terminals_only():
     assert b"of 2,400 games" in shown and b"/s" in shown and b"left" in shown
 
 
-def test_only_the_first_start_compiles(tmp_path):
-    words, cache = ("tournament", "random", "--games", 4), str(tmp_path / "cache")
-    assert process(*words, NUMBA_CACHE_DIR=cache).stderr.count("Compiling the engine") == 1
-    second = process(*words, NUMBA_CACHE_DIR=cache, NUMBA_DEBUG_CACHE="1").stderr
-    assert "data loaded" in second and "data saved" not in second and "Compiling" not in second
-
-
 def test_a_long_run_says_early_how_long(caplog):
     from takamatsu.render.progress import Progress
 

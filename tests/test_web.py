@@ -14,6 +14,7 @@ from helpers import COMMAND, HOSTILE, PROJECT, plugin, sim, write
 from playwright.sync_api import expect
 
 from takamatsu import Game
+from takamatsu.game.start import record_of
 from takamatsu.rules import as_toml
 
 SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
@@ -151,7 +152,7 @@ def test_games_that_differ_only_in_secrets_look_the_same():
         board = {"outer1": {"blue": 1}, "outer3": {"red": 1}, "outer5": {"black": 1}}
         secrets = {"row": [None, 3], "face_down": [face_down], "hidden": {"red": [held]}}
         game = Game.from_position(board, colours=["blue", "red", "black"], **secrets)
-        with served("--start", write(name, json.dumps(game._as_record()))) as address:
+        with served("--start", write(name, json.dumps(record_of(game)))) as address:
             state = ask(address, "state")
             asked = {"version": 1, "origin": "outer1", "group": {"blue": 1}}
             return state | {"game": state["game"] | {"file": ""}}, ask(

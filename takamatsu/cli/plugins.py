@@ -42,7 +42,7 @@ def new(name: str, kind: str) -> None:
     A program is in JavaScript, as NAME.js, unless NAME ends in .py.
     """
     from takamatsu.strategies.catalogue import new_plugin
-    from takamatsu.strategies.lookup import how_to_enter
+    from takamatsu.strategies.misfits import how_to_enter
 
     path = new_plugin(name, kind)
     advice = how_to_enter(path) if kind == "program" else f"try: {command_line('check', path.stem)}"

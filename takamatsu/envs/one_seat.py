@@ -13,7 +13,7 @@ from takamatsu.engine.layout import Array
 from takamatsu.envs.tables import RENDER_MODES, Tables, checked_mode
 from takamatsu.errors import InputError, quoted
 from takamatsu.rules import RulesSource
-from takamatsu.strategies.lookup import StrategySource
+from takamatsu.strategies.lookup import StrategySource, as_list
 
 MAX_GAMES = 65_536
 Opponents = Sequence[StrategySource] | str
@@ -22,7 +22,7 @@ Opponents = Sequence[StrategySource] | str
 def _listed(opponents: Opponents) -> list[StrategySource]:
     if not opponents:
         raise InputError("opponents is empty. Name a strategy, or use aec() to play every seat.")
-    return [opponents] if isinstance(opponents, str) else list(opponents)
+    return as_list(opponents)
 
 
 class _AllowedActions(Discrete):

@@ -10,7 +10,7 @@ from numbers import Integral
 from typing import Any
 
 from takamatsu.engine.entries import play_checked, sample_game, score
-from takamatsu.engine.layout import FACE_DOWN, GAME, HIDDEN, POSITION, blank, fields, offset
+from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields, offset
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.game.move import Move, describe_group
@@ -162,34 +162,6 @@ class Game:
             if deal.position
             else record
         )
-
-    def _as_record(self) -> dict[str, Any]:
-        """As `record`; but a game without a deal gets one that begins in its position."""
-        notation, _, deal = self._setting
-        if deal:
-            return self.record()
-        view, values = self.view(), notation.rules.cards.hidden
-        row = fields(self._state, GAME)["secrets"]["row"][: len(view.row)].tolist()
-        cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
-        hands = [self.view(seat).hidden for seat in range(notation.players)]
-        position = SetPosition(
-            board=view.board,
-            colour=view.colour,
-            row=tuple(view.row),
-            face_down=tuple(value for value, is_hidden in cards if is_hidden),
-            discards=tuple(view.discards),
-            markers=view.markers,
-            hidden={
-                c: tuple(hands[view.seat_of(c)].pop() for _ in range(n))
-                for c, n in view.hidden_counts.items()
-            },
-            round=view.round,
-            last_round=view.last_round,
-        )
-        if self.is_over:
-            raise InputError("That game is over. Give one that has moves left.")
-        record = write_record(notation, view.colours, cards, [], self.scores, self.wins)
-        return record | {"position": position.model_dump(mode="json")}
 
     def _before(self, move: int) -> "Game":
         """Return this game as it stood before that move. The same cards will come."""

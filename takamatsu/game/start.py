@@ -4,8 +4,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from takamatsu.engine.layout import GAME, HIDDEN, fields
 from takamatsu.errors import InputError
 from takamatsu.game.game import Game
+from takamatsu.game.records import write_record
+from takamatsu.game.setup import SetPosition
 
 StartSource = Game | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -23,7 +26,7 @@ def split_start(text: str) -> tuple[str, int | None]:
 def start_game(source: StartSource) -> Game:
     """Return the game of `RECORD[:MOVE]`, of a record, or of a `Game`, as one that has a record."""
     if isinstance(source, Game):
-        game = Game.from_record(source._as_record())
+        game = Game.from_record(record_of(source))
     elif isinstance(source, str):
         game = Game.from_record(*split_start(source))
     else:
@@ -34,3 +37,32 @@ def start_game(source: StartSource) -> Game:
             f"--start: that game is over. Name one of its moves, as in RECORD:{max(moves - 8, 0)}."
         )
     return game
+
+
+def record_of(game: Game) -> dict[str, Any]:
+    """Return a game's record. One without a deal gets a record that begins in its position."""
+    notation, _, deal = game._setting
+    if deal:
+        return game.record()
+    view, values = game.view(), notation.rules.cards.hidden
+    row = fields(game._state, GAME)["secrets"]["row"][: len(view.row)].tolist()
+    cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
+    hands = [game.view(seat).hidden for seat in range(notation.players)]
+    position = SetPosition(
+        board=view.board,
+        colour=view.colour,
+        row=tuple(view.row),
+        face_down=tuple(value for value, is_hidden in cards if is_hidden),
+        discards=tuple(view.discards),
+        markers=view.markers,
+        hidden={
+            c: tuple(hands[view.seat_of(c)].pop() for _ in range(n))
+            for c, n in view.hidden_counts.items()
+        },
+        round=view.round,
+        last_round=view.last_round,
+    )
+    if game.is_over:
+        raise InputError("That game is over. Give one that has moves left.")
+    record = write_record(notation, view.colours, cards, [], game.scores, game.wins)
+    return record | {"position": position.model_dump(mode="json")}

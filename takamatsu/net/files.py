@@ -82,6 +82,14 @@ def shipped_net(players: int) -> Net:
     return read_net(SHIPPED / f"standard-{players}.npz")
 
 
+def net_for(players: int, data: bytes | None, name: object = "the net") -> Net:
+    """Return the net in a file's bytes, which must fit the game; without any, the shipped one."""
+    if data is None:
+        return shipped_net(players)
+    check_fit(net := parse_net(data, str(name)), str(name), players)
+    return net
+
+
 @lru_cache(maxsize=8)
 def parse_net(data: bytes, name: str) -> Net:
     """Check a net file's bytes. Messages call it `name`."""

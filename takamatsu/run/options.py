@@ -18,8 +18,8 @@ from takamatsu.rules import Rules, RulesSource, check_players, load_rules, stand
 from takamatsu.rules.warnings import slips
 from takamatsu.schema import Model, Players, Seed, validate_as
 from takamatsu.seeds import fresh_seed
+from takamatsu.strategies.attachments import check_net
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.lookup import check_net
 
 log = logging.getLogger("takamatsu")
 

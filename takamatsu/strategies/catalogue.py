@@ -9,7 +9,8 @@ from typing import Any, TypedDict
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_writable, write_whole
 from takamatsu.strategies.entrants import BUILT_INS
-from takamatsu.strategies.lookup import PLUGIN_FOLDER, installed_plugins, plugin_files
+from takamatsu.strategies.lookup import PLUGIN_FOLDER, installed_plugins
+from takamatsu.strategies.sources import plugin_files
 
 
 class Listed(TypedDict):

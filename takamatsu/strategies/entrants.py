@@ -50,6 +50,11 @@ class Entrant:
         """What its games depend on beside its arguments, for a fingerprint."""
         return (self.sources, self.data) if self.data else self.sources
 
+    @property
+    def plays_by_net(self) -> bool:
+        """Known once it has been loaded."""
+        return self.origin == "built-in" and "net" in self.parameters
+
     def with_arguments(self, values: Mapping[str, Any]) -> "Entrant":
         literals = {name: repr(value) for name, value in values.items()}
         return replace(self, arguments={**self.arguments, **literals})

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from takamatsu.errors import InputError, one_line
@@ -42,3 +43,8 @@ def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -
     for file, why in skipped.items():
         log.warning("Skipped %s: %s", one_line(file), why)
     return Field(tuple(result for result in loaded if isinstance(result, Entrant)), broken, skipped)
+
+
+@lru_cache(maxsize=500)
+def notice_once(text: str) -> None:
+    log.warning(text)

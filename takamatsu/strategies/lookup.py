@@ -1,10 +1,7 @@
 """From STRATEGY texts and classes to entrants. Nothing here runs a plugin."""
 
-import json
-import logging
 import os
 import re
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,23 +12,23 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from takamatsu.errors import InputError, command, quoted, suggest
-from takamatsu.files import nearest_path, read_bytes
-from takamatsu.strategies.data import as_patterns, copy_of, matching
-from takamatsu.strategies.entrants import BUILT_INS, NET_FILE, Entrant, built_in, command_words
-from takamatsu.strategies.field import NO_STRATEGY
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.files import nearest_path
+from takamatsu.strategies.attachments import with_data, with_net, with_program
+from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
+from takamatsu.strategies.field import notice_once
+from takamatsu.strategies.misfits import passed_over_in, what_it_is
 from takamatsu.strategies.objects import from_object
 from takamatsu.strategies.sources import (
     declared_files,
     defines_strategy,
-    may_define_strategy,
+    plugin_files,
     read_sources,
 )
 from takamatsu.strategies.spec import split_strategy
 
 MAX_ENTRANTS = 500
 PLUGIN_FOLDER = Path("strategies")
-log = logging.getLogger("takamatsu")
 
 StrategySource = Any
 """A STRATEGY text, a path, a strategy class or an instance of one."""
@@ -93,75 +90,8 @@ def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
         raise InputError(f"{quoted(text)}: a folder's strategies cannot share a label. Drop it.")
     for entrant, short in entrants:
         entrant = replace(entrant, label=label or entrant.label + call, arguments=arguments)
-        entrant = _with_program(entrant, folder) if entrant.origin == "program" else entrant
+        entrant = with_program(entrant, folder) if entrant.origin == "program" else entrant
         yield with_net(entrant, folder), None if label else short + call
-
-
-def with_net(entrant: Entrant, folder: Path) -> Entrant:
-    """Read the file that a built-in's `net` names, so that it travels as a plugin's source does."""
-    name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
-    if not isinstance(name, str):
-        return entrant
-    from takamatsu.net.files import MAX_SIZE
-
-    path = folder / os.path.expanduser(name)  # noqa: PTH111
-    entrant = entrant.with_arguments({"net": str(path)})
-    return replace(entrant, sources={NET_FILE: read_bytes(path, MAX_SIZE)})
-
-
-def _with_program(entrant: Entrant, folder: Path) -> Entrant:
-    """Copy a program's `files`, and those that its command names."""
-    arguments = entrant.argument_values()
-    patterns = as_patterns(arguments.get("files", []), "files")
-    words = (os.path.normpath(word) for word in command_words(arguments.get("command")))
-    inside = (Path(word) for word in words if not word.startswith("..") and not Path(word).anchor)
-    names = [path.as_posix() for path in inside if os.path.isfile(folder / path)]  # noqa: PTH113
-    for pattern in patterns:
-        if not (found := matching(folder, pattern)):
-            raise InputError(_no_such_file("files", pattern, folder))
-        names += found
-    return replace(entrant, data=copy_of(folder, names, {}))
-
-
-def _no_such_file(key: str, pattern: str, folder: Path) -> str:
-    wanted = folder / pattern
-    beside = [file.relative_to(folder).as_posix() for file in wanted.parent.glob("*")]
-    return f"{key} names {quoted(pattern)}, which does not exist. {suggest(pattern, beside)}"
-
-
-def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
-    """Copy the files beside a plugin that these patterns name, unless they are copied already."""
-    folder = Path(entrant.target).parent
-    names = {name for pattern in patterns for name in matching(folder, pattern)} - {
-        *entrant.sources
-    }
-    if names <= {*(entrant.data.digests if entrant.data else ())}:
-        return entrant
-    return replace(entrant, data=copy_of(folder, names, entrant.sources))
-
-
-def with_declared_files(loaded: Entrant) -> Entrant:
-    """Return a loaded entrant with all the `data_files` of its class, which must exist."""
-    if loaded.origin != "file":
-        if loaded.data_patterns:
-            _notice_once(
-                f"The data_files of {loaded.label} are not stored. For that, name its file."
-            )
-        return loaded
-    folder = Path(loaded.target).parent
-    for pattern in loaded.data_patterns:
-        if not matching(folder, pattern):
-            raise InputError(_no_such_file("data_files", pattern, folder))
-    return with_data(loaded, loaded.data_patterns)
-
-
-def check_net(entrant: Entrant, players: int) -> None:
-    """Refuse a built-in whose net is for another number of players."""
-    if entrant.origin == "built-in" and NET_FILE in entrant.sources:
-        from takamatsu.net.files import check_fit, parse_net
-
-        name = entrant.argument_values()["net"]
-        check_fit(parse_net(entrant.sources[NET_FILE], name), name, players)
 
 
 def _is_path(text: str, folder: Path) -> bool:
@@ -182,13 +112,13 @@ def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
         path = folder / os.path.expanduser(where)  # noqa: PTH111
         if not path.is_dir():
             if path.suffix.lower() != ".py" and not defines_strategy(path):
-                raise InputError(f"{where}: {_what_it_is(path)}")
+                raise InputError(f"{where}: {what_it_is(path)}")
             yield _from_file(target, path, class_name), path.stem + suffix
             return
         if not (files := plugin_files(path)):
             raise InputError(f"{where}: no .py file in it defines a strategy. Check the folder.")
         entrants = [_from_file(str(Path(where, file.name)), file) for file in files]
-        passed_over = _passed_over(path, entrants)
+        passed_over = passed_over_in(path, entrants)
         for entrant, file in zip(entrants, files):
             yield replace(entrant, from_folder=True, passed_over=passed_over), file.stem
     elif where.endswith(".py") or re.search(r"[/\\]", where):
@@ -207,13 +137,8 @@ def _named(name: str, folder: Path) -> Entrant:
         raise InputError(f"{quoted(name)} is not a strategy. {advice}")
     (first, entrant), *hidden = meanings
     for other, _ in hidden:
-        _notice_once(f"{name} is {first}, which hides {other} of that name.")
+        notice_once(f"{name} is {first}, which hides {other} of that name.")
     return _from_file(name, Path(entrant.target)) if entrant.origin == "file" else entrant
-
-
-@lru_cache(maxsize=MAX_ENTRANTS)
-def _notice_once(text: str) -> None:
-    log.warning(text)
 
 
 def _by_name(name: str, folder: Path) -> Iterator[tuple[str, Entrant]]:
@@ -240,58 +165,6 @@ def _from_object(strategy: object) -> tuple[Entrant, str | None]:
     if isinstance(strategy, Entrant):
         return strategy, None
     return (entrant := from_object(strategy)), entrant.label
-
-
-_PROGRAMS = (".js", ".mjs", ".ts", ".c", ".cpp", ".rs", ".go", ".java", ".jar", ".rb", ".exe")
-
-
-def how_to_enter(path: Path) -> str:
-    """Say how to name a file that speaks the protocol of programs."""
-    name = Path(os.path.relpath(path)).as_posix()
-    python = "python" if os.name == "nt" else "python3"
-    runner = {".js": "node", ".mjs": "node", ".py": python, ".rb": "ruby", ".jar": "java -jar"}.get(
-        path.suffix.lower()
-    )
-    words = f"{runner} {shlex.quote(name)}" if runner else shlex.quote(f"./{path.stem}")
-    strategy = f"{path.stem}=program(command={json.dumps(words, ensure_ascii=False)})"
-    return f"{'' if runner else 'compile it, and '}try: {command('check', strategy)}"
-
-
-def _what_it_is(path: Path) -> str:
-    """Say what to do with a file that is not a Python strategy."""
-    advice = {
-        ".toml": "For a ruleset, put --rules before it.",
-        ".json": f"If it is a game's record, try: {command('replay', path)}",
-        ".npz": f"To play by a net, name the STRATEGY neural(net={path.as_posix()!r}).",
-        ".ipynb": "Copy the notebook's class into a .py file, or pass it to takamatsu.tournament.",
-        **dict.fromkeys(_PROGRAMS, f"To enter it as a program, {how_to_enter(path)}"),
-    }
-    return f"is not a strategy. {advice.get(path.suffix.lower(), 'Name a Python file.')}"
-
-
-def _passed_over(folder: Path, entrants: list[Entrant]) -> dict[str, str]:
-    """Return what else in a folder may have been meant to play, with why it does not."""
-    used = {name.partition("/")[0] for entrant in entrants for name in entrant.sources}
-    found = {}
-    for path in sorted(folder.iterdir()):
-        if path.name in used or path.name.startswith((".", "__")):
-            continue
-        if path.is_dir() and plugin_files(path):
-            found[path.name] = "it is a folder, and those are not searched. Name it too."
-        elif path.suffix == ".py":
-            found[path.name] = NO_STRATEGY
-        elif path.suffix.lower() in (".py", ".ipynb", *_PROGRAMS) or ".py" in path.suffixes:
-            found[path.name] = (
-                f"it {_what_it_is(path)}"
-                if path.suffix.lower() in (".ipynb", *_PROGRAMS)
-                else "its name does not end in .py. Rename it."
-            )
-    return found
-
-
-def plugin_files(folder: Path) -> list[Path]:
-    files = sorted(folder.glob("*.py"))
-    return [f for f in files if f.is_file() and f.name[0] != "." and may_define_strategy(f)]
 
 
 def installed_plugins() -> Mapping[str, str]:

@@ -98,3 +98,8 @@ def declared_files(sources: Mapping[str, bytes]) -> Iterator[str]:
                     for p in parts
                     if isinstance(p, ast.Constant) and isinstance(p.value, str)
                 )
+
+
+def plugin_files(folder: Path) -> list[Path]:
+    files = sorted(folder.glob("*.py"))
+    return [f for f in files if f.is_file() and f.name[0] != "." and may_define_strategy(f)]

@@ -13,9 +13,9 @@ from takamatsu.game.start import split_start, start_game
 from takamatsu.rules import check_players
 from takamatsu.run.options import options, read_rules
 from takamatsu.seeds import derive
-from takamatsu.strategies.entrants import Entrant, built_in
+from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
 from takamatsu.strategies.lookup import resolve
-from takamatsu.study.person import LEVELS, YOU, GameWithPerson
+from takamatsu.study.person import YOU, GameWithPerson
 
 log = logging.getLogger("takamatsu")
 
@@ -58,9 +58,9 @@ class Evening:
     def _as_before(self, names: Sequence[str]) -> list[Entrant]:
         """Return the opponents of a record. It is only data, so its plugins are never run."""
         others = [name for seat, name in enumerate(names) if seat != self.seat]
-        for name in dict.fromkeys(name for name in others if name not in _KNOWN):
+        for name in dict.fromkeys(name for name in others if name not in BUILT_INS):
             log.warning("lookahead plays for %s. To change that, name the opponents.", name)
-        return [built_in(name if name in _KNOWN else "lookahead") for name in others or [""]]
+        return [built_in(name if name in BUILT_INS else "lookahead") for name in others or [""]]
 
     def begin(self, players: int, opponents: Sequence[Entrant], seat: int) -> GameWithPerson:
         check_players(self.rules, players)
@@ -90,6 +90,3 @@ class Evening:
     def close(self) -> None:
         if self.table:
             self.table.close()
-
-
-_KNOWN = {*LEVELS, "random", "mcts"}

@@ -21,3 +21,14 @@ def test_a_batch_plays_as_single_games_do_and_a_slot_can_begin_anew():
             game.play(game.moves[-1])
         assert game.is_over and np.flatnonzero(fixtures["moves"]).tolist() == slots
         assert (fixtures["markers"] + fixtures["hidden_points"])[2, :3].tolist() == game.scores
+
+
+def test_moves_stay_right_when_the_shelf_is_emptied_again_and_again(monkeypatch):
+    monkeypatch.setattr("takamatsu.game.notation.CAPACITY", 25)
+    game = Game(rules={"extends": "standard", "name": "small shelf"})
+    notation = game._setting[0]
+    while not game.is_over:
+        codes = notation.codes(game._state).tolist()
+        assert [move._code for move in game.moves] == [move._code for move in game.moves] == codes
+        assert len(notation) <= 25
+        game.play(game.moves[len(codes) // 2])

@@ -23,12 +23,14 @@ class SelfPlay:
     tally: Tally
 
 
+def alpha_for(tallies: list[Tally], looks: int) -> float:
+    """The chance of error that each interval may have, if all together are to have 5%."""
+    return 0.05 / looks / count_intervals(tallies)
+
+
 def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float, looks: int) -> list[Finding]:
     """Every check: the unfair first, then the undecided, and within each the largest first."""
-    alpha, findings = (
-        0.05 / looks / count_intervals([cell.tally for cell in cells]),
-        list[Finding](),
-    )
+    alpha, findings = alpha_for([cell.tally for cell in cells], looks), list[Finding]()
     for cell in cells:
         for topic in TOPICS:
             result = check(cell.tally, topic, cell.players, tolerance, alpha)

@@ -3,20 +3,20 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from takamatsu.analysis.fairness import TOPICS, check, count_intervals
+from takamatsu.analysis.fairness import TOPICS, check
 from takamatsu.analysis.sums import Tally, add
-from takamatsu.errors import RunError
 from takamatsu.files import read_json, write_whole
 from takamatsu.render.progress import Progress
 from takamatsu.render.words import counted, duration
-from takamatsu.run.driver import holding, is_begun
+from takamatsu.run.driver import holding, is_begun, resumable
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.journal import Journal
+from takamatsu.study.balance.checks import alpha_for
 from takamatsu.study.balance.plan import Question
 from takamatsu.study.cells import Cell, play_cells
 from takamatsu.study.experiment.lab import Lab
@@ -44,20 +44,16 @@ def earlier_seed(out: Out) -> int | None:
 
 
 @contextmanager
-def journal_beside(out: Out, seed: int) -> Iterator[Journal]:
+def journal_beside(out: Out, seed: int, onward: Callable[..., str]) -> Iterator[Journal]:
     """A journal that lasts until the block has run to its end."""
     if out is None:
         yield Journal()
         return
     if is_begun(marker := _marker(out)):
         log.info("Going on from %s.", marker.parent)
-    with holding(marker.parent):
+    with holding(marker.parent), resumable(onward):
         write_whole(marker, _Started(seed=seed).model_dump_json() + "\n")
-        try:
-            yield Journal(marker.with_name("journal.txt"))
-        except (KeyboardInterrupt, RunError) as error:
-            error.add_note("What was played is saved. To go on, give the same command again.")
-            raise
+        yield Journal(marker.with_name("journal.txt"))
     shutil.rmtree(marker.parent)
 
 
@@ -72,7 +68,7 @@ def play_in_looks(lab: Lab, cells: Mapping[Question, Cell]) -> tuple[dict[Questi
     )
     log.info("Playing %s in %s, seed %s.", size, counted(len(cells), "cell"), lab.chosen.seed)
     tallies: dict[Question, Tally] = {question: {} for question in cells}
-    going = dict(cells)
+    going, is_new = dict(cells), not lab.journal.lines
     for part in looks:
         pieces = {
             question: replace(
@@ -84,11 +80,7 @@ def play_in_looks(lab: Lab, cells: Mapping[Question, Cell]) -> tuple[dict[Questi
         with Progress(sum(len(piece.games) for piece in pieces.values()), forecast=False) as bar:
             played = play_cells(lab.arena, list(pieces.values()), bar, lab.journal)
         tallies |= {q: add([tallies[q], tally]) for q, tally in zip(pieces, played)}
-        if (
-            part == looks[0]
-            and (left := bar.elapsed * (1 / part - 1)) > 20
-            and bar.total == sum(len(p.games) for p in pieces.values())
-        ):
+        if part == looks[0] and is_new and (left := bar.elapsed * (1 / part - 1)) > 20:
             log.info(
                 "The rest takes at most about %s, and then remedies are tried.", duration(left)
             )
@@ -99,7 +91,7 @@ def play_in_looks(lab: Lab, cells: Mapping[Question, Cell]) -> tuple[dict[Questi
 
 def _decided(tallies: Mapping[Question, Tally], tolerance: float, looks: int) -> Iterator[Question]:
     checks = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
-    alpha = 0.05 / looks / count_intervals(list(checks.values()))
+    alpha = alpha_for(list(checks.values()), looks)
     for question, tally in checks.items():
         results = (check(tally, topic, question.players, tolerance, alpha) for topic in TOPICS)
         if not any(result.games_needed for result in results):

@@ -86,16 +86,19 @@ def balance(
     }
     other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
     given = {"rules.toml": rules, "versus.toml": versus}
-    repeat = chosen.repeat(
-        "balance",
-        *(s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources),
-        files=[name for name, source in given.items() if rules_path(source, "") == ""],
-        rules=rules_path(rules),
-        versus=other,
-        set=[as_setting(key, value) for key, value in (set or {}).items()],
-        out=Path(out or "report.html").name,
-    )
-    with chosen.arena() as arena, journal_beside(out, chosen.seed) as journal:
+    words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
+    same: dict[str, Any] = {
+        "files": [name for name, source in given.items() if rules_path(source, "") == ""],
+        "rules": rules_path(rules),
+        "versus": other,
+        "set": [as_setting(key, value) for key, value in (set or {}).items()],
+    }
+    repeat = chosen.repeat("balance", *words, **same, out=Path(out or "report.html").name)
+
+    def onward(**more: Any) -> str:
+        return chosen.repeat("balance", *words, **same, out=out, **more).command
+
+    with chosen.arena() as arena, journal_beside(out, chosen.seed, onward) as journal:
         styles, lab = arena.load(named), Lab(arena, chosen, journal)
         cells = plan(chosen, rulesets, counts, styles, with_ladder=not sources)
         tallies, looks = play_in_looks(lab, cells)
@@ -111,14 +114,9 @@ def balance(
 
 
 def _net_knows_rules(styles: Sequence[Entrant], rules: Rules, counts: list[int]) -> bool | None:
-    learned = [style for style in styles if style.target in ("neural", "expert")]
-    if not learned:
+    files = [style.sources.get(NET_FILE) for style in styles if style.plays_by_net]
+    if not files:
         return None
-    from takamatsu.net.files import parse_net, shipped_net
+    from takamatsu.net.files import net_for
 
-    files = [style.sources.get(NET_FILE) for style in learned]
-    return all(
-        (parse_net(file, "net") if file else shipped_net(n)).knows_rules(rules.for_players(n))
-        for file in files
-        for n in counts
-    )
+    return all(net_for(n, file).knows_rules(rules) for file in files for n in counts)

@@ -12,8 +12,9 @@ from takamatsu.files import read_toml
 from takamatsu.render.words import listed
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
+from takamatsu.strategies.attachments import with_net
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.lookup import resolve, with_net
+from takamatsu.strategies.lookup import resolve
 from takamatsu.study.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]

@@ -17,7 +17,7 @@ from takamatsu.arena.dispatch import Arena
 from takamatsu.errors import InputError, command
 from takamatsu.files import read_bytes
 from takamatsu.game.game import Game
-from takamatsu.net.files import MAX_SIZE, check_fit, parse_net, shipped_net
+from takamatsu.net.files import MAX_SIZE, net_for
 from takamatsu.render.progress import Progress
 from takamatsu.render.review import reason
 from takamatsu.rules import Rules, load_rules, notice, title
@@ -93,9 +93,7 @@ def _read_net(
 ) -> tuple[bytes | None, bool]:
     """Return the file's bytes, and whether the net was trained on these rules."""
     data = None if net is None else read_bytes(Path(net), MAX_SIZE)
-    parsed = shipped_net(players) if data is None else parse_net(data, str(net))
-    check_fit(parsed, str(net), players)
-    return data, parsed.knows_rules(rules)
+    return data, net_for(players, data, net).knows_rules(rules)
 
 
 def _judge_all(

@@ -1,0 +1,72 @@
+"""What is compiled once is kept, and is never used where it no longer holds."""
+
+import os
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from helpers import plugin, process, write
+
+import takamatsu
+from takamatsu.engine.jit.fingerprint import fingerprint
+
+
+def test_only_the_first_start_compiles_a_built_in_or_a_plugin(tmp_path):
+    plugin("bot.py", "return kernel.moves(position, workspace)[0]", base="CompiledStrategy")
+    words, cache = ("tournament", "random", "bot.py", "--games", 4), str(tmp_path / "cache")
+    assert process(*words, NUMBA_CACHE_DIR=cache).stderr.count("Compiling the engine") == 1
+    second = process(*words, NUMBA_CACHE_DIR=cache, NUMBA_DEBUG_CACHE="1").stderr
+    assert "Bot.pick" in second and "data loaded" in second
+    assert "data saved" not in second and "Compiling" not in second
+
+
+def test_a_cached_plugin_follows_a_file_that_it_reads_as_it_is_imported():
+    top = f"""
+        import numba
+        PLACE = int(open({str(Path("place.txt").absolute())!r}).read())
+        @numba.njit
+        def place(): return PLACE
+    """
+    plugin("bot.py", "return kernel.moves(position, workspace)[place()]", top, "CompiledStrategy")
+    game = takamatsu.Game()
+    for place in (0, 1, 0, 1):
+        write("place.txt", str(place))
+        assert takamatsu.strategy("bot.py").choose(game.view()) == game.moves[place]
+
+
+def test_a_cached_plugin_still_gets_the_net():
+    body = """
+        move = kernel.moves(position, workspace)[0]
+        return move if kernel.chances(position, move)[0] >= 0 else -1
+    """
+    plugin("bot.py", body, base="CompiledStrategy")
+    for _ in range(2):
+        assert "4 games" in process("tournament", "bot.py", "--games", 4, "--jobs", 1).stdout
+
+
+def reading(value):
+    return lambda: value
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (1, 2),
+        (1, 1.0),
+        (0.1, 0.1 + 2e-17),
+        ((1, (2,)), ((1,), 2)),
+        (np.zeros(2000), np.eye(1, 2000, 1000)[0]),
+        (np.zeros(4), np.zeros((2, 2))),
+        (np.sin, np.cos),
+        (numba.njit(reading(1)), numba.njit(reading(2))),
+        (numba.njit(reading(1)), numba.njit(reading(1), fastmath=True)),
+    ],
+)
+def test_whatever_numba_would_freeze_changes_the_key(one, other):
+    assert fingerprint(reading(one)) == fingerprint(reading(one)) != fingerprint(reading(other))
+
+
+@pytest.mark.parametrize("value", [np.zeros(200_000), os.getpid, reading(1), object()])
+def test_what_cannot_be_keyed_is_not_cached(value):
+    assert fingerprint(reading(value)) is None
