@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from takamatsu.study.experiment.design import Setup
 from takamatsu.study.experiment.lab import Lab
 
 _STEPS = 8
-_WORTH_A_CHANGE = 0.002  # of win rate
+WORTH_A_CHANGE = 0.002  # of win rate
 _SLOW = 16  # times fewer games for a style that thinks
 _QUICK = ("random", "greedy", "heuristic")
 
@@ -82,45 +83,44 @@ class HeadStarts:
                     yield other
 
 
+def measure_biases(
+    lab: Lab, rulesets: Sequence[Rules], setups: Sequence[Setup], games: int
+) -> list[Array]:
+    """For each ruleset, the `biases` of each style. The styles share their number of players."""
+    cells = [
+        lab.cell(replace(setup, rules=rules), games_for(setup, games))
+        for rules in rulesets
+        for setup in setups
+    ]
+    found = (biases(tally, setups[0].players) for tally in lab.play(cells, with_bar=False))
+    return [np.array([*islice(found, len(setups))]) for _ in rulesets]
+
+
 def fit_head_starts(
     lab: Lab, setups: Sequence[Setup], games: int, weights: Sequence[float] = (1.0,)
-) -> HeadStarts:
-    """Lower the worst bias of these styles, which share their rules and players, step by step.
+) -> tuple[HeadStarts, float]:
+    """Lower the worst bias of these styles step by step, and also return what is left of it.
 
     One quick style tries each step, and its shift is taken for all. Then all confirm the best.
     `weights` say how much each style's bias counts.
     """
     players, scale = setups[0].players, np.array(weights)[:, None]
     rules = setups[0].rules.for_players(players)
-
-    def measure(candidates: Sequence[HeadStarts], setups: Sequence[Setup]) -> Array:
-        """By candidate, style, and seat or colour."""
-        cells = [
-            lab.cell(replace(setup, rules=candidate.applied()), games_for(setup, games))
-            for candidate in candidates
-            for setup in setups
-        ]
-        found = [biases(tally, players) for tally in lab.play(cells, with_bar=False)]
-        return np.reshape(found, (len(candidates), len(setups), -1))
-
-    def loss(bias: Array) -> float:
-        return near_worst(scale * bias)
-
     best = HeadStarts(rules, players, (0,) * (players + len(rules.colours)))
-    bias, seen = measure([best], setups)[0], {best.points}
+    (bias,), seen = measure_biases(lab, [best.applied()], setups, games), {best.points}
     scout = next((place for place, setup in enumerate(setups) if is_quick(setup)), 0)
     for _ in range(_STEPS):
-        middle = np.average(bias, axis=0, weights=weights)
-        others = {
-            other.points: other for other in best.neighbours(middle) if other.points not in seen
-        }
+        neighbours = best.neighbours(np.average(bias, axis=0, weights=weights))
+        others = list({n.points: n for n in neighbours if n.points not in seen}.values())
         if not others:
             break
-        seen |= set(others)
-        shifts = measure(candidates := list(others.values()), [setups[scout]]) - bias[scout]
-        step = candidates[int(np.argmin([loss(bias + shift) for shift in shifts]))]
-        found = measure([step], setups)[0]
-        if loss(found) > loss(bias) - _WORTH_A_CHANGE:
+        seen |= {other.points for other in others}
+        scouted = measure_biases(lab, [other.applied() for other in others], [setups[scout]], games)
+        step = others[
+            int(np.argmin([near_worst(scale * (bias + s - bias[scout])) for s in scouted]))
+        ]
+        (found,) = measure_biases(lab, [step.applied()], setups, games)
+        if near_worst(scale * found) > near_worst(scale * bias) - WORTH_A_CHANGE:
             break
         best, bias = step, found
-    return best
+    return best, near_worst(scale * bias)

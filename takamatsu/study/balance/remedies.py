@@ -30,7 +30,7 @@ def try_remedies(
     for players in sorted({f["players"] for f in findings if f["verdict"] == "unfair"}):
         log.info("Trying head starts for %s players.", players)
         setups = [Setup(rules, players, (style,)) for style in judges]
-        fitted = fit_head_starts(lab, setups[:1], min(asked or _GAMES_TO_FIT, _GAMES_TO_FIT))
+        fitted, _ = fit_head_starts(lab, setups[:1], min(asked or _GAMES_TO_FIT, _GAMES_TO_FIT))
         if not fitted.changes():
             rows.append(
                 {"players": players, "strategy": usual.label, "scoring": {}, "helps": False}

@@ -1,5 +1,6 @@
 """One repair for several numbers of players and several styles."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,10 +17,13 @@ from takamatsu.rules import Rules, changed
 from takamatsu.schema import dotted
 from takamatsu.study.experiment.design import Setup
 from takamatsu.study.experiment.lab import STAGES, Lab, Outcome, games_at
+from takamatsu.study.experiment.per_count import repair_count
 from takamatsu.study.experiment.rebalance import Rebalance
 from takamatsu.study.experiment.repairs import Repair, changes_in
 from takamatsu.study.experiment.search import Search
-from takamatsu.study.head_starts import biases, fit_head_starts, games_for, is_quick, near_worst
+from takamatsu.study.head_starts import biases, games_for, is_quick, near_worst
+
+log = logging.getLogger("takamatsu")
 
 Tallied = list[tuple[Setup, Tally]]
 
@@ -95,7 +99,7 @@ class JointRebalance(Rebalance):
         changes = {dotted(key): value for key, value in self.repairs.changes(best).items()}
         count = changes_in(best)
         if self.repairs.fits_head_starts:
-            fitted = dict(self._head_starts(lab, changed(base, changes), search.weights))
+            fitted = dict(self._by_count(lab, changed(base, changes), search.weights))
             changes, count = changes | fitted, count + len(fitted)
         text, cells = self._save(folder, changes), self._fresh_cells(lab, changed(base, changes))
         tallies = lab.play(list(cells.values()))
@@ -115,14 +119,15 @@ class JointRebalance(Rebalance):
             {"fair": fair, "changes": changes, "candidates": search.tried},
         )
 
-    def _head_starts(
+    def _by_count(
         self, lab: Lab, rules: Rules, weights: Mapping[str, float]
     ) -> Iterator[tuple[str, Any]]:
         for players in self.file.counts:
+            log.info("Fitting the rules for %s players.", players)
             setups = [replace(s, rules=rules) for s in self.setups if s.players == players]
-            fitted = fit_head_starts(lab, setups, self.games, [weights[s.style] for s in setups])
-            for key, value in fitted.changes().items():
-                yield f"with.{players}.scoring.{key}", value
+            by_style = [weights[setup.style] for setup in setups]
+            found = repair_count(lab, setups, self.repairs.knobs, self.games, by_style)
+            yield from ((f"with.{players}.{key}", value) for key, value in found.items())
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
         return ((setup, games_for(setup, 4 * self.games)) for setup in self.setups)
