@@ -1,4 +1,5 @@
 import logging
+import os
 import shutil
 import signal
 
@@ -10,6 +11,9 @@ pytest.register_assert_rewrite("helpers")
 
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The tests run side by side already, and a worker is slow to start. So one is the default.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 settings.register_profile(
     "seeded",
@@ -31,6 +35,11 @@ def logging_as_a_library():
     """The command takes the package's logger over, and `caplog` needs it back."""
     logger = logging.getLogger("takamatsu")
     logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture
+def two_workers(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
 
 
 @pytest.fixture(scope="module")

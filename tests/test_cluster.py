@@ -30,6 +30,7 @@ def client():
         yield client
 
 
+@pytest.mark.soak
 def test_plugins_travel_and_a_lost_worker_changes_nothing(client):
     write("mine/helper.py", "PLACE = -1")
     field = [plugin("mine/bot.py", "return view.moves[helper.PLACE]", "import helper"), "greedy"]

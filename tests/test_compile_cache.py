@@ -12,6 +12,7 @@ import takamatsu
 from takamatsu.engine.jit.fingerprint import fingerprint
 
 
+@pytest.mark.soak
 def test_only_the_first_start_compiles_a_built_in_or_a_plugin(tmp_path):
     plugin("bot.py", "return kernel.moves(position, workspace)[0]", base="CompiledStrategy")
     words, cache = ("tournament", "random", "bot.py", "--games", 4), str(tmp_path / "cache")
@@ -35,6 +36,7 @@ def test_a_cached_plugin_follows_a_file_that_it_reads_as_it_is_imported():
         assert takamatsu.strategy("bot.py").choose(game.view()) == game.moves[place]
 
 
+@pytest.mark.soak
 def test_a_cached_plugin_still_gets_the_net():
     body = """
         move = kernel.moves(position, workspace)[0]

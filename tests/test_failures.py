@@ -10,6 +10,7 @@ from rulesets import ring
 import takamatsu
 from takamatsu.arena import watchdog
 
+pytestmark = pytest.mark.usefixtures("two_workers")
 LATE = "if view.round == 2 and view.seat == 1:\n    {}\nreturn view.moves[0]"
 LATE_COMPILED = (
     "if kernel.round_number(position) == 2 and kernel.seat(position) == 1:\n    {}\n"

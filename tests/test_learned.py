@@ -201,6 +201,7 @@ def test_a_best_response_to_a_plugin_reports_a_lower_bound():
     assert "bot is exploitable by at least" in " ".join(sim(*words).stdout.split())
 
 
+@pytest.mark.soak
 def test_training_survives_ctrl_c_and_gives_the_same_net_with_any_jobs():
     words = ["train", "--games", "1500", "--players", "5", "--set", "scoring.target=8", "--out"]
     with subprocess.Popen([*COMMAND, *words, "cut.npz"], stderr=subprocess.PIPE, text=True) as cut:
@@ -209,6 +210,6 @@ def test_training_survives_ctrl_c_and_gives_the_same_net_with_any_jobs():
         assert "To go on: takamatsu-sim train" in cut.stderr.read() and cut.wait() == 130
     assert "other options" in sim(*words, "cut.npz", "--scratch", status=2).stderr
     continued = sim_json(*words, "cut.npz", "--jobs", 1)
-    calm = sim_json(*words, "calm.npz", "--seed", continued["seed"])
+    calm = sim_json(*words, "calm.npz", "--seed", continued["seed"], "--jobs", 2)
     assert continued["curve"] == calm["curve"]
     assert Path("cut.npz").read_bytes() == Path("calm.npz").read_bytes()

@@ -303,6 +303,7 @@ def test_the_kernel_says_what_a_view_says():
 
 
 @pytest.mark.parametrize("players", [2, 3, 4, 5])
+@pytest.mark.soak
 def test_each_rung_of_the_ladder_beats_the_last(players):
     for lower, higher, games in zip(LADDER, LADDER[1:], (100, 1500, 500, 300)):
         assert alone_against(higher, lower, players, games)[1] > 1 / players
@@ -360,6 +361,7 @@ def test_debug_stops_at_a_breakpoint_in_the_current_source():
         assert "(Pdb) 222" in done.stdout
 
 
+@pytest.mark.soak
 def test_lookahead_does_not_gang_up_on_the_last_seat():
     assert play("lookahead", players=4, games=3000).seats.win_rate[3] > 0.225
 

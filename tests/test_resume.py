@@ -29,6 +29,7 @@ from helpers import (
 import takamatsu
 from takamatsu.run.driver import holding
 
+pytestmark = pytest.mark.usefixtures("two_workers")
 FORMAT_1 = Path(__file__).parent / "format1" / "run"
 
 
@@ -167,6 +168,7 @@ def test_a_held_run_is_refused():
         assert "another process" in sim("resume", "run", "--games", 8, status=1).stderr
 
 
+@pytest.mark.soak
 def test_a_full_disk_is_a_clear_error_and_the_run_resumes():
     words = ["tournament", "greedy", "--games", "40000", "--seed", "1", "--out"]
     sim(*words, "roomy")

@@ -83,7 +83,7 @@ def test_a_forced_move_has_no_label_and_loses_nothing():
     )
 
 
-def test_a_run_is_reviewed_and_each_worst_position_has_its_command():
+def test_a_run_is_reviewed_and_each_worst_position_has_its_command(two_workers):
     sim(
         "tournament",
         "random",

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -124,8 +125,8 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def start_workers(options: dict[str, Any]) -> None:
-    """Call this before the command's own imports."""
-    if not options["scheduler"]:
+    """Call this before the command's own imports. After them, workers may be warm already."""
+    if not options["scheduler"] and "takamatsu.arena.backends" not in sys.modules:
         from takamatsu.arena.launch import start_early
 
         start_early(options["jobs"])

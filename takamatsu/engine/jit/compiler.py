@@ -81,7 +81,6 @@ class Entry:
     ) -> None:
         self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
         self.signature, self._folder = signature, folder
-        self._lock_name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     @cached_property
     def call(self) -> Callable[..., Any]:
@@ -101,7 +100,7 @@ class Entry:
             with caching_in(folder):
                 self.kernel.enable_caching()
             # numba's cache has no lock of its own. With this one, a single worker compiles.
-            with FileLock(folder / f"{self._lock_name}.lock", timeout=patience):
+            with FileLock(folder / f"{self.kernel.__name__}.lock", timeout=patience):
                 announce_first_use()
                 try:
                     return self.kernel.compile(self.signature)
