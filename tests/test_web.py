@@ -170,3 +170,17 @@ def test_a_failing_opponent_gives_a_message(browser):
     with served(bot, "--seat", 2) as address, tab(browser, address, failures=1) as page:
         page.click("#begin")
         expect(page.locator("#trouble")).to_contain_text("no luck")
+
+
+def test_while_an_opponent_thinks_the_page_answers_and_then_says_so(browser):
+    bot = plugin("bot.py", "while not os.path.exists('go'): time.sleep(0.01)\nreturn view.moves[0]")
+    with served(bot, "--seat", 2) as address, tab(browser, address) as page:
+        page.clock.install()
+        page.click("#begin")
+        page.wait_for_selector("#game[data-turn=theirs]")
+        assert page.request.get(f"{address}state").json()["game"]["moves"] == 0
+        page.clock.fast_forward(16_000)
+        assert "bot is taking long" in page.inner_text("#trouble")
+        write("go", "")
+        next_turn(page)
+        assert page.is_hidden("#trouble")

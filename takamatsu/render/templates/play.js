@@ -1,4 +1,5 @@
 // The screens of a game in the browser. The server holds the game, so every tab shows the same one.
+const PATIENCE = 15000;  // milliseconds
 let state = { version: 0 }, board, turn;
 
 function complain(text) {
@@ -67,7 +68,15 @@ function showGame() {
   $("status").textContent = mover ? turnText(game, mover, mine) : resultText(game);
   $("game").dataset.turn = mover ? (mine ? `mine-${game.moves}` : "theirs") : "over";
   if (mine) turn = new Turn(board, game, ask);
-  else if (mover) act("opponent");
+  else if (mover) waitFor(mover.player);
+}
+
+async function waitFor(opponent) {
+  const advice = "If it hangs, stop the server with Ctrl-C: the game is saved, and the terminal says how to go on.";
+  const warning = setTimeout(complain, PATIENCE, `${opponent} is taking long. ${advice}`);
+  const next = await ask("opponent");
+  clearTimeout(warning);
+  show(next);
 }
 
 function turnText(game, mover, mine) {
