@@ -79,7 +79,7 @@ def _prepare() -> None:
         if sys.platform == "win32":
             sys.exit(subprocess.call(program))
         os.execv(sys.executable, program)
-    gc.set_threshold(200_000)  # Imports make many objects, and little garbage.
+    gc.set_threshold(10_000, 2)  # Imports make many objects, and little garbage.
     atexit.register(gc.freeze)  # Nor need they be collected one by one at the end.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for the workers.
     os.environ.pop("MPLBACKEND", None)  # Charts go to files.

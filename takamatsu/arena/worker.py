@@ -65,7 +65,6 @@ def main(heartbeat_path: str) -> None:
     Process.stop_clock = _stop_clock
     prepare_compiler()
     gc.freeze()  # Collections need not look through numba's many objects again and again.
-    gc.set_threshold(20_000)  # Nor through the thousands of moves that are kept.
     gc.enable()
     while jobs.peek(1):
         caller, job = pickle.load(jobs)
