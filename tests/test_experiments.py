@@ -164,7 +164,7 @@ def test_without_optuna_the_error_says_how_to_install_it(monkeypatch):
 
 def rebalanced(vary, tolerance="{seat = 0.04, colour = 0.07}"):
     write("study/tilted.toml", 'extends = "standard"\nscoring.start = [6]')
-    text = 'kind = "rebalance"\nrules = "tilted.toml"\ngames = 2000\ntrials = 24\nseed = 1\n'
+    text = 'kind = "rebalance"\nrules = "tilted.toml"\ngames = 4000\ntrials = 24\nseed = 1\n'
     text += f"tolerance = {tolerance}\n[vary]\n{vary}"
     return sim_json("experiment", write("study/fix.toml", text), "--out", "out")
 

@@ -60,10 +60,10 @@ def main(heartbeat_path: str) -> None:
         Path(heartbeat_path).unlink()
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     output, own_path, run = _shield_streams(), sys.path.copy(), None
+    prepare_compiler()
     sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
     watch_compiler(lambda: _stop_clock(1), lambda: _stop_clock(-1))
     Process.stop_clock = _stop_clock
-    prepare_compiler()
     gc.freeze()  # Collections need not look through numba's many objects again and again.
     gc.enable()
     while jobs.peek(1):
