@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import doors, harness, learned, review, speed, strength, trust
+from benchmarks import doors, harness, learned, review, side_by_side, speed, strength, trust
 
 SECTIONS = {
     section.__name__: section
@@ -13,6 +13,8 @@ SECTIONS = {
         speed.start,
         speed.objects,
         speed.scale,
+        side_by_side.first_release,
+        side_by_side.mixed_table,
         strength.ladder,
         learned.learned,
         learned.expert,

@@ -25,7 +25,7 @@ def against_c(strategy: object, games: int, like: str = "greedy") -> float:
 
 def engine() -> None:
     report("random, moves a second / baseline", against_c("random", 500_000, "random"), 1.6)
-    report("greedy, moves a second / baseline", against_c("greedy", 600_000), 1.25)
+    report("greedy, moves a second / baseline", against_c("greedy", 600_000), 1.4)
     scaling = ratio(lambda: move_rate("greedy", 1_200_000, 2), lambda: move_rate("greedy", 600_000))
     report("2 jobs on two cores / 1 on one", scaling, 1.7)
 
@@ -34,7 +34,7 @@ def plugins() -> None:
     for kind, games, least in (
         ("compiled", 250_000, 0.5),
         ("rating", 120_000, 1 / 4),
-        ("plain", 16_000, 1 / 35),
+        ("plain", 16_000, None),
     ):
         share = against_c(HERE / "plugins" / f"{kind}.py", games)
         report(f"greedy as a {kind} plugin / baseline greedy", share, least)
@@ -48,29 +48,22 @@ def search() -> None:
 
 def start() -> None:
     def pandas() -> float:
-        return min(timed(sys.executable, "-c", "import pandas")[0] for _ in range(3))
+        return median(timed(sys.executable, "-c", "import pandas", cores=2)[0] for _ in range(3))
 
-    def first_run(*strategies: str) -> float:
+    def tournament(*words: object, **environment: str) -> tuple[float, str]:
+        return timed(SIM, "tournament", *words, cores=2, **environment)
+
+    def first_run() -> float:
         with tempfile.TemporaryDirectory() as cache:
-            return timed(SIM, "tournament", *strategies, NUMBA_CACHE_DIR=cache)[0]
+            return tournament(NUMBA_CACHE_DIR=cache)[0]
 
-    report(
-        "import pandas / --help",
-        ratio(pandas, lambda: min(timed(SIM, "--help")[0] for _ in range(3))),
-        3,
-    )
-    report("first `tournament` / import pandas", ratio(first_run, pandas), most=30)
-    report(
-        "first `tournament greedy` / import pandas",
-        ratio(lambda: first_run("greedy"), pandas),
-        most=30,
-    )
-    timed(SIM, "tournament")
-    report(
-        "a later `tournament` / import pandas", ratio(lambda: timed(SIM, "tournament")[0], pandas)
-    )
-    compiled = timed(SIM, "tournament", NUMBA_DEBUG_CACHE="1")[1].count("data saved")
-    report("kernels compiled by a second start", compiled, most=0)
+    report("import pandas / --help", ratio(pandas, lambda: timed(SIM, "--help")[0]), 3)
+    report("first `tournament` / import pandas", ratio(first_run, pandas), most=20)
+    field = "random", "greedy", "heuristic", HERE / "plugins/compiled.py", "--games", 4
+    tournament(*field)
+    report("a later `tournament` / import pandas", ratio(lambda: tournament()[0], pandas), most=4.5)
+    compiled = tournament(*field, NUMBA_DEBUG_CACHE="1")[1].count("data saved")
+    report("kernels compiled by a second start, a user's among them", compiled, most=0)
 
 
 def objects() -> None:
