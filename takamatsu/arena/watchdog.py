@@ -29,6 +29,7 @@ from takamatsu.strategies.entrants import Entrant
 
 _TICK = 0.01
 LOADING_SECONDS = 300.0
+_OTHER_SECONDS = 300.0  # for starting, compiling and all else that is no strategy's doing
 HURRY_SECONDS = 2.0
 """After this long a worker starts no more games of a chunk, so little is ever unsaved."""
 
@@ -127,17 +128,18 @@ class Watchdog:
         heartbeat[NUMBER], heartbeat[SEAT] = -1, 0  # The last job's seat may not exist in this one.
         answer = self._courier.submit(worker.exchange, caller, job)
         seen, stuck, playing, tick = None, 0.0, 0.0, min(_TICK, move_timeout / 2)
+        limits = {ONE_GAME: move_timeout, MANY_GAMES: move_timeout, LOADING: LOADING_SECONDS}
         cause = "crash"
         # Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
         while not wait([answer], timeout=tick).done and worker.process.poll() is None:
-            phase = LOADING if heartbeat[COMPILING] else heartbeat[PHASE]
+            phase = IDLE if heartbeat[COMPILING] else heartbeat[PHASE]
             stuck = stuck + tick if seen == (heartbeat[PULSE], phase) else 0.0
             seen = heartbeat[PULSE], phase
             playing += tick * (phase in (ONE_GAME, MANY_GAMES))
             if phase == ONE_GAME:
                 self._glimpses.append((heartbeat[NUMBER], heartbeat[SEAT]))
             heartbeat[HURRY] = playing > HURRY_SECONDS
-            if stuck > (move_timeout if phase in (ONE_GAME, MANY_GAMES) else LOADING_SECONDS):
+            if stuck > limits.get(phase, _OTHER_SECONDS):
                 cause = "timeout"
                 break
         if answer.done() and (reply := answer.result()):
