@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 import takamatsu
 from takamatsu import errors
+from takamatsu.render.tournament import chart_to_share
 from takamatsu.render.words import points
 from takamatsu.rules import as_toml
 
@@ -131,3 +132,12 @@ def test_a_sweep_gives_the_first_players_advantage_in_points():
     lines = 'kind = "sweep"\nmeasures = ["first_player_advantage"]\nvary.players = [3, 4]'
     shown = words(sim("experiment", write("s.toml", lines), "--out", "out", "--games", 120))
     assert ") points with players = " in shown and "%" not in shown
+
+
+def test_the_chart_names_a_winner_only_if_it_is_surely_above_the_rest():
+    def title(*field):
+        summary = takamatsu.tournament(field, players=3, games=300, seed=1).summary()
+        return chart_to_share(summary)[0].draw(Figure().subplots()).get_title("left")
+
+    assert title("greedy", "random").startswith("greedy wins most: ")
+    assert title("greedy", "greedy", "random") == "No strategy is surely the best"

@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import subprocess
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,10 @@ from matplotlib.figure import Figure
 
 import takamatsu
 from takamatsu import Game
+from takamatsu.arena.tasks import Task, as_parquet
+from takamatsu.rules import standard
+from takamatsu.run.options import options
+from takamatsu.strategies.lookup import resolve
 from takamatsu.version import PLAY_VERSION
 
 EVERY_KIND = ["greedy", EXAMPLES / "escort.py", PROJECT / "benchmarks/plugins/plain.py", "random"]
@@ -225,3 +230,12 @@ def test_a_long_run_says_early_how_long(caplog):
     with caplog.at_level("INFO", "takamatsu"), Progress(6100) as progress:
         progress.advance(100, seconds=10)
     assert caplog.messages == ["This will take about 10 minutes more."]
+
+
+def test_the_record_of_progress_stays_in_the_parent():
+    """It grows with the run, and the parent writes to it while tasks are on their way."""
+    chosen = options(seed=1)
+    match, tag = chosen.match(standard(), resolve(["random"])), threading.Lock()
+    with chosen.arena() as arena:
+        ((task, chunk),) = arena.play([Task(match, range(4), as_parquet, tag=tag)])
+    assert task.tag is tag and chunk.games == range(4)

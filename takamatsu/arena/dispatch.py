@@ -148,7 +148,7 @@ class _Work:
             self._left -= len(task.games)
             self._put_back(task, task.games[size:])
             task = replace(task, games=task.games[:size])
-            sent = replace(task, failures=dict(task.failures))
+            sent = replace(task, failures=dict(task.failures), tag=None)
             self.running[self.backend.submit("play", sent)] = task
         return bool(self.running)
 

@@ -31,7 +31,7 @@ class Task:
     finish: Callable[["Played"], Any]
     keep_moves: bool = False
     whole_deals: bool = False
-    tag: Any = None
+    tag: Any = None  # the caller's own; it is not sent
     quiet: bool = False  # whether forfeits go unannounced
     # Forfeits that are known beforehand. The arena adds the timeouts and crashes that it sees, so
     # tasks that share this dict count strikes together.

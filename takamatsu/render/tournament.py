@@ -89,21 +89,24 @@ def chart_to_share(summary: Summary) -> list[Chart]:
     fair, found = 1 / summary["players"], charts(summary)
 
     def verdict(rows: list[Row], names: list[str], otherwise: str) -> str:
-        best = max(range(len(rows)), key=lambda place: rows[place]["win_rate"], default=None)
-        if best is None or rows[best]["low"] <= fair:
+        ranked = sorted(zip(rows, names), key=lambda pair: -pair[0]["win_rate"])
+        rest = max([fair, *(row["high"] for row, _ in ranked[1:])])
+        if not ranked or ranked[0][0]["low"] <= rest:
             return otherwise
-        return f"{names[best]} wins most: {rows[best]['win_rate']:.0%}"
+        return f"{ranked[0][1]} wins most: {ranked[0][0]['win_rate']:.0%}"
 
     entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
     titles = {
         "win_rates": verdict(
-            entrants, [row["name"] for row in entrants], "No strategy is surely ahead"
+            entrants, [row["name"] for row in entrants], "No strategy is surely the best"
         ),
         "seats": verdict(
-            seats, [f"The {ordinal(row['seat'])} seat" for row in seats], "No seat is surely ahead"
+            seats,
+            [f"The {ordinal(row['seat'])} seat" for row in seats],
+            "No seat is surely the best",
         ),
         "colours": verdict(
-            colours, [row["colour"] for row in colours], "No colour is surely ahead"
+            colours, [row["colour"] for row in colours], "No colour is surely the best"
         ),
     }
     return [
