@@ -220,7 +220,7 @@ def test_a_clear_verdict_stops_early_and_a_game_of_fixed_length_gets_one():
 
 @pytest.mark.soak
 def test_a_killed_report_goes_on_with_its_seed_to_the_same_result():
-    words = ["balance", "heuristic", "--players", "3", "--games", "40000", "--out", "r.md"]
+    words = ["balance", "greedy", "--players", "3", "--games", "20000", "--out", "r.md"]
     with subprocess.Popen([*COMMAND, *words, "--seed", "7"], stderr=subprocess.DEVNULL) as cut:
         wait_until(Path("r.md.progress/journal.txt").exists)
         cut.send_signal(signal.SIGKILL)

@@ -41,14 +41,15 @@ class Cluster(Backend):
         self._threads: dict[str, int] = {}  # by worker
         self._looked, self._waits = 0.0, False
         # Dask logs pages about what is said here in a line.
-        self._logger = logging.getLogger("distributed")
-        self._level = self._logger.level
-        self._logger.setLevel(logging.CRITICAL + 1)
+        loggers = map(logging.getLogger, ("distributed", "distributed.client"))
+        self._levels = {logger: logger.level for logger in loggers}
+        for logger in self._levels:
+            logger.setLevel(logging.CRITICAL + 1)
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.client = distributed.Client(address, timeout=10, set_as_default=False)
         except Exception as error:
-            self._logger.setLevel(self._level)
+            self._let_dask_log()
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers ({_first_line(error)}). Start "
                 "one with `dask scheduler`, with this machine's versions of Python and Dask, and "
@@ -158,13 +159,19 @@ class Cluster(Backend):
         return self.client.status != "running"
 
     def close(self) -> None:
+        is_lost = self._is_lost
         with suppress(Exception):  # as when the scheduler is gone
             self.executor.shutdown(wait=False)
-            for name in () if self._is_lost else self._sent:
+            for name in () if is_lost else self._sent:
                 self.client.unregister_worker_plugin(name)
         with suppress(Exception):
             self.client.close(timeout=3)
-        self._logger.setLevel(self._level)
+        if not is_lost:  # Otherwise its attempts to reconnect may go on failing for a while.
+            self._let_dask_log()
+
+    def _let_dask_log(self) -> None:
+        for logger, level in self._levels.items():
+            logger.setLevel(level)
 
 
 def _first_line(error: Exception) -> str:
