@@ -28,7 +28,7 @@ def labels() -> None:
         [],
         [],
     )
-    for game in range(0, 240, 5):
+    for game in range(240):
         record, start = run.record(game), time.perf_counter()
         moves = takamatsu.review(record).moves
         seconds.append(time.perf_counter() - start)
@@ -42,7 +42,7 @@ def labels() -> None:
     )
     report("seconds for the slowest game after the first", max(seconds[1:]), most=20)
     run = takamatsu.tournament(["expert"], games=24, seed=1)
-    moves = [move for game in range(0, 24, 4) for move in takamatsu.review(run, game).moves]
+    moves = [move for game in range(0, 24, 2) for move in takamatsu.review(run, game).moves]
     report(
         f"of {len(moves)} moves of expert, so labelled", len(_grave(moves)) / len(moves), most=0.01
     )

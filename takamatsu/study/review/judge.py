@@ -1,11 +1,13 @@
 """Judging one move, on nothing but the view of the seat that made it.
 
-The net's difference between two moves is too noisy to call one a mistake. So the net only picks
-the suspects. Playouts then choose the best alternative, and fresh ones measure the loss.
+The difference that a search finds between two moves is too noisy to call one a mistake. So the
+search only picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss.
+But playouts miss the point of a move that needs a clever follow-up, so a loss counts only as far
+as the search sees it too.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,11 +20,14 @@ from takamatsu.net.files import parse_net
 from takamatsu.net.loaded import LoadedNet
 from takamatsu.net.playouts import chances_after, play_out
 from takamatsu.seeds import derive
+from takamatsu.strategies.entrants import NET_FILE, built_in
+from takamatsu.strategies.kinds import load_player
+from takamatsu.strategies.player import Player
 
 LABELS = {"blunder": 0.48, "mistake": 0.24, "inaccuracy": 0.12}
 """The least loss for each, as a part of the fair share: 12, 6 and 3 points with four players."""
 
-_SUSPECT = 0.05  # of the fair share: a smaller loss by the net is taken as it is
+_SEARCH = {"simulations": 600}
 _ALTERNATIVES = 3
 _ROUNDS = 3  # of a playout
 _PLAYOUTS, _MOST_BATCHES = 40, 8
@@ -32,6 +37,7 @@ _SURE = 2.5  # standard errors
 @dataclass(frozen=True)
 class Judge:
     net: LoadedNet
+    searcher: Player
     seed: int
 
     def chances(self, view: View) -> dict[Move, Array]:
@@ -57,14 +63,15 @@ class Judge:
 
     def judge(self, view: View, played: Move) -> Judgement:
         number, fair, chances = len(view.history), 1 / view.players, self.chances(view)
-        values = {move: float(after[view.seat]) for move, after in chances.items()}
+        values = self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: (-values[move], move != played))
         best, loss, label = ranked[0], values[ranked[0]] - values[played], None
-        if loss >= _SUSPECT * fair:
+        if loss >= LABELS["inaccuracy"] * fair:
             better = [move for move in ranked[:_ALTERNATIVES] if values[move] > values[played]]
             best = self._best_of(view, better, values, derive(self.seed, number, "choice"))
             loss, error = self._loss(view, best, played, derive(self.seed, number))
-            if loss > _SURE * error:
+            is_sure, loss = loss > _SURE * error, min(loss, values[best] - values[played])
+            if is_sure:
                 label = next((name for name, least in LABELS.items() if loss >= least * fair), None)
         best = best if loss > 0 else played
         return Judgement(
@@ -88,7 +95,7 @@ class Judge:
     ) -> Move:
         if len(moves) == 1:
             return moves[0]
-        # So few playouts are about as good a guess as the net's.
+        # So few playouts are about as good a guess as the search's.
         blend = self.playouts(view, moves, _PLAYOUTS // 2, key).mean(axis=0) + [
             values[m] for m in moves
         ]
@@ -136,7 +143,9 @@ class Judge:
 
 def judge_for(game: Game, net: bytes | None, seed: int) -> Judge:
     notation = game._setting[0]
-    return Judge(LoadedNet(parse_net(net, "--net"), notation.rules) if net else notation.net, seed)
+    expert = replace(built_in("expert"), sources={NET_FILE: net} if net else {})
+    loaded = LoadedNet(parse_net(net, "--net"), notation.rules) if net else notation.net
+    return Judge(loaded, load_player(expert.with_arguments(_SEARCH)), seed)
 
 
 def judge_moves(
