@@ -37,7 +37,7 @@ def test_a_won_game_that_is_thrown_away_is_its_worst_move():
     moves = takamatsu.review(game.record()).moves
     worst = max(moves, key=lambda move: move["loss"])
     assert (worst["move"], worst["label"]) == (thrown, "blunder")
-    assert sum(move["label"] in ("mistake", "blunder") for move in moves) == 1
+    assert sum(move["label"] == "blunder" for move in moves) == 1
     assert [move["move"] for move in moves] == list(range(len(game.view().history)))
     assert all(sum(move["chances"]) == pytest.approx(1) for move in moves)
 

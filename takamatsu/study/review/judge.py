@@ -1,9 +1,9 @@
 """Judging one move, on nothing but the view of the seat that made it.
 
-The difference that a search finds between two moves is too noisy to call one a mistake. So the
-search only picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss.
-But playouts miss the point of a move that needs a clever follow-up, so a loss counts only as far
-as the search sees it too.
+The difference that a search finds between two moves is too noisy to call one a mistake. So it only
+picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss. But
+playouts miss the point of a move that needs a clever follow-up, so a loss counts only as far as
+the search sees it too.
 """
 
 from collections.abc import Iterator, Mapping
