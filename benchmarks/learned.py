@@ -83,8 +83,8 @@ def training() -> None:
         report("seconds to learn tiles from nothing, on two cores", seconds, most=120)
         rate = alone_against(f"neural(net={str(net)!r})", "lookahead", 4, 2000, TILES)[0]
         report("that net against lookahead", rate, 0.42)
-    for strategy in ("greedy", "heuristic", "neural"):
-        _, result = train("--against", strategy, "--games", 12_000, "--out", "response.npz")
+    for strategy, games in (("greedy", 40_000), ("heuristic", 12_000), ("neural", 12_000)):
+        _, result = train("--against", strategy, "--games", games, "--out", "response.npz")
         shipped = result["before"]["estimate"]
         print(f"best response to {strategy}: {result['low']:.1%} to {result['high']:.1%}")
         least = shipped if strategy == "greedy" else None
