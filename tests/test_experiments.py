@@ -252,3 +252,10 @@ def test_the_whole_file_is_checked_before_anything_is_played(lines, message):
     error = sim("experiment", write("x.toml", lines), "--out", "out", status=2).stderr
     assert error.startswith("Error: x.toml: ") and message in error
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("key", ["with", "with.4"])
+def test_head_starts_without_a_list_of_players_are_refused(key):
+    path = write("fix.toml", f'kind = "rebalance"\n[vary]\n{key} = "any"')
+    assert "players = [4]" in sim("experiment", path, "--out", "out", status=2).stderr
+    assert not Path("out").exists()

@@ -85,6 +85,10 @@ class Axis:
     given: list[Any] | Range | Literal["any", "same-area"]
 
     @property
+    def asks_for_head_starts(self) -> bool:
+        return self.key[0] == "with" and self.given == "any"
+
+    @property
     def values(self) -> list[Any]:
         return self.given.values() if isinstance(self.given, Range) else list(self.given)
 
@@ -140,7 +144,7 @@ class ExperimentFile(Model):
         keys = [axis.key for axis in self.axes]
         if not keys and not self.variants:
             raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
-        if self.vary.get("with") == "any" and not self.is_joint:
+        if any(axis.asks_for_head_starts for axis in self.axes) and not self.is_joint:
             raise Mistake(("vary", "with"), "needs a rebalancing with a list, as in players = [4].")
         for varied in keys:
             if sum(other[: len(varied)] == varied for other in keys) > 1:

@@ -61,7 +61,7 @@ class Repairs:
         self.rules, self.knobs = design.base.rules, list[Knob]()
         self.fits_head_starts = False
         for axis in design.axes:
-            if axis.key[0] == "with" and axis.given == "any":
+            if axis.asks_for_head_starts:
                 self.fits_head_starts = True
             elif isinstance(axis.given, str):
                 self.knobs += _home_knobs(design, axis)
