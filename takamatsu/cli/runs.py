@@ -1,6 +1,5 @@
 """The commands that play a run or read one."""
 
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,6 +57,8 @@ def tournament(
     With none, the quick built-ins play.
     """
     start_workers(chosen)
+    from concurrent.futures import ThreadPoolExecutor
+
     from takamatsu.run import tournament as runs
 
     # matplotlib loads while the workers play.

@@ -87,7 +87,7 @@ class _Unfrozen:
 
 
 def new_move(*values: object) -> Move:
-    """Make a `Move` of all its fields. This is four times as quick as filling a frozen one."""
+    """Make a `Move` of all its fields. It avoids a call for each, which a frozen one needs."""
     move: Any = _Unfrozen()
     (
         move.origin, move.destination, move.group, move.size, move.scorer,

@@ -8,9 +8,7 @@ from pathlib import Path
 from takamatsu.errors import command
 from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.field import NO_STRATEGY
-from takamatsu.strategies.sources import (
-    plugin_files,
-)
+from takamatsu.strategies.sources import plugin_files
 
 _PROGRAMS = (".js", ".mjs", ".ts", ".c", ".cpp", ".rs", ".go", ".java", ".jar", ".rb", ".exe")
 
@@ -50,10 +48,8 @@ def passed_over_in(folder: Path, entrants: list[Entrant]) -> dict[str, str]:
             found[path.name] = "it is a folder, and those are not searched. Name it too."
         elif path.suffix == ".py":
             found[path.name] = NO_STRATEGY
-        elif path.suffix.lower() in (".py", ".ipynb", *_PROGRAMS) or ".py" in path.suffixes:
-            found[path.name] = (
-                f"it {what_it_is(path)}"
-                if path.suffix.lower() in (".ipynb", *_PROGRAMS)
-                else "its name does not end in .py. Rename it."
-            )
+        elif path.suffix.lower() in (".ipynb", *_PROGRAMS):
+            found[path.name] = f"it {what_it_is(path)}"
+        elif path.suffix.lower() == ".py" or ".py" in path.suffixes:
+            found[path.name] = "its name does not end in .py. Rename it."
     return found

@@ -1,7 +1,6 @@
 """Python objects by number, which a kernel can append to a Python list.
 
-Looking each move of a turn up in a dict took longer than all the rest of a plain strategy's
-turn, as every step of it misses the processor's cache.
+It spares a plain strategy's turn an int and a dict lookup for each legal move.
 """
 
 import numpy as np
