@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from benchmarks.harness import report
-from takamatsu.analysis.sums import shares
+from takamatsu.analysis.intervals import shares
 from takamatsu.rules import RulesSource, load_rules
 from takamatsu.run.options import options
 from takamatsu.strategies.lookup import resolve

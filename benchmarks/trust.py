@@ -4,8 +4,9 @@ import numpy as np
 
 import takamatsu
 from benchmarks.harness import report
+from takamatsu.analysis.intervals import shares
 from takamatsu.analysis.sequential import Duel
-from takamatsu.analysis.sums import shares, sums
+from takamatsu.analysis.sums import sums
 
 KINDS_OF_DEAL = ("independent", "copies", "lucky deals")
 

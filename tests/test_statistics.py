@@ -9,9 +9,10 @@ from helpers import sim, sim_json
 import takamatsu
 from benchmarks.trust import KINDS_OF_DEAL, coverage, false_verdicts
 from takamatsu.analysis import tables
+from takamatsu.analysis.intervals import means, shares
 from takamatsu.analysis.ratings import rate
 from takamatsu.analysis.sequential import Duel
-from takamatsu.analysis.sums import add, means, shares, sums
+from takamatsu.analysis.sums import add, sums
 from takamatsu.analysis.tallies import Field, tally_entrants, tally_totals
 from takamatsu.rules import standard
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from takamatsu.analysis.intervals import INTERVAL, means, shares
 from takamatsu.analysis.measures import MEASURES, measure_table
-from takamatsu.analysis.sums import COUNT, INTERVAL, Tally, means, shares
+from takamatsu.analysis.sums import COUNT, Tally
 
 TOPICS = ("seat", "colour")
 MOST_CAPPED = 0.01

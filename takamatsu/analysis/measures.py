@@ -8,7 +8,8 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from takamatsu.analysis.sums import NO_SUMS, Array, Tally, means, shares, sums
+from takamatsu.analysis.intervals import means, shares
+from takamatsu.analysis.sums import NO_SUMS, Array, Tally, sums
 from takamatsu.analysis.tallies import Field, numbers
 from takamatsu.columns import seat_colours
 from takamatsu.rules import colours_in_play

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from takamatsu.analysis.intervals import means
 from takamatsu.analysis.results import Judgement, Ply, Row
-from takamatsu.analysis.sums import means, sums
+from takamatsu.analysis.sums import sums
 from takamatsu.analysis.tables import renamed
 from takamatsu.analysis.tallies import numbers
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from takamatsu.analysis.intervals import means
 from takamatsu.analysis.measures import Play
-from takamatsu.analysis.sums import NO_SUMS, Array, Tally, means, sums
+from takamatsu.analysis.sums import NO_SUMS, Array, Tally, sums
 from takamatsu.analysis.tables import renamed
 from takamatsu.analysis.tallies import Field, numbers
 

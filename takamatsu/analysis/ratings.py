@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri, stdtrit
 
-from takamatsu.analysis.sums import Array, Tally, shares
+from takamatsu.analysis.intervals import shares
+from takamatsu.analysis.sums import Array, Tally
 from takamatsu.analysis.tallies import Field, meetings
 
 AVERAGE = 1500.0

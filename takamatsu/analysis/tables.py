@@ -6,8 +6,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from takamatsu.analysis.intervals import difference, means, shares
 from takamatsu.analysis.ratings import Ratings
-from takamatsu.analysis.sums import Array, Tally, difference, means, shares
+from takamatsu.analysis.sums import Array, Tally
 from takamatsu.analysis.tallies import Field
 from takamatsu.columns import CAUSES
 

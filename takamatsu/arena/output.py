@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 
 from takamatsu.errors import one_line
-from takamatsu.strategies.world import World
+from takamatsu.strategies.world import current_world
 
 MAX_PRINTED = 20_000
 """Characters that one entrant may print, in each worker of each run."""
@@ -25,7 +25,8 @@ class Output(io.TextIOWrapper):
         self.printed = Counter[str]()
 
     def write(self, text: str) -> int:
-        self.show(World.current.label if World.current else "worker", text)
+        world = current_world()
+        self.show(world.label if world else "worker", text)
         return len(text)
 
     def show(self, label: str, text: str) -> None:

@@ -33,7 +33,7 @@ from takamatsu.engine.heartbeat import (
     PHASE,
     PULSE,
 )
-from takamatsu.engine.jit.compiler import prepare_compiler, watch_compiler
+from takamatsu.engine.jit.compiler import watch_compiler
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
 from takamatsu.processes import open_closed_streams
@@ -60,7 +60,6 @@ def main(heartbeat_path: str) -> None:
         Path(heartbeat_path).unlink()
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     output, own_path, run = _shield_streams(), sys.path.copy(), None
-    prepare_compiler()
     sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
     watch_compiler(lambda: _stop_clock(1), lambda: _stop_clock(-1))
     Process.stop_clock = _stop_clock

@@ -61,8 +61,8 @@ def tournament(
 
     from takamatsu.run import tournament as runs
 
-    # matplotlib loads while the workers play.
-    ThreadPoolExecutor(1).submit(import_module, "takamatsu.run.outputs")
+    # pandas and matplotlib load while the workers play.
+    ThreadPoolExecutor(1).map(import_module, ["takamatsu.run.results", "takamatsu.run.outputs"])
     out = out or new_path()
     run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **given(chosen))
     _summarise(run, as_json, csv, saved_in=out)

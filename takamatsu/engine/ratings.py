@@ -17,7 +17,7 @@ ENOUGH_ROWS = 1 << 15
 """A batch takes in no more games once it has this many rows."""
 TIE = 1e-6
 
-_WORDS = array_of("i8")
+_WORDS, _NUMBERS = array_of("i8"), array_of("f8")
 
 
 @entry(array_of(SLOT), _WORDS, array_of(POSITION), _WORDS, _WORDS)
@@ -33,7 +33,7 @@ def list_rows(slots: Array, places: Array, positions: Array, ends: Array, rows: 
     return len(places)
 
 
-@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, array_of("f8"), _nrt=False)
+@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, _NUMBERS, _nrt=False)
 def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratings: Array) -> None:
     start = 0
     for game in range(len(ends)):
@@ -47,11 +47,10 @@ def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratin
         slot.reply, start = rows[start + choice] & MOVE_BITS, ends[game]
 
 
-@entry(_WORDS, boolean, int64, array_of("f8"), _nrt=False)
-def points_of(rows: Array, own: bool, scale: int, points: Array) -> None:
-    """Each row's gain, or its rival's gain."""
+@entry(_WORDS, int64, _NUMBERS, _NUMBERS, _nrt=False)
+def points_of(rows: Array, scale: int, gains: Array, rival_gains: Array) -> None:
     for row in range(len(rows)):
-        points[row] = (own_price(rows[row]) if own else rival_price(rows[row])) / scale
+        gains[row], rival_gains[row] = own_price(rows[row]) / scale, rival_price(rows[row]) / scale
 
 
 @entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)

@@ -6,7 +6,7 @@ while batch.advance():                  # compiled players move by themselves
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +58,11 @@ def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
     """Return the moves of a single game."""
     codes = notation.codes(position)
     return LegalMoves(slots, np.frombuffer(position, POSITION), np.array([len(codes)]), codes)
+
+
+def _room_for_moves(slots: Array) -> LegalMoves:
+    positions, ends = np.empty(len(slots), POSITION), np.empty(len(slots), np.int64)
+    return LegalMoves(slots, positions, ends, np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64))
 
 
 def address_of(game: Game | None) -> int:
@@ -138,8 +143,7 @@ class Batch:
 
     def legal_moves(self, slots: Array) -> LegalMoves:
         """List the moves of these games, or of the first few if that is enough rows for now."""
-        positions, ends = np.empty(len(slots), POSITION), np.empty(len(slots), np.int64)
-        moves = np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64)
+        _, positions, ends, moves = _room_for_moves(slots)
         count = list_rows.call(self.slots, slots, positions, ends, moves)
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
 
@@ -164,13 +168,15 @@ class Slot:
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
         self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
+        self._listed = listed = _room_for_moves(self.places)
+        self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def seats(self) -> list[Seat]:
         """Return the seats of the game that has just begun here. Call it before `ask`."""
         batch, fixture = self.batch, int(self.record["fixture"])
         number = int(batch.fixtures["number"][fixture])
         self._history = memoryview(batch.log[fixture % len(batch.log)] if len(batch.log) else b"")
-        self._offer, seats = offer.call, range(self.notation.players)
+        seats = range(self.notation.players)
         return [Seat(self.notation, seat, derive(batch.seat_key, number, seat)) for seat in seats]
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
@@ -181,7 +187,7 @@ class Slot:
         moves: list[Move] = []
         notation, stream = self.notation, self.streams[seat.number]
         shelf = notation.shelf
-        count = self._offer(self.position, stream, True, self._workspace, shelf.table, id(moves))
+        count = offer.call(self.position, stream, True, self._workspace, shelf.table, id(moves))
         if len(moves) < count:
             notation.make_the_rest(moves, count)
         chosen = choose(View(seat, self.position.tobytes(), self._history[:move].tobytes(), moves))
@@ -194,7 +200,10 @@ class Slot:
             raise IllegalMove(str(error)) from None
 
     def legal_moves(self) -> LegalMoves:
-        return moves_in(self.notation, bytes(self.position), self.places)
+        """List the moves of the seat that waits. The next call overwrites them."""
+        _, positions, ends, moves = self._listed
+        list_rows.call(self.batch.slots, self.places, positions, ends, moves)
+        return self._first(ends.item())
 
     def history(self, moves: int) -> bytes:
         return bytes(self._history[:moves])

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from takamatsu.analysis.fairness import ALL_MEASURES
-from takamatsu.analysis.sums import INTERVAL
+from takamatsu.analysis.intervals import INTERVAL
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.render.charts import intervals, rows_height
 from takamatsu.render.tournament import HOW_TO_READ, fairness_chart

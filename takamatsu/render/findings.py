@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from takamatsu.analysis.fairness import MOST_CAPPED, TOPICS, Check
+from takamatsu.analysis.intervals import INTERVAL
 from takamatsu.analysis.results import BalanceReport, Finding, Row
-from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render.blocks import Block, Heading, Table, Text
 from takamatsu.render.words import figure, listed, share
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import pandas as pd
 
+from takamatsu.analysis.intervals import INTERVAL
 from takamatsu.analysis.ratings import AVERAGE
 from takamatsu.analysis.results import Row, Summary
-from takamatsu.analysis.sums import INTERVAL
 from takamatsu.render import summary as text
 from takamatsu.render.blocks import Block, Chart, Code, Heading, Repeat, Text
 from takamatsu.render.charts import heat_map, intervals, rows_height

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failures, Match, StrategyError
@@ -19,12 +19,14 @@ from takamatsu.run import stored
 from takamatsu.run.driver import holding, is_begun, missing, play_missing, resumable
 from takamatsu.run.options import FOUR, MAX_GAMES, Options, options, read_setting
 from takamatsu.run.replay import check_entrants, saved_strikes
-from takamatsu.run.results import Run
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
 from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.field import sort_out
 from takamatsu.strategies.lookup import StrategySource, resolve
+
+if TYPE_CHECKING:
+    from takamatsu.run.results import Run
 
 log = logging.getLogger("takamatsu")
 
@@ -49,7 +51,7 @@ def tournament(
     scheduler: str | None = None,
     isolate: bool = False,
     start: Any = None,
-) -> Run:
+) -> "Run":
     """Play a round robin, in which every line-up plays each deal from every seat.
 
     Args:
@@ -97,7 +99,14 @@ def tournament(
         entrants, left_out = _admit(arena, named, chosen, gauntlet)
         match = chosen.match(ruleset, entrants, record, gauntlet=bool(gauntlet))
         deals = match.schedule.deals_for(chosen.games)
-        return Run(*begin_run(arena, match, deals, keep_moves, left_out, folder), match)
+        manifest, chunks = begin_run(arena, match, deals, keep_moves, left_out, folder)
+    return _results(manifest, chunks, match)
+
+
+def _results(manifest: Manifest, chunks: Chunks, match: Match | None = None) -> "Run":
+    from takamatsu.run.results import Run  # so late, since play need not wait for pandas
+
+    return Run(manifest, chunks, match)
 
 
 def begin_run(
@@ -211,7 +220,7 @@ def resume(
     move_timeout: float | None = None,
     scheduler: str | None = None,
     isolate: bool | None = None,
-) -> Run:
+) -> "Run":
     """Finish a saved run, or extend it. This runs the plugins that are stored in it.
 
     Args:
@@ -247,4 +256,4 @@ def resume(
             update={**changes, "schedule": plan.model_copy(update={"deals": deals})}
         )
         continue_run(chosen.arena, folder, manifest)
-    return Run(manifest, Chunks(folder.absolute(), manifest.keep_moves))
+    return _results(manifest, Chunks(folder.absolute(), manifest.keep_moves))

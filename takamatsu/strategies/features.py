@@ -34,16 +34,23 @@ class column:
 class Features:
     """A NumPy column for each feature, with a row for each legal move of many games."""
 
+    # Nearly every strategy reads these two, and together they cost less than one lazy column.
+    __slots__ = {
+        "__dict__": None,
+        "gain": "As `Move.gain`.",
+        "rival_gain": "As `Move.rival_gain`.",
+    }
+
     def __init__(self, notation: Notation, legal: LegalMoves) -> None:
-        self._notation, (_, self._positions, self._ends, self._rows) = notation, legal
-        self.players = notation.players
+        self._notation, (_, self._positions, self._ends, rows) = notation, legal
+        self.players, self._rows = notation.players, rows
+        self.gain, self.rival_gain = np.empty(len(rows)), np.empty(len(rows))
+        points_of.call(rows, notation.scale, self.gain, self.rival_gain)
+        self.gain.setflags(write=False)
+        self.rival_gain.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self._rows)
-
-    def __getattr__(self, name: str) -> Any:
-        names = [key for key in vars(Features) if not key.startswith("_")]
-        raise AttributeError(f"moves has no column {name!r}. {suggest(name, names)}")
 
     @column
     def game(self) -> Array:
@@ -59,16 +66,6 @@ class Features:
     def own_size(self) -> Array:
         """How many of them have the colour to move."""
         return in_python(groups.count_of)(self._group, self._colour)
-
-    @column
-    def gain(self) -> Array:
-        """As `Move.gain`."""
-        return self._points(own=True)
-
-    @column
-    def rival_gain(self) -> Array:
-        """As `Move.rival_gain`."""
-        return self._points(own=False)
 
     @column
     def seat(self) -> Array:
@@ -153,11 +150,6 @@ class Features:
         owners = self._notation.packed["owner"][0].clip(0).astype(int)
         return owners[in_python(groups.destination_of)(self._rows)]
 
-    def _points(self, own: bool) -> Array:
-        points = np.empty(len(self._rows))
-        points_of.call(self._rows, own, self._notation.scale, points)
-        return points
-
     def _field(self, name: str, *index: Array) -> Array:
         return self._positions[name].astype(int)[self.game, *index]
 
@@ -168,3 +160,8 @@ class Features:
         gains = np.empty(len(self), np.int64)
         gains_left.call(self._positions, self.game, self._rows, own, gains, scratch.workspace)
         return gains / self._notation.scale
+
+
+def no_such_column(name: str) -> str:
+    names = [key for key in vars(Features) if not key.startswith("_")]
+    return f"moves has no column {name!r}. {suggest(name, names)}"

@@ -29,7 +29,7 @@ from takamatsu.strategies.entrants import INSTANCE_FILE, Entrant, built_in
 from takamatsu.strategies.field import NO_STRATEGY, NoStrategy
 from takamatsu.strategies.modules import plugin_of
 from takamatsu.strategies.objects import attribute, restore
-from takamatsu.strategies.world import World
+from takamatsu.strategies.world import World, current_world
 
 _MACHINERY = (
     str(Path(__file__).parent.parent) + os.sep,
@@ -43,7 +43,7 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 @contextmanager
 def loading(entrant: Entrant) -> Iterator[World]:
     """Enter an entrant's world, and turn whatever keeps it from loading into an InputError."""
-    outer, label = World.current, one_line(entrant.label)
+    outer, label = current_world(), one_line(entrant.label)
     world = plugin_of(entrant).world if entrant.origin == "file" else World(entrant.label)
     world.enter()
     if entrant.watch_files and entrant.origin == "file":

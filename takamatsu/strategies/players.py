@@ -21,10 +21,9 @@ from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.entrants import NET_FILE
-from takamatsu.strategies.features import Features
+from takamatsu.strategies.features import Features, no_such_column
 from takamatsu.strategies.loader import Blueprint
 from takamatsu.strategies.player import Player
-from takamatsu.strategies.world import World
 
 
 class PythonPlayer(Player):
@@ -53,8 +52,7 @@ class PythonPlayer(Player):
         return self._seated[view._seat.number].choose(view)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        if World.current is not self.world:
-            self.world.enter()
+        self.world.enter()
         slot.ask(self._seated[seat.number].choose, seat, move)
 
     def move_values(self, view: View) -> dict[Move, float]:
@@ -93,7 +91,12 @@ class RatingPlayer(Player):
 
     def _rate(self, notation: Notation, legal: LegalMoves) -> Array:
         self.world.enter()
-        returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
+        try:
+            returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
+        except AttributeError as error:  # A `__getattr__` would slow every use of the table.
+            if isinstance(error.obj, Features):
+                error.args = (no_such_column(str(error.name)),)
+            raise
         ratings = np.asarray(returned)
         if ratings.shape != (rows,) or ratings.dtype.kind not in "biuf":
             found = f"{ratings.dtype} of shape {ratings.shape}" if ratings.ndim else repr(returned)

@@ -21,7 +21,6 @@ class World:
     `lib/weights.py` each get their own, and a plugin that adds nothing costs next to nothing.
     """
 
-    current: ClassVar["World | None"] = None
     shared_path: ClassVar[list[str] | None] = None
     """In a worker, `sys.path` as no plugin has changed it. Elsewhere the user may change it too."""
 
@@ -34,9 +33,10 @@ class World:
         self._watched: Entrant | None = None
 
     def enter(self) -> None:
-        if World.current is not self:
+        global _current
+        if _current is not self:
             World.leave()
-            World.current = self
+            _current = self
             if self._path:
                 sys.path[:0] = self._path
                 sys.modules.update(self._modules)
@@ -66,7 +66,8 @@ class World:
 
     @staticmethod
     def leave() -> None:
-        world, World.current = World.current, None
+        global _current
+        world, _current = _current, None
         if world and World.shared_path is not None and sys.path != World.shared_path:
             world.claim_path(World.shared_path)
         if world and world._path:
@@ -81,12 +82,20 @@ class World:
         sys.path[:] = [entry for entry in sys.path if entry not in self._path]
 
 
+# Not an attribute of the class: changing one of those makes Python forget what it has optimised.
+_current: World | None = None
+
+
+def current_world() -> World | None:
+    return _current
+
+
 @cache
 def _install_hook() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if reads and World.current and isinstance(arguments[0], str | Path):
-            World.current._note(str(arguments[0]))
+        if reads and _current and isinstance(arguments[0], str | Path):
+            _current._note(str(arguments[0]))
 
     sys.addaudithook(hook)
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from takamatsu.analysis.intervals import INTERVAL, shares
 from takamatsu.analysis.results import Checked, Checks
-from takamatsu.analysis.sums import INTERVAL, add, shares
+from takamatsu.analysis.sums import add
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, StrategyError, describe
 from takamatsu.arena.tasks import Task

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from takamatsu.analysis.fairness import TOPICS
-from takamatsu.analysis.sums import Array, Tally, shares
+from takamatsu.analysis.intervals import shares
+from takamatsu.analysis.sums import Array, Tally
 from takamatsu.errors import InputError
 from takamatsu.rules import Rules, changed, colours_in_play
 from takamatsu.study.experiment.design import Setup

@@ -12,11 +12,12 @@ import numba
 import numpy as np
 from filelock import FileLock, Timeout
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.registry import CPUDispatcher
 
 from takamatsu.engine.jit.buffers import InMemory
-from takamatsu.engine.jit.cache import announce_first_use, cache_folder, caching_in
+from takamatsu.engine.jit.cache import OwnCache, announce_first_use, cache_folder, caching_in
 from takamatsu.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -98,7 +99,8 @@ class Entry:
             if not (folder := self._folder()):
                 return self.kernel.compile(self.signature)
             with caching_in(folder):
-                self.kernel.enable_caching()
+                cache = OwnCache if folder == cache_folder() else FunctionCache
+                self.kernel._cache = cache(self.kernel.py_func)
             # numba's cache has no lock of its own. With this one, a single worker compiles.
             with FileLock(folder / f"{self.kernel.__name__}.lock", timeout=patience):
                 announce_first_use()
@@ -153,11 +155,6 @@ def array_of(dtype: Any, dimensions: int = 1) -> Any:
 def require_compiler() -> None:
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled. Unset it.")
-
-
-def prepare_compiler() -> None:
-    """Do now what numba does before it first compiles or loads anything."""
-    cpu_target.target_context.refresh()
 
 
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from takamatsu.analysis.fairness import TOPICS, check, count_intervals
+from takamatsu.analysis.intervals import INTERVAL
 from takamatsu.analysis.results import BalanceReport, Finding
-from takamatsu.analysis.sums import INTERVAL, Tally
+from takamatsu.analysis.sums import Tally
 from takamatsu.errors import command
 from takamatsu.render.findings import in_words
 from takamatsu.render.words import place_names

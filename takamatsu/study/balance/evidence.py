@@ -7,9 +7,10 @@ import pandas as pd
 
 from takamatsu.analysis.causes import cause_table
 from takamatsu.analysis.fairness import TOPICS
+from takamatsu.analysis.intervals import INTERVAL, difference, shares
 from takamatsu.analysis.measures import measure_table
 from takamatsu.analysis.results import BalanceReport, Finding, Row
-from takamatsu.analysis.sums import INTERVAL, Tally, difference, shares
+from takamatsu.analysis.sums import Tally
 from takamatsu.render.data import as_json
 from takamatsu.render.ruleset import warning
 from takamatsu.render.words import place_names

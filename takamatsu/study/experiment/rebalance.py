@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, check_both
-from takamatsu.analysis.sums import INTERVAL, Tally
+from takamatsu.analysis.intervals import INTERVAL
+from takamatsu.analysis.sums import Tally
 from takamatsu.files import write_whole
 from takamatsu.render import experiments as report
 from takamatsu.render.words import place_names

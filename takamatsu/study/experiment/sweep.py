@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from takamatsu.analysis.fairness import all_measures, within
-from takamatsu.analysis.sums import INTERVAL
+from takamatsu.analysis.intervals import INTERVAL
 from takamatsu.errors import InputError
 from takamatsu.render import sweep as report
 from takamatsu.schema import dotted

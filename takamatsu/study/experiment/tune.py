@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from takamatsu.analysis.sums import INTERVAL, difference, shares
+from takamatsu.analysis.intervals import INTERVAL, difference, shares
 from takamatsu.errors import InputError, missing_extra
 from takamatsu.render import experiments as report
 from takamatsu.render.progress import Progress

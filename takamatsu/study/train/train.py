@@ -11,8 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from takamatsu.analysis.intervals import INTERVAL, difference, shares
 from takamatsu.analysis.results import Interval, Training
-from takamatsu.analysis.sums import INTERVAL, Tally, difference, shares
+from takamatsu.analysis.sums import Tally
 from takamatsu.arena.dispatch import Arena
 from takamatsu.errors import InputError, command
 from takamatsu.files import check_writable, write_whole
