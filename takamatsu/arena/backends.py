@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from takamatsu.arena.early import workers_not_ready
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.strategies.data import DataFiles
@@ -98,13 +99,16 @@ class ThisMachine(Backend):
     def __init__(self, jobs: int, isolate: bool) -> None:
         folder = str(Path.cwd())
         self.caller = Caller(uuid.uuid4().hex, folder, (*sys.path, folder), isolate)
-        self.jobs = [_idle_job() for _ in range(jobs)]
+        self._wanted = jobs
+        self.jobs = [_idle_job() for _ in range(self.size)]
 
     @property
     def size(self) -> int:
-        return len(self.jobs)
+        return max(1, self._wanted - workers_not_ready())
 
     def submit(self, method: str, argument: Any) -> Future[Any]:
+        if all(job.busy for job in self.jobs):
+            self.jobs.append(_idle_job())
         job = next(job for job in self.jobs if not job.busy)
         return job.submit(method, self.caller, argument)
 

@@ -3,7 +3,6 @@
 This module imports little, so that a command can start a worker before it loads the rest.
 """
 
-import atexit
 import mmap
 import os
 import pickle
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
-from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
+from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS, PULSE
 from takamatsu.errors import RunError
 from takamatsu.processes import Child, open_closed_streams
 
@@ -54,6 +53,10 @@ class WorkerProcess(Child):
         except OSError as error:
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
 
+    @property
+    def is_starting(self) -> bool:
+        return not self.heartbeat[PULSE] and self.process.poll() is None
+
     def exchange(self, caller: "Caller", job: tuple[Any, ...]) -> Answer | None:
         """Have it do a job: the name of one in `worker.py`, and arguments. None if it is gone."""
         message = pickle.dumps((caller, cloudpickle.dumps(job)))
@@ -67,27 +70,3 @@ class WorkerProcess(Child):
         super().kill()
         with suppress(OSError):
             self._heartbeat_path.unlink()
-
-
-_early: list[WorkerProcess] = []
-
-
-def start_early(jobs: int | None) -> None:
-    """Start workers now, so that they load numba while this process loads its own libraries."""
-    _early.append(WorkerProcess(sys.path))
-    from joblib import cpu_count
-
-    _early.extend(WorkerProcess(sys.path) for _ in range(1, min(jobs or cpu_count(), cpu_count())))
-
-
-@atexit.register
-def _dismiss_unused() -> None:
-    while _early:
-        _early.pop().kill()
-
-
-def new_worker() -> WorkerProcess:
-    try:
-        return _early.pop()
-    except IndexError:
-        return WorkerProcess(sys.path)

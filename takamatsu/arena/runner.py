@@ -70,8 +70,10 @@ class Runner:
         # An entrant that forfeits every game before its first move is not even loaded.
         asked = self.fixtures["forfeit_at"][:, : schedule.players] > opening
         needed = np.flatnonzero(np.bincount(self.seating[asked])).tolist()
-        advance.compile_unless_busy()  # So two workers share the first compilation.
         self.players = {entrant: load(task.match.entrants[entrant]) for entrant in needed}
+        advance.compile_unless_busy()  # So the workers share a first compilation.
+        for player in reversed(self.players.values()):  # The later tend to take longer.
+            player.compile_unless_busy()
         self.wiring = [
             self.players[entrant].wiring(self.notation) if entrant in self.players else Wiring()
             for entrant in range(schedule.entrants)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from takamatsu.arena.launch import WorkerProcess, new_worker
+from takamatsu.arena.early import new_worker
+from takamatsu.arena.launch import WorkerProcess
 from takamatsu.arena.match import Failure, Failures
 from takamatsu.arena.tasks import Caller, Chunk, Strike, Task
 from takamatsu.engine.heartbeat import (

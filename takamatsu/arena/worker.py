@@ -65,6 +65,7 @@ def main(heartbeat_path: str) -> None:
     Process.stop_clock = _stop_clock
     gc.freeze()  # Collections need not look through numba's many objects again and again.
     gc.enable()
+    heartbeat[PULSE] += 1  # It has started.
     while jobs.peek(1):
         caller, job = pickle.load(jobs)
         if caller.run != run:

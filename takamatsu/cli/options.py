@@ -127,9 +127,9 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def start_workers(options: dict[str, Any]) -> None:
     """Call this before the command's own imports. After them, workers may be warm already."""
     if not options["scheduler"] and "takamatsu.arena.backends" not in sys.modules:
-        from takamatsu.arena.launch import start_early
+        from takamatsu.arena import early
 
-        start_early(options["jobs"])
+        early.start_workers(options["jobs"])
 
 
 def answer(document: Any, blocks: Iterable[Any], as_json: bool) -> None:

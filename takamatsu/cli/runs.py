@@ -1,6 +1,5 @@
 """The commands that play a run or read one."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,12 +56,10 @@ def tournament(
     With none, the quick built-ins play.
     """
     start_workers(chosen)
-    from concurrent.futures import ThreadPoolExecutor
-
+    from takamatsu.arena.early import load_meanwhile
     from takamatsu.run import tournament as runs
 
-    # pandas and matplotlib load while the workers play.
-    ThreadPoolExecutor(1).map(import_module, ["takamatsu.run.results", "takamatsu.run.outputs"])
+    load_meanwhile("takamatsu.run.results", "takamatsu.run.outputs")  # pandas and matplotlib
     out = out or new_path()
     run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **given(chosen))
     _summarise(run, as_json, csv, saved_in=out)

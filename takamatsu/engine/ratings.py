@@ -47,6 +47,15 @@ def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratin
         slot.reply, start = rows[start + choice] & MOVE_BITS, ends[game]
 
 
+@entry(_NUMBERS, _nrt=False)
+def has_nan(ratings: Array) -> bool:
+    """For the few rows of one game, NumPy's way takes four times as long."""
+    found = False
+    for row in range(len(ratings)):
+        found |= np.isnan(ratings[row])
+    return found
+
+
 @entry(_WORDS, int64, _NUMBERS, _NUMBERS, _nrt=False)
 def points_of(rows: Array, scale: int, gains: Array, rival_gains: Array) -> None:
     for row in range(len(rows)):

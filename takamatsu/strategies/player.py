@@ -54,6 +54,9 @@ class Player(ABC):
     def close(self) -> None:  # noqa: B027
         """Let go of whatever the player holds outside this process."""
 
+    def compile_unless_busy(self) -> None:  # noqa: B027
+        """Compile what `wiring` will need, unless another process is doing so."""
+
     def wiring(self, notation: Notation) -> Wiring:
         """Say how the compiled loop reaches this player, in games of these rules."""
         return Wiring()

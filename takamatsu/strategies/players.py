@@ -1,6 +1,5 @@
 """The players for the three ways to write a strategy in Python, and for the nets."""
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +8,12 @@ import numpy as np
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
 from takamatsu.engine.groups import NO_MOVE
+from takamatsu.engine.jit.compiler import Entry
 from takamatsu.engine.jit.picks import compile_pick
 from takamatsu.engine.layout import WORKSPACE, Array, fields, scratch
 from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.ratings import reply_with_best
+from takamatsu.engine.ratings import has_nan, reply_with_best
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
 from takamatsu.game.game import View
 from takamatsu.game.move import Move
@@ -103,9 +103,10 @@ class RatingPlayer(Player):
             raise IllegalMove(
                 f"rate returned {found:.80}. Return one number for each of the {rows} rows."
             )
-        if math.isnan(ratings[ratings.argmax()]):  # argmax stops at the first NaN.
+        ratings = np.ascontiguousarray(ratings, dtype=float)
+        if has_nan.call(ratings):
             raise IllegalMove("rate returned NaN. Look for a division by zero.")
-        return np.ascontiguousarray(ratings, dtype=float)
+        return ratings
 
 
 class CompiledPlayer(Player):
@@ -116,7 +117,7 @@ class CompiledPlayer(Player):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         if not blueprint.built_in:  # so that a mistake in it is a failure to load
-            _ = self._pick
+            _ = self._pick.address
 
     def choose(self, view: View) -> Move:
         notation, stream = view._seat.notation, stream_from(view.rng.getrandbits(64))
@@ -134,15 +135,18 @@ class CompiledPlayer(Player):
         if code == NO_MOVE:
             raise IllegalMove(slot.notation.explain(slot.position, code))
 
+    def compile_unless_busy(self) -> None:
+        self._pick.compile_unless_busy()
+
     def wiring(self, notation: Notation) -> Wiring:
         if "chances" in vars(kernel):  # Some plugin has asked for it, and so needs the net.
             notation.packed["net"] = notation.net.address
-        return Wiring(self._pick, self._parameters.ctypes.data, self.blueprint.built_in)
+        return Wiring(self._pick.address, self._parameters.ctypes.data, self.blueprint.built_in)
 
     @cached_property
-    def _pick(self) -> int:
+    def _pick(self) -> Entry:
         method = type(self.instance).pick
-        return compile_pick(method, self._parameters.dtype, self.blueprint.built_in).address
+        return compile_pick(method, self._parameters.dtype, self.blueprint.built_in)
 
     @cached_property
     def _parameters(self) -> Array:

@@ -102,7 +102,9 @@ class Entry:
                 cache = OwnCache if folder == cache_folder() else FunctionCache
                 self.kernel._cache = cache(self.kernel.py_func)
             # numba's cache has no lock of its own. With this one, a single worker compiles.
-            with FileLock(folder / f"{self.kernel.__name__}.lock", timeout=patience):
+            code = self.kernel.py_func.__code__
+            lock = folder / f"{Path(code.co_filename).stem:.40}.{code.co_name}.lock"
+            with FileLock(lock, timeout=patience):
                 announce_first_use()
                 try:
                     return self.kernel.compile(self.signature)

@@ -28,21 +28,25 @@ class Heuristic(BuiltIn):
             return kernel.random_move(position, rng, workspace)
         colour, opponents = kernel.colour(position), kernel.players(position) - 1
         chosen, best = 0, -1e30
+        harm_only_grows = self.caution >= 0 and self.vigilance >= 0
         for move in kernel.moves(position, workspace, 0):
-            after = kernel.after(position, move, workspace, 0)
-            worth, harm = self.boldness * kernel.count(move, colour), 0.0
-            for other in range(kernel.colours(position)):
-                if kernel.seat_of(position, other) != kernel.seat(position):
-                    care = self.caution if other == kernel.colour(after) else self.vigilance
-                    harm += care * kernel.best_gain(after, other, workspace)
+            worth, loss = self.boldness * kernel.count(move, colour), 0.0
             scorer = kernel.scorer(position, move)
             if scorer >= 0 and kernel.seat_of(position, scorer) == kernel.seat(position):
                 worth += kernel.gain(position, move)
                 worth += self.secrecy * kernel.hidden_cards(position, move)
             elif scorer >= 0:
                 ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)
-                harm += (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
-            worth += 1e-6 * kernel.uniform(rng) - harm / opponents  # Chance breaks ties.
+                loss = (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
+            luck, harm = 1e-6 * kernel.uniform(rng), 0.0  # Chance breaks ties.
+            after = kernel.after(position, move, workspace, 0)
+            for other in range(kernel.colours(position)):
+                if harm_only_grows and worth + (luck - (harm + loss) / opponents) <= best:
+                    break  # This move cannot be the best any more.
+                if kernel.seat_of(position, other) != kernel.seat(position):
+                    care = self.caution if other == kernel.colour(after) else self.vigilance
+                    harm += care * kernel.best_gain(after, other, workspace)
+            worth += luck - (harm + loss) / opponents
             if worth > best:
                 chosen, best = move, worth
         return chosen
