@@ -37,6 +37,18 @@ MISBEHAVIOUR = {
         "illegal",
         "NaN",
     ),
+    "misspells a column": (
+        "RatingStrategy",
+        LATE_RATING.format("moves.rival_gian"),
+        "error",
+        'Did you mean "rival_gain"',
+    ),
+    "changes a column": (
+        "RatingStrategy",
+        LATE_RATING.format("moves.gain[0] = 9"),
+        "error",
+        "read-only",
+    ),
     "rating dies": (
         "RatingStrategy",
         LATE_RATING.format("os._exit(1)"),

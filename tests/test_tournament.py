@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import subprocess
+import textwrap
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -239,3 +240,23 @@ def test_the_record_of_progress_stays_in_the_parent():
     with chosen.arena() as arena:
         ((task, chunk),) = arena.play([Task(match, range(4), as_parquet, tag=tag)])
     assert task.tag is tag and chunk.games == range(4)
+
+
+def test_the_worker_that_starts_last_gets_its_share_of_a_few_slow_games(two_workers):
+    waits_for_the_other = """
+        Path(f"worker-{os.getpid()}").touch()
+        while len(list(Path().glob("worker-*"))) < 2:
+            time.sleep(0.01)
+        return view.moves[0]
+    """
+    plugin(
+        "bot.py", textwrap.dedent(waits_for_the_other), "import os, time\nfrom pathlib import Path"
+    )
+    process("tournament", "bot.py", "--games", 8, "--set", "scoring.rounds=1")
+    assert len(list(Path().glob("worker-*"))) == 2
+
+
+@pytest.mark.parametrize(("caution", "moves"), [(1.39, 227968), (-1, 46576)])
+def test_heuristic_passes_over_no_move_that_the_first_release_chose(caution, moves):
+    run = takamatsu.tournament([f"heuristic({caution=})"], games=200, seed=1)
+    assert run.games.moves.sum() == moves

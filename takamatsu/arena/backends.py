@@ -60,6 +60,11 @@ class Backend(ABC):
     def size(self) -> int:
         return 1
 
+    @property
+    def full_size(self) -> int:
+        """The size once every worker that is on its way has come."""
+        return self.size
+
     @abstractmethod
     def submit(self, method: str, argument: Any) -> Future[Any]:
         """Call that method of a `Watchdog`. At most `size` tasks may be unfinished."""
@@ -105,6 +110,10 @@ class ThisMachine(Backend):
     @property
     def size(self) -> int:
         return max(1, self._wanted - workers_not_ready())
+
+    @property
+    def full_size(self) -> int:
+        return self._wanted
 
     def submit(self, method: str, argument: Any) -> Future[Any]:
         if all(job.busy for job in self.jobs):

@@ -140,8 +140,8 @@ class _Work:
 
     def keep_busy(self) -> bool:
         """Give each idle worker a chunk, and return whether any is at work."""
-        workers = self.backend.size
-        while self.waiting and len(self.running) < workers:
+        workers = self.backend.full_size
+        while self.waiting and len(self.running) < self.backend.size:
             task = self.waiting.popleft()
             size = _chunk_size(task, self._rates.get(id(task.match)), self._left / workers)
             size = -(-min(size, -(-self._total // workers)) // task.unit) * task.unit

@@ -13,8 +13,11 @@ _LONG_SECONDS = 30
 
 
 class Progress:
-    def __init__(self, total: int, unit: str = "games", forecast: bool = True) -> None:
-        self.total, self.unit, self.forecast = total, unit, forecast
+    def __init__(
+        self, total: int, unit: str = "games", forecast: bool = True, step: str = "This"
+    ) -> None:
+        """`step` names the work in the forecast, where more work follows it."""
+        self.total, self.unit, self.forecast, self.step = total, unit, forecast, step
         self.done, self.began, self.elapsed = 0, 0.0, 0.0
         self._bar: Any = None
 
@@ -59,4 +62,4 @@ class Progress:
         left = (self.total - self.done) / rate
         if self.forecast and elapsed > 5 and left > _LONG_SECONDS:
             self.forecast = False
-            log.info("This will take about %s more.", duration(left))
+            log.info("%s will take about %s more.", self.step, duration(left))

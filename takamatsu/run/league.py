@@ -21,8 +21,8 @@ from takamatsu.seeds import derive
 from takamatsu.store.league import League, read_league, run_folders, version_of, write_league
 from takamatsu.store.manifest import read_manifest
 from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.field import sort_out
-from takamatsu.strategies.lookup import MAX_ENTRANTS, resolve
+from takamatsu.strategies.field import MAX_ENTRANTS, sort_out
+from takamatsu.strategies.lookup import resolve
 
 log = logging.getLogger("takamatsu")
 

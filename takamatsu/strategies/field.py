@@ -11,6 +11,8 @@ from takamatsu.strategies.entrants import Entrant
 
 log = logging.getLogger("takamatsu")
 
+MAX_ENTRANTS = 500
+
 NO_STRATEGY = "it defines no strategy. Subclass Strategy, RatingStrategy or CompiledStrategy."
 
 
@@ -45,6 +47,6 @@ def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -
     return Field(tuple(result for result in loaded if isinstance(result, Entrant)), broken, skipped)
 
 
-@lru_cache(maxsize=500)
+@lru_cache(MAX_ENTRANTS)
 def notice_once(text: str) -> None:
     log.warning(text)

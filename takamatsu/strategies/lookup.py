@@ -16,7 +16,7 @@ from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import nearest_path
 from takamatsu.strategies.attachments import with_data, with_net, with_program
 from takamatsu.strategies.entrants import BUILT_INS, Entrant, built_in
-from takamatsu.strategies.field import notice_once
+from takamatsu.strategies.field import MAX_ENTRANTS, notice_once
 from takamatsu.strategies.misfits import passed_over_in, what_it_is
 from takamatsu.strategies.objects import from_object
 from takamatsu.strategies.sources import (
@@ -27,7 +27,6 @@ from takamatsu.strategies.sources import (
 )
 from takamatsu.strategies.spec import split_strategy
 
-MAX_ENTRANTS = 500
 PLUGIN_FOLDER = Path("strategies")
 
 StrategySource = Any

@@ -95,6 +95,8 @@ class JointRebalance(Rebalance):
     def run(self, lab: Lab, folder: Path) -> Outcome:
         self.games, base = self.file.games or _GAMES, self.design.base.rules
         search = _JointSearch(lab, self.design, self.repairs, self.games)
+        if self.repairs.fits_head_starts:
+            log.info("Searching first. Fitting head starts follows, and may take longer than that.")
         best = search.best(self.file.trials or _TRIALS)
         changes = {dotted(key): value for key, value in self.repairs.changes(best).items()}
         count = changes_in(best)

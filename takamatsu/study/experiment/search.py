@@ -35,7 +35,7 @@ class Search:
 
     def run(self, trials: int) -> Repair:
         proposals = self.repairs.simple()
-        with Progress(trials, "candidates") as progress:
+        with Progress(trials, "candidates", step="The search") as progress:
             while generation := self._next(proposals, min(self.generation, trials - self.tried)):
                 self.finalists = sorted(self.finalists + race(generation, self._losses))
                 self.tried += len(generation)
