@@ -37,8 +37,9 @@ def rules_of_thumb():
     rates = rates[["estimate", "low", "high"]]
     yield Heading("Rules of thumb")
     yield Text(
-        "Each is priced by making neural break it, and nothing else, in a tournament against "
-        f"neural. Breaking none, it wins {share(*rates.loc[0])}. The costliest come first."
+        "neural is a strong computer player. Each rule is priced by making it break that rule, and "
+        f"nothing else, at a table of three that do not. "
+        f"Breaking none, it wins {share(*rates.loc[0])}. The costliest come first."
     )
     order = rates.drop(0).sort_values("estimate").index
     doubt = (rates.high >= rates.low[0]).map({True: ", which is no sure loss", False: ""})

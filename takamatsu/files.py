@@ -22,6 +22,8 @@ _LOOK_ALIKES = {
     "[\u2212\u2013\uff01-\uff5e]": "Retype the wide or typographic signs as plain ASCII.",
     r"""^[^"'=#]*([^ -~\t]|\w +\w)[^"'=#]*(=|\]$)""": "Put names with accents or spaces in quotes.",
     r'"[^"]*\\': "Write a path with / or in 'single quotes'.",
+    r'=\s*\[[^#]*(\d +-?\d|" +")': "Put a comma between the entries of that list.",
+    r"^[\w. -]+=\s*(?!(?i:true|false)\b)[A-Za-z][\w./-]*\s*$": "Put the text after = in quotes.",
 }
 
 
@@ -80,7 +82,7 @@ def _parse(path: Path, language: str, loads: Callable[[str], Any], text: str) ->
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else ""
         fixes = (fix for signs, fix in _LOOK_ALIKES.items() if re.search(signs, line[:1000]))
-        fix = next(fixes, f"Correct {quoted(line.strip()) if line else 'it'}.")
+        fix = next(fixes, f"Correct the line {quoted(line.strip())}." if line else "Correct it.")
         raise InputError(f"{path}: is not valid {language}: {error}. {fix}") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: holds {quoted(document)}. It should be one object in braces.")

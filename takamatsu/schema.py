@@ -141,6 +141,8 @@ def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]
         return key + mistake.key, mistake.problem
     if kind == "missing":
         return key, "is missing. Add it."
+    if kind == "extra_forbidden" and len(key) > 1 and key[-1] in model.model_fields:
+        return key, f"is not a known key. {key[-1]} belongs at the top, above the first [section]."
     if kind == "extra_forbidden":
         return key, f"is not a known key. {suggest(key[-1], fields_at(model, key[:-1]))}"
     if kind == "literal_error":

@@ -173,7 +173,7 @@ def test_versus_gives_differences_and_the_style_that_none_can_invade():
     assert report.uninvadable == [{"players": 4, "strategy": "greedy"}] and not report.ladder
     assert len(report.versus_findings) == 4 and report.versus_findings != report.findings
     page = Path("r.html").read_text(encoding="utf-8")
-    assert "Under standard the same checks" in page and "are a reconstruction" in page
+    assert "Is it fairer than standard?" in page and "are a reconstruction" in page
 
 
 def test_an_unfair_finding_comes_with_an_experiment_that_runs():
@@ -190,6 +190,16 @@ def test_points_are_traced_to_their_home_and_their_mover():
     table = cause_table(tally_causes(play, groups), play.field.rules.colours)
     assert table.loc["blue"].tolist() == [3, 2, 4, 1, 1 / 3]
     assert table.loc["red"].tolist() == [0, 7, 3, 4, 0]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "answer"), [(0, 6, "Yes."), (6, 0, "No."), (0, 0, "The games cannot tell")]
+)
+def test_versus_says_whether_a_change_helped(ours, theirs, answer):
+    other = write("old.toml", f'extends = "standard"\nscoring.start = [{theirs}]')
+    words = "--set", f"scoring.start=[{ours}]", "--versus", other, "--games", 1500, "--seed", 1
+    shown = " ".join(sim("balance", "greedy", "--players", 3, *words).stdout.split())
+    assert f"Is it fairer than old? {answer}" in shown
 
 
 def test_a_planted_cause_is_named_on_the_first_screen():

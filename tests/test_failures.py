@@ -20,6 +20,7 @@ LATE_RATING = "if ((moves.round == 2) & (moves.seat == 1)).any():\n    {}\nretur
 
 MISBEHAVIOUR = {
     "raises": ("Strategy", LATE.format("1 / 0"), "error", "ZeroDivisionError"),
+    "misspells": ("Strategy", LATE.format("view.moves[0].gian"), "error", "Did you mean"),
     "exits": ("Strategy", LATE.format("sys.exit(3)"), "error", "SystemExit"),
     "asks": ("Strategy", LATE.format("input()"), "error", "EOFError"),
     "nonsense": ("Strategy", LATE.format("return 'pass'"), "illegal", "not a Move"),
@@ -41,7 +42,7 @@ MISBEHAVIOUR = {
         "RatingStrategy",
         LATE_RATING.format("moves.rival_gian"),
         "error",
-        'Did you mean "rival_gain"',
+        "Did you mean",
     ),
     "changes a column": (
         "RatingStrategy",

@@ -1,5 +1,6 @@
 """Warnings about a board, mistakes in house rules, and repairs for several counts."""
 
+import pandas as pd
 import pytest
 from helpers import PROJECT, sim, sim_json, write
 
@@ -73,3 +74,18 @@ def test_one_repair_serves_several_counts_and_keeps_homes_on_their_rings():
     )
     assert [home[:5] for home in load_rules("fix/rules.toml").homes["red"]] == ["outer", "inner"]
     assert len({row["setting"] for row in result["results"]}) == 4
+
+
+def test_a_later_change_holds_for_the_counts_that_had_their_own_value():
+    own = "[with.4.scoring]\ntarget = 25\nhead_start = {red = 2, yellow = 2}"
+    parent = write("parent.toml", f'extends = "standard"\n{own}')
+    child = write("child.toml", 'extends = "parent.toml"\nscoring.head_start.yellow = 9')
+    for rules in (load_rules(child), load_rules(parent, {"scoring.head_start.yellow": 9})):
+        scoring = rules.for_players(4).scoring
+        assert (scoring.target, scoring.head_start) == (25, {"red": 2, "yellow": 9})
+    both = load_rules(parent, {"with.4.scoring.target": 30, "scoring.target": 10})
+    assert [both.for_players(players).scoring.target for players in (3, 4)] == [10, 30]
+    sweep = 'kind = "sweep"\nrules = "parent.toml"\ngames = 200\nvary.scoring.target = [5, 30]'
+    sim("experiment", write("sweep.toml", f'{sweep}\nmeasures = ["mean_rounds"]'), "--out", "out")
+    short, long = pd.read_csv("out/results.csv").estimate
+    assert long > 3 * short

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 import subprocess
 import urllib.request
@@ -59,7 +60,7 @@ def move_by_clicks(page):
         page.wait_for_selector("#ways[aria-busy=false]")
         if page.is_enabled("#confirm"):
             break
-        assert "(rule " in page.inner_text(".forbidden")
+        assert re.match("Not allowed: .*samurai", page.inner_text(".forbidden"))
         page.locator("#group button").nth((trial & -trial).bit_length() - 1).click()
     page.click("#confirm")
     return next_turn(page, turn)
@@ -184,3 +185,22 @@ def test_while_an_opponent_thinks_the_page_answers_and_then_says_so(browser):
         write("go", "")
         next_turn(page)
         assert page.is_hidden("#trouble")
+
+
+def test_the_command_that_is_printed_at_the_end_goes_on_with_the_game():
+    sim("play", "greedy", "--out", "game.json", stdin="1\nq\n")
+    onward, moves = "takamatsu-sim play greedy --web --start game.json", []
+    for _ in range(2):
+        words = [*COMMAND, *shlex.split(onward)[1:], "--no-browser"]
+        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
+            address = next(url[0] for line in server.stderr if (url := re.search(r"http\S+", line)))
+            moves.append(json.load(urllib.request.urlopen(f"{address}state"))["game"]["moves"])
+            server.send_signal(signal.SIGINT)
+            (onward,) = re.findall("To go on: (.*)", server.stderr.read())
+    assert moves == [4, 4]
+
+
+@pytest.mark.parametrize(("rounds", "limit"), [("none", []), (7, ["at most 7 rounds"])])
+def test_the_rules_name_a_last_round_only_if_there_is_one(rounds, limit):
+    shown = sim("play", "greedy", "--set", f"scoring.rounds={rounds}", stdin="r\nq\n").output
+    assert "Goal: " in shown and re.findall(r"at most \w+ rounds", shown)[:1] == limit

@@ -1,6 +1,7 @@
 """A game in the terminal."""
 
 import sys
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 from takamatsu.errors import InputError, command, one_line, printable
 from takamatsu.game.move import Move
 from takamatsu.game.view import View
-from takamatsu.render.play import corridors, ending, takes
+from takamatsu.render.play import corridors, ending, how_to_play, takes
 from takamatsu.render.words import listed
 from takamatsu.rules import notice
 from takamatsu.rules.settings import as_setting
@@ -57,7 +58,9 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
     lines = {move: f"{number:>3}. {_with_cards(move, view)}" for number, move in moves.items()}
     _say("\n".join(lines.values()))
     while True:
-        prompt = f"Your move (1 to {len(moves)}, h for a hint, u to undo, q to quit): "
+        prompt = (
+            f"Your move (1 to {len(moves)}, h for a hint, r for the rules, u to undo, q to quit): "
+        )
         click.echo(prompt, nl=False)
         reply = (sys.stdin.readline() or "q").strip().lower()
         if reply in ("q", "quit"):
@@ -65,9 +68,12 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
         if reply in moves:
             table.play(moves[reply])
             return True
-        if reply in ("h", "hint", "?"):
+        if reply in ("h", "hint"):
             for move, chance in table.hints().items():
                 _say(f"Hint: {lines[move].lstrip()}, with a {chance:.0%} chance to win")
+        elif reply in ("r", "rules", "?", "help"):
+            for heading, text in how_to_play(view.rules).items():
+                _say(textwrap.fill(f"{heading}: {text}", 100, subsequent_indent="  "))
         elif reply in ("u", "undo"):
             try:
                 table.go_back()
@@ -75,4 +81,4 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
             except InputError as error:
                 _say(error)
         else:
-            _say("That is not a choice. Type the number before a move, or h, u or q.")
+            _say("That is not a choice. Type the number before a move, or h, r, u or q.")

@@ -56,8 +56,8 @@ def _say_where(evening: "Evening", strategies: tuple[str, ...], web: bool) -> No
         if table.game.is_over:
             log.info("Saved the record. To review it: %s", command_line("review", out))
         else:
-            words = *strategies, *["--web"] * web
-            log.info("Saved the record. To go on: %s", command_line("play", *words, start=out))
+            onward = command_line("play", *strategies, web=web, start=out)
+            log.info("Saved the record. To go on: %s", onward)
 
 
 COMMANDS = [play]

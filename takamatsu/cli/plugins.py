@@ -42,11 +42,14 @@ def new(name: str, kind: str) -> None:
     A program is in JavaScript, as NAME.js, unless NAME ends in .py.
     """
     from takamatsu.strategies.catalogue import new_plugin
+    from takamatsu.strategies.entrants import BUILT_INS
     from takamatsu.strategies.misfits import how_to_enter
 
     path = new_plugin(name, kind)
     advice = how_to_enter(path) if kind == "program" else f"try: {command_line('check', path.stem)}"
     log.info("Wrote %s. Now %s", path, advice)
+    if kind != "program" and path.stem in BUILT_INS:
+        log.warning("In this folder it hides the built-in %s. Rename it to play both.", path.stem)
 
 
 @command(
@@ -90,7 +93,10 @@ def check(
         f"{sum(report['ok'] for report in result.strategies)} of {len(result.strategies)} passed"
     )
     skipped = f", and {len(result.skipped)} skipped" if result.skipped else ""
-    log.info("%s%s, with seed %s. %s", passed, skipped, chosen.seed, notice(ruleset))
+    has_figures = any(report["ok"] for report in result.strategies)
+    log.info("%s%s, with seed %s. %s", passed, skipped, chosen.seed, notice(ruleset) * has_figures)
+    if result.ok and len(result.strategies) == len(strategies) == 1:
+        log.info("Now try: %s", command_line("compare", *strategies, "greedy"))
     answer(plain(vars(result)), (), as_json)
     sys.exit(0 if result.ok else 1)
 

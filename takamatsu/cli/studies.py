@@ -62,13 +62,15 @@ def compare(a: str, b: str, as_json: bool, csv: Path | None, **chosen: Any) -> N
     options.failures,
     options.workers,
     example=(
-        "balance --out report.html\nbalance greedy --rules new.toml --versus standard --out new.md"
+        "balance greedy --players 4\nbalance --out report.html\n"
+        "balance greedy --rules new.toml --versus standard --out new.md"
     ),
 )
 def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **chosen: Any) -> None:
     """Find out whether a ruleset is fair, and write a report.
 
-    Naming strategies replaces casual, greedy, lookahead and neural, and leaves out the ladder.
+    The default takes some minutes. Its styles are "casual=greedy(noise=0.3)", greedy, lookahead
+    and neural. Naming strategies replaces them, and leaves out the ladder.
     """
     from takamatsu.render.data import write_records
     from takamatsu.render.findings import all_checks

@@ -57,7 +57,7 @@ def _sources(report: BalanceReport, players: int) -> Iterator[Block]:
         "Second home",
         "By its own moves",
         "By others'",
-        "Shares its room",
+        "With another colour",
     ]
     keys = "first_home", "second_home", "own_moves", "others_moves"
     rows = [

@@ -1,13 +1,18 @@
 """One picture of every colour and seat, by player count and style."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from takamatsu.analysis.results import Finding
-from takamatsu.render.charts import GREY, labels
+from takamatsu.render.charts import GREY, label, labels
 from takamatsu.render.floor_plan import inks, marks
 from takamatsu.rules import Rules
+
+_STAGGER = 0.36  # of a row, so that no mark hides its neighbour
 
 
 def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: float) -> Axes:
@@ -22,38 +27,34 @@ def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: flo
         panel.axvspan(-100 * tolerance, 100 * tolerance, color="#e8e8e8", zorder=0)
         for check in (check for check in checks if check["topic"] == topic):
             fair, y = 1 / check["players"], heights[check["players"], check["strategy"]]
-            for layer, rate in enumerate(check["rates"], 2):
-                name, x = rate["name"], 100 * (rate["estimate"] - fair)
+            places = [100 * (rate["estimate"] - fair) for rate in check["rates"]]
+            for rate, x in zip(check["rates"], places):
+                name, step = rate["name"], sorted(places).index(x) % 2 - 0.5
                 paint, mark = (
                     (paints[name], letters[name]) if topic == "colour" else (GREY, name[0])
                 )
-                alpha = 0.35 if rate["low"] <= fair <= rate["high"] else 1.0
-                panel.scatter(
-                    x,
-                    y,
-                    s=95,
-                    color=paint,
-                    alpha=alpha,
-                    edgecolors="white",
-                    linewidths=0.5,
-                    zorder=layer,
-                )
-                panel.text(
-                    x,
-                    y,
-                    labels([mark])[0],
-                    ha="center",
-                    va="center_baseline",
-                    fontsize=6.5,
-                    zorder=layer + 0.5,
-                    color="white",
-                    fontweight="bold",
-                )
+                is_sure = not rate["low"] <= fair <= rate["high"]
+                _mark(panel, x, y + _STAGGER * step, paint, mark, is_sure)
         panel.set_yticks([*heights.values()], names if left == 0 else [""] * len(names))
         panel.set_ylim(max(heights.values()) + 0.7, -0.7)
         panel.set_title(f"{topic.title()}s", loc="left", fontsize=10, fontweight="bold")
         panel.xaxis.set_major_formatter(lambda x, _: f"{x:+g}" if x else "0")
         panel.tick_params(labelsize=8, length=0)
+        panel.set_xlabel("points of win rate", color=GREY, fontsize=8)
         panel.margins(x=0.08)
         panel.spines[["top", "right", "left"]].set_visible(False)
+    key = labels([f"{letters[colour]} {colour}" for colour in rules.colours], 12)
+    dots = [Line2D([], [], marker="o", linestyle="", color=paints[c]) for c in rules.colours]
+    below = ax.transAxes + ScaledTranslation(0, -0.35, ax.figure.dpi_scale_trans)
+    ax.legend(
+        dots, key, loc="upper center", bbox_to_anchor=(0.45, 0), bbox_transform=below, ncols=5,
+        fontsize=8, frameon=False, handletextpad=0, columnspacing=0.6,
+    )  # fmt: skip
     return ax
+
+
+def _mark(panel: Axes, x: float, y: float, paint: str, letter: str, is_sure: bool) -> None:
+    layer, alpha = 2 + len(panel.texts), 1.0 if is_sure else 0.35
+    panel.scatter(x, y, s=85, color=paint, alpha=alpha, edgecolors="white", lw=0.5, zorder=layer)
+    font: dict[str, Any] = {"fontsize": 6.5, "fontweight": "bold", "color": "white"}
+    panel.text(x, y, label(letter), ha="center", va="center_baseline", zorder=layer + 0.5, **font)

@@ -109,6 +109,13 @@ def joint_conclusion(
     effects = [f"{style} from {w.before:.1f} to {w.after:.1f}" for style, w in worst.iterrows()]
     losers = [*worst.index[worst.after > worst.before]]
     trade = f" That is a trade-off: {listed(losers)} pays for it." * (0 < len(losers) < len(worst))
+    was = biases[biases.rules == "before"].set_index(["setting", "measure"]).high
+    worse = [
+        f"{row.measure.removesuffix('_bias')}s with {row.setting}"
+        for row in after.itertuples()
+        if row.estimate > was[row.setting, row.measure]
+    ]
+    trade += f" It makes {listed(worse)} less fair." * bool(worse)
     yield Heading("Conclusion")
     yield Text(opening)
     yield Text(

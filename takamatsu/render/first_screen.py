@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from takamatsu.rules import Rules, as_toml
 _MOST_FINDINGS = 5
 _LONG = 40  # rounds: about twice the standard game
 _STALL = 8  # rounds
+_NOTABLY_SHARED = 0.03  # of a colour's moves, more or fewer than the others'
 
 
 class _Off(NamedTuple):
@@ -42,12 +44,8 @@ def first_screen(report: BalanceReport, rules: Rules | None = None) -> Iterator[
         f"out {verdict_counts(findings)}. Fair means that every win rate is within "
         f"{100 * report.tolerance:g} in 100 of an equal share. {report.notice}".strip()
     )
-    if others := report.versus_findings:
-        ours, theirs = (100 * max(f["size"] for f in some) for some in (findings, others))
-        yield Text(
-            f"Under {report.versus} the same checks came out {verdict_counts(others)}. The largest "
-            f"bias found is {theirs:.1f} points there, and {ours:.1f} here."
-        )
+    if report.versus_findings:
+        yield Text(_against_the_other(report))
     yield from (Text(text, tag="warning") for text in report.warnings[:3])
     merged = _merged(report)
     for offs in merged[:_MOST_FINDINGS]:
@@ -57,9 +55,35 @@ def first_screen(report: BalanceReport, rules: Rules | None = None) -> Iterator[
     yield from map(Text, filter(None, [_with_skill(report), *_pace(report), _net(report)]))
     if report.forfeits:
         yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
-    yield from _remedies(report)
     if rules and any(finding["rates"] for finding in findings):
         yield _picture(report, rules)
+    yield from _remedies(report)
+
+
+def _against_the_other(report: BalanceReport) -> str:
+    """A check is surely fairer if the most that its bias can be is below the other's least."""
+    others, where = report.versus_findings, itemgetter("players", "strategy", "topic")
+    ranges = {where(other): _bias_range(other) for other in others}
+    pairs = [(_bias_range(finding), ranges[where(finding)]) for finding in report.findings]
+    fairer = sum(most < least for (_, most), (least, _) in pairs)
+    worse = sum(most < least for (least, _), (_, most) in pairs)
+    answer = "The games cannot tell yet; more --games would."
+    if fairer or worse:
+        opening = "Partly." if fairer and worse else "Yes." if fairer else "No."
+        answer = f"{opening} Of the checks, {fairer} surely got fairer, and {worse} less fair."
+    ours, theirs = (100 * max(f["size"] for f in some) for some in (report.findings, others))
+    return (
+        f"Is it fairer than {report.versus}? {answer} There they came out "
+        f"{verdict_counts(others)}. The largest bias found is {theirs:.1f} points there, and "
+        f"{ours:.1f} here."
+    )
+
+
+def _bias_range(finding: Finding) -> tuple[float, float]:
+    """Return the least and the most that a check's largest bias can be, by its intervals."""
+    fair = 1 / finding["players"]
+    ends = [(rate["low"] - fair, rate["high"] - fair) for rate in finding["rates"]] or [(-1, 1)]
+    return max(max(low, -high, 0) for low, high in ends), max(max(-low, high) for low, high in ends)
 
 
 def _merged(report: BalanceReport) -> list[list[_Off]]:
@@ -87,8 +111,8 @@ def _claim(offs: Sequence[_Off], report: BalanceReport) -> str:
     )
     return (
         f"{who} wins too {'often' if offs[0].size > 0 else 'seldom'}, with {counts} players under "
-        f"{play} play. At worst it wins {figure(rate, 'share')}, among "
-        f"{NUMBERS[finding['players']]} {finding['strategy']} players."
+        f"{play} play. Among {NUMBERS[finding['players']]} {finding['strategy']} players it wins "
+        f"{figure(rate, 'share')}, where {1 / finding['players']:.1%} is fair."
     )
 
 
@@ -103,16 +127,24 @@ def _why(off: _Off, report: BalanceReport) -> str:
     total = more["first_home"] + more["second_home"]
     if total * off.size <= 0:
         return ""
-    place = int(more["second_home"] * total > more["first_home"] * total)
-    which = ("first", "second")[place]
-    home = f"its home in {report.homes[name][place]}"
-    whose = max(("own_moves", "others_moves"), key=lambda key: more[key] * total)
-    movers = "its own" if whose == "own_moves" else "opponents’"
-    return (
-        f"It scores {total:+.1f} a game against the rest: {more[f'{which}_home']:+.1f} at {home}, "
-        f"and {more[whose]:+.1f} by {movers} moves. It "
-        f"shares its room in {own[0]['shared']:.0%} of its moves, and they in "
+    homes = zip(("first_home", "second_home"), report.homes[name])
+    by_home = [(more[key], f"at its home in {home}") for key, home in homes]
+    by_mover = [
+        (more["own_moves"], "by its own moves"),
+        (more["others_moves"], "by opponents’ moves"),
+    ]
+
+    def split(parts: list[tuple[float, str]]) -> str:
+        ranked = sorted(parts, key=lambda part: -part[0] * total)
+        return " and ".join(f"{points:+z.1f} {source}" for points, source in ranked)
+
+    sharing = (
+        f" It takes another colour along in {own[0]['shared']:.0%} of its moves, and the others in "
         f"{own[0]['shared'] - more['shared']:.0%}."
+    )
+    return (
+        f"Its score in a game is {total:+.1f} against the other colours’: {split(by_home)}; or "
+        f"{split(by_mover)}.{sharing * (abs(more['shared']) >= _NOTABLY_SHARED)}"
     )
 
 
@@ -178,14 +210,19 @@ def _remedies(report: BalanceReport) -> Iterator[Block]:
     rows, helpful = [], dict[str, Row]()
     for players in dict.fromkeys(row["players"] for row in report.remedies):
         first, *_ = effects = select(report.remedies, players=players)
+        if not first["scoring"]:
+            rows.append([str(players), "none found", ""])
+            continue
         effect = "; ".join(
-            f"{r['strategy']} {100 * r['before']:.1f} to {100 * r['estimate']:.1f}"
-            for r in effects
-            if first["helps"]
+            f"{r['strategy']} {100 * r['before']:.1f} → {100 * r['estimate']:.1f}" for r in effects
         )
-        rows.append([str(players), _in_words(first["scoring"]) if effect else "none helps", effect])
-        helpful |= {str(players): {"scoring": _compact(first["scoring"])}} if effect else {}
-    yield Table(["Players", "Starting points", "Worst bias, on fresh games"], rows, names=3)
+        doubt = "" if first["helps"] else " (not confirmed)"
+        rows.append([str(players), _in_words(first["scoring"]), effect + doubt])
+        helpful |= {} if doubt else {str(players): {"scoring": _compact(first["scoring"])}}
+    header = ["Players", "Head starts in score", "Worst bias in win rate, on fresh games"]
+    yield Table(header, rows, names=3)
+    if len(helpful) < len(rows):
+        yield Text("Where none is confirmed, head starts may still help: few games hide a gain.")
     if helpful:
         yield Code(as_toml({"with": helpful}), "These as lines for the ruleset")
     advice = command("experiment", "rebalance.toml", out="rebalanced")
@@ -215,13 +252,13 @@ def _picture(report: BalanceReport, rules: Rules) -> Chart:
         report.findings, key=lambda f: (f["players"], styles_of(report).index(f["strategy"]))
     )
     reading = (
-        "How far each win rate is from an equal share, in points. The grey band is fair, and a "
-        "pale mark is one that chance could explain."
+        "How far each win rate is from an equal share, as the rules stand. The grey band is fair, "
+        "and a pale mark is one that chance could explain."
     )
     draw = partial(bias_chart, checks=checks, rules=rules, tolerance=report.tolerance)
     return Chart(
         "fairness",
         reading,
         draw,
-        0.9 + 0.115 * len(checks) + 0.2 * len({f["players"] for f in checks}),
+        1.3 + 0.125 * len(checks) + 0.2 * len({f["players"] for f in checks}),
     )

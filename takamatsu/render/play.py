@@ -30,6 +30,34 @@ def corridors(rules: Rules) -> str:
     return "\n  ".join(["Exits:", *chains, *steps])
 
 
+def how_to_play(rules: Rules) -> dict[str, str]:
+    """Return the rules for someone who has never played, by their headings."""
+    floor, hidden = rules.scoring.floor, rules.cards.hidden
+    lowest = "" if floor == "none" else f", but not below {floor}"
+    secret = (
+        f" A hidden card is worth {min(hidden):+} to {max(hidden):+}. Only its owner sees it, and "
+        "it counts in the final score."
+        if hidden
+        else ""
+    )
+    return {
+        "Goal": "Score the most points, by bringing your samurai to the two homes of your colour.",
+        "Pick a group": "It comes from one room, and has at least one samurai of yours.",
+        "Escort": (
+            "If opposing samurai are in that room, at least one must come along. Of three or more "
+            "samurai in a room, at least one must stay."
+        ),
+        "Walk": "The group goes along the arrows, one room for each of its samurai, by any fork.",
+        "Come home": (
+            "Each samurai that ends its walk in a home of its colour takes the next card of the "
+            "row, whoever moved it."
+        ),
+        "Cards": f"An open card moves that colour's score marker, even backwards{lowest}.{secret}",
+        "The end": ending(rules),
+        "Two players": "Each has two colours, and must move an opposing samurai when possible.",
+    }
+
+
 def ending(rules: Rules) -> str:
     scoring = rules.scoring
     reached = f"a marker reaches {scoring.target}"
@@ -39,5 +67,5 @@ def ending(rules: Rules) -> str:
         if scoring.finish == "at-once"
         else f"The round in which {reached} is the last"
     )
-    latest = f" There are at most {scoring.rounds} rounds." if scoring.rounds else ""
+    latest = "" if scoring.rounds == "none" else f" There are at most {scoring.rounds} rounds."
     return f"{text}, and the top score wins.{latest}"

@@ -100,7 +100,7 @@ def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
         return {"heading": one_line(heading), "items": items}
 
     def in_short(move: Mapping[str, Any]) -> str:
-        loss = f"{100 * move['loss']:.0f} points"
+        loss = words.win_chance(move["loss"])
         return f"Move {move['move']}: {move['label']}, {loss}. {move['reason']}"
 
     yield section(

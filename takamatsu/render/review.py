@@ -38,10 +38,15 @@ def _line_text(line: Sequence[Ply]) -> str:
 
 def reason(judgement: Judgement, difference: Difference) -> str:
     best, ply = f"Moving {step_text(judgement['best'])}", difference.ply
+    first = judgement["best_line"][0]
+    if first["is_own"] and first["points"] > 0 and first is not ply:
+        best += f", which takes {cards_text(first['cards'])},"
     if ply is None:
         then, otherwise = (
             _line_text(line[1:4]) for line in (judgement["line"], judgement["best_line"])
         )
+        if then == otherwise:
+            return f"{best} leaves a better position, though it does not show within a round."
         return (
             f"{best} leaves a better position."
             + f" After the move played: {then}." * bool(then)
@@ -73,10 +78,15 @@ def seat_name(review: GameReview, seat: int) -> str:
     return f"{'+'.join(review.colours[seat :: len(review.names)])} ({review.names[seat]})"
 
 
+def win_chance(loss: float) -> str:
+    """Plain "points" would be read as those of the score."""
+    return f"{100 * loss:.0f} points of win chance"
+
+
 def verdict(move: ReviewedMove) -> str:
     """What the review says of one move, after the move itself."""
     if move["label"]:
-        return f"It loses {100 * move['loss']:.0f} points. {move['reason']}"
+        return f"It loses {win_chance(move['loss'])}. {move['reason']}"
     if move["choices"] == 1:
         return "It was the only move."
     if move["best"] == move["played"]:
@@ -170,7 +180,7 @@ def run_review(review: RunReview) -> Iterator[Block]:
             yield Text(f"What costs it most: {'; '.join(habits)}.")
         for row in worst.itertuples():
             yield Text(
-                f"Game {row.game}, move {row.move} loses {100 * row.loss:.0f} points. {row.reason}",
+                f"Game {row.game}, move {row.move} loses {win_chance(row.loss)}. {row.reason}",
                 tag=row.label,
             )
             yield from [Code(f"  {row.command}")] if row.command else []

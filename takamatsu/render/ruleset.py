@@ -11,12 +11,13 @@ from takamatsu.rules.warnings import Slip
 def what_was_read(rules: Rules) -> str:
     forks = sum(len(set(exits)) > 1 for exits in rules.exits.values())
     cards = rules.cards.open + rules.cards.hidden
+    counts = [*map(str, sorted(getattr(rules, "with")))]
     return (
         f"Read {counted(len(rules.rooms), 'room')} with {counted(forks, 'fork')}, "
         f"{len(rules.colours)} colours, and {counted(len(cards), 'card')} from {min(cards)} to "
         f"{max(cards)}, {len(rules.cards.hidden)} of them hidden. The target is "
         f"{rules.scoring.target}."
-    )
+    ) + f" Some keys differ with {listed(counts)} players." * bool(counts)
 
 
 def _rooms(rooms: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from takamatsu.render.words import counted, listed, moment, points, share
 FIXES = {
     "load": "Fix what the message says; the file must import cleanly and define one strategy.",
     "error": "Fix the line in the traceback.",
-    "illegal": "Give one of the moves that you were offered.",
+    "illegal": "Keep to the moves on offer, and return what the method is meant to.",
     "crash": "Look for os._exit, a crashing library, or a use of too much memory.",
     "timeout": "Look for an endless loop, or raise --move-timeout.",
     "state": (
@@ -50,8 +50,9 @@ def comparison(result: Comparison) -> Iterator[Block]:
     if against := result.against:
         setting = f"In the same seats among {against}, its win rate differs from that of {b}"
     yield Text(
-        f"{setting} by {points(**result.advantage)} points. The interval is a {level:g}% one, "
-        "and allows for stopping as soon as the data could tell."
+        f"{setting} by {points(**result.advantage)} points. The interval is a {level:.15g}% one, "
+        "and allows for stopping as soon as the data could tell. So the size is rough, and a "
+        "tournament measures it better."
     )
     if result.forfeits_of_a or result.forfeits_of_b:
         yield Text(f"A forfeit counts as a loss, and {failures} of the games.")

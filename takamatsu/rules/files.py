@@ -58,7 +58,7 @@ def _change_layers(changes: Mapping[str, Any], place: str) -> list[Layer]:
     for _, layer in layers:
         for key in layer.keys() & {"extends", "replace"}:
             raise InputError(f"{place}: {key} works only in a file. Put it in the --rules file.")
-    return layers
+    return sorted(layers, key=lambda layer: "with" in layer[1])  # as they would hold in one file
 
 
 def _nest(place: str, key: tuple[str, ...], value: Any) -> Document:
@@ -111,6 +111,8 @@ def _build(layers: list[Layer]) -> Rules:
             if layer.get("format", 1) == 1:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
                 raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
+        if isinstance(by_count := document.get("with"), dict):  # Else it would hide the change.
+            document["with"] = _without(by_count, dict.fromkeys(by_count, layer))
         document = merge(document, layer)
     required = (key for key, field in Rules.model_fields.items() if field.is_required())
     missing = [key for key in required if key not in document]
@@ -118,6 +120,17 @@ def _build(layers: list[Layer]) -> Rules:
         fix = 'Add what is missing, or start the file with extends = "standard".'
         raise InputError(f"{_culprit(layers, ())}: has no {', '.join(missing)}. {fix}")
     return validate(Rules, document, lambda key: _culprit(layers, key))
+
+
+def _without(table: Document, changes: Document) -> Document:
+    """Return `table` less the keys to which `changes` gives a value, and less emptied tables."""
+    kept = {}
+    for key, value in table.items():
+        if key not in changes:
+            kept[key] = value
+        elif isinstance(value, dict) and isinstance(changes[key], dict):
+            kept |= {key: rest} if (rest := _without(value, changes[key])) else {}
+    return kept
 
 
 def _all_keys() -> list[str]:

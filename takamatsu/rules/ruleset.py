@@ -183,8 +183,9 @@ class Rules(_WithCounts):  # type: ignore[misc]
     def _check_palace(self) -> Self:
         if len(self.exits) > MAX_ROOMS:
             raise Mistake(("exits",), f"has {len(self.exits)} rooms. Give at most {MAX_ROOMS}.")
+        fix = " A new room needs a line of its own under [exits]."
         for room, exits in self.exits.items():
-            check_names(("exits", room), "leads to", exits, "room", self.rooms)
+            check_names(("exits", room), "leads to", exits, "room", self.rooms, fix)
         check_names(("steps",), "names", self.steps, "room", self.rooms)
         check_names(("layout",), "names", self.layout, "room", self.rooms)
         for area, rooms in self.areas.items():
@@ -195,7 +196,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
             for home in homes:
                 if home in owners:
                     problem = f"names {quoted(home)}, already a home of {quoted(owners[home])}."
-                    raise Mistake(("homes", colour), f"{problem} Give it a room of its own.")
+                    raise Mistake(("homes", colour), f"{problem} Move one of the two homes.")
                 owners[home] = colour
         return self
 

@@ -102,5 +102,6 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
     except (KeyboardInterrupt, RunError, InputError) as error:
         failed = isinstance(error, StrategyError)
         how = f" with forfeits: {onward(on_error='forfeit')}" if failed else f": {onward()}"
-        error.add_note(f"What was played is saved. To go on{how}")
+        fixed = "Once the strategy is fixed, start afresh. " * failed
+        error.add_note(f"{fixed}What was played is saved. To go on{how}")
         raise

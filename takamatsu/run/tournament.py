@@ -191,8 +191,9 @@ def _announce(manifest: Manifest, match: Match) -> None:
 def _check_unused(folder: Path) -> None:
     if is_begun(folder / "manifest.json"):
         raise InputError(
-            f"{folder}: already holds a run, which is never overwritten. Name another folder, or "
-            f"continue it: {command('resume', folder)}"
+            f"{folder}: already holds a run, which is never overwritten. Name another folder, as "
+            "you must to play an edited strategy, or continue it: "
+            f"{command('resume', folder)}"
         )
 
 

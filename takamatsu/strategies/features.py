@@ -1,7 +1,7 @@
 """The table of moves that a `RatingStrategy` rates."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from takamatsu.engine import groups
 from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import FACE_DOWN, Array, scratch
 from takamatsu.engine.ratings import gains_left, points_of
-from takamatsu.errors import suggest
 from takamatsu.game.batch import LegalMoves
 from takamatsu.game.notation import Notation
 
@@ -51,6 +50,9 @@ class Features:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def __getitem__(self, key: object) -> NoReturn:
+        raise TypeError("moves holds columns: write moves.gain, an array with a row for each move")
 
     @column
     def game(self) -> Array:
@@ -160,8 +162,3 @@ class Features:
         gains = np.empty(len(self), np.int64)
         gains_left.call(self._positions, self.game, self._rows, own, gains, scratch.workspace)
         return gains / self._notation.scale
-
-
-def no_such_column(name: str) -> str:
-    names = [key for key in vars(Features) if not key.startswith("_")]
-    return f"moves has no column {name!r}. {suggest(name, names)}"

@@ -220,4 +220,12 @@ def own_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     frames = [frame for frame in report.stack if not frame.filename.startswith(_MACHINERY)]
     report.stack = traceback.StackSummary.from_list(frames)
-    return "".join(report.format()).rstrip()[-10_000:]
+    text = "".join(report.format()).rstrip()[-10_000:]
+    if (
+        isinstance(error, AttributeError)
+        and type(error.obj).__module__.startswith("takamatsu.")
+        and "Did you mean" not in text  # Newer Pythons say so themselves.
+    ):
+        names = (name for name in dir(error.obj) if not name.startswith("_"))
+        text += f". {suggest(error.name, names)}"
+    return text

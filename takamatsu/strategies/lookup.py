@@ -121,7 +121,10 @@ def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
         for entrant, file in zip(entrants, files):
             yield replace(entrant, from_folder=True, passed_over=passed_over), file.stem
     elif where.endswith(".py") or re.search(r"[/\\]", where):
-        raise InputError(f"{where}: there is no such file. {nearest_path(folder / where)}")
+        advice = nearest_path(folder / where)
+        if os.path.isfile(plugin := folder / PLUGIN_FOLDER / where):  # noqa: PTH113
+            advice = f"Did you mean {quoted(str(plugin))}?"
+        raise InputError(f"{where}: there is no such file. {advice}")
     elif class_name:
         yield Entrant(target, "module", where, class_name), target
     else:

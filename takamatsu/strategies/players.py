@@ -21,7 +21,7 @@ from takamatsu.game.seat import GameResult, Seat
 from takamatsu.game.view import View
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.entrants import NET_FILE
-from takamatsu.strategies.features import Features, no_such_column
+from takamatsu.strategies.features import Features
 from takamatsu.strategies.loader import Blueprint
 from takamatsu.strategies.player import Player
 
@@ -91,12 +91,7 @@ class RatingPlayer(Player):
 
     def _rate(self, notation: Notation, legal: LegalMoves) -> Array:
         self.world.enter()
-        try:
-            returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
-        except AttributeError as error:  # A `__getattr__` would slow every use of the table.
-            if isinstance(error.obj, Features):
-                error.args = (no_such_column(str(error.name)),)
-            raise
+        returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
         ratings = np.asarray(returned)
         if ratings.shape != (rows,) or ratings.dtype.kind not in "biuf":
             found = f"{ratings.dtype} of shape {ratings.shape}" if ratings.ndim else repr(returned)

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from takamatsu.errors import InputError, RunError, one_line, printable
 from takamatsu.game.move import Move
 from takamatsu.render.pages import template
-from takamatsu.render.play import ending
+from takamatsu.render.play import how_to_play
 from takamatsu.rules import notice, player_counts
 from takamatsu.schema import Model, validate
 from takamatsu.strategies.entrants import built_in
@@ -117,7 +117,7 @@ class _Host:
         return template("play.html").render(
             title="Takamatsu",
             setup=setup | {"players": evening.players, "seat": evening.seat},
-            ending=ending(evening.rules),
+            how_to_play=how_to_play(evening.rules),
             notice=notice(evening.rules),
         )
 

@@ -46,7 +46,7 @@ def table_state(table: GameWithPerson) -> dict[str, Any]:
         "latest": _latest_moves(game, table),
         "origins": list(dict.fromkeys(move.origin for move in view.moves)),
         "can_undo": bool(table.own_moves()),
-        "file": one_line(table.out.name),
+        "file": one_line(str(table.out)),
     }
 
 
@@ -59,6 +59,7 @@ def preview(table: GameWithPerson, origin: str, group: dict[str, int]) -> dict[s
     moves = [move for move in view.moves if (move.origin, move.group) == (origin, wanted.group)]
     moves.sort(key=lambda move: view.rules.rooms.index(move.destination))
     rule = None if moves else notation.broken_rule(view._position, notation.code(wanted))
+    rule = rule and rule.partition(" (rule ")[0]  # The page's rules have no numbers.
     return {"moves": [_described(move, view) for move in moves], "rule": rule}
 
 

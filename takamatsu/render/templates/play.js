@@ -63,7 +63,7 @@ function showGame() {
   for (const id of ["group", "ways", "hints"]) $(id).replaceChildren();
   $("latest").replaceChildren(...latest.toReversed().map((move) =>
     element("li", {}, icon(board.colours.get(move.colour)), ` ${move.text}`, element("b", {}, move.takes && `; ${move.takes}`))));
-  if (game.hidden.length) $("panel").append(element("div", { className: "small" }, `Your hidden cards: ${game.hidden.join(", ")}`));
+  if (game.hidden.length) $("panel").append(element("div", { className: "small" }, `Hidden in your hand: ${game.hidden.map((value) => (value < 0 ? value : `+${value}`)).join(" and ")}`));
   $("file").textContent = `Saved after every move, as ${game.file}.`;
   $("status").textContent = mover ? turnText(game, mover, mine) : resultText(game);
   $("game").dataset.turn = mover ? (mine ? `mine-${game.moves}` : "theirs") : "over";
@@ -98,10 +98,12 @@ async function showReview() {
   if (!data || version !== state.version) return;
   $("turn").hidden = true;
   $("stepper").hidden = false;
+  const [turningPoints, ...bySeat] = data.review.highlights;
+  data.review.highlights = [...bySeat.splice(state.game.seat, 1), turningPoints, ...bySeat];
   const own = (move) => move?.seat === state.game.seat;
-  const replay = new Replay(new Board($("table"), $("panel"), data.board), data.frames, data.review, (move) => ($("retry").hidden = !own(move)));
+  const replay = new Replay(new Board($("table"), $("panel"), data.board), data.frames, data.review, own, (move) => ($("retry").hidden = !own(move)));
   $("retry").onclick = () => act("retry", { move: replay.at });
-  replay.show(data.review.moves.find((move) => own(move) && move.label)?.move ?? 0);
+  replay.show(replay.mistakes[0] ?? 0);
 }
 
 function fillSeats() {

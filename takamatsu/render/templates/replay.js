@@ -1,7 +1,8 @@
 // Stepping through a game; with a review, also its graph and its verdicts.
 // Frame n is the table after n moves. A review shows each move as an arrow on the frame before it.
 class Replay {
-  constructor(board, frames, review, onShow = () => {}) {
+  // `counts` says whose mistakes are marked and stepped through.
+  constructor(board, frames, review, counts = () => true, onShow = () => {}) {
     Object.assign(this, { board, frames, review, onShow, last: frames.length - 1, at: 0 });
     $("slider").max = this.last;
     $("slider").oninput = () => this.show(Number($("slider").value));
@@ -16,7 +17,7 @@ class Replay {
         $(id).click();
       }
     };
-    this.mistakes = review?.moves.filter((move) => move.label).map((move) => move.move) ?? [];
+    this.mistakes = review?.moves.filter((move) => move.label && counts(move)).map((move) => move.move) ?? [];
     for (const part of document.querySelectorAll(".of-review")) part.hidden = !review;
     if (review) this.drawReview();
   }
@@ -71,8 +72,8 @@ class Replay {
       ...seats.flatMap((colour, seat) => [
         shape("polyline", { points: moves.map((m) => [this.x(m.move), y(m.chances[seat])]).join(" "), fill: "none", stroke: colour.paint, "stroke-width": 1.8, "stroke-dasharray": dashes[seat] }),
         shape("text", { x: 377 + 4.5 * seat * (moves.at(-1).chances[seat] < 0.08), y: y(moves.at(-1).chances[seat]) + 4, style: `fill: ${colour.paint}; font: bold 8px system-ui` }, colour.mark)]),
-      ...moves.filter((m) => m.label && m.label !== "inaccuracy").map((m) =>
-        shape("circle", { cx: this.x(m.move), cy: y(m.chances[m.seat]), r: m.label === "blunder" ? 4.5 : 3, fill: seats[m.seat].paint, stroke: "#fff" })),
+      ...this.mistakes.map((n) => moves[n]).map((m) =>
+        shape("circle", { cx: this.x(m.move), cy: y(m.chances[m.seat]), r: { inaccuracy: 2.2, mistake: 3.2, blunder: 4.5 }[m.label], fill: seats[m.seat].paint, stroke: "#fff" })),
       this.cursor);
     $("graph").onclick = (event) => {
       const box = $("graph").getBoundingClientRect();
@@ -80,7 +81,7 @@ class Replay {
     };
     $("highlights").replaceChildren(...highlights.flatMap(({ heading, items }) => [
       element("h2", {}, heading),
-      ...items.map(({ move, text }) => element("button", { className: "link", onclick: () => { this.show(move); $("table").scrollIntoView({ block: "nearest" }); } }, text)),
+      ...items.map(({ move, text }) => element("button", { className: "link", onclick: () => { this.show(move); $("panel").scrollIntoView({ block: "start" }); } }, text)),
       ...(items.length ? [] : [element("p", { className: "small" }, "None was found.")])]));
   }
 }
