@@ -12,7 +12,7 @@ from takamatsu.render.charts import GREY, label, labels
 from takamatsu.render.floor_plan import inks, marks
 from takamatsu.rules import Rules
 
-_STAGGER = 0.36  # of a row, so that no mark hides its neighbour
+_STAGGER = 0.3  # of a row, so that no mark hides its neighbour
 
 
 def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: float) -> Axes:
@@ -35,6 +35,8 @@ def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: flo
                 )
                 is_sure = not rate["low"] <= fair <= rate["high"]
                 _mark(panel, x, y + _STAGGER * step, paint, mark, is_sure)
+        for y in heights.values():
+            panel.axhline(y, color="#dddddd", linewidth=0.6, zorder=1)
         panel.set_yticks([*heights.values()], names if left == 0 else [""] * len(names))
         panel.set_ylim(max(heights.values()) + 0.7, -0.7)
         panel.set_title(f"{topic.title()}s", loc="left", fontsize=10, fontweight="bold")
