@@ -180,7 +180,8 @@ def run_review(review: RunReview) -> Iterator[Block]:
             yield Text(f"What costs it most: {'; '.join(habits)}.")
         for row in worst.itertuples():
             yield Text(
-                f"Game {row.game}, move {row.move} loses {win_chance(row.loss)}. {row.reason}",
+                f"Game {row.game}, move {row.move}, {row.played}. It loses {win_chance(row.loss)}. "
+                f"{row.reason}",
                 tag=row.label,
             )
             yield from [Code(f"  {row.command}")] if row.command else []

@@ -176,7 +176,7 @@ def _review_run(run: Run, chosen: Options, net: str | os.PathLike[str] | None) -
     )
     labelled = moves[moves.label.notna()].sort_values("loss", ascending=False, kind="stable")
     worst = labelled.groupby("strategy").head(_WORST)[
-        ["strategy", "game", "move", "loss", "label", "reason"]
+        ["strategy", "game", "move", "loss", "label", "reason", "played"]
     ]
     more = {"net": net, "seed": None if chosen.seed == 1 else chosen.seed}
     folder = run.path and os.path.relpath(run.path)
