@@ -4,8 +4,8 @@ from . import kernel as kernel
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .game.game import Game as Game
+from .game.game import View as View
 from .game.move import Move as Move
-from .game.view import View as View
 from .run.results import Run as Run
 from .run.results import load as load
 from .run.tournament import resume as resume

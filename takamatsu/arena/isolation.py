@@ -16,10 +16,10 @@ from takamatsu.engine.layout import Array
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, TooManyMoves
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.game.view import View
 from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.kinds import load_player
 from takamatsu.strategies.loader import own_traceback

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from takamatsu.errors import InputError, command, one_line, printable
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
-from takamatsu.game.view import View
 from takamatsu.render.play import corridors, ending, how_to_play, takes
 from takamatsu.render.words import listed
 from takamatsu.rules import notice

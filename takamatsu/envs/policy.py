@@ -6,8 +6,8 @@ from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.layout import Array
 from takamatsu.engine.loop import SLOT
 from takamatsu.envs.steps import Steps
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
-from takamatsu.game.view import View
 from takamatsu.strategies.base import Strategy
 
 

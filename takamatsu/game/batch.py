@@ -29,11 +29,10 @@ from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import ENOUGH_ROWS, list_rows, reply_with_best
 from takamatsu.errors import InputError
-from takamatsu.game.game import Game
+from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat, standing
-from takamatsu.game.view import View
 from takamatsu.seeds import derive
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from takamatsu.engine.layout import POSITION, fields
-from takamatsu.game.game import Game
-from takamatsu.game.view import View
+from takamatsu.game.game import Game, View
 
 
 def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from takamatsu.errors import InputError
 
 if TYPE_CHECKING:
+    from takamatsu.game.game import View
     from takamatsu.game.move import Move
     from takamatsu.game.seat import GameResult
-    from takamatsu.game.view import View
     from takamatsu.strategies.features import Features
 
 

@@ -2,8 +2,8 @@
 
 from takamatsu.engine.jit.compiler import require_compiler
 from takamatsu.errors import InputError
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
-from takamatsu.game.view import View
 from takamatsu.strategies.base import CompiledStrategy, Program, RatingStrategy, Strategy
 from takamatsu.strategies.builtin._learned import Learned
 from takamatsu.strategies.entrants import Entrant

@@ -10,10 +10,10 @@ from typing import ClassVar
 
 from takamatsu.engine.layout import Array
 from takamatsu.game.batch import Batch, Slot, Wiring
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.game.view import View
 from takamatsu.strategies.base import Strategy, no_values
 from takamatsu.strategies.entrants import Entrant
 from takamatsu.strategies.loader import Blueprint

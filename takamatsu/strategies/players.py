@@ -15,10 +15,10 @@ from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import has_nan, reply_with_best
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.game.view import View
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.entrants import NET_FILE
 from takamatsu.strategies.features import Features

@@ -12,10 +12,10 @@ from typing import IO, ClassVar, cast
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, one_line, quoted
 from takamatsu.game.batch import Wiring
+from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.game.view import View
 from takamatsu.processes import Child
 from takamatsu.seeds import derive
 from takamatsu.strategies.entrants import Entrant, command_words

@@ -4,9 +4,8 @@ from typing import Any
 
 from takamatsu.errors import InputError, one_line
 from takamatsu.game.frames import frames, table_of
-from takamatsu.game.game import Game
+from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move
-from takamatsu.game.view import View
 from takamatsu.render.board import board_data, with_route
 from takamatsu.render.play import takes
 from takamatsu.render.replay import page_data

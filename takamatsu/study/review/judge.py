@@ -14,9 +14,8 @@ import numpy as np
 
 from takamatsu.analysis.results import Judgement, Ply
 from takamatsu.engine.layout import Array, scratch
-from takamatsu.game.game import Game
+from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move
-from takamatsu.game.view import View
 from takamatsu.net.files import parse_net
 from takamatsu.net.loaded import LoadedNet
 from takamatsu.net.playouts import chances_after, play_out
