@@ -57,6 +57,15 @@ def _rooms_with(builder: Any, position: Any, colours: Any) -> Any:
     )
 
 
+def _prefetch(builder: Any, address: Any) -> Any:
+    flag = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [_POINTER, flag, flag, flag])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, keep_close, as_data = flag(0), flag(3), flag(1)
+    builder.call(function, [builder.inttoptr(address, _POINTER), to_read, keep_close, as_data])
+    return address
+
+
 lowest = instruction(int64(int64), lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
 """The number of the lowest bit that is set."""
 
@@ -69,6 +78,9 @@ high_product = instruction(int64(numba.uint64, int64), _high_product)
 
 rooms_with = instruction(int64(numba.from_dtype(POSITION), int64), _rooms_with)
 """The set of rooms that hold any of the colours in a mask, found for all rooms at once."""
+
+prefetch = instruction(int64(int64), _prefetch)
+"""Have the processor fetch the memory at an address, without waiting. Any address will do."""
 
 components_at, game_at = record_at(COMPONENTS), record_at(GAME)
 

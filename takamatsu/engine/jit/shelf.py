@@ -7,10 +7,12 @@ import numpy as np
 from numba import int32, int64, types
 
 from takamatsu.engine.jit.compiler import array_of, entry, inlined
+from takamatsu.engine.jit.instructions import prefetch
 from takamatsu.engine.layout import Array
 
 _BITS = 19
 CAPACITY = 360_000  # which leaves room for the hash table to be quick
+_GOLDEN_RATIO, _CACHE_LINE = np.uint64(0x9E3779B97F4A7C15), 64
 _append = types.ExternalFunction("PyList_Append", int32(int64, int64))
 
 TABLE = array_of("i8", 2)
@@ -29,8 +31,13 @@ class Shelf:
 
 
 @inlined
+def _first_row_for(number: int) -> int:
+    return int(np.int64(np.uint64(number) * _GOLDEN_RATIO >> np.uint64(64 - _BITS)))
+
+
+@inlined
 def _row_for(table: Array, number: int) -> int:
-    row = np.int64(np.uint64(number) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _BITS))
+    row = _first_row_for(number)
     while table[row, 1] and table[row, 0] != number:
         row = (row + 1) % (1 << _BITS)
     return int(row)
@@ -48,6 +55,13 @@ def append_from_shelf(target: int, table: Array, numbers: Array, count: int) -> 
 
     It stops at a number that is not on the shelf. The caller must hold the GIL.
     """
+    # Neither the table nor the objects fit in the processor's cache, so ask for all at once.
+    for place in range(count):
+        prefetch(table.ctypes.data + _first_row_for(numbers[place]) * table.strides[0])
+    for place in range(count):
+        address = table[_row_for(table, numbers[place]), 1]
+        prefetch(address)
+        prefetch(address + _CACHE_LINE)
     for place in range(count):
         address = table[_row_for(table, numbers[place]), 1]
         if not address:
