@@ -7,6 +7,7 @@ import time
 import timeit
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -48,21 +49,23 @@ def search() -> None:
 
 def start() -> None:
     def pandas() -> float:
-        return median(timed(sys.executable, "-c", "import pandas", cores=2)[0] for _ in range(3))
+        return min(timed(sys.executable, "-c", "import pandas")[0] for _ in range(3))
 
-    def tournament(*words: object, **environment: str) -> tuple[float, str]:
-        return timed(SIM, "tournament", *words, cores=2, **environment)
+    def later_run(cores: int, **environment: str) -> float:
+        return timed(SIM, "tournament", cores=cores, **environment)[0]
 
-    def first_run() -> float:
+    def first_run(cores: int) -> float:
         with tempfile.TemporaryDirectory() as cache:
-            return tournament(NUMBA_CACHE_DIR=cache)[0]
+            return later_run(cores, NUMBA_CACHE_DIR=cache)
 
     report("import pandas / --help", ratio(pandas, lambda: timed(SIM, "--help")[0]), 3)
-    report("first `tournament` / import pandas", ratio(first_run, pandas), most=20)
     field = "random", "greedy", "heuristic", HERE / "plugins/compiled.py", "--games", 4
-    tournament(*field)
-    report("a later `tournament` / import pandas", ratio(lambda: tournament()[0], pandas), most=4.5)
-    compiled = tournament(*field, NUMBA_DEBUG_CACHE="1")[1].count("data saved")
+    timed(SIM, "tournament", *field)
+    for which, run, most in (("first", first_run, 20), ("later", later_run, 4.5)):
+        for cores in (1, 2):
+            what = f"{which} `tournament` on {cores} of 2 cores / import pandas"
+            report(what, ratio(partial(run, cores), pandas), most=most)
+    compiled = timed(SIM, "tournament", *field, NUMBA_DEBUG_CACHE="1")[1].count("data saved")
     report("kernels compiled by a second start, a user's among them", compiled, most=0)
 
 
