@@ -72,3 +72,23 @@ def test_whatever_numba_would_freeze_changes_the_key(one, other):
 @pytest.mark.parametrize("value", [np.zeros(200_000), os.getpid, reading(1), object()])
 def test_what_cannot_be_keyed_is_not_cached(value):
     assert fingerprint(reading(value)) is None
+
+
+def test_compiling_during_a_move_is_no_thinking_time():
+    top = """
+        from numba.core.compiler_lock import global_compiler_lock as compiling
+        hours, true_time = [], time.perf_counter
+        time.perf_counter = lambda: true_time() + 3600 * sum(hours)
+    """
+    body = """
+        with compiling:
+            with compiling:
+                hours.append(10)
+            hours.append(10)
+        hours.append(1)
+        return view.moves[0]
+    """
+    plugin("bot.py", body, top)
+    process("tournament", "bot.py", "greedy", "--players", 2, "--games", 2, "--out", "run")
+    hours = takamatsu.load("run").thinking.seconds_per_move / 3600
+    assert hours.round().tolist() == [1, 0]

@@ -2,7 +2,6 @@
 
 import random
 import signal
-import time
 from bdb import BdbQuit
 from collections.abc import Callable
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 
 from takamatsu.arena.match import Failure, Failures
 from takamatsu.arena.played import Played
+from takamatsu.arena.stopwatch import clock
 from takamatsu.arena.strikes import first_games_out
 from takamatsu.arena.tasks import Chunk, Strike, Task
 from takamatsu.columns import DISQUALIFIED
@@ -86,11 +86,11 @@ class Runner:
         self.fixtures["forfeit_at"][place, failure.seat] = failure.move
 
     def play(self, one_by_one: bool) -> Chunk:
-        start, stop = time.perf_counter(), len(self.fixtures)
+        start, stop = clock(), len(self.fixtures)
         if not one_by_one and any(player.likes_many_games for player in self.players.values()):
             stop = self._play_some(np.flatnonzero(self._may_overlap()), self._all_at_once)
         self._play_some(np.flatnonzero(self.fixtures["moves"][:stop] == 0), self._one_by_one)
-        thinking = {"seconds": np.array(self.seconds), "total": time.perf_counter() - start}
+        thinking = {"seconds": np.array(self.seconds), "total": clock() - start}
         if self.stopped_by:  # which may have been after the game's last move
             self.fixtures["moves"][self.stopped_by.game - self.task.games.start] = 0
         count = int(np.append(self.fixtures["moves"], 0).argmin())
@@ -103,9 +103,7 @@ class Runner:
         examples = {(f.entrant, f.cause): f for f in reversed(self.failures.values()) if f.detail}
         failures = (self.stopped_by,) if self.stopped_by else tuple(examples.values())
         thinking["moves"] = self._moves_by_entrant(count)
-        return Chunk(
-            self.task.games[:count], result, time.perf_counter() - start, failures, thinking
-        )
+        return Chunk(self.task.games[:count], result, clock() - start, failures, thinking)
 
     def close(self) -> None:
         for player in self.players.values():
@@ -156,11 +154,11 @@ class Runner:
                 entrants = batch.players_to_move(slots)
                 replies = 0
                 for entrant in np.unique(entrants).tolist():
-                    asked = time.perf_counter()
+                    asked = clock()
                     replies += self.players[entrant].reply_to_many(
                         batch, slots[entrants == entrant]
                     )
-                    self.seconds[entrant] += time.perf_counter() - asked
+                    self.seconds[entrant] += clock() - asked
                 # Where turns have very many moves, only the earliest games get replies. The
                 # others would take too long, and are left for the next chunk.
                 if replies < len(slots) and self.heartbeat[HURRY]:
@@ -192,7 +190,7 @@ class Runner:
     def _ask_players(self) -> None:
         """The hot path of a plain Strategy, which is why it holds its names in locals."""
         slot, advance, heartbeat = self.slot, self.slot.batch.advance, self.heartbeat.data
-        position, clock, seconds = slot.position, time.perf_counter, self.seconds
+        position, seconds = slot.position, self.seconds
         while advance():
             if heartbeat[NUMBER] != self.game:
                 self._begin_game()
