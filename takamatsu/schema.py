@@ -1,7 +1,8 @@
 """Checking what users write against a pydantic model, with errors in plain words."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, NoReturn, TypeVar, get_args
 
 from pydantic import (
@@ -34,6 +35,21 @@ class Mistake(ValueError):
 
     def __init__(self, key: Key, problem: str) -> None:
         self.key, self.problem = key, problem
+
+
+def check_names(
+    key: Key, verb: str, names: Iterable[str], kind: str, valid: Sequence[str], fix: str = ""
+) -> None:
+    for name in names:
+        if name not in valid:
+            problem = f"{verb} {quoted(name)}, which is not a {kind}."
+            raise Mistake(key, f"{problem} {suggest(name, valid)}{fix}")
+
+
+def check_distinct(key: Key, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise Mistake(key, f"gives {quoted(name)} twice. Remove or rename one.")
 
 
 class FrozenDict(dict[K, V]):

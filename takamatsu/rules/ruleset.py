@@ -1,8 +1,7 @@
 """What a ruleset holds, and its limits."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import permutations
 from typing import Annotated, Any, Literal, Self
@@ -22,10 +21,11 @@ from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.schema import (
     Format,
     FrozenDict,
-    Key,
     Mistake,
     Model,
     ReadOnlyDict,
+    check_distinct,
+    check_names,
     explain,
     fields_at,
     merge,
@@ -304,18 +304,3 @@ def distances_from(origin: str, exits: Mapping[str, Sequence[str]]) -> dict[str,
                 distances[following] = distances[room] + 1
                 queue.append(following)
     return distances
-
-
-def check_names(
-    key: Key, verb: str, names: Iterable[str], kind: str, valid: Sequence[str], fix: str = ""
-) -> None:
-    for name in names:
-        if name not in valid:
-            problem = f"{verb} {quoted(name)}, which is not a {kind}."
-            raise Mistake(key, f"{problem} {suggest(name, valid)}{fix}")
-
-
-def check_distinct(key: Key, names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise Mistake(key, f"gives {quoted(name)} twice. Remove or rename one.")

@@ -8,10 +8,9 @@ from pydantic import Field, StrictInt, StrictStr, field_validator, model_validat
 
 from takamatsu.analysis.fairness import ALL_MEASURES, TOPICS
 from takamatsu.errors import quoted
-from takamatsu.rules.ruleset import check_names
 from takamatsu.rules.settings import split_key
 from takamatsu.run.options import Games, Share
-from takamatsu.schema import Format, Mistake, Model, Players, Seed
+from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
 
 MAX_CELLS = 10_000
 _POINTS_IN_RANGE = 5
