@@ -51,17 +51,17 @@ def start() -> None:
     def pandas() -> float:
         return min(timed(sys.executable, "-c", "import pandas")[0] for _ in range(3))
 
-    def later_run(cores: int, **environment: str) -> float:
+    def tournament(cores: int, **environment: str) -> float:
         return timed(SIM, "tournament", cores=cores, **environment)[0]
 
-    def first_run(cores: int) -> float:
+    def first_tournament(cores: int) -> float:
         with tempfile.TemporaryDirectory() as cache:
-            return later_run(cores, NUMBA_CACHE_DIR=cache)
+            return tournament(cores, NUMBA_CACHE_DIR=cache)
 
     report("import pandas / --help", ratio(pandas, lambda: timed(SIM, "--help")[0]), 3)
     field = "random", "greedy", "heuristic", HERE / "plugins/compiled.py", "--games", 4
     timed(SIM, "tournament", *field)
-    for which, run, most in (("first", first_run, 20), ("later", later_run, 4.5)):
+    for which, run, most in (("first", first_tournament, 20), ("later", tournament, 4.5)):
         for cores in (1, 2):
             what = f"{which} `tournament` on {cores} of 2 cores / import pandas"
             report(what, ratio(partial(run, cores), pandas), most=most)
