@@ -6,7 +6,11 @@ from takamatsu.engine.jit.compiler import watch_compiler
 
 
 class Stopwatch:
-    """Many kernels are compiled when a move first needs them, which is no strategy's thinking."""
+    """Many kernels are compiled when a move first needs them, which is no strategy's thinking.
+
+    numba's `TimingListener` adds up the same time, but behind two properties, and this clock
+    is read twice for each move of a plain Strategy.
+    """
 
     def __init__(self) -> None:
         self._depth, self._stopped_at, self._lost = 0, 0.0, 0.0
