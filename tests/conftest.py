@@ -1,7 +1,10 @@
 import logging
 import os
+import random
+import secrets
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +18,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # The tests run side by side already, and a worker is slow to start. So one is the default.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
+# The processes that tests start run startup/sitecustomize.py, which makes their seeds repeat.
+os.environ["PYTHONPATH"] = str(Path(__file__).parent / "startup")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -23,6 +29,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    """Where a test gives no seed, the fresh ones follow from its name."""
+    secrets.randbelow = random.Random(item.nodeid).randrange
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -49,6 +51,14 @@ def test_a_seed_gives_copies_and_views_their_own_chance():
     assert len({copy.key for copy in copies}) == 3 and game.copy(seed=1).key == game.key
     assert Game.from_record(copies[0].record()).key == copies[0].key
     assert len({play_out(game.view(seed=seed).sample()).key for seed in (1, 2, 3, 1)}) == 3
+
+
+def test_fresh_seeds_differ_and_are_the_same_on_every_run_of_the_tests(request):
+    script = "from takamatsu.seeds import fresh_seed; print(fresh_seed(), fresh_seed())"
+    first, again = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert first == again and len(set(first.split())) == 2
+    seed = takamatsu.tournament(["random"], games=4).summary()["seed"]
+    assert seed == Random(request.node.nodeid).randrange(10**9)
 
 
 def test_numpy_numbers_and_arrays_work_wherever_pythons_do():
@@ -126,7 +136,7 @@ def test_crowded_games_are_saved_as_they_go():
         "tournament", "gather.py", "--rules", "sink.toml", "--players", 5, "--jobs", 1, "--out", "r"
     )
     try:
-        wait_until(lambda: chunk_files("r"), seconds=40)
+        wait_until(lambda: chunk_files("r"))
     finally:
         parent.kill()
         parent.communicate()
@@ -135,10 +145,9 @@ def test_crowded_games_are_saved_as_they_go():
 
 def test_too_many_moves_does_not_advise_resuming():
     plugin("gather.py", "return -moves.size", base="RatingStrategy")
+    rules = crowded(["r0", "r1", "r2", "r3"])  # About one seed in ten stays within the limit.
     with pytest.raises(takamatsu.RunError, match="Use a ruleset with fewer") as raised:
-        takamatsu.tournament(
-            ["gather.py"], players=5, games=5, rules=crowded(["r0", "r1", "r2", "r3"]), out="r"
-        )
+        takamatsu.tournament(["gather.py"], players=5, games=5, rules=rules, seed=1, out="r")
     assert not hasattr(raised.value, "__notes__")
 
 
