@@ -78,7 +78,6 @@ class Runner:
             self.players[entrant].wiring(self.notation) if entrant in self.players else Wiring()
             for entrant in range(schedule.entrants)
         ]
-        _ = advance.call  # compiled here, so that it is not timed as play
 
     def _expect(self, failure: Failure) -> None:
         self.failures[failure.game, failure.seat] = failure
