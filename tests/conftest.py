@@ -19,7 +19,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 # The processes that tests start run startup/sitecustomize.py, which makes their seeds repeat.
-os.environ["PYTHONPATH"] = str(Path(__file__).parent / "startup")
+startup = str(Path(__file__).parent / "startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")]))
 
 settings.register_profile(
     "seeded",
