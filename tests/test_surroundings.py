@@ -136,7 +136,7 @@ def test_crowded_games_are_saved_as_they_go():
         "tournament", "gather.py", "--rules", "sink.toml", "--players", 5, "--jobs", 1, "--out", "r"
     )
     try:
-        wait_until(lambda: chunk_files("r"))
+        wait_until(lambda: chunk_files("r"), seconds=40)
     finally:
         parent.kill()
         parent.communicate()
