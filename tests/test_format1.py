@@ -1,0 +1,61 @@
+"""Whatever a release stored still opens and goes on.
+
+Never regenerate tests/format1: it stands for the files that users have. Each `finished.json` is
+what that release printed for the same work, undisturbed.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import PROJECT, chunk_files, sim_json
+
+import takamatsu
+
+
+def unpack(name):
+    shutil.copytree(PROJECT / "tests/format1" / name, ".", dirs_exist_ok=True)
+
+
+def finished():
+    return json.loads(Path("finished.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["instance", "global-random", "program"])
+def test_a_run_replays_and_resumes_to_its_own_games(name):
+    unpack(name)
+    run = takamatsu.load("run")
+    rows = run.games
+    for game, seats in rows[rows.game % 5 == 0].groupby("game"):
+        assert run.record(game)["scores"] == list(seats.score)
+    chunk_files("run")[-1].unlink()
+    pd.testing.assert_frame_equal(takamatsu.resume("run").games, rows)
+
+
+def test_an_unfinished_balance_report_goes_on_with_its_seed():
+    unpack("balance")
+    report = sim_json("balance", "greedy", "--players", 3, "--games", 600, "--out", "report.html")
+    rates, expected = (
+        {(f["topic"], r["name"]): r["estimate"] for f in result["findings"] for r in f["rates"]}
+        for result in (report, finished())
+    )
+    assert report["seed"] == 7 and rates == pytest.approx(expected)
+
+
+def test_an_unfinished_training_goes_on_with_its_seed_and_curve():
+    unpack("train")
+    result = sim_json("train", "--players", 2, "--games", 96, "--out", "net.npz")
+    # What is learned after the checkpoint depends on how the processor adds floats.
+    assert result["seed"] == 7 and result["curve"][:4] == finished()["curve"][:4]
+    assert result["curve"][-1]["games"] == 96
+
+
+@pytest.mark.parametrize("folder", ["unfinished", "finished"])
+def test_a_rebalancing_gives_its_result_and_keeps_its_games(folder):
+    unpack("rebalance")
+    journal = Path(folder, "journal.txt").read_bytes()
+    result = sim_json("experiment", "fair.toml", "--out", folder)
+    assert (result["seed"], result["changes"]) == (7, finished()["changes"])
+    assert Path(folder, "journal.txt").read_bytes().startswith(journal)
