@@ -12,12 +12,12 @@ import takamatsu
 from benchmarks.harness import HERE, SIM, report, timed
 from benchmarks.speed import against_c
 from benchmarks.strength import alone_against
+from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task
 from takamatsu.net.files import shipped_net
 from takamatsu.net.lessons import join
 from takamatsu.rules import standard
-from takamatsu.run.options import options
-from takamatsu.study.train.rounds import lessons_of, net_player
+from takamatsu.tools.train.rounds import lessons_of, net_player
 
 TILES = HERE.parent / "tests/boards/tiles.toml"
 SEARCHER = "mcts(simulations=1000)"
@@ -60,9 +60,9 @@ def learned_ladder() -> None:
 
 def calibration() -> None:
     for players in range(2, 6):
-        chosen = options(players=players, seed=2)
-        match = chosen.match(standard(), [net_player(shipped_net(players))], own_deals=True)
-        with chosen.arena() as arena:
+        options = Options.checked(players=players, seed=2)
+        match = options.match(standard(), [net_player(shipped_net(players))], own_deals=True)
+        with options.arena() as arena:
             lessons = join(arena.results(Task(match, range(8000), lessons_of, keep_moves=True)))
         said, won = lessons.chances.ravel(), lessons.outcomes.ravel()
         tenth = np.minimum(said * 10, 9).astype(int)

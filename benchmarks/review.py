@@ -5,7 +5,7 @@ import time
 import takamatsu
 from benchmarks.harness import report
 from takamatsu import Game, Move
-from takamatsu.study.review.judge import judge_for
+from takamatsu.tools.review.judge import judge_for
 
 _ORDER = ["neural", "heuristic", "greedy", "random"]
 

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 from benchmarks.harness import report
-from takamatsu.analysis.intervals import shares
+from takamatsu.arena.cells import Cell, challenge, play_cells
+from takamatsu.arena.options import Options
+from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import RulesSource, load_rules
-from takamatsu.run.options import options
-from takamatsu.strategies.lookup import resolve
-from takamatsu.study.cells import Cell, challenge, play_cells
+from takamatsu.stats.intervals import shares
 
 LADDER = ("random", "greedy", "heuristic", "lookahead", "mcts")
 
@@ -16,9 +16,9 @@ def alone_against(
     strategy: str, others: str, players: int, games: int, rules: RulesSource = None
 ) -> tuple[float, float]:
     """A win rate, and the low end of its 95% interval."""
-    chosen = options(players=players, seed=1)
-    with chosen.arena() as arena:
-        match = challenge(chosen, load_rules(rules), arena.load(resolve([strategy, others])))
+    options = Options.checked(players=players, seed=1)
+    with options.arena() as arena:
+        match = challenge(options, load_rules(rules), arena.load(resolve([strategy, others])))
         (tally,) = play_cells(arena, [Cell(match, games, with_entrants=True)], None)
     return tuple(shares(tally["wins"]).loc[0, ["estimate", "low"]])
 

@@ -4,9 +4,9 @@ import numpy as np
 
 import takamatsu
 from benchmarks.harness import report
-from takamatsu.analysis.intervals import shares
-from takamatsu.analysis.sequential import Duel
-from takamatsu.analysis.sums import sums
+from takamatsu.stats.intervals import shares
+from takamatsu.stats.sums import sums
+from takamatsu.tools.compare.sequential import Duel
 
 KINDS_OF_DEAL = ("independent", "copies", "lucky deals")
 

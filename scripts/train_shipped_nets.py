@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from takamatsu.arena.options import Options
 from takamatsu.files import write_whole
 from takamatsu.net.files import About, Net
 from takamatsu.net.learning import Learner, random_weights
-from takamatsu.render.progress import Progress
+from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules, load_rules, standard
-from takamatsu.run.options import options
-from takamatsu.study.train.rounds import Course
+from takamatsu.tools.train.rounds import Course
 
 SEED = 1
 GAMES = {2: 60_000, 3: 80_000, 4: 400_000, 5: 80_000}
@@ -54,11 +54,11 @@ def train(players: int) -> Net:
         rng = random.Random(f"{SEED} {number}")
         return standard() if number % OTHER_BOARDS else made_up_board(rng, players)
 
-    chosen = options(players=players, games=GAMES[players], seed=SEED)
-    about = About(players=players, games=chosen.games, rules=standard())
+    options = Options.checked(players=players, games=GAMES[players], seed=SEED)
+    about = About(players=players, games=options.games, rules=standard())
     learner = Learner(random_weights(about, np.random.default_rng(SEED)))
-    course = Course(chosen, about, (), RATE, board)
-    with chosen.arena() as arena, Progress(chosen.games) as progress:
+    course = Course(options, about, (), RATE, board)
+    with options.arena() as arena, Progress(options.games) as progress:
         course.play(arena, learner, range(course.rounds), progress)
     return Net(about, learner.rounded())
 

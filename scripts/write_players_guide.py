@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import takamatsu
-from takamatsu.render.blocks import Code, Heading, Table, Text
-from takamatsu.render.pages import write_page
-from takamatsu.render.words import share
+from takamatsu.pages.blocks import Code, Heading, Table, Text
+from takamatsu.pages.documents import write_page
+from takamatsu.pages.words import share
 from takamatsu.rules import notice, standard
 
 PROJECT = Path(__file__).parent.parent

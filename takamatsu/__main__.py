@@ -16,7 +16,7 @@ def main() -> None:
     atexit.register(_leave_if_interrupted)  # Being the first, it runs last.
     try:
         _prepare()
-        from takamatsu.cli import cli
+        from takamatsu.cli.group import cli
 
         try:
             cli(prog_name="takamatsu-sim")

@@ -2,9 +2,9 @@
 
 from matplotlib.axes import Axes
 
-from takamatsu.render import tournament
-from takamatsu.render.charts import WIDTH
-from takamatsu.run.results import Run
+from takamatsu.pages.charts import WIDTH
+from takamatsu.tools.tournament import page as tournament
+from takamatsu.tools.tournament.run import Run
 
 __all__ = ["colours", "matchups", "ratings", "seats", "win_rates"]
 

@@ -1,5 +1,6 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
+import io
 import json
 import os
 import re
@@ -52,17 +53,16 @@ def nearest_path(path: Path, *others: str) -> str:
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends."""
+    """Return a file in UTF-8 or UTF-16, with or without a byte-order mark, with any line ends."""
     data = read_bytes(path, limit)
     try:
-        text = data.decode(json.detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}: line {line} is neither UTF-8 nor UTF-16, and guessing the encoding could "
             "garble names. Save the file as UTF-8."
         ) from None
-    return re.sub("\r+\n?", lambda end: "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -132,6 +132,12 @@ def write_whole(path: Path, content: bytes | str | Path) -> None:
         raise RunError(
             f"{path}: cannot be written ({error.strerror}). Free some space or check the folder."
         ) from None
+
+
+def drafted_name(path: Path) -> str | None:
+    """If `path` is a draft of `write_whole`, return the name that it was to get."""
+    draft = re.fullmatch(r"\.\d+-(.*)\.tmp", path.name)
+    return draft[1] if draft else None
 
 
 def new_path(prefix: str = "", suffix: str = "") -> Path:

@@ -6,13 +6,17 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import psutil
 from click.testing import CliRunner
 
+import takamatsu
 from takamatsu.arena import backends
-from takamatsu.cli import cli
+from takamatsu.cli.group import cli
+from takamatsu.rules import as_toml
 
 PROJECT = Path(__file__).parent.parent
 EXAMPLES = PROJECT / "strategies"
@@ -109,3 +113,47 @@ def assert_gone(processes):
             return True
 
     wait_until(lambda: all(map(is_gone, processes)), seconds=20)
+
+
+@contextmanager
+def opened(browser, name, width):
+    """The page, which must cause no error, dialog or request, and must fit the width."""
+    page, trouble, url = (
+        browser.new_page(viewport={"width": width, "height": 800}),
+        [],
+        Path(name).absolute().as_uri(),
+    )
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda r: r.url == url or r.url.startswith("data:") or trouble.append(r.url))
+    page.goto(url)
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert trouble == [] and Path(name).stat().st_size < 3_000_000
+    page.close()
+
+
+def hostile_rules():
+    document = {
+        "extends": "standard",
+        "name": HOSTILE,
+        "exits": {"outer3": [HOSTILE], HOSTILE: ["outer4"]},
+    }
+    return write("odd.toml", as_toml(document))
+
+
+def assert_same_rows(first, second):
+    for table in ("games", "moves") if Path(first, "moves").exists() else ("games",):
+        pd.testing.assert_frame_equal(
+            pd.read_parquet(f"{first}/{table}"), pd.read_parquet(f"{second}/{table}")
+        )
+
+
+def unwrapped(result):
+    """What a command printed, on one line."""
+    return " ".join(result.stdout.split())
+
+
+def play(*strategies, **options):
+    return takamatsu.tournament(strategies, **{"players": 2, "games": 4, "seed": 1} | options)

@@ -12,9 +12,9 @@ import pytest
 from helpers import PROJECT, sim, write
 
 import takamatsu
-from takamatsu.analysis.fairness import ALL_MEASURES
-from takamatsu.cli import cli
+from takamatsu.cli.group import cli
 from takamatsu.columns import GAMES, MOVES
+from takamatsu.stats.fairness import ALL_MEASURES
 from takamatsu.strategies.features import Features
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

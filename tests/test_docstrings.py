@@ -26,7 +26,8 @@ THINGS = dict(public_things())
 
 
 def arguments(function):
-    return [name for name in inspect.signature(function).parameters if name != "self"]
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.name != "self" and p.kind != p.VAR_KEYWORD]
 
 
 @pytest.mark.parametrize("name", THINGS)

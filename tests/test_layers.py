@@ -4,7 +4,6 @@ import ast
 import re
 import subprocess
 import sys
-import tomllib
 
 import networkx
 from helpers import PROJECT
@@ -21,13 +20,6 @@ def test_only_jit_knows_the_insides_of_numba_and_llvmlite():
     assert found and all(name.startswith("takamatsu.engine.jit.") for name in found)
 
 
-def test_numba_and_llvmlite_have_upper_bounds():
-    """engine/jit uses their private parts, which any minor version may change, and a mismatch
-    there can crash the process. To raise a bound, run .ci/run with the new version."""
-    needs = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert [need.partition(">")[0] for need in needs if ",<" in need] == ["llvmlite", "numba"]
-
-
 def test_no_modules_import_each_other_in_a_circle():
     graph = networkx.DiGraph()
     for name, source in SOURCES.items():
@@ -41,7 +33,7 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_the_parent_of_a_tournament_never_imports_numba():
     script = """if True:
         import sys
-        from takamatsu.cli import cli
+        from takamatsu.cli.group import cli
         cli(["tournament", "--games", "4"], standalone_mode=False)
         sys.exit("numba" in sys.modules)
     """

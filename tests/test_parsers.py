@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from takamatsu import Game, InputError
+from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import as_toml, load_rules, standard
 from takamatsu.rules.settings import parse_settings
-from takamatsu.strategies.lookup import resolve
-from takamatsu.study.experiment.design import Design
-from takamatsu.study.experiment.experiment import prepare
+from takamatsu.tools.experiment.design import Design
+from takamatsu.tools.experiment.experiment import prepare
 
 WORDS = [
     "standard",

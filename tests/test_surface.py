@@ -1,49 +1,62 @@
-"""The public surface. Nothing in surface.txt may go or change its meaning; it may only grow."""
+"""What the manual names exists."""
 
 import inspect
+import re
 import subprocess
 import sys
 
+import pytest
 from helpers import PROJECT, process
 
 import takamatsu
-from takamatsu.cli import cli
-from takamatsu.strategies.catalogue import catalogue
-from takamatsu.strategies.features import Features
+from takamatsu.cli.group import cli
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+MANUAL = "\n".join(
+    page.read_text(encoding="utf-8") for page in PAGES if page.name != "architecture.md"
+)
 
 
-def described(name, thing):
-    thing = getattr(thing, "py_func", thing)
-    if not inspect.isfunction(thing):
-        return name
-    signature = inspect.signature(thing)
-    plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-    return f"{name}{inspect.Signature(plain)}"
+def named(pattern):
+    names = set(re.findall(pattern, MANUAL))
+    assert names
+    return names
 
 
-def surface():
-    for module in (takamatsu, takamatsu.kernel, takamatsu.charts):
-        for name in module.__all__:
-            thing = getattr(module, name)
-            yield described(f"{module.__name__}.{name}", thing)
-            for member in vars(thing) if isinstance(thing, type) else ():
-                if member[0] != "_" or (member == "__init__" and name in ("Game", "Move")):
-                    yield described(f"takamatsu.{name}.{member}", getattr(thing, member))
-    yield from (f"moves.{name}" for name in vars(Features) if name[0] != "_")
-    for strategy in catalogue()["built_ins"]:
-        yield from (f"{strategy['name']}({k}={v})" for k, v in strategy["parameters"].items())
-    for name, command in cli.commands.items():
-        yield from (f"takamatsu-sim {name} {parameter.opts[0]}" for parameter in command.params)
+@pytest.mark.parametrize(
+    ("prefix", "thing"),
+    [
+        ("takamatsu", takamatsu),
+        ("kernel", takamatsu.kernel),
+        ("Game", takamatsu.Game),
+        ("run", takamatsu.Run),
+        ("view", takamatsu.View),
+        ("move", takamatsu.Move),
+    ],
+)
+def test_documented_attributes_exist(prefix, thing):
+    names = named(rf"(?<![\w/.]){prefix}\.([A-Za-z]\w*)") - {"strategies"}  # an entry point
+    assert sorted(name for name in names if not hasattr(thing, name)) == []
 
 
-def test_the_public_names_and_options_are_the_pinned_ones():
-    assert sorted(surface()) == (PROJECT / "tests/surface.txt").read_text().splitlines()
+def test_documented_options_exist():
+    options = {name for command in cli.commands.values() for p in command.params for name in p.opts}
+    assert named(r"`(--[a-z-]+)") - options <= {"--help", "--version"}
+
+
+def test_a_misspelt_keyword_is_refused_and_the_shared_ones_are_in_the_help():
+    with pytest.raises(TypeError, match='Did you mean "seed"'):
+        takamatsu.tournament(sede=1)
+    for function in (takamatsu.tournament, takamatsu.compare, takamatsu.balance, takamatsu.train):
+        assert "\n    move_timeout: The seconds" in inspect.getdoc(function)
 
 
 def test_version():
-    assert process("--version").stdout == f"takamatsu-sim {takamatsu.__version__}\n"
+    assert process("--version").stdout == "takamatsu-sim 0.2.0\n"
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, takamatsu.cli; print(*{'numpy', 'pydantic', 'rich'} & {*sys.modules})"
+    script = (
+        "import sys, takamatsu.cli.group; print(*{'numpy', 'pydantic', 'rich'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

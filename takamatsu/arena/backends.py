@@ -13,7 +13,7 @@ from typing import Any
 from takamatsu.arena.early import workers_not_ready
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
-from takamatsu.strategies.data import DataFiles
+from takamatsu.plugins.data import DataFiles
 
 
 class _Job:

@@ -20,7 +20,7 @@ from takamatsu.arena.backends import Backend
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.errors import InputError, RunError, missing_extra
-from takamatsu.strategies.data import DataFiles
+from takamatsu.plugins.data import DataFiles
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")

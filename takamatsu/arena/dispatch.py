@@ -16,9 +16,9 @@ from takamatsu.arena.match import Failures, StrategyError, describe
 from takamatsu.arena.strikes import settle
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
-from takamatsu.strategies.attachments import with_declared_files
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.field import sort_out
+from takamatsu.plugins.attachments import with_declared_files
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.field import sort_out
 
 log = logging.getLogger("takamatsu")
 

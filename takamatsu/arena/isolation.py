@@ -20,11 +20,11 @@ from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.kinds import load_player
-from takamatsu.strategies.loader import own_traceback
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import own_traceback
+from takamatsu.plugins.program import starting
 from takamatsu.strategies.player import Crashed, Player, RaisedElsewhere
-from takamatsu.strategies.program import starting
 
 
 class IsolatedPlayer(Player):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError, command, one_line
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, colours_in_play
-from takamatsu.strategies.entrants import Entrant
 
 
 @dataclass(frozen=True)

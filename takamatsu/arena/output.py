@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 
 from takamatsu.errors import one_line
-from takamatsu.strategies.world import current_world
+from takamatsu.plugins.world import current_world
 
 MAX_PRINTED = 20_000
 """Characters that one entrant may print, in each worker of each run."""

@@ -15,7 +15,7 @@ from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.game.batch import address_of
-from takamatsu.game.game import Game, from_deal
+from takamatsu.game.game import Game, dealt_anew, from_deal
 from takamatsu.game.notation import Notation
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
@@ -112,7 +112,7 @@ class Played:
     def record(self, place: int) -> dict[str, Any]:
         fixture = self.fixtures[place]
         family = self.deal_key, int(fixture["deal"])
-        deal = self.start._dealt_anew(*family) if self.start else Deal(self.notation, *family)
+        deal = dealt_anew(self.start, *family) if self.start else Deal(self.notation, *family)
         return from_deal(deal, self.log[place, : fixture["moves"]].tolist()).record()
 
 

@@ -33,10 +33,10 @@ from takamatsu.errors import TooManyMoves
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
 from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
+from takamatsu.plugins.entrants import Entrant, built_in
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import own_traceback
 from takamatsu.seeds import derive
-from takamatsu.strategies.entrants import Entrant, built_in
-from takamatsu.strategies.kinds import load_player
-from takamatsu.strategies.loader import own_traceback
 from takamatsu.strategies.player import Crashed, Player, RaisedElsewhere
 
 _GAMES_AT_ONCE = 512

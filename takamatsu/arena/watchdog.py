@@ -26,7 +26,7 @@ from takamatsu.engine.heartbeat import (
     SEAT,
 )
 from takamatsu.errors import InputError, RunError
-from takamatsu.strategies.entrants import Entrant
+from takamatsu.plugins.entrants import Entrant
 
 _TICK = 0.01
 LOADING_SECONDS = 300.0

@@ -36,14 +36,14 @@ from takamatsu.engine.heartbeat import (
 from takamatsu.engine.jit.compiler import watch_compiler
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
+from takamatsu.plugins.data import DataFiles
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.modules import forget_plugins
+from takamatsu.plugins.program import Process, end_programs
+from takamatsu.plugins.world import World, forget_users_modules
 from takamatsu.processes import open_closed_streams
-from takamatsu.strategies.data import DataFiles
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.kinds import load_player
-from takamatsu.strategies.modules import forget_plugins
 from takamatsu.strategies.player import Player
-from takamatsu.strategies.program import Process, end_programs
-from takamatsu.strategies.world import World, forget_users_modules
 
 heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64)  # In a worker, `main` shares it with the parent.
 _entrant_packages: set[str] = set()  # those that were named as module:Class in this run

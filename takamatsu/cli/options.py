@@ -119,8 +119,8 @@ debug = click.option(
 )
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user gave. The library holds the defaults."""
+def without_none(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that the user gave, so that the library's defaults hold for the rest."""
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -136,6 +136,6 @@ def answer(document: Any, blocks: Iterable[Any], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(document, allow_nan=False))
     else:
-        from takamatsu.render.terminal import show
+        from takamatsu.pages.terminal import show
 
         show(blocks)

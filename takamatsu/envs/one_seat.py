@@ -12,8 +12,8 @@ from gymnasium.vector.utils import batch_space
 from takamatsu.engine.layout import Array
 from takamatsu.envs.tables import RENDER_MODES, Tables, checked_mode
 from takamatsu.errors import InputError, quoted
+from takamatsu.plugins.lookup import StrategySource, as_list
 from takamatsu.rules import RulesSource
-from takamatsu.strategies.lookup import StrategySource, as_list
 
 MAX_GAMES = 65_536
 Opponents = Sequence[StrategySource] | str

@@ -3,10 +3,10 @@
 import numpy as np
 
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.layout import Array
+from takamatsu.engine.layout import POSITION, Array, fields
 from takamatsu.engine.loop import SLOT
 from takamatsu.envs.steps import Steps
-from takamatsu.game.game import View
+from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.strategies.base import Strategy
 
@@ -19,11 +19,11 @@ class PolicyStrategy(Strategy):
         raise NotImplementedError(f"{type(self).__name__} needs a method act(observation, mask).")
 
     def choose(self, view: View) -> Move:
-        notation, slots = view._seat.notation, np.zeros(1, SLOT)
-        slots["game"]["position"], slots["reply"] = view._fields, NO_MOVE
+        notation, slots = notation_of(view), np.zeros(1, SLOT)
+        slots["game"]["position"], slots["reply"] = fields(position_of(view), POSITION), NO_MOVE
         slots["game"]["secrets"]["hidden_points"][0, view.seat] = sum(view.hidden)
         steps, seats = Steps(notation, slots), np.array([view.seat])
         while slots["reply"][0] == NO_MOVE:
             observation = steps.observe(seats)[0]
             steps.take(self.act(observation, steps.masks[0].copy()))
-        return notation.legal_move(view._position, int(slots["reply"][0]))
+        return notation.legal_move(position_of(view), int(slots["reply"][0]))

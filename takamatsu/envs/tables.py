@@ -17,10 +17,10 @@ from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
 from takamatsu.game.game import Game, from_deal
 from takamatsu.game.notation import notation_for
 from takamatsu.game.setup import Deal
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.rules import RulesSource, load_rules
 from takamatsu.seeds import derive
-from takamatsu.strategies.kinds import load_player
-from takamatsu.strategies.lookup import StrategySource, resolve_one
 
 LEARNER = 0  # its number among the players of a batch
 _MOST_DEALS = 1000  # in search of a game in which the learner gets a move

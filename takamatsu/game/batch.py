@@ -29,7 +29,7 @@ from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import ENOUGH_ROWS, list_rows, reply_with_best
 from takamatsu.errors import InputError
-from takamatsu.game.game import Game, View
+from takamatsu.game.game import Game, View, log_of, state_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat, standing
@@ -66,7 +66,7 @@ def _room_for_moves(slots: Array) -> LegalMoves:
 
 
 def address_of(game: Game | None) -> int:
-    return np.frombuffer(game._state, np.uint8).ctypes.data if game else 0
+    return np.frombuffer(state_of(game), np.uint8).ctypes.data if game else 0
 
 
 def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
@@ -104,7 +104,7 @@ class Batch:
         self._queue = blank(QUEUE)
         self.start = start  # The kernels hold its address.
         if start and len(log):
-            earlier = np.frombuffer(start._log(), np.int64)
+            earlier = np.frombuffer(log_of(start), np.int64)
             log[:, : len(earlier)] = earlier
         queue = (
             notation.address,
@@ -191,8 +191,8 @@ class Slot:
         if len(moves) < count:
             notation.make_the_rest(moves, count)
         chosen = choose(View(seat, self.position.tobytes(), self._history[:move].tobytes(), moves))
-        if type(chosen) is Move and chosen._codebook is notation.rules:
-            self._reply[0] = chosen._code & MOVE_BITS
+        if type(chosen) is Move and chosen.codebook is notation.rules:
+            self._reply[0] = chosen.code & MOVE_BITS
             return
         try:
             self._reply[0] = notation.code(chosen)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from takamatsu.engine.layout import POSITION, fields
-from takamatsu.game.game import Game, View
+from takamatsu.game.game import Game, View, position_of, state_of
 
 
 def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]]:
@@ -18,7 +18,7 @@ def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]
     for number, (step, move) in enumerate(zip(record["moves"], moves)):
         took = cards[taken : taken + move.group[move.scorer]] if move.scorer else []
         taken += len(took)
-        now = fields(game._state, POSITION)
+        now = fields(state_of(game), POSITION)
         about = {
             "round": int(now["round"]),
             "colour": colours[now["turn"]],
@@ -41,7 +41,7 @@ def table_of(view: View) -> dict[str, Any]:
     """Return what everyone at the table can see."""
     return {
         "board": [[room, list(group.items())] for room, group in view.board.items() if group],
-        "colour": None if view._fields["over"] else view.colour,
+        "colour": None if fields(position_of(view), POSITION)["over"] else view.colour,
         "row": view.row,
         "markers": list(view.markers.values()),
         "hidden_counts": list(view.hidden_counts.values()),

@@ -13,7 +13,7 @@ from takamatsu.engine.entries import play_checked, sample_game, score
 from takamatsu.engine.layout import FACE_DOWN, GAME, POSITION, blank, fields, offset
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, one_line, quoted, suggest
-from takamatsu.game.move import Move, describe_group
+from takamatsu.game.move import Move, describe_group, with_gains
 from takamatsu.game.notation import Notation, notation_for, stream_from
 from takamatsu.game.records import read_record, write_record
 from takamatsu.game.seat import Seat, standing
@@ -163,19 +163,6 @@ class Game:
             else record
         )
 
-    def _before(self, move: int) -> "Game":
-        """Return this game as it stood before that move. The same cards will come."""
-        assert self._setting[2]
-        game = from_deal(self._setting[2], memoryview(self._log()).cast("q")[:move])
-        game._setting = self._setting
-        return game
-
-    def _dealt_anew(self, key: int, number: int = 0) -> Deal:
-        """Return a deal with the cards that this game has drawn, and others after them."""
-        deal, drawn = self._setting[2], int(fields(self._state, GAME)["secrets"]["drawn"])
-        assert deal
-        return deal.continued(self.view().colours, drawn, key, number)
-
     @property
     def seat(self) -> int:
         """The seat to move."""
@@ -199,7 +186,7 @@ class Game:
         """
         notation = self._setting[0]
         try:
-            code = move._code if move._codebook is notation.rules else notation.code(move)
+            code = move.code if move.codebook is notation.rules else notation.code(move)
         except AttributeError:
             code = notation.code(move)
         try:
@@ -229,7 +216,7 @@ class Game:
         notation, _, deal = self._setting
         key, secrets = derive(seed, "copy"), fields(self._state, GAME)["secrets"]
         if deal:  # Dealt anew, so that it has a record.
-            return from_deal(self._dealt_anew(key), memoryview(self._log()).cast("q"))
+            return from_deal(dealt_anew(self, key), memoryview(self._log()).cast("q"))
         secrets["stream"]["state"], self._setting = key, (notation, derive(key, "views"), None)
         return self
 
@@ -320,6 +307,36 @@ def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
     for code in codes:
         game.play(deal.notation[code])
     return game
+
+
+def rewound(game: Game, move: int) -> Game:
+    """Return a game as it stood before that move. The same cards will come."""
+    assert game._setting[2]
+    earlier = from_deal(game._setting[2], memoryview(game._log()).cast("q")[:move])
+    earlier._setting = game._setting
+    return earlier
+
+
+def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
+    """Return a deal with the cards that a game has drawn, and others after them."""
+    deal, drawn = deal_of(game), int(fields(game._state, GAME)["secrets"]["drawn"])
+    assert deal
+    return deal.continued(game.view().colours, drawn, key, number)
+
+
+def deal_of(game: Game) -> Deal | None:
+    """Return the deal that a game began with. A sample or a position set by hand has none."""
+    return game._setting[2]
+
+
+def state_of(game: Game) -> bytearray:
+    """Return the engine's `GAME` record, secrets included."""
+    return game._state
+
+
+def log_of(game: Game) -> bytes:
+    """Return the engine's codes of the moves so far, eight bytes each."""
+    return game._log()
 
 
 class View:
@@ -449,13 +466,10 @@ class View:
         lists = {"history": self.history, "moves": self.moves}
         rules = {"rules": self.rules.model_dump(mode="json")}
         return (
-            deepcopy(self._facts())
-            | {k: [m._with_gains() for m in v] for k, v in lists.items()}
+            deepcopy(facts_of(self))
+            | {k: [with_gains(m) for m in v] for k, v in lists.items()}
             | rules
         )
-
-    def _facts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _FACTS}
 
     def sample(self) -> Game:
         """Return a game that agrees with this view, with the unknown cards dealt from `rng`.
@@ -499,3 +513,22 @@ def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
     copy = bytearray(position)
     fields(copy, POSITION)["components"] = seat.notation.address
     return View(seat, bytes(copy), log, moves)
+
+
+def owner_of(view: View) -> Seat:
+    """Return the seat that a view is for."""
+    return view._seat
+
+
+def notation_of(view: View) -> Notation:
+    return view._seat.notation
+
+
+def position_of(view: View) -> bytes:
+    """Return the engine's `POSITION` record, which holds no secret."""
+    return view._position
+
+
+def facts_of(view: View) -> dict[str, Any]:
+    """Return `view.to_dict()` without the rules and the lists of moves. It is not a copy."""
+    return {name: getattr(view, name) for name in _FACTS}

@@ -37,8 +37,8 @@ class Move:
     scorer: str | None
     gain: float
     rival_gain: float
-    _code: int  # The engine's priced move, which holds only under `_codebook`.
-    _codebook: object
+    code: int  # The engine's priced move, which holds only under `codebook`.
+    codebook: object
 
     def __init__(self, origin: str, destination: str, group: Mapping[str, int]) -> None:
         counts = FrozenDict({colour: count for colour, count in group.items() if count})
@@ -58,17 +58,6 @@ class Move:
 
     def __str__(self) -> str:
         return one_line(f"{describe_group(self.group)} from {self.origin} to {self.destination}")
-
-    def _as_step(self) -> dict[str, Any]:
-        """The move as a record holds it."""
-        return {"origin": self.origin, "destination": self.destination, "group": dict(self.group)}
-
-    def _with_gains(self) -> dict[str, Any]:
-        return self._as_step() | {
-            "gain": self.gain,
-            "rival_gain": self.rival_gain,
-            "scorer": self.scorer,
-        }
 
     def __getstate__(self) -> tuple[Any, ...]:
         return (*(getattr(self, name) for name in Move.__slots__[:-1]), None)
@@ -91,7 +80,7 @@ def new_move(*values: object) -> Move:
     move: Any = _Unfrozen()
     (
         move.origin, move.destination, move.group, move.size, move.scorer,
-        move.gain, move.rival_gain, move._code, move._codebook,
+        move.gain, move.rival_gain, move.code, move.codebook,
     ) = values  # fmt: skip
     move.__class__ = Move
     return move
@@ -99,3 +88,14 @@ def new_move(*values: object) -> Move:
 
 def describe_group(group: Mapping[str, int]) -> str:
     return " + ".join(f"{count} {colour}" for colour, count in group.items())
+
+
+def as_step(move: Move) -> dict[str, Any]:
+    """Return the move as a record holds it."""
+    return {"origin": move.origin, "destination": move.destination, "group": dict(move.group)}
+
+
+def with_gains(move: Move) -> dict[str, Any]:
+    """Return the move as a program is sent it."""
+    gains = {"gain": move.gain, "rival_gain": move.rival_gain, "scorer": move.scorer}
+    return as_step(move) | gains

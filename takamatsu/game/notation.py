@@ -15,7 +15,7 @@ from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.jit.shelf import CAPACITY, Shelf
 from takamatsu.engine.layout import STREAM, Array, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.game.move import Move, new_move
+from takamatsu.game.move import Move, new_move, with_gains
 from takamatsu.rules import Rules, check_players, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
@@ -57,7 +57,7 @@ class Notation(dict[int, Move]):
         # Moves share their parts, which keeps more of them in the processor's cache.
         self._group, self._way = cache(self._frozen_group), cache(self._rooms_and_gains)
         self._points = cache(lambda price: price / self.scale)
-        self.as_json = lru_cache(CAPACITY)(lambda code: json.dumps(self[code]._with_gains()))
+        self.as_json = lru_cache(CAPACITY)(lambda code: json.dumps(with_gains(self[code])))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return notation_for, (self.rules, self.players)
@@ -139,8 +139,8 @@ class Notation(dict[int, Move]):
         """The engine's word for any `Move`, legal or not."""
         if not isinstance(move, Move):
             raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
-        if move._codebook is self.rules:
-            return move._code & groups.MOVE_BITS
+        if move.codebook is self.rules:
+            return move.code & groups.MOVE_BITS
         origin, destination = self.room_number(move.origin), self.room_number(move.destination)
         return in_python(groups.make_move)(origin, destination, self.word(move.group))
 

@@ -11,7 +11,7 @@ from pydantic import Field, StrictBool, StrictInt, StrictStr, model_validator
 from takamatsu.engine.layout import HIDDEN
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_nesting, read_json
-from takamatsu.game.move import Move
+from takamatsu.game.move import Move, as_step
 from takamatsu.game.notation import Notation, notation_for
 from takamatsu.game.setup import Deal, SetPosition
 from takamatsu.rules import changed, load_rules
@@ -113,7 +113,7 @@ def write_record(
         "players": notation.players,
         "colours": list(colours),
         "cards": [{"value": value, "hidden": hidden} for value, hidden in cards],
-        "moves": [move._as_step() for move in moves],
+        "moves": [as_step(move) for move in moves],
         "scores": scores,
         "wins": wins,
         "rules": notation.rules.model_dump(mode="json"),

@@ -6,7 +6,7 @@ from typing import Any
 
 from takamatsu.engine.layout import GAME, HIDDEN, fields
 from takamatsu.errors import InputError
-from takamatsu.game.game import Game
+from takamatsu.game.game import Game, deal_of, notation_of, state_of
 from takamatsu.game.records import write_record
 from takamatsu.game.setup import SetPosition
 
@@ -41,11 +41,11 @@ def start_game(source: StartSource) -> Game:
 
 def record_of(game: Game) -> dict[str, Any]:
     """Return a game's record. One without a deal gets a record that begins in its position."""
-    notation, _, deal = game._setting
-    if deal:
+    if deal_of(game):
         return game.record()
-    view, values = game.view(), notation.rules.cards.hidden
-    row = fields(game._state, GAME)["secrets"]["row"][: len(view.row)].tolist()
+    view = game.view()
+    notation, values = notation_of(view), view.rules.cards.hidden
+    row = fields(state_of(game), GAME)["secrets"]["row"][: len(view.row)].tolist()
     cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
     hands = [game.view(seat).hidden for seat in range(notation.players)]
     position = SetPosition(

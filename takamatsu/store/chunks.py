@@ -83,12 +83,11 @@ class Chunks:
         return [games for games, _ in self._sound()]
 
     def saved(self) -> list[range]:
-        """Return the games held, and delete what is damaged or half written. Hold the lock."""
+        """Return the games held, and delete the damaged chunks. Hold the lock."""
         saved = self.held()
         sound = set(saved)
         for kind in self.kinds if self.folder else ():
-            stale = [path for games, path in self._files(kind).items() if games not in sound]
-            for path in [*stale, *Path(self.folder or "", kind).glob(".*.tmp")]:
+            for path in [path for games, path in self._files(kind).items() if games not in sound]:
                 path.unlink()
         return saved
 

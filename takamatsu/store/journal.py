@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from takamatsu.analysis.sums import Tally, add
 from takamatsu.errors import RunError
+from takamatsu.stats.sums import Tally, add
 from takamatsu.version import PLAY_VERSION
 
 
@@ -30,6 +30,7 @@ class Journal:
                 if int(line[:8], 16) == zlib.crc32(line[9:]):
                     key, start, *_ = json.loads(line[9:])
                     self.lines[key][start] = line[9:]
+        self.unread = set(self.lines)  # the keys for which no `Page` has been opened
 
     def write(self, key: str, games: range, tally: Tally) -> None:
         if self.path is None:
@@ -51,6 +52,7 @@ class Page:
 
     def __init__(self, journal: Journal, key: str) -> None:
         self.journal, self.key, self.tally, self._saved = journal, key, Tally(), list[range]()
+        journal.unread.discard(key)
         for _, line in sorted(journal.lines.get(key, {}).items()):
             _, start, stop, lists = json.loads(line)
             # A line that was damaged only for a time may overlap those that replaced it.

@@ -1,1 +1,1 @@
-"""The three kinds of strategy, how a STRATEGY is found and loaded, and the built-ins."""
+"""What a strategy is: the base classes, `Player`, and the built-ins."""

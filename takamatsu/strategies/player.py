@@ -14,9 +14,9 @@ from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.loader import Blueprint
 from takamatsu.strategies.base import Strategy, no_values
-from takamatsu.strategies.entrants import Entrant
-from takamatsu.strategies.loader import Blueprint
 
 
 class Crashed(Exception):

@@ -15,14 +15,14 @@ from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import has_nan, reply_with_best
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
-from takamatsu.game.game import View
+from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.entrants import NET_FILE
+from takamatsu.plugins.loader import Blueprint
 from takamatsu.strategies.base import Strategy
-from takamatsu.strategies.entrants import NET_FILE
 from takamatsu.strategies.features import Features
-from takamatsu.strategies.loader import Blueprint
 from takamatsu.strategies.player import Player
 
 
@@ -49,14 +49,14 @@ class PythonPlayer(Player):
 
     def choose(self, view: View) -> Move:
         self.world.enter()
-        return self._seated[view._seat.number].choose(view)
+        return self._seated[view.seat].choose(view)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         self.world.enter()
         slot.ask(self._seated[seat.number].choose, seat, move)
 
     def move_values(self, view: View) -> dict[Move, float]:
-        return self._seated[view._seat.number].move_values(view)
+        return self._seated[view.seat].move_values(view)
 
     def as_strategy(self) -> Strategy:
         return self.instance
@@ -71,14 +71,14 @@ class RatingPlayer(Player):
     def choose(self, view: View) -> Move:
         rated, slots = self.move_values(view), np.zeros(1, SLOT)
         slots["streams"]["state"] = view.rng.getrandbits(64)
-        moves, ratings = np.array([move._code for move in rated]), np.array([*rated.values()])
+        moves, ratings = np.array([move.code for move in rated]), np.array([*rated.values()])
         reply_with_best.call(slots, np.array([0]), np.array([len(moves)]), moves, ratings)
-        return view._seat.notation.legal_move(view._position, int(slots["reply"][0]))
+        return notation_of(view).legal_move(position_of(view), int(slots["reply"][0]))
 
     def move_values(self, view: View) -> dict[Move, float]:
-        notation = view._seat.notation
-        ratings = self._rate(notation, moves_in(notation, view._position, np.array([0])))
-        return dict(zip(notation.moves(view._position), ratings.tolist()))
+        notation = notation_of(view)
+        ratings = self._rate(notation, moves_in(notation, position_of(view), np.array([0])))
+        return dict(zip(notation.moves(position_of(view)), ratings.tolist()))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         legal = slot.legal_moves()
@@ -115,10 +115,10 @@ class CompiledPlayer(Player):
             _ = self._pick.address
 
     def choose(self, view: View) -> Move:
-        notation, stream = view._seat.notation, stream_from(view.rng.getrandbits(64))
+        notation, stream = notation_of(view), stream_from(view.rng.getrandbits(64))
         pick, parameters, *_ = self.wiring(notation)
-        code = ask.call(pick, parameters, bytearray(view._position), stream, scratch.workspace)
-        return notation.legal_move(view._position, code)
+        code = ask.call(pick, parameters, bytearray(position_of(view)), stream, scratch.workspace)
+        return notation.legal_move(position_of(view), code)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         """Only a mirror of a game asks so; the loop itself calls `pick`."""
@@ -188,4 +188,4 @@ class NetPlayer(CompiledPlayer):
         finally:
             self._parameters["noise"] = noise
         values = fields(scratch.workspace, WORKSPACE)["values"][: len(view.moves)].tolist()
-        return dict(zip(view._seat.notation.moves(view._position), values))
+        return dict(zip(notation_of(view).moves(position_of(view)), values))

@@ -2,6 +2,7 @@ import numpy as np
 
 from takamatsu import Game
 from takamatsu.game.batch import Batch, Wiring, new_fixtures
+from takamatsu.game.game import notation_of, state_of
 from takamatsu.game.notation import notation_for
 from takamatsu.rules import standard
 
@@ -26,9 +27,9 @@ def test_a_batch_plays_as_single_games_do_and_a_slot_can_begin_anew():
 def test_moves_stay_right_when_the_shelf_is_emptied_again_and_again(monkeypatch):
     monkeypatch.setattr("takamatsu.game.notation.CAPACITY", 25)
     game = Game(rules={"extends": "standard", "name": "small shelf"})
-    notation = game._setting[0]
+    notation = notation_of(game.view())
     while not game.is_over:
-        codes = notation.codes(game._state).tolist()
-        assert [move._code for move in game.moves] == [move._code for move in game.moves] == codes
+        codes = notation.codes(state_of(game)).tolist()
+        assert [move.code for move in game.moves] == [move.code for move in game.moves] == codes
         assert len(notation) <= 25
         game.play(game.moves[len(codes) // 2])

@@ -8,6 +8,7 @@ from rulesets import EXTREMES, random_rules
 
 import takamatsu
 from takamatsu import Game
+from takamatsu.arena.options import Options
 from takamatsu.arena.runner import Runner
 from takamatsu.arena.tasks import Task
 from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
@@ -15,15 +16,16 @@ from takamatsu.net import learning
 from takamatsu.net.files import shapes, shipped_net
 from takamatsu.net.layout import MAX_ON
 from takamatsu.net.shape import general_inputs
+from takamatsu.plugins.kinds import load_player
 from takamatsu.rules import colours_in_play, load_rules, standard
-from takamatsu.run.options import options
-from takamatsu.strategies.kinds import load_player
-from takamatsu.study.train.rounds import lessons_of, net_player
+from takamatsu.tools.train.rounds import lessons_of, net_player
 
 
 def self_play(rules, players, games=2, seed=1):
     """The lessons and the first record of a few games, played in this process."""
-    match = options(players=players, seed=seed).match(rules, [net_player(shipped_net(players))])
+    match = Options.checked(players=players, seed=seed).match(
+        rules, [net_player(shipped_net(players))]
+    )
     task = Task(match, range(games), lambda p: (lessons_of(p), p.record(0)), keep_moves=True)
     return Runner(task, load_player, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
 

@@ -1,1 +1,0 @@
-"""DataFrames in, DataFrames out. docs/statistics.md gives each method."""

@@ -1,0 +1,98 @@
+"""A cell is some deals of one match, of which a study keeps only the tally."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.driver import play_missing
+from takamatsu.arena.match import Match
+from takamatsu.arena.options import Options
+from takamatsu.arena.schedule import tables_of_all
+from takamatsu.arena.tasks import Task
+from takamatsu.pages.progress import Progress
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.rules import Rules
+from takamatsu.stats.causes import tally_causes
+from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palace
+from takamatsu.stats.sums import Tally
+from takamatsu.stats.tallies import Field, tally_entrants, tally_places, tally_totals
+from takamatsu.store.journal import Journal, Page, fingerprint
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+
+@dataclass(frozen=True)
+class Cell:
+    match: Match
+    size: int  # games, which are rounded up to whole deals
+    measures: tuple[str, ...] = ()
+    with_entrants: bool = False
+    with_causes: bool = False
+    first: int = 0  # Games before this one are another cell's.
+
+    @property
+    def games(self) -> range:
+        return range(self.first, self.size + -self.size % self.match.schedule.games_per_deal)
+
+    def fingerprint(self) -> str:
+        """Stored journals hold this, so it must never change for the same games.
+
+        A plugin is known by its source, not its path.
+        """
+        plan, rules = self.match.schedule, self.match.rules.of_play()
+        seating = plan.players, plan.seed, plan.lineups, plan.gauntlet, plan.fixed
+        entrants = [
+            (e.label, e.class_name, e.arguments, e.files or e.target) for e in self.match.entrants
+        ]
+        things = [rules, seating, entrants, self.size, self.measures, self.with_entrants]
+        newer = plan.own_deals, self.with_causes, self.first
+        return fingerprint(*things, *(newer if any(newer) else ()))
+
+    def task(self) -> Task:
+        needs_moves = any(MEASURES[name].needs_moves for name in self.measures)
+        finish = partial(_tally, self.measures, self.with_entrants, self.with_causes)
+        return Task(self.match, self.games, finish, needs_moves, whole_deals=True)
+
+
+def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
+    """A style at every seat. A net leaves nothing to chance, so it gets no deal twice."""
+    return options.match(rules, [style], own_deals=style.target == "neural", **schedule)
+
+
+def challenge(
+    options: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any
+) -> Match:
+    """A match in which the first entrant holds one seat, and the others fill the table."""
+    seats, field = schedule.get("players", options.players) - 1, range(1, len(entrants))
+    if len(field) >= seats:
+        return options.match(rules, entrants, gauntlet=True, **schedule)
+    tables = tuple((0, *others) for others in tables_of_all(field, seats))
+    return options.match(rules, entrants, fixed=tables, **schedule)
+
+
+def _tally(
+    measures: tuple[str, ...], with_entrants: bool, with_causes: bool, played: "Played"
+) -> Tally:
+    """Runs in the worker."""
+    match, games = played.match, played.games().to_pandas(use_threads=False)
+    field = Field(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
+    moves = played.moves().to_pandas(use_threads=False) if len(played.log) else None
+    play = Play(games, moves, field)
+    tally = tally_totals(games, field) | tally_places(games, field) | tally_measures(play, measures)
+    if moves is not None:
+        tally |= tally_palace(play)
+    if with_causes:
+        tally |= tally_causes(play, played.groups())
+    return tally | tally_entrants(games, field) if with_entrants else tally
+
+
+def play_cells(
+    arena: Arena, cells: Sequence[Cell], progress: Progress | None, journal: Journal | None = None
+) -> list[Tally]:
+    """Return the tally of each cell. What is in the journal is not played again."""
+    pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
+    play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
+    return [page.tally for page in pages]

@@ -1,0 +1,175 @@
+"""The options that every way of playing many games shares, and their limits."""
+
+import inspect
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from textwrap import indent
+from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
+
+from pydantic import Field, StrictInt, StrictStr
+
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Match
+from takamatsu.arena.schedule import Schedule
+from takamatsu.errors import InputError, command, suggest
+from takamatsu.pages.ruleset import warning
+from takamatsu.plugins.attachments import check_net
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard
+from takamatsu.rules.settings import as_setting
+from takamatsu.rules.warnings import slips
+from takamatsu.schema import Model, Players, Seed, validate_as
+from takamatsu.seeds import fresh_seed
+
+log = logging.getLogger("takamatsu")
+
+Record = Mapping[str, Any]
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T", bound="Options")
+
+MAX_GAMES = 10**12
+MOST_LINEUPS = 100  # that play each deal, by default
+Games = Annotated[StrictInt, Field(ge=1, le=MAX_GAMES)]
+Share = Annotated[float, Field(ge=0.0001, lt=1)]
+
+
+class RunOptions(TypedDict, total=False):
+    """The keywords that the public functions share.
+
+    seed: Fixes every game. By default a fresh one, which the result holds.
+    jobs: Worker processes. By default one for each core.
+    rules: A ruleset's path, or a dict with its keys. By default the standard one.
+    set: Changes to the rules by dotted key, as in `{"scoring.target": 25}`.
+    on_error: "stop" (the default) if a failing strategy stops the work, or "forfeit".
+    move_timeout: The seconds that one move may take. By default 60.
+    scheduler: The address of a Dask cluster to play on.
+    isolate: Give each plugin a process of its own.
+    """
+
+    seed: int | None
+    jobs: int | None
+    rules: RulesSource
+    set: Mapping[str, Any] | None
+    on_error: Literal["stop", "forfeit"]
+    move_timeout: float
+    scheduler: str | None
+    isolate: bool
+
+
+def documents_run_options(function: F) -> F:
+    """Put the lines of `RunOptions` where a docstring's arguments say `**given`."""
+    lines = (inspect.getdoc(RunOptions) or "").partition("\n\n")[2]
+    function.__doc__ = (inspect.getdoc(function) or "").replace(
+        "    **given", indent(lines, "    ")
+    )
+    return function
+
+
+class Options(Model):
+    """Checked options. A tool with options of its own makes a subclass."""
+
+    players: Players = 4
+    games: Games = 2400
+    seed: Seed = Field(default_factory=fresh_seed)
+    jobs: Annotated[StrictInt, Field(ge=1, le=1024)] | None = None
+    rules: Any = None  # `read_rules` checks these two, and can name the file and the line.
+    set: Any = None
+    on_error: Literal["stop", "forfeit"] = "stop"
+    move_timeout: Annotated[float, Field(gt=0, le=10**6)] = 60.0
+    scheduler: StrictStr | None = None
+    isolate: bool = False
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        """Return these options, or refuse one by its name. None stands for the default."""
+        for name in sorted(given.keys() - cls.model_fields.keys()):
+            raise TypeError(f"{name} is not a keyword. {suggest(name, RunOptions.__annotations__)}")
+        values = {name: value for name, value in given.items() if value is not None}
+        return validate_as(cls, values, lambda key: f"--{key[0]}".replace("_", "-"))
+
+    def asked(self, name: str) -> int | None:
+        """Return an option if the user gave it, for tools that have a default of their own."""
+        return getattr(self, name) if name in self.model_fields_set else None
+
+    def ruleset(self) -> Rules:
+        return read_rules(self.rules, self.set)
+
+    def command(self, name: str, /, *words: object, **more: Any) -> str:
+        """Return the command with these options, which plays the same games."""
+        given = self.model_dump(
+            exclude_defaults=True, exclude={"jobs", "scheduler", "rules", "set"}
+        )
+        given |= {name: self.asked(name) for name in ("players", "games")}
+        given["rules"] = rules_path(self.rules)
+        given["set"] = [as_setting(key, value) for key, value in (self.set or {}).items()]
+        return command(name, *words, **given | more)
+
+    def onward(self, name: str, /, *words: object, **more: Any) -> Callable[..., str]:
+        """Return what `resumable` takes: the same command, on the same workers."""
+        return partial(self.command, name, *words, jobs=self.jobs, scheduler=self.scheduler, **more)
+
+    def arena(self) -> Arena:
+        return Arena(self.jobs, self.scheduler, isolate=self.isolate)
+
+    def match(
+        self,
+        rules: Rules,
+        entrants: Sequence[Entrant],
+        start: Record | None = None,
+        **schedule: Any,
+    ) -> Match:
+        """Return a match with these options. Keywords set the fields of its `Schedule`."""
+        plan = replace(Schedule(self.players, len(entrants), self.seed, MOST_LINEUPS), **schedule)
+        check_players(rules, plan.players)
+        for entrant in entrants:
+            check_net(entrant, plan.players)
+        return Match(
+            rules.for_players(plan.players),
+            plan,
+            tuple(entrants),
+            self.on_error,
+            self.move_timeout,
+            start,
+        )
+
+
+def rules_path(source: RulesSource, otherwise: str = "rules.toml") -> str | None:
+    """Return what `--rules` must be for these rules: None, their file, or one to be saved."""
+    if source is None or source == "standard":
+        return None
+    return str(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def read_rules(source: RulesSource, changes: Mapping[str, Any] | None = None) -> Rules:
+    """Load a ruleset for a command, and warn of what looks like a slip in it."""
+    return warned(load_rules(source, changes))
+
+
+def warned(rules: Rules) -> Rules:
+    for slip in slips(rules) if rules is not standard() else ():
+        log.warning("Warning: %s", warning(slip))
+    return rules
+
+
+def with_start(options: T, start: Any) -> tuple[T, Rules, Record | None]:
+    """Return the options, the rules and the record of `--start`, which brings its own players."""
+    if start is None:
+        return options, options.ruleset(), None
+    from takamatsu.game.start import start_game  # which imports numba
+
+    record = start_game(start).record()
+    rules, players = load_rules(record["rules"]), record["players"]
+    if options.asked("players") not in (None, players):
+        raise InputError(
+            f"--start has {players} players, not {options.players}. Leave --players out."
+        )
+    asked = load_rules(options.rules or rules, options.set).for_players(players)
+    if asked.of_play() | {"name": ""} != rules.of_play() | {"name": ""}:
+        raise InputError(
+            "--start has rules of its own, and these differ. Leave --rules and --set out."
+        )
+    unscored = {key: value for key, value in record.items() if key not in ("scores", "wins")}
+    return options.model_copy(update={"players": players}), warned(rules), unscored

@@ -1,0 +1,182 @@
+"""From a match to its manifest, and back."""
+
+import hashlib
+import json
+import logging
+import platform
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from takamatsu.arena.match import Match, StrategyError
+from takamatsu.arena.schedule import Schedule
+from takamatsu.arena.work_folder import WorkFolder
+from takamatsu.errors import RunError
+from takamatsu.files import new_path, write_whole
+from takamatsu.plugins.data import copy_of, digest_of
+from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
+from takamatsu.plugins.objects import found_again
+from takamatsu.store.manifest import (
+    Manifest,
+    StoredEntrant,
+    StoredSchedule,
+    write_manifest,
+)
+from takamatsu.version import PLAY_VERSION, VERSION
+
+log = logging.getLogger("takamatsu")
+
+_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {"files", "data"}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("numba", "numpy", "pyarrow")}
+    return {"takamatsu": VERSION, "python": platform.python_version(), **packages}
+
+
+def manifest_of(
+    match: Match, deals: int, keep_moves: bool, left_out: Mapping[str, str]
+) -> Manifest:
+    plan = match.schedule
+    return Manifest.model_validate(
+        {
+            "seed": plan.seed,
+            "schedule": StoredSchedule(
+                players=plan.players,
+                deals=deals,
+                lineups=plan.lineups,
+                gauntlet=plan.gauntlet,
+                fixed=plan.fixed,
+            ),
+            "entrants": tuple(map(description_of, match.entrants)),
+            "left_out": left_out,
+            "keep_moves": bool(keep_moves),
+            "on_error": match.on_error,
+            "move_timeout": match.move_timeout,
+            "rules": match.rules,
+            "start": match.start,
+            "versions": _versions(),
+        }
+    )
+
+
+def description_of(entrant: Entrant) -> StoredEntrant:
+    return StoredEntrant(
+        files={name: hashlib.sha256(data).hexdigest() for name, data in entrant.sources.items()},
+        data=dict(entrant.data.digests) if entrant.data else {},
+        **{name: getattr(entrant, name) for name in _SHARED_FIELDS},
+    )
+
+
+def save_files(folder: Path, entrant: Entrant) -> None:
+    for name, source in entrant.sources.items():
+        write_whole(folder / name, source)
+    for name in entrant.data.digests if entrant.data else ():
+        assert entrant.data
+        write_whole(folder / name, entrant.data.here / name)
+    if entrant.sources.get(INSTANCE_FILE) == b"":
+        log.warning(_not_stored(entrant))
+
+
+def entrant_from(folder: Path, stored: StoredEntrant) -> Entrant:
+    """Return a stored entrant with the copies of its files in `folder`, which must be unchanged."""
+    for name, digest in (stored.files | stored.data).items():
+        if not (folder / name).is_file() or digest_of(folder / name) != digest:
+            raise RunError(
+                f"{folder / name}: the run's copy is missing or was changed. Restore it."
+            )
+    entrant = entrant_of(stored, {name: (folder / name).read_bytes() for name in stored.files})
+    if stored.data or stored.origin == "program":
+        entrant = replace(entrant, data=copy_of(folder, stored.data, entrant.sources))
+    return _found_again(entrant) if entrant.origin == "object" else entrant
+
+
+def run_folder(path: Path) -> WorkFolder:
+    return WorkFolder(path, "manifest.json", unmarked=r"plugins/\d+/.*")
+
+
+def save(folder: Path, manifest: Manifest, match: Match) -> None:
+    """Begin a run's folder. The manifest follows the plugins, so a run never lacks them."""
+    shutil.rmtree(folder / "plugins", ignore_errors=True)  # those of a start that was killed
+    for number, entrant in enumerate(match.entrants):
+        save_files(folder / "plugins" / str(number), entrant)
+    write_manifest(folder, manifest)
+    save_start(folder, match)
+
+
+def save_start(folder: Path, match: Match) -> None:
+    """Write the record that the command on the run's page names as `--start`."""
+    if match.start:
+        write_whole(folder / "start.json", json.dumps(match.start))
+
+
+def schedule_of(manifest: Manifest) -> Schedule:
+    plan, entrants = manifest.schedule, len(manifest.entrants)
+    return Schedule(plan.players, entrants, manifest.seed, plan.lineups, plan.gauntlet, plan.fixed)
+
+
+def entrant_of(stored: StoredEntrant, sources: Mapping[str, bytes]) -> Entrant:
+    return Entrant(sources=sources, **{name: getattr(stored, name) for name in _SHARED_FIELDS})
+
+
+def match_of(folder: Path, manifest: Manifest) -> Match:
+    """The match of a saved run, with the run's own copies of its plugins."""
+    if manifest.play_version != PLAY_VERSION:
+        raise RunError(
+            f"{folder}: was played under play version {manifest.play_version}, and this is "
+            f"{PLAY_VERSION}, in which its seed gives other games. Its results still load; to play "
+            f"on, install takamatsu {manifest.versions.get('takamatsu')}."
+        )
+    entrants = [
+        entrant_from(folder / "plugins" / str(n), e) for n, e in enumerate(manifest.entrants)
+    ]
+    return Match(
+        manifest.rules,
+        schedule_of(manifest),
+        tuple(entrants),
+        manifest.on_error,
+        manifest.move_timeout,
+        manifest.start,
+    )
+
+
+def _found_again(entrant: Entrant) -> Entrant:
+    if entrant.sources.get(INSTANCE_FILE) == b"":
+        raise RunError(_not_stored(entrant))
+    if found := found_again(entrant):
+        return found
+    raise RunError(
+        f"{entrant.label} was a class in a notebook or script, and is gone. Define it again "
+        "and use takamatsu.load there. A strategy in a file is stored with its run."
+    )
+
+
+def _not_stored(entrant: Entrant) -> str:
+    return (
+        f"{entrant.label} holds something that cannot be stored, such as a lambda, so its run "
+        "cannot be replayed or resumed later. To allow that, create such things inside the class."
+    )
+
+
+def announce_edits(manifest: Manifest) -> None:
+    for entrant in (entrant for entrant in manifest.entrants if entrant.origin == "file"):
+        for name, digest in (entrant.files | entrant.data).items():
+            path = Path(entrant.target).parent / name
+            if not path.is_file() or digest_of(path) != digest:
+                state = "has changed" if path.is_file() else "is gone"
+                log.warning("%s %s since the run began. The run's own copy is used.", path, state)
+
+
+def keep_for_replay(error: RunError) -> None:
+    """Studies save no games, so a strategy's failure in one gets an empty run to replay from."""
+    if isinstance(error, StrategyError):
+        folder, plan = new_path("failed-"), error.match.schedule
+        deals = error.failure.game // plan.games_per_deal + 1
+        with suppress(RunError):
+            save(folder, manifest_of(error.match, deals, False, {}), error.match)
+            error.folder = folder

@@ -1,0 +1,181 @@
+"""Keeping one's place in long work: a run, a league, a report, an experiment or a training.
+
+Work is a function of its options and its seed. So after an interruption it starts again from the
+top, and plays only the games that its folder lacks.
+"""
+
+import logging
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ConfigDict
+
+from takamatsu.arena.match import StrategyError
+from takamatsu.arena.options import T
+from takamatsu.errors import InputError, RunError, TooManyMoves
+from takamatsu.files import check_writable, drafted_name, read_json, write_whole
+from takamatsu.schema import Format, Model, Seed, validate
+from takamatsu.store.journal import Journal
+
+log = logging.getLogger("takamatsu")
+
+_LOCK, _JOURNAL = ".lock", "journal.txt"
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    """The folder of one piece of work. Its `marker` file says which work that is.
+
+    Attributes:
+        unmarked: A regular expression for the paths that the work may leave without a marker.
+        result: If the folder is only needed until one file is written, that file.
+    """
+
+    path: Path
+    marker: str
+    unmarked: str = ""
+    result: Path | None = None
+
+    def is_begun(self) -> bool:
+        """Return whether the folder has its marker. Refuse one that holds others' files."""
+        check_writable(self.path / self.marker)
+        if (self.path / self.marker).exists():
+            return True
+        for file in self.path.rglob("*"):
+            name = file.relative_to(self.path).as_posix()
+            is_own = name == _LOCK or drafted_name(file) or re.fullmatch(self.unmarked, name)
+            if not (is_own or file.is_dir()):
+                raise InputError(
+                    f"{self.path}: is not empty: it holds {name}, and no {self.marker}. Name a "
+                    f"new folder, or restore its {self.marker} if it had one."
+                )
+        return False
+
+    def check_same(self, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
+        """Refuse the folder if its work differs from what is asked, under any key of both.
+
+        A key that is an option is named. Any other holds a fingerprint.
+        """
+        elsewhere = (
+            "delete that folder, or name another --out" if self.result else "name a new folder"
+        )
+        for key, now in asked.items():
+            if (was := stored.get(key, now)) == now:
+                continue
+            if isinstance(was, int | None):
+                fix = f"Leave --{key} out" if was is None else f"Give --{key} {was}"
+                problem = f"was begun with another value of --{key}. {fix} to go on"
+            else:
+                what = "rules" if key == "rules" else "options, rules or strategies"
+                problem = f"was begun with other {what}. Give those again to go on"
+            raise InputError(f"{self.path}: {problem}, or {elsewhere}.")
+
+    def go_on(self, options: T, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> T:
+        """As `check_same`, and return the options with the seed that the work was begun with."""
+        self.check_same(
+            stored, {**asked, "seed": options.seed} if options.asked("seed") is not None else asked
+        )
+        log.info("Going on from %s.", self.path)
+        return options.model_copy(update={"seed": stored["seed"]})
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Hold the right to write in the folder. The system takes it back if the process dies."""
+        self.is_begun()
+        lock = FileLock(self.path / _LOCK, timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise RunError(
+                f"{self.path}: another process is playing it. Wait, or stop that one."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: cannot be written ({error.strerror}). Use another."
+            ) from None
+        try:
+            self._remove_drafts()
+            yield
+        finally:
+            lock.release()
+
+    def finish(self) -> None:
+        """Delete a folder that was only needed for its `result`, once that is written."""
+        if self.result and self.result.exists():
+            shutil.rmtree(self.path, ignore_errors=True)
+
+    def _remove_drafts(self) -> None:
+        """Delete the half-written files that a kill has left."""
+        drafts = [file for file in self.path.rglob(".*.tmp") if drafted_name(file)]
+        if self.result:
+            beside = self.result.parent.glob(".*.tmp")
+            drafts += [file for file in beside if drafted_name(file) == self.result.name]
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def resumable(onward: Callable[..., str]) -> Iterator[None]:
+    """If the block is cut short, tell the user that nothing is lost, and how to go on.
+
+    `onward(**options)` returns the command that goes on.
+    """
+    try:
+        yield
+    except TooManyMoves:
+        raise
+    except StrategyError as error:
+        error.add_note(
+            "Once the strategy is fixed, start afresh. What was played is saved. To go on with "
+            f"forfeits: {onward(on_error='forfeit')}"
+        )
+        raise
+    except (KeyboardInterrupt, RunError, InputError) as error:
+        error.add_note(f"What was played is saved. To go on: {onward()}")
+        raise
+
+
+class _StudyMarker(Model):
+    """Its other keys are the study's own."""
+
+    model_config = ConfigDict(extra="allow")
+    format: Format = 1
+    seed: Seed
+
+
+def study_folder(path: Path, marker: str, result: Path | None = None) -> WorkFolder:
+    """Return the folder of a study, which keeps a marker in JSON and a journal."""
+    return WorkFolder(path, marker, re.escape(_JOURNAL), result)
+
+
+@contextmanager
+def journalled(
+    folder: WorkFolder, options: T, work: Mapping[str, Any], onward: Callable[..., str]
+) -> Iterator[tuple[T, Journal]]:
+    """Begin a study or go on with it. Yield the options with its seed, and its journal.
+
+    `work` is what the study depends on beside the seed; see `WorkFolder.check_same`. Write the
+    results inside the block.
+    """
+    marker, may_be_others = folder.path / folder.marker, False
+    with folder.held():
+        if folder.is_begun():
+            stored = validate(_StudyMarker, read_json(marker), str(marker)).model_dump()
+            options = folder.go_on(options, stored, work)
+            may_be_others = not work.keys() <= stored.keys()  # A report of 0.1 kept only its seed.
+        else:
+            write_whole(marker, _StudyMarker(seed=options.seed, **work).model_dump_json() + "\n")
+        journal = Journal(folder.path / _JOURNAL)
+        with resumable(onward):
+            yield options, journal
+    if may_be_others and journal.unread:
+        log.warning("%s holds other games too, and is kept. Delete it if you wish.", folder.path)
+    else:
+        folder.finish()

@@ -1,0 +1,1 @@
+"""Blocks of text, tables and charts, and their output to a terminal, HTML or Markdown."""

@@ -1,0 +1,54 @@
+"""The board as the pages draw it: `templates/board.js` gets this, and the frames of a game."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from takamatsu.errors import one_line
+from takamatsu.pages.floor_plan import RADIUS, floor_plan, inks, marks
+from takamatsu.rules import Rules
+
+_SIZE = 100  # of the drawing, for each unit of the floor plan
+
+
+def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
+    """Describe all that stays the same through a game. Rooms and colours go by their names."""
+    plan, paints, letters = floor_plan(rules), inks(rules), marks(rules.colours)
+    homes = {home: colour for colour in colours for home in rules.homes[colour]}
+    return {
+        "width": round(_SIZE * plan.width),
+        "height": round(_SIZE * plan.height),
+        "radius": _SIZE * RADIUS,
+        "target": rules.scoring.target,
+        "rooms": [
+            {
+                "name": room,
+                "label": one_line(room),
+                "x": round(_SIZE * x),
+                "y": round(_SIZE * y),
+                "exits": list(dict.fromkeys(rules.exits[room])),
+                "home": homes.get(room),
+                "steps": rules.steps.get(room),
+            }
+            for room, (x, y) in plan.rooms.items()
+        ],
+        "colours": [
+            {
+                "name": colour,
+                "label": one_line(colour),
+                "paint": paints[colour],
+                "mark": letters[colour],
+                "seat": turn % len(names),
+                "player": one_line(names[turn % len(names)]),
+            }
+            for turn, colour in enumerate(colours)
+        ],
+    }
+
+
+def with_route(rules: Rules, step: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a move of a record with `route`: the rooms of one way that its group can walk."""
+    origin = step["origin"]
+    ways = {origin: [origin]}
+    for _ in range(rules.steps.get(origin, sum(step["group"].values()))):
+        ways = {out: [*way, out] for room, way in ways.items() for out in rules.exits[room]}
+    return {**step, "route": ways[step["destination"]]}

@@ -1,0 +1,73 @@
+"""A board as a chart, in the look of `templates/board.js`."""
+
+from collections.abc import Mapping
+from functools import partial
+from textwrap import wrap
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from takamatsu.errors import one_line
+from takamatsu.pages.blocks import Chart
+from takamatsu.pages.charts import WIDTH, label, labels
+from takamatsu.pages.floor_plan import RADIUS, Plan, floor_plan, inks
+from takamatsu.rules import Rules
+
+_GROUND, _FLOOR, _WALL = "#e9e2cf", "#fffdf5", "#8a7a58"
+_LETTERS = 11  # in a line of a room's name
+
+
+def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | None) -> Axes:
+    plan, paints = floor_plan(rules), inks(rules)
+    owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
+    unit = 72 * 0.95 * min(WIDTH / plan.width, _height(plan) / plan.height)  # in points
+    hottest = max([*(heat or {}).values(), 1e-9])
+    for room, exits in rules.exits.items():
+        for out in set(exits) - {room}:
+            start, end = np.array(plan.rooms[room]), np.array(plan.rooms[out])
+            wall = RADIUS * (end - start) / np.hypot(*(end - start))
+            arrow = FancyArrowPatch(
+                tuple(start + wall), tuple(end - wall), arrowstyle="-|>", shrinkA=0, shrinkB=0
+            )
+            arrow.set(mutation_scale=unit / 4, color=_WALL, linewidth=unit / 40)
+            ax.add_patch(arrow)
+    for (room, (x, y)), name in zip(plan.rooms.items(), labels(plan.rooms, 2 * _LETTERS)):
+        owner, warmth = owners.get(room), (heat or {}).get(room, 0) / hottest
+        floor = (paints[owner], 0.18) if owner else _FLOOR
+        fill = mpl.colormaps["Greys"](0.8 * warmth) if heat else floor
+        wall_paint, width = (paints[owner], unit / 18) if owner else (_WALL, unit / 60)
+        ax.add_patch(Circle((x, y), RADIUS, facecolor=_FLOOR, lw=0))
+        ax.add_patch(Circle((x, y), RADIUS, facecolor=fill, edgecolor=wall_paint, lw=width))
+        lines = wrap(name, _LETTERS, break_long_words=False) or [""]
+        lines += [label(f"⌂ {one_line(owner)}", _LETTERS)] if owner else []
+        lines += [f"{heat[room]:.1f}"] if heat else []
+        lines += [f"go {rules.steps[room]}"] if room in rules.steps and not heat else []
+        lines += ["↺"] * (room in rules.exits[room])
+        # A letter is about 0.6 of its size wide, and the text must fit the circle's inner square.
+        size = min(9.0, 1.6 * RADIUS * unit / max(0.62 * max(map(len, lines)), 1.3 * len(lines)))
+        ink = "white" if warmth > 0.6 else "black"
+        ax.text(x, y, "\n".join(lines), ha="center", va="center", fontsize=size, color=ink)
+    ax.set(
+        xlim=(0, plan.width),
+        ylim=(plan.height, 0),
+        aspect="equal",
+        xticks=[],
+        yticks=[],
+        facecolor=_GROUND,
+    )
+    ax.spines[:].set_visible(False)
+    ax.set_title(label(title, 44), fontsize=10, fontweight="bold")
+    return ax
+
+
+def _height(plan: Plan) -> float:
+    return min(8.5, WIDTH * plan.height / plan.width)
+
+
+def palace_chart(
+    rules: Rules, name: str, title: str, caption: str = "", heat: Mapping[str, float] | None = None
+) -> Chart:
+    draw = partial(draw_palace, rules=rules, title=title, heat=heat)
+    return Chart(name, caption, draw, _height(floor_plan(rules)) + 0.3)

@@ -1,0 +1,1 @@
+"""Finding, loading, storing and hosting users' strategies, programs included."""

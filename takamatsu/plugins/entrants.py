@@ -1,0 +1,100 @@
+"""An entrant: a strategy with its label and arguments."""
+
+import ast
+import os
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from takamatsu.errors import InputError, quoted
+from takamatsu.plugins.data import DataFiles
+
+_BUILT_IN_FOLDER = Path(__file__).parents[1] / "strategies" / "builtin"
+BUILT_INS = sorted(file.stem for file in _BUILT_IN_FOLDER.glob("[a-z]*.py"))
+"""Each file of that folder is a built-in. They are not imported here, since that takes numba."""
+
+NET_FILE = "net.npz"
+"""What the `net` of a built-in is called among its sources, and so in a run."""
+INSTANCE_FILE = "instance.pickle"
+"""The same for the values of an instance. It is empty if they cannot be stored."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """All that another process, or another machine, needs to build a strategy."""
+
+    label: str
+    origin: Literal["built-in", "file", "module", "object", "program"]
+    target: str  # a built-in's name, a file's full path, or a module
+    class_name: str = ""
+    arguments: Mapping[str, str] = field(default_factory=dict)  # each as a Python literal
+    sources: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # by relative path
+    pickled: bytes = field(default=b"", repr=False)
+    data: DataFiles | None = None
+    from_folder: bool = False
+    watch_files: bool = False  # for `check`: note which files it opens
+    # What else is in that folder and was not run, by label, with the reason.
+    passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Known once it has been loaded:
+    kind: str = ""
+    data_patterns: tuple[str, ...] = ()  # its class's `data_files`
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def argument_values(self) -> dict[str, Any]:
+        return {name: ast.literal_eval(literal) for name, literal in self.arguments.items()}
+
+    @property
+    def files(self) -> object:
+        """What its games depend on beside its arguments, for a fingerprint."""
+        return (self.sources, self.data) if self.data else self.sources
+
+    @property
+    def identity(self) -> object:
+        """All that its play depends on, for a fingerprint. Where its file lies is no part of it."""
+        target = "" if self.origin == "file" else self.target
+        return target, self.class_name, self.arguments, self.files
+
+    @property
+    def plays_by_net(self) -> bool:
+        """Known once it has been loaded."""
+        return self.origin == "built-in" and "net" in self.parameters
+
+    def with_arguments(self, values: Mapping[str, Any]) -> "Entrant":
+        literals = {name: repr(value) for name, value in values.items()}
+        return replace(self, arguments={**self.arguments, **literals})
+
+    def text(self) -> str:
+        """The entrant as a STRATEGY, for use from the working directory."""
+        target = self.target
+        if self.origin == "file":
+            with suppress(ValueError):
+                target = Path(target).resolve().relative_to(Path.cwd().resolve()).as_posix()
+        target += (
+            f":{self.class_name}"
+            if self.class_name and self.origin not in ("built-in", "program")
+            else ""
+        )
+        arguments = ", ".join(f"{name}={literal}" for name, literal in self.arguments.items())
+        return f"{target}({arguments})" if arguments else target
+
+
+def built_in(name: str) -> Entrant:
+    return Entrant(name, "built-in", name)
+
+
+def command_words(command: object) -> list[str]:
+    """Split a program's command as a shell would, though none runs it."""
+    with suppress(ValueError):
+        words = shlex.split(command, posix=os.name != "nt") if isinstance(command, str) else command
+        if (
+            isinstance(words, list)
+            and words
+            and all(isinstance(w, str) and "\0" not in w for w in words)
+        ):
+            return [word.strip('"') for word in words] if os.name == "nt" else words
+    raise InputError(
+        f'command is {quoted(command)}. Give one, as in program(command="node bot.js").'
+    )

@@ -1,0 +1,175 @@
+"""From STRATEGY texts and classes to entrants. Nothing here runs a plugin."""
+
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.files import nearest_path
+from takamatsu.plugins.attachments import with_data, with_net, with_program
+from takamatsu.plugins.entrants import BUILT_INS, Entrant, built_in
+from takamatsu.plugins.field import MAX_ENTRANTS, notice_once
+from takamatsu.plugins.misfits import passed_over_in, what_it_is
+from takamatsu.plugins.objects import from_object
+from takamatsu.plugins.sources import declared_files, defines_strategy, plugin_files, read_sources
+from takamatsu.plugins.spec import split_strategy
+
+PLUGIN_FOLDER = Path("strategies")
+
+StrategySource = Any
+"""A STRATEGY text, a path, a strategy class or an instance of one."""
+
+
+def as_list(strategies: Iterable[StrategySource] | StrategySource) -> list[StrategySource]:
+    """One strategy may stand where several are expected."""
+    is_one = isinstance(strategies, str) or not isinstance(strategies, Iterable)
+    return [strategies] if is_one else list(strategies)
+
+
+def resolve(strategies: Iterable[StrategySource], folder: Path = Path()) -> list[Entrant]:
+    """An entrant for each strategy, each with a label of its own. Paths start from `folder`."""
+    if isinstance(strategies, Mapping):
+        if not all(isinstance(label, str) and label for label in strategies):
+            raise InputError('Labels must be text, as in {"mine": "greedy"}.')
+        strategies = [replace(resolve_one(s, folder), label=name) for name, s in strategies.items()]
+    found: list[tuple[Entrant, str | None]] = []
+    for strategy in as_list(strategies):
+        is_text = isinstance(strategy, str | os.PathLike)
+        found += _from_text(str(strategy), folder) if is_text else [_from_object(strategy)]
+        if len(found) > MAX_ENTRANTS:
+            raise InputError(f"There are more than {MAX_ENTRANTS} entrants. Split the field.")
+    if not found:
+        raise InputError("There are no strategies. Name at least one, such as greedy.")
+    return _labelled(found)
+
+
+def resolve_one(strategy: StrategySource, folder: Path = Path()) -> Entrant:
+    entrant, *others = resolve([strategy], folder)
+    if others:
+        raise InputError(f"{strategy} holds several strategies. Name one of its files.")
+    return entrant
+
+
+def _labelled(found: list[tuple[Entrant, str | None]]) -> list[Entrant]:
+    """Each entrant comes with a short default label, or with None if its label is explicit."""
+    taken = Counter(entrant.label for entrant, short in found if short is None)
+    for label, count in taken.items():
+        if count > 1:
+            raise InputError(f"The label {quoted(label)} is used twice. Rename one.")
+    meanings = Counter(short for short, _ in {(s, entrant.label) for entrant, s in found})
+    entrants = []
+    for entrant, short in found:
+        label = entrant.label
+        if short is not None:
+            label = base = short if meanings[short] == 1 else label
+            for number in range(2, len(found) + 2):
+                label = f"{base}#{number}" if label in taken else label
+            taken[label] = 1
+        entrants.append(replace(entrant, label=os.fsencode(label).decode(errors="replace")))
+    return entrants
+
+
+def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
+    label, target, call, arguments = split_strategy(text, lambda t: _is_path(t, folder))
+    entrants = list(_find(target, folder))
+    if label and len(entrants) > 1:
+        raise InputError(f"{quoted(text)}: a folder's strategies cannot share a label. Drop it.")
+    for entrant, short in entrants:
+        entrant = replace(entrant, label=label or entrant.label + call, arguments=arguments)
+        entrant = with_program(entrant, folder) if entrant.origin == "program" else entrant
+        yield with_net(entrant, folder), None if label else short + call
+
+
+def _is_path(text: str, folder: Path) -> bool:
+    """A known name wins over a folder, so that `--out greedy` does not hide the built-in."""
+    path = os.path.expanduser(text)  # noqa: PTH111 (these, unlike pathlib, never raise)
+    if not text or not os.path.exists(folder / path):  # noqa: PTH110
+        return False
+    return not (text.isidentifier() and list(_by_name(text, folder)))
+
+
+def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
+    """The entrants that `target` names, each labelled in full and with a shorter label."""
+    where, _, class_name = target.rpartition(":")
+    if _is_path(target, folder) or not (where and class_name.isidentifier()):
+        where, class_name = target, ""
+    suffix = f":{class_name}" if class_name else ""
+    if _is_path(where, folder):
+        path = folder / os.path.expanduser(where)  # noqa: PTH111
+        if not path.is_dir():
+            if path.suffix.lower() != ".py" and not defines_strategy(path):
+                raise InputError(f"{where}: {what_it_is(path)}")
+            yield _from_file(target, path, class_name), path.stem + suffix
+            return
+        if not (files := plugin_files(path)):
+            raise InputError(f"{where}: no .py file in it defines a strategy. Check the folder.")
+        entrants = [_from_file(str(Path(where, file.name)), file) for file in files]
+        passed_over = passed_over_in(path, entrants)
+        for entrant, file in zip(entrants, files):
+            yield replace(entrant, from_folder=True, passed_over=passed_over), file.stem
+    elif where.endswith(".py") or re.search(r"[/\\]", where):
+        advice = nearest_path(folder / where)
+        if os.path.isfile(plugin := folder / PLUGIN_FOLDER / where):  # noqa: PTH113
+            advice = f"Did you mean {quoted(str(plugin))}?"
+        raise InputError(f"{where}: there is no such file. {advice}")
+    elif class_name:
+        yield Entrant(target, "module", where, class_name), target
+    else:
+        yield _named(target, folder), target
+
+
+def _named(name: str, folder: Path) -> Entrant:
+    meanings = list(_by_name(name, folder))
+    if not meanings:
+        plugins = [file.stem for file in plugin_files(folder / PLUGIN_FOLDER)]
+        advice = suggest(name, [*BUILT_INS, "program", *plugins, *installed_plugins()])
+        raise InputError(f"{quoted(name)} is not a strategy. {advice}")
+    (first, entrant), *hidden = meanings
+    for other, _ in hidden:
+        notice_once(f"{name} is {first}, which hides {other} of that name.")
+    return _from_file(name, Path(entrant.target)) if entrant.origin == "file" else entrant
+
+
+def _by_name(name: str, folder: Path) -> Iterator[tuple[str, Entrant]]:
+    path = folder / PLUGIN_FOLDER / f"{name}.py"
+    if os.path.isfile(path):  # noqa: PTH113
+        yield str(path), Entrant(name, "file", str(path))
+    if reference := installed_plugins().get(name):
+        module, _, class_name = reference.partition(":")
+        yield "the installed plugin", Entrant(name, "module", module.strip(), class_name.strip())
+    if name in BUILT_INS:
+        yield "the built-in", built_in(name)
+    if name == "program":
+        yield "the built-in", Entrant(name, "program", name)
+
+
+def _from_file(label: str, path: Path, class_name: str = "") -> Entrant:
+    entrant = Entrant(label, "file", str(path.absolute()), class_name, sources=read_sources(path))
+    with suppress(InputError):  # Loading it will say what is wrong, if they are its class's.
+        return with_data(entrant, declared_files(entrant.sources))
+    return entrant
+
+
+def _from_object(strategy: object) -> tuple[Entrant, str | None]:
+    if isinstance(strategy, Entrant):
+        return strategy, None
+    return (entrant := from_object(strategy)), entrant.label
+
+
+def installed_plugins() -> Mapping[str, str]:
+    """Entry points by name. The search is slow, so it is repeated only when a path changes."""
+    folders = (Path(entry) for entry in sys.path if entry)
+    return _entry_points(tuple((f, f.stat().st_mtime_ns) for f in folders if os.path.exists(f)))  # noqa: PTH110
+
+
+@lru_cache(maxsize=1)
+def _entry_points(stamps: object) -> Mapping[str, str]:
+    return {point.name: point.value for point in entry_points(group="takamatsu.strategies")}

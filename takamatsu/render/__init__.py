@@ -1,1 +1,0 @@
-"""Tables in; terminal text, charts and pages out. Nothing here computes a statistic."""

@@ -1,1 +1,0 @@
-"""Runs: playing a tournament, resuming it, reading it, and replaying one game."""

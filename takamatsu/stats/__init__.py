@@ -1,0 +1,1 @@
+"""Sums, intervals, ratings and tables. docs/statistics.md gives each method."""

@@ -1,0 +1,225 @@
+"""Measures of how a game plays, each the ratio of a total to a count. See docs/balance.md."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.columns import seat_colours
+from takamatsu.rules import colours_in_play
+from takamatsu.stats.intervals import means, shares
+from takamatsu.stats.sums import NO_SUMS, Array, Tally, sums
+from takamatsu.stats.tallies import Field, numbers
+
+
+class Play:
+    """The games and moves of whole deals. Arrays have a row for each game, or for each move."""
+
+    def __init__(self, games: pd.DataFrame, moves: pd.DataFrame, field: Field) -> None:
+        self.games, self.moves, self.field = games, moves, field
+        self.turns = colours_in_play(field.players)
+        self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
+        self.score, self.win = field.by_seat(games.score), field.by_seat(games.win)
+
+    @cached_property
+    def game(self) -> Array:
+        """By move: the row of its game."""
+        return np.searchsorted(self.field.by_seat(self.games.game)[:, 0], self.moves.game)
+
+    @cached_property
+    def first_move(self) -> Array:
+        return self.length.cumsum() - self.length
+
+    def per_game(self, values: Array) -> Array:
+        return np.bincount(self.game, values, len(self.length))
+
+    @cached_property
+    def order(self) -> Array:
+        """By game: the colours in turn order."""
+        colours, players = self.field.rules.colours, self.field.players
+        held = self.field.by_seat(numbers(self.games.colour, seat_colours(colours, players)))
+        pairs = np.array(list(permutations(range(len(colours)), 2)))
+        return held if players > 2 else pairs[held].swapaxes(1, 2).reshape(-1, 4)
+
+    def turn_of(self, colour: Array) -> Array:
+        """By move: the place in the turn order of these colours, or -1 for none."""
+        turns = np.full((len(self.length), len(self.field.rules.colours) + 1), -1)
+        np.put_along_axis(turns, self.order, np.arange(self.turns), axis=1)
+        return turns[self.game, colour]
+
+    @cached_property
+    def scorer_turn(self) -> Array:
+        return self.turn_of(numbers(self.moves.scorer, self.field.rules.colours))
+
+    @cached_property
+    def scorer_seat(self) -> Array:
+        return np.where(self.scorer_turn < 0, -1, self.scorer_turn % self.field.players)
+
+    @cached_property
+    def handed_over(self) -> Array:
+        """By move: whether an opponent of the mover took cards."""
+        return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
+
+    def _running(self, points: Array, holder: Array, start: Array) -> Array:
+        """By holder, then move: its points after the move."""
+        gained = points * (holder == np.arange(len(start))[:, None])
+        total = gained.cumsum(axis=1)
+        from_earlier_games = (total - gained)[:, self.first_move].repeat(self.length, axis=1)
+        return total - from_earlier_games + start.repeat(self.length, axis=1)
+
+    @cached_property
+    def _start(self) -> Array:
+        """By turn, then game: the points at the start."""
+        rules = self.field.rules
+        by_turn = np.array([*rules.scoring.start, *[0] * self.turns][: self.turns])
+        by_colour = np.array([rules.scoring.head_start.get(c, 0) for c in rules.colours])
+        return (by_turn + by_colour[self.order]).T
+
+    @cached_property
+    def running_score(self) -> Array:
+        points = (self.moves.open_points + self.moves.hidden_points).to_numpy()
+        start = self._start.reshape(-1, self.field.players, len(self.length)).sum(axis=0)
+        return self._running(points, self.scorer_seat, start)
+
+    @cached_property
+    def running_marker(self) -> Array:
+        """By turn, then move: the points that count toward the target."""
+        hidden = self.moves.hidden_points * (self.field.rules.scoring.reveal == "at-target")
+        return self._running(
+            (self.moves.open_points + hidden).to_numpy(), self.scorer_turn, self._start
+        )
+
+    @cached_property
+    def leader(self) -> Array:
+        """By move: the seat that is then alone in front, or -1."""
+        return _alone_on_top(self.running_score)
+
+    @cached_property
+    def winner(self) -> Array:
+        """By game: the seat that is alone on the top score, or -1."""
+        return _alone_on_top(self.score.T)
+
+
+def _alone_on_top(points: Array) -> Array:
+    on_top = points == points.max(axis=0)
+    return np.where(on_top.sum(axis=0) == 1, np.arange(len(points)) @ on_top, -1)
+
+
+Ratio = tuple[Array, Array]
+"""By game: a total, and the count that it is spread over (None for 1)."""
+
+
+def _margin(play: Play) -> Ratio:
+    ordered = np.sort(play.score, axis=1)
+    return ordered[:, -1] - ordered[:, -2], None
+
+
+def _lead_changes(play: Play) -> Ratio:
+    game, leader = play.game[play.leader >= 0], play.leader[play.leader >= 0]
+    changes = (game[1:] == game[:-1]) & (leader[1:] != leader[:-1])
+    return np.bincount(game[1:], changes, len(play.length)), None
+
+
+def _comebacks(play: Play) -> Ratio:
+    half = np.maximum(play.length // play.turns // 2, 1) * play.turns
+    halfway = play.first_move + np.minimum(half, play.length) - 1
+    decided = play.winner >= 0
+    return decided & (_alone_on_top(-play.running_score[:, halfway]) == play.winner), decided
+
+
+def _decisive_round(play: Play) -> Ratio:
+    move = play.moves.move.to_numpy()
+    open_until = np.where(play.leader != play.winner[play.game], move + 1, 0)
+    decided = play.winner >= 0
+    return (np.maximum.reduceat(open_until, play.first_move) // play.turns + 1) * decided, decided
+
+
+def _hidden_upsets(play: Play) -> Ratio:
+    visible = _alone_on_top(play.field.by_seat(play.games.marker).T)
+    overtaken = play.score[np.arange(len(visible)), visible] < play.score.max(axis=1)
+    return overtaken & (visible >= 0), visible >= 0
+
+
+def _trigger_wins(play: Play) -> Ratio:
+    reached = np.flatnonzero(play.running_marker.max(axis=0) >= play.field.rules.scoring.target)
+    games, first = np.unique(play.game[reached], return_index=True)
+    wins, triggered = np.zeros((2, len(play.length)))
+    wins[games], triggered[games] = play.win[games, play.scorer_seat[reached[first]]], 1
+    return wins, triggered
+
+
+def _handed_over(play: Play) -> Ratio:
+    cards = play.moves.cards.to_numpy()
+    return play.per_game(cards * play.handed_over), play.per_game(cards)
+
+
+def _longest_stall(play: Play) -> Ratio:
+    number, taken = np.arange(len(play.game)), play.moves.cards.to_numpy() > 0
+    last_card = np.maximum.accumulate(np.where(taken, number, play.first_move[play.game] - 1))
+    return np.maximum.reduceat(number - last_card, play.first_move) / play.turns, None
+
+
+def _capped(play: Play) -> Ratio:
+    return play.field.by_seat(play.games.outcome == "capped")[:, 0], None
+
+
+def _choices(play: Play) -> Ratio:
+    return play.per_game(play.moves.choices), play.length
+
+
+def _forced(play: Play) -> Ratio:
+    return play.per_game(play.moves.choices == 1), play.length
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    ratio: Callable[[Play], Ratio]
+    is_share: bool = False
+    needs_moves: bool = False
+
+
+_share = partial(Measure, is_share=True)
+_of_moves = partial(Measure, needs_moves=True)
+_share_of_moves = partial(Measure, is_share=True, needs_moves=True)
+
+MEASURES = {
+    "mean_rounds": Measure("Rounds in a game", lambda play: (-(-play.length // play.turns), None)),
+    "mean_margin": Measure("Winning margin, in points", _margin),
+    "tie_rate": _share("Games tied on top", lambda play: (play.winner < 0, None)),
+    "capped_rate": _share("Games stopped at the round limit", _capped),
+    "lead_changes": _of_moves("Lead changes in a game", _lead_changes),
+    "comeback_rate": _share_of_moves("Winner was last at half-time", _comebacks),
+    "decisive_round": _of_moves("Round from which the winner leads", _decisive_round),
+    "hidden_upset_rate": _share("Hidden cards overturn the leader", _hidden_upsets),
+    "trigger_win_rate": _share_of_moves("Whoever triggers the end wins", _trigger_wins),
+    "mean_choices": _of_moves("Legal moves in a turn", _choices),
+    "forced_rate": _share_of_moves("Turns with one legal move", _forced),
+    "handed_over_rate": _share_of_moves("Cards that came by an opponent's move", _handed_over),
+    "longest_stall": _of_moves("Most rounds on end without a card", _longest_stall),
+}
+
+
+def tally_measures(play: Play, names: Iterable[str]) -> Tally:
+    return {name: sums(play.deal, 0, 1, *MEASURES[name].ratio(play)) for name in names}
+
+
+def tally_palace(play: Play) -> Tally:
+    """By room: the samurai that end a move there, and the cards taken there."""
+    rooms = play.field.rules.rooms
+    room = numbers(play.moves.destination, rooms)
+    counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
+    return {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}
+
+
+def measure_table(tally: Tally) -> pd.DataFrame:
+    """A row for each measure in the tally that has data, indexed by its name."""
+    rows = [
+        (shares if measure.is_share else means)(tally[name]).rename(index={0: name})
+        for name, measure in MEASURES.items()
+        if name in tally
+    ]
+    return pd.concat(rows) if rows else shares(NO_SUMS)

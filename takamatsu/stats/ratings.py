@@ -1,0 +1,80 @@
+"""Bradley-Terry ratings on the Elo scale, with intervals that take the deal as the unit."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri, stdtrit
+
+from takamatsu.stats.intervals import shares
+from takamatsu.stats.sums import Array, Tally
+from takamatsu.stats.tallies import Field, meetings
+
+AVERAGE = 1500.0
+_ELO = 400 / math.log(10)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    rating: Array
+    covariance: Array  # scaled so that a square root is half the width of a 95% interval
+
+    def half_width(self) -> Array:
+        return np.sqrt(self.covariance.diagonal().clip(0))
+
+    def tells_apart(self, first: Array, second: Array) -> Array:
+        spread = self.covariance.diagonal()
+        doubt = spread[first] + spread[second] - 2 * self.covariance[first, second]
+        return (self.rating[first] - self.rating[second]) ** 2 > doubt.clip(1e-9)
+
+
+def _prior(entrants: int) -> Array:
+    """One drawn game for each entrant, spread over its opponents. It keeps the unbeaten finite."""
+    return (1 - np.eye(entrants)) / (2 * max(entrants - 1, 1))
+
+
+def _laplacian(weights: Array) -> Array:
+    return np.diag(weights.sum(axis=1)) - weights
+
+
+def strengths(above: Array) -> Array:
+    """Log-odds strengths with mean 0, from how often each row finished above each column."""
+    above = above + _prior(len(above))
+    met, strength = above + above.T, np.zeros(len(above))
+    for _ in range(200):  # Newton's method, with steps short enough to be safe.
+        chance = expit(strength[:, None] - strength)
+        curvature = _laplacian(met * chance * chance.T) + 1 / len(above)
+        step = np.linalg.solve(curvature, (above - met * chance).sum(axis=1))
+        strength += step / max(1.0, abs(step).max())
+        if abs(step).max() < 1e-10:
+            break
+    return strength - strength.mean()
+
+
+def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings:
+    """Fit to the tally, then pass over the games again to see how much the deals disagree."""
+    count, deals = len(field.labels), tally["deals"]
+    if count == 1:
+        return Ratings(np.array([AVERAGE]), np.zeros((1, 1)))
+    pairs, above = shares(tally["above"]), np.zeros((count, count))
+    above.flat[pairs.index.to_numpy()] = (pairs.estimate * pairs["count"]).to_numpy()
+    strength, prior = strengths(above), _prior(count)
+    chance = expit(strength[:, None] - strength)
+    information = _laplacian((above + above.T + 2 * prior) * chance * chance.T)
+    scatter = np.zeros((count, count))
+    for games in batches:
+        deal, pair, result, _, _ = meetings(games, field)
+        if len(deal):
+            key, size = (deal - deal[0]) * count + pair // count, (deal[-1] - deal[0] + 1) * count
+            surprise = np.bincount(key, result - chance.flat[pair], size).reshape(-1, count)
+            scatter += surprise.T @ surprise
+    quantile = stdtrit(deals - 1, 0.975) if deals > 1 else ndtri(0.975)
+    if deals > 1:
+        scatter *= deals / (deals - 1)
+    else:  # One deal says nothing of scatter, so it counts as a single meeting of each pair.
+        scatter = _laplacian((above + above.T) ** 2 * chance * chance.T)
+    inverse = np.linalg.pinv(information, hermitian=True)
+    covariance = inverse @ (scatter + _laplacian(prior) / 2) @ inverse
+    return Ratings((AVERAGE + _ELO * strength).round(6), covariance * (_ELO * quantile) ** 2)

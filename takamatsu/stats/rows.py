@@ -1,0 +1,15 @@
+"""The plain data that results are made of."""
+
+from typing import TYPE_CHECKING, Any, TypedDict
+
+if TYPE_CHECKING:
+    pass
+
+Row = dict[str, Any]
+"""A row of a table, by column. docs/python.md and docs/balance.md list the columns."""
+
+
+class Interval(TypedDict):
+    estimate: float
+    low: float
+    high: float

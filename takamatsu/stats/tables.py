@@ -1,0 +1,116 @@
+"""From a tally to the tables of a run."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.columns import CAUSES
+from takamatsu.stats.intervals import difference, means, shares
+from takamatsu.stats.ratings import Ratings
+from takamatsu.stats.sums import Array, Tally
+from takamatsu.stats.tallies import Field
+
+_MOST_CYCLES = 10
+_RISK_OF_NAMING = 0.025
+"""That luck makes a cycle, and that it makes an order effect. Each is shared among all pairs."""
+
+
+def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
+    """An estimate and its interval, under the names that they have in a wider table."""
+    names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
+    return figures[list(names)].rename(columns=names)
+
+
+def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame:
+    table = renamed(shares(wins), "win_rate").join(renamed(means(scores), "mean_score", "score_"))
+    table.insert(0, key, np.array(names, dtype=object if key != "seat" else int)[table.index])
+    return table
+
+
+def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
+    table = _results("name", field.labels, tally["wins"], tally["scores"])
+    won = shares(tally["games won"])
+    table = table.join(renamed(won, "game_share", "game_share_")).assign(games=won["count"])
+    if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
+        table["low"] = table["high"] = table.win_rate
+        table["game_share_low"] = table["game_share_high"] = table.game_share
+    rating, half = ratings.rating[table.index], ratings.half_width()[table.index].round(6)
+    table = table.assign(rating=rating, rating_low=rating - half, rating_high=rating + half)
+    table = table.sort_values(["rating", "win_rate", "name"], ascending=[False, False, True])
+    order = table.index.to_numpy()
+    tied = order[:-1][~ratings.tells_apart(order[:-1], order[1:])]
+    table["tied_with_next"] = table.index.isin(tied)
+    return table.reset_index(drop=True)
+
+
+def seats(tally: Tally, field: Field) -> pd.DataFrame:
+    table = _results("seat", range(field.players), tally["seat wins"], tally["seat scores"])
+    return table.reset_index(drop=True)
+
+
+def colours(tally: Tally, field: Field) -> pd.DataFrame:
+    table = _results("colour", field.rules.colours, tally["colour wins"], tally["colour scores"])
+    return table.reset_index(drop=True)
+
+
+def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
+    first, second = np.divmod(table.index.to_numpy(), len(field.labels))
+    labels = np.array(field.labels, dtype=object)
+    table.insert(0, "name", labels[first])
+    table.insert(1, other, labels[second])
+    return table.reset_index(drop=True)
+
+
+def matchups(tally: Tally, field: Field) -> pd.DataFrame:
+    """How often each entrant finished above each other."""
+    above = shares(tally["above"])
+    return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), field, "opponent")
+
+
+def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
+    """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
+    after = shares(tally["wins after"])
+    alpha = _RISK_OF_NAMING / max(1, len(after))
+    sides = shares(tally["wins after"], alpha), shares(tally["wins apart"], alpha)
+    effect = renamed(difference(*sides), "effect", "effect_")
+    return _of_pairs(renamed(after, "win_rate").join(effect, how="inner"), field, "after")
+
+
+def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
+    rows = [
+        (label, cause, int(seats))
+        for entrant, label in enumerate(field.labels)
+        for cause in CAUSES
+        if (seats := tally[f"forfeits by {cause}"][entrant])
+    ]
+    return pd.DataFrame(rows, columns=["name", "cause", "seats"])
+
+
+def cycles(tally: Tally, field: Field) -> list[list[str]]:
+    """The shortest rings in which each entrant is surely above the next, and the last the first."""
+    above = shares(tally["above"], _RISK_OF_NAMING / max(1, len(shares(tally["above"])) / 2))
+    sure = _of_pairs(above[above.low > 0.5].copy(), field, "opponent")
+    while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
+        sure = onward  # No cycle passes through an entrant that is above no one.
+    if sure.empty:
+        return []
+    import networkx
+
+    graph = networkx.DiGraph(sorted(zip(sure.name, sure.opponent)))
+    searches = (networkx.simple_cycles(graph, length) for length in range(3, len(graph) + 1))
+    rings = next(filter(None, (list(islice(search, _MOST_CYCLES)) for search in searches)))
+    return sorted(ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings)
+
+
+def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
+    """The time that each entrant took. Runs from before it was kept have none."""
+    none = np.zeros(len(labels))
+    table = pd.DataFrame(
+        {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}
+    )
+    table = table[table.moves > 0].reset_index(drop=True)
+    return table.assign(
+        moves=np.ceil(table.moves).astype(int), seconds_per_move=table.seconds / table.moves
+    )

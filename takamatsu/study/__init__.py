@@ -1,1 +1,0 @@
-"""What is built on many games: compare, balance, experiments and check."""

@@ -1,1 +1,0 @@
-"""Is the game fair, does skill pay, and how does it play?"""

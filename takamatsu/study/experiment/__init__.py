@@ -1,1 +1,0 @@
-"""Studies that are declared in a TOML file: sweep, tune and rebalance."""

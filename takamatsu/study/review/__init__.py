@@ -1,1 +1,0 @@
-"""Which moves lost a game, and what would have been better."""

@@ -1,1 +1,0 @@
-"""Teaching a net by self-play, or by play against one strategy."""

@@ -1,0 +1,1 @@
+"""One folder for each tool, with its logic, result type, page and command."""

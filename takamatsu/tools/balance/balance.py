@@ -1,0 +1,120 @@
+"""Playing what a balance report needs, and writing it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Unpack
+
+from takamatsu.arena.options import (
+    RunOptions,
+    documents_run_options,
+    read_rules,
+    rules_path,
+)
+from takamatsu.arena.work_folder import journalled, study_folder
+from takamatsu.errors import InputError
+from takamatsu.pages.blocks import Repeat
+from takamatsu.pages.documents import check_page_path, write_page
+from takamatsu.plugins.entrants import NET_FILE, Entrant
+from takamatsu.plugins.lookup import StrategySource, as_list, resolve
+from takamatsu.rules import Rules, RulesSource, player_counts
+from takamatsu.store.journal import Journal, fingerprint
+from takamatsu.tools.balance.checks import deeper_search
+from takamatsu.tools.balance.evidence import balance_report
+from takamatsu.tools.balance.looks import play_in_looks
+from takamatsu.tools.balance.page import page
+from takamatsu.tools.balance.plan import STYLES, BalanceOptions, plan
+from takamatsu.tools.balance.remedies import try_remedies
+from takamatsu.tools.balance.result import BalanceReport
+from takamatsu.tools.experiment.lab import Lab
+
+_MOST_STYLES = 12
+
+
+@documents_run_options
+def balance(
+    strategies: Iterable[StrategySource] = (),
+    *,
+    players: int | None = None,
+    games: int | None = None,
+    tolerance: float = 0.01,
+    versus: RulesSource = None,
+    out: str | os.PathLike[str] | None = None,
+    **given: Unpack[RunOptions],
+) -> BalanceReport:
+    """Find out whether the seats and colours of a ruleset are fair.
+
+    Args:
+        strategies: The styles that play themselves. By default several, from casual to strong.
+        players: 2 to 5. By default every count that the rules allow.
+        games: For each style and count. By default as the style's speed allows.
+        tolerance: The bias in win rate that still counts as fair.
+        versus: Another ruleset, to put side by side.
+        out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
+        **given
+
+    >>> tilted = {"scoring.start": [6]}
+    >>> report = takamatsu.balance(["greedy"], players=4, games=4000, set=tilted, seed=1)
+    >>> report.findings[0]["topic"], report.findings[0]["verdict"]
+    ('seat', 'unfair')
+    """
+    options = BalanceOptions.checked(players=players, games=games, tolerance=tolerance, **given)
+    sources = resolve(strategies) if isinstance(strategies, Mapping) else as_list(strategies)
+    rulesets = [options.ruleset()] + ([] if versus is None else [read_rules(versus)])
+    counts = player_counts(rulesets, options.asked("players"))
+    named = resolve(sources) if sources else STYLES
+    if len(named) > _MOST_STYLES:
+        raise InputError(f"balance takes up to {_MOST_STYLES} strategies. Try a tournament first.")
+    if out is not None:
+        check_page_path(Path(out))
+
+    other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
+    words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
+    with options.arena() as arena, ExitStack() as stack:
+        styles, journal = arena.load(named), Journal()
+        if out is not None:
+            folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
+            work = {"report": _fingerprint(options, rulesets, counts, styles, bool(sources))}
+            onward = options.onward("balance", *words, versus=other, out=out, seed=None)
+            options, journal = stack.enter_context(journalled(folder, options, work, onward))
+        name = Path(out or "report.html").name
+        again = options.command("balance", *words, versus=other, out=name)
+        lab = Lab(arena, options, journal)
+        cells = plan(options, rulesets, counts, styles, with_ladder=not sources)
+        tallies, looks = play_in_looks(lab, cells, options.tolerance)
+        report = balance_report(options, rulesets, tallies, looks, again)
+        report.remedies = try_remedies(lab, rulesets[0], styles, report.findings)
+        report.net_knows_rules = _net_knows_rules(styles, rulesets[0], counts)
+        if report.findings[0]["verdict"] == "unfair":
+            report.rebalance = deeper_search(report, options, styles, rulesets[0])
+        if out is not None:
+            dicts = {"rules.toml": options.rules, "versus.toml": versus}
+            files = [name for name, source in dicts.items() if rules_path(source, "") == ""]
+            blocks = page(report, rulesets, Repeat(again, options.seed, files))
+            write_page(Path(out), f"Balance report: {report.rules}", list(blocks))
+    return report
+
+
+def _fingerprint(
+    options: BalanceOptions,
+    rulesets: Sequence[Rules],
+    counts: list[int],
+    styles: Sequence[Entrant],
+    are_named: bool,
+) -> str:
+    """Return a fingerprint of all that a report's games depend on, but for the seed."""
+    return fingerprint(
+        [rules.of_play() for rules in rulesets],
+        [(style.label, style.identity) for style in styles],
+        (counts, are_named, options.asked("games"), options.tolerance),
+    )
+
+
+def _net_knows_rules(styles: Sequence[Entrant], rules: Rules, counts: list[int]) -> bool | None:
+    files = [style.sources.get(NET_FILE) for style in styles if style.plays_by_net]
+    if not files:
+        return None
+    from takamatsu.net.files import net_for
+
+    return all(net_for(n, file).knows_rules(rules) for file in files for n in counts)

@@ -1,0 +1,53 @@
+"""The `balance` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, answer, command, log, without_none
+
+
+@command(
+    options.strategies,
+    click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
+    click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
+    options.players("every count"),
+    options.games("Games in each cell. Default: by the strategy's speed."),
+    click.option(
+        "--tolerance",
+        type=float,
+        metavar="RATE",
+        help="The bias that still counts as fair. Default: 0.01.",
+    ),
+    options.seed,
+    options.ruleset,
+    options.output,
+    options.failures,
+    options.workers,
+    example=(
+        "balance greedy --players 4\nbalance --out report.html\n"
+        "balance greedy --rules new.toml --versus standard --out new.md"
+    ),
+)
+def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **given: Any) -> None:
+    """Find out whether a ruleset is fair, and write a report.
+
+    The default takes some minutes. Its styles are "casual=greedy(noise=0.3)", greedy, lookahead
+    and neural. Naming strategies replaces them, and leaves out the ladder.
+    """
+    from takamatsu.pages.export import write_records
+    from takamatsu.tools.balance import balance as study
+    from takamatsu.tools.balance.findings import all_checks
+    from takamatsu.tools.balance.first_screen import first_screen
+
+    report = study.balance(strategies, **without_none(given))
+    answer(vars(report), [*first_screen(report), *all_checks(report)], as_json)
+    if csv:
+        tables = {k: v for k, v in vars(report).items() if isinstance(v, list) and k != "warnings"}
+        write_records(csv, tables)
+    if given["out"]:
+        log.info("Wrote %s, with the evidence.", given["out"])
+    else:
+        log.info("For the pictures and the evidence, add --out report.html.")

@@ -1,0 +1,1 @@
+"""`strategies` and `new`: listing strategies, and starting one from a template."""

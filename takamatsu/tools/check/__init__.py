@@ -1,0 +1,1 @@
+"""`check`: does a strategy load, play legally and repeat its games?"""

@@ -1,0 +1,34 @@
+"""The result of `check`, which is what `--json` prints."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypedDict
+
+from takamatsu.stats.rows import Interval, Row
+
+if TYPE_CHECKING:
+    pass
+
+
+class Checked(TypedDict, total=False):
+    """What `check` found of one strategy: either a problem with its fix, or how it plays."""
+
+    name: str
+    ok: bool
+    problem: str | None
+    seed: int
+    detail: str
+    fix: str
+    kind: str
+    seconds_per_move: float
+    players: int
+    games: int
+    win_rate: Interval
+    undeclared_files: list[str]
+
+
+@dataclass
+class Checks:
+    ok: bool
+    seed: int
+    strategies: list[Checked]
+    skipped: list[Row]  # files of a folder that are no strategies, with `name` and `reason`

@@ -1,0 +1,135 @@
+"""Is A stronger than B? Play until the data can tell."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
+
+import numpy as np
+from pydantic import Field
+
+from takamatsu.arena.match import Failures
+from takamatsu.arena.options import (
+    Options,
+    RunOptions,
+    Share,
+    documents_run_options,
+    with_start,
+)
+from takamatsu.arena.tasks import Task
+from takamatsu.errors import InputError
+from takamatsu.pages.progress import Progress
+from takamatsu.plugins.lookup import StrategySource, resolve
+from takamatsu.rules import notice, title
+from takamatsu.stats.rows import Interval
+from takamatsu.stats.sums import Array
+from takamatsu.tools.compare.result import Comparison
+from takamatsu.tools.compare.sequential import Duel
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+_FIRST_DEALS = 8
+_MOST_DEALS = 50_000
+
+
+class _CompareOptions(Options):
+    margin: Share
+    alpha: Annotated[float, Field(gt=0, lt=1)]
+
+
+@documents_run_options
+def compare(
+    a: StrategySource,
+    b: StrategySource,
+    *,
+    against: StrategySource = None,
+    players: int | None = None,
+    games: int = 100_000,
+    margin: float = 0.02,
+    alpha: float = 0.05,
+    start: Any = None,
+    **given: Unpack[RunOptions],
+) -> Comparison:
+    """Find out whether `a` is stronger than `b`, and stop as soon as the games can tell.
+
+    Args:
+        a: The strategy that takes each seat of a deal in turn. The verdict is said of it.
+        b: The strategy in the other seats.
+        against: If given, `a` and then `b` take each seat among this strategy.
+        players: 2 to 5. By default 4, or those of `start`.
+        games: The most games to play.
+        margin: A difference in win rate that is too small to matter.
+        alpha: The risk of a wrong verdict.
+        start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
+            its rules and players. Cards that are drawn stay, and each deal shuffles the rest.
+        **given
+
+    >>> takamatsu.compare("greedy", "random", seed=1).verdict
+    'stronger'
+    """
+    options = _CompareOptions.checked(
+        players=players, games=games, margin=margin, alpha=alpha, **given
+    )
+    options, ruleset, record = with_start(options, start)
+    sources = [a, b] if against is None else [a, b, against]
+    named = resolve(sources)
+    if len(named) != len(sources):
+        raise InputError("compare takes single strategies, not folders. Name a file.")
+    *challengers, filler = range(len(named))
+    tables = tuple((challenger, *[filler] * (options.players - 1)) for challenger in challengers)
+    # A deal's value is A's win rate; or with `against`, A's lead over B moved into 0 to 1.
+    even, scale = (1 / options.players, 1) if against is None else (0.5, 2)
+    duel, strikes = Duel(even, options.margin / scale, options.alpha), Failures()
+    forfeits = np.zeros(4, int)
+    with options.arena() as arena, Progress(options.games, forecast=False) as progress:
+        match = options.match(ruleset, arena.load(named), record, fixed=tables)
+        per_deal = match.schedule.games_per_deal
+        ceiling = -(-options.games // per_deal)
+        while duel.decision.verdict == "undecided" and (done := duel.decision.deals) < ceiling:
+            stop = min(ceiling, done + min(_FIRST_DEALS + done // 2, _MOST_DEALS))
+            numbers = range(done * per_deal, stop * per_deal)
+            task = Task(match, numbers, _by_deal, whole_deals=True, failures=strikes)
+            wins, other_wins, *forfeited = np.concatenate(arena.results(task), axis=1)
+            duel.update(wins if against is None else (1 + wins - other_wins) / 2)
+            forfeits += np.array(forfeited, int)[:, : duel.decision.deals - done].sum(axis=1)
+            progress.advance(len(numbers))
+    decision = duel.decision
+    estimate, low, high = (
+        scale * (v - even) for v in (decision.estimate, decision.low, decision.high)
+    )
+    in_all, of_a, of_b, of_both = forfeits.tolist()
+    # Where both sides forfeit, neither wins, and that says nothing of which is the stronger.
+    doubt = of_both / decision.deals
+    spoiled = doubt > 0 and doubt >= (
+        options.margin if decision.verdict == "equivalent" else abs(estimate) / 2
+    )
+    return Comparison(
+        verdict="undecided" if spoiled else decision.verdict,
+        games=decision.deals * per_deal,
+        deals=decision.deals,
+        advantage=Interval(estimate=estimate, low=low, high=high),
+        a=named[0].label,
+        b=named[1].label,
+        against=None if against is None else named[2].label,
+        players=options.players,
+        margin=options.margin,
+        alpha=options.alpha,
+        forfeits=in_all,
+        forfeits_of_a=of_a,
+        forfeits_of_b=of_b,
+        spoiled_by_forfeits=spoiled,
+        seed=options.seed,
+        rules=title(ruleset),
+        notice=notice(ruleset),
+    )
+
+
+def _by_deal(played: "Played") -> Array:
+    """In the worker, by deal: A's win rate, B's in the same seats, the games with a forfeit,
+    those with one of A's and of B's, and whether both sides forfeited."""
+    games, schedule = played.games().to_pandas(use_threads=False), played.match.schedule
+    shape = (-1, schedule.games_per_deal, schedule.players)
+    win = games.win.to_numpy().reshape(shape)
+    entrant = games.strategy.cat.codes.to_numpy().reshape(shape)
+    forfeited = games.forfeit.notna().to_numpy().reshape(shape)
+    rates = [(win * (entrant == number)).sum(axis=(1, 2)) / schedule.players for number in (0, 1)]
+    of_a, of_b = ((forfeited & (entrant == number)).any(axis=2).sum(axis=1) for number in (0, 1))
+    return np.array([*rates, forfeited.any(axis=2).sum(axis=1), of_a, of_b, of_a * of_b > 0])

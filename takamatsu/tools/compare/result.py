@@ -1,0 +1,32 @@
+"""The result of `compare`, which is what `--json` prints."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from takamatsu.stats.rows import Interval
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass
+class Comparison:
+    """Whether `a` is stronger than `b`. `advantage` is in win rate."""
+
+    verdict: str
+    games: int
+    deals: int
+    advantage: Interval
+    a: str
+    b: str
+    against: str | None
+    players: int
+    margin: float
+    alpha: float
+    forfeits: int  # games with any
+    forfeits_of_a: int
+    forfeits_of_b: int
+    spoiled_by_forfeits: bool  # Both sides forfeited so often that there is no verdict.
+    seed: int
+    rules: str
+    notice: str

@@ -1,0 +1,31 @@
+"""The `experiment` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, answer, command, log, without_none
+
+
+@command(
+    click.argument("file", type=PATH),
+    click.option("--out", type=PATH, required=True, metavar="DIR", help="Where the results go."),
+    options.games("Instead of the file's games."),
+    click.option("--trials", type=int, metavar="N", help="Instead of the file's trials."),
+    click.option("--seed", type=int, metavar="N", help="Instead of the file's seed."),
+    options.as_json,
+    options.failures,
+    options.workers,
+    example="experiment experiments/first-player.toml --out first-player",
+)
+def experiment(file: Path, out: Path, as_json: bool, **given: Any) -> None:
+    """Run a sweep, a tuning or a rebalancing from a TOML file.
+
+    Run it again to continue where it stopped.
+    """
+    from takamatsu.tools.experiment.experiment import run_experiment
+
+    answer(*run_experiment(file, out, **without_none(given)), as_json)
+    log.info("Wrote %s, with the tables as CSV beside it.", out / "report.html")

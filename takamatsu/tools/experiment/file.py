@@ -1,0 +1,194 @@
+"""What an experiment's file holds."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
+
+from takamatsu.arena.options import Games, Share
+from takamatsu.errors import quoted
+from takamatsu.rules.settings import split_key
+from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
+from takamatsu.stats.fairness import ALL_MEASURES, TOPICS
+
+MAX_CELLS = 10_000
+_POINTS_IN_RANGE = 5
+_WORDS = {"homes": ("any", "same-area"), "with": ("any",)}  # that may stand for a list of values
+_ONLY_FOR = {
+    "measures": ["sweep"],
+    "variants": ["sweep"],
+    "claims": ["sweep"],
+    "strong_games": ["sweep"],
+    "trials": ["tune", "rebalance"],
+    "tolerance": ["rebalance"],
+    "keep": ["rebalance"],
+    "styles": ["rebalance"],
+}
+
+
+class Limits(Model):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Mistake((), "sets no limit. Give min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Mistake((), "has its min above its max. Swap them.")
+        return self
+
+    def check_unit(self, key: tuple[str, ...], measure: str) -> None:
+        if ALL_MEASURES[measure].unit and max(abs(self.min or 0), abs(self.max or 0)) > 1:
+            raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
+
+    def excess(self, value: float) -> float:
+        """How far `value` is outside, from 0 to 1, so that measures in any unit can be added."""
+        below = 0 if self.min is None else self.min - value
+        outside = max(0, below, 0 if self.max is None else value - self.max)
+        return outside / (abs(value) + outside) if outside else 0.0
+
+
+class Claim(Limits):
+    measure: StrictStr
+
+
+class Tolerance(Model):
+    seat: Share = 0.01
+    colour: Share = 0.01
+
+
+@dataclass(frozen=True)
+class Range:
+    min: float
+    max: float
+    step: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return all(isinstance(number, int) for number in (self.min, self.max, self.step or 1))
+
+    def values(self) -> list[Any]:
+        """Every whole number or every step; without either, a few evenly spread."""
+        step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
+        count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1
+        return [round(self.min + step * place, 12) for place in range(count)]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One line of `[vary]`."""
+
+    key: tuple[str, ...]
+    given: list[Any] | Range | Literal["any", "same-area"]
+
+    @property
+    def asks_for_head_starts(self) -> bool:
+        return self.key[0] == "with" and self.given == "any"
+
+    @property
+    def values(self) -> list[Any]:
+        return self.given.values() if isinstance(self.given, Range) else list(self.given)
+
+
+class ExperimentFile(Model):
+    format: Format = 1
+    kind: Literal["sweep", "tune", "rebalance"]
+    rules: StrictStr = "standard"
+    set: dict[str, Any] = Field(default_factory=dict)
+    players: Players | tuple[Players, ...] = 4
+    styles: tuple[StrictStr, ...] = ()
+    strategies: Annotated[tuple[StrictStr, ...], Field(min_length=1)] = ("greedy",)
+    games: Games | None = None
+    strong_games: Games | None = None
+    seed: Seed | None = None
+    vary: dict[str, Any] = Field(default_factory=dict)
+    measures: tuple[StrictStr, ...] = ()
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    claims: dict[str, Claim] = Field(default_factory=dict)
+    trials: Annotated[StrictInt, Field(ge=1, le=100_000)] | None = None
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    keep: dict[str, Limits] = Field(default_factory=dict)
+
+    @field_validator("players", mode="plain")
+    @classmethod
+    def _one_or_several(cls, given: object) -> object:
+        counts = given if isinstance(given, list) else [given]
+        if not counts or not all(type(count) is int and 2 <= count <= 5 for count in counts):
+            raise Mistake((), f"is {quoted(given)}. Give a whole number from 2 to 5.")
+        return tuple(given) if isinstance(given, list) else given
+
+    @field_validator("tolerance", mode="before")
+    @classmethod
+    def _one_for_both(cls, given: object) -> object:
+        return given if isinstance(given, dict) else dict.fromkeys(TOPICS, given)
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if isinstance(self.players, tuple) and self.kind != "rebalance":
+            raise Mistake(("players",), "is a list. Give one number, or put the list under [vary].")
+        if self.styles and "strategies" in self.model_fields_set:
+            raise Mistake(("styles",), "stands beside strategies. Give one of the two.")
+        for key, kinds in _ONLY_FOR.items():
+            if key in self.model_fields_set and self.kind not in kinds:
+                raise Mistake((key,), f"is for {' or '.join(kinds)}, not {self.kind}. Remove it.")
+        claimed = [claim.measure for claim in self.claims.values()]
+        for key, names in (("measures", self.measures), ("keep", self.keep), ("claims", claimed)):
+            check_names((key,), "names", names, "measure", list(ALL_MEASURES))
+        for name, limits in self.keep.items():
+            limits.check_unit(("keep", name), name)
+        for text, claim in self.claims.items():
+            claim.check_unit(("claims", text), claim.measure)
+        keys = [axis.key for axis in self.axes]
+        if not keys and not self.variants:
+            raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
+        if any(axis.asks_for_head_starts for axis in self.axes) and not self.is_joint:
+            raise Mistake(("vary", "with"), "needs a rebalancing with a list, as in players = [4].")
+        for varied in keys:
+            if sum(other[: len(varied)] == varied for other in keys) > 1:
+                raise Mistake(("vary", *varied), "is given twice. Remove one.")
+        return self
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it asks for one repair for several numbers of players, or several styles."""
+        return bool(self.styles) or isinstance(self.players, tuple)
+
+    @property
+    def counts(self) -> list[int]:
+        return sorted(set(self.players)) if isinstance(self.players, tuple) else [self.players]
+
+    def broken_limits(self, figures: Mapping[str, float]) -> dict[str, float]:
+        """The measures that are outside their limits in `[keep]`, with how far."""
+        found = {name: limits.excess(figures.get(name, 0.0)) for name, limits in self.keep.items()}
+        return {name: excess for name, excess in found.items() if excess}
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [axis for key, given in self.vary.items() for axis in _axes(split_key(key), given)]
+
+
+def _axes(key: tuple[str, ...], given: Any) -> Iterator[Axis]:
+    if isinstance(given, Mapping) and given.keys() & {"min", "max"}:
+        yield Axis(key, _range(("vary", *key), given))
+    elif isinstance(given, Mapping) and given:
+        for inner, value in given.items():
+            # The names of rooms and colours may hold dots; other quoted keys are split.
+            is_name = key[0] in ("exits", "homes", "steps")
+            yield from _axes((*key, *([inner] if is_name else split_key(inner))), value)
+    elif (isinstance(given, list) and given) or given in _WORDS.get(key[0], ()):
+        yield Axis(key, given)
+    else:
+        fix = "Give a list of values to try, or {min = ..., max = ...}."
+        raise Mistake(("vary", *key), f"is {quoted(given)}. {fix}")
+
+
+def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
+    check_names(key, "has", given, "part of a range", ["min", "max", "step"])
+    numbers = all(type(value) in (int, float) and abs(value) <= 1e15 for value in given.values())
+    if not numbers or not given.keys() >= {"min", "max"}:
+        raise Mistake(key, f"is {quoted(given)}. A range needs a number for each of min and max.")
+    if given["min"] > given["max"] or given.get("step", 1) <= 0:
+        raise Mistake(key, f"is {quoted(given)}. Give a min up to the max, and a step above 0.")
+    return Range(**given)

@@ -1,0 +1,79 @@
+"""Every combination of some values, with measures as the result."""
+
+import json
+import math
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from takamatsu.errors import InputError
+from takamatsu.schema import dotted
+from takamatsu.stats.fairness import all_measures, within
+from takamatsu.stats.intervals import INTERVAL
+from takamatsu.tools.experiment import sweep_page as report
+from takamatsu.tools.experiment.design import Design, Setup
+from takamatsu.tools.experiment.file import MAX_CELLS
+from takamatsu.tools.experiment.head_starts import is_quick
+from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
+
+_GAMES = 24_000
+_DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value
+
+
+class Sweep:
+    def __init__(self, design: Design) -> None:
+        self.file, axes = design.file, design.axes
+        for axis in axes:
+            if isinstance(axis.given, str):
+                line = f'vary.{axis.key[0]} = "{axis.given}"'
+                raise InputError(f"{design.path}: {line} is for rebalance. List what to try.")
+        starts = {name: design.variant(name) for name in self.file.variants} or {"": design.base}
+        if len(starts) * math.prod(len(axis.values) for axis in axes) > MAX_CELLS:
+            raise InputError(
+                f"{design.path}: vary makes over {MAX_CELLS:,} cells. Try fewer values."
+            )
+        varied = [dotted(axis.key) for axis in axes]
+        self.keys = ["variant", *varied] if self.file.variants else varied
+        self.points: list[list[Any]] = []
+        self.setups: list[Setup] = []
+        for name, values in product(starts, product(*(axis.values for axis in axes))):
+            point = [*map(_as_cell, values)]
+            self.points.append([name, *point] if self.file.variants else point)
+            self.setups.append(design.setup({a.key: v for a, v in zip(axes, values)}, starts[name]))
+        claimed = [claim.measure for claim in self.file.claims.values()]
+        self.measures = [*dict.fromkeys([*self.file.measures, *claimed] or _DEFAULT_MEASURES)]
+
+    def _games(self, setup: Setup) -> int:
+        games = self.file.games or _GAMES
+        return games if is_quick(setup) else min(games, self.file.strong_games or games)
+
+    def run(self, lab: Lab, folder: Path) -> Outcome:
+        cells = [lab.cell(setup, self._games(setup), self.measures) for setup in self.setups]
+        rows, tallies = [], lab.play(cells)
+        for point, setup, tally in zip(self.points, self.setups, tallies):
+            figures = all_measures(tally, setup.players).reindex(self.measures)
+            rows += [
+                [*point, *row, *(int(tally[key]) for key in COUNTS)] for row in figures.itertuples()
+            ]
+        results = pd.DataFrame(rows, columns=[*self.keys, "measure", *INTERVAL, *COUNTS])
+        verdicts = [
+            [*row[self.keys], text, within(row, claim.min, claim.max)]
+            for text, claim in self.file.claims.items()
+            for _, row in results[results.measure == claim.measure].iterrows()
+        ]
+        claims = pd.DataFrame(verdicts, columns=[*self.keys, "claim", "verdict"])
+        names = list(dict.fromkeys(e.label for setup in self.setups for e in setup.entrants))
+        return Outcome(
+            list(report.conclusion(results, claims, self.keys, names)),
+            list(report.evidence(results, self.keys)),
+            {"results": results, **({"claims": claims} if verdicts else {})},
+            tallies,
+        )

@@ -1,0 +1,126 @@
+"""Searching a strategy's parameters with Optuna."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from takamatsu.errors import InputError, missing_extra
+from takamatsu.pages.progress import Progress
+from takamatsu.schema import dotted
+from takamatsu.stats.intervals import INTERVAL, difference, shares
+from takamatsu.tools.experiment import tune_page as report
+from takamatsu.tools.experiment.design import Design, Setup
+from takamatsu.tools.experiment.file import Axis, Range
+from takamatsu.tools.experiment.lab import Lab, Outcome, games_at, race
+
+_GAMES = 32_000
+_TRIALS = 100
+_BATCH = 8  # Fixed, so that the search does not depend on the number of workers.
+_FIRST_STAGE = 1
+
+Candidate = tuple[Any, ...]
+"""A value for each axis."""
+
+
+class Tune:
+    def __init__(self, design: Design) -> None:
+        self.design, self.axes, self.games = design, design.axes, design.file.games or _GAMES
+        design.allow_only("parameter", "the first strategy's parameters")
+        tuned, *field = design.base.entrants
+        if not field:
+            raise InputError(
+                f'{design.path}: strategies has no field to tune against. Add "greedy".'
+            )
+        for axis in self.axes:
+            if ".".join(axis.key[:-1]) != tuned.label:
+                raise InputError(
+                    f"{design.path}: vary.{dotted(axis.key)} is not a parameter of {tuned.label}, "
+                    "the first strategy. Put the strategy to tune first."
+                )
+        if find_spec("optuna") is None:
+            raise missing_extra("Tuning", "tune")
+        # These must all load before anything is played.
+        self.setups = [design.setup({a.key: value}) for a in self.axes for value in _extremes(a)]
+
+    def _setup(self, candidate: Candidate) -> Setup:
+        return self.design.setup({axis.key: value for axis, value in zip(self.axes, candidate)})
+
+    def run(self, lab: Lab, folder: Path) -> Outcome:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        trials, tried = self.design.file.trials or _TRIALS, list[tuple[Candidate, float]]()
+        with warnings.catch_warnings(action="ignore"):  # Optuna 4 calls these two experimental.
+            sampler = optuna.samplers.TPESampler(
+                seed=lab.options.seed % 2**32, multivariate=True, constant_liar=True
+            )
+        study, losses = optuna.create_study(sampler=sampler), partial(self._losses, lab)
+        with Progress(trials, "trials") as progress:
+            while len(tried) < trials:
+                batch = [study.ask() for _ in range(min(_BATCH, trials - len(tried)))]
+                candidates = [tuple(_suggest(trial, axis) for axis in self.axes) for trial in batch]
+                found = losses(candidates, _FIRST_STAGE)
+                for trial, candidate, loss in zip(batch, candidates, found):
+                    study.tell(trial, loss)
+                    tried.append((candidate, -loss))
+                progress.advance(len(batch))
+            distinct = {repr(candidate): candidate for candidate, _ in tried}
+            (_, best), *_ = race(list(distinct.values()), losses, _FIRST_STAGE)
+        return self._verify(lab, best, tried)
+
+    def _losses(self, lab: Lab, candidates: Sequence[Candidate], stage: int) -> list[float]:
+        games = games_at(stage, self.games)
+        cells = [lab.cell(self._setup(c), games, ["win_rate"], alone=True) for c in candidates]
+        return [-shares(tally["wins"]).estimate[0] for tally in lab.play(cells, with_bar=False)]
+
+    def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
+        setups = [self.design.base, self._setup(best)]
+        cells = [lab.cell(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
+        tallies = lab.play(cells)
+        before, after = (shares(tally["wins"])[INTERVAL].iloc[:1] for tally in tallies)
+        results = pd.concat([before, after, difference(after, before)])
+        results.index = ["before", "after", "gain"]
+        names = [axis.key[-1] for axis in self.axes]
+        search = pd.DataFrame([candidate for candidate, _ in tried], columns=names)
+        search.insert(0, "search_win_rate", [rate for _, rate in tried], allow_duplicates=True)
+        text, field = setups[1].entrants[0].text(), [e.label for e in setups[1].entrants[1:]]
+        return Outcome(
+            list(report.tune_conclusion(results, text, field, len(cells[0].games))),
+            list(
+                report.tune_evidence(
+                    results, self.design.base.players, len(tried), version("optuna")
+                )
+            ),
+            {"results": results.reset_index(names="setting"), "trials": search},
+            tallies,
+            {
+                "best": text,
+                "parameters": dict(zip(names, best)),
+                "optuna": version("optuna"),
+                "survived": bool(results.low["gain"] > 0),
+            },
+        )
+
+
+def _extremes(axis: Axis) -> list[Any]:
+    """Both ends of a range, or every listed value."""
+    return [axis.given.min, axis.given.max] if isinstance(axis.given, Range) else axis.values
+
+
+def _suggest(trial: Any, axis: Axis) -> Any:
+    name, given = axis.key[-1], axis.given
+    if not isinstance(given, Range):
+        return given[trial.suggest_categorical(name, range(len(given)))]
+    if given.step:
+        return axis.values[trial.suggest_int(name, 0, len(axis.values) - 1)]
+    if given.is_whole:
+        return trial.suggest_int(name, given.min, given.max)
+    # Three digits are more than the games can tell apart, and make a STRATEGY fit to paste.
+    rounded = float(f"{trial.suggest_float(name, given.min, given.max):.3g}")
+    return float(min(max(rounded, given.min), given.max))

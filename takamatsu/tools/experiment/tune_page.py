@@ -1,0 +1,41 @@
+"""The page of a tuning, as blocks."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.pages.blocks import Block, Chart, Code, Heading, Text
+from takamatsu.pages.charts import intervals, rows_height
+from takamatsu.pages.sections import HOW_TO_READ
+from takamatsu.pages.words import counted, listed, points, share
+from takamatsu.stats.intervals import INTERVAL
+
+
+def tune_conclusion(
+    results: pd.DataFrame, best: str, field: list[str], games: int
+) -> Iterator[Block]:
+    before, after, gain = results[INTERVAL].to_numpy()
+    ending = (
+        "The gain is real."
+        if gain[1] > 0
+        else "The gain that the search saw does not survive: keep the old parameters."
+    )
+    yield Heading("Conclusion")
+    yield Text(
+        f"On {counted(games, 'fresh game')} against {listed(field)}, the tuned strategy wins "
+        f"{share(*after)}, and the one it started from {share(*before)}: a change of "
+        f"{points(*gain)} points. {ending}"
+    )
+    yield Code(best)
+
+
+def tune_evidence(results: pd.DataFrame, players: int, trials: int, optuna: str) -> Iterator[Block]:
+    rows = results.loc[["before", "after"]]
+    title, fair = "Win rate on fresh seeds", ("fair", 1 / players)
+    draw = partial(intervals, title=title, names=rows.index, figures=rows[INTERVAL], mark=fair)
+    yield Chart("tuning", HOW_TO_READ, draw, rows_height(3))
+    yield Text(
+        f"Optuna {optuna} tried {counted(trials, 'setting')}, which are in trials.csv. Its own win "
+        "rates flatter the best of them, so every figure here comes from games it never saw."
+    )

@@ -1,0 +1,1 @@
+"""`play`: a person against strategies, in the terminal or the browser."""

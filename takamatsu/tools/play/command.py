@@ -1,0 +1,60 @@
+"""The `play` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, command, log
+from takamatsu.errors import InputError
+from takamatsu.errors import command as command_line
+
+if TYPE_CHECKING:
+    from takamatsu.tools.play.sitting import Sitting
+
+
+@command(
+    options.strategies,
+    options.players(),
+    click.option("--seat", type=int, metavar="N", help="Yours, from 1. Default: 1."),
+    options.seed,
+    options.ruleset,
+    options.start,
+    click.option("--out", type=PATH, metavar="FILE", help="The record. Default: under runs/."),
+    click.option("--web", is_flag=True, help="Play in the browser, with a coach."),
+    click.option(
+        "--port", type=click.IntRange(0, 65535), metavar="N", help="For --web. Default: a free one."
+    ),
+    click.option("--no-browser", is_flag=True, help="For --web: only print the address."),
+    example="play --web\nplay greedy mcts --players 3 --seat 2\nplay --start game.json",
+)
+def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
+    """Play against strategies, in the browser or the terminal."""
+    from takamatsu.tools.play.sitting import Sitting
+
+    if not web and (no_browser or port is not None):
+        raise InputError("--port and --no-browser are for --web. Add it, or leave them out.")
+    sitting = Sitting(**given)
+    try:
+        if web:
+            from takamatsu.tools.play.server import serve
+
+            serve(sitting, port or 0, opens_browser=not no_browser)
+        else:
+            from takamatsu.tools.play.terminal import converse
+
+            converse(sitting, given["rules"], given["set"])
+    finally:
+        _say_where(sitting, given["strategies"], web)
+        sitting.close()
+
+
+def _say_where(sitting: "Sitting", strategies: tuple[str, ...], web: bool) -> None:
+    if table := sitting.table:
+        out = Path(table.out)
+        if table.game.is_over:
+            log.info("Saved the record. To review it: %s", command_line("review", out))
+        else:
+            onward = command_line("play", *strategies, web=web, start=out)
+            log.info("Saved the record. To go on: %s", onward)

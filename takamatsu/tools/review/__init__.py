@@ -1,0 +1,1 @@
+"""`replay` and `review`: showing a game, and finding the moves that lost it."""

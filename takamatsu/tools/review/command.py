@@ -1,0 +1,101 @@
+"""The `review` and `replay` commands."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, answer, command, log, without_none
+from takamatsu.errors import InputError
+from takamatsu.files import write_whole
+
+
+@command(
+    click.argument("source", type=PATH, metavar="RECORD|RUN"),
+    click.argument("game", type=int, required=False),
+    options.games("For a run: how many of its games to review. Default: 24."),
+    click.option("--move", type=int, metavar="N", help="Show this move in its position."),
+    click.option("--net", type=PATH, metavar="FILE", help="Judge by this net, not the shipped."),
+    options.html("Write a page to step through, with a graph of the chances."),
+    click.option("--seed", type=int, metavar="N", help="Default: 1."),
+    options.output,
+    options.workers,
+    example="review my-game.json --html review.html\nreview runs/league 17\nreview runs/league",
+)
+def review(
+    source: Path,
+    game: int | None,
+    move: int | None,
+    html: Path | None,
+    as_json: bool,
+    csv: Path | None,
+    **given: Any,
+) -> None:
+    """Find the moves that lost a game, or the habits of a run's entrants.
+
+    The games of a run are played again, so this runs the plugins that are stored in RUN.
+    """
+    from takamatsu.game.frames import frames
+    from takamatsu.game.game import Game
+    from takamatsu.pages import export as data
+    from takamatsu.tools.review import page as words
+    from takamatsu.tools.review import review as study
+    from takamatsu.tools.review import stepper as replay
+    from takamatsu.tools.review.result import RunReview
+
+    if source.is_dir() and game is None:
+        if html or move is not None:
+            raise InputError("--html and --move are for one game. Give its number after the run.")
+        of_run = study.review(source, **without_none(given))
+        assert isinstance(of_run, RunReview)
+        if csv:
+            data.write_csv(
+                csv, {name: getattr(of_run, name) for name in ("strategies", "mistakes", "worst")}
+            )
+        return answer(data.as_json(vars(of_run)), words.run_review(of_run), as_json)
+
+    record, names = study.named_record(source, game)
+    if move is not None and move not in range(len(record["moves"])):
+        raise InputError(f"--move is {move}, but the game has {len(record['moves'])}, from 0.")
+    result = study.review({**record, "names": names}, **without_none(given))
+    assert not isinstance(result, RunReview)
+    if html:
+        title = f"Review of {source.stem if game is None else f'game {game}'}"
+        write_whole(html, replay.as_page(title, list(frames(record)), record, names, result, move))
+        log.info("Wrote %s.", html)
+    if csv:
+        data.write_csv(csv, {"moves": words.as_table(result)})
+    if move is None:
+        blocks = () if html else words.game_review(result)
+    else:
+        blocks = words.one_move(result, move, str(Game.from_record(record, move).view()))
+    return answer(vars(result), blocks, as_json)
+
+
+@command(
+    options.run,
+    click.argument("game", type=int, required=False),
+    click.option("--json", "as_json", is_flag=True, help="Print the game as a record."),
+    options.html("Write a page to step through."),
+    options.debug,
+    example="replay runs/league 17 --html game.html\nreplay my-game.json",
+)
+def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug: bool) -> None:
+    """Show one game of a run, or a record's file.
+
+    The game is played again, so this runs the plugins that are stored in RUN.
+    """
+    from takamatsu.game.frames import frames
+    from takamatsu.tools.review.stepper import as_page, as_text
+    from takamatsu.tools.tournament.replay import find_game
+
+    record, names, rules = find_game(run, game, debug)
+    shown = frames(record, every=1 if html else len(record["colours"]))
+    story = list(shown) if html or not as_json else []
+    if html:
+        write_whole(
+            html, as_page(run.stem if game is None else f"Game {game}", story, record, names)
+        )
+        log.info("Wrote %s.", html)
+    answer(record, () if html else as_text(story, record["colours"], names, rules), as_json)

@@ -1,0 +1,219 @@
+"""`review`: of one game, or of a sample of a run's games."""
+
+import math
+import os
+import random
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.arena import stored
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.options import Options
+from takamatsu.errors import InputError, command
+from takamatsu.files import read_bytes
+from takamatsu.game.game import Game
+from takamatsu.net.files import MAX_SIZE, net_for
+from takamatsu.pages.progress import Progress
+from takamatsu.rules import Rules, load_rules, notice, title
+from takamatsu.tools.review.judge import judge_moves
+from takamatsu.tools.review.mistakes import compare_lines, mean_losses, turning_points
+from takamatsu.tools.review.page import reason
+from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, RunReview
+from takamatsu.tools.tournament.replay import find_game, play_again, saved_rows
+from takamatsu.tools.tournament.run import Run, load, saved_of
+from takamatsu.tools.tournament.saved import SavedRun
+
+Record = Mapping[str, Any]
+
+_MOVES_IN_A_JOB, _MOST_JOBS = 8, 200
+_GAMES = 24
+_WORST = 3  # positions of each strategy
+
+
+def review(
+    source: Record | Game | Run | str | os.PathLike[str],
+    game: int | None = None,
+    *,
+    games: int | None = None,
+    net: str | os.PathLike[str] | None = None,
+    seed: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> GameReview | RunReview:
+    """Find the moves that lost a game, or the mistakes that the entrants of a run make.
+
+    Args:
+        source: A record, its file or a `Game`; or a `Run` or its folder.
+        game: The number of one game of the run. Without it, a sample of its games.
+        games: How many are in that sample. By default 24.
+        net: The file of a net to judge by. By default the shipped one.
+        seed: For the playouts and the sample.
+        jobs: Worker processes. By default one for each core.
+        scheduler: The address of a Dask cluster to work on.
+
+    Returns:
+        An object with the keys of `--json` as attributes. For a run, its tables are DataFrames.
+
+    >>> game = takamatsu.Game()
+    >>> game.play(game.moves[0])
+    >>> [sorted(move["played"]) for move in takamatsu.review(game).moves]
+    [['destination', 'group', 'origin']]
+    """
+    options = Options.checked(games=games, seed=seed, jobs=jobs, scheduler=scheduler)
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+        source = load(source)
+    if isinstance(source, Run) and game is None:
+        return _review_run(saved_of(source), options, net)
+    if games is not None:
+        raise InputError("--games is for a sample of a run, not for one game. Leave it out.")
+    record, names = named_record(source, game)
+    with options.arena() as arena:
+        return review_game(arena, record, names, options.seed, net)
+
+
+def named_record(source: Any, game: int | None) -> tuple[Record, list[str]]:
+    """Return the record that `review` is given in one way or another, and who held each seat."""
+    if isinstance(source, Run):
+        return source.record(game or 0), saved_of(source).labels_at(game or 0)
+    if isinstance(source, str | os.PathLike):
+        return find_game(Path(source), game, debug=False)[:2]
+    given = source.record() if isinstance(source, Game) else source
+    record = Game.from_record(given).record()
+    return record, list(given.get("names") or [f"player {n + 1}" for n in range(record["players"])])
+
+
+def _read_net(
+    net: str | os.PathLike[str] | None, rules: Rules, players: int
+) -> tuple[bytes | None, bool]:
+    """Return the file's bytes, and whether the net was trained on these rules."""
+    data = None if net is None else read_bytes(Path(net), MAX_SIZE)
+    return data, net_for(players, data, net).knows_rules(rules)
+
+
+def _judge_all(
+    arena: Arena, games: Sequence[tuple[Record, range]], net: bytes | None, seed: int
+) -> list[list[Judgement]]:
+    """Return the judgements of these moves of these games."""
+    owners, jobs = [], []
+    for number, (record, moves) in enumerate(games):
+        size = max(_MOVES_IN_A_JOB * len(games) ** 0.5, len(moves) / _MOST_JOBS)
+        for at in range(0, len(moves), step := math.ceil(size)):
+            owners.append(number)
+            jobs.append(partial(judge_moves, record, moves[at : at + step], net, seed))
+    judged: list[list[Judgement]] = [[] for _ in games]
+    with Progress(sum(len(moves) for _, moves in games), "moves") as progress:
+        for number, judgements in zip(owners, arena.ask_each("collect", jobs)):
+            judged[number] += judgements
+            progress.advance(len(judgements))
+    return judged
+
+
+def _explained(judgement: Judgement) -> ReviewedMove:
+    difference = compare_lines(judgement) if judgement["label"] else None
+    return ReviewedMove(
+        **judgement,
+        kind=difference.kind if difference else None,
+        reason=reason(judgement, difference) if difference else None,
+    )
+
+
+def review_game(
+    arena: Arena,
+    record: Record,
+    names: list[str],
+    seed: int,
+    net: str | os.PathLike[str] | None = None,
+) -> GameReview:
+    rules, game = load_rules(record["rules"]), Game.from_record(record)
+    data, is_trained = _read_net(net, rules, record["players"])
+    (judged,) = _judge_all(arena, [(record, range(len(record["moves"])))], data, seed)
+    moves = [*map(_explained, judged)]
+    if game.is_over:
+        moves[-1]["chances"] = game.wins
+    return GameReview(
+        moves=moves,
+        turning_points=turning_points(moves),
+        names=names,
+        colours=record["colours"],
+        scores=game.scores,
+        wins=game.wins if game.is_over else None,
+        seed=seed,
+        rules=title(rules),
+        notice=notice(rules),
+        net_knows_rules=is_trained,
+    )
+
+
+def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | None) -> RunReview:
+    manifest, count = run.manifest, options.asked("games") or _GAMES
+    data, is_trained = _read_net(net, manifest.rules, manifest.schedule.players)
+    rows = {game: saved_rows(run.chunks, game) for game in _sample(run, count, options.seed)}
+    match = run.match()
+    first = len(manifest.start["moves"]) if manifest.start else 0
+    with options.arena() as arena:
+        records = dict(sorted(play_again(arena, match, rows)))
+        work = [(record, range(first, len(record["moves"]))) for record in records.values()]
+        judged = _judge_all(arena, work, data, options.seed)
+    moves = pd.DataFrame(
+        [
+            {
+                "strategy": seat["strategy"],
+                "game": game,
+                "deal": seat["deal"],
+                **_explained(judgement),
+            }
+            for game, judgements in zip(records, judged)
+            for judgement in judgements
+            if _made_by_entrant(seat := rows[game][judgement["seat"]], judgement)
+        ],
+        columns=["strategy", "game", "deal", *ReviewedMove.__annotations__],
+    )
+    labelled = moves[moves.label.notna()].sort_values("loss", ascending=False, kind="stable")
+    worst = labelled.groupby("strategy").head(_WORST)[
+        ["strategy", "game", "move", "loss", "label", "reason", "played"]
+    ]
+    more = {"net": net, "seed": None if options.seed == 1 else options.seed}
+    folder = run.chunks.folder and os.path.relpath(run.chunks.folder)
+    commands = [
+        folder and command("review", folder, g, move=m, **more)
+        for g, m in zip(worst.game, worst.move)
+    ]
+    kinds = labelled.groupby(["strategy", "kind"]).loss.agg(moves="size", loss="sum").reset_index()
+    return RunReview(
+        strategies=mean_losses(moves, manifest.labels, manifest.schedule.players),
+        mistakes=kinds.sort_values(
+            ["strategy", "loss"], ascending=[True, False], ignore_index=True
+        ),
+        worst=worst.assign(command=commands).reset_index(drop=True),
+        games=len(records),
+        seed=options.seed,
+        rules=title(manifest.rules),
+        notice=notice(manifest.rules),
+        net_knows_rules=is_trained,
+    )
+
+
+def _made_by_entrant(seat: Mapping[str, Any], judgement: Judgement) -> bool:
+    return not seat["forfeit"] or judgement["move"] < seat["forfeit_move"]
+
+
+def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
+    """Draw saved games, but first those that seat an entrant that has been seen the least."""
+    saved, rng = run.chunks.held(), random.Random(seed)
+    if not saved:
+        raise InputError("That run has no games yet. Resume it first.")
+    drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
+    everything = (game for part in saved for game in part)
+    pool = list(dict.fromkeys(drawn if sum(map(len, saved)) > count else everything))
+    schedule, seen = stored.schedule_of(run.manifest), np.zeros(len(run.manifest.labels))
+    tables = {game: schedule.seating(np.array([game]))[2][0] for game in pool}
+    sample = []
+    for _ in range(min(count, len(pool))):
+        sample.append(game := min(list(tables)[:100], key=lambda game: seen[tables[game]].min()))
+        seen[tables.pop(game)] += 1
+    return sample

@@ -1,0 +1,1 @@
+"""`rules`: checking, printing and drawing a ruleset."""

@@ -1,0 +1,41 @@
+"""The `rules` command."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from takamatsu.cli import options
+from takamatsu.cli.options import PATH, command, log
+from takamatsu.errors import InputError
+from takamatsu.files import check_writable, write_whole
+
+
+@command(
+    click.argument("file", required=False),
+    options.settings,
+    click.option("--plot", type=PATH, metavar="FILE", help="Draw the palace, as .png or .svg."),
+    options.as_json,
+    example="rules > my.toml\nrules my.toml --plot palace.png",
+)
+def rules(file: str | None, set: dict[str, Any], plot: Path | None, as_json: bool) -> None:
+    """Check a ruleset and its board, and print it whole as TOML."""
+    from takamatsu.arena.options import read_rules
+    from takamatsu.pages.ruleset import what_was_read
+    from takamatsu.rules import as_toml, title
+
+    ruleset = read_rules(file, set)
+    log.info(what_was_read(ruleset))
+    if plot:
+        from takamatsu.pages.charts import picture
+        from takamatsu.pages.palace import palace_chart
+
+        if (kind := plot.suffix.lower()[1:]) not in ("png", "svg"):
+            raise InputError(f"{plot}: cannot be drawn. End its name in .png or .svg.")
+        check_writable(plot)
+        heading = f"{title(ruleset)}, a reconstruction" if ruleset.assumed else title(ruleset)
+        write_whole(plot, picture([palace_chart(ruleset, "palace", heading)], kind))
+    document = ruleset.model_dump(mode="json")
+    # As bytes, since TOML is UTF-8 whatever the locale.
+    click.echo(json.dumps(document) if as_json else as_toml(document).rstrip().encode())

@@ -1,0 +1,1 @@
+"""`tournament`, `resume`, `summary` and `report`: playing a run and reading it."""

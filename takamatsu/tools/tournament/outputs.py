@@ -1,0 +1,100 @@
+"""A run's results as files: its chart, its tables and its page."""
+
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from takamatsu.arena.options import Options
+from takamatsu.arena.stored import entrant_of
+from takamatsu.files import write_whole
+from takamatsu.pages.blocks import Repeat
+from takamatsu.pages.charts import picture
+from takamatsu.pages.export import write_csv
+from takamatsu.rules import is_standard
+from takamatsu.stats.rows import Row
+from takamatsu.store.chunks import Chunks, games_between
+from takamatsu.store.manifest import Manifest, StoredEntrant
+from takamatsu.tools.tournament import page as tournament
+from takamatsu.tools.tournament.result import Summary
+
+log = logging.getLogger("takamatsu")
+
+SPREADSHEET_ROWS = (1 << 20) - 1  # below the header
+
+
+def write_chart(summary: Summary, folder: Path) -> Path:
+    charts, path = tournament.chart_to_share(summary), folder / "chart.png"
+    write_whole(path, picture(charts, "png", summary["notice"]))
+    return path
+
+
+def write_rows(chunks: Chunks, folder: Path) -> None:
+    for kind in reversed(chunks.kinds):
+        write_csv(folder, {kind: _first_rows(chunks, kind)})
+
+
+def _first_rows(chunks: Chunks, kind: str) -> pd.DataFrame:
+    """Return as many whole games as a spreadsheet can hold, and say so if that is not all."""
+    tables, rows = [], 0
+    for table in chunks.tables(kind):
+        tables.append(table)
+        if (rows := rows + len(table)) > SPREADSHEET_ROWS:
+            break
+    table = pa.concat_tables(tables or [chunks.whole(kind)])
+    if rows > SPREADSHEET_ROWS:
+        end = table["game"][SPREADSHEET_ROWS].as_py()
+        table = games_between(table, 0, end)
+        log.warning(
+            "A spreadsheet has a limit of 1,048,576 rows, so %s.csv ends before game %s. "
+            "pandas.read_parquet reads them all from the run's folder %s.",
+            kind,
+            f"{end:,}",
+            kind,
+        )
+    return table.to_pandas(types_mapper={pa.int32(): pd.Int32Dtype()}.get)
+
+
+def write_report(
+    path: Path, summary: Summary, thinking: list[Row], manifest: Manifest, folder: Path | None
+) -> None:
+    from takamatsu.pages.documents import check_page_path, write_page
+
+    check_page_path(path)
+    repeat = _repeat(manifest, Path(os.path.relpath(folder or ".")))
+    write_page(
+        path, "Takamatsu tournament", [*tournament.page(summary, thinking, manifest.rules, repeat)]
+    )
+
+
+def _repeat(manifest: Manifest, folder: Path) -> Repeat:
+    plan, start = manifest.schedule, manifest.start and folder / "start.json"
+    files = [] if start or is_standard(manifest.rules) else ["rules.toml"]
+    stored = manifest.model_dump(include={"seed", "on_error", "move_timeout", "isolate"})
+    options = Options.checked(players=plan.players, games=plan.deals * plan.players, **stored)
+    again = options.command(
+        "tournament",
+        *map(_as_text, manifest.entrants),
+        lineups=plan.lineups,
+        gauntlet=plan.gauntlet,
+        keep_moves=manifest.keep_moves,
+        rules=files,
+        start=start,
+    )
+    objects = [entrant.label for entrant in manifest.entrants if entrant.origin == "object"]
+    return Repeat(again, manifest.seed, files, objects)
+
+
+def _as_text(stored: StoredEntrant) -> str:
+    entrant = entrant_of(stored, {})
+    if entrant.origin == "built-in":
+        from takamatsu.plugins.loader import built_in_blueprint
+
+        defaults, values = built_in_blueprint(entrant.target).parameters, entrant.argument_values()
+        changed = {k: v for k, v in entrant.arguments.items() if values[k] != defaults.get(k)}
+        entrant = replace(entrant, arguments=changed)
+    text = entrant.text()
+    return text if text == entrant.label else f"{entrant.label}={text}"

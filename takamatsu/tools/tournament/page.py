@@ -1,0 +1,132 @@
+"""The charts and the page of one tournament."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.pages.blocks import Block, Chart, Repeat
+from takamatsu.pages.charts import heat_map, intervals, rows_height
+from takamatsu.pages.floor_plan import paints_for
+from takamatsu.pages.sections import HOW_TO_READ, closing
+from takamatsu.pages.words import ordinal
+from takamatsu.rules import Rules
+from takamatsu.stats.ratings import AVERAGE
+from takamatsu.stats.rows import Row
+from takamatsu.tools.tournament import summary as text
+from takamatsu.tools.tournament.result import Summary
+
+_MOST_ROWS = 60
+
+
+def _dots(
+    name: str,
+    title: str,
+    names: list[str],
+    figures: pd.DataFrame,
+    mark: tuple[str, float],
+    reading: str,
+    form: str = "{:.1%}",
+) -> Chart:
+    if len(names) > _MOST_ROWS:
+        title, names, figures = (
+            f"{title}, top {_MOST_ROWS}",
+            names[:_MOST_ROWS],
+            figures[:_MOST_ROWS],
+        )
+    draw = partial(intervals, title=title, names=names, figures=figures, mark=mark, form=form)
+    return Chart(name, f"{HOW_TO_READ} {reading}", draw, rows_height(len(names)))
+
+
+def charts(summary: Summary) -> dict[str, Chart]:
+    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    names = [row["name"] for row in entrants]
+
+    def win_rates(name: str, by: str, labels: list[str], rows: list[Row]) -> Chart:
+        figures = pd.DataFrame(rows, columns=["win_rate", "low", "high"])
+        reading = "A bar that misses the dashed line points to an advantage or a handicap."
+        fair = "fair", 1 / summary["players"]
+        chart = _dots(name, f"Win rate by {by}", labels, figures, fair, reading)
+        paints = [*paints_for(labels).values()] if by == "colour" else None
+        return replace(chart, draw=partial(chart.draw, paints=paints))
+
+    found = [
+        win_rates("win_rates", "strategy", names, entrants),
+        win_rates("seats", "seat", [ordinal(row["seat"]) for row in seats], seats),
+        win_rates("colours", "colour", [row["colour"] for row in colours], colours),
+        ratings_chart(entrants),
+        matchups_chart(summary["matchups"], names),
+    ]
+    return {chart.name: chart for chart in found}
+
+
+def chart_to_share(summary: Summary) -> list[Chart]:
+    """Return the charts of `chart.png`, each with its finding as its title."""
+    fair, found = 1 / summary["players"], charts(summary)
+
+    def verdict(rows: list[Row], names: list[str], otherwise: str) -> str:
+        ranked = sorted(zip(rows, names), key=lambda pair: -pair[0]["win_rate"])
+        rest = max([fair, *(row["high"] for row, _ in ranked[1:])])
+        if not ranked or ranked[0][0]["low"] <= rest:
+            return otherwise
+        return f"{ranked[0][1]} wins most: {ranked[0][0]['win_rate']:.0%}"
+
+    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    titles = {
+        "win_rates": verdict(
+            entrants, [row["name"] for row in entrants], "No strategy is surely the best"
+        ),
+        "seats": verdict(
+            seats,
+            [f"The {ordinal(row['seat'])} seat" for row in seats],
+            "No seat is surely the best",
+        ),
+        "colours": verdict(
+            colours, [row["colour"] for row in colours], "No colour is surely the best"
+        ),
+    }
+    return [
+        replace(found[name], draw=partial(found[name].draw, title=title))
+        for name, title in titles.items()
+    ]
+
+
+def ratings_chart(entrants: list[Row]) -> Chart:
+    ratings = pd.DataFrame(entrants, columns=["rating", "rating_low", "rating_high"])
+    odds = "An entrant 200 points ahead of another finishes above it three times in four."
+    names = [row["name"] for row in entrants]
+    return _dots("ratings", "Rating", names, ratings, ("average", AVERAGE), odds, "{:.0f}")
+
+
+def matchups_chart(rows: list[Row], names: list[str]) -> Chart:
+    above = pd.DataFrame(rows, columns=["name", "opponent", "above"])
+    grid = above.pivot(index="name", columns="opponent", values="above")
+    draw = partial(
+        heat_map,
+        title="Finishes above, in %",
+        shares=grid.reindex(index=names, columns=names),
+        middle=0.5,
+        across="opponent, by its number",
+    )
+    reading = (
+        "Read along a row: blue where that entrant usually finishes above the opponent, orange "
+        "where below."
+    )
+    return Chart("matchups", reading, draw, min(1.2 + 0.28 * len(names), 8))
+
+
+def page(summary: Summary, thinking: list[Row], rules: Rules, repeat: Repeat) -> Iterator[Block]:
+    yield from text.overview(summary)
+    if summary["games"]:
+        chart, several = charts(summary), len(summary["strategies"]) > 1
+        yield from text.standings(summary["strategies"], summary["players"])
+        yield from text.thinking(thinking)
+        yield from [chart["win_rates"], chart["ratings"]] if several else []
+        yield from text.failures(summary)
+        yield from text.matchups(summary)
+        yield from [chart["matchups"]] if several else []
+        yield from text.profiles(summary)
+        yield from text.seats_and_colours(summary)
+        yield from [chart["seats"], chart["colours"]] if summary["seats"] else []
+    yield from closing([rules], repeat)

@@ -1,0 +1,212 @@
+"""A run's results, read without running any plugin."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from takamatsu.columns import GAMES
+from takamatsu.errors import InputError
+from takamatsu.pages.export import as_json
+from takamatsu.rules import Rules, notice, title
+from takamatsu.stats import tables
+from takamatsu.stats.measures import Play
+from takamatsu.stats.ratings import rate
+from takamatsu.stats.sums import Tally, add
+from takamatsu.stats.tallies import Field, tally_games
+from takamatsu.tools.tournament import profiles
+from takamatsu.tools.tournament.result import Summary
+from takamatsu.tools.tournament.saved import SavedRun, open_run
+
+
+class Run:
+    """The results of a tournament, as `takamatsu.tournament` and `takamatsu.load` give them.
+
+    Tables are DataFrames, in which `low` and `high` bound a 95% interval. Only `games` and
+    `moves` hold all rows in memory.
+
+    >>> run = takamatsu.tournament(["greedy", "random"], players=2, games=10, seed=1)
+    >>> len(run.games), list(run.seats.seat)
+    (20, [0, 1])
+    """
+
+    def __init__(self, saved: SavedRun) -> None:
+        self._saved, self._manifest, self._chunks = saved, saved.manifest, saved.chunks
+        self._field = Field(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
+
+    @property
+    def path(self) -> Path | None:
+        """The run's folder, if it has one."""
+        return self._chunks.folder
+
+    @property
+    def rules(self) -> Rules:
+        """The ruleset, with the keys of its file as attributes."""
+        return self._manifest.rules
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """A row for each seat of each game."""
+        return self._chunks.whole("games").to_pandas()
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """A row for each move."""
+        if not self._manifest.keep_moves:
+            raise InputError(
+                "This run kept no moves. Play it with --keep-moves or keep_moves=True."
+            )
+        return self._chunks.whole("moves").to_pandas()
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """Win rate, score and rating by strategy, the highest rated first."""
+        batches = (games for games, *_ in self._saved.batches("games"))
+        return tables.standings(self._tally, self._field, rate(self._tally, self._field, batches))
+
+    @cached_property
+    def seats(self) -> pd.DataFrame:
+        """Win rate and mean score by seat, for this field of strategies."""
+        return tables.seats(self._tally, self._field)
+
+    @cached_property
+    def colours(self) -> pd.DataFrame:
+        """Win rate and mean score by colour, for this field of strategies."""
+        return tables.colours(self._tally, self._field)
+
+    @cached_property
+    def matchups(self) -> pd.DataFrame:
+        """How often each strategy finished above each other."""
+        return tables.matchups(self._tally, self._field)
+
+    @cached_property
+    def order_effects(self) -> pd.DataFrame:
+        """What it does to a strategy's win rate to move just after another."""
+        return tables.order_effects(self._tally, self._field)
+
+    @cached_property
+    def cycles(self) -> pd.DataFrame:
+        """A row for each step of each cycle that the intervals support."""
+        rings = enumerate(tables.cycles(self._tally, self._field))
+        steps = [(n, a, b) for n, ring in rings for a, b in zip(ring, [*ring[1:], ring[0]])]
+        return pd.DataFrame(steps, columns=["cycle", "name", "beats"])
+
+    @cached_property
+    def forfeits(self) -> pd.DataFrame:
+        """Forfeited seats by strategy and cause."""
+        return tables.forfeits(self._tally, self._field)
+
+    @cached_property
+    def profiles(self) -> pd.DataFrame:
+        """How each strategy plays. Empty unless the run kept its moves."""
+        batches = self._saved.batches("games", "moves") if self._manifest.keep_moves else ()
+        tally = add(
+            profiles.tally_profiles(Play(games, moves, self._field)) for games, moves in batches
+        )
+        return self.standings[["name"]].merge(
+            profiles.profiles(tally, self._field).astype({"name": object})
+        )
+
+    @cached_property
+    def thinking(self) -> pd.DataFrame:
+        """The seconds that each strategy took, in all and for a move. No seed repeats these."""
+        return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the run's page.
+
+        Args:
+            path: A file that ends in .html or .md.
+
+        >>> takamatsu.tournament(["greedy"], games=8).report("page.md")
+        """
+        from takamatsu.tools.tournament.outputs import write_report
+
+        write_report(Path(path), self.summary(), as_json(self.thinking), self._manifest, self.path)
+
+    def summary(self) -> Summary:
+        """Return all results as the dict that `--json` prints, but for `thinking`.
+
+        >>> takamatsu.tournament(["greedy"], games=8).summary()["games"]
+        8
+        """
+        manifest, tally, players = self._manifest, self._tally, self._field.players
+        first = self.seats.reindex([0])[["win_rate", "low", "high"]].iloc[0] - 1 / players
+        return as_json(
+            {
+                "games": tally["games"],
+                "deals": tally["deals"],
+                "planned_games": manifest.games,
+                "complete": tally["games"] == manifest.games,
+                "players": players,
+                "seed": manifest.seed,
+                "rules": title(self.rules),
+                "notice": notice(self.rules),
+                "path": self.path and str(self.path),
+                "mean_moves": tally["moves"] / tally["games"] if tally["games"] else None,
+                "capped": tally["capped"],
+                "forfeits": tally["forfeits"],
+                "strategies": self.standings,
+                "seats": self.seats,
+                "colours": self.colours,
+                "first_player_advantage": dict(zip(("estimate", "low", "high"), first)),
+                "matchups": self.matchups,
+                "order_effects": self.order_effects,
+                "cycles": [list(ring.name) for _, ring in self.cycles.groupby("cycle")],
+                "profiles": self.profiles,
+                "forfeits_by_strategy": self.forfeits,
+                "start_move": manifest.start and len(manifest.start["moves"]),
+                "left_out": [{"name": n, "reason": why} for n, why in manifest.left_out.items()],
+            }
+        )
+
+    def record(self, game: int) -> dict[str, Any]:
+        """Return one game move by move. It is played again, so this runs the run's plugins.
+
+        Args:
+            game: Its number, from 0.
+
+        >>> record = takamatsu.tournament(["greedy"], games=8).record(5)
+        >>> takamatsu.Game.from_record(record).is_over
+        True
+        """
+        return self._saved.record(game)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self._manifest.games:,} games: {', '.join(self._manifest.labels):.200}>"
+
+    def _repr_html_(self) -> str:
+        from takamatsu.pages.documents import html_fragment
+        from takamatsu.tools.tournament import summary
+
+        document = self.summary()
+        return html_fragment(
+            [
+                *summary.overview(document),
+                *summary.standings(document["strategies"], document["players"]),
+            ]
+        )
+
+    @cached_property
+    def _tally(self) -> Tally:
+        tally = add(tally_games(games, self._field) for games, *_ in self._saved.batches("games"))
+        return tally or tally_games(GAMES.empty_table().to_pandas(), self._field)
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a saved run, finished or not. This runs none of its plugins.
+
+    Args:
+        path: The run's folder.
+
+    >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
+    >>> takamatsu.load("saved")
+    <Run of 8 games: greedy>
+    """
+    return Run(open_run(Path(path)))
+
+
+def saved_of(run: Run) -> SavedRun:
+    return run._saved

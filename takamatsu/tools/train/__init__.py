@@ -1,0 +1,1 @@
+"""`train`: teaching a net by self-play, or by play against one strategy."""

@@ -1,0 +1,61 @@
+"""What `train` says and draws."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.pages.blocks import Block, Chart, Code, Text
+from takamatsu.pages.charts import curves, picture
+from takamatsu.pages.sections import irregular_games
+from takamatsu.pages.words import counted, share
+from takamatsu.tools.train.result import Training
+
+
+def conclusion(result: Training) -> Iterator[Block]:
+    fair, rate = 1 / result.players, share(result.win_rate, result.low, result.high)
+    first = "the untrained net" if result.began_with == "nothing" else result.began_with
+    opening = f"In {counted(result.fresh_games, 'fresh game')}, alone at a table of"
+    if result.before:
+        yield Text(
+            f"{opening} {result.against}, the new net wins {rate}, and {first} wins "
+            f"{share(**result.before)}. An equal share is {fair:.1%}."
+        )
+        yield Text(_exploitability(result, fair))
+    else:
+        yield Text(f"{opening} {first}, the new net wins {rate}. An equal share is {fair:.1%}.")
+    if not result.improved:
+        yield Text("These games do not show that it got any better. More --games may help.")
+    yield from map(Text, irregular_games(result.fresh_games, result.forfeits, result.capped))
+    yield Text(
+        f"It learned from {counted(result.games, 'game')}, {result.players} players, "
+        f"{result.rules} rules, seed {result.seed}. {result.notice}"
+    )
+    yield Text("To play with it, name this STRATEGY, in quotes:")
+    yield Code(f"neural(net={result.path!r})")
+
+
+def _exploitability(result: Training, fair: float) -> str:
+    if result.forfeits:
+        return f"Since seats were forfeited, that does not say how exploitable {result.against} is."
+    if result.low <= fair:
+        return f"So no way to exploit {result.against} was found, though there may be one."
+    estimate, low, high = (
+        100 * (rate - fair) for rate in (result.win_rate, result.low, result.high)
+    )
+    return (
+        f"So {result.against} is exploitable by at least {estimate:.1f} points ({low:.1f} to "
+        f"{high:.1f}). That is a lower bound: a better response may exist."
+    )
+
+
+def learning_curve(result: Training) -> bytes:
+    draw = partial(
+        curves,
+        title=f"Win rate against {result.curve_against}",
+        lines={"": pd.DataFrame(result.curve).set_index("games")},
+        across="games learned from",
+        percent=True,
+        to_scale=True,
+    )
+    return picture([Chart("curve", "", draw, 3.2)], "png", "Bars are 95% intervals.")

@@ -1,1 +1,0 @@
-"""`play --web`: a small server around `study.evening`. The page only draws."""

@@ -1,0 +1,66 @@
+"""Warnings about a board, mistakes in house rules, and repairs for several counts."""
+
+import pandas as pd
+import pytest
+from helpers import PROJECT, sim, sim_json, write
+
+from takamatsu import InputError
+from takamatsu.rules import load_rules, standard
+from takamatsu.rules.warnings import slips
+
+BOARDS = PROJECT / "tests/boards"
+
+
+@pytest.mark.parametrize(
+    ("board", "message"),
+    [
+        ("unreachable-home", '"pond", a home of yellow, cannot be reached'),
+        ("no-way-out", 'no way out of "library"'),
+        ("backwards-arrow", '"granary" cannot be reached from any home'),
+    ],
+)
+def test_a_slip_in_a_board_is_a_warning_wherever_it_is_read(board, message):
+    path = BOARDS / f"{board}.toml"
+    assert message in sim("rules", path).stderr and "exits" in sim_json("rules", path)
+    assert message in sim("tournament", "random", "--rules", path, "--games", 4).stderr
+
+
+def test_sound_boards_have_no_slips_and_a_wild_card_or_a_lost_colour_is_one():
+    assert slips(standard()) == slips(load_rules(BOARDS / "tiles.toml")) == []
+    (card,) = slips(load_rules(None, {"cards.hidden": [2, 3, 40]}))
+    lost = slips(
+        load_rules(None, {"exits.a": ["hall"], "exits.b": ["hall"], "homes.red": ["a", "b"]})
+    )
+    assert (card.value, lost[0].kind, lost[0].colour) == (40, "never scores", "red")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("scoring.head_start.yelow", 1, "yellow"),
+        ("scoring.head_start.red", 20, "head_start"),
+        ("extra_samurai.red", [-9, 0], "extra_samurai.red"),
+        ("scoring.reveal", "early", "at-target"),
+        ("with.6.scoring.target", 9, "with"),
+        ("with.3.scoring.targt", 9, "target"),
+        ("areas.outer", ["outr1"], "outer1"),
+    ],
+)
+def test_a_mistake_in_a_house_rule_is_named(key, value, message):
+    with pytest.raises(InputError, match=message):
+        load_rules(None, {key: value})
+
+
+def test_a_later_change_holds_for_the_counts_that_had_their_own_value():
+    own = "[with.4.scoring]\ntarget = 25\nhead_start = {red = 2, yellow = 2}"
+    parent = write("parent.toml", f'extends = "standard"\n{own}')
+    child = write("child.toml", 'extends = "parent.toml"\nscoring.head_start.yellow = 9')
+    for rules in (load_rules(child), load_rules(parent, {"scoring.head_start.yellow": 9})):
+        scoring = rules.for_players(4).scoring
+        assert (scoring.target, scoring.head_start) == (25, {"red": 2, "yellow": 9})
+    both = load_rules(parent, {"with.4.scoring.target": 30, "scoring.target": 10})
+    assert [both.for_players(players).scoring.target for players in (3, 4)] == [10, 30]
+    sweep = 'kind = "sweep"\nrules = "parent.toml"\ngames = 200\nvary.scoring.target = [5, 30]'
+    sim("experiment", write("sweep.toml", f'{sweep}\nmeasures = ["mean_rounds"]'), "--out", "out")
+    short, long = pd.read_csv("out/results.csv").estimate
+    assert long > 3 * short

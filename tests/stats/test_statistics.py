@@ -1,0 +1,178 @@
+from itertools import combinations
+
+import choix
+import numpy as np
+import pandas as pd
+import pytest
+
+import takamatsu
+from benchmarks.trust import KINDS_OF_DEAL, coverage
+from takamatsu.rules import standard
+from takamatsu.stats import tables
+from takamatsu.stats.intervals import means, shares
+from takamatsu.stats.ratings import rate
+from takamatsu.stats.sums import add, sums
+from takamatsu.stats.tallies import Field, tally_entrants, tally_totals
+
+ELO = 400 / np.log(10)
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_DEAL)
+@pytest.mark.parametrize(("deals", "rates"), [(30, [0.1, 0.3, 0.5, 0.7, 0.9]), (1000, [0.1, 0.5])])
+def test_intervals_cover_the_truth(kind, deals, rates):
+    assert all(0.92 <= coverage(rate, deals, kind) <= 0.99 for rate in rates)
+
+
+@pytest.mark.parametrize("values", [[1.0], [0.0] * 50, [1.0] * 50, [0.5] * 50, [0.0, 1.0]])
+def test_an_interval_has_width_and_stays_inside_0_to_1(values):
+    row = shares(sums(np.arange(len(values)), 0, 1, values)).iloc[0]
+    assert 0 <= row.low <= row.estimate <= row.high <= 1 and row.high - row.low > 0.05
+
+
+def test_sums_are_the_same_in_any_batches_and_for_many_cells():
+    rng = np.random.default_rng(1)
+    deal, cell, values = np.arange(600) // 6, rng.integers(0, 3, 600), rng.integers(0, 9, 600) / 3
+    whole = sums(deal, cell, 3, values)
+    parts = add(
+        {"x": sums(deal[at : at + 60], cell[at : at + 60], 3, values[at : at + 60])}
+        for at in range(0, 600, 60)
+    )
+    assert (parts["x"] == whole).all() and (sums(deal, cell, 5000, values)[:, :3] == whole).all()
+    assert list(means(whole).estimate) == pytest.approx(
+        list(pd.Series(values).groupby(cell).mean())
+    )
+
+
+def made_up(first_wins, deals, seed=0, order=slice(None), copies=1):
+    """Two-player games between all pairs, where `first_wins[a, b]` is the chance that a beats b."""
+    rng, count = np.random.default_rng(seed), len(first_wins)
+    pairs = np.tile(list(combinations(range(count), 2)), (deals, 1))
+    won = (rng.random(len(pairs)) < first_wins[*pairs.T]).repeat(copies)
+    pairs, win = pairs.repeat(copies, axis=0), np.stack([won, ~won], axis=1).ravel()
+    games = pd.DataFrame(
+        {"strategy": np.array([*"ABCDEF"])[pairs.ravel()], "win": win * 1.0, "rank": 2 - win}
+    )
+    games = games.assign(
+        deal=np.arange(len(games)) // (len(games) // deals),
+        score=0,
+        moves=1,
+        outcome="finished",
+        forfeit=None,
+    )
+    field = Field(standard(), 2, tuple("ABCDEF"[:count][order]))
+    tally = tally_totals(games, field) | tally_entrants(games, field)
+    return (
+        tables.standings(tally, field, rate(tally, field, [games])).set_index("name"),
+        tables.cycles(tally, field),
+        games,
+    )
+
+
+STRENGTHS = np.array([1.0, 0.3, 0.3, -0.4, -1.2])
+CHANCES = 1 / (1 + np.exp(STRENGTHS - STRENGTHS[:, None]))
+TRUE_RATINGS = pd.Series(1500 + ELO * STRENGTHS, index=[*"ABCDE"])
+
+
+def test_ratings_recover_known_strengths_and_agree_with_choix():
+    standings, cycles, games = made_up(CHANCES, 3000)
+    assert abs(standings.rating - TRUE_RATINGS).max() < 8
+    assert list(standings.tied_with_next) == [False, True, False, False, False]
+    ranked = (
+        games.assign(game=games.index // 2)
+        .sort_values(["game", "rank"])
+        .strategy.map("ABCDE".index)
+    )
+    theirs = choix.ilsr_pairwise(5, ranked.to_numpy().reshape(-1, 2).tolist())
+    assert list(standings.rating.sort_index()) == pytest.approx(1500 + ELO * theirs, abs=0.1)
+    assert cycles == []
+
+
+def test_ratings_ignore_the_order_of_entrants():
+    pd.testing.assert_frame_equal(
+        made_up(CHANCES, 50)[0], made_up(CHANCES, 50, order=slice(None, None, -1))[0]
+    )
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_rating_intervals_cover_the_truth_even_if_a_deals_games_are_copies(copies):
+    runs = (made_up(CHANCES, 40, seed, copies=copies)[0].sort_index() for seed in range(100))
+    assert (
+        0.92
+        <= np.mean([TRUE_RATINGS.between(run.rating_low, run.rating_high) for run in runs])
+        <= 0.99
+    )
+
+
+def test_rock_paper_scissors_is_named_once_the_data_support_it():
+    chances = np.array([[0, 0.7, 0.3, 0.9], [0, 0, 0.7, 0.9], [0, 0, 0, 0.9], [0] * 4])
+    assert made_up(chances, 200)[1] == [["A", "B", "C"]]
+    assert made_up(chances, 4)[1] == []
+
+
+def test_no_order_effect_is_named_among_equals():
+    effects = takamatsu.tournament(["greedy"] * 8, games=200, seed=1).order_effects
+    assert len(effects) == 56 and (effects.effect_low < 0).all() and (effects.effect_high > 0).all()
+
+
+def test_match_ups_and_order_effects_are_what_the_rows_say():
+    run = takamatsu.tournament(["heuristic", "greedy", "random"], players=3, games=300, seed=1)
+    rank, seat, win = (
+        run.games.pivot(index="game", columns="strategy", values=v) for v in ("rank", "seat", "win")
+    )
+    above = run.matchups.set_index(["name", "opponent"]).above
+    assert above["greedy", "heuristic"] == pytest.approx(
+        (1 + np.sign(rank.heuristic - rank.greedy)).mean() / 2
+    )
+    follows = (seat.greedy - seat.random) % 3 == 1
+    effect = run.order_effects.set_index(["name", "after"]).effect["greedy", "random"]
+    assert effect == pytest.approx(win.greedy[follows].mean() - win.greedy[~follows].mean())
+
+
+def test_profiles_are_what_the_moves_say():
+    run = takamatsu.tournament(["greedy", "random"], players=3, games=30, seed=1, keep_moves=True)
+    moves = run.moves.merge(run.games[["game", "seat", "strategy"]]).query("strategy == 'greedy'")
+    own, points = moves.scorer == moves.colour, moves.open_points + moves.hidden_points
+    seats, profile = (
+        (run.games.strategy == "greedy").sum(),
+        run.profiles.set_index("name").loc["greedy"],
+    )
+    assert profile.group_size == pytest.approx(moves["size"].mean())
+    assert profile.points_taken == pytest.approx(points[own].sum() / seats)
+    assert profile.points_handed == pytest.approx(points[~own].clip(0).sum() / seats)
+    assert profile.bad_cards_forced == pytest.approx(moves.bad_cards[~own].sum() / seats)
+    held = run.moves.merge(run.games, left_on=["game", "scorer"], right_on=["game", "colour"])
+    assert profile.hidden_cards == pytest.approx(
+        held.query("strategy == 'greedy'").hidden_cards.sum() / seats
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("field", "options"),
+    [
+        (["greedy", "random"], {"games": 1}),
+        (["greedy"], {"games": 40}),
+        (["greedy", "random"], {"games": 40, "set": {"cards.open": [0], "cards.hidden": []}}),
+        (["lookahead", "random"], {"games": 40, "players": 2}),
+    ],
+    ids=["one deal", "one entrant", "all tied", "clean sweep"],
+)
+def test_awkward_runs_give_finite_figures(field, options):
+    run = takamatsu.tournament(field, seed=1, keep_moves=True, **options)
+    for table in (
+        run.standings,
+        run.seats,
+        run.colours,
+        run.matchups,
+        run.order_effects,
+        run.profiles,
+    ):
+        assert np.isfinite(table.select_dtypes("number")).all(axis=None)
+    if len(field) > 1:
+        assert (run.standings.high > run.standings.low).all()
+        assert (run.standings.rating_high > run.standings.rating_low).all()
+
+
+def test_a_large_field_of_equals_has_no_cycle():
+    field = [f"g{number}=greedy" for number in range(60)]
+    assert takamatsu.tournament(field, games=200, seed=1).cycles.empty

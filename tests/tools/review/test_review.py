@@ -1,0 +1,132 @@
+"""`review`, and `--start`."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import sim, sim_json, write
+
+import takamatsu
+from takamatsu import Game, InputError, Move
+from takamatsu.game.start import record_of
+
+COLOURS = ["blue", "black", "purple", "red"]
+APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
+
+
+def reviewed(move, board, **position):
+    """The review of one move, from a position set by hand."""
+    start = record_of(Game.from_position(APART | board, colours=COLOURS, **position))
+    game = Game.from_record(start)
+    game.play(move)
+    return takamatsu.review(game).moves[0]
+
+
+def test_a_won_game_that_is_thrown_away_is_its_worst_move():
+    neural, game = takamatsu.strategy("neural"), Game(seed=7)
+    thrown = None
+    while not game.is_over:
+        values = neural.move_values(game.view())
+        worst, best = min(values, key=values.get), max(values, key=values.get)
+        if thrown is None and values[best] > 0.8 and values[worst] < 0.4:
+            thrown, best = len(game.view().history), worst
+        game.play(best)
+    moves = takamatsu.review(game.record()).moves
+    worst = max(moves, key=lambda move: move["loss"])
+    assert (worst["move"], worst["label"]) == (thrown, "blunder")
+    assert sum(move["label"] == "blunder" for move in moves) == 1
+    assert [move["move"] for move in moves] == list(range(len(game.view().history)))
+    assert all(sum(move["chances"]) == pytest.approx(1) for move in moves)
+
+
+def test_the_reason_names_what_the_move_allows():
+    board = {"outer1": {"blue": 1}, "outer4": {"blue": 1}, "outer7": {"blue": 1, "red": 2}}
+    move = reviewed(
+        Move("outer4", "outer5", {"blue": 1}),
+        board | {"outer9": {"blue": 1, "red": 1}},
+        row=[5, None, 3, None, 2],
+        markers={"blue": 12, "red": 12},
+    )
+    assert move["reason"] == (
+        "This lets red bring two home for +5 and a hidden card. "
+        "Moving 1 blue + 1 red from outer7 to outer9 would have stopped that."
+    )
+
+
+def test_a_move_is_judged_only_on_what_its_seat_could_know():
+    board = {"outer1": {"blue": 1}, "outer8": {"blue": 2, "red": 1}, "outer9": {"red": 1}}
+    known = {"row": [5, None, 3, None, 2], "markers": {"blue": 12, "red": 10}}
+    first, second = (
+        reviewed(
+            Move("outer8", "outer10", {"blue": 1, "red": 1}),
+            board,
+            **known,
+            face_down=down,
+            hidden={"red": [red]},
+        )
+        for down, red in (([1, 2], 5), ([5, 4], 1))
+    )
+    assert first == second and first["label"] and first["kind"] == "hands over points"
+
+
+def test_a_forced_move_has_no_label_and_loses_nothing():
+    board = {"outer1": {"blue": 1}, "hall": {"red": 1}}
+    move = reviewed(Move("outer1", "outer2", {"blue": 1}), board, row=[-3, 5], markers={"blue": 15})
+    assert (move["loss"], move["label"], move["reason"], move["best"]) == (
+        0,
+        None,
+        None,
+        move["played"],
+    )
+
+
+def test_a_run_is_reviewed_and_each_worst_position_has_its_command(two_workers):
+    sim(
+        "tournament",
+        "random",
+        "neural",
+        "--games",
+        4,
+        "--seed",
+        1,
+        "--set",
+        "scoring.target=8",
+        "--out",
+        "run",
+    )
+    result = takamatsu.review("run", games=4)
+    assert list(result.strategies.name) == ["neural", "random"] and not result.net_knows_rules
+    assert (result.strategies.low <= result.strategies.mean_loss).all()
+    assert (
+        result.mistakes.moves.sum()
+        == result.strategies[["inaccuracies", "mistakes", "blunders"]].sum().sum()
+    )
+    worst = result.worst.iloc[0]
+    words = shlex.split(worst.command)[1:]
+    assert " ".join(worst.reason.split()) in " ".join(sim(*words).stdout.split())
+    assert sim_json(*words, "--jobs", 1)["moves"][worst.move]["loss"] == worst.loss
+    printed = sim_json("review", "run", "--games", 4, "--csv", "tables")
+    assert printed["strategies"] == result.strategies.to_dict("records")
+    assert len(pd.read_csv("tables/worst.csv")) == len(result.worst)
+
+
+def test_a_game_with_no_moves_has_an_empty_review():
+    write("game.json", json.dumps(Game().record()))
+    assert "No mistake was found" in sim("review", "game.json", "--csv", "t").stdout
+    assert "--move is 3" in sim("review", "game.json", "--move", 3, status=2).stderr
+
+
+@pytest.fixture
+def saved():
+    record = takamatsu.tournament(["greedy"], players=3, games=3, seed=1).record(0)
+    write("game.json", json.dumps(record))
+    return record
+
+
+def test_a_net_for_other_players_is_refused(saved):
+    with pytest.raises(InputError, match="is a net for 4 players"):
+        takamatsu.review(
+            saved, net=Path(takamatsu.__file__).with_name("net") / "shipped/standard-4.npz"
+        )
