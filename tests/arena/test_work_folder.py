@@ -217,7 +217,7 @@ def test_work_that_is_killed_again_and_again_gives_the_undisturbed_result(words,
 
     def finish():
         result = sim_json(*command())
-        return {key: result[key] for key in result.keys() - {"thinking", "played"}}
+        return {key: result[key] for key in result.keys() - {"thinking", "played", "path"}}
 
     plugin("bot.py")
     write("sweep.toml", SWEEP)
@@ -226,7 +226,7 @@ def test_work_that_is_killed_again_and_again_gives_the_undisturbed_result(words,
     monkeypatch.chdir("calm")
     expected, rng = finish(), random.Random(words[0])
     monkeypatch.chdir("../rough")
-    for changes in (rng.randint(2, 3), rng.randint(3, 4), rng.randint(4, 5)):
+    for changes in (rng.randint(2, 3), rng.randint(7, 9), rng.randint(4, 5)):
         killed = subprocess.run([sys.executable, "-c", KILLED_AT, str(changes), *command()])
         assert killed.returncode == -9
     assert finish() == expected and not list(Path().rglob("*.tmp"))
