@@ -10,7 +10,8 @@ except ModuleNotFoundError as error:
 
 from takamatsu.envs.all_seats import aec
 from takamatsu.envs.layout import OBSERVATION_VERSION
-from takamatsu.envs.one_seat import single, vector
+from takamatsu.envs.many_games import vector
+from takamatsu.envs.one_seat import single
 from takamatsu.envs.policy import PolicyStrategy
 
 __all__ = ["OBSERVATION_VERSION", "PolicyStrategy", "aec", "single", "vector"]
@@ -18,5 +19,5 @@ __all__ = ["OBSERVATION_VERSION", "PolicyStrategy", "aec", "single", "vector"]
 gymnasium.register(
     f"Takamatsu-v{OBSERVATION_VERSION}",
     entry_point="takamatsu.envs:single",
-    vector_entry_point="takamatsu.envs.one_seat:make_vec",
+    vector_entry_point="takamatsu.envs.many_games:make_vec",
 )

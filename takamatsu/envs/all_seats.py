@@ -10,16 +10,12 @@ from pettingzoo import AECEnv
 
 from takamatsu.engine.layout import Array
 from takamatsu.envs.layout import OBSERVATION_VERSION
-from takamatsu.envs.tables import RENDER_MODES, Tables, checked_mode
-from takamatsu.rules import RulesSource
+from takamatsu.envs.tables import METADATA, Tables, checked_mode
+from takamatsu.rules import RulesSource, load_rules
 
 
 class AllSeats(AECEnv):  # type: ignore[misc]
-    metadata = {  # noqa: RUF012
-        "name": f"takamatsu_v{OBSERVATION_VERSION}",
-        "render_modes": RENDER_MODES,
-        "is_parallelizable": False,
-    }
+    metadata = METADATA | {"name": f"takamatsu_v{OBSERVATION_VERSION}", "is_parallelizable": False}
 
     def __init__(self, tables: Tables, render_mode: str | None) -> None:
         super().__init__()
@@ -38,11 +34,12 @@ class AllSeats(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._rng = self._rng if seed is None else np.random.default_rng(seed)
-        self._tables.reset(self._rng)
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self._tables.deal(np.array([0]), [self._rng])
         self._cumulative_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self.agents = self.possible_agents.copy()
-        self._take_stock(np.zeros(len(self.agents)))
+        self._update(np.zeros(len(self.agents)))
 
     def step(self, action: Any) -> None:
         agent = self.agent_selection
@@ -51,15 +48,18 @@ class AllSeats(AECEnv):  # type: ignore[misc]
             return
         rewards = self._tables.step(action)[0]
         self._cumulative_rewards[agent] = 0.0
-        self._take_stock(rewards)
+        self._update(rewards)
 
-    def _take_stock(self, rewards: Array) -> None:
+    def _update(self, rewards: Array) -> None:
+        """Set the attributes through which PettingZoo reports the last step."""
         tables = self._tables
-        terminated, truncated = (bool(ending[0]) for ending in tables.endings())
+        terminated = bool(tables.positions["over"][0])
         self.rewards = dict(zip(self.agents, rewards.tolist()))
         self.terminations = dict.fromkeys(self.agents, terminated)
-        self.truncations = dict.fromkeys(self.agents, truncated)
-        info = {"record": tables.game(0).record()} if terminated or truncated else {}
+        self.truncations = dict.fromkeys(self.agents, False)
+        info: dict[str, Any] = {"capped": bool(tables.capped()[0])}
+        if terminated:
+            info["record"] = tables.game(0).record()
         self.infos = {agent: dict(info) for agent in self.agents}
         self._seat = int(tables.positions["seat"][0])
         self.agent_selection: str = self.possible_agents[self._seat]
@@ -70,11 +70,14 @@ class AllSeats(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Array]:
         steps, seat = self._tables.steps, self.possible_agents.index(agent)
-        moves = seat == self._seat
-        seen = self._movers_view if moves else steps.observe(np.array([seat]), onlooker=True)[0]
-        return {"observation": seen.copy(), "action_mask": (steps.masks[0] & moves).astype(np.int8)}
+        if seat == self._seat:
+            observation, mask = self._movers_view.copy(), steps.masks[0]
+        else:
+            observation = steps.observe(np.array([seat]), onlooker=True)[0]
+            mask = np.zeros(steps.actions)
+        return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         return self._tables.render(self.render_mode, 0, self._seat)
 
     def close(self) -> None:
@@ -90,4 +93,4 @@ def aec(
     render_mode: str | None = None,
 ) -> AllSeats:
     """Return a PettingZoo `AECEnv` with the agents `seat_0` and so on. Arguments as in `single`."""
-    return AllSeats(Tables(1, [], players, rules, set, reward), render_mode)
+    return AllSeats(Tables(1, [], players, load_rules(rules, set), reward), render_mode)

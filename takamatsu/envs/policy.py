@@ -1,4 +1,4 @@
-"""The way back from an environment to a tournament."""
+"""`PolicyStrategy`: a policy that was trained in an environment, as a strategy."""
 
 import numpy as np
 
@@ -25,5 +25,6 @@ class PolicyStrategy(Strategy):
         steps, seats = Steps(notation, slots), np.array([view.seat])
         while slots["reply"][0] == NO_MOVE:
             observation = steps.observe(seats)[0]
-            steps.take(self.act(observation, steps.masks[0].copy()))
+            action = self.act(observation, steps.masks[0].copy())
+            steps.take(steps.checked(action))
         return notation.legal_move(position_of(view), int(slots["reply"][0]))

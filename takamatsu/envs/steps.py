@@ -23,7 +23,7 @@ class Steps:
         self.masks = np.zeros((len(slots), self.actions), bool)
 
     def observe(self, seats: Array, onlooker: bool = False) -> Array:
-        """Return what one seat of each game sees, and unless it only looks on, renew `masks`."""
+        """Return what one seat of each game sees. Update `masks`, unless it is not to move."""
         views = np.zeros((len(self.slots), self.width), np.float32)
         masks = np.zeros_like(self.masks)
         drafts = self._no_drafts if onlooker else self.drafts
@@ -32,19 +32,27 @@ class Steps:
             self.masks[:] = masks
         return views
 
-    def take(self, given: Any) -> None:
-        """Take an action in each game. If one is not allowed, none is taken."""
+    def drop_drafts(self, places: Array) -> None:
+        """Forget the steps that these games have taken towards their next move."""
+        self.drafts[places] = self._no_drafts[places]
+
+    def checked(self, given: Any) -> Array:
+        """Return an action for each game as an array, or refuse them if one is not allowed."""
         actions, count = np.asarray(given), len(self.slots)
         if actions.dtype.kind not in "iu" or actions.size != count:
             raise InputError(f"{quoted(given)} is no action. Give a whole number for each game.")
         actions = actions.astype(np.int64).reshape(count)
         exists = (actions >= 0) & (actions < self.actions)
-        allowed = exists & self.masks[np.arange(count), actions * exists]
+        allowed = exists & self.masks[np.arange(count), np.where(exists, actions, 0)]
         if not allowed.all():
             game = int(allowed.argmin())
             action, choices = int(actions[game]), np.flatnonzero(self.masks[game]).tolist()
             meaning = describe_action(self.notation, action) if exists[game] else "no such action"
-            where = f" in game {game}" * (count > 1)
+            where = f" in game {game}" if count > 1 else ""
             fix = f"Pick one of {choices}, as the mask says." if choices else "Call reset first."
             raise InputError(f"Action {action} ({meaning}) is masked{where}. {fix}")
+        return actions
+
+    def take(self, actions: Array) -> None:
+        """Take a `checked` action in each game."""
         kernels.take_steps.call(self.slots, self.drafts, actions, scratch.workspace)

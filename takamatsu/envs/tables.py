@@ -1,7 +1,8 @@
 """The games behind every environment: a batch with learners in some seats, and its rewards."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -11,161 +12,174 @@ from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.envs import kernels
 from takamatsu.envs.layout import BOUND
+from takamatsu.envs.opponents import Opponents
 from takamatsu.envs.steps import Steps
 from takamatsu.errors import InputError, RunError, quoted
-from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.batch import Batch, new_fixtures
 from takamatsu.game.game import Game, from_deal
 from takamatsu.game.notation import notation_for
 from takamatsu.game.setup import Deal
-from takamatsu.plugins.kinds import load_player
-from takamatsu.plugins.lookup import StrategySource, resolve_one
-from takamatsu.rules import RulesSource, load_rules
+from takamatsu.plugins.lookup import StrategySource
+from takamatsu.rules import Rules
 from takamatsu.seeds import derive
 
-LEARNER = 0  # its number among the players of a batch
+if TYPE_CHECKING:
+    from takamatsu.envs.picture import Picture
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 _MOST_DEALS = 1000  # in search of a game in which the learner gets a move
+_BATCH_SEED = 0  # Games differ by their numbers, which are random.
+
+
+def checked_mode(mode: str | None) -> str | None:
+    if mode not in (None, *METADATA["render_modes"]):
+        raise InputError(
+            f'render_mode is {quoted(mode)}. Give "ansi", "human", "rgb_array" or None.'
+        )
+    return mode
 
 
 class Tables:
-    """`count` games. The learner holds one seat of each or, with no opponents, every seat."""
+    """`count` games. The learner holds one seat of each or, with no opponents, every seat.
+
+    A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
+    same in any place of any batch, and a copy can be made by playing its moves again.
+    """
 
     def __init__(
         self,
         count: int,
         opponents: Sequence[StrategySource],
         players: int,
-        rules: RulesSource,
-        set: Mapping[str, Any] | None,
+        rules: Rules,
         reward: str,
     ) -> None:
         if reward not in ("win", "points"):
             raise InputError(f'reward is {quoted(reward)}. Give "win" or "points".')
-        self.notation = notation = notation_for(load_rules(rules, set), players)
-        if len(opponents) >= players:
-            raise InputError(f"{players} players leave {players - 1} seats for opponents.")
-        self.count, self.by_points = count, reward == "points"
-        self.opponents = [load_player(resolve_one(source)) for source in opponents]
-        self._wiring = [Wiring(sees_end=True), *(p.wiring(notation) for p in self.opponents)]
-        if count > 1 and any(player.needs_one_game for player in self.opponents):
-            raise InputError(
-                "A plain Strategy or a program plays one game at a time. Use single() against it."
-            )
-        self._needs_python = not all(wiring.pick for wiring in self._wiring[1:])
-        self._log = np.zeros((count, notation.rules.scoring.max_rounds * notation.turns), np.int64)
-        self._open(0)
+        self._arguments = count, opponents, players, rules, reward
+        self.count, self._by_points = count, reward == "points"
+        self.notation = notation = notation_for(rules, players)
+        self._opponents = Opponents(opponents, notation, count)
+        self.is_dealt = False
+        self.seats = np.zeros(count, np.int64)  # the learner's
+        self._scores = np.zeros((count, players), np.int64)
+        self._log = np.zeros((count, notation.rules.scoring.last_round * notation.turns), np.int64)
+        self._fixtures = new_fixtures(self.seats, self.seats, self.seats[:, None])
+        self.batch = Batch(
+            notation, _BATCH_SEED, self._fixtures, self._opponents.wiring, count, self._log
+        )
+        self.steps = Steps(notation, self.batch.slots)
+        self.positions = self.batch.slots["game"]["position"]
         self.observation_space = Box(-BOUND, BOUND, (self.steps.width,), np.float32)
 
-    def _open(self, seed: int) -> None:
-        blank = np.zeros(self.count, np.int64)
-        self._seed, self._dealt, self.seats = seed, 0, blank.copy()
-        self._fixtures = new_fixtures(blank, blank, blank[:, None])
-        games = self._fixtures, self._wiring, self.count, self._log
-        self.batch = Batch(self.notation, seed, *games)
-        self.steps = Steps(self.notation, self.batch.slots)
-        self.positions = self.batch.slots["game"]["position"]
-        self.scores = np.zeros((self.count, self.notation.players), np.int64)
+    def deal(self, places: Array, rngs: Sequence[np.random.Generator]) -> None:
+        """Begin new games in these places, and play up to the learner's first move.
 
-    def reset(self, rng: np.random.Generator) -> None:
-        """Begin every game anew. All chance from here on comes from `rng`."""
-        self._open(int(rng.integers(2**63)))
-        self._rng = rng
-        self.deal(np.arange(self.count))
-
-    def deal(self, places: Array) -> None:
-        """Begin new games in these places, and play up to the learner's first move."""
-        players, begun = self.notation.players, places
+        `rngs` has a generator for every place, which alone decides the game there.
+        """
+        unplayed = places
         for _ in range(_MOST_DEALS):
-            numbers = self._dealt + np.arange(len(places))
-            self._dealt += len(places)
-            self._fixtures["number"][places] = self._fixtures["deal"][places] = numbers
-            if self.opponents:
-                self.seats[places] = self._rng.integers(players, size=len(places))
-                after = (np.arange(players) - self.seats[places, None]) % players
-                seating = np.where(after, 1 + (after - 1) % len(self.opponents), LEARNER)
-                self._fixtures["entrants"][places, :players] = seating
-            for place in places.tolist():
-                self.batch.reset(place)
-            self._slot, self._seated = Slot(self.batch, 0), [False] * players
-            self._seats = self._slot.seats()
-            self._play_on()
-            if not len(places := places[self.positions["over"][places]]):
-                self.scores[begun] = self._read_scores()[begun]
+            # The engine multiplies a game's number by the seats, so it must leave room for that.
+            numbers = [rngs[place].bit_generator.random_raw() >> 4 for place in unplayed.tolist()]
+            self._begin(unplayed, np.array(numbers, np.int64))
+            self._play_opponents()
+            unplayed = unplayed[self.positions["over"][unplayed]]
+            if not len(unplayed):
+                self._scores[places] = self._read_scores()[places]
                 return
         raise InputError("Under these rules the game ends before the learner has a move.")
 
-    def step(self, actions: Any) -> Array:
-        """Take one action in each game, and return the rewards by game and seat."""
+    def _begin(self, places: Array, numbers: Array) -> None:
+        players = self.notation.players
+        self._fixtures["number"][places] = self._fixtures["deal"][places] = numbers
+        self.seats[places] = numbers % players
+        self._fixtures["entrants"][places, :players] = self._opponents.seating(self.seats[places])
+        for place in places.tolist():
+            self.batch.reset(place)
+        self.steps.drop_drafts(places)
+        self._opponents.begin_game(self.batch)
+        self.is_dealt = True
+
+    def step(self, actions: Any, abandon: Sequence[int] | Array = ()) -> Array:
+        """Take one action in each game, and return the rewards by game and seat.
+
+        The games in the places of `abandon` take none, and must be dealt again.
+        """
+        actions = self.steps.checked(actions)
+        if len(abandon):
+            self.positions["over"][abandon] = True
+            self._opponents.forget_game()
         self.steps.take(actions)
-        self._play_on()
-        before, self.scores = self.scores, self._read_scores()
-        if self.by_points:
-            return (self.scores - before).astype(float)
-        rewards, over = np.zeros(self.scores.shape), self.positions["over"]
+        self._play_opponents()
+        before, self._scores = self._scores, self._read_scores()
+        if self._by_points:
+            return (self._scores - before).astype(float)
+        rewards, over = np.zeros(self._scores.shape), self.positions["over"]
         if over.any():
             markers = self._fixtures["markers"][over, : self.notation.players]
             ties = self.notation.rules.scoring.ties
-            rewards[over] = ranks_and_wins(self.scores[over].T, markers.T, ties)[1].T
+            rewards[over] = ranks_and_wins(self._scores[over].T, markers.T, ties)[1].T
         return rewards
 
     def _read_scores(self) -> Array:
-        kernels.read_scores.call(self.batch.slots, scores := np.empty_like(self.scores))
+        scores = np.empty_like(self._scores)
+        kernels.read_scores.call(self.batch.slots, scores)
         return scores
 
-    def _play_on(self) -> None:
+    def _play_opponents(self) -> None:
         try:
-            self.batch.advance()
-            while self._needs_python and self._ask_opponents():
-                self.batch.advance()
+            self._opponents.play(self.batch)
         except IllegalMove as error:
             raise RunError(f"An opponent made an illegal move. {error}") from None
-        if self.count == 1 and self.positions["over"][0]:
-            for seat, number in zip(self._seats, self._fixtures["entrants"][0]):
-                if self._seated[seat.number] and self._wiring[number].sees_end:
-                    self.opponents[number - 1].end_game(seat, self._slot.result(seat, [False]))
+        if self.positions["over"][0]:
+            self._opponents.end_game()
 
-    def _ask_opponents(self) -> bool:
-        """Get moves from the opponents that play in Python. Return whether any was due."""
-        waiting = self.batch.waiting()
-        numbers = self.batch.players_to_move(waiting)
-        due = np.unique(numbers[numbers != LEARNER]).tolist()
-        for number in due:
-            player, position = self.opponents[number - 1], self.positions[0]
-            if player.likes_many_games:
-                player.reply_to_many(self.batch, waiting[numbers == number])
-                continue
-            seat = self._seats[position["seat"]]
-            if not self._seated[seat.number]:
-                self._seated[seat.number] = True
-                player.begin_game(seat)
-            player.reply(self._slot, seat, int(position["move_count"]))
-        return bool(due)
-
-    def endings(self) -> tuple[Array, Array]:
-        """Return, by game, whether it has ended by the rules, and whether it was capped."""
-        over, by_rules = self.positions["over"], self.positions["last_round"]
-        return over & by_rules, over & ~by_rules
+    def capped(self) -> Array:
+        """Return, by game, whether the round limit has ended it."""
+        return self.positions["over"] & ~self.positions["last_round"]
 
     def game(self, place: int) -> Game:
-        deal = Deal(self.notation, derive(self._seed, "deals"), int(self._fixtures["deal"][place]))
-        return from_deal(deal, self._log[place, : self.positions["move_count"][place]].tolist())
+        """Return the game in that place, as far as it has been played."""
+        if not self.is_dealt:
+            raise InputError("There is no game yet. Call reset first.")
+        number = int(self._fixtures["deal"][place])
+        moves = self._log[place, : self.positions["move_count"][place]].tolist()
+        return from_deal(Deal(self.notation, derive(_BATCH_SEED, "deals"), number), moves)
 
-    def render(self, mode: str | None, place: int, seat: int) -> str | None:
+    def render(self, mode: str | None, place: int, seat: int) -> Any:
+        """Return a seat's view of one game as text or a picture, or print it for "human"."""
         if mode is None:
             return None
-        text = str(self.game(place).view(seat))
+        view = self.game(place).view(seat)
         if mode == "human":
-            print(text)
-        return text if mode == "ansi" else None
+            print(view)
+            return None
+        return str(view) if mode == "ansi" else self._picture.frame(view)
+
+    @cached_property
+    def _picture(self) -> "Picture":
+        from takamatsu.envs.picture import Picture  # which imports matplotlib
+
+        return Picture(self.notation.rules)
 
     def close(self) -> None:
-        for player in self.opponents:
-            player.close()
+        self._opponents.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The batch holds addresses and the opponents hold memories, so a copy gets its own."""
+        if not self.is_dealt:
+            return Tables, self._arguments
+        lengths = self.positions["move_count"].copy()
+        games = self._fixtures["number"].copy(), self._log[:, : lengths.max()].copy(), lengths
+        return Tables, self._arguments, (*games, self.steps.drafts, self.steps.masks)
 
-RENDER_MODES = ["ansi", "human"]
-
-
-def checked_mode(mode: str | None) -> str | None:
-    if mode not in (None, *RENDER_MODES):
-        raise InputError(f'render_mode is {quoted(mode)}. Give "ansi", "human" or None.')
-    return mode
+    def __setstate__(self, state: tuple[Array, ...]) -> None:
+        numbers, moves, lengths, drafts, masks = state
+        self._begin(np.arange(self.count), numbers)
+        self.batch.advance()
+        while len(behind := np.flatnonzero(self.positions["move_count"] < lengths)):
+            self._opponents.show(self.batch)
+            self.batch.step(behind, moves[behind, self.positions["move_count"][behind]])
+            self.batch.advance()
+        self._scores = self._read_scores()
+        self.steps.drafts[:], self.steps.masks[:] = drafts, masks

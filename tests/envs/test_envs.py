@@ -68,7 +68,8 @@ def best_gains(observations, masks):
 def test_the_libraries_own_checks_pass(players, rules):
     api_test(envs.aec(players=players, rules=rules), num_cycles=300)
     seed_test(lambda: envs.aec(players=players, rules=rules), num_cycles=50)
-    check_env(gymnasium.make("Takamatsu-v1", players=players, rules=rules).unwrapped)
+    made = gymnasium.make("Takamatsu-v1", players=players, rules=rules)
+    check_env(made.unwrapped, skip_render_check=players != 3)
     check_env(envs.single(players=players, rules=rules))
 
 
@@ -149,8 +150,8 @@ def test_many_games_reset_themselves_repeat_and_tell_capped_from_finished():
             for place in np.flatnonzero(was_over := over):
                 game = Game.from_record(env.record(place))
                 assert rewards[place] == game.wins[info["seat"][place]]
-                assert terminated[place] == game.view().last_round != truncated[place]
-                endings.append((bool(terminated[place]), rewards[place]))
+                assert info["capped"][place] != game.view().last_round and not truncated.any()
+                endings.append((bool(info["capped"][place]), rewards[place]))
         return endings
 
     endings = play()

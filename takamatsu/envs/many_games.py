@@ -1,0 +1,149 @@
+"""Gymnasium's `VectorEnv`: the games of many `single` environments, played as one batch."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from takamatsu.engine.layout import Array
+from takamatsu.envs.one_seat import OpponentSources, listed_opponents
+from takamatsu.envs.spaces import MaskedMultiDiscrete
+from takamatsu.envs.tables import METADATA, Tables, checked_mode
+from takamatsu.errors import InputError, quoted
+from takamatsu.rules import RulesSource, load_rules
+
+MAX_GAMES = 65_536
+Seeds = int | Sequence[int | None] | None
+
+
+class ManyGames(VectorEnv[Array, Array, Array]):
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    action_space: MaskedMultiDiscrete
+
+    def __init__(self, tables: Tables, render_mode: str | None, most_steps: int | None) -> None:
+        self._tables, self.render_mode = tables, checked_mode(render_mode)
+        self.num_envs = tables.count
+        self.single_observation_space = tables.observation_space
+        self.single_action_space = Discrete(tables.steps.actions)
+        self.observation_space = batch_space(self.single_observation_space, tables.count)
+        self.action_space = MaskedMultiDiscrete(np.full(tables.count, tables.steps.actions))
+        self._most_steps = most_steps or np.inf
+        self._steps_taken = np.zeros(tables.count, np.int64)
+        self._rngs: list[Any] = [None] * tables.count  # each is made at its game's first reset
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Begin new games: all, or those of `options["reset_mask"]`. Game i gets `seed + i`."""
+        places, seeds = self._places_to_reset(options or {}), self._seed_for_each(seed)
+        super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
+        for place in places.tolist():
+            if seeds[place] is not None or self._rngs[place] is None:
+                self._rngs[place] = np.random.default_rng(seeds[place])
+        self._deal(places)
+        return self._observe()
+
+    def _places_to_reset(self, options: Mapping[str, Any]) -> Array:
+        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(
+                f"reset_mask is {quoted(mask)}. Give True or False for each of the "
+                f"{self.num_envs} games."
+            )
+        if not (self._tables.is_dealt or mask.all()):
+            raise InputError("The other games have not begun. Reset once without reset_mask.")
+        return np.flatnonzero(mask)
+
+    def _seed_for_each(self, seed: Any) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, Integral):
+            return range(int(seed), int(seed) + self.num_envs)
+        if np.shape(seed) != (self.num_envs,):
+            raise InputError(
+                f"seed is {quoted(seed)}. Give a whole number, or a list of {self.num_envs}."
+            )
+        return list(seed)
+
+    def _deal(self, places: Array) -> None:
+        if len(places):
+            self._tables.deal(places, self._rngs)
+            self._steps_taken[places] = 0
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        tables, ended = self._tables, np.flatnonzero(self._has_ended())
+        rewards = tables.step(actions, abandon=ended)[np.arange(self.num_envs), tables.seats]
+        rewards[ended] = 0
+        self._steps_taken += 1
+        self._deal(ended)
+        observations, info = self._observe()
+        return observations, rewards, tables.positions["over"].copy(), self._is_truncated(), info
+
+    def _is_truncated(self) -> Array:
+        return self._steps_taken >= self._most_steps
+
+    def _has_ended(self) -> Array:
+        return self._tables.positions["over"] | self._is_truncated()
+
+    def _observe(self) -> tuple[Array, dict[str, Any]]:
+        tables = self._tables
+        observations = tables.steps.observe(tables.seats)
+        tables.steps.masks[self._has_ended()] = True  # Any action deals the next game.
+        self.action_space.allowed = tables.steps.masks
+        if self.render_mode == "human":
+            self.render()
+        info = {
+            "action_mask": self.action_masks(),
+            "seat": tables.seats.copy(),
+            "capped": tables.capped(),
+        }
+        return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+
+    def action_masks(self) -> Array:
+        """Return, for each game, whether each action is allowed now."""
+        return self._tables.steps.masks.copy()
+
+    def record(self, place: int) -> dict[str, Any]:
+        """Return the record of one game. That of a finished one is there until the next step."""
+        return self._tables.game(place).record()
+
+    def render(self) -> Any:
+        seats = enumerate(self._tables.seats.tolist())
+        return tuple(self._tables.render(self.render_mode, place, seat) for place, seat in seats)
+
+    def close_extras(self, **_: Any) -> None:
+        self._tables.close()
+
+
+def vector(
+    count: int,
+    opponents: OpponentSources = ("greedy",),
+    *,
+    players: int = 4,
+    rules: RulesSource = None,
+    set: Mapping[str, Any] | None = None,
+    reward: str = "win",
+    render_mode: str | None = None,
+    max_episode_steps: int | None = None,
+) -> ManyGames:
+    """Return a Gymnasium `VectorEnv` of `count` games, each as in `single`.
+
+    Its opponents are built-ins, or rating or compiled plugins. A game is `truncated` after
+    `max_episode_steps` actions, if that is given.
+    """
+    if not isinstance(count, Integral) or not 1 <= count <= MAX_GAMES:
+        raise InputError(f"count is {quoted(count)}. Give 1 to {MAX_GAMES:,} games.")
+    limit = max_episode_steps
+    if limit is not None and (not isinstance(limit, Integral) or limit < 1):
+        raise InputError(f"max_episode_steps is {quoted(limit)}. Give 1 or more, or None.")
+    tables = Tables(count, listed_opponents(opponents), players, load_rules(rules, set), reward)
+    return ManyGames(tables, render_mode, limit)
+
+
+def make_vec(num_envs: int, **options: Any) -> ManyGames:
+    """Return `vector`'s environment, for Gymnasium's registry, which names the count so."""
+    return vector(num_envs, **options)

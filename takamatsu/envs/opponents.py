@@ -1,0 +1,125 @@
+"""The strategies that a learner plays against. They run in the learner's own process."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from takamatsu.engine.layout import Array
+from takamatsu.errors import InputError
+from takamatsu.game.batch import Batch, Slot, Wiring
+from takamatsu.game.notation import Notation
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.lookup import StrategySource, resolve_one
+from takamatsu.seeds import derive
+
+LEARNER = 0
+"""The learner's number among the players of a batch. The opponents are 1, 2 and so on."""
+
+
+@contextmanager
+def _global_generators_restored() -> Iterator[None]:
+    """Hide from the learner whatever the block does to `random` and `np.random`."""
+    python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _seed_global_generators(batch: Batch, place: int) -> None:
+    """Seed `random` and `np.random` from the game in that place, and from how far it has got."""
+    move = batch.slots["game"]["position"]["move_count"][place]
+    key = derive(int(batch.fixtures["number"][place]), "globals", int(move))
+    random.seed(key)
+    np.random.seed(key % 2**32)
+
+
+class Opponents:
+    """The players of the other seats, in a batch of `games` games."""
+
+    def __init__(self, sources: Sequence[StrategySource], notation: Notation, games: int) -> None:
+        self._seats_per_game = notation.players
+        if len(sources) >= notation.players:
+            raise InputError(
+                f"{notation.players} players leave {notation.players - 1} seats for opponents."
+            )
+        with _global_generators_restored():
+            self._players = [load_player(resolve_one(source)) for source in sources]
+        self.wiring = [Wiring(sees_end=True), *(p.wiring(notation) for p in self._players)]
+        if games > 1 and any(player.needs_one_game for player in self._players):
+            raise InputError(
+                "A plain Strategy or a program plays one game at a time. Use single() against it."
+            )
+        self._all_compiled = all(wiring.pick for wiring in self.wiring[1:])
+        self._seated: dict[int, int] = {}  # by seat, the players that were told of the game
+
+    def seating(self, learner_seats: Array) -> Array:
+        """Return the player at each seat of each game. Opponents follow the learner in turn."""
+        after = (np.arange(self._seats_per_game) - learner_seats[:, None]) % self._seats_per_game
+        if not self._players:
+            return np.full_like(after, LEARNER)
+        return np.where(after == 0, LEARNER, 1 + (after - 1) % len(self._players))
+
+    def begin_game(self, batch: Batch) -> None:
+        """Get ready for a new game in the first place, where one-game players sit."""
+        self._slot = Slot(batch, 0)
+        self._seats = self._slot.seats()
+        self.forget_game()
+
+    def forget_game(self) -> None:
+        """Give up the game in the first place, so that no player is told how it ended."""
+        self._seated.clear()
+
+    def play(self, batch: Batch) -> None:
+        """Play on until every game is over or waits for the learner."""
+        batch.advance()
+        if due := self._due(batch):
+            with _global_generators_restored():
+                while due:
+                    for number, places in due.items():
+                        self._ask(batch, number, places)
+                    batch.advance()
+                    due = self._due(batch)
+
+    def show(self, batch: Batch) -> None:
+        """Let those whose turn it is choose, and so remember it, but play none of their moves."""
+        for number, places in self._due(batch).items():
+            with _global_generators_restored():
+                self._ask(batch, number, places)
+
+    def _due(self, batch: Batch) -> dict[int, Array]:
+        """Return the places in which each Python opponent is to move."""
+        if self._all_compiled:
+            return {}
+        waiting = batch.waiting()
+        numbers = batch.players_to_move(waiting)
+        return {n: waiting[numbers == n] for n in sorted(set(numbers.tolist()) - {LEARNER})}
+
+    def _ask(self, batch: Batch, number: int, places: Array) -> None:
+        player = self._players[number - 1]
+        _seed_global_generators(batch, places[0])
+        if player.likes_many_games:
+            player.reply_to_many(batch, places)
+            return
+        position = batch.slots["game"]["position"][0]
+        seat = self._seats[position["seat"]]
+        if seat.number not in self._seated:
+            self._seated[seat.number] = number
+            player.begin_game(seat)
+        player.reply(self._slot, seat, int(position["move_count"]))
+
+    def end_game(self) -> None:
+        """Tell the one-game players how their game ended, unless they have been told."""
+        for seat_number in sorted(self._seated):
+            number, seat = self._seated.pop(seat_number), self._seats[seat_number]
+            if self.wiring[number].sees_end:
+                with _global_generators_restored():
+                    _seed_global_generators(self._slot.batch, 0)
+                    self._players[number - 1].end_game(seat, self._slot.result(seat, [False]))
+
+    def close(self) -> None:
+        for player in self._players:
+            player.close()

@@ -1,0 +1,36 @@
+"""Action spaces whose samples obey the current mask, for tools that know nothing of masks."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete, MultiDiscrete
+
+from takamatsu.engine.layout import Array
+
+
+class MaskedDiscrete(Discrete):
+    """The actions of one game. Its environment keeps `allowed` up to date."""
+
+    allowed: Array | None = None
+    unused_sample: Any = None  # the last one, until the environment steps
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if mask is None and probability is None:
+            mask = self.allowed
+        if mask is not None:
+            mask = mask.astype(np.int8)
+        self.unused_sample = super().sample(mask, probability)
+        return self.unused_sample
+
+
+class MaskedMultiDiscrete(MultiDiscrete):
+    """An action for each game of a vector. Its environment keeps `allowed` up to date."""
+
+    allowed: Array | None = None
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if mask is None and probability is None:
+            mask = self.allowed
+        if not isinstance(mask, np.ndarray):  # Gymnasium's own masks are tuples.
+            return super().sample(mask, probability)
+        return np.where(mask, self.np_random.random(mask.shape), -1).argmax(axis=1)
