@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from takamatsu.engine import gains, groups, samples, shortcuts, streams, turns
 from takamatsu.engine.jit.compiler import checked, compiled
 from takamatsu.engine.jit.instructions import components_at, overwrite
-from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, Game, Position, Stream, Workspace
+from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, GameState, Position, Stream, Workspace
 from takamatsu.engine.moves import LEGAL, faults_of, list_moves
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ __all__ = [
 
 
 @compiled
-def _wide(number: int) -> int:
-    """A kernel's arguments arrive as 64 bits, so no narrow field's type reaches a user's sums."""
+def _as_int64(number: int) -> int:
+    """Widen a narrow field, so that it cannot overflow in a user's sums."""
     return number
 
 
@@ -55,7 +55,7 @@ def _unfinished(position: Position) -> Position:
     return position
 
 
-# Chance
+# Random numbers
 
 
 @compiled
@@ -197,7 +197,7 @@ def gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move)
     """
-    return _points(position, groups.own_price(gains.priced(position, move)))
+    return _points(position, groups.own_gain_of(gains.with_gain(position, move)))
 
 
 @compiled
@@ -207,12 +207,12 @@ def rival_gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move) - 0.5 * kernel.rival_gain(position, move)
     """
-    return _points(position, groups.rival_price(gains.priced(position, move)))
+    return _points(position, groups.rival_gain_of(gains.with_gain(position, move)))
 
 
 @compiled
-def _points(position: Position, price: int) -> float:
-    return price / int(components_at(position.components).scale)
+def _points(position: Position, scaled: int) -> float:
+    return scaled / int(components_at(position.components).scale)
 
 
 # Reading a position
@@ -255,7 +255,7 @@ def seat(position: Position) -> int:
     Example:
         is_first = kernel.seat(position) == 0
     """
-    return _wide(position.seat)
+    return _as_int64(position.seat)
 
 
 @compiled
@@ -265,7 +265,7 @@ def colour(position: Position) -> int:
     Example:
         colour = kernel.colour(position)
     """
-    return _wide(position.colour)
+    return _as_int64(position.colour)
 
 
 @checked
@@ -275,7 +275,7 @@ def seat_of(position: Position, colour: int) -> int:
     Example:
         assert kernel.seat_of(position, colour) == kernel.seat(position)
     """
-    return _wide(position.seat_of[colour])
+    return _as_int64(position.seat_of[colour])
 
 
 @checked
@@ -285,7 +285,7 @@ def marker(position: Position, colour: int) -> int:
     Example:
         is_close = kernel.marker(position, colour) >= 15
     """
-    return _wide(position.markers[colour])
+    return _as_int64(position.markers[colour])
 
 
 @checked
@@ -295,7 +295,7 @@ def hidden_count(position: Position, colour: int) -> int:
     Example:
         has_secrets = kernel.hidden_count(position, colour) > 0
     """
-    return _wide(position.hidden_counts[colour])
+    return _as_int64(position.hidden_counts[colour])
 
 
 @checked
@@ -328,7 +328,7 @@ def home_distance(position: Position, room: int, colour: int) -> int:
     Example:
         steps = kernel.home_distance(position, kernel.origin(move), colour)
     """
-    return _wide(components_at(position.components).home_distance[room, colour])
+    return _as_int64(components_at(position.components).home_distance[room, colour])
 
 
 @compiled
@@ -394,7 +394,7 @@ def after(position: Position, move: int, workspace: Workspace, level: int = 0) -
 
 
 @compiled
-def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0) -> Game:
+def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0) -> GameState:
     """Return a game that agrees with `position`, at `level` of `workspace`.
 
     The cards that the seat to move cannot know are dealt from `rng`.
@@ -408,7 +408,7 @@ def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0
 
 
 @compiled
-def copy(game: Game, workspace: Workspace, level: int) -> Game:
+def copy(game: GameState, workspace: Workspace, level: int) -> GameState:
     """Return a copy of `game` at `level` of `workspace`. It will draw the same cards.
 
     Example:
@@ -420,7 +420,7 @@ def copy(game: Game, workspace: Workspace, level: int) -> Game:
 
 
 @compiled
-def play(game: Game, move: int) -> None:
+def play(game: GameState, move: int) -> None:
     """Play `move` in a sampled `game`. `game.position` follows it.
 
     Example:
@@ -430,7 +430,7 @@ def play(game: Game, move: int) -> None:
 
 
 @checked
-def score(game: Game, seat: int) -> int:
+def score(game: GameState, seat: int) -> int:
     """Return the markers and hidden cards of `seat` in a sampled `game`.
 
     Example:

@@ -2,14 +2,14 @@
 
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, short_at
-from takamatsu.engine.layout import FACE_DOWN, HIDDEN, Game, Position
+from takamatsu.engine.layout import FACE_DOWN, HIDDEN, GameState, Position
 from takamatsu.engine.streams import below
 from takamatsu.rules.ruleset import MAX_ROW
 
 
 @inlined
-def _scripted_place(game: Game) -> int:
-    """Where in the pile the card is that a record prescribes next."""
+def _scripted_place(game: GameState) -> int:
+    """Return the index in the pile of the card that a replayed game must draw next."""
     secrets, hidden = game.secrets, components_at(game.position.components).hidden
     for place in range(secrets.pile_size):
         card, wanted = secrets.pile[place], short_at(secrets.script + 2 * secrets.drawn)
@@ -17,12 +17,12 @@ def _scripted_place(game: Game) -> int:
             card, wanted = hidden[card - HIDDEN], hidden[wanted - HIDDEN]
         if card == wanted:
             return place
-    return 0  # Whoever wrote the script compares it with what was drawn.
+    return 0  # There is no such card. `Game.from_record` finds the mismatch afterwards.
 
 
 @compiled
-def refill_row(game: Game) -> None:
-    """Rule 16. The pile is never shuffled: drawing at random from it is the same thing."""
+def refill_row(game: GameState) -> None:
+    """Rule 16: fill the row. Cards are drawn at random, so the pile needs no shuffling."""
     position, secrets = game.position, game.secrets
     while position.row_length < components_at(position.components).row:
         if secrets.pile_size == 0:
@@ -47,7 +47,7 @@ def refill_row(game: Game) -> None:
 
 @inlined
 def check_target(position: Position, points: int) -> None:
-    """Rule 17, for a colour that now has these points."""
+    """Rule 17: trigger the end if a colour's `points` have reached the target."""
     components = components_at(position.components)
     if points >= components.target:
         position.last_round = True
@@ -56,7 +56,7 @@ def check_target(position: Position, points: int) -> None:
 
 @inlined
 def take_in_public(position: Position, colour: int) -> None:
-    """What everyone sees when `colour` takes the first card of a row that is not empty."""
+    """Update the position for `colour` taking the first card. The row must not be empty."""
     components, card = components_at(position.components), position.row[0]
     if card == FACE_DOWN:
         position.hidden_counts[colour] += 1
@@ -73,7 +73,8 @@ def take_in_public(position: Position, colour: int) -> None:
 
 
 @inlined
-def keep_hidden(game: Game, colour: int, card: int) -> None:
+def keep_hidden(game: GameState, colour: int, card: int) -> None:
+    """Put a hidden card into the hand of the seat that plays `colour`."""
     number, seat = card - HIDDEN, game.position.seat_of[colour]
     value = components_at(game.position.components).hidden[number]
     game.secrets.hands[seat, number >> 6] |= 1 << (number & 63)
@@ -82,14 +83,15 @@ def keep_hidden(game: Game, colour: int, card: int) -> None:
 
 
 @inlined
-def show_hand(game: Game) -> None:
-    """Rule 15: the seat to move may look at its hidden cards."""
+def show_hand(game: GameState) -> None:
+    """Rule 15: copy the hidden cards of the seat to move into the position."""
     for word in range(2):
         game.position.own_hidden[word] = game.secrets.hands[game.position.seat, word]
 
 
 @compiled
-def take_card(game: Game, colour: int) -> None:
+def take_card(game: GameState, colour: int) -> None:
+    """Give the first card of the row, if there is one, to `colour`, and refill the row."""
     position, row = game.position, game.secrets.row
     if position.row_length == 0:
         return

@@ -13,7 +13,7 @@ UNREACHABLE = 127
 
 
 def pack(rules: Rules, players: int) -> Any:
-    """A one-record array of COMPONENTS. Positions hold its address, so keep it alive."""
+    """Return an array of one `Components`. Positions hold its address, so keep it alive."""
     packed = np.zeros(1, COMPONENTS)
     scoring, cards, turns = rules.scoring, rules.cards, colours_in_play(players)
     room_number = {room: number for number, room in enumerate(rules.rooms)}
@@ -59,6 +59,7 @@ def pack(rules: Rules, players: int) -> Any:
 
 
 def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
+    """Return the fields of `Components` that follow from the board."""
     colours = np.arange(len(homes))
     owner = np.full(len(arrives), NOBODY)
     owner[homes] = colours[:, None]
@@ -77,7 +78,10 @@ def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _routes(exits: tuple[tuple[int, ...], ...], steps: tuple[int, ...]) -> tuple[Any, Any]:
-    """Where a group arrives, by origin, size and destination (rules 10, 11); and distances."""
+    """Return where groups arrive (rules 10 and 11), and the distances between rooms.
+
+    The first is a boolean array by origin, group size and destination.
+    """
     leads_to = np.array([[room in out for room in range(len(exits))] for out in exits])
     walks = [np.eye(len(exits), dtype=bool)]
     for _ in range(max(MAX_GROUP, len(exits), *steps)):

@@ -12,26 +12,41 @@ from takamatsu.engine.layout import (
     NOBODY,
     WORKSPACE,
     Array,
-    Game,
-    Record,
+    GameState,
     Workspace,
-    record,
 )
-from takamatsu.engine.loop import FIXTURE
+from takamatsu.engine.loop import FIXTURE, Fixture
 from takamatsu.engine.moves import list_moves
+from takamatsu.engine.structs import Int32, Int64, Records, dtype_of
 from takamatsu.engine.turns import arrivals, deal_or_go_on, play
 
-EVENT = record(
-    game="i8",
-    **dict.fromkeys(("move", "round", "seat", "colour", "origin", "destination", "size"), "i4"),
-    **dict.fromkeys(("choices", "scorer", "cards", "open_points", "hidden_points"), "i4"),
-    **dict.fromkeys(("hidden_cards", "bad_cards"), "i4"),
-)
+
+class Event:
+    """A row of the table of moves; see `columns.MOVES`."""
+
+    game: Int64
+    move: Int32
+    round: Int32
+    seat: Int32
+    colour: Int32
+    origin: Int32
+    destination: Int32
+    size: Int32
+    choices: Int32
+    scorer: Int32
+    cards: Int32
+    open_points: Int32
+    hidden_points: Int32
+    hidden_cards: Int32
+    bad_cards: Int32
+
+
+EVENT = dtype_of(Event)
 
 
 @compiled
-def _note_cards(event: Record, game: Game, move: int, spare: Game) -> None:
-    """Take the move's cards one by one, in a copy of the game."""
+def _note_cards(event: Event, game: GameState, move: int, spare: GameState) -> None:
+    """Fill the event's fields about cards, by taking them one by one in the copy `spare`."""
     event.cards = event.hidden_cards = event.bad_cards = event.open_points = event.hidden_points = 0
     event.scorer = NOBODY
     colour, arrived = arrivals(game.position, move)
@@ -63,9 +78,9 @@ def list_events(
     components: int,
     start: int,
     key: int,
-    fixtures: Array,
+    fixtures: Records[Fixture],
     log: Array,
-    events: Array,
+    events: Records[Event],
     workspace: Workspace,
 ) -> None:
     """Play the logged games again, and fill in an event for each move."""

@@ -1,6 +1,6 @@
 """What a move adds to a score now, as far as the row shows it, in 1/scale points."""
 
-from takamatsu.engine.groups import Move, with_price
+from takamatsu.engine.groups import MoveCode, mark_gain
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import FACE_DOWN, Position
@@ -9,7 +9,7 @@ from takamatsu.engine.turns import arrivals
 
 @inlined
 def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]:
-    """The gain from the card at `place` for a colour at `marker`, and its marker afterwards.
+    """Return the gain from the card at `place` for a colour at `marker`, and its new marker.
 
     An open card counts after the floor, and a hidden one at the mean. The row is padded with 0.
     """
@@ -20,7 +20,8 @@ def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]
 
 
 @compiled
-def priced(position: Position, move: Move) -> Move:
+def with_gain(position: Position, move: MoveCode) -> MoveCode:
+    """Return `move` marked with its gain. One that takes no cards is returned as it is."""
     colour, count = arrivals(position, move)
     if count == 0 or position.row_length == 0:
         return move
@@ -28,4 +29,4 @@ def priced(position: Position, move: Move) -> Move:
     while place < count:
         gain, marker = gain_of_card(position, place, marker)
         total, place = total + gain, place + 1
-    return with_price(move, total, position.seat_of[colour] != position.seat)
+    return mark_gain(move, total, position.seat_of[colour] != position.seat)

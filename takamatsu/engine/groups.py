@@ -1,8 +1,12 @@
-"""Groups of samurai, and moves, as single words.
+"""Groups of samurai, and moves, as single 64-bit ints.
 
 A group has four bits for each colour, so that groups add and subtract as numbers. A room's
-contents are a group. A move is a group with an origin and a destination above it, and a priced
-move also carries what it gains, so that one number is all that Python needs to know about it.
+contents are a group. A move's code holds all that Python needs to know about it:
+
+    bits   63..46   45            44            43..38        37..32   31..0
+           gain     for a rival   takes cards   destination   origin   group
+
+Bits 44 and up are 0 until `gains.with_gain` marks the move. MOVE_BITS strips them again.
 
 These functions work on ints and NumPy arrays in Python too, through `in_python`.
 """
@@ -11,7 +15,7 @@ from takamatsu.engine.jit.compiler import inlined
 from takamatsu.engine.jit.instructions import lowest
 
 Group = int
-Move = int
+MoveCode = int
 
 NO_MOVE = -1
 MOVE_BITS = (1 << 44) - 1
@@ -19,12 +23,13 @@ MOVE_BITS = (1 << 44) - 1
 
 @inlined
 def samurai_of(colour: int, count: int) -> Group:
+    """Return a group of `count` samurai of one colour."""
     return count << 4 * colour
 
 
 @inlined
 def all_of(colour: int) -> Group:
-    """A mask for one colour of a group."""
+    """Return the mask for one colour of a group."""
     return 15 << 4 * colour
 
 
@@ -40,53 +45,59 @@ def first_colour(group: Group) -> int:
 
 @inlined
 def size(group: Group) -> int:
+    """Return the number of samurai in a group."""
     pairs = (group & 0x0F0F0F0F) + (group >> 4 & 0x0F0F0F0F)
     return pairs * 0x01010101 >> 24 & 0xFF
 
 
 @inlined
 def next_subgroup(group: Group, room: Group) -> Group:
-    """Return the next smaller selection from `room`. From the whole room, all come by, then 0."""
+    """Return the selection from `room` that follows `group`.
+
+    Starting from the whole room, this counts down through every selection, and ends at 0.
+    """
     one = 1 << 4 * first_colour(group)
     return (group - one) | (room & (one - 1))
 
 
 @inlined
-def make_move(origin: int, destination: int, group: Group) -> Move:
+def make_move(origin: int, destination: int, group: Group) -> MoveCode:
     return group | origin << 32 | destination << 38
 
 
 @inlined
-def group_of(move: Move) -> Group:
+def group_of(move: MoveCode) -> Group:
     return move & 0xFFFFFFFF
 
 
 @inlined
-def origin_of(move: Move) -> int:
+def origin_of(move: MoveCode) -> int:
     return move >> 32 & 63
 
 
 @inlined
-def destination_of(move: Move) -> int:
+def destination_of(move: MoveCode) -> int:
     return move >> 38 & 63
 
 
 @inlined
-def with_price(move: Move, gain: int, for_rival: bool) -> Move:
+def mark_gain(move: MoveCode, gain: int, for_rival: bool) -> MoveCode:
     """Mark a move as one that takes cards. The gain, with its sign, fills the top 18 bits."""
     return move | 1 << 44 | for_rival << 45 | gain << 46
 
 
 @inlined
-def takes_cards(move: Move) -> int:
+def takes_cards(move: MoveCode) -> int:
     return move >> 44 & 1
 
 
 @inlined
-def own_price(move: Move) -> int:
+def own_gain_of(move: MoveCode) -> int:
+    """Return what a marked move adds to the mover's score, in 1/scale points."""
     return (move >> 46) * (~move >> 45 & 1)
 
 
 @inlined
-def rival_price(move: Move) -> int:
+def rival_gain_of(move: MoveCode) -> int:
+    """Return what a marked move adds to an opponent's score, in 1/scale points."""
     return (move >> 46) * (move >> 45 & 1)

@@ -1,22 +1,32 @@
-"""The engine's memory. A record is passed as one pointer, so kernels never allocate.
+"""The state of a game, as the kernels hold it. `structs.py` says how to read the declarations.
 
-Rooms and colours are numbered in the order of the ruleset. A set of rooms is a word with a bit
-for each. Only the engine and `takamatsu.game` know these layouts.
+    GameState
+    ├── position: what the seat to move may know
+    │   ├── board[room]   0x0201: four bits a colour, so one samurai of colour 0 and two of colour 2
+    │   ├── row           [3, FACE_DOWN, -1, 2, 4]: the cards on offer, the next one first
+    │   ├── markers[colour], hidden_counts[colour], discards, round, turn, ...
+    │   └── components ──> Components: the ruleset's tables, which all its games share
+    └── secrets: the draw pile, the face-down cards of the row, and every seat's hand
+
+Rooms and colours are numbered in the order of the ruleset. A set of rooms is an int with a bit
+for each.
 """
 
 import mmap
 import threading
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from takamatsu.engine.structs import Array as Array
+from takamatsu.engine.structs import Int32, Int64, Records, UInt8, dtype_of
 from takamatsu.rules.ruleset import MAX_CARDS, MAX_COLOURS, MAX_ROOMS, MAX_ROW, MAX_SAMURAI
 
 MAX_SEATS = 5
 MAX_GROUP = MAX_SEATS * MAX_SAMURAI
 MAX_MOVES = 200_000
 LEVELS = 16
+"""How many lists of moves, positions and games a strategy can keep in its workspace."""
 
 TIES = ("shared", "earlier-seat", "later-seat", "higher-marker")
 
@@ -27,125 +37,146 @@ HIDDEN = 128
 """In the draw pile, the ruleset's hidden card number `n` is `HIDDEN + n`."""
 
 
-def record(**members: Any) -> np.dtype[np.void]:
-    return np.dtype(list(members.items()), align=True)
+class Stream:
+    """A random number generator; see `streams.py`."""
+
+    state: np.uint64
 
 
-STREAM = record(state="u8")
+class Components:
+    """A ruleset for one number of players, as tables. `components.pack` fills it."""
 
-COMPONENTS = record(
-    players="i8",
-    turns="i8",  # in a round
-    colours="i8",
-    rooms="i8",
-    target="i8",
-    floor="i8",
-    max_rounds="i8",
-    final_round="i8",  # from 0, in a game of fixed length; else -1
-    row="i8",
-    open_count="i8",
-    hidden_count="i8",
-    scale="i8",  # Gains are counted in 1/scale points, so that ties between them are exact.
-    hidden_mean="i8",  # in 1/scale points
-    net="i8",  # the address of the shipped net, once a plugin has asked for it
-    tie_break="i8",  # its place in TIES
-    must_escort="?",
-    partner_is_opponent="?",
-    fixed_order="?",
-    reveals="?",  # whether hidden cards count toward the target
-    ends_at_once="?",
-    turn_order=("i1", MAX_COLOURS),
-    rivals_first=("u1", (MAX_SEATS, MAX_SEATS)),  # by turn: all turns, its own seat's last
-    start=("i8", MAX_SEATS),
-    head_start=("i8", MAX_COLOURS),
-    samurai=("i8", (MAX_COLOURS, 2)),
-    homes=("i1", (MAX_COLOURS, 2)),
-    home_rooms=("i8", MAX_COLOURS),
-    owner=("i1", MAX_ROOMS),  # the colour whose home a room is
-    open=("i1", MAX_CARDS),
-    hidden=("i1", MAX_CARDS),
-    home_distance=("i1", (MAX_ROOMS, MAX_COLOURS)),
-    # By origin and group size: the destinations; and for groups up to that size, the most
-    # destinations that any has and the colours that any could bring home.
-    reach=("i8", (MAX_ROOMS, MAX_GROUP + 1)),
-    most_destinations=("i1", (MAX_ROOMS, MAX_GROUP + 1)),
-    homebound=("i8", (MAX_ROOMS, MAX_GROUP + 1)),
-    scoring_sizes=("i8", (MAX_ROOMS, MAX_COLOURS)),  # the group sizes that bring a colour home
-)
+    players: Int64
+    turns: Int64  # in a round
+    colours: Int64
+    rooms: Int64
+    target: Int64
+    floor: Int64
+    max_rounds: Int64
+    final_round: Int64  # from 0, in a game of fixed length; else -1
+    row: Int64
+    open_count: Int64
+    hidden_count: Int64
+    scale: Int64  # Gains are counted in 1/scale points, so that ties between them are exact.
+    hidden_mean: Int64  # in 1/scale points
+    net: Int64  # the address of the shipped net, once a plugin has asked for it
+    tie_break: Int64  # its index in TIES
+    must_escort: bool
+    partner_is_opponent: bool
+    fixed_order: bool
+    reveals: bool  # whether hidden cards count toward the target
+    ends_at_once: bool
+    turn_order: Annotated[Array, "i1", MAX_COLOURS]
+    # For each turn, all turns of the round: the opponents' first, and that turn itself last.
+    rivals_first: Annotated[Array, "u1", MAX_SEATS, MAX_SEATS]
+    start: Annotated[Array, "i8", MAX_SEATS]
+    head_start: Annotated[Array, "i8", MAX_COLOURS]
+    samurai: Annotated[Array, "i8", MAX_COLOURS, 2]
+    homes: Annotated[Array, "i1", MAX_COLOURS, 2]
+    home_rooms: Annotated[Array, "i8", MAX_COLOURS]
+    owner: Annotated[Array, "i1", MAX_ROOMS]  # the colour whose home a room is
+    open: Annotated[Array, "i1", MAX_CARDS]
+    hidden: Annotated[Array, "i1", MAX_CARDS]
+    home_distance: Annotated[Array, "i1", MAX_ROOMS, MAX_COLOURS]
+    # By origin and group size: the set of rooms that the group can end in.
+    reach: Annotated[Array, "i8", MAX_ROOMS, MAX_GROUP + 1]
+    # By origin and size limit: the most destinations that a group within the limit has, and a mask
+    # of the colours that such a group could bring home.
+    most_destinations: Annotated[Array, "i1", MAX_ROOMS, MAX_GROUP + 1]
+    homebound: Annotated[Array, "i8", MAX_ROOMS, MAX_GROUP + 1]
+    # By origin and colour: a bit for each group size that reaches a home of that colour.
+    scoring_sizes: Annotated[Array, "i8", MAX_ROOMS, MAX_COLOURS]
 
-# What the seat to move may know. Everything from `round` up to `discards` makes `Game.key`.
-POSITION = record(
-    components="i8",  # an address
-    own_hidden=("i8", 2),  # a bit for each hidden card that this seat holds
-    move_count="i8",
-    round="i8",
-    last_round="?",
-    row_length="i8",
-    over="?",
-    discard_count="u1",
-    turn="u1",  # within the round; indexes are unsigned to spare numba's test for negative ones
-    colour="u1",
-    seat="u1",
-    absent="u1",  # a bit for each turn whose colour has no samurai, in a position set by hand
-    order=("u1", MAX_COLOURS),
-    seat_of=("i1", MAX_COLOURS),
-    row=("i1", MAX_ROW),
-    markers=("i4", MAX_COLOURS),
-    hidden_counts=("i4", MAX_COLOURS),
-    board=("u4", MAX_ROOMS),
-    discards=("i1", MAX_CARDS),
-    rivals=("i8", MAX_COLOURS),  # the colours that count as opposing each colour
-    row_is_due="?",  # Cards were taken, but the next ones are not known.
-)
 
-SECRETS = record(
-    stream=STREAM,
-    drawn="i8",
-    script="i8",  # the address of cards that a record prescribes
-    script_length="i8",
-    pile_size="i8",
-    pile=("i2", MAX_CARDS),
-    row=("i2", MAX_ROW),
-    hands=("i8", (MAX_SEATS, 2)),  # by seat, as `own_hidden`
-    hidden_points=("i4", MAX_SEATS),
-    hidden_of_colour=("i4", MAX_COLOURS),  # the same points, by the colour that took them
-)
+class Position:
+    """What the seat to move may know. The fields from `round` to `discards` make `Game.key`."""
 
-GAME = record(position=POSITION, secrets=SECRETS)
+    components: Int64  # an address, for `components_at`
+    own_hidden: Annotated[Array, "i8", 2]  # a bit for each hidden card that this seat holds
+    move_count: Int64
+    round: Int64
+    last_round: bool
+    row_length: Int64
+    over: bool
+    discard_count: UInt8
+    turn: UInt8  # within the round; indexes are unsigned to spare numba's test for negative ones
+    colour: UInt8
+    seat: UInt8
+    absent: UInt8  # a bit for each turn whose colour has no samurai, in a position set by hand
+    order: Annotated[Array, "u1", MAX_COLOURS]  # the colour of each turn
+    seat_of: Annotated[Array, "i1", MAX_COLOURS]
+    row: Annotated[Array, "i1", MAX_ROW]
+    markers: Annotated[Array, "i4", MAX_COLOURS]
+    hidden_counts: Annotated[Array, "i4", MAX_COLOURS]
+    board: Annotated[Array, "u4", MAX_ROOMS]
+    discards: Annotated[Array, "i1", MAX_CARDS]
+    rivals: Annotated[Array, "i8", MAX_COLOURS]  # for each colour, a mask of those that oppose it
+    row_is_due: bool  # Cards were taken, but the ones that replace them are not known.
 
-# Level LEVELS is the engine's own. Pages that are never touched cost no memory.
-WORKSPACE = record(
-    tickets=(record(end="i8", shift="i8", span="i4", width="u1", origin="u1"), MAX_ROOMS),
-    homecomings=("i8", MAX_ROOMS * MAX_GROUP),
-    games=(GAME, LEVELS + 1),
-    positions=(POSITION, LEVELS + 1),
-    moves=("i8", (LEVELS + 1, MAX_MOVES)),
-    values=("f8", MAX_MOVES),  # of the moves at the engine's level
-)
 
-# Names for annotations: numba sees the records above, and Python never looks inside.
-Position: TypeAlias = Any
-Secrets: TypeAlias = Any
-Game: TypeAlias = Any
-Stream: TypeAlias = Any
-Workspace: TypeAlias = Any
-Record: TypeAlias = Any
-Array: TypeAlias = NDArray[Any]
+class Secrets:
+    """What no strategy is shown."""
+
+    stream: Stream  # for drawing cards
+    drawn: Int64
+    script: Int64  # the address of the cards that a replayed game must draw first
+    script_length: Int64
+    pile_size: Int64
+    pile: Annotated[Array, "i2", MAX_CARDS]
+    row: Annotated[Array, "i2", MAX_ROW]
+    hands: Annotated[Array, "i8", MAX_SEATS, 2]  # by seat, as `own_hidden`
+    hidden_points: Annotated[Array, "i4", MAX_SEATS]
+    hidden_of_colour: Annotated[Array, "i4", MAX_COLOURS]  # the same points, by colour
+
+
+class GameState:
+    position: Position
+    secrets: Secrets
+
+
+class Tickets:
+    """One room's share of the draw in `shortcuts.random_move`."""
+
+    end: Int64  # the number of tickets of this room and all earlier ones
+    shift: Int64  # added to a ticket, gives its index within `span`
+    span: Int32  # the number of pairs of a group and a destination, legal or not
+    width: UInt8  # tickets for each group
+    origin: UInt8
+
+
+class Workspace:
+    """A thread's scratch memory, so that kernels need not allocate. Untouched pages cost nothing.
+
+    Strategies use the levels below LEVELS. The last one is "the engine's level".
+    """
+
+    tickets: Annotated[Records[Tickets], MAX_ROOMS]
+    homecomings: Annotated[Array, "i8", MAX_ROOMS * MAX_GROUP]
+    games: Annotated[Records[GameState], LEVELS + 1]
+    positions: Annotated[Records[Position], LEVELS + 1]
+    moves: Annotated[Array, "i8", LEVELS + 1, MAX_MOVES]
+    values: Annotated[Array, "f8", MAX_MOVES]  # of the moves at the engine's level
+
+
+STREAM, COMPONENTS, POSITION = dtype_of(Stream), dtype_of(Components), dtype_of(Position)
+GAME, WORKSPACE = dtype_of(GameState), dtype_of(Workspace)
 
 Memory: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 """How Python holds a record."""
 
 
 def blank(layout: np.dtype[np.void]) -> bytearray:
+    """Return the memory of a record that is all zeros."""
     return bytearray(layout.itemsize)
 
 
 def fields(memory: Memory, layout: np.dtype[np.void]) -> Any:
-    """The record that `memory` holds, for Python to read and write by name."""
+    """Return the record that `memory` holds, for Python to read and write by name."""
     return np.frombuffer(memory, layout, 1)[0]
 
 
 def offset(layout: np.dtype[np.void], field: str) -> int:
+    """Return the byte at which a field begins."""
     return int(dict(layout.fields or {})[field][1])
 
 

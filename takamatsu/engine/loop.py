@@ -1,76 +1,85 @@
 """The one game loop. It plays in every slot until the game there ends or waits for Python."""
 
+from typing import Annotated
+
 import numpy as np
 from numba import int64
 
-from takamatsu.engine.gains import priced
+from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
 from takamatsu.engine.layout import (
-    GAME,
     MAX_SEATS,
-    STREAM,
     WORKSPACE,
     Array,
-    Record,
+    GameState,
+    Stream,
     Workspace,
-    record,
 )
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
 from takamatsu.engine.streams import open_stream
+from takamatsu.engine.structs import Int32, Int64, Records, dtype_of
 from takamatsu.engine.turns import deal_or_go_on, marker_points, play
 
 NEVER = np.iinfo(np.int32).max
 VACANT = -1
 
-# A game to be played: who sits where, and then how it ended.
-FIXTURE = record(
-    number="i8",
-    deal="i8",
-    entrants=("i2", MAX_SEATS),
-    forfeit_at=("i4", MAX_SEATS),  # the move from which the seat is no longer asked
-    order=("i1", MAX_SEATS),
-    markers=("i4", MAX_SEATS),
-    hidden_points=("i4", MAX_SEATS),
-    moves="i4",  # 0 until it is played
-    capped="?",
-)
 
-# How the loop gets a player's moves.
-PLAYER = record(
-    pick="i8",  # the address of a compiled `pick`, or 0 if Python is to be asked
-    parameters="i8",  # the address of its `self`
-    trusted="?",  # whether its moves go unchecked, as those of a built-in do
-    sees_end="?",  # whether its finished games stay in their slots until Python has seen them
-)
+class Fixture:
+    """A game to be played: who sits where, and afterwards how it ended."""
 
-# A place for one game in progress.
-SLOT = record(
-    fixture="i8",
-    reply="i8",  # Python's move for the seat that waits
-    game=GAME,
-    players=(PLAYER, MAX_SEATS),
-    streams=(STREAM, MAX_SEATS),
-    forfeit_at=("i4", MAX_SEATS),
-    stays="?",  # after the game has ended
-)
+    number: Int64
+    deal: Int64
+    entrants: Annotated[Array, "i2", MAX_SEATS]
+    forfeit_at: Annotated[Array, "i4", MAX_SEATS]  # the move from which the seat is no longer asked
+    order: Annotated[Array, "i1", MAX_SEATS]
+    markers: Annotated[Array, "i4", MAX_SEATS]
+    hidden_points: Annotated[Array, "i4", MAX_SEATS]
+    moves: Int32  # 0 until it is played
+    capped: bool  # whether `max_rounds` stopped it
 
-# What the games of a batch share, and which of them is to begin next.
-QUEUE = record(
-    components="i8",
-    start="i8",  # the address of a game from which all go on, or 0
-    deal_key="i8",
-    seat_key="i8",
-    next="i8",
-    stop="i8",
-    unit="i8",  # When hurried, stop before a game whose number is a multiple of this.
-)
+
+class PlayerWiring:
+    """How the loop gets a player's moves."""
+
+    pick: Int64  # the address of a compiled `pick`, or 0 if Python is to be asked
+    parameters: Int64  # the address of its `self`
+    trusted: bool  # whether its moves go unchecked, as those of a built-in do
+    sees_end: bool  # whether its finished games stay in their slots until Python has seen them
+
+
+class SlotState:
+    """A place for one game in progress."""
+
+    fixture: Int64  # its index, or VACANT
+    reply: Int64  # Python's move for the seat that waits, or NO_MOVE
+    game: GameState
+    players: Annotated[Records[PlayerWiring], MAX_SEATS]
+    streams: Annotated[Records[Stream], MAX_SEATS]
+    forfeit_at: Annotated[Array, "i4", MAX_SEATS]
+    stays: bool  # whether the game keeps the slot after it has ended
+
+
+class Queue:
+    """What the games of a batch share, and which of them is to begin next."""
+
+    components: Int64
+    start: Int64  # the address of a game from which all go on, or 0
+    deal_key: Int64
+    seat_key: Int64
+    next: Int64
+    stop: Int64
+    unit: Int64  # When asked to hurry, stop before a game whose number is a multiple of this.
+
+
+FIXTURE, PLAYER = dtype_of(Fixture), dtype_of(PlayerWiring)
+SLOT, QUEUE = dtype_of(SlotState), dtype_of(Queue)
 
 
 @compiled
-def _begin(slot: Record, queue: Record, fixture: Record, players: Array) -> None:
+def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[PlayerWiring]) -> None:
     deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, fixture.deal)
     slot.stays, slot.reply = False, NO_MOVE
     for seat in range(components_at(queue.components).players):
@@ -81,7 +90,7 @@ def _begin(slot: Record, queue: Record, fixture: Record, players: Array) -> None
 
 
 @compiled
-def _finish(slot: Record, fixture: Record) -> None:
+def _finish(slot: SlotState, fixture: Fixture) -> None:
     position = slot.game.position
     for turn in range(MAX_SEATS):
         fixture.order[turn] = position.order[turn]
@@ -96,7 +105,13 @@ _GAMES = QUEUE, array_of(SLOT), array_of(FIXTURE), array_of(PLAYER)
 
 
 @entry(*_GAMES, int64)
-def begin_in(queue: Record, slots: Array, fixtures: Array, players: Array, place: int) -> None:
+def begin_in(
+    queue: Queue,
+    slots: Records[SlotState],
+    fixtures: Records[Fixture],
+    players: Records[PlayerWiring],
+    place: int,
+) -> None:
     """Begin fixture number `place` in the slot of that number, whatever was there."""
     _begin(slots[place], queue, fixtures[place], players)
     slots[place].fixture = place
@@ -104,18 +119,18 @@ def begin_in(queue: Record, slots: Array, fixtures: Array, players: Array, place
 
 @entry(*_GAMES, array_of("i8", 2), array_of("i8"), WORKSPACE, nogil=True, _nrt=False)
 def advance(
-    queue: Record,
-    slots: Array,
-    fixtures: Array,
-    players: Array,
+    queue: Queue,
+    slots: Records[SlotState],
+    fixtures: Records[Fixture],
+    players: Records[PlayerWiring],
     log: Array,
     heartbeat: Array,
     workspace: Workspace,
 ) -> int:
     """Play on in every slot, and return in how many the game now waits for Python.
 
-    A vacant slot takes the next fixture of the queue. Fixture `i` logs its priced moves in row
-    `i` of `log`, wrapping round; with no rows, nothing is logged.
+    A vacant slot takes the next fixture of the queue. Fixture `i` logs its moves, with their gains,
+    in row `i % len(log)`. If `log` has no rows, nothing is logged.
     """
     waiting = 0
     for place in range(len(slots)):
@@ -152,7 +167,7 @@ def advance(
             if not player.trusted and faults_of(position, slot.reply) != LEGAL:
                 raise IllegalMove
             if len(log):
-                log[slot.fixture % len(log), position.move_count] = priced(position, slot.reply)
+                log[slot.fixture % len(log), position.move_count] = with_gain(position, slot.reply)
             play(slot.game, slot.reply)
             slot.reply = NO_MOVE
             if position.over:

@@ -3,7 +3,7 @@
 from takamatsu.engine.groups import (
     MOVE_BITS,
     Group,
-    Move,
+    MoveCode,
     all_of,
     destination_of,
     group_of,
@@ -34,13 +34,13 @@ _TOO_MANY = (
 
 @inlined
 def largest_group(room: Group) -> int:
-    """Rule 9: of three or more, one stays."""
+    """Return the most samurai that may leave a room. Rule 9: of three or more, one stays."""
     return size(room) - (size(room) > 2)
 
 
 @inlined
 def group_faults(group: Group, room: Group, own: Group, rivals: Group) -> int:
-    """The rules that forbid `group` to leave `room`. A sum is quicker than branches."""
+    """Return the rules that forbid `group` to leave `room`. A sum is quicker than branches."""
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
     leaves_too_few = size(group) > largest_group(room)
@@ -49,7 +49,7 @@ def group_faults(group: Group, room: Group, own: Group, rivals: Group) -> int:
 
 @inlined
 def origins(position: Position, colour: int) -> int:
-    """The rooms from which `colour` may move. Rule 12: with two players, escort if you can."""
+    """Return the set of rooms from which `colour` may move, under rule 12."""
     rooms: int = rooms_with(position, all_of(colour))
     if components_at(position.components).must_escort:
         return rooms & rooms_with(position, position.rivals[colour]) or rooms
@@ -58,6 +58,7 @@ def origins(position: Position, colour: int) -> int:
 
 @inlined
 def add_moves(moves: Array, count: int, origin: int, destinations: int, group: Group) -> int:
+    """Append a move for each room in the set `destinations`, and return the new count."""
     while destinations:
         if count == MAX_MOVES:
             raise TooManyMoves(_TOO_MANY)
@@ -83,8 +84,8 @@ def list_moves(position: Position, moves: Array) -> int:
 
 
 @inlined
-def faults_of(position: Position, move: Move) -> int:
-    """What is wrong with `move`, which may be any number at all."""
+def faults_of(position: Position, move: MoveCode) -> int:
+    """Return a bit for each fault of `move`, which may be any number at all."""
     if position.over:
         return GAME_OVER
     origin, group, colour = origin_of(move), group_of(move), position.colour

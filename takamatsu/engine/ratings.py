@@ -3,14 +3,15 @@
 import numpy as np
 from numba import boolean, int64
 
-from takamatsu.engine.entries import list_priced
-from takamatsu.engine.groups import MOVE_BITS, own_price, rival_price
+from takamatsu.engine.entries import list_with_gains
+from takamatsu.engine.groups import MOVE_BITS, own_gain_of, rival_gain_of
 from takamatsu.engine.jit.compiler import array_of, entry
 from takamatsu.engine.jit.instructions import overwrite
-from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Workspace
-from takamatsu.engine.loop import SLOT
+from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Position, Workspace
+from takamatsu.engine.loop import SLOT, SlotState
 from takamatsu.engine.shortcuts import best_homecomings
 from takamatsu.engine.streams import below
+from takamatsu.engine.structs import Records
 from takamatsu.engine.turns import play_in_public
 
 ENOUGH_ROWS = 1 << 15
@@ -21,20 +22,25 @@ _WORDS, _NUMBERS = array_of("i8"), array_of("f8")
 
 
 @entry(array_of(SLOT), _WORDS, array_of(POSITION), _WORDS, _WORDS)
-def list_rows(slots: Array, places: Array, positions: Array, ends: Array, rows: Array) -> int:
-    """List the priced moves of the slots at `places`. Returns how many of them fitted."""
+def list_rows(
+    slots: Records[SlotState], places: Array, positions: Records[Position], ends: Array, rows: Array
+) -> int:
+    """List the moves of the slots at `places`, and return how many of those games fitted."""
     end = 0
     for game in range(len(places)):
         if end >= ENOUGH_ROWS:
             return game
         overwrite(positions[game], slots[places[game]].game.position)
-        end += list_priced(positions[game], rows[end:])
+        end += list_with_gains(positions[game], rows[end:])
         ends[game] = end
     return len(places)
 
 
 @entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, _NUMBERS, _nrt=False)
-def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratings: Array) -> None:
+def reply_with_best(
+    slots: Records[SlotState], places: Array, ends: Array, rows: Array, ratings: Array
+) -> None:
+    """Make each game's best-rated move its reply. Ties are broken at random."""
     start = 0
     for game in range(len(ends)):
         slot, best, kept = slots[places[game]], -np.inf, start
@@ -49,7 +55,7 @@ def reply_with_best(slots: Array, places: Array, ends: Array, rows: Array, ratin
 
 @entry(_NUMBERS, _nrt=False)
 def has_nan(ratings: Array) -> bool:
-    """For the few rows of one game, NumPy's way takes four times as long."""
+    """Return whether a rating is NaN. On one game's rows, NumPy takes four times as long."""
     found = False
     for row in range(len(ratings)):
         found |= np.isnan(ratings[row])
@@ -58,15 +64,27 @@ def has_nan(ratings: Array) -> bool:
 
 @entry(_WORDS, int64, _NUMBERS, _NUMBERS, _nrt=False)
 def points_of(rows: Array, scale: int, gains: Array, rival_gains: Array) -> None:
+    """Fill `gains` and `rival_gains`, in points, from the moves in `rows`."""
     for row in range(len(rows)):
-        gains[row], rival_gains[row] = own_price(rows[row]) / scale, rival_price(rows[row]) / scale
+        gains[row], rival_gains[row] = (
+            own_gain_of(rows[row]) / scale,
+            rival_gain_of(rows[row]) / scale,
+        )
 
 
 @entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)
 def gains_left(
-    positions: Array, games: Array, rows: Array, own: bool, gains: Array, workspace: Workspace
+    positions: Records[Position],
+    games: Array,
+    rows: Array,
+    own: bool,
+    gains: Array,
+    workspace: Workspace,
 ) -> None:
-    """After each row's move, the best gain on offer to the mover's colour, or to the next one."""
+    """Fill `gains` with the best gain on offer after each move.
+
+    It is that of the mover's colour if `own` is set, and otherwise of the next colour.
+    """
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):
         before = positions[games[row]]

@@ -3,7 +3,7 @@
 from takamatsu.engine.cards import keep_hidden, refill_row, show_hand
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, erase, overwrite
-from takamatsu.engine.layout import FACE_DOWN, HIDDEN, Game, Position, Secrets, Stream
+from takamatsu.engine.layout import FACE_DOWN, HIDDEN, GameState, Position, Secrets, Stream
 from takamatsu.engine.streams import below, open_stream
 
 
@@ -14,7 +14,7 @@ def _add(secrets: Secrets, card: int) -> None:
 
 
 @inlined
-def _remove(secrets: Secrets, place: int) -> int:
+def _take_at(secrets: Secrets, place: int) -> int:
     card: int = secrets.pile[place]
     secrets.pile_size -= 1
     secrets.pile[place] = secrets.pile[secrets.pile_size]
@@ -22,16 +22,16 @@ def _remove(secrets: Secrets, place: int) -> int:
 
 
 @compiled
-def _strike_out(secrets: Secrets, card: int) -> None:
+def _remove_card(secrets: Secrets, card: int) -> None:
     place = 0
     while secrets.pile[place] != card:
         place += 1
-    _remove(secrets, place)
+    _take_at(secrets, place)
 
 
 @compiled
-def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
-    """Make `game` one that agrees with `position` as `seat` knows it."""
+def sample(game: GameState, position: Position, seat: int, stream: Stream) -> None:
+    """Fill `game` with `position`, and deal the cards that `seat` cannot know at random."""
     components, secrets = components_at(position.components), game.secrets
     overwrite(game.position, position)
     position = game.position
@@ -39,7 +39,7 @@ def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
     open_stream(secrets.stream, below(stream, 1 << 62), 0)
 
     knows_hand = position.own_hidden[0] | position.own_hidden[1]
-    # With two colours, a view does not say which holds which card, so the first is served first.
+    # A view does not say which of a seat's two colours holds a card. Serve the first colour first.
     first, given = position.order[seat], 0
     for number in range(components.hidden_count):
         if position.own_hidden[number >> 6] >> (number & 63) & 1:
@@ -52,20 +52,20 @@ def sample(game: Game, position: Position, seat: int, stream: Stream) -> None:
         colour = position.order[turn]
         if position.seat_of[colour] != seat or not knows_hand:
             for _ in range(position.hidden_counts[colour]):
-                card = _remove(secrets, below(stream, secrets.pile_size))
+                card = _take_at(secrets, below(stream, secrets.pile_size))
                 keep_hidden(game, colour, card)
     for place in range(position.row_length):
         if position.row[place] == FACE_DOWN:
-            secrets.row[place] = _remove(secrets, below(stream, secrets.pile_size))
+            secrets.row[place] = _take_at(secrets, below(stream, secrets.pile_size))
 
     for number in range(components.open_count):
         _add(secrets, components.open[number])
     for place in range(position.row_length):
         if position.row[place] != FACE_DOWN:
             secrets.row[place] = position.row[place]
-            _strike_out(secrets, position.row[place])
+            _remove_card(secrets, position.row[place])
     for place in range(position.discard_count):
-        _strike_out(secrets, position.discards[place])
+        _remove_card(secrets, position.discards[place])
     if position.row_is_due:
         position.row_is_due = False
         refill_row(game)

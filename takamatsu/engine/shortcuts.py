@@ -2,7 +2,7 @@
 
 The plain way is `moves.list_moves`: list them all, and draw one, or one of the best.
 `_best_by_listing` below does that for `greedy`. The shortcuts must give each move exactly the
-chance that the plain way gives it, and tests/engine/test_referee.py holds them to that.
+probability that the plain way gives it; tests/engine/test_referee.py checks that.
 
 `random` counts instead of listing. Each room's legal groups can be counted from the number of
 samurai of each colour in it, so it draws one number below the total, and builds only that move.
@@ -14,10 +14,10 @@ takes a random move that is worth exactly nothing.
 
 import numpy as np
 
-from takamatsu.engine.gains import gain_of_card, priced
+from takamatsu.engine.gains import gain_of_card, with_gain
 from takamatsu.engine.groups import (
     Group,
-    Move,
+    MoveCode,
     all_of,
     count_of,
     first_colour,
@@ -25,8 +25,8 @@ from takamatsu.engine.groups import (
     make_move,
     next_subgroup,
     origin_of,
-    own_price,
-    rival_price,
+    own_gain_of,
+    rival_gain_of,
     samurai_of,
     size,
 )
@@ -49,7 +49,7 @@ _SUBGROUPS_OF_TWO_COLOURS = np.outer(np.arange(1, 17), np.arange(1, 17)).ravel()
 
 @inlined
 def _count_subgroups(group: Group) -> int:
-    """In how many ways some, all or none of `group` can be picked."""
+    """Return the number of ways to pick some, all or none of `group`."""
     count = 1
     for pair in range(4):
         count *= _SUBGROUPS_OF_TWO_COLOURS[group >> 8 * pair & 0xFF]
@@ -70,8 +70,8 @@ def legal_group_range(room: Group, colour: int, rivals: Group) -> tuple[int, int
 
 
 @compiled
-def random_move(position: Position, stream: Stream, workspace: Workspace) -> Move:
-    """Draw any legal move, each as likely as the next.
+def random_move(position: Position, stream: Stream, workspace: Workspace) -> MoveCode:
+    """Return a legal move, drawn uniformly at random.
 
     Each legal group of a room gets as many tickets as any group there can have destinations. A
     ticket is drawn, and its digits give the group and the destination. Some tickets name a
@@ -108,7 +108,7 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
 
 @inlined
 def _nth_room(rooms: int, n: int) -> int:
-    """Room `n` of a set, or -1. The first step has no branch, as it is mostly the last."""
+    """Return room `n` of a set, or -1. `n` is mostly 0 or 1, which need no branch."""
     rooms = without_lowest(rooms) if n else rooms
     while n > 1:
         rooms, n = without_lowest(rooms), n - 1
@@ -126,9 +126,8 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
     # Rules 7 and 8 set the smallest escort, and the room sets the largest.
     fewest = (colour != mover) + ((room & rivals != 0) & (count_of(rivals, colour) == 0))
     sizes = components_at(position.components).scoring_sizes[origin, colour]
-    return sizes & (2 << largest_group(room)) - 1, (2 << size(room & ~all_of(colour))) - (
-        1 << fewest
-    )
+    most = size(room & ~all_of(colour))
+    return sizes & (2 << largest_group(room)) - 1, (2 << most) - (1 << fewest)
 
 
 @compiled
@@ -163,7 +162,7 @@ def best_homecomings(
 
 
 @inlined
-def _add_escorts(position: Position, homecoming: Move, moves: Array, count: int) -> int:
+def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: int) -> int:
     """Add the legal moves that bring exactly these samurai home."""
     components, origin = components_at(position.components), origin_of(homecoming)
     own, rivals = all_of(position.colour), position.rivals[position.colour]
@@ -181,11 +180,11 @@ def _add_escorts(position: Position, homecoming: Move, moves: Array, count: int)
 
 @compiled
 def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
-    """The plain way: list every move, keep the best in `moves`, and return their number."""
+    """List every move, keep the best ones in `moves`, and return their number."""
     kept, best = 0, -(1 << 62)
     for place in range(list_moves(position, moves)):
-        price = priced(position, moves[place])
-        worth = opponents * own_price(price) - rival_price(price)
+        marked = with_gain(position, moves[place])
+        worth = opponents * own_gain_of(marked) - rival_gain_of(marked)
         kept, best = kept * (worth <= best), max(best, worth)
         moves[kept] = moves[place]
         kept += worth == best
@@ -193,8 +192,8 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
 
 
 @compiled
-def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Move:
-    """Any one of the moves with the highest `gain - rival_gain / (players - 1)`."""
+def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> MoveCode:
+    """Return a random one of the moves with the highest `gain - rival_gain / (players - 1)`."""
     opponents = components_at(position.components).players - 1
     moves, count = workspace.moves[LEVELS], 0
     best, found = best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
@@ -202,11 +201,11 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
         for place in range(found):
             count = _add_escorts(position, workspace.homecomings[place], moves, count)
     else:
-        # Most moves are worth nothing, and the first such that chance turns up is a fair pick.
+        # No move is worth more than 0, and most are worth just that: draw until one is.
         for _ in range(_TRIES_AT_RANDOM):
             move = random_move(position, stream, workspace)
-            price = priced(position, move)
-            if own_price(price) == rival_price(price):
+            marked = with_gain(position, move)
+            if own_gain_of(marked) == rival_gain_of(marked):
                 return move
         count = _best_by_listing(position, opponents, moves)
     return moves[below(stream, count)]

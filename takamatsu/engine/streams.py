@@ -22,32 +22,32 @@ def _next_word(stream: Stream) -> np.uint64:
 
 @compiled
 def open_stream(stream: Stream, key: int, number: int) -> None:
-    """Start stream `number` of the family that `key` names."""
+    """Seed `stream` from `key` and `number`. Each pair gives an independent stream."""
     stream.state = np.uint64(key) + np.uint64(number) * _STEP
     stream.state = _next_word(stream)
 
 
 @inlined
 def as_word(number: int, limit: int) -> np.uint64:
-    """`number / limit` as a binary fraction, from which `split` takes digits without dividing."""
+    """Return `number / limit` as a 64-bit fraction, whose digits `split` takes without dividing."""
     return np.uint64(int((number + 0.5) / limit * 2.0**62)) << np.uint64(2)
 
 
 @inlined
 def split(word: np.uint64, limit: int) -> tuple[int, np.uint64]:
-    """The first digit of a binary fraction in base `limit`, and the fraction that is left."""
+    """Return the first digit of a 64-bit fraction in base `limit`, and the remaining fraction."""
     return high_product(word, limit), word * np.uint64(limit)
 
 
 @inlined
 def below(stream: Stream, limit: int) -> int:
-    """A whole number from 0 to `limit - 1`."""
+    """Return a random whole number from 0 to `limit - 1`."""
     return high_product(_next_word(stream), limit)
 
 
 @inlined
 def uniform(stream: Stream) -> float:
-    """A number from 0 up to, but not including, 1."""
+    """Return a random number from 0 up to, but not including, 1."""
     return below(stream, 1 << 53) / (1 << 53)
 
 

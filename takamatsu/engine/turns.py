@@ -2,7 +2,7 @@
 
 from takamatsu.engine.cards import refill_row, show_hand, take_card, take_in_public
 from takamatsu.engine.groups import (
-    Move,
+    MoveCode,
     all_of,
     count_of,
     destination_of,
@@ -12,13 +12,9 @@ from takamatsu.engine.groups import (
 )
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, erase, game_at, overwrite
-from takamatsu.engine.layout import HIDDEN, NOBODY, TIES, Game, Position
+from takamatsu.engine.layout import HIDDEN, NOBODY, GameState, Position
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
-
-_EARLIER_SEAT, _LATER_SEAT, _HIGHER_MARKER = map(
-    TIES.index, ("earlier-seat", "later-seat", "higher-marker")
-)
 
 
 @inlined
@@ -45,8 +41,10 @@ def seat_colours(position: Position) -> None:
 
 
 @compiled
-def deal(game: Game, address: int, key: int, number: int, script: int, script_length: int) -> None:
-    """Rules 3 to 6: set up deal `number` of the family that `key` names.
+def deal(
+    game: GameState, address: int, key: int, number: int, script: int, script_length: int
+) -> None:
+    """Rules 3 to 6: set up the deal that `key` and `number` seed.
 
     `address` is that of the components, and `script` that of cards to be drawn first, if any.
     """
@@ -78,8 +76,8 @@ def deal(game: Game, address: int, key: int, number: int, script: int, script_le
 
 
 @compiled
-def deal_or_go_on(game: Game, components: int, start: int, key: int, number: int) -> None:
-    """As `deal`; or with the address of a game as `start`, that game with its pile shuffled."""
+def deal_or_go_on(game: GameState, components: int, start: int, key: int, number: int) -> None:
+    """Deal a game; or, if `start` is the address of one, copy it and reshuffle its pile."""
     if start:
         overwrite(game, game_at(start))
         open_stream(game.secrets.stream, key, number)
@@ -88,21 +86,21 @@ def deal_or_go_on(game: Game, components: int, start: int, key: int, number: int
 
 
 @inlined
-def arrivals(position: Position, move: Move) -> tuple[int, int]:
-    """Rule 13: whose home the move ends in, and how many of that colour it brings there."""
+def arrivals(position: Position, move: MoveCode) -> tuple[int, int]:
+    """Rule 13: return whose home the move ends in, and how many of that colour it brings there."""
     colour = components_at(position.components).owner[destination_of(move)]
     return colour, 0 if colour == NOBODY else count_of(group_of(move), colour)
 
 
 @inlined
-def _march(position: Position, move: Move) -> None:
+def _march(position: Position, move: MoveCode) -> None:
     position.board[origin_of(move)] -= group_of(move)
     position.board[destination_of(move)] += group_of(move)
 
 
 @inlined
 def _end_turn(position: Position) -> None:
-    """Rules 17 and 20: unless the rules end it at once, a game ends with a round."""
+    """Pass the turn on. After a round's last turn, see whether the game ends (rules 17, 20)."""
     components = components_at(position.components)
     position.move_count += 1
     while True:
@@ -118,7 +116,7 @@ def _end_turn(position: Position) -> None:
 
 
 @inlined
-def play(game: Game, move: Move) -> None:
+def play(game: GameState, move: MoveCode) -> None:
     """Play a move that is known to be legal."""
     position = game.position
     _march(position, move)
@@ -131,7 +129,7 @@ def play(game: Game, move: Move) -> None:
 
 
 @compiled
-def play_in_public(position: Position, move: Move) -> None:
+def play_in_public(position: Position, move: MoveCode) -> None:
     """Play a legal move as far as it can be foreseen: no new card enters the row."""
     _march(position, move)
     colour, count = arrivals(position, move)
@@ -144,6 +142,7 @@ def play_in_public(position: Position, move: Move) -> None:
 
 @inlined
 def marker_points(position: Position, seat: int) -> int:
+    """Return the points of a seat's marker, or with two players of both its markers."""
     points: int = position.markers[position.order[seat]]
     if components_at(position.components).players == 2:
         points += position.markers[position.order[seat + 2]]
@@ -151,20 +150,6 @@ def marker_points(position: Position, seat: int) -> int:
 
 
 @inlined
-def score_of(game: Game, seat: int) -> int:
-    """Rule 18."""
+def score_of(game: GameState, seat: int) -> int:
+    """Rule 18: return a seat's markers plus its hidden cards."""
     return marker_points(game.position, seat) + int(game.secrets.hidden_points[seat])
-
-
-@compiled
-def winners_of(game: Game) -> tuple[int, int]:
-    """Rule 19: the seats that share the win, a bit for each, and their number."""
-    components, best, winners, count = components_at(game.position.components), -(1 << 62), 0, 0
-    for seat in range(components.players):
-        score = score_of(game, seat) << 32
-        score += marker_points(game.position, seat) * (components.tie_break == _HIGHER_MARKER)
-        if score > best or (score == best and components.tie_break == _LATER_SEAT):
-            best, winners, count = score, 1 << seat, 1
-        elif score == best and components.tie_break != _EARLIER_SEAT:
-            winners, count = winners | 1 << seat, count + 1
-    return winners, count

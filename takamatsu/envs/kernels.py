@@ -5,7 +5,7 @@ destination. A step is allowed if some legal move still fits it, and the move is
 only one does.
 """
 
-from takamatsu.engine.entries import list_priced
+from takamatsu.engine.entries import list_with_gains
 from takamatsu.engine.groups import (
     MOVE_BITS,
     NO_MOVE,
@@ -13,8 +13,8 @@ from takamatsu.engine.groups import (
     destination_of,
     group_of,
     origin_of,
-    own_price,
-    rival_price,
+    own_gain_of,
+    rival_gain_of,
     samurai_of,
 )
 from takamatsu.engine.jit.compiler import array_of, compiled, entry, inlined
@@ -25,22 +25,29 @@ from takamatsu.engine.layout import (
     WORKSPACE,
     Array,
     Position,
-    Record,
     Workspace,
-    record,
 )
-from takamatsu.engine.loop import SLOT
+from takamatsu.engine.loop import SLOT, SlotState
+from takamatsu.engine.structs import Int64, Records, dtype_of
 from takamatsu.engine.turns import score_of
 from takamatsu.envs.layout import BOUND
 from takamatsu.net.inputs import find_threats
 from takamatsu.net.layout import new_rating
 
 NO_ROOM = -1
-DRAFT = record(origin="i8", group="i8")
+
+
+class Draft:
+    origin: Int64  # or NO_ROOM
+    group: Int64
+
+
+DRAFT = dtype_of(Draft)
 
 
 @inlined
-def _fits(draft: Record, move: int) -> bool:
+def _fits(draft: Draft, move: int) -> bool:
+    """Return whether `move` leaves the draft's origin with at least the draft's samurai."""
     if draft.origin == NO_ROOM:
         return True
     fits = origin_of(move) == draft.origin
@@ -51,12 +58,15 @@ def _fits(draft: Record, move: int) -> bool:
 
 @inlined
 def _colour_at(position: Position, turn: int, place: int) -> int:
+    """Return the colour that moves `place` turns after `turn`."""
     return position.order[(turn + place) % components_at(position.components).turns]
 
 
 @entry(array_of(SLOT), array_of(DRAFT), array_of("i8"), WORKSPACE)
-def take_steps(slots: Array, drafts: Array, actions: Array, workspace: Workspace) -> None:
-    """Add an allowed action to each game's draft. A draft that is whole becomes its reply."""
+def take_steps(
+    slots: Records[SlotState], drafts: Records[Draft], actions: Array, workspace: Workspace
+) -> None:
+    """Add an allowed action to each game's draft. Once only one move fits, that is the reply."""
     moves = workspace.moves[LEVELS]
     for game in range(len(slots)):
         position, draft, action = slots[game].game.position, drafts[game], actions[game]
@@ -70,7 +80,7 @@ def take_steps(slots: Array, drafts: Array, actions: Array, workspace: Workspace
             colour = _colour_at(position, position.turn, action - components.rooms)
             draft.group += samurai_of(colour, 1)
         chosen, fitting = NO_MOVE, 0
-        for move in moves[: list_priced(position, moves)]:
+        for move in moves[: list_with_gains(position, moves)]:
             ends_so = group_of(move) == draft.group and destination_of(move) == destination
             if _fits(draft, move) and (destination < 0 or ends_so):
                 chosen, fitting = move, fitting + 1
@@ -80,8 +90,11 @@ def take_steps(slots: Array, drafts: Array, actions: Array, workspace: Workspace
 
 @inlined
 def _offer(seen: Array, mask: Array, action: int, move: int, scale: int) -> None:
-    """Allow an action, and keep the best that can come of it."""
-    gain, lead = own_price(move) / scale / 4, (own_price(move) - rival_price(move)) / scale / 4
+    """Allow an action, and note in `seen` the best gain and lead of the moves that it leads to."""
+    gain, lead = (
+        own_gain_of(move) / scale / 4,
+        (own_gain_of(move) - rival_gain_of(move)) / scale / 4,
+    )
     if mask[action]:
         gain, lead = max(gain, seen[action]), max(lead, seen[len(mask) + action])
     mask[action], seen[action], seen[len(mask) + action] = True, gain, lead
@@ -89,11 +102,11 @@ def _offer(seen: Array, mask: Array, action: int, move: int, scale: int) -> None
 
 @compiled
 def _offer_actions(
-    position: Position, draft: Record, moves: Array, seen: Array, mask: Array
+    position: Position, draft: Draft, moves: Array, seen: Array, mask: Array
 ) -> None:
     components = components_at(position.components)
     rooms, turns, scale = components.rooms, components.turns, components.scale
-    for move in moves[: list_priced(position, moves)]:
+    for move in moves[: list_with_gains(position, moves)]:
         if draft.origin == NO_ROOM:
             _offer(seen, mask, origin_of(move), move, scale)
         elif _fits(draft, move):
@@ -107,12 +120,13 @@ def _offer_actions(
 
 @inlined
 def _put(seen: Array, at: int, value: float) -> int:
+    """Write one number of an observation, and return the index of the next."""
     seen[at] = value
     return at + 1
 
 
 @compiled
-def _palace(position: Position, turn: int, draft: Record, seen: Array, at: int) -> int:
+def _put_palace(position: Position, turn: int, draft: Draft, seen: Array, at: int) -> int:
     components = components_at(position.components)
     for room in range(components.rooms):
         at = _put(seen, at, room == draft.origin)
@@ -130,7 +144,7 @@ def _palace(position: Position, turn: int, draft: Record, seen: Array, at: int) 
 
 
 @compiled
-def _cards(position: Position, turn: int, seen: Array, at: int) -> int:
+def _put_cards(position: Position, turn: int, seen: Array, at: int) -> int:
     components = components_at(position.components)
     for place in range(components.row):
         is_laid, card = place < position.row_length, position.row[place]
@@ -146,7 +160,7 @@ def _cards(position: Position, turn: int, seen: Array, at: int) -> int:
 
 
 @compiled
-def _threats(position: Position, turn: int, seen: Array, at: int) -> int:
+def _put_threats(position: Position, turn: int, seen: Array, at: int) -> int:
     work, turns = new_rating(), components_at(position.components).turns
     overwrite(work.after, position)
     for place in range(turns):
@@ -165,7 +179,12 @@ def _threats(position: Position, turn: int, seen: Array, at: int) -> int:
     array_of(SLOT), array_of(DRAFT), array_of("i8"), array_of("f4", 2), array_of("?", 2), WORKSPACE
 )
 def observe(
-    slots: Array, drafts: Array, seats: Array, views: Array, masks: Array, workspace: Workspace
+    slots: Records[SlotState],
+    drafts: Records[Draft],
+    seats: Array,
+    views: Array,
+    masks: Array,
+    workspace: Workspace,
 ) -> None:
     """Fill the blank `views` and `masks` for one seat of each game, as `layout.blocks` says."""
     for game in range(len(slots)):
@@ -176,8 +195,8 @@ def observe(
         is_to_move = position.seat == seat and not position.over
         if is_to_move:
             _offer_actions(position, drafts[game], workspace.moves[LEVELS], seen, masks[game])
-        at = _palace(position, turn, drafts[game], seen, 2 * masks.shape[1])
-        at = _threats(position, turn, seen, _cards(position, turn, seen, at))
+        at = _put_palace(position, turn, drafts[game], seen, 2 * masks.shape[1])
+        at = _put_threats(position, turn, seen, _put_cards(position, turn, seen, at))
         discarded = 0
         for place in range(position.discard_count):
             discarded += position.discards[place]
@@ -192,7 +211,7 @@ def observe(
 
 
 @entry(array_of(SLOT), array_of("i8", 2))
-def read_scores(slots: Array, scores: Array) -> None:
+def read_scores(slots: Records[SlotState], scores: Array) -> None:
     for game in range(len(slots)):
         for seat in range(scores.shape[1]):
             scores[game, seat] = score_of(slots[game].game, seat)

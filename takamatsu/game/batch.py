@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from takamatsu.engine import loop
-from takamatsu.engine.entries import offer
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.engine.layout import (
@@ -37,7 +36,7 @@ from takamatsu.seeds import derive
 
 
 class Wiring(NamedTuple):
-    """How the game loop reaches a player; see `loop.PLAYER`. By default it waits for Python."""
+    """How the game loop reaches a player; see `loop.PlayerWiring`. By default it asks Python."""
 
     pick: int = 0
     parameters: int = 0
@@ -51,7 +50,7 @@ class LegalMoves(NamedTuple):
     slots: Array
     positions: Array
     ends: Array
-    moves: Array  # with their prices; see `engine.groups`
+    moves: Array  # with their gains; see `engine.groups`
 
 
 def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
@@ -60,12 +59,14 @@ def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
     return LegalMoves(slots, np.frombuffer(position, POSITION), np.array([len(codes)]), codes)
 
 
-def _room_for_moves(slots: Array) -> LegalMoves:
+def _empty_legal_moves(slots: Array) -> LegalMoves:
+    """Return unfilled arrays that are large enough for `list_rows`."""
     positions, ends = np.empty(len(slots), POSITION), np.empty(len(slots), np.int64)
     return LegalMoves(slots, positions, ends, np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64))
 
 
 def address_of(game: Game | None) -> int:
+    """Return the address of a game's `GameState`, or 0 for no game."""
     return np.frombuffer(state_of(game), np.uint8).ctypes.data if game else 0
 
 
@@ -142,8 +143,8 @@ class Batch:
         return np.asarray(self.fixtures["entrants"][self.slots["fixture"][slots], seats])
 
     def legal_moves(self, slots: Array) -> LegalMoves:
-        """List the moves of these games, or of the first few if that is enough rows for now."""
-        _, positions, ends, moves = _room_for_moves(slots)
+        """List the moves of these games, or of the first few if those fill `ENOUGH_ROWS`."""
+        _, positions, ends, moves = _empty_legal_moves(slots)
         count = list_rows.call(self.slots, slots, positions, ends, moves)
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
 
@@ -152,7 +153,7 @@ class Batch:
         self.slots["reply"][slots] = moves & MOVE_BITS
 
     def step_with_best(self, legal: LegalMoves, ratings: Array) -> None:
-        """As `step`, with each game's best-rated move. Its seat's chance breaks ties."""
+        """Give each game its best-rated move. The seat's random stream breaks ties."""
         reply_with_best.call(self.slots, legal.slots, legal.ends, legal.moves, ratings)
 
 
@@ -161,14 +162,14 @@ class Slot:
 
     def __init__(self, batch: Batch, place: int) -> None:
         self.batch, self.notation, self.places = batch, batch.notation, np.array([place])
-        self.record, self._workspace = batch.slots[place], scratch.workspace
+        self.record = batch.slots[place]
         memory = batch.slots[place : place + 1].view(np.uint8).data
         self._game = memory[offset(SLOT, "game") :]
         self.position = self._game[: POSITION.itemsize]
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
         self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
-        self._listed = listed = _room_for_moves(self.places)
+        self._listed = listed = _empty_legal_moves(self.places)
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def seats(self) -> list[Seat]:
@@ -180,20 +181,10 @@ class Slot:
         return [Seat(self.notation, seat, derive(batch.seat_key, number, seat)) for seat in seats]
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
-        """Show `choose` what the seat that waits at move number `move` may know, and play its move.
-
-        Most users' bots spend their time here, so it calls as little as it can.
-        """
-        moves: list[Move] = []
-        notation, stream = self.notation, self.streams[seat.number]
-        shelf = notation.shelf
-        count = offer.call(self.position, stream, True, self._workspace, shelf.table, id(moves))
-        if len(moves) < count:
-            notation.make_the_rest(moves, count)
-        chosen = choose(View(seat, self.position.tobytes(), self._history[:move].tobytes(), moves))
-        if type(chosen) is Move and chosen.codebook is notation.rules:
-            self._reply[0] = chosen.code & MOVE_BITS
-            return
+        """Show `choose` what the waiting seat may know at move number `move`, and take its move."""
+        notation, history = self.notation, self._history[:move].tobytes()
+        moves = notation.moves(self.position, self.streams[seat.number])
+        chosen = choose(View(seat, self.position.tobytes(), history, moves))
         try:
             self._reply[0] = notation.code(chosen)
         except InputError as error:

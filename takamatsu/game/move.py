@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from takamatsu.errors import one_line
 from takamatsu.schema import FrozenDict
@@ -23,8 +23,9 @@ class Move:
         gain: What it adds to the mover's score now, with a hidden card at their mean.
         rival_gain: The same for the opponent who scores.
 
-    The last three describe the position that offered the move. They are None and 0 on a move
-    made by hand, and play no part in equality.
+    The last three describe the position that offered the move, and play no part in equality. A
+    move made by hand has no position, so reading them is an error. `code` and `codebook` are for
+    the package's own use.
 
     >>> print(takamatsu.Move("hall", "outer2", {"blue": 1, "red": 1}))
     1 blue + 1 red from hall to outer2
@@ -37,12 +38,14 @@ class Move:
     scorer: str | None
     gain: float
     rival_gain: float
-    code: int  # The engine's priced move, which holds only under `codebook`.
+    code: int  # The engine's code of the move, which is valid only for the rules `codebook`.
     codebook: object
 
     def __init__(self, origin: str, destination: str, group: Mapping[str, int]) -> None:
         counts = FrozenDict({colour: count for colour, count in group.items() if count})
         _fill(self, origin, destination, counts, sum(counts.values()), None, 0.0, 0.0, 0, None)
+        if type(self) is Move:
+            object.__setattr__(self, "__class__", HandMadeMove)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Move):
@@ -66,23 +69,36 @@ class Move:
         _fill(self, *state)
 
 
+class HandMadeMove(Move):
+    """What `Move(...)` returns. A check in `Move` itself would slow every read of a gain."""
+
+    __slots__ = ()
+
+    def _refuse(self) -> NoReturn:
+        raise AttributeError(
+            "A Move made by hand has no gain, rival_gain or scorer, since those depend on the "
+            "position. Read them from the legal move: view.moves[view.moves.index(move)]."
+        )
+
+    gain = rival_gain = scorer = property(_refuse)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Move, (self.origin, self.destination, dict(self.group))
+
+
+_SETTERS = [getattr(Move, name).__set__ for name in Move.__slots__]
+
+
 def _fill(move: Move, *values: object) -> None:
-    for name, value in zip(Move.__slots__, values):
-        object.__setattr__(move, name, value)
-
-
-class _Unfrozen:
-    __slots__ = Move.__slots__
+    """Set all fields of a move, in their order, although it is frozen."""
+    for set_field, value in zip(_SETTERS, values):
+        set_field(move, value)
 
 
 def new_move(*values: object) -> Move:
-    """Make a `Move` of all its fields. It avoids a call for each, which a frozen one needs."""
-    move: Any = _Unfrozen()
-    (
-        move.origin, move.destination, move.group, move.size, move.scorer,
-        move.gain, move.rival_gain, move.code, move.codebook,
-    ) = values  # fmt: skip
-    move.__class__ = Move
+    """Return a `Move` with all its fields, gains included."""
+    move = object.__new__(Move)
+    _fill(move, *values)
     return move
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from takamatsu.engine import groups
 from takamatsu.engine import moves as rule
 from takamatsu.engine.components import pack
-from takamatsu.engine.entries import find_faults, offer
+from takamatsu.engine.entries import find_faults, offer_moves
 from takamatsu.engine.jit.compiler import in_python
-from takamatsu.engine.jit.shelf import CAPACITY, Shelf
+from takamatsu.engine.jit.object_table import CAPACITY, ObjectTable
 from takamatsu.engine.layout import STREAM, Array, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.game.move import Move, new_move, with_gains
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
 _origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
-_own_price, _rival_price = in_python(groups.own_price), in_python(groups.rival_price)
+_own_gain_of, _rival_gain_of = in_python(groups.own_gain_of), in_python(groups.rival_gain_of)
 _UNUSED_STREAM = blank(STREAM)
 
 _FAULTS = {
@@ -42,8 +42,8 @@ _FAULTS = {
 class Notation(dict[int, Move]):
     """A ruleset for one number of players, in the engine's form and by name.
 
-    As a dict, it maps the engine's priced move to its `Move`. It keeps each answer, since making
-    a `Move` costs several times as much as playing one.
+    As a dict, it maps a move's code, gain included, to its `Move`. It keeps each answer, since
+    making a `Move` costs several times as much as playing one.
     """
 
     def __init__(self, rules: Rules, players: int) -> None:
@@ -53,10 +53,10 @@ class Notation(dict[int, Move]):
         self.address: int = self.packed.ctypes.data
         self.scale = int(self.packed["scale"][0])
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
-        self.shelf = Shelf()  # the same moves, for the engine to list
+        self._objects = ObjectTable()  # the same moves, for the engine to list
         # Moves share their parts, which keeps more of them in the processor's cache.
         self._group, self._way = cache(self._frozen_group), cache(self._rooms_and_gains)
-        self._points = cache(lambda price: price / self.scale)
+        self._points = cache(lambda scaled: scaled / self.scale)
         self.as_json = lru_cache(CAPACITY)(lambda code: json.dumps(with_gains(self[code])))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,14 +64,14 @@ class Notation(dict[int, Move]):
 
     def __missing__(self, code: int) -> Move:
         if len(self) >= CAPACITY:
-            self.shelf = Shelf()
+            self._objects = ObjectTable()
             self.clear()
         group, size = self._group(word := _group_of(code))
         origin, destination, scorer, gain, rival_gain = self._way(code - word)
         self[code] = move = new_move(
             origin, destination, group, size, scorer, gain, rival_gain, code, self.rules
         )
-        self.shelf.put(code, move)
+        self._objects.put(code, move)
         return move
 
     @cached_property
@@ -89,7 +89,7 @@ class Notation(dict[int, Move]):
     def _rooms_and_gains(self, code: int) -> tuple[str, str, str | None, float, float]:
         origin, destination = self.rooms[_origin_of(code)], self.rooms[_destination_of(code)]
         scorer = self.owners[destination] if _takes_cards(code) else None
-        gain, rival_gain = self._points(_own_price(code)), self._points(_rival_price(code))
+        gain, rival_gain = self._points(_own_gain_of(code)), self._points(_rival_gain_of(code))
         return origin, destination, scorer, gain, rival_gain
 
     def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:
@@ -99,29 +99,28 @@ class Notation(dict[int, Move]):
         return group, sum(group.values())
 
     def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
-        """The legal moves, in a fixed order unless a stream is given to shuffle them."""
-        stream, shelf = shuffler or _UNUSED_STREAM, self.shelf
+        """Return the legal moves, in a fixed order unless a stream is given to shuffle them."""
         moves: list[Move] = []
-        count = offer.call(
-            position, stream, stream is shuffler, scratch.workspace, shelf.table, id(moves)
+        stream, table = shuffler or _UNUSED_STREAM, self._objects.rows
+        count = offer_moves.call(
+            position, stream, stream is shuffler, scratch.workspace, table, id(moves)
         )
-        if len(moves) < count:
-            self.make_the_rest(moves, count)
+        if len(moves) < count:  # The kernel stopped at a move that has no object yet.
+            moves += map(self.__getitem__, scratch.listed[len(moves) : count].tolist())
         return moves
 
-    def make_the_rest(self, moves: list[Move], count: int) -> None:
-        """Complete a list that `offer` has just broken off, at a move that is new."""
-        moves += map(self.__getitem__, scratch.listed[len(moves) : count].tolist())
-
     def codes(self, position: Memory) -> Array:
-        """The legal moves as the engine's priced words, in the fixed order."""
-        count = offer.call(position, _UNUSED_STREAM, False, scratch.workspace, self.shelf.table, 0)
+        """Return the codes of the legal moves, with their gains, in the fixed order."""
+        table = self._objects.rows
+        count = offer_moves.call(position, _UNUSED_STREAM, False, scratch.workspace, table, 0)
         return scratch.listed[:count].copy()
 
     def group(self, word: int) -> dict[str, int]:
+        """Return the engine's code of a group as {colour: count}."""
         return dict(self._group(word)[0])
 
     def word(self, group: Mapping[str, int]) -> int:
+        """Return the engine's code for a group."""
         word = 0
         for colour, count in group.items():
             if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_SAMURAI:
@@ -136,7 +135,7 @@ class Notation(dict[int, Move]):
         return _number(name, "colour", self.colours)
 
     def code(self, move: Move) -> int:
-        """The engine's word for any `Move`, legal or not."""
+        """Return the engine's code for any `Move`, legal or not, without its gain."""
         if not isinstance(move, Move):
             raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
         if move.codebook is self.rules:
@@ -152,7 +151,7 @@ class Notation(dict[int, Move]):
         raise InputError(self.explain(position, code))
 
     def explain(self, position: Memory, code: int) -> str:
-        """Why a move is not legal."""
+        """Return a sentence that says why a move is not legal."""
         ends = _origin_of(code), _destination_of(code)
         if code & ~groups.MOVE_BITS or max(ends) >= len(self.rooms) or not self[code].size:
             return f"{code} is not a move. A move has a group, and two rooms of the palace."
@@ -165,6 +164,7 @@ class Notation(dict[int, Move]):
 
 
 def stream_from(state: int) -> bytearray:
+    """Return a `Stream` record with this 64-bit state."""
     return bytearray(state.to_bytes(8, sys.byteorder))
 
 
@@ -175,7 +175,7 @@ def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
 
 
 def notation_for(rules: Rules, players: int) -> Notation:
-    """The notation for a ruleset. Equal rulesets share one, and with it the moves made so far."""
+    """Return the notation for a ruleset. Equal rulesets share one, and so their `Move` objects."""
     players = int(players) if isinstance(players, Integral) else players
     return _open(rules.model_dump_json(), players)
 

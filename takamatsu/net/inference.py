@@ -10,36 +10,37 @@ import math
 
 import numpy as np
 
-from takamatsu.engine.gains import priced
-from takamatsu.engine.groups import Move, destination_of, origin_of, own_price, rival_price
+from takamatsu.engine.gains import with_gain
+from takamatsu.engine.groups import MoveCode, destination_of, origin_of, own_gain_of, rival_gain_of
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.jit.vectors import add_rows, multiply
-from takamatsu.engine.layout import LEVELS, Position, Record, Stream, Workspace
+from takamatsu.engine.layout import LEVELS, Position, Stream, Workspace
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import below, open_stream
-from takamatsu.engine.turns import play_in_public, winners_of
-from takamatsu.net.inputs import board_inputs, look_ahead, other_inputs, room_inputs
-from takamatsu.net.layout import new_rating
+from takamatsu.engine.turns import play_in_public
+from takamatsu.engine.winners import winners_of
+from takamatsu.net.inputs import board_inputs, fill_outlook, other_inputs, room_inputs
+from takamatsu.net.layout import PackedNet, Rating, new_rating
 from takamatsu.net.shape import CEILING, FIRST_LAYER, ONE, SECOND_LAYER
 
 _DEALS_AT_THE_END = 24
 _PATIENT_ROUNDS = 60
-_HASTE = 0.0005  # in chance, for each point and each round past those
+_HASTE = 0.0005  # added to a move's win chance, for each point and each round past those
 
 
 @compiled
-def begin_rating(net: Record, work: Record, position: Position, any_move: Move) -> None:
+def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: MoveCode) -> None:
     """Work out what all moves of `position` share: above all, the sums for the rooms."""
     overwrite(work.after, position)
     play_in_public(work.after, any_move)
-    look_ahead(work, position)
+    fill_outlook(work, position)
     add_rows(work.board_sums, net.first_bias, net.first, work.on, board_inputs(net, work, position))
 
 
 @compiled
-def rate_move(net: Record, work: Record, position: Position, move: Move) -> None:
+def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> None:
     """Fill `work.chances` for a legal move, as the seat that makes it sees them."""
     overwrite(work.after, position)
     play_in_public(work.after, move)
@@ -56,7 +57,7 @@ def rate_move(net: Record, work: Record, position: Position, move: Move) -> None
 
 
 @inlined
-def _changed_rooms(net: Record, work: Record, position: Position, move: Move) -> int:
+def _changed_rooms(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> int:
     origin, destination = origin_of(move), destination_of(move)
     count = room_inputs(net, work, 0, origin, position.board[origin])
     if destination != origin:
@@ -65,8 +66,8 @@ def _changed_rooms(net: Record, work: Record, position: Position, move: Move) ->
 
 
 @compiled
-def chances_from_sums(net: Record, work: Record) -> None:
-    """The layers after the first. The last is a softmax in powers of two, from a table."""
+def chances_from_sums(net: PackedNet, work: Rating) -> None:
+    """Fill `work.chances` from the first layer's sums. The softmax is in base 2, from a table."""
     players = components_at(work.after.components).players
     for unit in range(FIRST_LAYER):
         work.sums[unit] = min(max(work.sums[unit], 0), CEILING * ONE - 1)
@@ -91,8 +92,8 @@ def chances_from_sums(net: Record, work: Record) -> None:
 
 
 @compiled
-def _count_wins(work: Record, before: Position) -> None:
-    """A finished game needs no net: deal the cards that the mover does not know, and count."""
+def _count_wins(work: Rating, before: Position) -> None:
+    """Fill `work.chances` for a finished game, by dealing the cards unknown to the mover."""
     players = components_at(before.components).players
     for word in range(2):
         work.after.own_hidden[word] = before.own_hidden[word]
@@ -109,7 +110,7 @@ def _count_wins(work: Record, before: Position) -> None:
 
 
 @compiled
-def rate_moves(net: Record, position: Position, workspace: Workspace) -> int:
+def rate_moves(net: PackedNet, position: Position, workspace: Workspace) -> int:
     """Put the legal moves and the mover's chance after each at the engine's level of `workspace`.
 
     Returns their number.
@@ -124,11 +125,11 @@ def rate_moves(net: Record, position: Position, workspace: Workspace) -> int:
 
 
 @compiled
-def best_rated(position: Position, count: int, stream: Stream, workspace: Workspace) -> Move:
-    """Return the best of the moves that were just rated. Chance breaks ties."""
+def best_rated(position: Position, count: int, stream: Stream, workspace: Workspace) -> MoveCode:
+    """Return the best of the moves that were just rated. Ties are broken at random."""
     moves, best, kept = workspace.moves[LEVELS], -math.inf, 0
     for place in range(count):
-        worth = workspace.values[place] + impatience(position, moves[place])
+        worth = workspace.values[place] + _hurry_bonus(position, moves[place])
         kept, best = kept * (worth <= best), max(best, worth)
         moves[kept] = moves[place]
         kept += worth == best
@@ -136,14 +137,16 @@ def best_rated(position: Position, count: int, stream: Stream, workspace: Worksp
 
 
 @inlined
-def impatience(position: Position, move: Move) -> float:
-    """A bonus for moves that bring the end nearer, which grows once a game drags on.
+def _hurry_bonus(position: Position, move: MoveCode) -> float:
+    """Return a bonus for moves that bring the end nearer, which grows once a game drags on.
 
     Players who each wait for another to err could otherwise go on for ever.
     """
     late = position.round - _PATIENT_ROUNDS
     if late <= 0:
         return 0.0
-    price = priced(position, move)
-    points = (own_price(price) + rival_price(price)) / components_at(position.components).scale
+    marked = with_gain(position, move)
+    points = (own_gain_of(marked) + rival_gain_of(marked)) / components_at(
+        position.components
+    ).scale
     return late * points * _HASTE

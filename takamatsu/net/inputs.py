@@ -8,31 +8,35 @@ from takamatsu.engine.gains import gain_of_card
 from takamatsu.engine.groups import Group, all_of, count_of, first_colour, size
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
-from takamatsu.engine.layout import FACE_DOWN, Position, Record
+from takamatsu.engine.layout import FACE_DOWN, Position
 from takamatsu.engine.moves import largest_group, origins
 from takamatsu.engine.shortcuts import homecoming_sizes
 from takamatsu.net import shape
+from takamatsu.net.layout import PackedNet, Rating
 from takamatsu.net.shape import COLOUR_INPUTS, SHARED_INPUTS
 
 
 @inlined
-def _on(work: Record, count: int, block: int, value: int, size: int) -> int:
+def _on(work: Rating, count: int, block: int, value: int, size: int) -> int:
+    """Turn on the input for `value` in a block of `size` inputs, or the nearest one."""
     work.on[count] = block + min(max(value, 0), size - 1)
     return count + 1
 
 
 @inlined
-def _points(net: Record, price: int) -> int:
-    return (price * net.per_price + (1 << 19)) >> 20
+def _points(net: PackedNet, scaled: int) -> int:
+    """Convert 1/scale points of the game to the net's whole points."""
+    return (scaled * net.points_factor + (1 << 19)) >> 20
 
 
 @inlined
-def _inputs_of(work: Record, colour: int) -> int:
+def _inputs_of(work: Rating, colour: int) -> int:
+    """Return the index of the first input about `colour`."""
     return SHARED_INPUTS + work.outlook.place[colour] * COLOUR_INPUTS
 
 
 @compiled
-def look_ahead(work: Record, before: Position) -> None:
+def fill_outlook(work: Rating, before: Position) -> None:
     """Fill `work.outlook`. `work.after` is the position after any one of the moves."""
     components, outlook = components_at(before.components), work.outlook
     for place in range(components.turns):
@@ -61,7 +65,8 @@ def look_ahead(work: Record, before: Position) -> None:
 
 
 @compiled
-def room_inputs(net: Record, work: Record, count: int, room: int, samurai: Group) -> int:
+def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Group) -> int:
+    """Add the inputs for one room that holds these samurai."""
     components, present = components_at(work.after.components), samurai
     while present:
         colour = first_colour(present)
@@ -83,8 +88,8 @@ def room_inputs(net: Record, work: Record, count: int, room: int, samurai: Group
 
 
 @compiled
-def other_inputs(net: Record, work: Record, count: int, before: Position) -> int:
-    """All inputs but those of the rooms."""
+def other_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
+    """Add all inputs but those of the rooms."""
     count = _card_inputs(net, work, count)
     count = _score_inputs(net, work, count, before)
     find_threats(work)
@@ -92,18 +97,18 @@ def other_inputs(net: Record, work: Record, count: int, before: Position) -> int
 
 
 @inlined
-def _card_inputs(net: Record, work: Record, count: int) -> int:
+def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
     after, outlook = work.after, work.outlook
     components, total = components_at(after.components), 0
     for place in range(min(components.row, shape.CARDS_SEEN)):
-        price, block = after.row[place] * components.scale, shape.ROW + 16 * place
+        scaled, block = after.row[place] * components.scale, shape.ROW + 16 * place
         if place >= after.row_length:
-            price, count = outlook.pile_mean, _on(work, count, block, 15, 16)
+            scaled, count = outlook.pile_mean, _on(work, count, block, 15, 16)
         elif after.row[place] == FACE_DOWN:
-            price, count = outlook.unknown_mean, _on(work, count, block, 14, 16)
+            scaled, count = outlook.unknown_mean, _on(work, count, block, 14, 16)
         else:
-            count = _on(work, count, block, _points(net, price) + 5, 14)
-        total += price
+            count = _on(work, count, block, _points(net, scaled) + 5, 14)
+        total += scaled
         if 1 <= place <= 2:
             count = _on(work, count, shape.ROW_SUMS + 20 * (place - 1), _points(net, total) + 7, 20)
     count = _on(work, count, shape.PLACE_IN_ROUND, 2 * after.turn + after.last_round, 10)
@@ -113,8 +118,8 @@ def _card_inputs(net: Record, work: Record, count: int) -> int:
 
 
 @inlined
-def _score_inputs(net: Record, work: Record, count: int, before: Position) -> int:
-    """This also fills `work.scores`, as the mover expects them."""
+def _score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
+    """Add the inputs about scores, and fill `work.scores` with those that the mover expects."""
     after, outlook, scores = work.after, work.outlook, work.scores
     components = components_at(after.components)
     for seat in range(components.players):
@@ -149,7 +154,8 @@ def _score_inputs(net: Record, work: Record, count: int, before: Position) -> in
 
 
 @inlined
-def _lead(work: Record, seat: int) -> int:
+def _lead(work: Rating, seat: int) -> int:
+    """Return a seat's expected score less that of its best opponent."""
     best = -(1 << 40)
     for other in range(components_at(work.after.components).players):
         best = best if other == seat else max(best, work.scores[other])
@@ -157,7 +163,7 @@ def _lead(work: Record, seat: int) -> int:
 
 
 @inlined
-def find_threats(work: Record) -> None:
+def find_threats(work: Rating) -> None:
     """Fill `work.threats` and `work.safe`: who could bring how many of whom home."""
     after, components = work.after, components_at(work.after.components)
     for turn in range(components.turns):
@@ -188,7 +194,7 @@ def find_threats(work: Record) -> None:
 
 
 @inlined
-def _threat_inputs(net: Record, work: Record, count: int) -> int:
+def _threat_inputs(net: PackedNet, work: Rating, count: int) -> int:
     after, components = work.after, components_at(work.after.components)
     for turn in range(components.turns):
         mover = after.order[turn]
@@ -230,14 +236,15 @@ def _threat_inputs(net: Record, work: Record, count: int) -> int:
 
 
 @compiled
-def all_inputs(net: Record, work: Record, before: Position) -> int:
-    """List every input that is on for `work.after`. Rating moves gets the same sums quicker."""
-    look_ahead(work, before)
+def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
+    """List every input that is on for `work.after`. `rate_move` lists only the changes."""
+    fill_outlook(work, before)
     return other_inputs(net, work, board_inputs(net, work, work.after), before)
 
 
 @compiled
-def board_inputs(net: Record, work: Record, position: Position) -> int:
+def board_inputs(net: PackedNet, work: Rating, position: Position) -> int:
+    """Start the list with the inputs of all rooms."""
     rooms, count = rooms_with(position, -1), 0
     while rooms:
         room, rooms = lowest(rooms), without_lowest(rooms)

@@ -23,18 +23,18 @@ _SPARSE = _ROWS, _ROWS, array_of("i2"), _PLACES, _PLACES
 
 
 @entry(*_SPARSE, nogil=True)
-def _gather(sums: Array, weights: Array, inputs: Array, starts: Array, chosen: Array) -> None:
+def _gather(sums: Array, weights: Array, inputs: Array, starts: Array, batch: Array) -> None:
     """Add to each row of `sums` the weights of the inputs that are on in its lesson."""
-    for row, lesson in enumerate(chosen):
+    for row, lesson in enumerate(batch):
         for on in inputs[starts[lesson] : starts[lesson + 1]]:
             for unit in range(FIRST_LAYER):
                 sums[row, unit] += weights[on, unit]
 
 
 @entry(*_SPARSE, nogil=True)
-def _scatter(errors: Array, slopes: Array, inputs: Array, starts: Array, chosen: Array) -> None:
-    """The way back: add each row of `errors` to the slopes of those inputs."""
-    for row, lesson in enumerate(chosen):
+def _scatter(errors: Array, slopes: Array, inputs: Array, starts: Array, batch: Array) -> None:
+    """Back-propagate through `_gather`: add each row of `errors` to its inputs' slopes."""
+    for row, lesson in enumerate(batch):
         for on in inputs[starts[lesson] : starts[lesson + 1]]:
             for unit in range(FIRST_LAYER):
                 slopes[on, unit] += errors[row, unit]
@@ -44,6 +44,7 @@ def _scatter(errors: Array, slopes: Array, inputs: Array, starts: Array, chosen:
 def _adam(
     weights: Array, slopes: Array, mean: Array, square: Array, rate: float, keep: float
 ) -> None:
+    """Take one step of Adam with weight decay, in place."""
     for n in range(len(weights)):
         # The tiny terms keep the averages of unused inputs from becoming slow, subnormal floats.
         mean[n] += np.float32(0.1) * (slopes[n] - mean[n] + np.float32(1e-20))
@@ -51,10 +52,10 @@ def _adam(
         weights[n] = keep * weights[n] - rate * mean[n] / (np.sqrt(square[n]) + np.float32(1e-6))
 
 
-def predict(weights: Weights, lessons: Lessons, chosen: Array) -> tuple[Array, Array, Array]:
-    """Return both hidden layers and the chances, with a row for each chosen lesson."""
-    first = np.tile(weights["first_bias"], (len(chosen), 1))
-    _gather.call(first, weights["first"], lessons.inputs, lessons.starts, chosen)
+def predict(weights: Weights, lessons: Lessons, batch: Array) -> tuple[Array, Array, Array]:
+    """Return both hidden layers and the chances, with a row for each lesson in `batch`."""
+    first = np.tile(weights["first_bias"], (len(batch), 1))
+    _gather.call(first, weights["first"], lessons.inputs, lessons.starts, batch)
     first = first.clip(0, CEILING)
     second = np.maximum(first @ weights["second"] + weights["second_bias"], 0)
     logits = second @ weights["third"] + weights["third_bias"]
@@ -62,10 +63,10 @@ def predict(weights: Weights, lessons: Lessons, chosen: Array) -> tuple[Array, A
     return first, second, odds / odds.sum(axis=1, keepdims=True)
 
 
-def gradient(weights: Weights, lessons: Lessons, chosen: Array) -> Weights:
+def gradient(weights: Weights, lessons: Lessons, batch: Array) -> Weights:
     """Return the slope, by each weight, of the mean cross-entropy in bits."""
-    first, second, chances = predict(weights, lessons, chosen)
-    third_error = (chances - lessons.targets[chosen]) / len(chosen)
+    first, second, chances = predict(weights, lessons, batch)
+    third_error = (chances - lessons.targets[batch]) / len(batch)
     second_error = third_error @ weights["third"].T * (second > 0)
     first_error = second_error @ weights["second"].T * ((first > 0) & (first < CEILING))
     slopes = {
@@ -76,7 +77,7 @@ def gradient(weights: Weights, lessons: Lessons, chosen: Array) -> Weights:
         "second_bias": second_error.sum(axis=0),
         "third_bias": third_error.sum(axis=0),
     }
-    _scatter.call(first_error, slopes["first"], lessons.inputs, lessons.starts, chosen)
+    _scatter.call(first_error, slopes["first"], lessons.inputs, lessons.starts, batch)
     return slopes
 
 
@@ -92,10 +93,10 @@ class Learner:
     def learn(self, lessons: Lessons, rate: float, rng: np.random.Generator) -> None:
         """Go through the lessons once, in random order."""
         order = rng.permutation(len(lessons.targets))
-        for chosen in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
+        for batch in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
             self.steps += 1
             step = rate * math.sqrt(1 - 0.998**self.steps) * min(1, self.steps / 50)
-            for name, slopes in gradient(self.weights, lessons, chosen).items():
+            for name, slopes in gradient(self.weights, lessons, batch).items():
                 arrays = self.weights[name], slopes, self.means[name], self.squares[name]
                 _adam.call(*(array.reshape(-1) for array in arrays), step, 1 - step * _DECAY)
 

@@ -14,8 +14,10 @@ from takamatsu.engine.jit.compiler import array_of, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.jit.vectors import add_rows
 from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Workspace
-from takamatsu.engine.loop import FIXTURE
-from takamatsu.engine.turns import deal, play, play_in_public, winners_of
+from takamatsu.engine.loop import FIXTURE, Fixture
+from takamatsu.engine.structs import Records
+from takamatsu.engine.turns import deal, play, play_in_public
+from takamatsu.engine.winners import winners_of
 from takamatsu.net.inference import chances_from_sums
 from takamatsu.net.inputs import all_inputs
 from takamatsu.net.layout import net_at, new_rating
@@ -46,7 +48,7 @@ def fill_lessons(
     components: int,
     key: int,
     decay: float,
-    fixtures: Array,
+    fixtures: Records[Fixture],
     log: Array,
     inputs: Array,
     starts: Array,

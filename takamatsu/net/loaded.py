@@ -14,7 +14,7 @@ _POWERS = np.array([round(2 ** (20 - step / ONE)) << 10 for step in range(ONE)])
 
 
 class LoadedNet:
-    """The record that kernels read. They hold its `address`, so keep this alive."""
+    """Owns a `PackedNet`. Kernels hold its `address`, so keep this object alive."""
 
     def __init__(self, net: Net, rules: Rules) -> None:
         self._memory = mmap.mmap(-1, NET.itemsize, access=mmap.ACCESS_COPY)  # aligned, and lazy
@@ -28,12 +28,12 @@ class LoadedNet:
         ):
             record[name][: len(values)] = values
         turns = colours_in_play(net.about.players)
-        record["board_inputs"] = general_inputs(turns) * net.knows_board(rules)
-        record["per_price"] = round(2**20 / _unit(rules) / (len(rules.cards.hidden) or 1))
+        record["board_inputs"] = general_inputs(turns) if net.knows_board(rules) else 0
+        record["points_factor"] = round(2**20 / _unit(rules) / (len(rules.cards.hidden) or 1))
 
 
 def _unit(rules: Rules) -> float:
-    """What counts as one point to the net: more, if the cards are much larger than usual."""
+    """Return how many points of these rules are one to the net: 1, unless the cards are large."""
     sizes = [fmean(map(abs, (*r.cards.open, *r.cards.hidden))) for r in (rules, standard())]
     ratio = sizes[0] / sizes[1]
     return ratio if ratio > 1.5 else 1.0

@@ -2,28 +2,28 @@
 
 from numba import int64
 
-from takamatsu.engine.groups import Move
+from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import (
     POSITION,
     WORKSPACE,
     Array,
-    Game,
+    GameState,
     Position,
-    Record,
     Stream,
     Workspace,
 )
 from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream, uniform
-from takamatsu.engine.turns import play, winners_of
+from takamatsu.engine.turns import play
+from takamatsu.engine.winners import winners_of
 from takamatsu.net.inference import begin_rating, best_rated, rate_move, rate_moves
-from takamatsu.net.layout import net_at, new_rating
+from takamatsu.net.layout import PackedNet, net_at, new_rating
 
-_WOBBLE = 0.02
-"""The most that chance adds to a move's value in a playout. Five cards are in view, so exact play
-would follow one line only, and every playout would repeat the net's own mistakes."""
+_NOISE = 0.02
+"""The most that is added at random to a move's value in a playout. With five cards in view, exact
+play would follow one line only, and every playout would repeat the net's own mistakes."""
 
 
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
@@ -59,18 +59,19 @@ def play_out(
         for place in range(len(moves)):
             overwrite(game, dealt)
             play(game, moves[place])
-            results[number, place] = _chance(
+            results[number, place] = _win_chance_after(
                 net_at(address), game, position.seat, plies, stream, workspace
             )
 
 
 @compiled
-def _chance(
-    net: Record, game: Game, seat: int, plies: int, stream: Stream, workspace: Workspace
+def _win_chance_after(
+    net: PackedNet, game: GameState, seat: int, plies: int, stream: Stream, workspace: Workspace
 ) -> float:
+    """Play on for `plies` moves or to the end, and return the chance that `seat` wins."""
     position, work = game.position, new_rating()
     while not position.over:
-        move = _wobbly_move(net, position, stream, workspace)
+        move = _noisy_move(net, position, stream, workspace)
         if (plies := plies - 1) == 0:
             begin_rating(net, work, position, move)
             rate_move(net, work, position, move)
@@ -81,8 +82,10 @@ def _chance(
 
 
 @compiled
-def _wobbly_move(net: Record, position: Position, stream: Stream, workspace: Workspace) -> Move:
+def _noisy_move(
+    net: PackedNet, position: Position, stream: Stream, workspace: Workspace
+) -> MoveCode:
     count = rate_moves(net, position, workspace)
     for place in range(count):
-        workspace.values[place] += _WOBBLE * uniform(stream)
+        workspace.values[place] += _NOISE * uniform(stream)
     return best_rated(position, count, stream, workspace)

@@ -15,28 +15,40 @@ from takamatsu.engine.layout import (
     LEVELS,
     MAX_SEATS,
     Array,
-    Game,
+    GameState,
     Position,
-    Record,
     Stream,
     Workspace,
-    record,
 )
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.samples import sample
-from takamatsu.engine.turns import play, winners_of
+from takamatsu.engine.structs import Int64, Records, dtype_of
+from takamatsu.engine.turns import play
+from takamatsu.engine.winners import winners_of
 from takamatsu.net.inference import begin_rating, rate_move
-from takamatsu.net.layout import new_rating
+from takamatsu.net.layout import PackedNet, new_rating
 
-# A move. Its replies lie side by side. `total` sums the chances of the seat that makes it.
-NODE = record(move="i8", seat="i8", parent="i8", first="i8", replies="i8", visits="i8", total="f8")
+
+class Node:
+    """A move in the tree. Its replies are the `replies` nodes from index `first` on."""
+
+    move: Int64
+    seat: Int64  # that makes it
+    parent: Int64
+    first: Int64
+    replies: Int64
+    visits: Int64
+    total: float  # the sum of that seat's win chances over the visits
+
+
+NODE = dtype_of(Node)
 _MOST_NODES = 1 << 21
 _REPLIES_EXPECTED = 40
 
 
 @allocating
 def search(
-    net: Record,
+    net: PackedNet,
     position: Position,
     simulations: int,
     exploration: float,
@@ -49,7 +61,8 @@ def search(
     """
     moves, game = workspace.moves[LEVELS], workspace.games[LEVELS]
     count = list_moves(position, moves)
-    tree = np.empty(1 + count + min(_REPLIES_EXPECTED * simulations, _MOST_NODES), NODE)
+    capacity = 1 + count + min(_REPLIES_EXPECTED * simulations, _MOST_NODES)
+    tree: Records[Node] = np.empty(capacity, NODE)
     chances = np.empty(MAX_SEATS)
     tree[0].visits = 1
     used = _expand(net, tree, 0, 1, position, moves, chances)
@@ -57,7 +70,7 @@ def search(
         sample(game, position, position.seat, stream)
         node = 0
         while tree[node].replies and not game.position.over:
-            node = _most_promising(tree, node, exploration)
+            node = _best_reply(tree, node, exploration)
             play(game, tree[node].move)
         if game.position.over:
             _share_win(game, chances)
@@ -69,13 +82,13 @@ def search(
             node = tree[node].parent
         tree[0].visits += 1
     for place in range(count):
-        node = tree[1 + place]
-        moves[place], workspace.values[place] = node.move, node.total / node.visits
+        child = tree[1 + place]
+        moves[place], workspace.values[place] = child.move, child.total / child.visits
     return count
 
 
 @compiled
-def _share_win(game: Game, chances: Array) -> None:
+def _share_win(game: GameState, chances: Array) -> None:
     winners, count = winners_of(game)
     for seat in range(MAX_SEATS):
         chances[seat] = (winners >> seat & 1) / count
@@ -83,10 +96,18 @@ def _share_win(game: Game, chances: Array) -> None:
 
 @compiled
 def _expand(
-    net: Record, tree: Array, node: int, used: int, position: Position, moves: Array, best: Array
+    net: PackedNet,
+    tree: Records[Node],
+    node: int,
+    used: int,
+    position: Position,
+    moves: Array,
+    best: Array,
 ) -> int:
-    """Rate the replies to a node, put the chances after the best in `best`, and add them to the
-    tree if it has room. Returns how many nodes are now in use."""
+    """Add a node's replies if the tree has room, and return how many nodes are now in use.
+
+    `best` gets each seat's chance after the reply that is best for the seat to move.
+    """
     count, work, seat = list_moves(position, moves), new_rating(), position.seat
     fits = used + count <= len(tree)
     begin_rating(net, work, position, moves[0])
@@ -105,11 +126,11 @@ def _expand(
 
 
 @compiled
-def _most_promising(tree: Array, node: int, exploration: float) -> int:
-    """The reply with the best mean chance, with a bonus for those that were seldom tried."""
-    doubt, chosen, best = exploration * math.sqrt(tree[node].visits), 0, -1.0
+def _best_reply(tree: Records[Node], node: int, exploration: float) -> int:
+    """Return the reply with the highest mean win chance plus a bonus for being seldom tried."""
+    bonus, chosen, best = exploration * math.sqrt(tree[node].visits), 0, -1.0
     for reply in range(tree[node].first, tree[node].first + tree[node].replies):
-        bound = (tree[reply].total + doubt) / tree[reply].visits
+        bound = (tree[reply].total + bonus) / tree[reply].visits
         if bound > best:
             chosen, best = reply, bound
     return chosen

@@ -49,6 +49,7 @@ def _empty() -> Any:
 
 
 def colours_in_play(players: int) -> int:
+    """Return how many colours are on the board. Two players have two each."""
     return 4 if players == 2 else players
 
 
@@ -115,7 +116,7 @@ class TwoPlayers(Model):
     partner_is_opponent: StrictBool = False
 
 
-# `with` is a word of Python, so this field cannot be written in a class, nor read with a dot.
+# `with` is a Python keyword, so this field cannot be written in a class, nor read with a dot.
 _ByCount: Any = ReadOnlyDict[int, dict[str, Any]]
 _with: dict[str, Any] = {"with": (_ByCount, _empty())}
 _WithCounts: Any = create_model("_WithCounts", __base__=Model, **_with)
@@ -147,7 +148,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
             return self
         document = self.model_dump(mode="json", exclude={"with"})
         document = merge(document, getattr(self, "with").get(players, {}))
-        if document["extra_samurai"]:  # They need not fit the other counts.
+        if document["extra_samurai"]:  # They need only be valid for this number of players.
             document["samurai"] = {
                 k: v for k, v in document["samurai"].items() if k == str(players)
             }
@@ -158,7 +159,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return [*map(sum, zip(self.samurai[players], self.extra_samurai.get(colour, (0, 0))))]
 
     def of_play(self) -> dict[str, Any]:
-        """Return the keys that are not at their defaults, without those that change no game.
+        """Return the keys that differ from their defaults, leaving out those only for drawing.
 
         Stored journals hold a digest of this, so a new key must leave it as it is by default.
         """
@@ -169,7 +170,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return tuple(self.exits)
 
     def distance(self, origin: str, destination: str) -> float:
-        """The fewest steps from one room to another; infinite if no way leads there."""
+        """Return the fewest steps from one room to another, or infinity if no way leads there."""
         for room in (origin, destination):
             if room not in self.exits:
                 raise InputError(f"{quoted(room)} is not a room. {suggest(room, self.exits)}")
@@ -228,7 +229,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
                 raise Mistake(key, f"is {quoted(split)}. Give 1 to {MAX_SAMURAI} in all.")
             for colour, extra in self.extra_samurai.items():
                 counts = self.samurai_of(colour, players)
-                # Under a `[with.N]` of its own, a count is checked with what that changes.
+                # A number of players that has a `[with.N]` is checked in `_check_counts`.
                 if players not in getattr(self, "with") and (
                     min(counts) < 0 or not 1 <= sum(counts) <= MAX_SAMURAI
                 ):
@@ -282,7 +283,7 @@ def check_players(rules: Rules, players: int) -> None:
 
 
 def player_counts(rulesets: Sequence[Rules], asked: int | None = None) -> list[int]:
-    """The count asked for, or else all that every ruleset has the components for."""
+    """Return the number of players asked for, or else all that every ruleset allows."""
     counts, errors = [], []
     for count in [asked] if asked else range(2, 6):
         try:
@@ -297,6 +298,7 @@ def player_counts(rulesets: Sequence[Rules], asked: int | None = None) -> list[i
 
 
 def distances_from(origin: str, exits: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Return the fewest steps from `origin` to each room that can be reached from it."""
     distances, queue = {origin: 0}, [origin]
     for room in queue:
         for following in exits[room]:

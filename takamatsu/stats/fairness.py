@@ -28,7 +28,7 @@ RESULT_MEASURES = {
     "mean_score": About("Mean score of the first strategy"),
 }
 ALL_MEASURES = RESULT_MEASURES | {
-    name: About(m.title, "share" * m.is_share) for name, m in MEASURES.items()
+    name: About(m.title, "share" if m.is_share else "") for name, m in MEASURES.items()
 }
 
 
@@ -43,12 +43,13 @@ class Check:
 
 
 def count_intervals(tallies: list[Tally]) -> int:
-    """How many intervals checking these makes. Dividing alpha by it is Bonferroni's allowance."""
+    """Return how many intervals these tallies' checks make, for the Bonferroni correction."""
     counts = (tally[f"{topic} wins"][COUNT] for tally in tallies for topic in TOPICS)
     return max(1, sum(map(np.count_nonzero, counts)))
 
 
 def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
+    """Return the verdict on the seats or the colours: fair, unfair or undecided."""
     rates, capped = shares(tally[f"{topic} wins"], alpha), tally["capped"] / tally["games"]
     if rates.empty:  # Every table had a forfeit.
         return Check("undecided", rates, 0.0, False, capped)
@@ -69,13 +70,13 @@ def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float
 
 
 def check_both(tally: Tally, players: int, tolerances: dict[str, float]) -> dict[str, Check]:
-    """The seats and the colours of one tally, with allowance for just those intervals."""
+    """Check the seats and the colours of one tally, correcting for just those intervals."""
     alpha = 0.05 / count_intervals([tally])
     return {topic: check(tally, topic, players, tolerances[topic], alpha) for topic in TOPICS}
 
 
 def all_measures(tally: Tally, players: int) -> pd.DataFrame:
-    """Estimate, low and high of every measure that the tally has data for, by name."""
+    """Return the estimate, low and high of every measure that the tally has data for."""
     table = measure_table(tally)
     rows = dict(zip(table.index, table[INTERVAL].to_numpy()))
     if tally["seat wins"][COUNT].any():
@@ -93,7 +94,10 @@ def all_measures(tally: Tally, players: int) -> pd.DataFrame:
 
 
 def distance_from_fair(tally: Tally, players: int, tolerances: dict[str, float]) -> float:
-    """What a search minimises: squared biases, in tolerances or, while that is larger, in noise."""
+    """Return the sum of the squared biases, which a search for fair rules minimises.
+
+    Each bias is divided by its tolerance, or by half its interval's width if that is larger.
+    """
     total = 0.0 if tally["seat wins"][COUNT].any() else np.inf  # Forfeits must not look fair.
     for topic in TOPICS:
         rates = shares(tally[f"{topic} wins"])
@@ -103,7 +107,7 @@ def distance_from_fair(tally: Tally, players: int, tolerances: dict[str, float])
 
 
 def within(figure: pd.Series, low: float | None, high: float | None) -> str:
-    """Whether a measure's interval says that it is in a range: holds, fails or undecided."""
+    """Return whether an interval lies in the range: holds, fails or undecided."""
     least, most = -np.inf if low is None else low, np.inf if high is None else high
     if least <= figure.low and figure.high <= most:
         return "holds"

@@ -21,7 +21,7 @@ INTERVAL = ["estimate", "low", "high"]
 
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
-    """The mean, its variance, the quantile to use, and whether the deals differed at all."""
+    """Return the mean, its variance, the quantile to use, and whether the deals differed at all."""
     deals, count = sums[DEALS], np.maximum(sums[COUNT], 1)
     mean = sums[TOTAL] / count
     scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]
@@ -33,7 +33,7 @@ def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
 
 
 def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Means of values from 0 to 1, with Wilson's interval on the effective sample size."""
+    """Return means of values from 0 to 1, with Wilson's interval on the effective sample size."""
     share, variance, z, varies = _moments(sums, alpha)
     # If every deal came out alike, the data cannot say that a deal is worth more than one game.
     size = np.where(varies, share * (1 - share) / np.where(varies, variance, 1), sums[DEALS])
@@ -44,7 +44,7 @@ def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Means of any values, with Student's interval."""
+    """Return means of any values, with Student's interval."""
     mean, variance, quantile, varies = _moments(sums, alpha)
     among_rows = sums[VALUE_SQUARED] / np.maximum(sums[COUNT], 1) / PARTS**2 - mean**2
     variance = np.where(varies, variance, among_rows.clip(0) / np.maximum(sums[DEALS], 1))
@@ -53,14 +53,14 @@ def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFrame:
-    """Indexed by cell, and without the cells that have no data."""
+    """Return the figures as a table indexed by cell, without the cells that have no data."""
     cells = np.flatnonzero(sums[COUNT])
     columns = {"estimate": estimate, "low": low, "high": high, "count": sums[COUNT].astype(int)}
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """`first - second` for the rows in both, by Newcombe's method for independent figures."""
+    """Return `first - second` for common rows, by Newcombe's method for independent data."""
     first, second = first.align(second, join="inner", axis=0)
     estimate = first.estimate - second.estimate
     below = np.hypot(first.estimate - first.low, second.high - second.estimate)

@@ -1,7 +1,8 @@
 """The table of moves that a `RatingStrategy` rates."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from functools import cached_property, wraps
+from typing import NoReturn
 
 import numpy as np
 
@@ -13,21 +14,16 @@ from takamatsu.game.batch import LegalMoves
 from takamatsu.game.notation import Notation
 
 
-class column:
-    """Computed when first read. Columns build on each other, so they are read-only.
+def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
+    """Make a column that is computed when first read. It is read-only, as others build on it."""
 
-    `cached_property` would do, but its lock costs more than a column of one game does.
-    """
-
-    def __init__(self, compute: Callable[["Features"], Array]) -> None:
-        self.compute, self.name, self.__doc__ = compute, compute.__name__, compute.__doc__
-
-    def __get__(self, moves: "Features | None", owner: object = None) -> Any:
-        if moves is None:
-            return self
-        values = moves.__dict__[self.name] = self.compute(moves)
+    @wraps(compute)
+    def read_only(moves: "Features") -> Array:
+        values = compute(moves)
         values.setflags(write=False)
         return values
+
+    return cached_property(read_only)
 
 
 class Features:

@@ -24,9 +24,9 @@ def test_a_batch_plays_as_single_games_do_and_a_slot_can_begin_anew():
         assert (fixtures["markers"] + fixtures["hidden_points"])[2, :3].tolist() == game.scores
 
 
-def test_moves_stay_right_when_the_shelf_is_emptied_again_and_again(monkeypatch):
+def test_moves_stay_right_when_the_table_of_objects_is_emptied_again_and_again(monkeypatch):
     monkeypatch.setattr("takamatsu.game.notation.CAPACITY", 25)
-    game = Game(rules={"extends": "standard", "name": "small shelf"})
+    game = Game(rules={"extends": "standard", "name": "small table"})
     notation = notation_of(game.view())
     while not game.is_over:
         codes = notation.codes(state_of(game)).tolist()

@@ -256,3 +256,17 @@ def test_the_frames_of_a_long_game_cost_work_in_step_with_its_moves(monkeypatch)
     view = Game.view
     monkeypatch.setattr(Game, "view", lambda game, *more: views.append(0) or view(game, *more))
     assert len(list(frames(record, every=4))) == 2001 and len(views) < 510
+
+
+def test_a_move_made_by_hand_claims_no_gains():
+    game = Game.from_position({"outer1": {"blue": 1}}, row=[4])
+    move = Move("outer1", "outer2", {"blue": 1})
+    for made in (move, pickle.loads(pickle.dumps(move))):
+        assert made.size == 1 and {made} == set(game.moves)
+        for name in ("gain", "rival_gain", "scorer"):
+            with pytest.raises(AttributeError, match=r"made by hand.*view\.moves\.index"):
+                getattr(made, name)
+    legal = pickle.loads(pickle.dumps(game.moves[game.moves.index(move)]))
+    assert (legal.gain, legal.rival_gain, legal.scorer) == (4, 0, "blue")
+    game.play(move)
+    assert game.view().history[0].gain == 4

@@ -25,14 +25,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
-        """Without a Python wrapper, numba's own `__call__` would crash the process."""
+        """Refuse a call from Python. Without a wrapper, numba would crash the process."""
         raise TypeError(f"{self.__name__} works only in compiled code, such as a pick method")
 
     def __reduce__(self) -> str:
         return str(self.__name__)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        """Otherwise numba compiles again for each constant and width of integer that is passed."""
+        """Widen integer arguments to 64 bits, or numba compiles anew for each width."""
         widened = (
             numba.int64 if isinstance(kind, numba.types.Integer) and kind != numba.uint64 else kind
             for kind in args
@@ -41,28 +41,28 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 
 def compiled(function: F, **options: Any) -> F:
-    """A kernel for other kernels to call. It has no Python wrapper, which halves compile time."""
+    """Make a kernel for other kernels to call. Having no Python wrapper halves its compile time."""
     bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, _Kernel(function, {}, {**bare, "error_model": "numpy", **options}))
 
 
 def inlined(function: F) -> F:
-    """A kernel that is always copied into its callers."""
+    """Make a kernel that is always copied into its callers."""
     return compiled(function, forceinline=True)
 
 
 def checked(function: F) -> F:
-    """A kernel that takes indexes from users' code, and so checks its bounds."""
+    """Make a kernel that checks its bounds, for indexes that come from users' code."""
     return compiled(function, boundscheck=True, _nrt=True)
 
 
 def allocating(function: F) -> F:
-    """A kernel that makes arrays."""
+    """Make a kernel that may create arrays."""
     return compiled(function, _nrt=True)
 
 
 def in_python(kernel: Any) -> Callable[..., Any]:
-    """The source of a kernel that calls no other, for use on ints and NumPy arrays."""
+    """Return a kernel's plain function, for ints and NumPy arrays. It must call no other kernel."""
     return kernel.py_func
 
 
@@ -85,15 +85,15 @@ class Entry:
 
     @cached_property
     def call(self) -> Callable[..., Any]:
-        return self._compile(patience=-1)
+        return self._compile(timeout=-1)
 
     def compile_unless_busy(self) -> None:
-        """Compile it now, unless another process is doing so. That leaves this one other work."""
+        """Compile it now, or return at once if another process is compiling it."""
         if "call" not in vars(self):
             with suppress(Timeout):
-                self.call = self._compile(patience=0)
+                self.call = self._compile(timeout=0)
 
-    def _compile(self, patience: float) -> Callable[..., Any]:
+    def _compile(self, timeout: float) -> Callable[..., Any]:
         require_compiler()
         with global_compiler_lock, _without_collections():
             if not (folder := self._folder()):
@@ -104,7 +104,7 @@ class Entry:
             # numba's cache has no lock of its own. With this one, a single worker compiles.
             code = self.kernel.py_func.__code__
             lock = folder / f"{Path(code.co_filename).stem:.40}.{code.co_name}.lock"
-            with FileLock(lock, timeout=patience):
+            with FileLock(lock, timeout=timeout):
                 announce_first_use()
                 try:
                     return self.kernel.compile(self.signature)
@@ -118,14 +118,17 @@ class Entry:
 
     @cached_property
     def address(self) -> int:
-        """Where the machine code is, for another kernel to call."""
+        """The address of the machine code, for another kernel to call."""
         entry_point = self.call
         result = next(r for r in self.kernel.overloads.values() if r.entry_point is entry_point)
         return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
-    """A kernel for Python to call. Where an argument's type is a layout, Python passes `Memory`."""
+    """Make a kernel for Python to call, with these types of arguments.
+
+    Where the type is a record's dtype, Python passes any buffer that holds such a record.
+    """
 
     def make(function: Callable[..., Any]) -> Entry:
         kinds = dict(zip(inspect.signature(function).parameters, arguments))
@@ -140,7 +143,7 @@ def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Ent
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """The compiler makes millions of objects, and the collector would go through them often."""
+    """Pause the garbage collector, which would often scan the compiler's millions of objects."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -1,7 +1,8 @@
-"""What numba would build into a plugin's machine code, so that the code can be cached safely.
+"""The key under which a plugin's compiled `pick` is cached.
 
 numba freezes every global that a function reads, and those may come from a file or from the
 clock. So the key is made of code and values as they are now, not of the plugin's text.
+Compiling even a short `pick` again would add half to the time of a small tournament.
 """
 
 import hashlib
@@ -31,7 +32,7 @@ _LARGEST_ARRAY = 10**6  # bytes; numba refers to a larger one by its address
 
 
 class _Unknown(Exception):
-    """The function reads something of which it is not known what numba makes."""
+    """The function reads a value that cannot be described, so it must not be cached."""
 
 
 def fingerprint(function: FunctionType) -> str | None:
@@ -75,7 +76,7 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 
 def _describe(value: Any, names: Sequence[str], seen: list[FunctionType]) -> Iterator[object]:
-    """`names` are all those that the function uses, and so may take from a module."""
+    """Yield what identifies `value`. Of a module, only the attributes in `names` count."""
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     library = str(home).partition(".")[0]
     if isinstance(value, _VALUES):

@@ -1,7 +1,7 @@
-"""Machine instructions that numba's Python has no words for."""
+"""Operations that numba lacks, written in LLVM IR: bit tricks, pointers and copies."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
@@ -9,8 +9,18 @@ from numba import int64, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from takamatsu.engine.layout import COMPONENTS, GAME, POSITION, STREAM, WORKSPACE, offset
+from takamatsu.engine.layout import (
+    POSITION,
+    STREAM,
+    WORKSPACE,
+    Components,
+    GameState,
+    offset,
+)
+from takamatsu.engine.structs import dtype_of
 from takamatsu.rules.ruleset import MAX_ROOMS
+
+R = TypeVar("R")
 
 _WORD, _POINTER = ir.IntType(64), ir.PointerType()
 
@@ -30,9 +40,9 @@ def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
     return intrinsic(unary if len(signature.args) == 1 else binary)
 
 
-def record_at(layout: Any) -> Any:
-    """Make a function for kernels that gives the record of this layout at an address."""
-    kind = numba.from_dtype(layout)
+def record_at(record: type[R]) -> Callable[[int], R]:
+    """Make a function for kernels that gives the record of this class at an address."""
+    kind = numba.from_dtype(dtype_of(record))
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(kind))
@@ -82,7 +92,7 @@ rooms_with = instruction(int64(numba.from_dtype(POSITION), int64), _rooms_with)
 prefetch = instruction(int64(int64), _prefetch)
 """Have the processor fetch the memory at an address, without waiting. Any address will do."""
 
-components_at, game_at = record_at(COMPONENTS), record_at(GAME)
+components_at, game_at = record_at(Components), record_at(GameState)
 
 short_at = instruction(
     numba.int16(int64),

@@ -26,7 +26,10 @@ def compile_pick(method: Any, parameters: Any, built_in: bool) -> Entry:
 
 
 def _folder_for(method: Any) -> Path | None:
-    """numba caches only what it can find the file of, and import the module of."""
+    """Return where to cache a plugin's `pick`, or None if it cannot be cached.
+
+    numba caches only a function whose file it can find and whose module it can import.
+    """
     has_file = os.path.isfile(method.__code__.co_filename) and method.__module__ in sys.modules  # noqa: PTH113
     key = has_file and method.__module__ != "__main__" and cache_folder() and fingerprint(method)
     return plugin_folder(key) if key else None

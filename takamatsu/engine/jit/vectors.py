@@ -4,7 +4,8 @@ They work in integers, which wrap round, so the result does not depend on how wi
 machine's vectors are.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
@@ -12,11 +13,15 @@ from numba import int64, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from takamatsu.engine.structs import dtype_of
+
+R = TypeVar("R")
+
 _SHORT, _INT, _WORD, _POINTER = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.PointerType()
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The arguments, with each array as the address of its first element."""
+    """Return the arguments, with each array as the address of its first element."""
     return [
         builder.ptrtoint(context.make_array(kind)(context, builder, value).data, _WORD)
         if isinstance(kind, types.Array)
@@ -81,9 +86,9 @@ def multiply(typing: Any, out: Any, vector: Any, pairs: Any) -> Any:
     return types.none(out, vector, pairs), generate
 
 
-def local_record(layout: Any) -> Any:
+def local_record(record: type[R]) -> Callable[[], R]:
     """Make a function for kernels that gives an unfilled record on the caller's stack."""
-    kind = numba.from_dtype(layout)
+    kind = numba.from_dtype(dtype_of(record))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         memory = cgutils.alloca_once(builder, context.get_data_type(kind))

@@ -1,10 +1,11 @@
 """The built-in strategies. To add one, add a file here with one subclass of `BuiltIn`."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import inlined
+from takamatsu.engine.layout import Stream
 from takamatsu.errors import InputError, quoted
 from takamatsu.strategies.base import CompiledStrategy
 
@@ -12,6 +13,7 @@ N = TypeVar("N", int, float)
 
 
 def between(low: N, high: N, default: N) -> N:
+    """Declare a parameter that must lie from `low` to `high`."""
     return field(default=default, metadata={"limits": (low, high)})
 
 
@@ -31,6 +33,6 @@ class BuiltIn(CompiledStrategy):
 
 
 @inlined
-def slips(noise: float, rng: Any) -> bool:
-    """Whether this move is to be a random one, as a casual player's sometimes is."""
+def moves_at_random(noise: float, rng: Stream) -> bool:
+    """Return True with probability `noise`: this move is then to be a random one."""
     return noise > 0 and kernel.uniform(rng) < noise

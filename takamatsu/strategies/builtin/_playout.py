@@ -1,30 +1,29 @@
 """How the searching built-ins judge a line of play."""
 
-from typing import Any
-
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled
+from takamatsu.engine.layout import GameState, Position, Stream, Workspace
 
 WORTH_OF_WINNING = 10.0
 
 
 @compiled
-def plies_in(rounds: int, position: Any) -> int:
-    """How many moves it takes until the colour to move has moved again `rounds` times."""
+def moves_in_rounds(rounds: int, position: Position) -> int:
+    """Return the number of moves in that many rounds."""
     players = kernel.players(position)
     return rounds * (4 if players == 2 else players)
 
 
 @compiled
-def play_greedily(game: Any, plies: int, rng: Any, workspace: Any) -> None:
+def play_greedily(game: GameState, plies: int, rng: Stream, workspace: Workspace) -> None:
     while plies > 0 and not kernel.is_over(game.position):
         kernel.play(game, kernel.greedy_move(game.position, rng, workspace))
         plies -= 1
 
 
 @compiled
-def margin(game: Any, seat: int, bonus: float) -> float:
-    """A seat's lead in points, over a blend of the average opponent and the best one.
+def margin(game: GameState, seat: int, bonus: float) -> float:
+    """Return a seat's lead in points, over a blend of the average opponent and the best one.
 
     Once the end is triggered, being in front is worth `bonus` more. Waiting for the game to be
     over would let a short search see only the last seat's wins, and gang up on that seat.

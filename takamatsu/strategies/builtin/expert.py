@@ -1,11 +1,11 @@
 from dataclasses import dataclass
-from typing import Any
 
 from takamatsu import kernel
+from takamatsu.engine.layout import Position, Stream, Workspace
 from takamatsu.net.inference import best_rated
 from takamatsu.net.layout import net_at
 from takamatsu.net.search import search
-from takamatsu.strategies.builtin import between, slips
+from takamatsu.strategies.builtin import between, moves_at_random
 from takamatsu.strategies.builtin._learned import Learned
 
 
@@ -17,8 +17,8 @@ class Expert(Learned):
     simulations: int = between(1, 1_000_000, default=160)
     exploration: float = between(0.0, 1.0, default=0.005)
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         net = net_at(self.address)
         count = search(net, position, self.simulations, self.exploration, rng, workspace)

@@ -1,7 +1,6 @@
-from typing import Any
-
 from takamatsu import kernel
-from takamatsu.strategies.builtin import BuiltIn, slips
+from takamatsu.engine.layout import Position, Stream, Workspace
+from takamatsu.strategies.builtin import BuiltIn, moves_at_random
 
 
 class Greedy(BuiltIn):
@@ -9,7 +8,7 @@ class Greedy(BuiltIn):
 
     rung = 2
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         return kernel.greedy_move(position, rng, workspace)

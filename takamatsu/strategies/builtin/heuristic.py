@@ -1,8 +1,8 @@
 from dataclasses import dataclass
-from typing import Any
 
 from takamatsu import kernel
-from takamatsu.strategies.builtin import BuiltIn, between, slips
+from takamatsu.engine.layout import Position, Stream, Workspace
+from takamatsu.strategies.builtin import BuiltIn, between, moves_at_random
 
 
 def weight(default: float) -> float:
@@ -23,8 +23,8 @@ class Heuristic(BuiltIn):
     secrecy: float = weight(0.62)  # for each hidden card that the mover takes
     boldness: float = weight(0.068)  # for each of the mover's own samurai in the group
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         colour, opponents = kernel.colour(position), kernel.players(position) - 1
         chosen, best = 0, -1e30
@@ -38,7 +38,7 @@ class Heuristic(BuiltIn):
             elif scorer >= 0:
                 ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)
                 loss = (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
-            luck, harm = 1e-6 * kernel.uniform(rng), 0.0  # Chance breaks ties.
+            luck, harm = 1e-6 * kernel.uniform(rng), 0.0  # `luck` breaks ties.
             after = kernel.after(position, move, workspace, 0)
             for other in range(kernel.colours(position)):
                 if harm_only_grows and worth + (luck - (harm + loss) / opponents) <= best:

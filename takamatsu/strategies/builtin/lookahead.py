@@ -1,12 +1,17 @@
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled
-from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin._playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
+from takamatsu.engine.layout import Array, Position, Stream, Workspace
+from takamatsu.strategies.builtin import BuiltIn, between, moves_at_random
+from takamatsu.strategies.builtin._playout import (
+    WORTH_OF_WINNING,
+    margin,
+    moves_in_rounds,
+    play_greedily,
+)
 
 
 @dataclass(kw_only=True)
@@ -17,8 +22,8 @@ class Lookahead(BuiltIn):
     rounds: int = between(0, 100, default=1)
     samples: int = between(1, 1000, default=3)
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         moves = kernel.moves(position, workspace, 0)
         seat = kernel.seat(position)
@@ -31,8 +36,8 @@ class Lookahead(BuiltIn):
                 kernel.play(game, moves[place])
                 # An end that is only foreseen counts half, so that a sure win is not put off.
                 bonus = WORTH_OF_WINNING * (1.0 if kernel.last_round(game.position) else 0.5)
-                play_greedily(game, plies_in(self.rounds, position), rng, workspace)
-                # The speck of chance breaks ties.
+                play_greedily(game, moves_in_rounds(self.rounds, position), rng, workspace)
+                # The tiny random term breaks ties.
                 totals[place] += margin(game, seat, bonus) + 1e-6 * kernel.uniform(rng)
             kept = max(2, (count + 1) // 2)
             _bring_best_forward(moves, totals, count, kept)
@@ -41,7 +46,8 @@ class Lookahead(BuiltIn):
 
 
 @compiled
-def _bring_best_forward(moves: Any, totals: Any, count: int, kept: int) -> None:
+def _bring_best_forward(moves: Array, totals: Array, count: int, kept: int) -> None:
+    """Sort the `kept` best of the first `count` moves to the front, by selection sort."""
     for place in range(kept):
         best = place
         for other in range(place + 1, count):

@@ -5,24 +5,42 @@ Which moves are legal never depends on the cards, so one tree serves every way o
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled
-from takamatsu.strategies.builtin import BuiltIn, between, slips
-from takamatsu.strategies.builtin._playout import WORTH_OF_WINNING, margin, play_greedily, plies_in
-
-# `total` sums the margins of `seat`, which made `move`. A node's children lie side by side.
-NODE = np.dtype(
-    [(name, "i8") for name in ("move", "seat", "parent", "first", "children", "visits")]
-    + [("total", "f8"), ("prior", "f8")]
+from takamatsu.engine.layout import Position, Stream, Workspace
+from takamatsu.engine.structs import Int64, Records, dtype_of
+from takamatsu.strategies.builtin import BuiltIn, between, moves_at_random
+from takamatsu.strategies.builtin._playout import (
+    WORTH_OF_WINNING,
+    margin,
+    moves_in_rounds,
+    play_greedily,
 )
+
+
+class Node:
+    """A move in the tree. Its children are the `children` nodes from index `first` on."""
+
+    move: Int64
+    seat: Int64  # that makes it
+    parent: Int64
+    first: Int64
+    children: Int64
+    visits: Int64
+    total: float  # the sum of that seat's margins over the visits
+    prior: float  # what the move is worth to `greedy`
+
+
+NODE = dtype_of(Node)
+_ROOT = 0
 _MOST_NODES = 1 << 21
 # A node gets children only after this many visits. Until then greedy play is a better guess at
 # what follows than a handful of results.
 _VISITS_TO_EXPAND = 30
+_LOWER_BOUND = -1.0  # as an exploration constant
 
 
 @dataclass(kw_only=True)
@@ -34,34 +52,37 @@ class MCTS(BuiltIn):
     rounds: int = between(0, 100, default=3)  # how far a simulation looks, the tree included
     exploration: float = between(0.0, 100.0, default=4.0)  # in points
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         choices = len(kernel.moves(position, workspace, 0))
-        plies = 1 + plies_in(self.rounds, position)
-        tree = np.empty(1 + choices + min(2 * self.simulations + 100, _MOST_NODES), NODE)
-        tree[0].visits = tree[0].children = 0
-        used = _expand(tree, 0, 1, position, rng, workspace)
+        plies = 1 + moves_in_rounds(self.rounds, position)
+        capacity = 1 + choices + min(2 * self.simulations + 100, _MOST_NODES)
+        tree: Records[Node] = np.empty(capacity, NODE)
+        tree[_ROOT].visits = tree[_ROOT].children = 0
+        used = _expand(tree, _ROOT, 1, position, rng, workspace)
         for _ in range(self.simulations if choices > 1 else 0):
-            game, node, depth = kernel.sample(position, rng, workspace, 0), 0, 0
+            game, node, depth = kernel.sample(position, rng, workspace, 0), _ROOT, 0
             while tree[node].children and not kernel.is_over(game.position):
-                node = _most_promising(tree, node, self.exploration)
+                node = _best_child(tree, node, self.exploration)
                 kernel.play(game, tree[node].move)
                 depth += 1
             if tree[node].visits >= _VISITS_TO_EXPAND and depth < plies and not tree[node].children:
                 used = _expand(tree, node, used, game.position, rng, workspace)
             play_greedily(game, plies - depth, rng, workspace)
-            while node:
+            while node != _ROOT:
                 tree[node].visits += 1
                 tree[node].total += margin(game, tree[node].seat, WORTH_OF_WINNING)
                 node = tree[node].parent
-            tree[0].visits += 1
-        # Exploring less than not at all picks a move that is both good and well tried.
-        return int(tree[_most_promising(tree, 0, -1.0)].move)
+            tree[_ROOT].visits += 1
+        # Play the move with the highest lower confidence bound: one that is good and well tried.
+        return tree[_best_child(tree, _ROOT, _LOWER_BOUND)].move
 
 
 @compiled
-def _expand(tree: Any, node: int, used: int, position: Any, rng: Any, workspace: Any) -> int:
+def _expand(
+    tree: Records[Node], node: int, used: int, position: Position, rng: Stream, workspace: Workspace
+) -> int:
     """Give a node its children if the tree has room, and return how many nodes are in use."""
     moves = kernel.moves(position, workspace, 0)
     if used + len(moves) > len(tree):
@@ -78,20 +99,24 @@ def _expand(tree: Any, node: int, used: int, position: Any, rng: Any, workspace:
 
 
 @compiled
-def _most_promising(tree: Any, node: int, exploration: float) -> int:
-    """UCB1, with one made-up visit for each child: the mean, less what it gives up at once."""
+def _best_child(tree: Records[Node], node: int, exploration: float) -> int:
+    """Return the child with the highest UCB1 score.
+
+    Each child starts with one imagined visit. Its result is the mean of all children, less the
+    points by which the child's prior falls short of the best prior.
+    """
     first, last = tree[node].first, tree[node].first + tree[node].children
     total, visits, top = 0.0, 1e-9, -math.inf
     for child in range(first, last):
         total += tree[child].total
         visits += tree[child].visits
         top = max(top, tree[child].prior)
-    doubt = exploration * math.sqrt(math.log(visits + 2))
+    bonus = exploration * math.sqrt(math.log(visits + 2))
     chosen, best = first, -math.inf
     for child in range(first, last):
         weight = tree[child].visits + 1
         guess = total / visits + tree[child].prior - top
-        bound = (tree[child].total + guess) / weight + doubt / math.sqrt(weight)
+        bound = (tree[child].total + guess) / weight + bonus / math.sqrt(weight)
         if bound > best:
             chosen, best = child, bound
     return int(chosen)

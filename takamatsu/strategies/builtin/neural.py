@@ -1,10 +1,10 @@
 from dataclasses import dataclass
-from typing import Any
 
 from takamatsu import kernel
+from takamatsu.engine.layout import Position, Stream, Workspace
 from takamatsu.net.inference import best_rated, rate_moves
 from takamatsu.net.layout import net_at
-from takamatsu.strategies.builtin import slips
+from takamatsu.strategies.builtin import moves_at_random
 from takamatsu.strategies.builtin._learned import Learned
 
 
@@ -14,8 +14,8 @@ class Neural(Learned):
 
     rung = 6
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
-        if slips(self.noise, rng):
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
         count = rate_moves(net_at(self.address), position, workspace)
         return best_rated(position, count, rng, workspace)

@@ -1,6 +1,5 @@
-from typing import Any
-
 from takamatsu import kernel
+from takamatsu.engine.layout import Position, Stream, Workspace
 from takamatsu.strategies.builtin import BuiltIn
 
 
@@ -9,5 +8,5 @@ class Random(BuiltIn):
 
     rung = 1
 
-    def pick(self, position: Any, rng: Any, workspace: Any) -> int:
+    def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         return kernel.random_move(position, rng, workspace)
