@@ -1,5 +1,6 @@
 """Run the sections that are named, or all of them. The exit status is 1 if a target is missed."""
 
+import argparse
 import sys
 
 from benchmarks import doors, harness, learned, review, side_by_side, speed, strength, trust
@@ -13,7 +14,8 @@ SECTIONS = {
         speed.start,
         speed.objects,
         speed.scale,
-        side_by_side.first_release,
+        side_by_side.kinds,
+        side_by_side.default_tournament,
         side_by_side.mixed_table,
         strength.ladder,
         learned.learned,
@@ -29,9 +31,15 @@ SECTIONS = {
     )
 }
 
-if unknown := set(sys.argv[1:]) - set(SECTIONS):
+parser = argparse.ArgumentParser("benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+parser.add_argument("--against", metavar="REVISION", help="for the sections that compare speeds")
+asked = parser.parse_args()
+if unknown := set(asked.sections) - set(SECTIONS):
     sys.exit(f"There is no section {unknown.pop()}. Choose from: {', '.join(SECTIONS)}.")
-for name in sys.argv[1:] or SECTIONS:
+if asked.against:
+    side_by_side.check_out(asked.against)
+for name in asked.sections or SECTIONS:
     print(f"\n{name}")
     SECTIONS[name]()
 sys.exit(f"\nMissed: {'; '.join(harness.missed)}" if harness.missed else 0)

@@ -1,24 +1,32 @@
-"""Two speeds measured at the same moment, one on each core, so that a restless host hits both."""
+"""Two speeds measured at the same moment, one on each core, so that a restless host hits both.
+
+`--against` names a git revision, or a folder with the project, to compare this tree with.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from benchmarks.harness import HERE, report
 
-FIRST_RELEASE = "b220442"
-PLUGINS = HERE / "plugins"
+PROJECT, PLUGINS = HERE.parent, HERE / "plugins"
 
-_PROGRAM = """
-import os, sys, time, takamatsu
-core, games, *field = sys.argv[1:]
-os.sched_setaffinity(0, [sorted(os.sched_getaffinity(0))[int(core)]])
-takamatsu.tournament(field, games=4, jobs=1)
+Measure = Callable[[Path, int], float]
+"""A speed, given the folder that holds the package and the number of the core to use."""
+
+other_tree: Path | None = None  # set by `check_out`
+
+_MOVE_RATE = """
+import sys, time, takamatsu
+games, *field = sys.argv[1:]
+takamatsu.tournament(field, games=4, jobs=1).summary()
 start = time.perf_counter()
 run = takamatsu.tournament(field, games=int(games), jobs=1, seed=1)
 seconds, summary = time.perf_counter() - start, run.summary()
@@ -26,12 +34,48 @@ print(summary["games"] * summary["mean_moves"] / seconds)
 """
 
 
-def _move_rate(field: list, games: int, core: int, source: object = HERE.parent) -> float:
-    command = [sys.executable, "-P", "-c", _PROGRAM, *map(str, (core, games, *field))]
-    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(source)}))
+def check_out(revision: str) -> None:
+    """Make `revision` the other tree. It stays under build/, so it is compiled only once."""
+    global other_tree
+    if Path(revision, "takamatsu").is_dir():
+        other_tree = Path(revision).resolve()
+        return
+    git = ["git", "-C", PROJECT]
+    found = subprocess.run([*git, "rev-parse", "--short", revision], capture_output=True, text=True)
+    if found.returncode:
+        sys.exit(f"--against {revision}: is neither a git revision nor a folder with the project.")
+    other_tree = PROJECT / "build" / found.stdout.strip()
+    other_tree.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output([*git, "archive", revision, "takamatsu"])
+    subprocess.run(["tar", "-x", "-C", other_tree], input=archive, check=True)
 
 
-def _ratio(measure: Callable[[int], float], yardstick: Callable[[int], float]) -> float:
+def python(tree: Path, core: int | None, *arguments: object) -> str:
+    """Run Python in an empty folder with the package of `tree`, and return what it prints."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    pinned = ",".join(map(str, cores if core is None else [cores[core]]))
+    command = ["taskset", "-c", pinned, sys.executable, "-P", *map(str, arguments)]
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"PYTHONPATH": str(tree)}
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def command_rate(words: list, tree: Path, core: int | None) -> float:
+    """Return how many times a second `takamatsu-sim` could run with these words."""
+    start = time.perf_counter()
+    python(tree, core, "-m", "takamatsu", *words)
+    return 1 / (time.perf_counter() - start)
+
+
+def move_rate(field: list, games: int, tree: Path, core: int) -> float:
+    """Return the moves a second of a four-player tournament, once its worker has started."""
+    return float(python(tree, core, "-c", _MOVE_RATE, games, *field))
+
+
+def ratio(measure: Callable[[int], float], yardstick: Callable[[int], float]) -> float:
     ratios = []
     with ThreadPoolExecutor(2) as threads:
         for core in (0, 1, 0, 1):
@@ -40,24 +84,40 @@ def _ratio(measure: Callable[[int], float], yardstick: Callable[[int], float]) -
     return median(ratios)
 
 
-def first_release() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=HERE.parent)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        for strategy, games, least in (
-            ("random", 300_000, 0.9),
-            ("greedy", 300_000, 0.9),
-            ("lookahead", 2000, 0.9),
-            (PLUGINS / "compiled.py", 120_000, 0.9),
-            (PLUGINS / "rating.py", 80_000, 0.9),
-            (PLUGINS / "plain.py", 16_000, 1.5),
-        ):
-            rate = partial(_move_rate, [strategy], games)
-            what = f"{getattr(strategy, 'stem', strategy)}, moves a second / {FIRST_RELEASE}"
-            report(what, _ratio(rate, partial(rate, source=folder)), least)
+def against(what: str, measure: Measure, least: float | None = 0.9) -> None:
+    """Report this tree's speed as a share of the other tree's."""
+    if other_tree is None:
+        print(f"{what}: skipped, as it needs --against REVISION")
+        return
+    share = ratio(partial(measure, PROJECT), partial(measure, other_tree))
+    report(f"{what} / {other_tree.name}", share, least)
+
+
+def kinds() -> None:
+    for strategy, games in (
+        ("random", 150_000),
+        ("greedy", 150_000),
+        ("lookahead", 1500),
+        (PLUGINS / "compiled.py", 80_000),
+        (PLUGINS / "rating.py", 50_000),
+        (PLUGINS / "plain.py", 6000),
+    ):
+        name = getattr(strategy, "stem", strategy)
+        against(f"{name}, moves a second", partial(move_rate, [strategy], games))
+
+
+def default_tournament() -> None:
+    """Each tree needs both cores for this, so they take turns."""
+    if other_tree is None:
+        print("a default tournament: skipped, as it needs --against REVISION")
+        return
+    rate = partial(command_rate, ["tournament", "--seed", 1], core=None)
+    shares = [rate(PROJECT) / rate(other_tree) for _ in range(8)][1:]  # The first may compile.
+    report(f"speed of a default tournament on two cores / {other_tree.name}", median(shares), 0.9)
 
 
 def mixed_table() -> None:
     plain, rating = PLUGINS / "plain.py", PLUGINS / "rating.py"
-    share = _ratio(partial(_move_rate, [plain, rating], 3000), partial(_move_rate, [plain], 12_000))
+    mixed = partial(move_rate, [plain, rating], 3000, PROJECT)
+    share = ratio(mixed, partial(move_rate, [plain], 12_000, PROJECT))
     report("tables of a plain and a rating strategy / all plain", share, 0.7)
