@@ -74,26 +74,58 @@ def description_of(entrant: Entrant) -> StoredEntrant:
 
 
 def save_files(folder: Path, entrant: Entrant) -> None:
-    for name, source in entrant.sources.items():
-        write_whole(folder / name, source)
-    for name in entrant.data.digests if entrant.data else ():
-        assert entrant.data
-        write_whole(folder / name, entrant.data.here / name)
+    """Copy an entrant's files into a folder of its own, under their names."""
+    for name, content in _contents(entrant).items():
+        write_whole(folder / name, content)
+
+
+def keep_files(store: Path, entrant: Entrant) -> None:
+    """Copy an entrant's files into a store that many share, each under its SHA-256."""
+    description = description_of(entrant)
+    for name, content in _contents(entrant).items():
+        digest = (description.files | description.data)[name]
+        if not _is_intact(store / digest, digest):
+            write_whole(store / digest, content)
+        elif isinstance(content, Path):  # Another entrant's copy may lack the right to run.
+            (store / digest).chmod((store / digest).stat().st_mode | content.stat().st_mode)
+
+
+def _contents(entrant: Entrant) -> dict[str, bytes | Path]:
     if entrant.sources.get(INSTANCE_FILE) == b"":
         log.warning(_not_stored(entrant))
+    data = entrant.data
+    return {
+        **entrant.sources,
+        **({name: data.here / name for name in data.digests} if data else {}),
+    }
 
 
 def entrant_from(folder: Path, stored: StoredEntrant) -> Entrant:
-    """Return a stored entrant with the copies of its files in `folder`, which must be unchanged."""
+    """Return an entrant with the files that `save_files` wrote."""
+    return _entrant_with(stored, {name: folder / name for name in stored.files | stored.data})
+
+
+def entrant_from_store(store: Path, stored: StoredEntrant) -> Entrant:
+    """Return an entrant with the files that `keep_files` wrote."""
+    digests = stored.files | stored.data
+    return _entrant_with(stored, {name: store / digest for name, digest in digests.items()})
+
+
+def _entrant_with(stored: StoredEntrant, copies: Mapping[str, Path]) -> Entrant:
     for name, digest in (stored.files | stored.data).items():
-        if not (folder / name).is_file() or digest_of(folder / name) != digest:
+        if not _is_intact(copies[name], digest):
             raise RunError(
-                f"{folder / name}: the run's copy is missing or was changed. Restore it."
+                f"{copies[name]}: the copy of {name} is missing or was changed. Restore it."
             )
-    entrant = entrant_of(stored, {name: (folder / name).read_bytes() for name in stored.files})
+    entrant = entrant_of(stored, {name: copies[name].read_bytes() for name in stored.files})
     if stored.data or stored.origin == "program":
-        entrant = replace(entrant, data=copy_of(folder, stored.data, entrant.sources))
+        data = copy_of({name: copies[name] for name in stored.data}, entrant.sources)
+        entrant = replace(entrant, data=data)
     return _found_again(entrant) if entrant.origin == "object" else entrant
+
+
+def _is_intact(path: Path, digest: str) -> bool:
+    return path.is_file() and digest_of(path) == digest
 
 
 def run_folder(path: Path) -> WorkFolder:
@@ -104,7 +136,10 @@ def save(folder: Path, manifest: Manifest, match: Match) -> None:
     """Begin a run's folder. The manifest follows the plugins, so a run never lacks them."""
     shutil.rmtree(folder / "plugins", ignore_errors=True)  # those of a start that was killed
     for number, entrant in enumerate(match.entrants):
-        save_files(folder / "plugins" / str(number), entrant)
+        if manifest.store:
+            keep_files((folder / manifest.store).resolve(), entrant)
+        else:
+            save_files(folder / "plugins" / str(number), entrant)
     write_manifest(folder, manifest)
     save_start(folder, match)
 
@@ -133,7 +168,10 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
             f"on, install takamatsu {manifest.versions.get('takamatsu')}."
         )
     entrants = [
-        entrant_from(folder / "plugins" / str(n), e) for n, e in enumerate(manifest.entrants)
+        entrant_from_store((folder / manifest.store).resolve(), entrant)
+        if manifest.store
+        else entrant_from(folder / "plugins" / str(number), entrant)
+        for number, entrant in enumerate(manifest.entrants)
     ]
     return Match(
         manifest.rules,
@@ -167,7 +205,7 @@ def announce_edits(manifest: Manifest) -> None:
     for entrant in (entrant for entrant in manifest.entrants if entrant.origin == "file"):
         for name, digest in (entrant.files | entrant.data).items():
             path = Path(entrant.target).parent / name
-            if not path.is_file() or digest_of(path) != digest:
+            if not _is_intact(path, digest):
                 state = "has changed" if path.is_file() else "is gone"
                 log.warning("%s %s since the run began. The run's own copy is used.", path, state)
 

@@ -35,7 +35,7 @@ def with_program(entrant: Entrant, folder: Path) -> Entrant:
         if not (found := matching(folder, pattern)):
             raise InputError(_no_such_file("files", pattern, folder))
         names += found
-    return replace(entrant, data=copy_of(folder, names, {}))
+    return replace(entrant, data=copy_of({name: folder / name for name in names}, {}))
 
 
 def _no_such_file(key: str, pattern: str, folder: Path) -> str:
@@ -52,7 +52,7 @@ def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
     }
     if names <= {*(entrant.data.digests if entrant.data else ())}:
         return entrant
-    return replace(entrant, data=copy_of(folder, names, entrant.sources))
+    return replace(entrant, data=copy_of({name: folder / name for name in names}, entrant.sources))
 
 
 def with_declared_files(loaded: Entrant) -> Entrant:

@@ -8,7 +8,7 @@ import hashlib
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import ClassVar
@@ -51,14 +51,14 @@ def matching(folder: Path, pattern: str) -> list[str]:
     return sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
 
 
-def copy_of(folder: Path, names: Iterable[str], sources: Mapping[str, bytes]) -> DataFiles:
-    """Copy these files, with a plugin's sources. The copy lasts as long as the result is in use."""
-    names = sorted(set(names) - set(sources))
-    size = sum((folder / name).stat().st_size for name in names)
+def copy_of(originals: Mapping[str, Path], sources: Mapping[str, bytes]) -> DataFiles:
+    """Copy files under these names, with a plugin's sources, for as long as the result is used."""
+    names = sorted(set(originals) - set(sources))
+    size = sum(originals[name].stat().st_size for name in names)
     if size > MAX_SIZE or len(names) > MAX_FILES:
         raise InputError(
-            f"{folder}: the data files are {len(names):,} and have {size / MEGABYTE:,.0f} MB. One "
-            f"entrant may have {MAX_FILES:,} and {MAX_SIZE // MEGABYTE} MB. Name fewer."
+            f"The data files are {len(names):,} and have {size / MEGABYTE:,.0f} MB. One entrant "
+            f"may have {MAX_FILES:,} and {MAX_SIZE // MEGABYTE} MB. Name fewer."
         )
     copy = Path(tempfile.mkdtemp(prefix="takamatsu-files-"))
     try:
@@ -67,7 +67,7 @@ def copy_of(folder: Path, names: Iterable[str], sources: Mapping[str, bytes]) ->
             if name in sources:
                 (copy / name).write_bytes(sources[name])
             else:
-                shutil.copy(folder / name, copy / name)
+                shutil.copy(originals[name], copy / name)
         digests = {name: digest_of(copy / name) for name in names}
     except OSError as error:
         shutil.rmtree(copy, ignore_errors=True)

@@ -56,6 +56,7 @@ class Manifest(Model):
     rules: Rules
     versions: dict[str, str]
     start: dict[str, Any] | None = None  # a record, from whose end every game goes on
+    store: str | None = None  # a folder that holds the entrants' files, as seen from the run's
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:

@@ -112,10 +112,15 @@ def begin_run(
     left_out: Mapping[str, str],
     folder: Path | None,
     advise: bool = True,
+    store: Path | None = None,
 ) -> tuple[Manifest, Chunks]:
-    """Play a new run. With `advise`, an interruption tells how to resume it."""
+    """Play a new run. With `advise`, an interruption tells how to resume it.
+
+    With `store`, the entrants' files are kept there and not in the run; see `stored.keep_files`.
+    """
+    shared = Path(os.path.relpath(store, folder)).as_posix() if store and folder else None
     manifest = stored.manifest_of(match, deals, keep_moves, left_out).model_copy(
-        update={"isolate": arena.isolate}
+        update={"isolate": arena.isolate, "store": shared}
     )
     _announce(manifest, match)
     with stored.run_folder(folder).held() if folder else nullcontext():
