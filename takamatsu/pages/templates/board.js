@@ -22,13 +22,18 @@ function inkOn(paint) {
 
 // A samurai: a horned helmet on broad shoulders, with its colour's letter.
 function piece({ paint, mark }, x = 0, y = 0, scale = 1) {
-  const outline = "M-11 13L-10 1Q-10-2-7-3L-9-5Q-8-9-4-10L-8-15L0-11L8-15L4-10Q8-9 9-5L7-3Q10-2 10 1L11 13Z";
-  return shape("g", { class: "piece", transform: `translate(${x} ${y}) scale(${scale})` },
+  const outline =
+    "M-11 13L-10 1Q-10-2-7-3L-9-5Q-8-9-4-10L-8-15L0-11L8-15L4-10Q8-9 9-5L7-3Q10-2 10 1L11 13Z";
+  return shape(
+    "g",
+    { class: "piece", transform: `translate(${x} ${y}) scale(${scale})` },
     shape("path", { d: outline, fill: paint }),
-    shape("text", { y: 4, fill: inkOn(paint) }, mark));
+    shape("text", { y: 4, fill: inkOn(paint) }, mark),
+  );
 }
 
-const icon = (colour) => shape("svg", { class: "icon", viewBox: "-13 -16 26 31", "aria-hidden": true }, piece(colour));
+const icon = (colour) =>
+  shape("svg", { class: "icon", viewBox: "-13 -16 26 31", "aria-hidden": true }, piece(colour));
 
 class Board {
   constructor(table, panel, data) {
@@ -37,51 +42,92 @@ class Board {
     this.colours = new Map(data.colours.map((colour) => [colour.name, colour]));
     this.arrows = shape("g", { class: "arrows" });
     this.walkers = shape("g", { class: "walkers" });
-    this.svg = shape("svg", { class: "palace", viewBox: `0 0 ${data.width} ${data.height}`, role: "group", "aria-label": "The palace" },
-      ...data.rooms.flatMap((room) => room.exits.map((exit) => this.corridor(room, this.rooms.get(exit)))),
+    this.svg = shape(
+      "svg",
+      {
+        class: "palace",
+        viewBox: `0 0 ${data.width} ${data.height}`,
+        role: "group",
+        "aria-label": "The palace",
+      },
+      ...data.rooms.flatMap((room) =>
+        room.exits.map((exit) => this.corridor(room, this.rooms.get(exit))),
+      ),
       ...[...this.rooms.values()].map((room) => this.room(room)),
-      this.arrows, this.walkers);
+      this.arrows,
+      this.walkers,
+    );
     this.row = element("ol", { id: "row" });
     this.tracks = element("div", { id: "scores" });
     table.replaceChildren(this.svg);
-    panel.replaceChildren(element("div", { className: "cards" }, element("span", {}, "Next card →"), this.row), this.tracks);
+    panel.replaceChildren(
+      element("div", { className: "cards" }, element("span", {}, "Next card →"), this.row),
+      this.tracks,
+    );
   }
 
   corridor(from, to) {
     const radius = this.data.radius;
-    if (from.name === to.name) return shape("text", { class: "loop", x: from.x + radius, y: from.y - radius + 6 }, "↻");
+    if (from.name === to.name)
+      return shape("text", { class: "loop", x: from.x + radius, y: from.y - radius + 6 }, "↻");
     const length = Math.hypot(to.x - from.x, to.y - from.y);
     const angle = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
-    return shape("g", { class: "corridor", transform: `translate(${from.x} ${from.y}) rotate(${angle})` },
+    return shape(
+      "g",
+      { class: "corridor", transform: `translate(${from.x} ${from.y}) rotate(${angle})` },
       shape("line", { x1: radius - 4, x2: length - radius + 4 }),
-      shape("path", { d: `M${length - radius - 2} 0l-13-8v16z` }));
+      shape("path", { d: `M${length - radius - 2} 0l-13-8v16z` }),
+    );
   }
 
   room(room) {
-    const home = this.colours.get(room.home), r = this.data.radius;
-    const letters = [...room.label], name = letters.length > 16 ? letters.slice(0, 15).join("") + "…" : room.label;
+    const home = this.colours.get(room.home),
+      r = this.data.radius;
+    const letters = [...room.label],
+      name = letters.length > 16 ? letters.slice(0, 15).join("") + "…" : room.label;
     const fit = letters.length > 8 ? { textLength: 62, lengthAdjust: "spacingAndGlyphs" } : {};
     room.pieces = shape("g");
     room.title = shape("title");
-    room.node = shape("g", { class: "room", transform: `translate(${room.x} ${room.y})` },
-      room.title, shape("circle", { class: "floor", r }), shape("text", { class: "name", y: -29, ...fit }, name), room.pieces);
+    room.node = shape(
+      "g",
+      { class: "room", transform: `translate(${room.x} ${room.y})` },
+      room.title,
+      shape("circle", { class: "floor", r }),
+      shape("text", { class: "name", y: -29, ...fit }, name),
+      room.pieces,
+    );
     if (home) {
-      room.node.insertBefore(shape("circle", { class: "home", r: r - 2, stroke: home.paint, fill: home.paint }), room.pieces.previousSibling);
-      room.node.append(shape("g", { class: "flag", transform: `translate(${-r + 7} ${-r + 12})` },
-        shape("path", { d: "M-9 9V-3L0-12L9-3V9Z", fill: home.paint }), shape("text", { y: 2, fill: inkOn(home.paint) }, home.mark)));
+      room.node.insertBefore(
+        shape("circle", { class: "home", r: r - 2, stroke: home.paint, fill: home.paint }),
+        room.pieces.previousSibling,
+      );
+      room.node.append(
+        shape(
+          "g",
+          { class: "flag", transform: `translate(${-r + 7} ${-r + 12})` },
+          shape("path", { d: "M-9 9V-3L0-12L9-3V9Z", fill: home.paint }),
+          shape("text", { y: 2, fill: inkOn(home.paint) }, home.mark),
+        ),
+      );
     }
-    if (room.steps) room.node.append(shape("text", { class: "steps", y: r + 8 }, `go ${room.steps}`));
+    if (room.steps)
+      room.node.append(shape("text", { class: "steps", y: r + 8 }, `go ${room.steps}`));
     return room.node;
   }
 
   // Up to six stand one by one. Of more, one stands for each colour, with their number.
   pieces(group) {
     const all = group.flatMap(([name, count]) => Array(count).fill([name, 1]));
-    const shown = all.length > 6 ? group : all, rows = shown.length > 3 ? 2 : 1, across = Math.ceil(shown.length / rows);
+    const shown = all.length > 6 ? group : all,
+      rows = shown.length > 3 ? 2 : 1,
+      across = Math.ceil(shown.length / rows);
     return shown.flatMap(([name, count], n) => {
-      const row = Math.floor(n / across), inRow = Math.min(across, shown.length - row * across);
-      const x = (rows > 1 ? 24 : 27) * ((n % across) - (inRow - 1) / 2), y = rows > 1 ? 28 * row - 5 : 6;
-      const number = count > 1 ? [shape("text", { class: "count", x: x + 8, y: y - 9 }, count)] : [];
+      const row = Math.floor(n / across),
+        inRow = Math.min(across, shown.length - row * across);
+      const x = (rows > 1 ? 24 : 27) * ((n % across) - (inRow - 1) / 2),
+        y = rows > 1 ? 28 * row - 5 : 6;
+      const number =
+        count > 1 ? [shape("text", { class: "count", x: x + 8, y: y - 9 }, count)] : [];
       const figure = piece(this.colours.get(name), x, y, rows > 1 ? 0.98 : 1.15);
       figure.dataset.count = count;
       return [figure, ...number];
@@ -101,50 +147,106 @@ class Board {
       room.title.textContent = `${room.label}${home}: ${this.describe(group) || "empty"}`;
       room.pieces.replaceChildren(...this.pieces(group));
     }
-    this.row.replaceChildren(...frame.row.map((value) => element("li", {
-      className: value === null ? "hidden" : value < 0 ? "bad" : "",
-      title: value === null ? "A hidden card" : "",
-    }, value === null ? "?" : value > 0 ? `+${value}` : `${value}`.replace("-", "−"))));
-    this.tracks.replaceChildren(...this.data.colours.map((colour, turn) => this.track(colour, turn, frame)));
+    this.row.replaceChildren(
+      ...frame.row.map((value) =>
+        element(
+          "li",
+          {
+            className: value === null ? "hidden" : value < 0 ? "bad" : "",
+            title: value === null ? "A hidden card" : "",
+          },
+          value === null ? "?" : value > 0 ? `+${value}` : `${value}`.replace("-", "−"),
+        ),
+      ),
+    );
+    this.tracks.replaceChildren(
+      ...this.data.colours.map((colour, turn) => this.track(colour, turn, frame)),
+    );
   }
 
   track(colour, turn, frame) {
-    const marker = frame.markers[turn], hidden = frame.hidden_counts[turn], target = this.data.target;
+    const marker = frame.markers[turn],
+      hidden = frame.hidden_counts[turn],
+      target = this.data.target;
     const pawn = element("span", { className: "marker" }, `${marker}`);
-    Object.assign(pawn.style, { left: `${100 * Math.min(1, Math.max(0, marker / target))}%`, background: colour.paint, color: inkOn(colour.paint) });
+    Object.assign(pawn.style, {
+      left: `${100 * Math.min(1, Math.max(0, marker / target))}%`,
+      background: colour.paint,
+      color: inkOn(colour.paint),
+    });
     const score = frame.scores?.[colour.seat];
-    return element("div", { className: frame.colour === colour.name ? "track to-move" : "track" },
-      icon(colour), element("span", { className: "who", title: `${colour.label}: ${colour.player}` }, colour.player),
+    return element(
+      "div",
+      { className: frame.colour === colour.name ? "track to-move" : "track" },
+      icon(colour),
+      element(
+        "span",
+        { className: "who", title: `${colour.label}: ${colour.player}` },
+        colour.player,
+      ),
       element("span", { className: "lane", title: `Marker: ${marker} of ${target}` }, pawn),
       element("span", { className: "held", title: "Hidden cards" }, hidden ? `${hidden}×?` : ""),
-      element("b", { className: "score", title: "Score, with hidden cards" }, `${score ?? ""}`));
+      element("b", { className: "score", title: "Score, with hidden cards" }, `${score ?? ""}`),
+    );
   }
 
   // Each is a move with its route, and the class that it is drawn in.
   point(...arrows) {
-    this.arrows.replaceChildren(...arrows.flatMap(([move, kind], n) => {
-      const r = this.data.radius, rooms = move.route.map((name) => this.rooms.get(name));
-      const points = rooms.map(({ x, y }) => [x, y + (kind === "best" ? 1 : -1) * (arrows.length > 1) * 9]);
-      const [[x0, y0], [x1, y1]] = points.slice(-2), angle = Math.atan2(y1 - y0, x1 - x0);
-      const start = Math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0]);
-      const tip = [x1 - (r - 20) * Math.cos(angle), y1 - (r - 20) * Math.sin(angle)];
-      points[0] = [points[0][0] + (r - 14) * Math.cos(start), points[0][1] + (r - 14) * Math.sin(start)];
-      points[points.length - 1] = [tip[0] - 18 * Math.cos(angle), tip[1] - 18 * Math.sin(angle)];
-      return shape("g", { class: kind }, shape("polyline", { points: points.join(" ") }),
-        shape("path", { d: "M0 0l-22-13v26z", transform: `translate(${tip}) rotate(${(angle * 180) / Math.PI})` }));
-    }));
+    this.arrows.replaceChildren(
+      ...arrows.flatMap(([move, kind], n) => {
+        const r = this.data.radius,
+          rooms = move.route.map((name) => this.rooms.get(name));
+        const points = rooms.map(({ x, y }) => [
+          x,
+          arrows.length > 1 ? y + (kind === "best" ? 9 : -9) : y,
+        ]);
+        const [[x0, y0], [x1, y1]] = points.slice(-2),
+          angle = Math.atan2(y1 - y0, x1 - x0);
+        const start = Math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0]);
+        const tip = [x1 - (r - 20) * Math.cos(angle), y1 - (r - 20) * Math.sin(angle)];
+        points[0] = [
+          points[0][0] + (r - 14) * Math.cos(start),
+          points[0][1] + (r - 14) * Math.sin(start),
+        ];
+        points[points.length - 1] = [tip[0] - 18 * Math.cos(angle), tip[1] - 18 * Math.sin(angle)];
+        return shape(
+          "g",
+          { class: kind },
+          shape("polyline", { points: points.join(" ") }),
+          shape("path", {
+            d: "M0 0l-22-13v26z",
+            transform: `translate(${tip}) rotate(${(angle * 180) / Math.PI})`,
+          }),
+        );
+      }),
+    );
   }
 
   // Walk a group from the position that is shown. Resolves to false if another one is shown first.
   async walk(move, milliseconds = 220) {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return true;
     this.stopWalking();
-    const origin = this.rooms.get(move.origin), group = Object.entries(move.group), going = new Map(group);
-    origin.pieces.replaceChildren(...this.pieces(origin.group.map(([name, n]) => [name, n - (going.get(name) ?? 0)]).filter(([, n]) => n)));
+    const origin = this.rooms.get(move.origin),
+      group = Object.entries(move.group),
+      going = new Map(group);
+    origin.pieces.replaceChildren(
+      ...this.pieces(
+        origin.group.map(([name, n]) => [name, n - (going.get(name) ?? 0)]).filter(([, n]) => n),
+      ),
+    );
     this.walkers.replaceChildren(...this.pieces(group));
-    const stops = move.route.map((name) => this.rooms.get(name)).map(({ x, y }) => ({ transform: `translate(${x}px, ${y}px)` }));
-    this.walking = this.walkers.animate(stops, { duration: Math.min(1200, milliseconds * stops.length), easing: "ease-in-out", fill: "forwards" });
-    return this.walking.finished.then(() => true, () => false);
+    const stops = move.route
+      .map((name) => this.rooms.get(name))
+      .map(({ x, y }) => ({ transform: `translate(${x}px, ${y}px)` }));
+    this.walking = this.walkers.animate(stops, {
+      duration: Math.min(1200, milliseconds * stops.length),
+      easing: "ease-in-out",
+      fill: "forwards",
+    });
+    return this.walking.finished.then(
+      () => true,
+      () => false,
+    );
   }
 
   stopWalking() {
