@@ -1,17 +1,21 @@
-"""What is probably a slip in a ruleset that is valid, and so plays."""
+"""Likely mistakes in a ruleset that is valid, such as an arrow that points the wrong way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median
-from typing import Literal
+from typing import Any, Literal
 
-from takamatsu.rules.ruleset import Rules, distances_from
+from takamatsu.rules.files import standard
+from takamatsu.rules.ruleset import Rules
 
 _FAR = 5  # times the usual size of a card
 
 
 @dataclass(frozen=True)
 class Slip:
+    """A likely mistake. `pages.ruleset.warning` puts it into words."""
+
     kind: Literal["never scores", "home", "no way out", "rooms", "card"]
     rooms: Sequence[str] = ()
     colour: str = ""
@@ -19,49 +23,59 @@ class Slip:
 
 
 def slips(rules: Rules) -> list[Slip]:
-    """Return them for the rules as they stand and for each `[with.N]`, the gravest first."""
-    versions = [rules, *map(rules.for_players, getattr(rules, "with"))]
-    return list(dict.fromkeys(slip for version in versions for slip in _slips(version)))
+    """Return the likely mistakes in the rules and in each `[with.N]`, the gravest first."""
+    found: list[Slip] = []
+    for version in (rules, *map(rules.for_players, getattr(rules, "with"))):
+        # The standard board has none. Skipping it saves importing networkx, a tenth of a second.
+        if _board(version) != _board(standard()):
+            found += _board_slips(version)
+        found += _card_slips(version)
+    return list(dict.fromkeys(found))
 
 
-def _slips(rules: Rules) -> Iterator[Slip]:
-    stops = _stops(rules)
-    ahead = {
-        room: {r for stop in stops[room] for r in distances_from(stop, stops)} for room in stops
-    }
-    homes = {home: colour for colour, pair in rules.homes.items() for home in pair}
+def _board(rules: Rules) -> object:
+    return rules.exits, rules.homes, rules.steps
+
+
+def _board_slips(rules: Rules) -> Iterator[Slip]:
+    import networkx
+
+    def reachable(graph: Any, rooms: Iterable[str]) -> set[str]:
+        """Return these rooms, and all that they lead to."""
+        return set(chain.from_iterable(networkx.bfs_layers(graph, list(rooms))))
+
+    corridors = networkx.DiGraph({room: list(exits) for room, exits in rules.exits.items()})
+    moves = networkx.DiGraph()  # from each room to those in which a move from it can end
+    for room in rules.rooms:
+        ends = {room}
+        for _ in range(rules.steps.get(room, 1)):
+            ends = {following for end in ends for following in corridors[end]}
+        if room not in rules.steps:  # A larger group walks further.
+            ends = reachable(corridors, ends)
+        moves.add_edges_from((room, end) for end in ends)
+
     for colour, pair in rules.homes.items():
         # Escorts come from any colour, but a colour's own samurai come only from its homes.
-        reached = ahead[pair[0]] | ahead[pair[1]]
+        reached = reachable(moves, {*moves[pair[0]], *moves[pair[1]]})
         if reached.isdisjoint(pair):
             yield Slip("never scores", pair, colour)
         else:
             yield from (Slip("home", (home,), colour) for home in pair if home not in reached)
-    in_use = set(homes).union(*(ahead[home] for home in homes))
-    closed = {frozenset(ahead[r]) for r in in_use if all(r in ahead[other] for other in ahead[r])}
-    for part in sorted([room for room in rules.rooms if room in part] for part in closed):
-        if any(room in ahead[room] for room in in_use.difference(part)):
-            yield Slip("no way out", tuple(part))
-    passed = {room for home in homes for room in distances_from(home, rules.exits)}
+
+    # A part that samurai cannot leave is a dead end, unless it is the only one where they circle.
+    homes = list(chain.from_iterable(rules.homes.values()))
+    in_use = moves.subgraph(reachable(moves, homes)).copy()
+    parts = networkx.attracting_components(in_use)
+    for part in sorted(tuple(room for room in rules.rooms if room in part) for part in parts):
+        if not networkx.is_directed_acyclic_graph(in_use.subgraph(set(in_use) - set(part))):
+            yield Slip("no way out", part)
+
+    passed = reachable(corridors, homes)
     if unused := tuple(room for room in rules.rooms if room not in passed):
         yield Slip("rooms", unused)
+
+
+def _card_slips(rules: Rules) -> Iterator[Slip]:
     cards = rules.cards.open + rules.cards.hidden
     usual = median([abs(card) for card in cards if card] or [0])
     yield from (Slip("card", value=card) for card in cards if abs(card) > _FAR * max(usual, 2))
-
-
-def _stops(rules: Rules) -> Mapping[str, Sequence[str]]:
-    """Return where a move from each room can end first: further on, if `[steps]` says so."""
-    stops = {}
-    for room in rules.rooms:
-        reached = {room}
-        for _ in range(rules.steps.get(room, 1)):
-            reached = {following for at in reached for following in rules.exits[at]}
-        # A larger group walks past a room with a fixed distance.
-        beyond = (
-            ()
-            if room in rules.steps
-            else (r for at in reached for r in distances_from(at, rules.exits))
-        )
-        stops[room] = [*reached, *beyond]
-    return stops

@@ -1,12 +1,14 @@
 """Warnings about a board, mistakes in house rules, and repairs for several counts."""
 
+import sys
+
 import pandas as pd
 import pytest
 from helpers import PROJECT, sim, sim_json, write
 
 from takamatsu import InputError
 from takamatsu.rules import load_rules, standard
-from takamatsu.rules.warnings import slips
+from takamatsu.rules.warnings import Slip, _board_slips, slips
 
 BOARDS = PROJECT / "tests/boards"
 
@@ -26,12 +28,22 @@ def test_a_slip_in_a_board_is_a_warning_wherever_it_is_read(board, message):
 
 
 def test_sound_boards_have_no_slips_and_a_wild_card_or_a_lost_colour_is_one():
-    assert slips(standard()) == slips(load_rules(BOARDS / "tiles.toml")) == []
+    assert list(_board_slips(standard())) == slips(load_rules(BOARDS / "tiles.toml")) == []
     (card,) = slips(load_rules(None, {"cards.hidden": [2, 3, 40]}))
     lost = slips(
         load_rules(None, {"exits.a": ["hall"], "exits.b": ["hall"], "homes.red": ["a", "b"]})
     )
     assert (card.value, lost[0].kind, lost[0].colour) == (40, "never scores", "red")
+
+
+def test_the_standard_board_is_checked_without_networkx(monkeypatch):
+    monkeypatch.setitem(sys.modules, "networkx", None)
+    assert slips(load_rules(None, {"cards.hidden": [2, 3, 40]})) == [Slip("card", value=40)]
+
+
+def test_a_dead_end_is_named_with_all_its_rooms():
+    changes = {"exits.outer1": ["outer2", "a"], "exits.a": ["b"], "exits.b": ["a"]}
+    assert slips(load_rules(None, changes)) == [Slip("no way out", ("a", "b"))]
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@ import codecs
 import tomllib
 from pathlib import Path
 
+import networkx
 import pytest
 from helpers import sim, write
-from hypothesis import given
+from hypothesis import given, settings
 from rulesets import EXTREMES, random_rules, ring
 
 from takamatsu import Game, InputError
@@ -140,6 +141,14 @@ def test_the_notice_goes_when_nothing_is_assumed():
     assert "reconstruction" in notice(standard())
     assert "homes" in notice(load_rules(None, {"assumed": ["homes"]}))
     assert notice(load_rules(None, {"assumed": []})) == ""
+
+
+@settings(max_examples=10)
+@given(random_rules())
+def test_distances_agree_with_networkx(rules):
+    graph = networkx.DiGraph((room, out) for room in rules.rooms for out in rules.exits[room])
+    for origin, row in networkx.floyd_warshall(graph).items():
+        assert {room: rules.distance(origin, room) for room in rules.rooms} == row
 
 
 def test_distance_follows_the_exits():
