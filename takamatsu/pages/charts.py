@@ -5,7 +5,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any
 
 import matplotlib as mpl
@@ -17,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
+from rich.cells import cell_len
 
 from takamatsu.errors import one_line
 from takamatsu.pages.blocks import Chart
@@ -30,30 +31,40 @@ GREY = "#666666"
 _WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAGothic")
 
 
+def _head(text: str, width: int) -> str:
+    """Return as much of the start of `text` as fits in `width`."""
+    return text[: sum(total <= width for total in accumulate(map(cell_len, text)))]
+
+
 def label(text: object, most: int = 24) -> str:
-    """A user's text for matplotlib: short, on one line, and never read as mathematics."""
+    """Return a user's text for matplotlib: on one line, and never read as mathematics.
+
+    Text wider than `most` loses its middle. A wide character, as in Japanese, counts twice.
+    """
     text = one_line(str(text))
-    if len(text) > most:
-        text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    if cell_len(text) > most:
+        text = f"{_head(text, most // 2)}…{_head(text[::-1], most // 2 - 1)[::-1]}"
     return text.replace("$", r"\$")
 
 
 def labels(texts: Iterable[object], most: int = 24) -> list[str]:
-    """As `label`. Texts that would be cut alike keep the part in which they differ."""
+    """Return the `label` of each text. Those that would be cut alike keep the part that differs."""
     whole = [one_line(str(text)) for text in texts]
     alike = defaultdict(list)
     for text in dict.fromkeys(whole):
         alike[label(text, most)].append(text)
     short = {text: cut for cut, group in alike.items() for text in group}
     for group in (group for group in alike.values() if len(group) > 1):
-        alike_for = next(n for n, letters in enumerate(zip_longest(*group)) if len({*letters}) > 1)
-        start = max(0, alike_for - most // 4)
-        short |= {t: label(f"{t[: most // 4]}…{t[start:][: most // 2]}…", most) for t in group}
+        shared = next(n for n, letters in enumerate(zip_longest(*group)) if len({*letters}) > 1)
+        start = shared - len(_head(group[0][:shared][::-1], most // 4))
+        for text in group:
+            short[text] = label(f"{_head(text, most // 4)}…{_head(text[start:], most // 2)}…", most)
     counts, numbers = Counter(short.values()), {text: n for n, text in enumerate(short, 1)}
-    return [short[t] + f" ({numbers[t]})" * (counts[short[t]] > 1) for t in whole]
+    return [f"{short[t]} ({numbers[t]})" if counts[short[t]] > 1 else short[t] for t in whole]
 
 
 def rows_height(rows: int) -> float:
+    """Return the height in inches of a chart with this many rows."""
     return 0.95 + 0.24 * rows
 
 
@@ -74,7 +85,7 @@ def intervals(
     form: str = "{:.1%}",
     paints: Sequence[str] | None = None,
 ) -> Axes:
-    """A dot and a bar for each row of `figures`, whose columns are estimate, low and high.
+    """Draw a dot and a bar for each row of `figures`, whose columns are estimate, low and high.
 
     `mark` is a named vertical line, with a shaded `band` on each side. Rows of one group stand
     together under its name.
@@ -110,7 +121,7 @@ def intervals(
 
 
 def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: str) -> Axes:
-    """A grid of shares: blue above `middle` and orange below. Columns are numbered as rows."""
+    """Draw a grid of shares: blue above `middle` and orange below. Columns are numbered as rows."""
     values, count = shares.to_numpy(float), len(shares)
     norm = mpl.colors.TwoSlopeNorm(middle, 0, 1)
     shades = mpl.colors.LinearSegmentedColormap.from_list("", [PALETTE[1], "#f7f7f7", PALETTE[0]])
@@ -140,7 +151,7 @@ def curves(
     percent: bool,
     to_scale: bool = False,
 ) -> Axes:
-    """A line with intervals for each table, whose index gives numbers or even steps."""
+    """Draw a line with intervals for each table. Its index is spaced evenly, or `to_scale`."""
     steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
     ends = []
     for number, (name, line) in enumerate(zip(labels(lines, 20), lines.values())):
@@ -175,7 +186,7 @@ def _fonts() -> list[str]:
 
 
 def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
-    """The charts, one above the other, as a PNG or SVG file that is the same every time."""
+    """Return the charts, one above the other, as a PNG or SVG file that is the same every time."""
     style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
     heights, file = [chart.height for chart in charts], io.BytesIO()
     # The user's own style is left out: it may ask for LaTeX, or for colours that mean nothing here.

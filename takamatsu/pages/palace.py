@@ -8,6 +8,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
+from rich.cells import cell_len
 
 from takamatsu.errors import one_line
 from takamatsu.pages.blocks import Chart
@@ -20,6 +21,7 @@ _LETTERS = 11  # in a line of a room's name
 
 
 def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | None) -> Axes:
+    """Draw the rooms and corridors. With `heat`, shade each room by its value there."""
     plan, paints = floor_plan(rules), inks(rules)
     owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
     unit = 72 * 0.95 * min(WIDTH / plan.width, _height(plan) / plan.height)  # in points
@@ -44,9 +46,10 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
         lines += [label(f"⌂ {one_line(owner)}", _LETTERS)] if owner else []
         lines += [f"{heat[room]:.1f}"] if heat else []
         lines += [f"go {rules.steps[room]}"] if room in rules.steps and not heat else []
-        lines += ["↺"] * (room in rules.exits[room])
+        lines += ["↺"] if room in rules.exits[room] else []
         # A letter is about 0.6 of its size wide, and the text must fit the circle's inner square.
-        size = min(9.0, 1.6 * RADIUS * unit / max(0.62 * max(map(len, lines)), 1.3 * len(lines)))
+        extent = max(0.62 * max(map(cell_len, lines)), 1.3 * len(lines))
+        size = min(9.0, 1.6 * RADIUS * unit / extent)
         ink = "white" if warmth > 0.6 else "black"
         ax.text(x, y, "\n".join(lines), ha="center", va="center", fontsize=size, color=ink)
     ax.set(

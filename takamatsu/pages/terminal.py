@@ -8,39 +8,26 @@ import rich.box
 import rich.table
 import rich.text
 from rich.cells import cell_len
-from rich.color import ColorSystem
 from rich.console import Console
-from rich.style import Style
 
 from takamatsu.errors import one_line, printable
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
-
-_BOLD = Style(bold=True)
 
 
 def _plain(text: str, style: str = "") -> rich.text.Text:
     return rich.text.Text(one_line(text), style)
 
 
-def _fits(block: Text, width: int) -> bool:
-    line = f"{block.tag}: {block.text}"
-    return line.isprintable() and cell_len(line) <= width
-
-
 def show(blocks: Iterable[Block]) -> None:
     """Print all but the charts, in at most 80 columns."""
     width = min(80, shutil.get_terminal_size().columns)
     console = Console(file=sys.stdout, width=width, force_jupyter=False)
-    colours = ColorSystem.STANDARD if console.color_system and not console.legacy_windows else None
     previous: Block | None = None
     for block in blocks:
         if previous and isinstance(block, Heading | Table) and not isinstance(previous, Heading):
             console.print()
         if isinstance(block, Heading):
             console.print(_plain(block.text, "bold"))
-        elif isinstance(block, Text) and _fits(block, width):  # Rich takes long over many lines.
-            tag = _BOLD.render(f"{block.tag}: ", color_system=colours) if block.tag else ""
-            print(f"{tag}{block.text}".rstrip())
         elif isinstance(block, Text):
             text = _plain(f"{block.tag}: " if block.tag else "", "bold")
             for line in rich.text.Text.assemble(text, _plain(block.text)).wrap(console, width):
@@ -62,12 +49,12 @@ def _table(block: Table) -> rich.table.Table:
     for place, title in enumerate(block.header):
         is_name = place < block.names
         unbreakable = [*title.split(), *(row[place] for row in block.rows)]
-        figures = max(map(len, unbreakable), default=1)
+        figures = max(map(cell_len, unbreakable), default=1)
         table.add_column(
             _plain(title),
             justify="left" if is_name else "right",
             overflow="fold",
-            width=None if is_name else max(figures, min(len(title), 10)),
+            width=None if is_name else max(figures, min(cell_len(title), 10)),
         )
     for row in block.rows:
         table.add_row(*map(_plain, row))

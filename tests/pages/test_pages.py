@@ -1,5 +1,6 @@
 """The pages in a real browser, and the game in a terminal."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -13,44 +14,30 @@ from helpers import (
     write,
 )
 from hypothesis import given, settings
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+from matplotlib.patches import FancyArrowPatch
 from rulesets import EXTREMES, random_rules
 
 from takamatsu.pages.floor_plan import floor_plan, inks
-from takamatsu.rules import as_toml, load_rules
+from takamatsu.pages.palace import draw_palace
+from takamatsu.rules import load_rules
 
 
-@pytest.mark.parametrize("width", [360, 1200])
-def test_reports_are_whole_and_keep_names_as_text(browser, width):
-    field = [
-        f"{HOSTILE}=greedy",
-        "random",
-        "--rules",
-        hostile_rules(),
-        "--games",
-        4000,
-        "--seed",
-        1,
-    ]
-    sim(
-        "balance",
-        *field,
-        "--players",
-        4,
-        "--set",
-        "scoring.start=[6]",
-        "--versus",
-        "standard",
-        "--out",
-        "balance.html",
-    )
-    with opened(browser, "balance.html", width) as page:
-        assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 4
-        page.locator("summary").first.click()
-        assert page.locator("details pre").first.is_visible()
+def test_reports_are_whole_and_keep_names_as_text(browser):
+    field = f"{HOSTILE}=greedy", "random", "--rules", hostile_rules(), "--games", 4000, "--seed", 1
+    changes = "--set", "scoring.start=[6]", "--versus", "standard"
+    sim("balance", *field, *changes, "--players", 4, "--out", "balance.html")
     sim("tournament", *field, "--out", "run")
     sim("report", "run", "--out", "run.html")
-    with opened(browser, "run.html", width) as page:
-        assert HOSTILE in page.inner_text("table") and page.locator("figure").count() == 5
+    for width in (360, 1200):
+        with opened(browser, "balance.html", width) as page:
+            assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 4
+            page.locator("summary").first.click()
+            assert page.locator("details pre").first.is_visible()
+        with opened(browser, "run.html", width) as page:
+            assert HOSTILE in page.inner_text("table") and page.locator("figure").count() == 5
 
 
 def test_markdown_keeps_names_as_text():
@@ -73,9 +60,24 @@ def test_a_colour_named_white_shows_on_white():
 
 
 @pytest.mark.parametrize("name", ["64 rooms", "4 exits", "steps of 1 and 64"])
-def test_rules_plot_draws_the_palace(name):
-    sim("rules", write("board.toml", as_toml(EXTREMES[name])), "--plot", "board.png")
-    assert Path("board.png").stat().st_size > 10_000
+def test_the_palace_shows_each_room_and_an_arrow_for_each_corridor(name):
+    rules = load_rules(EXTREMES[name])
+    ax = draw_palace(Figure().add_subplot(), rules, name, None)
+    places = {text.get_text().split("\n")[0]: text.get_position() for text in ax.texts}
+    assert tuple(places) == rules.rooms
+
+    def room_at(point):
+        return min(places, key=lambda room: math.dist(places[room], point))
+
+    arrows = [patch._posA_posB for patch in ax.patches if isinstance(patch, FancyArrowPatch)]
+    corridors = {(room, out) for room in rules.rooms for out in rules.exits[room] if out != room}
+    assert sorted(tuple(map(room_at, arrow)) for arrow in arrows) == sorted(corridors)
+
+
+def test_rules_plot_paints_every_colours_homes():
+    sim("rules", "--plot", "board.png")
+    painted = {to_hex(pixel) for pixel in np.unique(imread("board.png").reshape(-1, 4), axis=0)}
+    assert painted >= set(inks(load_rules()).values())
 
 
 def test_saved_charts_ignore_the_users_style():
