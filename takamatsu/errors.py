@@ -32,11 +32,11 @@ class RunError(RuntimeError):
 
 
 class TooManyMoves(RunError):
-    """The ruleset is at fault, not the strategy that asked for the list. Going on cannot help."""
+    """A turn has too many legal moves to list. That is the ruleset's fault, not a strategy's."""
 
 
 def quoted(value: object) -> str:
-    """A user's value as a message shows it: on one line, and cut if it is long."""
+    """Return a user's value as a message shows it: on one line, and cut if it is long."""
     try:
         text = json.dumps(
             value, ensure_ascii=False, default=lambda v: getattr(v, "tolist", v.__str__)()
@@ -47,7 +47,7 @@ def quoted(value: object) -> str:
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """A sentence with the nearest valid name, or else with the choices."""
+    """Return a sentence with the nearest valid name, or else with the choices."""
     choices = list(valid)
     if nearest := difflib.get_close_matches(
         unicodedata.normalize("NFKC", str(name)[:200]).lower(), choices, n=1
@@ -58,7 +58,7 @@ def suggest(name: object, valid: Iterable[str]) -> str:
 
 
 def command(name: str, /, *arguments: object, **options: object) -> str:
-    """A `takamatsu-sim` command that is safe to paste into this system's shell.
+    """Return a `takamatsu-sim` command that is safe to paste into this system's shell.
 
     An option that is True is a flag, None and False are left out, and a list is repeated.
     """
@@ -81,12 +81,12 @@ def _for_powershell(word: str) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    """Return `text` with control characters spelled out, so that it cannot steer a terminal."""
     return "\n".join(map(one_line, text.split("\n")))
 
 
 def one_line(text: str) -> str:
-    """As `printable`, with line ends spelled out too: a name must not begin a line of its own."""
+    """Return `text` with control characters spelled out, line ends included."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)

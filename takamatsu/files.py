@@ -43,7 +43,7 @@ def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
 
 
 def nearest_path(path: Path, *others: str) -> str:
-    """Advice for a path that does not exist: a neighbour with a like name, or one of `others`."""
+    """Return advice for a missing path: a file beside it or one of `others`, if one is alike."""
     try:
         names = [str(near) for near in path.parent.iterdir() if near.suffix == path.suffix]
     except (OSError, ValueError):
@@ -112,7 +112,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes | str | Path) -> None:
-    """Write, or copy a file, under a hidden name and then rename: no one sees half a file."""
+    """Write atomically, through a temporary file. If `content` is a path, copy that file."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     draft = path.with_name(f".{os.getpid()}-{path.name[-100:]}.tmp")
     try:
@@ -135,13 +135,13 @@ def write_whole(path: Path, content: bytes | str | Path) -> None:
 
 
 def drafted_name(path: Path) -> str | None:
-    """If `path` is a draft of `write_whole`, return the name that it was to get."""
+    """If `path` is a temporary file of `write_whole`, return the name that it was to get."""
     draft = re.fullmatch(r"\.\d+-(.*)\.tmp", path.name)
     return draft[1] if draft else None
 
 
 def new_path(prefix: str = "", suffix: str = "") -> Path:
-    """An unused name under `runs/`."""
+    """Return an unused name under `runs/`."""
     stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
     endings = chain([""], (f"-{number}" for number in count(2)))
     names = (Path("runs", stem + ending + suffix) for ending in endings)

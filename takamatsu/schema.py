@@ -108,7 +108,7 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def merge(base: dict[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
-    """Tables merge key by key, and anything else replaces what was there."""
+    """Return `base` with `changes`. Tables merge key by key; any other value replaces the old."""
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, Mapping):
@@ -119,7 +119,7 @@ def merge(base: dict[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def dotted(key: Sequence[str | int]) -> str:
-    """A key as TOML spells it, with list positions in brackets."""
+    """Return a key as TOML spells it, with list positions in brackets."""
     text = ""
     for part in key:
         if isinstance(part, int):
@@ -130,7 +130,7 @@ def dotted(key: Sequence[str | int]) -> str:
 
 
 def validate(model: type[M], document: object, place: str | Callable[[Key], str]) -> M:
-    """`document` as a `model`, or an InputError that starts with `place` and the key at fault."""
+    """Return `document` as a `model`, or raise an InputError that names `place` and the key."""
     return validate_as(
         model,
         document,
@@ -139,7 +139,7 @@ def validate(model: type[M], document: object, place: str | Callable[[Key], str]
 
 
 def validate_as(model: type[M], document: object, subject: Callable[[Key], str]) -> M:
-    """As `validate`, for callers that have their own way to name a key."""
+    """Do as `validate`, but begin the message with `subject(key)`."""
     try:
         return model.model_validate(plain(document))
     except ValidationError as invalid:
@@ -174,7 +174,7 @@ def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]
 
 
 def fields_at(model: type[BaseModel], key: Sequence[str | int]) -> Mapping[str, Any]:
-    """The fields of the model that is nested in `model` at `key`, which may be none."""
+    """Return the fields of the model that is nested at `key`, or {} if there is none."""
     for part in key:
         if part in model.model_fields:
             inner = _model_in(model.model_fields[str(part)].annotation)

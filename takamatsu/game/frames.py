@@ -8,7 +8,7 @@ from takamatsu.game.game import Game, View, position_of, state_of
 
 
 def frames(record: Mapping[str, Any], every: int = 1) -> Iterator[dict[str, Any]]:
-    """The start, and then the table after each move, with the move and the cards that it took.
+    """Yield the table at the start and after each move, with the move and the cards it took.
 
     Only each `every`th frame, and the last, show the table; the others have just the move.
     """

@@ -46,10 +46,10 @@ class Game:
     1.0
     """
 
-    # `_past` is a chain of (earlier chain, priced move) that ends in bytes, so copies share it.
+    # `_past` is a chain of (earlier chain, move code) that ends in bytes, so copies share it.
     __slots__ = ("_past", "_setting", "_state")
     _past: Any
-    _setting: tuple[Notation, int, Deal | None]  # with the key to its views' chance
+    _setting: tuple[Notation, int, Deal | None]  # The int seeds its views' generators.
     _state: bytearray
 
     def __init__(self, players: int = 4, seed: int | None = 1, rules: RulesSource = None) -> None:
@@ -106,8 +106,6 @@ class Game:
             "row": row,
             "face_down": face_down,
             "discards": discards,
-        }
-        given |= {
             "markers": markers or {},
             "hidden": hidden or {},
             "round": round,
@@ -157,11 +155,9 @@ class Game:
         record = write_record(
             notation, view.colours, deal.cards(drawn), view.history, self.scores, self.wins
         )
-        return (
-            record | {"position": deal.position.model_dump(mode="json")}
-            if deal.position
-            else record
-        )
+        if deal.position:
+            record["position"] = deal.position.model_dump(mode="json")
+        return record
 
     @property
     def seat(self) -> int:
@@ -198,7 +194,7 @@ class Game:
         """Return a game that goes on by itself.
 
         Args:
-            seed: Shuffles the cards that are not drawn yet, and gives its views other chance.
+            seed: Shuffles the cards that are not drawn yet, and reseeds its views' `rng`.
                 Without one, every copy draws the same cards, and `random` plays each alike.
 
         >>> game = takamatsu.Game()
@@ -210,9 +206,9 @@ class Game:
         game._state = self._state.copy()
         game._past = self._past
         game._setting = self._setting
-        return game if seed is None else game._with_new_chance(seed)
+        return game if seed is None else game._reseeded(seed)
 
-    def _with_new_chance(self, seed: int) -> "Game":
+    def _reseeded(self, seed: int) -> "Game":
         notation, _, deal = self._setting
         key, secrets = derive(seed, "copy"), fields(self._state, GAME)["secrets"]
         if deal:  # Dealt anew, so that it has a record.
@@ -228,7 +224,7 @@ class Game:
         Args:
             seat: By default the seat to move. Any other has no moves.
             seed: For the view's `rng` and the order of its moves. Without one, every view of
-                this game at this move has the same chance, and so the same `sample()`.
+                this game at this move has an equal `rng`, and so the same `sample()`.
 
         >>> takamatsu.Game().view(seat=2).moves
         []
@@ -292,7 +288,7 @@ _new = object.__new__
 def assemble(
     notation: Notation, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
 ) -> Game:
-    """A `Game` around a state, which may come from a process with other addresses."""
+    """Return a `Game` for a state, and renew its addresses: it may be from another process."""
     fields(state, GAME)["position"]["components"] = notation.address
     if deal:
         fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
@@ -302,7 +298,7 @@ def assemble(
 
 
 def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
-    """The game of a deal, after some moves from the engine's log."""
+    """Return the game of a deal, after some moves from the engine's log."""
     game = assemble(deal.notation, deal.begin(), derive(deal.key, "views"), deal=deal)
     for code in codes:
         game.play(deal.notation[code])
@@ -318,7 +314,7 @@ def rewound(game: Game, move: int) -> Game:
 
 
 def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
-    """Return a deal with the cards that a game has drawn, and others after them."""
+    """Return a deal that begins with the cards this game has drawn, and goes on at random."""
     deal, drawn = deal_of(game), int(fields(game._state, GAME)["secrets"]["drawn"])
     assert deal
     return deal.continued(game.view().colours, drawn, key, number)
@@ -378,7 +374,7 @@ class View:
 
     @property
     def rng(self) -> random.Random:
-        """This seat's source of chance. Games repeat if all chance comes from it."""
+        """This seat's random number generator. Games repeat if a strategy uses no other."""
         return self._seat.rng
 
     @property
@@ -489,7 +485,7 @@ class View:
         turn = "game over" if self._fields["over"] else f"{self.colour} to move"
         hidden = self.hidden_counts
         lines = [
-            f"Round {self.round + 1}{' (the last)' * self.last_round}, {turn}",
+            f"Round {self.round + 1}{' (the last)' if self.last_round else ''}, {turn}",
             f"Row: {' '.join('?' if card is None else str(card) for card in self.row)}",
             *(f"{c}: marker {points}, {hidden[c]} hidden" for c, points in self.markers.items()),
         ]
@@ -509,7 +505,7 @@ class View:
 
 
 def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
-    """A copy may be in another process, where the components have another address."""
+    """Unpickle a view. In another process, the components have another address."""
     copy = bytearray(position)
     fields(copy, POSITION)["components"] = seat.notation.address
     return View(seat, bytes(copy), log, moves)

@@ -66,7 +66,7 @@ class GameRecord(Model):
 
 
 def read_record(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[str, Deal, GameRecord]:
-    """The name of a record for messages, its deal, and its contents."""
+    """Return a record's name for messages, its deal, and its validated contents."""
     is_file = isinstance(source, str | os.PathLike)
     place = str(source) if is_file else "record"
     document = read_json(Path(place)) if is_file else source

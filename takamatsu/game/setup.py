@@ -32,7 +32,10 @@ class SetPosition(Model):
 
 @dataclass(frozen=True)
 class Deal:
-    """Deal `number` of the family `key`. A record prescribes its `order` and the first cards."""
+    """How a game begins: the turn order and the cards, which `key` and `number` seed.
+
+    To replay a record, `order` fixes the turn order, and `script` the first cards to be drawn.
+    """
 
     notation: Notation
     key: int
@@ -42,6 +45,7 @@ class Deal:
     position: SetPosition | None = None  # in place of the usual opening
 
     def begin(self) -> bytearray:
+        """Return a new `GameState` at the first move."""
         components, state = self.notation.packed, blank(GAME)
         if self.order:
             if (
@@ -64,7 +68,7 @@ class Deal:
         return state
 
     def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
-        """Return a deal that agrees with this one up to card `drawn`, and then goes its own way."""
+        """Return a deal with the same first `drawn` cards, and later ones seeded anew."""
         return replace(self, key=key, number=number, order=tuple(order), script=self._draw(drawn))
 
     def _draw(self, count: int) -> Any:
@@ -72,7 +76,7 @@ class Deal:
         return cards[: use_up_cards.call(self.begin(), cards)]
 
     def cards(self, count: int) -> list[tuple[int, bool]]:
-        """The value and hiddenness of the first `count` cards, or of all if they run out."""
+        """Return the first `count` cards, or all if there are fewer, as (value, is hidden)."""
         drawn, hidden = self._draw(count).tolist(), self.notation.rules.cards.hidden
         return [
             (hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn
@@ -105,19 +109,14 @@ class _Pile:
 
 
 def set_position(deal: Deal, given: SetPosition) -> bytearray:
-    """Return a game in that position. The cards that it leaves open come from the deal's key."""
+    """Return a `GameState` in that position. Cards that it does not name are drawn at random."""
     _set_position(state := deal.begin(), deal, given)
     return state
 
 
 def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
-    notation, board, colour, markers, hidden = (
-        deal.notation,
-        given.board,
-        given.colour,
-        given.markers,
-        given.hidden,
-    )
+    notation, board, colour = deal.notation, given.board, given.colour
+    markers, hidden = given.markers, given.hidden
     game = fields(state, GAME)
     position = game["position"]
     for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
@@ -128,9 +127,10 @@ def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
         position["board"][notation.room_number(room)] = notation.word(group)
     for turn, name in enumerate(deal.order):
         count = sum(group.get(name, 0) for group in board.values())
-        if not (name == colour) <= count <= MAX_SAMURAI:
+        if count > MAX_SAMURAI or (count == 0 and name == colour):
             raise InputError(f"board has {count} samurai of {name}. Give 1 to {MAX_SAMURAI}.")
-        position["absent"] |= (count == 0) << turn
+        if count == 0:
+            position["absent"] |= 1 << turn
     for name, points in markers.items():
         floor = int(notation.packed["floor"][0])
         if not floor <= points < 2**30:
@@ -139,13 +139,12 @@ def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
             )
         position["markers"][notation.colour_number(name)] = points
     position["turn"] = deal.order.index(colour)
-    position["colour"], position["seat"] = (
-        notation.colour_number(colour),
-        position["turn"] % notation.players,
-    )
+    position["colour"] = notation.colour_number(colour)
+    position["seat"] = position["turn"] % notation.players
     _lay_cards(game, deal, given)
     components, points = notation.packed[0], position["markers"]
-    points = points + components["reveals"] * game["secrets"]["hidden_of_colour"]
+    if components["reveals"]:
+        points = points + game["secrets"]["hidden_of_colour"]
     triggered = (
         points.max() >= components["target"] or 0 <= components["final_round"] <= given.round
     )
@@ -155,12 +154,8 @@ def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
 
 def _lay_cards(game: Any, deal: Deal, given: SetPosition) -> None:
     row, face_down, discards, hidden = given.row, given.face_down, given.discards, given.hidden
-    position, secrets, notation, pile = (
-        game["position"],
-        game["secrets"],
-        deal.notation,
-        _Pile(deal),
-    )
+    position, secrets = game["position"], game["secrets"]
+    notation, pile = deal.notation, _Pile(deal)
     for name, values in hidden.items():
         seat = deal.order.index(name) % notation.players
         position["hidden_counts"][notation.colour_number(name)] = len(values)

@@ -24,7 +24,10 @@ def split_start(text: str) -> tuple[str, int | None]:
 
 
 def start_game(source: StartSource) -> Game:
-    """Return the game of `RECORD[:MOVE]`, of a record, or of a `Game`, as one that has a record."""
+    """Return the game to start from, given as `RECORD[:MOVE]`, a record or a `Game`.
+
+    The result always has a record, even if `source` is a position set by hand.
+    """
     if isinstance(source, Game):
         game = Game.from_record(record_of(source))
     elif isinstance(source, str):

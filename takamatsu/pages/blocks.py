@@ -46,11 +46,11 @@ class Chart:
 
 @dataclass(frozen=True)
 class Repeat:
-    """What a page must know to say how its games can be played again."""
+    """What a page needs to tell its reader how to play the same games again."""
 
     command: str
     seed: int
-    files: Sequence[str] = ()  # that the command reads, and that the reader must save the rules as
+    files: Sequence[str] = ()  # the names under which the command expects the rules
     objects: Sequence[str] = ()  # entrants that came from Python, which a command cannot give
 
 

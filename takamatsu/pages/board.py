@@ -11,7 +11,7 @@ _SIZE = 100  # of the drawing, for each unit of the floor plan
 
 
 def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
-    """Describe all that stays the same through a game. Rooms and colours go by their names."""
+    """Return what stays the same through a game: the rooms, the colours and who plays them."""
     plan, paints, letters = floor_plan(rules), inks(rules), marks(rules.colours)
     homes = {home: colour for colour in colours for home in rules.homes[colour]}
     return {

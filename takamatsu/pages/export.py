@@ -13,7 +13,7 @@ from takamatsu.files import write_whole
 
 
 def as_json(value: Any) -> Any:
-    """`value` in JSON's own types, with None for whatever is not a finite number."""
+    """Return `value` in JSON's own types, with None for whatever is not a finite number."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     if isinstance(value, np.generic):
@@ -26,25 +26,29 @@ def as_json(value: Any) -> Any:
 
 
 def _as_text(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
 
 
 def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write each table to `folder` as NAME.csv."""
     for name, table in tables.items():
         safe = table.copy().rename(columns=_as_text)
         for place in np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]):
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text))
         text = safe.to_csv(index=False, lineterminator="\n")
-        if "\r" in text:  # It ends a row too, but is not quoted unless all text is.
+        if "\r" in text:  # Readers take it for a line end, and pandas does not quote it by itself.
             text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         # Without a byte-order mark, Excel garbles whatever is not ASCII.
         write_whole(folder / f"{name}.csv", text if text.isascii() else "\ufeff" + text)
 
 
 def write_records(folder: Path, lists: Mapping[str, list[dict[str, Any]]]) -> None:
-    """Lists from a JSON document as CSV: objects become columns, and inner lists more rows."""
+    """Write each list of a JSON document as a CSV file, with nested values flattened.
+
+    A nested object becomes more columns, and a nested list more rows.
+    """
     tables = {}
     for name, rows in lists.items():
         flat = []

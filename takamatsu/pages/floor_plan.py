@@ -1,4 +1,4 @@
-"""Where each room of any board is drawn, and in what paint each colour."""
+"""Where to draw each room of any board, and which paint ("#rrggbb") shows each colour."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ from takamatsu.rules import Rules, standard
 Point = tuple[float, float]
 
 RADIUS = 0.47
-"""Of a room, where no two rooms are less than `APART` apart."""
+"""The radius of a room."""
 APART = 1.14
+"""The distance to keep between the centres of rooms."""
 _INKS = {
     "blue": "#0072B2",
     "black": "#222222",
@@ -49,26 +50,29 @@ def floor_plan(rules: Rules) -> Plan:
     layout = rules.layout or (standard().layout if rules.exits == standard().exits else {})
     points = _as_given(rules, layout, start, end) if layout else _by_corridors(rules, start, end)
     lengths = np.hypot(*(points[start] - points[end]).T)
-    points = _spread(
-        points / np.median(lengths[lengths > 0] if lengths.any() else 1) * APART * 1.01
-    )
+    usual_length = np.median(lengths[lengths > 0]) if lengths.any() else 1
+    points = _spread(points / usual_length * APART * 1.01)
     points -= points.min(axis=0) - 0.6
     rooms = {room: (x, y) for room, (x, y) in zip(rules.rooms, points.tolist())}
     return Plan(rooms, *(points.max(axis=0) + 0.6).tolist())
 
 
 def _as_given(rules: Rules, layout: Mapping[str, Sequence[float]], start: Any, end: Any) -> Any:
+    """Return the places in `layout`. A room that it lacks goes between its neighbours.
+
+    `start` and `end` hold the numbers of the two rooms of each corridor.
+    """
     points = np.array([layout.get(room, (0, 0)) for room in rules.rooms], float) * (1, -1)
     free = np.array([room not in layout for room in rules.rooms])
     joined = np.eye(len(points))
     joined[start, end] = joined[end, start] = 1
-    for _ in range(200 * free.any()):  # Each of the others settles between its neighbours.
+    for _ in range(200 if free.any() else 0):
         points[free] = (joined @ points / joined.sum(axis=1)[:, None])[free]
     return points
 
 
 def _by_corridors(rules: Rules, start: Any, end: Any) -> Any:
-    """Upright, with the first room low and most corridors running clockwise."""
+    """Return a Kamada-Kawai layout, turned so that most corridors run clockwise."""
     import networkx
 
     graph = networkx.Graph((room, out) for room, exits in rules.exits.items() for out in exits)
@@ -87,7 +91,7 @@ def _by_corridors(rules: Rules, start: Any, end: Any) -> Any:
 
 
 def _spread(points: Any) -> Any:
-    """Push rooms apart until none overlap."""
+    """Push rooms apart until none overlap. networkx's layouts do not ensure that."""
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
     for _ in range(500):
         between = points[:, None] - points
@@ -99,6 +103,7 @@ def _spread(points: Any) -> Any:
 
 
 def inks(rules: Rules) -> dict[str, str]:
+    """Return the paint of each colour of a ruleset."""
     return paints_for(rules.colours)
 
 
@@ -112,7 +117,7 @@ def paints_for(colours: Sequence[str]) -> dict[str, str]:
 
 
 def _visible(paint: Any) -> str:
-    """Darkened, if it would not show on white."""
+    """Return the paint, darkened if it would not show on white."""
     rgb = np.array(matplotlib.colors.to_rgb(paint))
     return matplotlib.colors.to_hex(tuple(rgb * 0.75 / max(0.75, rgb @ [0.3, 0.59, 0.11])))
 

@@ -1,4 +1,4 @@
-"""A progress bar on a terminal, and early word of a long wait anywhere."""
+"""A progress bar on a terminal, and a logged forecast when the wait will be long."""
 
 import logging
 import sys
@@ -16,7 +16,7 @@ class Progress:
     def __init__(
         self, total: int, unit: str = "games", forecast: bool = True, step: str = "This"
     ) -> None:
-        """`step` names the work in the forecast, where more work follows it."""
+        """`step` is the subject of the forecast: "This will take about 3 minutes more"."""
         self.total, self.unit, self.forecast, self.step = total, unit, forecast, step
         self.done, self.began, self.elapsed = 0, 0.0, 0.0
         self._bar: Any = None
@@ -46,13 +46,13 @@ class Progress:
             self._bar.stop()
 
     def skip(self, count: int) -> None:
-        """Leave out work that was done before, so that it does not flatter the rate."""
+        """Take work that was done earlier off the total, so that the rate is true."""
         self.total -= count
         if self._bar:
             self._bar.update(self._task, total=self.total)
 
     def advance(self, count: int, seconds: float = 0.0) -> None:
-        """`seconds` is how long they took, so that starting and compiling do not count."""
+        """Count more work as done. The first call's `seconds` starts the clock, after compiling."""
         self.began = self.began or time.monotonic() - seconds
         self.done += count
         self.elapsed = elapsed = max(time.monotonic() - self.began, 1e-3)

@@ -1,4 +1,4 @@
-"""A ruleset in words: what was read, and what looks like a slip."""
+"""A ruleset in words: what was read, and what looks like a mistake."""
 
 from collections.abc import Sequence
 
@@ -12,12 +12,13 @@ def what_was_read(rules: Rules) -> str:
     forks = sum(len(set(exits)) > 1 for exits in rules.exits.values())
     cards = rules.cards.open + rules.cards.hidden
     counts = [*map(str, sorted(getattr(rules, "with")))]
+    differences = f" Some keys differ with {listed(counts)} players." if counts else ""
     return (
         f"Read {counted(len(rules.rooms), 'room')} with {counted(forks, 'fork')}, "
         f"{len(rules.colours)} colours, and {counted(len(cards), 'card')} from {min(cards)} to "
         f"{max(cards)}, {len(rules.cards.hidden)} of them hidden. The target is "
-        f"{rules.scoring.target}."
-    ) + f" Some keys differ with {listed(counts)} players." * bool(counts)
+        f"{rules.scoring.target}.{differences}"
+    )
 
 
 def _rooms(rooms: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ def fairness_chart(
     players: int,
     tolerance: float,
 ) -> Chart:
-    """Win rates of seats or colours against the band that counts as fair, grouped by a column."""
+    """Return a chart of seats' or colours' win rates against the band that counts as fair."""
     draw = partial(
         intervals,
         title=title,
@@ -38,7 +38,7 @@ def fairness_chart(
 
 
 def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
-    """How every page ends."""
+    """Yield the last section of every page: the rules, and the command that repeats it."""
     yield Heading("The rules, and how to repeat this")
     for rules in rulesets:
         if rules.assumed:
@@ -58,7 +58,7 @@ def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
 
 
 def irregular_games(games: int, forfeits: int, capped: int) -> Iterator[str]:
-    """What a reader must know of the games behind any experiment's figures."""
+    """Yield a sentence on forfeits and one on games that hit the round limit, if any."""
     total = f"the {counted(games, 'game')}"
     if forfeits:
         yield (

@@ -12,7 +12,7 @@ def ordinal(seat: int) -> str:
 
 
 def place_names(topic: str, colours: Sequence[str], numbers: Iterable[int]) -> list[str]:
-    """Of some seats, or of some colours."""
+    """Return the names of these seats ("1st") or colours, as `topic` says."""
     return [ordinal(number) if topic == "seat" else colours[number] for number in numbers]
 
 
@@ -21,19 +21,25 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
+    """Return the items as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def span(low: float, high: float) -> str:
+    """Return an interval of shares as "24.1 to 26.0%"."""
     return f"{100 * low:.1f} to {high:.1%}"
 
 
 def share(estimate: float, low: float, high: float) -> str:
+    """Return a share as "25.0% (24.1 to 26.0)"."""
     return f"{estimate:z.1%} ({100 * low:z.1f} to {100 * high:z.1f})"
 
 
 def points(estimate: float, low: float, high: float) -> str:
-    """A difference of shares, in percentage points. An end that is not 0 never reads as 0."""
+    """Return a difference of shares in percentage points, as "+0.8 (+0.1 to +1.6)".
+
+    If the interval excludes 0, its ends get enough digits to show that.
+    """
 
     def end(value: float) -> str:
         excludes_zero = value and (low > 0 or high < 0)
@@ -44,6 +50,7 @@ def points(estimate: float, low: float, high: float) -> str:
 
 
 def amount(estimate: float, low: float, high: float, digits: int = 1) -> str:
+    """Return a mean as "12.3 ±0.4"."""
     half = (high - low) / 2
     if digits and half:  # An interval must not be rounded away.
         digits = next((more for more in (digits, digits + 1) if round(half, more)), digits + 2)
@@ -58,7 +65,7 @@ def duration(seconds: float) -> str:
 
 
 def figure(row: Any, unit: str) -> str:
-    """Any measure's estimate, low and high. `unit` is "share", "points", or empty for a count."""
+    """Return a row's estimate and interval as text. `unit` is "share", "points" or empty."""
     values = row["estimate"], row["low"], row["high"]
     if math.isnan(values[0]):
         return "no data"
@@ -68,6 +75,6 @@ def figure(row: Any, unit: str) -> str:
 
 
 def moment(seconds: float) -> str:
-    """A short time, to two digits."""
+    """Return a short time to two digits, as in "35 ms"."""
     unit, length = next((u for u in (("s", 1), ("ms", 1e-3)) if seconds >= u[1]), ("us", 1e-6))
     return f"{float(f'{seconds / length:.2g}'):g} {unit}"

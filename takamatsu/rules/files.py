@@ -24,7 +24,7 @@ def standard() -> Rules:
 
 
 def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = None) -> Rules:
-    """The ruleset that `source` names or holds (by default the standard one), with `changes`."""
+    """Return the ruleset that `source` names or holds, with `changes`. None is the standard."""
     if source is None or source == "standard":
         source = standard()
     if isinstance(source, Rules):
@@ -39,12 +39,12 @@ def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = N
 
 
 def changed(rules: Rules, changes: Mapping[str, Any], place: str = "--set") -> Rules:
-    """`rules` with the values of some dotted keys changed."""
+    """Return `rules` with new values for some dotted keys."""
     return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, place)])
 
 
 def nested(changes: Mapping[str, Any]) -> Document:
-    """Dotted keys as the tables of a file."""
+    """Return dotted keys as nested tables, as a file would hold them."""
     document: Document = {}
     for _, layer in _change_layers(changes, "set"):
         document = merge(document, layer)
@@ -58,7 +58,7 @@ def _change_layers(changes: Mapping[str, Any], place: str) -> list[Layer]:
     for _, layer in layers:
         for key in layer.keys() & {"extends", "replace"}:
             raise InputError(f"{place}: {key} works only in a file. Put it in the --rules file.")
-    return sorted(layers, key=lambda layer: "with" in layer[1])  # as they would hold in one file
+    return sorted(layers, key=lambda layer: "with" in layer[1])  # `with` last, as in a file
 
 
 def _nest(place: str, key: tuple[str, ...], value: Any) -> Document:
@@ -76,6 +76,10 @@ def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
 
 
 def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
+    """Return the layers of all that `document` extends, and then its own.
+
+    `chain` holds the files that led here, to detect a cycle.
+    """
     parent = document.pop("extends", None)
     if parent is None:
         return [(place, document)]
@@ -95,6 +99,7 @@ def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]
 
 
 def _build(layers: list[Layer]) -> Rules:
+    """Merge the layers in order, and return the validated ruleset."""
     document: Document = {}
     for place, layer in layers:
         replaced = layer.pop("replace", [])
@@ -111,7 +116,8 @@ def _build(layers: list[Layer]) -> Rules:
             if layer.get("format", 1) == 1:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
                 raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
-        if isinstance(by_count := document.get("with"), dict):  # Else it would hide the change.
+        # An inherited `[with.N]` must not override what this layer changes.
+        if isinstance(by_count := document.get("with"), dict):
             document["with"] = _without(by_count, dict.fromkeys(by_count, layer))
         document = merge(document, layer)
     required = (key for key, field in Rules.model_fields.items() if field.is_required())
@@ -140,7 +146,7 @@ def _all_keys() -> list[str]:
 
 
 def _culprit(layers: list[Layer], key: Key) -> str:
-    """The last of the user's layers among those that spell out the most of `key`."""
+    """Return the file or option to blame for `key`: the last that sets the longest part of it."""
 
     def depth(layer: Layer) -> int:
         value: Any = layer[1]

@@ -13,19 +13,19 @@ _KEY_PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^.="']+)\s*"""
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` options as a mapping. A value is TOML, or else text."""
+    """Return `KEY=VALUE` options as a mapping. A value is TOML, or else text."""
     changes: dict[str, Any] = {}
     for setting in settings:
         parts = re.fullmatch(r"""((?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+)=(.*)""", setting, re.S)
         if not parts:
             raise InputError(f"--set {quoted(setting)} is not KEY=VALUE, as in scoring.target=25.")
-        changes.pop(parts[1], None)  # The last word on a key is also applied last.
+        changes.pop(parts[1], None)  # A repeated key moves to the end, so that it wins.
         changes[parts[1]] = _toml_or_text(parts[2].strip())
     return changes
 
 
 def as_setting(key: str, value: Any) -> str:
-    """One change as `--set` takes it."""
+    """Return one change as `--set` takes it."""
     if isinstance(value, Mapping):
         pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
         return f"{key}={{{', '.join(pairs)}}}"
@@ -41,6 +41,6 @@ def _toml_or_text(text: str) -> Any:
 
 
 def split_key(key: str) -> tuple[str, ...]:
-    """The parts of a dotted key. A part in quotes may hold dots."""
+    """Return the parts of a dotted key. A part in quotes may hold dots."""
     parts = [part.strip() for part in re.findall(_KEY_PART, key)]
     return tuple(str(_toml_or_text(p)) if p.startswith(("'", '"')) else p for p in parts) or (key,)

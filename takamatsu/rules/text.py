@@ -8,17 +8,17 @@ from takamatsu.rules.ruleset import Rules
 
 
 def title(rules: Rules) -> str:
-    """The name for people: a changed standard ruleset must not pass for the standard one."""
+    """Return the name to show, which marks a standard ruleset that was changed."""
     return rules.name if rules.name != "standard" or is_standard(rules) else "standard (changed)"
 
 
 def is_standard(rules: Rules) -> bool:
-    """Stored rules may lack the layout that `standard` has now, and are standard all the same."""
+    """Return whether these rules play as the standard ones do, whatever their layout."""
     return rules.of_play() == standard().of_play()
 
 
 def notice(rules: Rules) -> str:
-    """The line that results carry while any component is a guess."""
+    """Return the note that results carry if part of the rules is assumed, or else nothing."""
     if not rules.assumed:
         return ""
     if set(standard().assumed) <= set(rules.assumed):

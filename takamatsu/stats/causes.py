@@ -11,10 +11,10 @@ from takamatsu.stats.tallies import numbers
 
 
 def tally_causes(play: Play, groups: Array) -> Tally:
-    """`groups` says, by move and then by colour, how many samurai went."""
+    """Sum each colour's points by source. `groups[move, colour]` is how many samurai went."""
     rules, moves = play.field.rules, play.moves
     mover, scorer = (numbers(moves[key], rules.colours) for key in ("colour", "scorer"))
-    points = (moves.open_points + moves.hidden_points).to_numpy() * (scorer >= 0)
+    points = np.where(scorer >= 0, moves.open_points + moves.hidden_points, 0)
     first_homes = [rules.rooms.index(pair[0]) for pair in rules.homes.values()]
     is_first = np.isin(numbers(moves.destination, rules.rooms), first_homes)
     by_colour = {
@@ -33,7 +33,10 @@ def tally_causes(play: Play, groups: Array) -> Tally:
 
 
 def cause_table(tally: Tally, colours: Sequence[str]) -> pd.DataFrame:
-    """By colour: its points in a mean game, split two ways, and its share of shared moves."""
+    """Return each colour's mean points a game, by home and by who made the move.
+
+    The column `shared` is the share of its moves that took another colour along.
+    """
     sums = {key.removeprefix("causes: "): v for key, v in tally.items() if key.startswith("causes")}
     table = pd.DataFrame(sums, index=pd.Index(colours, name="colour")).query("moves > 0")
     points = table[["first_home", "second_home", "own_moves", "others_moves"]]

@@ -34,6 +34,7 @@ class Play:
         return self.length.cumsum() - self.length
 
     def per_game(self, values: Array) -> Array:
+        """Sum values that are by move into values by game."""
         return np.bincount(self.game, values, len(self.length))
 
     @cached_property
@@ -45,7 +46,7 @@ class Play:
         return held if players > 2 else pairs[held].swapaxes(1, 2).reshape(-1, 4)
 
     def turn_of(self, colour: Array) -> Array:
-        """By move: the place in the turn order of these colours, or -1 for none."""
+        """Return the place in the turn order of one colour for each move; -1 stays -1."""
         turns = np.full((len(self.length), len(self.field.rules.colours) + 1), -1)
         np.put_along_axis(turns, self.order, np.arange(self.turns), axis=1)
         return turns[self.game, colour]
@@ -64,7 +65,7 @@ class Play:
         return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
 
     def _running(self, points: Array, holder: Array, start: Array) -> Array:
-        """By holder, then move: its points after the move."""
+        """Return each holder's running total after each move, starting anew in each game."""
         gained = points * (holder == np.arange(len(start))[:, None])
         total = gained.cumsum(axis=1)
         from_earlier_games = (total - gained)[:, self.first_move].repeat(self.length, axis=1)
@@ -87,10 +88,10 @@ class Play:
     @cached_property
     def running_marker(self) -> Array:
         """By turn, then move: the points that count toward the target."""
-        hidden = self.moves.hidden_points * (self.field.rules.scoring.reveal == "at-target")
-        return self._running(
-            (self.moves.open_points + hidden).to_numpy(), self.scorer_turn, self._start
-        )
+        points = self.moves.open_points
+        if self.field.rules.scoring.reveal == "at-target":
+            points = points + self.moves.hidden_points
+        return self._running(points.to_numpy(), self.scorer_turn, self._start)
 
     @cached_property
     def leader(self) -> Array:
@@ -104,6 +105,7 @@ class Play:
 
 
 def _alone_on_top(points: Array) -> Array:
+    """Return, for each column, the row that alone has the most points, or -1 for a tie."""
     on_top = points == points.max(axis=0)
     return np.where(on_top.sum(axis=0) == 1, np.arange(len(points)) @ on_top, -1)
 
@@ -208,7 +210,7 @@ def tally_measures(play: Play, names: Iterable[str]) -> Tally:
 
 
 def tally_palace(play: Play) -> Tally:
-    """By room: the samurai that end a move there, and the cards taken there."""
+    """Count, by room, the samurai that end a move there and the cards taken there."""
     rooms = play.field.rules.rooms
     room = numbers(play.moves.destination, rooms)
     counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
@@ -216,7 +218,7 @@ def tally_palace(play: Play) -> Tally:
 
 
 def measure_table(tally: Tally) -> pd.DataFrame:
-    """A row for each measure in the tally that has data, indexed by its name."""
+    """Return a row for each measure in the tally that has data, indexed by its name."""
     rows = [
         (shares if measure.is_share else means)(tally[name]).rename(index={0: name})
         for name, measure in MEASURES.items()

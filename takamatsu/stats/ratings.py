@@ -25,13 +25,14 @@ class Ratings:
         return np.sqrt(self.covariance.diagonal().clip(0))
 
     def tells_apart(self, first: Array, second: Array) -> Array:
-        spread = self.covariance.diagonal()
-        doubt = spread[first] + spread[second] - 2 * self.covariance[first, second]
-        return (self.rating[first] - self.rating[second]) ** 2 > doubt.clip(1e-9)
+        """Return whether the 95% interval of each pair's difference excludes 0."""
+        own = self.covariance.diagonal()
+        variance = own[first] + own[second] - 2 * self.covariance[first, second]
+        return (self.rating[first] - self.rating[second]) ** 2 > variance.clip(1e-9)
 
 
 def _prior(entrants: int) -> Array:
-    """One drawn game for each entrant, spread over its opponents. It keeps the unbeaten finite."""
+    """Return one imagined draw for each entrant, which keeps an unbeaten one's rating finite."""
     return (1 - np.eye(entrants)) / (2 * max(entrants - 1, 1))
 
 
@@ -40,7 +41,7 @@ def _laplacian(weights: Array) -> Array:
 
 
 def strengths(above: Array) -> Array:
-    """Log-odds strengths with mean 0, from how often each row finished above each column."""
+    """Return log-odds strengths with mean 0, from how often each row beat each column."""
     above = above + _prior(len(above))
     met, strength = above + above.T, np.zeros(len(above))
     for _ in range(200):  # Newton's method, with steps short enough to be safe.
@@ -54,7 +55,10 @@ def strengths(above: Array) -> Array:
 
 
 def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings:
-    """Fit to the tally, then pass over the games again to see how much the deals disagree."""
+    """Fit ratings to the tally. Their covariance is the sandwich estimate, clustered by deal.
+
+    That takes a second pass over the games, which `batches` provides.
+    """
     count, deals = len(field.labels), tally["deals"]
     if count == 1:
         return Ratings(np.array([AVERAGE]), np.zeros((1, 1)))
@@ -68,8 +72,8 @@ def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings
         deal, pair, result, _, _ = meetings(games, field)
         if len(deal):
             key, size = (deal - deal[0]) * count + pair // count, (deal[-1] - deal[0] + 1) * count
-            surprise = np.bincount(key, result - chance.flat[pair], size).reshape(-1, count)
-            scatter += surprise.T @ surprise
+            residuals = np.bincount(key, result - chance.flat[pair], size).reshape(-1, count)
+            scatter += residuals.T @ residuals
     quantile = stdtrit(deals - 1, 0.975) if deals > 1 else ndtri(0.975)
     if deals > 1:
         scatter *= deals / (deals - 1)

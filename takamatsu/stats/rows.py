@@ -1,9 +1,6 @@
 """The plain data that results are made of."""
 
-from typing import TYPE_CHECKING, Any, TypedDict
-
-if TYPE_CHECKING:
-    pass
+from typing import Any, TypedDict
 
 Row = dict[str, Any]
 """A row of a table, by column. docs/python.md and docs/balance.md list the columns."""

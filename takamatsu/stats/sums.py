@@ -11,7 +11,7 @@ import numpy as np
 
 Array = Any
 Tally = dict[str, Array]
-"""Named arrays that add. Most come from `sums`."""
+"""Arrays by name, which `add` can sum over batches. Most come from `sums`."""
 
 # Wins are shared among up to five seats, so sixtieths are whole numbers. Floats add those
 # exactly, and no figure depends on how the games were cut into chunks.
@@ -21,7 +21,10 @@ NO_SUMS = np.zeros((7, 0))
 
 
 def sums(deal: Array, cell: Array, cells: int, values: Array, counts: Array = None) -> Array:
-    """A column of sums for each cell. A row counts once, unless `counts` says otherwise."""
+    """Return the seven sums named above, as rows, with a column for each of `cells` groups.
+
+    Entry `i` adds `values[i]` to group `cell[i]`, and `counts[i]` (by default 1) to its count.
+    """
     if not len(deal):
         return np.zeros((7, cells))
     parts = np.rint(np.asarray(values, float) * PARTS)

@@ -14,11 +14,11 @@ from takamatsu.stats.tallies import Field
 
 _MOST_CYCLES = 10
 _RISK_OF_NAMING = 0.025
-"""That luck makes a cycle, and that it makes an order effect. Each is shared among all pairs."""
+"""The risk of reporting a cycle that is only luck, or such an order effect."""
 
 
 def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
-    """An estimate and its interval, under the names that they have in a wider table."""
+    """Return the columns estimate, low and high, under names for a wider table."""
     names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
     return figures[list(names)].rename(columns=names)
 
@@ -64,13 +64,13 @@ def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
 
 
 def matchups(tally: Tally, field: Field) -> pd.DataFrame:
-    """How often each entrant finished above each other."""
+    """Return how often each entrant finished above each other."""
     above = shares(tally["above"])
     return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), field, "opponent")
 
 
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
-    """An entrant's win rate just after another, and how far that is from elsewhere at its table."""
+    """Return each entrant's win rate when seated just after another, and the gain from that."""
     after = shares(tally["wins after"])
     alpha = _RISK_OF_NAMING / max(1, len(after))
     sides = shares(tally["wins after"], alpha), shares(tally["wins apart"], alpha)
@@ -89,7 +89,7 @@ def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
 
 
 def cycles(tally: Tally, field: Field) -> list[list[str]]:
-    """The shortest rings in which each entrant is surely above the next, and the last the first."""
+    """Return the shortest cycles in which each entrant significantly beats the next."""
     above = shares(tally["above"], _RISK_OF_NAMING / max(1, len(shares(tally["above"])) / 2))
     sure = _of_pairs(above[above.low > 0.5].copy(), field, "opponent")
     while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
@@ -105,7 +105,7 @@ def cycles(tally: Tally, field: Field) -> list[list[str]]:
 
 
 def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
-    """The time that each entrant took. Runs from before it was kept have none."""
+    """Return the time that each entrant took. It is empty for a run that did not store it."""
     none = np.zeros(len(labels))
     table = pd.DataFrame(
         {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}

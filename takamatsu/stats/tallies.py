@@ -14,19 +14,19 @@ from takamatsu.stats.sums import Array, Tally, sums
 
 @dataclass(frozen=True)
 class Field:
-    """Who played what."""
+    """The rules, the number of players and the entrants' labels."""
 
     rules: Rules
     players: int
     labels: tuple[str, ...]
 
     def by_seat(self, values: pd.Series) -> Array:
-        """A column of the games table as an array with a row for each game."""
+        """Return a column of the games table as an array by game and seat."""
         return np.asarray(values).reshape(-1, self.players)
 
 
 def numbers(column: pd.Series, names: Sequence[str]) -> Array:
-    """Each value's place among `names`, and -1 for null."""
+    """Return each value's index in `names`, and -1 for null."""
     values = pd.Categorical(column)
     places = {name: place for place, name in enumerate(names)}
     return np.array([*(places[name] for name in values.categories), -1])[values.codes]
@@ -49,7 +49,10 @@ def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
 
 
 def tally_places(games: pd.DataFrame, field: Field) -> Tally:
-    """Seats and colours. A forfeit would tilt them, so all rotations of its table are dropped."""
+    """Sum wins and scores by seat and by colour.
+
+    A forfeit would bias them, so every rotation of a line-up's deal with one is left out.
+    """
     forfeits, rows = (games.outcome == "forfeit").to_numpy(), field.players**2
     if forfeits.any():
         games = games[~forfeits.reshape(-1, rows).any(axis=1).repeat(rows)]
@@ -91,10 +94,10 @@ def tally_entrants(games: pd.DataFrame, field: Field) -> Tally:
 
 
 def meetings(games: pd.DataFrame, field: Field) -> tuple[Array, Array, Array, Array, Array]:
-    """An entry for each seat and each other seat of its game that another entrant holds.
+    """Return five arrays, with an entry for each ordered pair of different entrants in a game.
 
-    Gives the deal; the two entrants as `first * entrants + second`; whether the first finished
-    above (a tie is half); its win; and whether it moves just after the second.
+    They are: the deal; the two entrants as `first * entrants + second`; whether the first finished
+    above (a tie is half); the first's share of the win; and whether it moves just after the second.
     """
     if len(field.labels) == 1:
         games = games.iloc[:0]

@@ -48,7 +48,7 @@ class Strategy(ABC):
         raise no_values(type(self).__name__)
 
     def on_game_end(self, result: "GameResult") -> None:  # noqa: B027
-        """Hear how the game ended. Defining this is optional.
+        """Receive the result of the game. Defining this is optional.
 
         Args:
             result: It has this `seat`, and `scores` and `wins` by seat.
@@ -64,6 +64,7 @@ class Strategy(ABC):
 
 
 def no_values(name: str) -> InputError:
+    """Return the error for asking `move_values` of a strategy that has none."""
     return InputError(
         f"{name} gives no values for moves. Use neural, expert or a RatingStrategy, or define "
         "move_values(self, view) in a plain Strategy."
@@ -121,7 +122,7 @@ class CompiledStrategy(ABC):
 
         Args:
             position: What the seat to move may know.
-            rng: This seat's source of chance.
+            rng: This seat's random number generator.
             workspace: Memory for lists of moves and for games to search in.
         """
 

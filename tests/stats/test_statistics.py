@@ -4,6 +4,7 @@ import choix
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest, ttest_1samp
 
 import takamatsu
 from benchmarks.trust import KINDS_OF_DEAL, coverage
@@ -27,6 +28,14 @@ def test_intervals_cover_the_truth(kind, deals, rates):
 def test_an_interval_has_width_and_stays_inside_0_to_1(values):
     row = shares(sums(np.arange(len(values)), 0, 1, values)).iloc[0]
     assert 0 <= row.low <= row.estimate <= row.high <= 1 and row.high - row.low > 0.05
+
+
+def test_intervals_agree_with_scipy():
+    values = np.random.default_rng(1).integers(0, 30, 40)
+    mean = means(sums(np.arange(40), 0, 1, values)).iloc[0]
+    assert (mean.low, mean.high) == pytest.approx(ttest_1samp(values, 0).confidence_interval())
+    share = shares(sums(np.arange(40), 0, 1, np.ones(40))).iloc[0]
+    assert share.low == pytest.approx(binomtest(40, 40).proportion_ci(method="wilson").low)
 
 
 def test_sums_are_the_same_in_any_batches_and_for_many_cells():
