@@ -141,8 +141,8 @@ def drafted_name(path: Path) -> str | None:
 
 
 def new_path(prefix: str = "", suffix: str = "") -> Path:
-    """Return an unused name under `runs/`."""
-    stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
+    """Return an unused name under `runs/`, which no other process will choose meanwhile."""
+    stem = f"{prefix}{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"
     endings = chain([""], (f"-{number}" for number in count(2)))
     names = (Path("runs", stem + ending + suffix) for ending in endings)
     return next(name for name in names if not name.exists())
