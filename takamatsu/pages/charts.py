@@ -69,7 +69,7 @@ def rows_height(rows: int) -> float:
 
 
 def _frame(ax: Axes, title: str) -> None:
-    ax.set_title(label(title, 44), loc="left", fontsize=10, fontweight="bold", y=1)
+    ax.set_title(label(title, 44), loc="left", fontsize=10, fontweight="bold", y=1, wrap=True)
     ax.spines[["top", "right"]].set_visible(False)
 
 

@@ -1,10 +1,14 @@
 """What the shared charts draw, and how they cut names."""
 
+import io
+
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
-from takamatsu.pages.charts import WIDTH, curves, heat_map, intervals, label, labels
+from takamatsu.pages.blocks import Chart
+from takamatsu.pages.charts import WIDTH, curves, heat_map, intervals, label, labels, picture
 
 FIGURES = pd.DataFrame({"estimate": [0.3, 0.2], "low": [0.25, 0.1], "high": [0.4, 0.22]})
 
@@ -53,3 +57,12 @@ def test_a_long_japanese_name_leaves_the_chart_its_room():
         return ax.get_position().width
 
     assert plot_width("高松城" * 7 + "主") > 0.85 * plot_width("takamatsu-castle-of-a-dozen-gates")
+
+
+def test_a_title_beside_long_names_stays_inside_the_picture():
+    name = "a-strategy-with-a-very-long-name"
+    chart = Chart(
+        "", "", lambda ax: intervals(ax, f"{name} wins most: 49%", [name, "b"], FIGURES), 2
+    )
+    pixels = imread(io.BytesIO(picture([chart], "png")))
+    assert (pixels[:, -1] == 1).all() and (pixels[0] == 1).all()
