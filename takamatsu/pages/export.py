@@ -45,17 +45,31 @@ def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 
 def write_records(folder: Path, lists: Mapping[str, list[dict[str, Any]]]) -> None:
-    """Write each list of a JSON document as a CSV file, with nested values flattened.
+    """Write each list of a JSON document as a CSV file, with nested values flattened."""
+    write_csv(folder, as_tables(lists))
 
-    A nested object becomes more columns, and a nested list more rows.
+
+def as_tables(fields: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+    """Return those fields that are DataFrames or lists of dicts, each as a flat DataFrame.
+
+    A nested dict becomes more columns, and a nested list of dicts more rows.
     """
     tables = {}
-    for name, rows in lists.items():
-        flat = []
-        for row in rows:
-            outer = {key: value for key, value in row.items() if not isinstance(value, list)}
-            inner = [item for value in row.values() if isinstance(value, list) for item in value]
-            flat += [outer | item for item in inner] or [outer]
-        if flat:
+    for name, value in fields.items():
+        if isinstance(value, pd.DataFrame):
+            tables[name] = value
+        elif _is_rows(value) and value:
+            flat = [part for row in value for part in _flattened(row)]
             tables[name] = pd.json_normalize(flat, sep="_")
-    write_csv(folder, tables)
+    return tables
+
+
+def _is_rows(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, Mapping) for item in value)
+
+
+def _flattened(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return a copy of a row for each of the rows that are nested in it."""
+    outer = {key: value for key, value in row.items() if not _is_rows(value)}
+    inner = [item for value in row.values() if _is_rows(value) for item in value]
+    return [outer | item for item in inner] or [outer]
