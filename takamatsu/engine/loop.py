@@ -9,7 +9,7 @@ from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
-from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
+from takamatsu.engine.jit.instructions import call_strategy, components_at, game_at, overwrite
 from takamatsu.engine.layout import (
     MAX_SEATS,
     WORKSPACE,
@@ -19,6 +19,7 @@ from takamatsu.engine.layout import (
     Workspace,
 )
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
+from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream
 from takamatsu.engine.structs import Int32, Int64, Records, dtype_of
 from takamatsu.engine.turns import deal_or_go_on, marker_points, play
@@ -32,6 +33,9 @@ class Fixture:
 
     number: Int64
     deal: Int64
+    # A move to try at the queue's `start`, or 0. The cards that its maker cannot know are dealt
+    # afresh, and it is played before anyone is asked.
+    trial_move: Int64
     entrants: Annotated[Array, "i2", MAX_SEATS]
     forfeit_at: Annotated[Array, "i4", MAX_SEATS]  # the move from which the seat is no longer asked
     order: Annotated[Array, "i1", MAX_SEATS]
@@ -82,6 +86,11 @@ SLOT, QUEUE = dtype_of(SlotState), dtype_of(Queue)
 def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[PlayerWiring]) -> None:
     deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, fixture.deal)
     slot.stays, slot.reply = False, NO_MOVE
+    if fixture.trial_move:
+        position, stream = game_at(queue.start).position, slot.streams[0]
+        open_stream(stream, queue.deal_key, fixture.deal)
+        sample(slot.game, position, position.seat, stream)
+        slot.reply = fixture.trial_move
     for seat in range(components_at(queue.components).players):
         overwrite(slot.players[seat], players[fixture.entrants[seat]])
         slot.forfeit_at[seat] = fixture.forfeit_at[seat]

@@ -19,6 +19,12 @@ def between(low: N, high: N, default: N) -> N:
 
 @dataclass(kw_only=True)
 class BuiltIn(CompiledStrategy):
+    """When `explains` is set, `pick` leaves each legal move's value in `workspace.values`.
+
+    They are in the order of `kernel.moves`. One that lists no moves defines `move_values` instead.
+    """
+
+    explains: ClassVar[bool] = False
     rung: ClassVar[int]  # its place in lists, the weakest first
     noise: float = between(0.0, 1.0, default=0.0)
 

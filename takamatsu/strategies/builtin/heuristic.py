@@ -28,8 +28,9 @@ class Heuristic(BuiltIn):
             return kernel.random_move(position, rng, workspace)
         colour, opponents = kernel.colour(position), kernel.players(position) - 1
         chosen, best = 0, -1e30
-        harm_only_grows = self.caution >= 0 and self.vigilance >= 0
-        for move in kernel.moves(position, workspace, 0):
+        # If harm only grows, a move can be given up before all of its harm is counted.
+        gives_up = self.caution >= 0 and self.vigilance >= 0 and not self.explains
+        for place, move in enumerate(kernel.moves(position, workspace, 0)):
             worth, loss = self.boldness * kernel.count(move, colour), 0.0
             scorer = kernel.scorer(position, move)
             if scorer >= 0 and kernel.seat_of(position, scorer) == kernel.seat(position):
@@ -41,12 +42,13 @@ class Heuristic(BuiltIn):
             luck, harm = 1e-6 * kernel.uniform(rng), 0.0  # `luck` breaks ties.
             after = kernel.after(position, move, workspace, 0)
             for other in range(kernel.colours(position)):
-                if harm_only_grows and worth + (luck - (harm + loss) / opponents) <= best:
+                if gives_up and worth + (luck - (harm + loss) / opponents) <= best:
                     break  # This move cannot be the best any more.
                 if kernel.seat_of(position, other) != kernel.seat(position):
                     care = self.caution if other == kernel.colour(after) else self.vigilance
                     harm += care * kernel.best_gain(after, other, workspace)
             worth += luck - (harm + loss) / opponents
+            workspace.values[place] = worth
             if worth > best:
                 chosen, best = move, worth
         return chosen

@@ -25,32 +25,39 @@ class Lookahead(BuiltIn):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        moves = kernel.moves(position, workspace, 0)
-        seat = kernel.seat(position)
-        totals, count = np.zeros(len(moves)), len(moves)
+        moves, seat = kernel.moves(position, workspace, 0), kernel.seat(position)
+        # The first `count` moves in the ranking are still looked at.
+        ranking, count, totals = np.arange(len(moves)), len(moves), workspace.values
+        for place in range(count):
+            totals[place] = 0.0
         for _ in range(self.samples if count > 1 else 0):
             # Every move meets the same cards, so that luck does not decide between them.
-            dealt = kernel.sample(position, rng, workspace, 0)
-            for place in range(count):
+            dealt, worst = kernel.sample(position, rng, workspace, 0), np.inf
+            for rank in range(count):
                 game = kernel.copy(dealt, workspace, 1)
-                kernel.play(game, moves[place])
+                kernel.play(game, moves[ranking[rank]])
                 # An end that is only foreseen counts half, so that a sure win is not put off.
                 bonus = WORTH_OF_WINNING * (1.0 if kernel.last_round(game.position) else 0.5)
                 play_greedily(game, moves_in_rounds(self.rounds, position), rng, workspace)
                 # The tiny random term breaks ties.
-                totals[place] += margin(game, seat, bonus) + 1e-6 * kernel.uniform(rng)
+                result = margin(game, seat, bonus) + 1e-6 * kernel.uniform(rng)
+                totals[ranking[rank]] += result
+                worst = min(worst, result)
+            for rank in range(count, len(moves)):  # So the moves that were dropped stay behind.
+                totals[ranking[rank]] += worst
             kept = max(2, (count + 1) // 2)
-            _bring_best_forward(moves, totals, count, kept)
+            _bring_best_forward(ranking, totals, count, kept)
             count = kept
-        return int(moves[0])
+        for place in range(len(moves)):
+            totals[place] /= self.samples
+        return int(moves[ranking[0]])
 
 
 @compiled
-def _bring_best_forward(moves: Array, totals: Array, count: int, kept: int) -> None:
+def _bring_best_forward(ranking: Array, totals: Array, count: int, kept: int) -> None:
     """Sort the `kept` best of the first `count` moves to the front, by selection sort."""
-    for place in range(kept):
-        best = place
-        for other in range(place + 1, count):
-            best = other if totals[other] > totals[best] else best
-        moves[place], moves[best] = moves[best], moves[place]
-        totals[place], totals[best] = totals[best], totals[place]
+    for rank in range(kept):
+        best = rank
+        for other in range(rank + 1, count):
+            best = other if totals[ranking[other]] > totals[ranking[best]] else best
+        ranking[rank], ranking[best] = ranking[best], ranking[rank]

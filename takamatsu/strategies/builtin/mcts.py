@@ -10,7 +10,7 @@ import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled
-from takamatsu.engine.layout import Position, Stream, Workspace
+from takamatsu.engine.layout import Array, Position, Stream, Workspace
 from takamatsu.engine.structs import Int64, Records, dtype_of
 from takamatsu.strategies.builtin import BuiltIn, between, moves_at_random
 from takamatsu.strategies.builtin._playout import (
@@ -64,7 +64,7 @@ class MCTS(BuiltIn):
         for _ in range(self.simulations if choices > 1 else 0):
             game, node, depth = kernel.sample(position, rng, workspace, 0), _ROOT, 0
             while tree[node].children and not kernel.is_over(game.position):
-                node = _best_child(tree, node, self.exploration)
+                node = _best_child(tree, node, self.exploration, workspace.values)
                 kernel.play(game, tree[node].move)
                 depth += 1
             if tree[node].visits >= _VISITS_TO_EXPAND and depth < plies and not tree[node].children:
@@ -76,7 +76,7 @@ class MCTS(BuiltIn):
                 node = tree[node].parent
             tree[_ROOT].visits += 1
         # Play the move with the highest lower confidence bound: one that is good and well tried.
-        return tree[_best_child(tree, _ROOT, _LOWER_BOUND)].move
+        return tree[_best_child(tree, _ROOT, _LOWER_BOUND, workspace.values)].move
 
 
 @compiled
@@ -99,8 +99,8 @@ def _expand(
 
 
 @compiled
-def _best_child(tree: Records[Node], node: int, exploration: float) -> int:
-    """Return the child with the highest UCB1 score.
+def _best_child(tree: Records[Node], node: int, exploration: float, bounds: Array) -> int:
+    """Return the child with the highest UCB1 score, and leave all their scores in `bounds`.
 
     Each child starts with one imagined visit. Its result is the mean of all children, less the
     points by which the child's prior falls short of the best prior.
@@ -117,6 +117,7 @@ def _best_child(tree: Records[Node], node: int, exploration: float) -> int:
         weight = tree[child].visits + 1
         guess = total / visits + tree[child].prior - top
         bound = (tree[child].total + guess) / weight + bonus / math.sqrt(weight)
+        bounds[child - first] = bound
         if bound > best:
             chosen, best = child, bound
     return int(chosen)
