@@ -96,6 +96,7 @@ def intervals(
     place = np.arange(len(low)) + (group + 1 if grouped else 0)  # Each heading takes a row.
     colours = list(paints or (PALETTE[number % 3] for number in group))[: len(low)]
     ax.hlines(place, low, high, colors=colours, linewidth=2)
+    estimate = np.where(np.isnan(low), np.nan, estimate)  # A dot alone would look very exact.
     ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
     ticks = dict(zip(place, labels(names)))
     tops = {place[group == n][0] - 1: text for n, text in enumerate(labels(headings)) if grouped}
@@ -103,8 +104,9 @@ def intervals(
     for text in ax.get_yticklabels()[len(ticks) :]:
         text.set_fontweight("bold")
     margin = ax.get_yaxis_transform() + ScaledTranslation(0.53, 0, ax.figure.dpi_scale_trans)
-    for y, value in zip(place, estimate):
-        ax.text(1, y, form.format(value), transform=margin, ha="right", va="center", fontsize=9)
+    for y, value, end in zip(place, estimate, low):
+        words = "too few" if np.isnan(end) else form.format(value)
+        ax.text(1, y, words, transform=margin, ha="right", va="center", fontsize=9)
     if mark:
         ax.axvline(mark[1], color=GREY, linestyle="--", linewidth=1)
         if band:

@@ -59,10 +59,19 @@ def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFram
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
 
 
-def difference(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Return `first - second` for common rows, by Newcombe's method for independent data."""
+def difference(
+    first: pd.DataFrame, second: pd.DataFrame, correlation: float | pd.Series = 0.0
+) -> pd.DataFrame:
+    """Return `first - second` for common rows, by Newcombe's method.
+
+    `correlation` is that between the two estimates, if they are not independent.
+    """
+
+    def combined(one: pd.Series, other: pd.Series) -> pd.Series:
+        return np.sqrt((one**2 + other**2 - 2 * correlation * one * other).clip(lower=0))
+
     first, second = first.align(second, join="inner", axis=0)
     estimate = first.estimate - second.estimate
-    below = np.hypot(first.estimate - first.low, second.high - second.estimate)
-    above = np.hypot(first.high - first.estimate, second.estimate - second.low)
+    below = combined(first.estimate - first.low, second.high - second.estimate)
+    above = combined(first.high - first.estimate, second.estimate - second.low)
     return pd.DataFrame({"estimate": estimate, "low": estimate - below, "high": estimate + above})

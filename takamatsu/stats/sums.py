@@ -20,14 +20,19 @@ DEALS, COUNT, TOTAL, COUNT_SQUARED, PRODUCT, TOTAL_SQUARED, VALUE_SQUARED = rang
 NO_SUMS = np.zeros((7, 0))
 
 
-def sums(deal: Array, cell: Array, cells: int, values: Array, counts: Array = None) -> Array:
+def sums(
+    deal: Array, cell: Array, cells: int, values: Array, counts: Array = None, rounded: bool = True
+) -> Array:
     """Return the seven sums named above, as rows, with a column for each of `cells` groups.
 
     Entry `i` adds `values[i]` to group `cell[i]`, and `counts[i]` (by default 1) to its count.
+    Values are `rounded` to sixtieths, which suits wins and points but not every number.
     """
     if not len(deal):
         return np.zeros((7, cells))
-    parts = np.rint(np.asarray(values, float) * PARTS)
+    parts = np.asarray(values, float) * PARTS
+    if rounded:
+        parts = np.rint(parts)
     key = (deal - deal.min()) * cells + cell
     size = (deal.max() - deal.min() + 1) * cells
     dense = size <= 4 * len(key) + 1000
