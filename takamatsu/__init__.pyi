@@ -13,6 +13,7 @@ from .strategies.base import Strategy as Strategy
 from .tools.balance.balance import balance as balance
 from .tools.check.check import check as check
 from .tools.compare.compare import compare as compare
+from .tools.league.league import league as league
 from .tools.review.review import review as review
 from .tools.tournament.run import Run as Run
 from .tools.tournament.run import load as load

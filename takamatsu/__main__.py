@@ -43,14 +43,14 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _do_not_swallow_interrupts(report: Any) -> None:
-    """Python ignores an exception that is raised in a destructor or a callback."""
+    """Act on an interrupt that came in a destructor or a callback, where Python ignores it."""
     if isinstance(report.exc_value, KeyboardInterrupt):
         _leave(130, "Interrupted.")
     sys.__unraisablehook__(report)
 
 
 def _leave_if_interrupted() -> None:
-    """Python would kill itself instead, if the interrupt passed through an `exec` of text."""
+    """Exit with the signal's status. Python does not if the interrupt passed through an `exec`."""
     if _signals:
         _leave(128 + _signals[0], "")
 
@@ -74,7 +74,7 @@ def _prepare() -> None:
         # Sets must have the order that they have in a worker, and only a new process can get it.
         import subprocess
 
-        program = [sys.executable, "-m", "takamatsu", *sys.argv[1:]]
+        program = [sys.executable, *sys.orig_argv[1:]]  # which keeps a profiler, say
         os.environ["PYTHONHASHSEED"] = "0"
         if sys.platform == "win32":
             sys.exit(subprocess.call(program))

@@ -1,4 +1,4 @@
-"""The two tables of a run, and their form as Parquet. Changing them changes the format."""
+"""The tables of a run, and their form as Parquet. Changing them changes the format."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -50,9 +50,12 @@ MOVES = pa.schema(
     }
 )
 
+# `moves` is packed as in `game/packing.py`. `forfeits` is empty, or a JSON list of explanations.
+RECORDS = pa.schema({"game": _NUMBER, "moves": pa.binary(), "forfeits": pa.string()})
+
 
 def seat_colours(colours: tuple[str, ...], players: int) -> list[str]:
-    """The values of the `colour` column of GAMES, each with a seat's colours in turn order."""
+    """Return the values of the `colour` column, each with a seat's colours in turn order."""
     if players > 2:
         return list(colours)
     return [f"{first}+{second}" for first in colours for second in colours if first != second]
@@ -65,11 +68,12 @@ _COUNTERS = ("game", "deal", "lineup", "move", "round")
 def encode(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     counters = [name for name in table.column_names if name in _COUNTERS]
+    plain = counters + [field.name for field in table.schema if field.type == pa.binary()]
     pq.write_table(
         table,
         sink,
         compression="zstd",
-        use_dictionary=[name for name in table.column_names if name not in counters],
+        use_dictionary=[name for name in table.column_names if name not in plain],
         column_encoding=dict.fromkeys(counters, "DELTA_BINARY_PACKED"),
         write_statistics=["game", "deal"],
     )

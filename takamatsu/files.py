@@ -52,6 +52,14 @@ def nearest_path(path: Path, *others: str) -> str:
     return advice if advice.startswith("Did") else "Check the path."
 
 
+def nearby_path(path: Path) -> Path:
+    """Return a path as seen from the working folder, unless it is on another drive of Windows."""
+    try:
+        return Path(os.path.relpath(path))
+    except ValueError:
+        return path
+
+
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """Return a file in UTF-8 or UTF-16, with or without a byte-order mark, with any line ends."""
     data = read_bytes(path, limit)

@@ -4,50 +4,145 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import IO, Any, cast
 
 
-class Child:
-    """A program with pipes to its standard input and output. Keywords are those of `Popen`.
+class ProcessGroup:
+    """A process group that is killed when this process ends, even by SIGKILL. Not on Windows.
 
-    It runs in a process group of its own, so Ctrl-C does not reach it. The group's leader is a
-    shell that waits on a pipe from here, and kills the group when the pipe closes. So even a
-    SIGKILL of this process leaves nothing behind.
+    Its leader is a shell that waits on a pipe from here, and kills the group when the pipe closes.
+    Ctrl-C does not reach its members.
+    """
+
+    def __init__(self) -> None:
+        self.id = 0
+        if sys.platform != "win32":
+            guard = ["/bin/sh", "-c", "read line; kill -KILL 0"]
+            self._leader = subprocess.Popen(
+                guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
+            )
+            self.id = self._leader.pid
+
+    def kill(self) -> None:
+        if sys.platform != "win32" and self._leader.returncode is None:
+            with suppress(OSError):
+                os.killpg(self.id, signal.SIGKILL)
+            self._leader.communicate()
+
+
+class Child:
+    """A program in a `ProcessGroup`, with pipes to its standard input and output.
+
+    Keywords are those of `Popen`.
     """
 
     def __init__(self, command: Sequence[str], **options: Any) -> None:
+        self._group = ProcessGroup()
         if sys.platform == "win32":
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         else:
-            guard = ["/bin/sh", "-c", "read line; kill -KILL 0"]
-            quiet: dict[str, Any] = {"stdout": DEVNULL, "stderr": DEVNULL}
-            self._guard = subprocess.Popen(guard, stdin=PIPE, process_group=0, **quiet)
-            options["process_group"] = self._guard.pid
+            options["process_group"] = self._group.id
         try:
-            self.process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, **options)
+            self._process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, **options)
         except BaseException:
-            if sys.platform != "win32":
-                self._guard.communicate()
+            self._group.kill()
             raise
-        self.input = cast(IO[bytes], self.process.stdin)
-        self.output = cast(IO[bytes], self.process.stdout)
+        self.pid = self._process.pid
+        self.input = cast(IO[bytes], self._process.stdin)
+        self.output = cast(IO[bytes], self._process.stdout)
+
+    def wait(self, seconds: float) -> int | None:
+        """Return the exit status, or None if the process still runs after that long."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(seconds)
+        return None
 
     def kill(self) -> None:
-        if sys.platform == "win32":
-            tree = ["taskkill", "/F", "/T", "/PID", str(self.process.pid)]
-            subprocess.run(tree, capture_output=True)
-        elif self._guard.returncode is None:
-            with suppress(OSError):
-                os.killpg(self._guard.pid, signal.SIGKILL)
-            self._guard.communicate()
-        self.process.kill()  # in case it has left the group
-        self.process.wait()
-        self.output.close()
+        if sys.platform == "win32" and self._process.poll() is None:
+            kill_tree(self.pid)
+        self._group.kill()
+        self._process.kill()  # in case it has left the group
+        self._process.wait()
+        _close(self.input, self.output)
+
+
+class Fork:
+    """A copy of this process that runs `main`, with the interface of `Child`. Only on Linux.
+
+    It shares this process's memory until it changes it, and stays in this process's group.
+    """
+
+    def __init__(self, main: Callable[[], None], stderr: int) -> None:
+        (stdin, to_child), (from_child, stdout) = os.pipe(), os.pipe()
+        self.pid, self._status = os.fork(), cast(int | None, None)
+        if self.pid == 0:
+            try:
+                _keep_only_streams(stdin, stdout, stderr)
+                main()
+            finally:
+                os._exit(1)
+        os.close(stdin)
+        os.close(stdout)
+        self.input: IO[bytes] = os.fdopen(to_child, "wb")
+        self.output: IO[bytes] = os.fdopen(from_child, "rb")
+
+    def wait(self, seconds: float | None) -> int | None:
+        """Return the exit status, or None if the process still runs after that long."""
+        import psutil
+
+        if self._status is None:
+            with suppress(psutil.Error):
+                self._status = psutil.Process(self.pid).wait(seconds)
+        return self._status
+
+    def kill(self) -> None:
+        if self._status is None:
+            kill_tree(self.pid)
+            self.wait(None)
+        _close(self.input, self.output)
+
+
+def _keep_only_streams(*streams: int) -> None:
+    """Make these the standard streams, and let go of every other file.
+
+    Those are replaced and not closed, since Python's objects still hold their numbers.
+    """
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for number in [int(path.name) for path in Path("/proc/self/fd").iterdir()]:
+        if number > 2 and number != nothing:
+            os.dup2(nothing, number, inheritable=False)
+
+
+def _close(*files: IO[bytes]) -> None:
+    for file in files:
         with suppress(OSError):
-            self.input.close()
+            file.close()
+
+
+def kill_tree(pid: int) -> None:
+    """Kill a process and its descendants."""
+    import psutil  # which `--help` need not wait for
+
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def how_it_ended(status: int | None) -> str:
+    """Return a sentence about a process that no longer answers."""
+    if status is None:
+        return "It closed its output."
+    if status < 0:
+        return f"It was ended by signal {-int(status)} ({signal.strsignal(-status)})."
+    return f"It ended with status {status}."
 
 
 def open_closed_streams() -> None:

@@ -26,7 +26,7 @@ def finished():
 @pytest.mark.parametrize("name", ["instance", "global-random", "program"])
 def test_a_run_replays_and_resumes_to_its_own_games(name):
     unpack(name)
-    run = takamatsu.load("run")
+    run = takamatsu.load("run", trust=True)
     rows = run.games
     for game, seats in rows[rows.game % 5 == 0].groupby("game"):
         assert run.record(game)["scores"] == list(seats.score)

@@ -1,16 +1,15 @@
 """Where tasks run: on this machine's workers, which stay warm. See also `cluster.py`."""
 
-import atexit
 import os
 import sys
 import uuid
 from abc import ABC, abstractmethod
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from takamatsu.arena.early import workers_not_ready
+from takamatsu.arena.early import dismiss_unused, workers_not_ready
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.plugins.data import DataFiles
@@ -49,8 +48,9 @@ def _idle_job() -> _Job:
     return job
 
 
-@atexit.register
 def dismiss_workers() -> None:
+    """End the warm workers now. Otherwise loky ends them when Python exits."""
+    dismiss_unused()
     while _warm:
         _warm.pop().dismiss()
 
@@ -70,7 +70,7 @@ class Backend(ABC):
         """Call that method of a `Watchdog`. At most `size` tasks may be unfinished."""
 
     def send(self, files: DataFiles) -> None:  # noqa: B027
-        """See to it that the workers can read these files."""
+        """Make these files readable for the workers."""
 
     def result(self, future: Future[Any]) -> Any:
         return future.result()
@@ -91,12 +91,15 @@ class ThisProcess(Backend):
 
         future: Future[Any] = Future()
         if method == "play":
-            future.set_result((worker.play(argument, one_by_one=True), argument.failures))
+            future.set_result((worker.play(argument, True, in_process=True), argument.failures))
         else:
-            future.set_result(worker.JOBS[method](argument))
+            future.set_result(worker.describe(argument, in_process=True))
         return future
 
     def close(self) -> None:
+        from takamatsu.plugins.program import end_programs
+
+        end_programs()
         sys.path.remove(self.folder)
 
 
@@ -122,9 +125,13 @@ class ThisMachine(Backend):
         return job.submit(method, self.caller, argument)
 
     def close(self) -> None:
+        idle = []
         for job in reversed(self.jobs):
             if job.busy:
                 job.dismiss()
             else:
-                job.thread.submit(job.watchdog.end_run)
-                _warm.append(job)
+                job.submit("end_run")
+                idle.append(job)
+        while any(job.busy for job in idle):  # Programs get a moment to end.
+            wait([job.future for job in idle if job.future], timeout=0.2)
+        _warm.extend(idle)

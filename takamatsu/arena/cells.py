@@ -1,7 +1,7 @@
 """A cell is some deals of one match, of which a study keeps only the tally."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +93,13 @@ def play_cells(
     arena: Arena, cells: Sequence[Cell], progress: Progress | None, journal: Journal | None = None
 ) -> list[Tally]:
     """Return the tally of each cell. What is in the journal is not played again."""
+    cells = [_with_files(arena, cell) for cell in cells]
     pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
     play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
     return [page.tally for page in pages]
+
+
+def _with_files(arena: Arena, cell: Cell) -> Cell:
+    """Give a cell's plugins the files that they open, so that a change in one changes the cell."""
+    entrants = tuple(arena.with_files(cell.match.entrants))
+    return replace(cell, match=replace(cell.match, entrants=entrants))

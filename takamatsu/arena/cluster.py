@@ -26,8 +26,8 @@ from takamatsu.version import PLAY_VERSION, VERSION
 log = logging.getLogger("takamatsu")
 
 _RELEASE = f"{VERSION}/{PLAY_VERSION}"
-_SECONDS_BETWEEN_LOOKS = 1.0
-_node = threading.local()
+_SECONDS_BETWEEN_COUNTS = 1.0
+_watchdogs: dict[int, tuple[Watchdog, "threading.Lock"]] = {}  # on a node, by thread
 
 
 class Cluster(Backend):
@@ -39,7 +39,7 @@ class Cluster(Backend):
         self.address, self.caller = address, Caller(uuid.uuid4().hex, isolate=isolate)
         self._sent: list[str] = []
         self._threads: dict[str, int] = {}  # by worker
-        self._looked, self._waits = 0.0, False
+        self._counted, self._waits = 0.0, False
         # Dask logs pages about what is said here in a line.
         loggers = map(logging.getLogger, ("distributed", "distributed.client"))
         self._levels = {logger: logger.level for logger in loggers}
@@ -64,7 +64,7 @@ class Cluster(Backend):
 
     def _wait_for_workers(self) -> None:
         deadline = time.monotonic() + 30
-        while not self._look():
+        while not self._count_workers():
             if time.monotonic() > deadline:
                 raise RunError(
                     f"The cluster has no workers. Start some: dask worker {self.address}"
@@ -73,13 +73,13 @@ class Cluster(Backend):
 
     @property
     def size(self) -> int:
-        """Workers may come and go. With none, one job waits at the scheduler for the next."""
-        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
-            self._look()
+        """The number of threads now. With none, one job waits at the scheduler for the next."""
+        if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
+            self._count_workers()
         return max(1, sum(self._threads.values()))
 
-    def _look(self) -> bool:
-        """See who is there, check those that are new, and return whether there is anyone."""
+    def _count_workers(self) -> bool:
+        """Count the workers, check the versions of new ones, and return whether there are any."""
         with self._explained():
             if self.client.status != "running":
                 raise ConnectionError("the connection is closed")
@@ -88,7 +88,7 @@ class Cluster(Backend):
                 self._check_versions(joined)
         if not threads and not self._waits:
             log.warning("The cluster has no workers. Waiting for: dask worker %s", self.address)
-        self._threads, self._looked, self._waits = threads, time.monotonic(), not threads
+        self._threads, self._counted, self._waits = threads, time.monotonic(), not threads
         return bool(threads)
 
     def _check_versions(self, workers: list[str]) -> None:
@@ -111,7 +111,7 @@ class Cluster(Backend):
             return self.executor.submit(_on_node, _RELEASE, method, self.caller, argument)
 
     def send(self, files: DataFiles) -> None:
-        """Dask gives a plugin of its own to every worker once, also to those that join later."""
+        """Send the files as a Dask plugin, which reaches each worker once, even a late one."""
         from distributed import WorkerPlugin
 
         if (name := f"takamatsu-{self.caller.run}-{files.key}") in self._sent:
@@ -162,8 +162,10 @@ class Cluster(Backend):
         is_lost = self._is_lost
         with suppress(Exception):  # as when the scheduler is gone
             self.executor.shutdown(wait=False)
-            for name in () if is_lost else self._sent:
-                self.client.unregister_worker_plugin(name)
+            if not is_lost:
+                self.client.run(_end_run_on_node, self.caller.run, on_error="ignore")
+                for name in self._sent:
+                    self.client.unregister_worker_plugin(name)
         with suppress(Exception):
             self.client.close(timeout=3)
         if not is_lost:  # Otherwise its attempts to reconnect may go on failing for a while.
@@ -211,8 +213,18 @@ def _unpack(folder: Path, contents: dict[str, tuple[bytes, int]]) -> None:
 
 def _on_node(release: str, method: str, caller: Caller, argument: Any) -> Any:
     _check_same("that joined the cluster", f"takamatsu {_RELEASE}", f"takamatsu {release}")
-    if not hasattr(_node, "watchdog"):
-        _node.watchdog = Watchdog()
-    return getattr(_node.watchdog, method)(
-        replace(caller, data_folder=str(_data_folder(caller.run))), argument
-    )
+    watchdog, in_use = _watchdogs.setdefault(threading.get_ident(), (Watchdog(), threading.Lock()))
+    with in_use:
+        return getattr(watchdog, method)(
+            replace(caller, data_folder=str(_data_folder(caller.run))), argument
+        )
+
+
+def _end_run_on_node(run: str) -> None:
+    """End a run's programs and hosts. A worker that is busy ends them when its next run begins."""
+    for watchdog, in_use in list(_watchdogs.values()):
+        if watchdog.run == run and in_use.acquire(blocking=False):
+            try:
+                watchdog.end_run()
+            finally:
+                in_use.release()

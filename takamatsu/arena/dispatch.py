@@ -4,21 +4,30 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Self
 
-from joblib import cpu_count
-
 from takamatsu.arena.backends import Backend, ThisMachine, ThisProcess
 from takamatsu.arena.cluster import Cluster
-from takamatsu.arena.match import Failures, StrategyError, describe
+from takamatsu.arena.launch import default_jobs
+from takamatsu.arena.match import (
+    Failure,
+    Failures,
+    StrategyError,
+    describe,
+    describe_shared_state,
+    save_input,
+)
 from takamatsu.arena.strikes import settle
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
-from takamatsu.plugins.attachments import with_declared_files
+from takamatsu.plugins.attachments import with_declared_files, with_opened_files
 from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.failures import without_paths
 from takamatsu.plugins.field import sort_out
+from takamatsu.plugins.opened import may_open_files, mentioned_files
 
 log = logging.getLogger("takamatsu")
 
@@ -44,9 +53,10 @@ class Arena:
         elif scheduler:
             self.backend = Cluster(scheduler, isolate)
         else:
-            self.backend = ThisMachine(jobs or cpu_count(), isolate)
+            self.backend = ThisMachine(jobs or default_jobs(), isolate)
         self.isolate = isolate
         self._reported: set[tuple[str, str]] = set()
+        self._with_files: dict[str, Entrant] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -55,8 +65,8 @@ class Arena:
         self.backend.close()
 
     def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
-        """Return each entrant with its parameters, or why it does not load."""
-        loaded = self._describe(entrants)
+        """Return each entrant with its parameters and all its files, or why it does not load."""
+        loaded = self._describe(self.with_files(entrants))
         for place, entrant in enumerate(loaded):
             try:
                 # Files that its class names in a way that could not be read from the source:
@@ -66,8 +76,25 @@ class Arena:
                 ):
                     (loaded[place],) = self._describe([whole])
             except InputError as error:
-                loaded[place] = InputError(f"{entrants[place].label}: {error}")
+                loaded[place] = InputError(
+                    f"{entrants[place].label}: {without_paths(str(error), entrants[place])}"
+                )
         return loaded
+
+    def with_files(self, entrants: Sequence[Entrant]) -> list[Entrant]:
+        """Return the entrants with the undeclared files beside them that they open."""
+        if isinstance(self.backend, ThisProcess):
+            return list(entrants)
+        keys = [_files_key(entrant) for entrant in entrants]
+        new = {key: e for key, e in zip(keys, entrants) if key and key not in self._with_files}
+        needs_local = new and isinstance(self.backend, Cluster)  # Only this machine has the files.
+        with Arena(jobs=1) if needs_local else nullcontext(self) as arena:
+            trials = arena.ask_each("try_files", [replace(e, data=None) for e in new.values()])
+            for (key, entrant), (read, written) in zip(new.items(), trials):
+                names = read | (mentioned_files(entrant) - written)
+                self._with_files[key] = with_opened_files(entrant, names)
+        found = (self._with_files.get(key, entrant) for key, entrant in zip(keys, entrants))
+        return [replace(e, data=f.data, undeclared=f.undeclared) for e, f in zip(entrants, found)]
 
     def _describe(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
         self._send_files(entrants)
@@ -100,7 +127,7 @@ class Arena:
         return field.require_entrants()
 
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
-        """Every game of the tasks, in chunks as they arrive. Raises if a strategy stops it."""
+        """Yield the games of the tasks, in chunks as they arrive. Raise if a strategy stops it."""
         work = _Work(self.backend, tasks)
         self._send_files(entrant for task in work.waiting for entrant in task.match.entrants)
         while work.keep_busy():
@@ -115,17 +142,27 @@ class Arena:
                     yield task, chunk
 
     def results(self, task: Task) -> list[Any]:
-        """What the workers make of a task's chunks, in the order of the games."""
+        """Return what the workers make of a task's chunks, in the order of the games."""
         by_start = {chunk.games.start: chunk.result for _, chunk in self.play([task])}
         return [by_start[start] for start in sorted(by_start)]
 
     def _report(self, task: Task, chunk: Chunk) -> None:
-        """Show the first forfeit of each kind for each entrant."""
-        for failure in (*chunk.failures, *list(task.failures.values())):
-            kind = task.match.entrants[failure.entrant].label, failure.cause
-            if kind not in self._reported and failure.game in chunk.games and not task.quiet:
-                self._reported.add(kind)
-                log.warning("Forfeit: %s", describe(task.match, failure))
+        """Tell of each entrant's shared state, and of its first forfeit of each kind."""
+        if task.quiet:
+            return
+        match = task.match
+        for failure in chunk.failures:
+            if self._is_news(match.entrants[failure.entrant].label, failure.cause):
+                note = save_input(match, failure, task.folder)
+                log.warning("Forfeit: %s%s", describe(match, failure), note)
+        for label, names in chunk.shared_state.items():
+            if not task.timed and self._is_news(label, "state"):  # A run's standings say it.
+                log.warning("%s", describe_shared_state(label, names))
+
+    def _is_news(self, label: str, topic: str) -> bool:
+        is_news = (label, topic) not in self._reported
+        self._reported.add((label, topic))
+        return is_news
 
 
 class _Work:
@@ -136,19 +173,23 @@ class _Work:
         self.running: dict[Future[Any], Task] = {}
         self._played: list[tuple[Task, Chunk, Failures]] = []
         self._total = self._left = sum(len(task.games) for task in self.waiting)
-        self._rates: dict[int, float] = {}  # games a second, by match
+        self._last: dict[int, Chunk] = {}  # by match, without its result
 
     def keep_busy(self) -> bool:
         """Give each idle worker a chunk, and return whether any is at work."""
         workers = self.backend.full_size
         while self.waiting and len(self.running) < self.backend.size:
             task = self.waiting.popleft()
-            size = _chunk_size(task, self._rates.get(id(task.match)), self._left / workers)
+            size = _chunk_size(task, self._last.get(id(task.match)), self._left / workers)
             size = -(-min(size, -(-self._total // workers)) // task.unit) * task.unit
             self._left -= len(task.games)
             self._put_back(task, task.games[size:])
             task = replace(task, games=task.games[:size])
-            sent = replace(task, failures=dict(task.failures), tag=None)
+            known = {  # The explanations of other chunks' failures need not travel.
+                key: failure if failure.game in task.games else Failure(*failure[:5])
+                for key, failure in task.failures.items()
+            }
+            sent = replace(task, failures=known, tag=None)
             self.running[self.backend.submit("play", sent)] = task
         return bool(self.running)
 
@@ -160,8 +201,9 @@ class _Work:
     def collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
         task, (chunk, failures) = self.running.pop(future), self.backend.result(future)
         self._put_back(task, task.games[len(chunk.games) :])
-        self._rates[id(task.match)] = len(chunk.games) / max(chunk.seconds, 1e-6)
-        self._played += [(task, chunk, failures)] * bool(chunk.games)
+        self._last[id(task.match)] = replace(chunk, result=None)
+        if chunk.games:
+            self._played.append((task, chunk, failures))
         return task, chunk
 
     def settled(self) -> list[tuple[Task, Chunk]]:
@@ -199,8 +241,20 @@ def _finish_earlier(
     raise min(errors, key=lambda error: error.failure.game)
 
 
-def _chunk_size(task: Task, rate: float | None, fair_share: float) -> int:
-    """A second's worth of games, and less near the end so that the workers finish together."""
-    size = _FIRST_CHUNK if rate is None else min(rate * _CHUNK_SECONDS, max(fair_share, rate / 20))
-    logged = _LARGEST_LOG // task.match.longest_game if task.keep_moves else _LARGEST_CHUNK
-    return max(1, int(min(size, logged, _LARGEST_CHUNK)))
+def _chunk_size(task: Task, last: Chunk | None, fair_share: float) -> int:
+    """Return a second's worth of games, and less near the end so that workers finish together."""
+    size: float = _FIRST_CHUNK
+    if last:
+        rate = len(last.games) / max(last.seconds, 1e-6)
+        size = max(min(rate * _CHUNK_SECONDS, max(fair_share, rate / 20)), last.games_at_once)
+    if task.keep_moves or task.match.has_users_bots:
+        size = min(size, _LARGEST_LOG // task.match.longest_game)
+    return max(1, int(min(size, _LARGEST_CHUNK)))
+
+
+def _files_key(entrant: Entrant) -> str:
+    """Return what decides the files that an entrant opens, or nothing if none are to be sought."""
+    if entrant.kind or not may_open_files(entrant):  # A loaded or stored one has them already.
+        return ""
+    texts = [text for text in entrant.arguments.values() if "'" in text or '"' in text]
+    return repr((entrant.target, entrant.class_name, texts, entrant.files))

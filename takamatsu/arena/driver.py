@@ -1,11 +1,11 @@
 """Playing only the games that a run or a journal lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Protocol
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.tasks import Task
+from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.pages.progress import Progress
 
 
@@ -31,9 +31,12 @@ def play_missing(
     arena: Arena,
     work: Iterable[tuple[Task, SavedGames]],
     progress: Progress | None,
-    thinking: SavedGames | None = None,
+    also: Callable[[Chunk], None] | None = None,
 ) -> None:
-    """Play the games of each task that its record lacks, and add them to it as they arrive."""
+    """Play the games of each task that its record lacks, and add them to it as they arrive.
+
+    `also` is then called with each chunk.
+    """
     tasks = []
     for task, record in work:
         first, gaps = task.games.start, missing(record.saved(), task.games.stop)
@@ -43,7 +46,7 @@ def play_missing(
             progress.skip(len(task.games) - sum(map(len, gaps)))
     for task, chunk in arena.play(tasks):
         task.tag.add(chunk.games, chunk.result)
-        if thinking:
-            thinking.add(chunk.games, dict(chunk.thinking))
+        if also:
+            also(chunk)
         if progress:
             progress.advance(len(chunk.games), chunk.seconds)

@@ -1,21 +1,20 @@
-"""The start of a command, when this process and its workers all have libraries to load.
+"""Starting workers before a command's own imports, which take longer than a short tournament.
 
-A short tournament takes less time than that. So workers start first, and play while this process
-loads what it needs for the results. That keeps a core busy, whose worker starts afterwards and is
-given nothing until it is ready.
+The workers then play while this process loads what it needs for the results. That keeps one core
+busy, so the worker for that core starts afterwards, and is given nothing until it is ready. On two
+cores this saves about a quarter of a default tournament's time.
 """
 
-import atexit
-import sys
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib import import_module
 from threading import Thread
 
-from takamatsu.arena.launch import WorkerProcess
-from takamatsu.errors import RunError
+from joblib import cpu_count
 
-_started: list[WorkerProcess] = []  # and not yet taken
+from takamatsu.arena.launch import WorkerProcess
+
+_unused: list[WorkerProcess] = []
 _last: Future[WorkerProcess] | None = None  # the one that waits for this process's core
 
 
@@ -23,8 +22,6 @@ def start_workers(jobs: int | None) -> None:
     """Call this before the command's own imports, and `load_meanwhile` after them."""
     global _last
     _start()
-    from joblib import cpu_count
-
     cores = cpu_count()
     wanted = min(jobs or cores, cores)
     if wanted == cores > 1:
@@ -40,7 +37,7 @@ def load_meanwhile(*modules: str) -> None:
         with suppress(Exception):  # Whoever needs a module meets its error again.
             for module in modules:
                 import_module(module)
-        with suppress(RunError):  # The others can do its share.
+        with suppress(RuntimeError):  # The others can do its share.
             if _last and not _last.done():
                 _last.set_result(_start())
 
@@ -52,18 +49,20 @@ def workers_not_ready() -> int:
 
 
 def _start() -> WorkerProcess:
-    _started.append(worker := WorkerProcess(sys.path))
+    _unused.append(worker := WorkerProcess())
     return worker
 
 
 def new_worker() -> WorkerProcess:
+    """Return a worker that was started early, or else start one."""
     try:
-        return _started.pop()
+        return _unused.pop()
     except IndexError:
-        return WorkerProcess(sys.path)
+        return WorkerProcess()
 
 
-@atexit.register
-def _dismiss_unused() -> None:
-    while _started:
-        _started.pop().kill()
+def dismiss_unused() -> None:
+    global _last
+    _last = None
+    while _unused:
+        _unused.pop().kill()

@@ -1,72 +1,156 @@
-"""Starting a process that runs `worker.py`, and exchanging a job for its answer.
+"""A worker's process, which joblib's loky starts, feeds and reports the death of.
 
-This module imports little, so that a command can start a worker before it loads the rest.
+Each worker has an executor to itself, since an executor can only be killed whole. This module
+imports little, so that a command can start a worker before it loads the rest.
 """
 
-import mmap
+import atexit
+import gc
+import math
+import multiprocessing
 import os
-import pickle
+import signal
 import sys
 import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import cloudpickle
+import joblib
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
-from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS, PULSE
 from takamatsu.errors import RunError
-from takamatsu.processes import Child, open_closed_streams
-
-if TYPE_CHECKING:
-    from takamatsu.arena.tasks import Caller
+from takamatsu.plugins.watch import HEARTBEAT_BYTES, open_heartbeat
+from takamatsu.processes import ProcessGroup, kill_tree, open_closed_streams
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-# The worker imports this very package, and nothing from the working folder until it is sent a job.
-_PROGRAM = """
-import gc, sys
-gc.disable()
-sys.path[:] = sys.argv[2:]
-from takamatsu.arena.worker import main
-main(sys.argv[1])
-"""
-
-Answer = tuple[Any, Exception | None]
-"""A job's result, and its error."""
+_SAFE_PATH = "PYTHONSAFEPATH"  # Without it, a random.py in the working folder replaces Python's.
+_starting = threading.Lock()
 
 
-class WorkerProcess(Child):
-    def __init__(self, path: list[str], **options: Any) -> None:
-        """`path` is the import path. Keywords are those of `Popen`."""
-        environment = {**dict.fromkeys(_ONE_THREAD, "1"), **os.environ, "PYTHONHASHSEED": "0"}
+def default_jobs() -> int:
+    """Return the `n_jobs` of `joblib.parallel_config`, or else the number of cores."""
+    jobs = joblib.parallel.get_active_backend()[1] or -1
+    return jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
         home, here = Path(__file__).parents[2], Path.cwd()
-        path = [entry for entry in path if here == home or Path(entry).resolve() != here]
+        path = [entry for entry in sys.path if here == home or Path(entry).resolve() != here]
+        threads = {name: "1" for name in _ONE_THREAD if name not in os.environ}
         open_closed_streams()
         try:
             with tempfile.NamedTemporaryFile(prefix="takamatsu-", delete=False) as file:
-                file.truncate(8 * HEARTBEAT_FIELDS)
-                self.heartbeat = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-            self._heartbeat_path = Path(file.name)
-            program = [sys.executable, "-P", "-c", _PROGRAM, file.name, *path, str(home)]
-            super().__init__(program, env=environment, **options)
+                file.truncate(HEARTBEAT_BYTES)
+            self.heartbeat, group = open_heartbeat(file.name), ProcessGroup()
+            self._tidy_up = Finalize(self, _tidy_up, (group, Path(file.name)), exitpriority=30)
+            with _ready_to_start(threads):
+                self._executor = ProcessPoolExecutor(
+                    1,
+                    initializer=_begin,
+                    initargs=([*path, str(home)], file.name, group.id, os.getpid()),
+                    env=threads | {"PYTHONHASHSEED": "0", _SAFE_PATH: "1"},
+                )
+                self._started = self._executor.submit(int)
         except OSError as error:
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
 
     @property
     def is_starting(self) -> bool:
-        return not self.heartbeat[PULSE] and self.process.poll() is None
+        return not self._started.done()
 
-    def exchange(self, caller: "Caller", job: tuple[Any, ...]) -> Answer | None:
-        """Have it do a job: the name of one in `worker.py`, and arguments. None if it is gone."""
-        message = pickle.dumps((caller, cloudpickle.dumps(job)))
-        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
-            self.input.write(message)
-            self.input.flush()
-            return pickle.load(self.output)
-        return None
+    def submit(self, *job: Any) -> Future[Any]:
+        """Have it call `worker.do`. If it dies, this or the future raises `BrokenProcessPool`."""
+        return self._executor.submit(_do, *job)
 
     def kill(self) -> None:
-        super().kill()
+        self._executor.shutdown(kill_workers=True)
+        self._tidy_up()
+
+
+def _tidy_up(group: ProcessGroup, heartbeat: Path) -> None:
+    group.kill()
+    with suppress(OSError):
+        heartbeat.unlink()
+
+
+@contextmanager
+def _ready_to_start(environment: dict[str, str]) -> Iterator[None]:
+    """Put this process in the state that loky needs and that its children should inherit."""
+    with _starting, ExitStack() as undo:
+        _start_trackers(environment)
+        process = multiprocessing.current_process()
+        undo.callback(setattr, process, "daemon", process.daemon)
+        process.daemon = False  # Dask's workers are daemons, which may have no children.
+        if sys.platform != "win32":  # Until the worker ignores Ctrl-C, it must not hear it.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+def _start_trackers(environment: dict[str, str]) -> None:
+    """Start the helpers that remove loky's semaphores after a kill, and have them do so quietly.
+
+    They take no settings but this process's environment.
+    """
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as lokys_tracker
+
+    changes = environment | {_SAFE_PATH: "1", "PYTHONWARNINGS": "ignore"}
+    before = {name: os.environ[name] for name in changes if name in os.environ}
+    os.environ.update(changes)
+    try:
+        lokys_tracker.ensure_running()
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()
+    finally:
+        for name in changes:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _begin(path: list[str], heartbeat: str, group: int, parent: int) -> None:
+    """Make a new process a worker. It imports this very package, and nothing of the user's."""
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    if sys.platform == "win32":
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    else:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         with suppress(OSError):
-            self._heartbeat_path.unlink()
+            os.setpgid(0, group)
+        if os.getppid() != parent:  # It died before there was a worker in the group to kill.
+            os._exit(1)
+    del os.environ[_SAFE_PATH]  # A program in Python must find its neighbours.
+    sys.path[:] = path
+    # Loky would take compiled code and caches for a leak, and replace the worker in mid-run.
+    vars(process_executor).update(_MAX_MEMORY_LEAK_SIZE=math.inf)
+    from takamatsu.arena import worker
+
+    worker.begin(heartbeat)
+    atexit.register(os._exit, 0)  # There is nothing to save, and the parent waits for this.
+    gc.freeze()  # Collections need not look through numba's many objects again and again.
+    gc.enable()
+
+
+def _end_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        psutil.Process(parent).wait()
+    for child in psutil.Process().children():
+        kill_tree(child.pid)
+    os._exit(1)
+
+
+def _do(*job: Any) -> Any:
+    """Call `worker.do`, which the parent cannot name without importing numba."""
+    from takamatsu.arena import worker
+
+    return worker.do(*job)

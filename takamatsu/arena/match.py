@@ -1,12 +1,16 @@
-"""A match is all that a game depends on. A failure is a strategy's in one game of it."""
+"""A match, which is all that a game depends on, and the failures of strategies in its games."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import indent
 from typing import Any, NamedTuple
 
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import RunError, command, one_line
+from takamatsu.files import write_whole
+from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, colours_in_play
 
@@ -21,23 +25,41 @@ class Match:
     on_error: str = "stop"
     move_timeout: float = 60.0
     start: Mapping[str, Any] | None = None  # the record of a game so far, from which all go on
+    shared_random: bool = False  # whether plugins share the global generators, as in runs of 0.1
+
+    @property
+    def has_users_bots(self) -> bool:
+        return any(entrant.origin != "built-in" for entrant in self.entrants)
 
     @property
     def longest_game(self) -> int:
+        """The most moves that a game can have."""
         return self.rules.scoring.last_round * colours_in_play(self.schedule.players)
 
 
 class Failure(NamedTuple):
+    """A seat's failure. One that is known only from a run's rows has no texts."""
+
     game: int
     seat: int
     move: int
     entrant: int
     cause: str
+    summary: str = ""  # This and the next two are as in `Explanation`.
     detail: str = ""
+    printed: str = ""
+    sent: bytes = b""  # a program's messages in that game, or else the game's record so far
 
 
 Failures = dict[tuple[int, int], Failure]
 """By game and seat."""
+
+
+def failure_in(match: Match, failure: Failure) -> Failure:
+    """Return the failure with a summary, even if its player could give none."""
+    limit = f"It passed the move timeout of {match.move_timeout:g} s."
+    fallback = limit if failure.cause == "timeout" else "It ended its process."
+    return failure._replace(summary=failure.summary or fallback)
 
 
 class StrategyError(RunError):
@@ -47,6 +69,11 @@ class StrategyError(RunError):
         super().__init__(match, failure)
         self.match, self.failure = match, failure
         self.folder: Path | None = None  # where the match is saved, if anywhere
+        self.note = ""  # on the file with the strategy's input
+
+    def saved_in(self, folder: Path | None) -> None:
+        """Say that a run's folder holds the match, and put the strategy's input there."""
+        self.folder, self.note = folder, save_input(self.match, self.failure, folder)
 
     def __str__(self) -> str:
         advice = "The takamatsu-sim command, or a tournament with out=, can repeat the game."
@@ -54,7 +81,7 @@ class StrategyError(RunError):
             advice = (
                 f"To repeat it: {command('replay', self.folder, self.failure.game, debug=True)}"
             )
-        return f"{describe(self.match, self.failure)}\n{advice}"
+        return f"{describe(self.match, self.failure)}{self.note}\n{advice}"
 
 
 def describe(match: Match, failure: Failure) -> str:
@@ -66,4 +93,28 @@ def describe(match: Match, failure: Failure) -> str:
     }[failure.cause]
     label = one_line(match.entrants[failure.entrant].label)
     place = f"in game {failure.game}, at move {failure.move} (seat {failure.seat})"
-    return f"{label} {what} {place}" + (f":\n{failure.detail}" if failure.detail else ".")
+    text = f"{label} {what} {place}" + (f":\n{failure.detail}" if failure.detail else ".")
+    if failure.printed:
+        text += f"\nThe last lines that it printed:\n{indent(failure.printed, '    ')}"
+    return text
+
+
+def save_input(match: Match, failure: Failure, folder: Path | None) -> str:
+    """Write what led to a failure into a run's folder. Return a line that says so, or nothing."""
+    is_program = match.entrants[failure.entrant].origin == "program"
+    with suppress(RunError):
+        if folder and failure.sent:
+            name = f"{failure.game}-{failure.seat}.{'jsonl' if is_program else 'json'}"
+            write_whole(path := folder / "failures" / name, failure.sent)
+            if is_program:
+                return f"\nThe messages of that game, to feed to its standard input: {path}"
+            return f"\nThe game up to that move, for Game.from_record or --start: {path}"
+    return ""
+
+
+def describe_shared_state(label: str, names: Sequence[str]) -> str:
+    return (
+        f"{one_line(label)} changes {one_line(listed(names))} as it plays, which all its seats and "
+        "games share. Unless that is only a cache, its results depend on the order of the games. "
+        "takamatsu-sim check tells which."
+    )

@@ -1,5 +1,7 @@
 """Finished games, as the tables of `takamatsu.columns` or as records."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from takamatsu.arena.match import Failures, Match
-from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, seat_colours
+from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, RECORDS, seat_colours
 from takamatsu.engine.events import EVENT, list_events
 from takamatsu.engine.groups import count_of
 from takamatsu.engine.jit.compiler import in_python
@@ -16,15 +18,16 @@ from takamatsu.engine.layout import Array, scratch
 from takamatsu.engine.winners import ranks_and_wins
 from takamatsu.game.batch import address_of
 from takamatsu.game.game import Game, dealt_anew, from_deal
-from takamatsu.game.notation import Notation
+from takamatsu.game.notation import Notation, notation_for
+from takamatsu.game.packing import pack_moves
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
-from takamatsu.strategies.player import Player
+from takamatsu.store.explanations import Explanation
 
 
 @dataclass(frozen=True)
 class Played:
-    """A range of games. `moves` and `record` need a task with `keep_moves`."""
+    """A range of games. `moves`, `records` and `record` need a task with `keep_moves`."""
 
     match: Match
     notation: Notation
@@ -32,7 +35,6 @@ class Played:
     lineups: Array
     log: Array
     failures: Failures
-    players: Mapping[int, Player]  # by entrant
     start: Game | None
 
     @property
@@ -47,9 +49,8 @@ class Played:
         outcome = fixtures["capped"].astype(np.int32)
         for (game, seat), failure in self.failures.items():
             place = game - fixtures["number"][0]
-            if place < len(fixtures):
-                cause[place, seat] = CAUSES.index(failure.cause)
-                forfeit_move[place, seat], outcome[place] = failure.move, OUTCOMES.index("forfeit")
+            cause[place, seat] = CAUSES.index(failure.cause)
+            forfeit_move[place, seat], outcome[place] = failure.move, OUTCOMES.index("forfeit")
         ranks, wins = ranks_and_wins(
             scores.T.copy(), markers.T, rules.scoring.ties, cause.T.copy() >= 0
         )
@@ -102,6 +103,25 @@ class Played:
         names |= dict.fromkeys(("origin", "destination"), notation.rooms)
         return _table(MOVES, events, names, nullable=("scorer",))
 
+    def records(self) -> pa.Table:
+        """Return each game's packed moves, and the explanations of its forfeits."""
+        numbers, by_game = self.fixtures["number"].copy(), defaultdict(list)
+        for f in self.failures.values():
+            if f.summary:
+                label = self.match.entrants[f.entrant].label
+                why = f.cause, f.summary, f.detail or f.summary, f.printed
+                by_game[f.game].append(Explanation(f.game, f.seat, f.move, label, *why)._asdict())
+        texts = [json.dumps(by_game[game]) if game in by_game else "" for game in numbers.tolist()]
+        moves, ends = pack_moves(self.notation, self.start, self.deal_key, self.fixtures, self.log)
+        columns = [
+            pa.Array.from_buffers(pa.int64(), len(texts), [None, pa.py_buffer(numbers)]),
+            pa.Array.from_buffers(
+                pa.binary(), len(texts), [None, *map(pa.py_buffer, (ends, moves))]
+            ),
+            _texts(texts),
+        ]
+        return pa.Table.from_arrays(columns, schema=RECORDS)
+
     def groups(self) -> Array:
         """Return, by move and then by colour, how many samurai went."""
         codes = self.log[np.arange(self.log.shape[1]) < self.fixtures["moves"][:, None]]
@@ -110,16 +130,21 @@ class Played:
         )
 
     def record(self, place: int) -> dict[str, Any]:
-        fixture = self.fixtures[place]
-        family = self.deal_key, int(fixture["deal"])
-        deal = dealt_anew(self.start, *family) if self.start else Deal(self.notation, *family)
-        return from_deal(deal, self.log[place, : fixture["moves"]].tolist()).record()
+        deal, moves = self.fixtures[["deal", "moves"]][place].tolist()
+        return game_of(self.match, self.start, deal, self.log[place, :moves].tolist()).record()
+
+
+def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -> Game:
+    """Return a deal of a match after these moves, which include those of its `start`."""
+    family = derive(match.schedule.seed, "deals"), deal
+    notation = notation_for(match.rules, match.schedule.players)
+    return from_deal(dealt_anew(start, *family) if start else Deal(notation, *family), codes)
 
 
 def _table(
     schema: pa.Schema, columns: Any, names: Mapping[str, Sequence[str]], nullable: Sequence[str]
 ) -> pa.Table:
-    """`pa.array` imports pandas, which would double the time that a worker takes to start."""
+    """Build a table by hand. `pa.array` imports pandas, which would double a worker's start."""
     arrays = []
     for field in schema:
         kind = field.type.index_type if field.name in names else field.type

@@ -17,7 +17,8 @@ from takamatsu.arena.schedule import Schedule
 from takamatsu.arena.work_folder import WorkFolder
 from takamatsu.errors import RunError
 from takamatsu.files import new_path, write_whole
-from takamatsu.plugins.data import copy_of, digest_of
+from takamatsu.plugins.attachments import originals_of
+from takamatsu.plugins.data import copy_of, is_intact
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
 from takamatsu.plugins.objects import found_again
 from takamatsu.store.manifest import (
@@ -60,6 +61,8 @@ def manifest_of(
             "move_timeout": match.move_timeout,
             "rules": match.rules,
             "start": match.start,
+            "keep_records": match.has_users_bots,
+            "shared_random": match.shared_random,
             "versions": _versions(),
         }
     )
@@ -84,7 +87,7 @@ def keep_files(store: Path, entrant: Entrant) -> None:
     description = description_of(entrant)
     for name, content in _contents(entrant).items():
         digest = (description.files | description.data)[name]
-        if not _is_intact(store / digest, digest):
+        if not is_intact(store / digest, digest):
             write_whole(store / digest, content)
         elif isinstance(content, Path):  # Another entrant's copy may lack the right to run.
             (store / digest).chmod((store / digest).stat().st_mode | content.stat().st_mode)
@@ -113,19 +116,16 @@ def entrant_from_store(store: Path, stored: StoredEntrant) -> Entrant:
 
 def _entrant_with(stored: StoredEntrant, copies: Mapping[str, Path]) -> Entrant:
     for name, digest in (stored.files | stored.data).items():
-        if not _is_intact(copies[name], digest):
+        if not is_intact(copies[name], digest):
             raise RunError(
                 f"{copies[name]}: the copy of {name} is missing or was changed. Restore it."
             )
     entrant = entrant_of(stored, {name: copies[name].read_bytes() for name in stored.files})
     if stored.data or stored.origin == "program":
-        data = copy_of({name: copies[name] for name in stored.data}, entrant.sources)
+        files = {name: copies[name] for name in stored.data}
+        data = copy_of(files, entrant.sources, _edited_files(stored))
         entrant = replace(entrant, data=data)
     return _found_again(entrant) if entrant.origin == "object" else entrant
-
-
-def _is_intact(path: Path, digest: str) -> bool:
-    return path.is_file() and digest_of(path) == digest
 
 
 def run_folder(path: Path) -> WorkFolder:
@@ -160,26 +160,36 @@ def entrant_of(stored: StoredEntrant, sources: Mapping[str, bytes]) -> Entrant:
 
 
 def match_of(folder: Path, manifest: Manifest) -> Match:
-    """The match of a saved run, with the run's own copies of its plugins."""
-    if manifest.play_version != PLAY_VERSION:
-        raise RunError(
-            f"{folder}: was played under play version {manifest.play_version}, and this is "
-            f"{PLAY_VERSION}, in which its seed gives other games. Its results still load; to play "
-            f"on, install takamatsu {manifest.versions.get('takamatsu')}."
-        )
+    """Return the match of a saved run, with the run's own copies of its plugins.
+
+    This may unpickle a stored instance, which runs code.
+    """
+    bare = bare_match(folder, manifest)
     entrants = [
         entrant_from_store((folder / manifest.store).resolve(), entrant)
         if manifest.store
         else entrant_from(folder / "plugins" / str(number), entrant)
         for number, entrant in enumerate(manifest.entrants)
     ]
+    return replace(bare, entrants=tuple(entrants))
+
+
+def bare_match(folder: Path, manifest: Manifest) -> Match:
+    """Return the match of a saved run without its entrants' files, which is enough to deal."""
+    if manifest.play_version != PLAY_VERSION:
+        raise RunError(
+            f"{folder}: was played under play version {manifest.play_version}, and this is "
+            f"{PLAY_VERSION}, in which its seed gives other games. Its results still load; to play "
+            f"on, install takamatsu {manifest.versions.get('takamatsu')}."
+        )
     return Match(
         manifest.rules,
         schedule_of(manifest),
-        tuple(entrants),
+        tuple(entrant_of(entrant, {}) for entrant in manifest.entrants),
         manifest.on_error,
         manifest.move_timeout,
         manifest.start,
+        manifest.shared_random,
     )
 
 
@@ -201,20 +211,24 @@ def _not_stored(entrant: Entrant) -> str:
     )
 
 
+def _edited_files(stored: StoredEntrant) -> dict[str, Path]:
+    """Return the originals of an entrant's files that have changed or are gone, by name."""
+    digests = stored.files | stored.data
+    originals = originals_of(entrant_of(stored, {}), digests)
+    return {name: path for name, path in originals.items() if not is_intact(path, digests[name])}
+
+
 def announce_edits(manifest: Manifest) -> None:
-    for entrant in (entrant for entrant in manifest.entrants if entrant.origin == "file"):
-        for name, digest in (entrant.files | entrant.data).items():
-            path = Path(entrant.target).parent / name
-            if not _is_intact(path, digest):
-                state = "has changed" if path.is_file() else "is gone"
-                log.warning("%s %s since the run began. The run's own copy is used.", path, state)
+    for path in (path for entrant in manifest.entrants for path in _edited_files(entrant).values()):
+        state = "has changed" if path.is_file() else "is gone"
+        log.warning("%s %s since the run began. The run's own copy is used.", path, state)
 
 
 def keep_for_replay(error: RunError) -> None:
-    """Studies save no games, so a strategy's failure in one gets an empty run to replay from."""
+    """Save an empty run to repeat a strategy's failure from, for work that saves no games."""
     if isinstance(error, StrategyError):
         folder, plan = new_path("failed-"), error.match.schedule
         deals = error.failure.game // plan.games_per_deal + 1
         with suppress(RunError):
             save(folder, manifest_of(error.match, deals, False, {}), error.match)
-            error.folder = folder
+            error.saved_in(folder)

@@ -1,7 +1,8 @@
 """What is sent to a worker, and what comes back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from takamatsu.arena.match import Failure, Failures, Match
@@ -32,7 +33,10 @@ class Task:
     keep_moves: bool = False
     whole_deals: bool = False
     tag: Any = None  # the caller's own; it is not sent
-    quiet: bool = False  # whether forfeits go unannounced
+    quiet: bool = False  # whether forfeits and shared state go unannounced
+    folder: Path | None = None  # of its run, for the input that led to a failure
+    timed: bool = False  # whether the thinking time of compiled players is wanted
+    profiled: bool = False  # whether to play under cProfile
     # Forfeits that are known beforehand. The arena adds the timeouts and crashes that it sees, so
     # tasks that share this dict count strikes together.
     failures: Failures = field(default_factory=dict)
@@ -52,16 +56,27 @@ class Chunk:
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()  # Under `stop`, one; else an example of each kind.
     thinking: Mapping[str, Any] = field(default_factory=dict)  # "seconds" and "moves", by entrant
+    shared_state: Mapping[str, list[str]] = field(default_factory=dict)  # by label
+    games_at_once: int = 0  # that share each message to a host, so that fewer would be no quicker
+    profile: Mapping[Any, Any] = field(default_factory=dict)  # cProfile's `stats`
 
 
 class Strike(Exception):
-    """A player's own process has crashed. The watchdog counts that as it would a worker's crash."""
+    """A player's own process has crashed or hung, in the `Failure` that is the argument."""
 
 
-def as_parquet(played: "Played") -> dict[str, bytes]:
+class Lost(Exception):
+    """The process that played the games has crashed or hung, and left its heartbeat so."""
+
+    def __init__(self, cause: str, heartbeat: list[int], summary: str = "", printed: str = ""):
+        super().__init__(cause, heartbeat, summary, printed)
+        self.cause, self.heartbeat, self.summary, self.printed = cause, heartbeat, summary, printed
+
+
+def as_parquet(played: "Played", kinds: Sequence[str] = ("games",)) -> dict[str, bytes]:
     """A `finish` that makes the files of a chunk, so that the parent has only to write them."""
-    files = {"games": encode(played.games())}
-    return files | {"moves": encode(played.moves())} if len(played.log) else files
+    tables = {"games": played.games, "moves": played.moves, "records": played.records}
+    return {kind: encode(tables[kind]()) for kind in kinds}
 
 
 def as_rows_and_record(played: "Played") -> tuple[bytes, dict[str, Any]]:

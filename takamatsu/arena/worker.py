@@ -1,170 +1,152 @@
-"""The program that a worker runs: it does what its parent sends, one job at a time.
+"""What runs in a worker: the jobs that `watchdog.py` sends, one at a time.
 
-Jobs and answers are pickles on standard input and output. `watchdog.py` is the other end.
+A worker runs no user's Python, so it can serve one run after another. That runs in its hosts.
 """
 
-import gc
-import importlib
+import cProfile
 import logging
-import mmap
 import os
 import pickle
-import signal
 import sys
-import traceback
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from takamatsu.arena.isolation import Guest, IsolatedPlayer, end_isolated_players
-from takamatsu.arena.output import Output, capture_output
-from takamatsu.arena.runner import Runner
-from takamatsu.arena.tasks import Caller, Chunk, Task
-from takamatsu.engine.heartbeat import (
-    COMPILING,
-    HEARTBEAT_FIELDS,
-    IDLE,
-    LOADING,
-    PHASE,
-    PULSE,
-)
-from takamatsu.engine.jit.compiler import watch_compiler
-from takamatsu.engine.moves import IllegalMove
-from takamatsu.errors import InputError, RunError
+from takamatsu.arena.runner import Runner, speeds
+from takamatsu.arena.tasks import Caller, Chunk, Lost, Task
+from takamatsu.engine.heartbeat import IDLE, ONE_GAME, PHASE, PULSE
+from takamatsu.errors import InputError
+from takamatsu.plugins import hosted, output
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.failures import without_paths
+from takamatsu.plugins.hosts import HostLost, Hosts, is_hosted
 from takamatsu.plugins.kinds import load_player
-from takamatsu.plugins.modules import forget_plugins
-from takamatsu.plugins.program import Process, end_programs
-from takamatsu.plugins.world import World, forget_users_modules
+from takamatsu.plugins.program import end_programs
+from takamatsu.plugins.remote import joint_name, remote_players
+from takamatsu.plugins.watch import watch
 from takamatsu.processes import open_closed_streams
 from takamatsu.strategies.player import Player
 
-heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64)  # In a worker, `main` shares it with the parent.
-_entrant_packages: set[str] = set()  # those that were named as module:Class in this run
-_isolated: Callable[[Entrant], Player] | None = None  # loads a plugin, in a run with --isolate
+_FORKS = sys.platform == "linux"  # On macOS, the system's libraries do not survive a fork.
+_TRIAL_SECONDS = 0.5  # for each number of players
+
+_run, _hosts = "", Hosts([])
 
 
-def main(heartbeat_path: str) -> None:
-    global heartbeat
+def begin(heartbeat: str) -> None:
+    watch.connect(heartbeat)
+    if _FORKS:  # Hosts inherit the memory, and a parent that is killed cannot remove the file.
+        Path(heartbeat).unlink()
     open_closed_streams()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    with Path(heartbeat_path).open("r+b") as file:
-        heartbeat = np.frombuffer(mmap.mmap(file.fileno(), 0), np.int64)
-    with suppress(OSError):  # The parent may be killed, and cannot then remove it.
-        Path(heartbeat_path).unlink()
-    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    output, own_path, run = _shield_streams(), sys.path.copy(), None
-    sys.dont_write_bytecode = True  # Python would miss an edit within a second of the last.
-    watch_compiler(lambda: _stop_clock(1), lambda: _stop_clock(-1))
-    Process.stop_clock = _stop_clock
-    gc.freeze()  # Collections need not look through numba's many objects again and again.
-    gc.enable()
-    heartbeat[PULSE] += 1  # It has started.
-    while jobs.peek(1):
-        caller, job = pickle.load(jobs)
-        if caller.run != run:
-            _begin_run(caller, own_path, output)
-            run = caller.run
-        answers.write(_answer(job))
-        answers.flush()
-
-
-def _stop_clock(change: int) -> None:
-    """Tell the parent, with 1 and then -1, of time that is no move's: compiling, or starting."""
-    heartbeat[COMPILING] += change
-    heartbeat[PULSE] += heartbeat[COMPILING] == 0
-
-
-def _shield_streams() -> Output:
-    """Keep plugins away from the pipes to the parent."""
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     logger = logging.getLogger("takamatsu")
-    logger.addHandler(logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace")))
+    logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = logging.raiseExceptions = False
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    sys.breakpointhook = _no_debugger
-    return capture_output()
 
 
-def _no_debugger(*args: object, **kwargs: object) -> None:
-    raise RuntimeError("breakpoint() needs a terminal, so it works only with --debug")
+def do(caller: Caller, job: str, *arguments: Any) -> Any:
+    try:
+        if caller.run != _run:
+            _begin_run(caller)
+        return JOBS[job](*arguments)
+    finally:
+        watch.heartbeat[PHASE] = IDLE
 
 
-def _begin_run(caller: Caller, own_path: list[str], output: Output) -> None:
-    """Become as a new worker would be, in the parent's folder and with its import path."""
-    global _isolated
+def _begin_run(caller: Caller) -> None:
+    """End what is left of the last run, and go to the caller's folder."""
+    global _run, _hosts
     end_programs()
-    end_isolated_players()
+    _hosts.close()
+    output.printed.clear()
+    speeds.clear()
     DataFiles.on_this_node = caller.data_folder
-    _isolated = (
-        partial(IsolatedPlayer, caller=caller, path=own_path, stderr=output.descriptor)
-        if caller.isolate
-        else None
-    )
-    forget_plugins()
-    forget_users_modules(_entrant_packages)
-    _entrant_packages.clear()
     if caller.folder and Path(caller.folder).is_dir():
         os.chdir(caller.folder)
-    World.shared_path = list(dict.fromkeys([*own_path, *caller.path]))
-    sys.path[:] = World.shared_path
-    importlib.invalidate_caches()
-    output.printed.clear()
+    path = list(dict.fromkeys([*sys.path, *caller.path]))
+    _run, _hosts = caller.run, Hosts(path, caller.isolate, _FORKS)
 
 
-def _answer(job: bytes) -> bytes:
-    """Do a job, and return its result or its error."""
-    try:
-        name, *arguments = pickle.loads(job)
-        return bytes(cloudpickle.dumps((JOBS[name](*arguments), None)))
-    except Exception as error:
-        if not isinstance(error, InputError | RunError | IllegalMove):
-            error.add_note(f"In the worker:\n{traceback.format_exc()}")
-        return bytes(cloudpickle.dumps((None, error)))
-    finally:
-        heartbeat[PHASE] = IDLE
-
-
-def _load(entrant: Entrant) -> Player:
-    heartbeat[PULSE] += 1
-    heartbeat[PHASE] = LOADING
-    if _isolated and entrant.origin not in ("built-in", "program"):
-        return _isolated(entrant)
-    if entrant.origin == "module":
-        _entrant_packages.add(entrant.target.partition(".")[0])
-    return load_player(entrant)
-
-
-def describe(entrant: Entrant) -> Entrant | InputError:
+def describe(entrant: Entrant, in_process: bool = False) -> Entrant | InputError:
     """Return the entrant as loaded, or why it does not load."""
     try:
-        return _load(entrant).described()
+        if is_hosted(entrant) and not in_process:
+            return _hosts.of(entrant).load(entrant, hosted.describe)
+        return hosted.describe(entrant)
     except InputError as error:
         return error
 
 
-def play(task: Task, one_by_one: bool) -> Chunk:
-    with closing(Runner(task, _load, heartbeat)) as runner:
-        return runner.play(one_by_one)
+def try_files(entrant: Entrant) -> tuple[set[str], set[str]]:
+    """Return the files beside a plugin that it reads, and those that it writes, in a trial."""
+    host, found = _hosts.new(None), (set[str](), set[str]())
+    with suppress(InputError, HostLost):
+        found = host.load(entrant, hosted.files_to_load)
+        watch.heartbeat[PHASE] = ONE_GAME
+        for players in (4, 2, 3, 5):
+            found = host.call(hosted.files_to_play, players, _TRIAL_SECONDS)
+    watch.heartbeat[PHASE] = IDLE
+    host.kill()
+    return found
+
+
+def play(task: Task, one_by_one: bool, in_process: bool = False) -> Chunk:
+    """Play a task. If one file holds all of the users' bots in it, its host plays the games."""
+    users = [entrant for entrant in task.match.entrants if entrant.origin != "built-in"]
+    if not (users and all(map(is_hosted, users)) and len(set(map(_hosts.key, users))) == 1):
+        remote = remote_players(users, _hosts, task.match.shared_random, in_process)
+        return _play_here(task, one_by_one, remote)
+    if in_process:
+        return _play_here(task, one_by_one, {})
+    host = _hosts.of(users[0])
+    host.output.name = joint_name(users)
+    try:
+        return host.call(_play_in_host, cloudpickle.dumps(task), one_by_one)
+    except HostLost as lost:
+        printed = without_paths(host.output.last_lines(), users[0])
+        raise Lost(lost.cause, lost.heartbeat, lost.summary, printed) from None
+
+
+def _play_in_host(task: bytes, one_by_one: bool) -> Chunk:
+    return _play_here(pickle.loads(task), one_by_one, {}, hosted.last_lines)
+
+
+def _play_here(
+    task: Task, one_by_one: bool, remote: dict[str, Player], printed: Callable[[], str] = str
+) -> Chunk:
+    def load(entrant: Entrant) -> Player:
+        if entrant.origin == "built-in":
+            return load_player(entrant)
+        return remote.get(entrant.label) or hosted.load(entrant)
+
+    with closing(Runner(task, load, np.asarray(watch.heartbeat), printed)) as runner:
+        if not task.profiled:
+            return runner.play(one_by_one)
+        profile = cProfile.Profile()
+        chunk = profile.runcall(runner.play, one_by_one)
+        profile.create_stats()
+        return replace(chunk, profile=profile.stats)
 
 
 def collect(work: Callable[[], Iterable[Any]]) -> list[Any]:
     results = []
     for result in work():
         results.append(result)
-        heartbeat[PULSE] += 1
+        watch.heartbeat[PULSE] += 1
     return results
 
 
 JOBS: dict[str, Callable[..., Any]] = {
     "describe": describe,
+    "try_files": try_files,
     "play": play,
     "collect": collect,
-    "host": Guest().serve,
 }

@@ -94,7 +94,7 @@ move_timeout = click.option(
     help="The longest a move may take. Default: 60.",
 )
 isolate = click.option(
-    "--isolate", is_flag=True, default=None, help="Give each plugin a process of its own."
+    "--isolate", is_flag=True, default=None, help="Part even the entrants of one file, by process."
 )
 failures = _all(
     click.option(
@@ -111,6 +111,9 @@ output = _all(
     click.option(
         "--csv", type=PATH, metavar="DIR", callback=_csv_folder, help="Write the tables as CSV too."
     ),
+)
+trust = click.option(
+    "--trust", is_flag=True, help="Run the bots of a run from version 0.1 without asking."
 )
 debug = click.option(
     "--debug",

@@ -13,6 +13,7 @@ from takamatsu.game.notation import Notation
 from takamatsu.plugins.kinds import load_player
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.seeds import derive
+from takamatsu.strategies import generators
 
 LEARNER = 0
 """The learner's number among the players of a batch. The opponents are 1, 2 and so on."""
@@ -32,9 +33,7 @@ def _global_generators_restored() -> Iterator[None]:
 def _seed_global_generators(batch: Batch, place: int) -> None:
     """Seed `random` and `np.random` from the game in that place, and from how far it has got."""
     move = batch.slots["game"]["position"]["move_count"][place]
-    key = derive(int(batch.fixtures["number"][place]), "globals", int(move))
-    random.seed(key)
-    np.random.seed(key % 2**32)
+    generators.set_state(derive(int(batch.fixtures["number"][place]), "globals", int(move)))
 
 
 class Opponents:

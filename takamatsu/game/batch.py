@@ -138,6 +138,11 @@ class Batch:
         slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
         return slots[fixtures[slots].argsort()]
 
+    def positions(self) -> Array:
+        """Return the bytes of each slot's position, as a row. Writing to them changes it."""
+        memory = self.slots.view(np.uint8).reshape(len(self.slots), -1)
+        return memory[:, offset(SLOT, "game") :][:, : POSITION.itemsize]
+
     def players_to_move(self, slots: Array) -> Array:
         seats = self.slots["game"]["position"]["seat"][slots]
         return np.asarray(self.fixtures["entrants"][self.slots["fixture"][slots], seats])
@@ -196,7 +201,12 @@ class Slot:
         list_rows.call(self.batch.slots, self.places, positions, ends, moves)
         return self._first(ends.item())
 
+    def answer(self, code: int) -> None:
+        """Give the waiting seat its move, which the next `advance` checks and plays."""
+        self._reply[0] = code
+
     def history(self, moves: int) -> bytes:
+        """Return the codes of the game's first moves, eight bytes each."""
         return bytes(self._history[:moves])
 
     def result(self, seat: Seat, forfeited: Sequence[bool]) -> GameResult:

@@ -25,7 +25,7 @@ from takamatsu.seeds import derive, fresh_seed
 _SEAT, _OVER, _KEY, _DISCARDS, _DISCARD_COUNT = (
     offset(POSITION, field) for field in ("seat", "over", "round", "discards", "discard_count")
 )
-_FACTS = (
+FACTS = (
     *("seat", "players", "colour", "colours", "round", "last_round"),
     *("row", "discards", "markers", "hidden_counts", "hidden", "board"),
 )
@@ -462,7 +462,7 @@ class View:
         lists = {"history": self.history, "moves": self.moves}
         rules = {"rules": self.rules.model_dump(mode="json")}
         return (
-            deepcopy(facts_of(self))
+            deepcopy({name: getattr(self, name) for name in FACTS})
             | {k: [with_gains(m) for m in v] for k, v in lists.items()}
             | rules
         )
@@ -523,8 +523,3 @@ def notation_of(view: View) -> Notation:
 def position_of(view: View) -> bytes:
     """Return the engine's `POSITION` record, which holds no secret."""
     return view._position
-
-
-def facts_of(view: View) -> dict[str, Any]:
-    """Return `view.to_dict()` without the rules and the lists of moves. It is not a copy."""
-    return {name: getattr(view, name) for name in _FACTS}

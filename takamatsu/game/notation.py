@@ -1,11 +1,10 @@
 """Translating between the names of a ruleset and the numbers that the engine plays with."""
 
-import json
 import sys
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from takamatsu.engine import groups
 from takamatsu.engine import moves as rule
@@ -15,7 +14,7 @@ from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.jit.object_table import CAPACITY, ObjectTable
 from takamatsu.engine.layout import STREAM, Array, Memory, blank, scratch
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.game.move import Move, new_move, with_gains
+from takamatsu.game.move import Move, new_move
 from takamatsu.rules import Rules, check_players, colours_in_play
 from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
@@ -27,6 +26,7 @@ _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_car
 _origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
 _own_gain_of, _rival_gain_of = in_python(groups.own_gain_of), in_python(groups.rival_gain_of)
 _UNUSED_STREAM = blank(STREAM)
+_FEW_MOVES = 6000
 
 _FAULTS = {
     rule.GAME_OVER: "the game is over",
@@ -46,6 +46,9 @@ class Notation(dict[int, Move]):
     making a `Move` costs several times as much as playing one.
     """
 
+    saves_memory: ClassVar[bool] = False
+    """Whether to keep only a few moves, as in a process that is one of very many."""
+
     def __init__(self, rules: Rules, players: int) -> None:
         self.rules, self.players, self.turns = rules, players, colours_in_play(players)
         self.rooms, self.colours = rules.rooms, rules.colours
@@ -57,13 +60,12 @@ class Notation(dict[int, Move]):
         # Moves share their parts, which keeps more of them in the processor's cache.
         self._group, self._way = cache(self._frozen_group), cache(self._rooms_and_gains)
         self._points = cache(lambda scaled: scaled / self.scale)
-        self.as_json = lru_cache(CAPACITY)(lambda code: json.dumps(with_gains(self[code])))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return notation_for, (self.rules, self.players)
 
     def __missing__(self, code: int) -> Move:
-        if len(self) >= CAPACITY:
+        if len(self) >= (_FEW_MOVES if self.saves_memory else CAPACITY):
             self._objects = ObjectTable()
             self.clear()
         group, size = self._group(word := _group_of(code))
@@ -71,12 +73,9 @@ class Notation(dict[int, Move]):
         self[code] = move = new_move(
             origin, destination, group, size, scorer, gain, rival_gain, code, self.rules
         )
-        self._objects.put(code, move)
+        if not self.saves_memory:
+            self._objects.put(code, move)
         return move
-
-    @cached_property
-    def rules_as_json(self) -> dict[str, Any]:
-        return self.rules.model_dump(mode="json")
 
     @cached_property
     def net(self) -> "LoadedNet":
@@ -109,10 +108,10 @@ class Notation(dict[int, Move]):
             moves += map(self.__getitem__, scratch.listed[len(moves) : count].tolist())
         return moves
 
-    def codes(self, position: Memory) -> Array:
-        """Return the codes of the legal moves, with their gains, in the fixed order."""
-        table = self._objects.rows
-        count = offer_moves.call(position, _UNUSED_STREAM, False, scratch.workspace, table, 0)
+    def codes(self, position: Memory, shuffler: Memory | None = None) -> Array:
+        """Return the codes of the moves that `moves` would return, with their gains."""
+        stream, table = shuffler or _UNUSED_STREAM, self._objects.rows
+        count = offer_moves.call(position, stream, stream is shuffler, scratch.workspace, table, 0)
         return scratch.listed[:count].copy()
 
     def group(self, word: int) -> dict[str, int]:

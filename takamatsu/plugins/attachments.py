@@ -1,15 +1,20 @@
 """The files that travel with an entrant: its net, its data, or its program."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_bytes
-from takamatsu.plugins.data import as_patterns, copy_of, matching
+from takamatsu.plugins.data import MAX_SIZE, as_patterns, copy_of, matching
 from takamatsu.plugins.entrants import NET_FILE, Entrant, command_words
 from takamatsu.plugins.field import notice_once
+
+INTERPRETERS = re.compile(
+    r"(python|pypy|node|deno|bun|ruby|perl|php|lua|java|dotnet|(ba|z)?sh)[\d.]*"
+)
 
 
 def with_net(entrant: Entrant, folder: Path) -> Entrant:
@@ -17,25 +22,85 @@ def with_net(entrant: Entrant, folder: Path) -> Entrant:
     name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
     if not isinstance(name, str):
         return entrant
-    from takamatsu.net.files import MAX_SIZE
+    from takamatsu.net import files
 
     path = folder / os.path.expanduser(name)  # noqa: PTH111
     entrant = entrant.with_arguments({"net": str(path)})
-    return replace(entrant, sources={NET_FILE: read_bytes(path, MAX_SIZE)})
+    return replace(entrant, sources={NET_FILE: read_bytes(path, files.MAX_SIZE)})
 
 
 def with_program(entrant: Entrant, folder: Path) -> Entrant:
     """Copy a program's `files`, and those that its command names."""
-    arguments = entrant.argument_values()
-    patterns = as_patterns(arguments.get("files", []), "files")
-    words = (os.path.normpath(word) for word in command_words(arguments.get("command")))
-    inside = (Path(word) for word in words if not word.startswith("..") and not Path(word).anchor)
-    names = [path.as_posix() for path in inside if os.path.isfile(folder / path)]  # noqa: PTH113
-    for pattern in patterns:
+    originals = {}
+    for name, path in _named_files(entrant).values():
+        for file in (folder / path, *([folder / f"{path}.exe"] if os.name == "nt" else [])):
+            if os.path.isfile(file):  # noqa: PTH113
+                originals[name + file.name.removeprefix(path.name)] = file
+    originals = _storable(entrant, originals)
+    for pattern in as_patterns(entrant.argument_values().get("files", []), "files"):
         if not (found := matching(folder, pattern)):
             raise InputError(_no_such_file("files", pattern, folder))
-        names += found
-    return replace(entrant, data=copy_of({name: folder / name for name in names}, {}))
+        originals |= {name: folder / name for name in found}
+    return replace(entrant, data=copy_of(originals, {}))
+
+
+def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
+    """Return, by word of a program's command, the path that it may name and the name of a copy."""
+    found = {}
+    for place, word in enumerate(command_words(entrant.argument_values().get("command"))):
+        path = Path(os.path.normpath(_split_option(word)[1]))
+        if not (path.anchor or ".." in path.parts):
+            found[place] = path.as_posix(), path
+        elif place > 0 or not _is_installed(path):
+            found[place] = f"_outside/{place}/{path.name}", path
+    return found
+
+
+def _split_option(word: str) -> tuple[str, str]:
+    """Split a word such as --book=a.txt after the sign. Any other word is all value."""
+    option, sign, value = word.partition("=")
+    return (option + sign, value) if word.startswith("-") else ("", word)
+
+
+def _is_installed(program: Path) -> bool:
+    """Return whether a program is an interpreter or a tool of the system, and no bot's own."""
+    return str(program.parent) in os.get_exec_path() or bool(INTERPRETERS.fullmatch(program.stem))
+
+
+def command_to_run(entrant: Entrant) -> list[str]:
+    """Return the words of a program's command, for running it in the copy of its files.
+
+    A file that is named by its full path stays in place while it is unchanged, since it may need
+    its neighbours there.
+    """
+    words, data = command_words(entrant.argument_values()["command"]), entrant.data
+    assert data
+    for place, (name, path) in _named_files(entrant).items():
+        if os.name == "nt" and f"{name}.exe" in data.digests:
+            name, path = f"{name}.exe", Path(f"{path}.exe")
+        if name not in data.digests or (path.is_absolute() and data.is_current(name, path)):
+            continue
+        # Windows would look for the first word in this process's folder, and not in the copy.
+        is_program = place == 0 and (os.name == "nt" or "/" in words[0])
+        if is_program or name != path.as_posix():
+            words[place] = _split_option(words[place])[0] + str(data.here / name)
+    return words
+
+
+def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
+    """Return where these files of an entrant came from, as far as that is known."""
+    if entrant.origin == "file":
+        return {name: Path(entrant.target).parent / name for name in names}
+    named = dict(_named_files(entrant).values()) if entrant.origin == "program" else {}
+    return {name: named[name] for name in names if name in named and named[name].is_absolute()}
+
+
+def _storable(entrant: Entrant, originals: dict[str, Path]) -> dict[str, Path]:
+    """Return those undeclared files that are within the limit, and name the others."""
+    large = [name for name, path in originals.items() if path.stat().st_size > MAX_SIZE]
+    for name in (name for name in large if entrant.origin == "file" or name.startswith("_outside")):
+        notice_once(f"{originals.pop(name)} is too large to store, so a change in it goes unseen.")
+    return originals
 
 
 def _no_such_file(key: str, pattern: str, folder: Path) -> str:
@@ -50,9 +115,18 @@ def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
     names = {name for pattern in patterns for name in matching(folder, pattern)} - {
         *entrant.sources
     }
-    if names <= {*(entrant.data.digests if entrant.data else ())}:
+    copied = set(entrant.data.digests if entrant.data else ())
+    if names <= copied:
         return entrant
-    return replace(entrant, data=copy_of({name: folder / name for name in names}, entrant.sources))
+    return replace(entrant, data=copy_of(originals_of(entrant, names | copied), entrant.sources))
+
+
+def with_opened_files(entrant: Entrant, names: set[str]) -> Entrant:
+    """Copy these files beside a plugin too, which it opens without having declared them."""
+    declared = set(entrant.data.digests if entrant.data else ())
+    opened = originals_of(entrant, sorted(names - declared - set(entrant.sources)))
+    opened = _storable(entrant, {name: path for name, path in opened.items() if path.is_file()})
+    return replace(with_data(entrant, opened), undeclared=tuple(opened))
 
 
 def with_declared_files(loaded: Entrant) -> Entrant:

@@ -8,7 +8,7 @@ import hashlib
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import ClassVar
@@ -25,6 +25,7 @@ class DataFiles:
     digests: Mapping[str, str]  # the SHA-256 of each file, by its relative path
     key: str  # of these and of the sources beside them
     folder: str  # on the machine that made the copy
+    outdated: frozenset[str] = frozenset()  # those whose originals differ from a run's copies
 
     on_this_node: ClassVar[str] = ""
     """On a cluster, the folder that holds a copy of each, under its key."""
@@ -32,6 +33,12 @@ class DataFiles:
     @property
     def here(self) -> Path:
         return Path(self.on_this_node, self.key) if self.on_this_node else Path(self.folder)
+
+    def is_current(self, name: str, original: Path) -> bool:
+        """Return whether the original of a file may be used in place of its copy."""
+        if self.on_this_node:
+            return is_intact(original, self.digests[name])
+        return name not in self.outdated and original.exists()
 
     def __repr__(self) -> str:  # Fingerprints are made of this, so it must not hold the folder.
         return f"DataFiles({dict(self.digests)})"
@@ -51,7 +58,9 @@ def matching(folder: Path, pattern: str) -> list[str]:
     return sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
 
 
-def copy_of(originals: Mapping[str, Path], sources: Mapping[str, bytes]) -> DataFiles:
+def copy_of(
+    originals: Mapping[str, Path], sources: Mapping[str, bytes], outdated: Iterable[str] = ()
+) -> DataFiles:
     """Copy files under these names, with a plugin's sources, for as long as the result is used."""
     names = sorted(set(originals) - set(sources))
     size = sum(originals[name].stat().st_size for name in names)
@@ -75,7 +84,7 @@ def copy_of(originals: Mapping[str, Path], sources: Mapping[str, bytes]) -> Data
             f"{error.filename}: cannot be copied ({error.strerror}). Check it."
         ) from None
     key = hashlib.sha256(repr((digests, sorted(sources.items()))).encode()).hexdigest()[:24]
-    files = DataFiles(digests, key, str(copy))
+    files = DataFiles(digests, key, str(copy), frozenset(outdated))
     weakref.finalize(files, shutil.rmtree, copy, ignore_errors=True)
     return files
 
@@ -83,6 +92,13 @@ def copy_of(originals: Mapping[str, Path], sources: Mapping[str, bytes]) -> Data
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_intact(path: Path, digest: str) -> bool:
+    try:
+        return path.is_file() and digest_of(path) == digest
+    except (OSError, ValueError):
+        return False
 
 
 def as_patterns(value: object, name: str) -> tuple[str, ...]:

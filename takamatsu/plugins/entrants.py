@@ -35,7 +35,7 @@ class Entrant:
     pickled: bytes = field(default=b"", repr=False)
     data: DataFiles | None = None
     from_folder: bool = False
-    watch_files: bool = False  # for `check`: note which files it opens
+    undeclared: tuple[str, ...] = ()  # those of its data files that it was seen to open
     # What else is in that folder and was not run, by label, with the reason.
     passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Known once it has been loaded:
@@ -67,7 +67,7 @@ class Entrant:
         return replace(self, arguments={**self.arguments, **literals})
 
     def text(self) -> str:
-        """The entrant as a STRATEGY, for use from the working directory."""
+        """Return the entrant as a STRATEGY, for use from the working directory."""
         target = self.target
         if self.origin == "file":
             with suppress(ValueError):
@@ -94,7 +94,12 @@ def command_words(command: object) -> list[str]:
             and words
             and all(isinstance(w, str) and "\0" not in w for w in words)
         ):
-            return [word.strip('"') for word in words] if os.name == "nt" else words
+            is_split_with_quotes = os.name == "nt" and isinstance(command, str)
+            return [_unquoted(word) for word in words] if is_split_with_quotes else words
     raise InputError(
         f'command is {quoted(command)}. Give one, as in program(command="node bot.js").'
     )
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] in "'\"" else word

@@ -5,7 +5,7 @@ from takamatsu.errors import InputError
 from takamatsu.game.game import View
 from takamatsu.game.move import Move
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.loader import Blueprint, loading
+from takamatsu.plugins.loader import blueprint_of, loading
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.plugins.program import ProgramPlayer
 from takamatsu.strategies.base import CompiledStrategy, Program, RatingStrategy, Strategy
@@ -25,8 +25,8 @@ _KINDS: dict[type, type[Player]] = {
 def load_player(entrant: Entrant) -> Player:
     """Run an entrant's code, and make its player. Whatever goes wrong is an InputError."""
     require_compiler()
-    with loading(entrant) as world:
-        blueprint = Blueprint(entrant, world)
+    with loading(entrant):
+        blueprint = blueprint_of(entrant)
         kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
         return kind(blueprint)
 

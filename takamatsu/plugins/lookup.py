@@ -78,7 +78,7 @@ def _labelled(found: list[tuple[Entrant, str | None]]) -> list[Entrant]:
 
 
 def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
-    label, target, call, arguments = split_strategy(text, lambda t: _is_path(t, folder))
+    label, target, call, arguments = split_strategy(text, lambda t: is_path(t, folder))
     entrants = list(_find(target, folder))
     if label and len(entrants) > 1:
         raise InputError(f"{quoted(text)}: a folder's strategies cannot share a label. Drop it.")
@@ -88,8 +88,11 @@ def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
         yield with_net(entrant, folder), None if label else short + call
 
 
-def _is_path(text: str, folder: Path) -> bool:
-    """A known name wins over a folder, so that `--out greedy` does not hide the built-in."""
+def is_path(text: str, folder: Path = Path()) -> bool:
+    """Return whether a text names a file or folder that exists, and is no strategy's name.
+
+    The name wins so that `--out greedy` does not hide the built-in.
+    """
     path = os.path.expanduser(text)  # noqa: PTH111 (these, unlike pathlib, never raise)
     if not text or not os.path.exists(folder / path):  # noqa: PTH110
         return False
@@ -99,10 +102,10 @@ def _is_path(text: str, folder: Path) -> bool:
 def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
     """The entrants that `target` names, each labelled in full and with a shorter label."""
     where, _, class_name = target.rpartition(":")
-    if _is_path(target, folder) or not (where and class_name.isidentifier()):
+    if is_path(target, folder) or not (where and class_name.isidentifier()):
         where, class_name = target, ""
     suffix = f":{class_name}" if class_name else ""
-    if _is_path(where, folder):
+    if is_path(where, folder):
         path = folder / os.path.expanduser(where)  # noqa: PTH111
         if not path.is_dir():
             if path.suffix.lower() != ".py" and not defines_strategy(path):

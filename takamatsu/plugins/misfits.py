@@ -2,24 +2,40 @@
 
 import json
 import os
+import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from takamatsu.errors import command
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.field import NO_STRATEGY
-from takamatsu.plugins.sources import plugin_files
+from takamatsu.plugins.sources import may_define_strategy
 
-_PROGRAMS = (".js", ".mjs", ".ts", ".c", ".cpp", ".rs", ".go", ".java", ".jar", ".rb", ".exe")
+_PROGRAMS = (
+    *(".js", ".mjs", ".ts", ".rb", ".jar", ".exe", ".sh", ".lua", ".jl", ".r", ".php", ".pl"),
+    *(".c", ".cc", ".cpp", ".cs", ".rs", ".go", ".java", ".kt", ".swift", ".hs", ".scala"),
+)
+_RUNNERS = {
+    ".js": "node",
+    ".mjs": "node",
+    ".py": "python" if os.name == "nt" else "python3",
+    ".rb": "ruby",
+    ".jar": "java -jar",
+    ".sh": "sh",
+    ".lua": "lua",
+    ".jl": "julia",
+    ".r": "Rscript",
+    ".php": "php",
+    ".pl": "perl",
+}
+_CLUTTER = re.compile(r"\.|__|node_modules$|venv$|(?i:thumbs\.db|desktop\.ini)$")
 
 
 def how_to_enter(path: Path) -> str:
     """Say how to name a file that speaks the protocol of programs."""
     name = Path(os.path.relpath(path)).as_posix()
-    python = "python" if os.name == "nt" else "python3"
-    runner = {".js": "node", ".mjs": "node", ".py": python, ".rb": "ruby", ".jar": "java -jar"}.get(
-        path.suffix.lower()
-    )
+    runner = _RUNNERS.get(path.suffix.lower())
     words = f"{runner} {shlex.quote(name)}" if runner else shlex.quote(f"./{path.stem}")
     strategy = f"{path.stem}=program(command={json.dumps(words, ensure_ascii=False)})"
     return f"{'' if runner else 'compile it, and '}try: {command('check', strategy)}"
@@ -37,19 +53,50 @@ def what_it_is(path: Path) -> str:
     return f"is not a strategy. {advice.get(path.suffix.lower(), 'Name a Python file.')}"
 
 
-def passed_over_in(folder: Path, entrants: list[Entrant]) -> dict[str, str]:
+def files_below(folder: Path) -> list[Path]:
+    """Return the files in and below a folder, without those that systems and tools leave there."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not _CLUTTER.match(name)]
+        found += [Path(parent, name) for name in files if not _CLUTTER.match(name)]
+    return sorted(path for path in found if path.is_file())
+
+
+def others_in(folder: Path, entrants: Sequence[Entrant]) -> list[Path]:
+    """Return the files and subfolders of a folder that none of its entrants imports or declares."""
+    names = (name for e in entrants for name in (*e.sources, *(e.data.digests if e.data else ())))
+    used = {name.partition("/")[0] for name in names}
+    paths = sorted(folder.iterdir())
+    return [path for path in paths if path.name not in used and not _CLUTTER.match(path.name)]
+
+
+def why_passed_over(path: Path) -> str:
+    """Say why a file or a subfolder does not play, and what to do about it."""
+    if path.is_dir():
+        files = files_below(path)
+        if any(file.suffix == ".py" and may_define_strategy(file) for file in files):
+            return "it is a folder, and those are not searched. Name it too."
+        for program in (file for file in files if file.suffix.lower() in _PROGRAMS):
+            return f"it holds no Python strategy. To enter its program, {how_to_enter(program)}"
+        return "it holds no .py file that defines a strategy. Add one."
+    if path.suffix == ".py":
+        return NO_STRATEGY
+    if ".py" in map(str.lower, path.suffixes):
+        return "its name does not end in .py. Rename it."
+    if path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".rar", ".7z"):
+        return "it is an archive. Unpack it."
+    return f"it {what_it_is(path)}"
+
+
+def passed_over_in(folder: Path, entrants: Sequence[Entrant]) -> dict[str, str]:
     """Return what else in a folder may have been meant to play, with why it does not."""
-    used = {name.partition("/")[0] for entrant in entrants for name in entrant.sources}
-    found = {}
-    for path in sorted(folder.iterdir()):
-        if path.name in used or path.name.startswith((".", "__")):
-            continue
-        if path.is_dir() and plugin_files(path):
-            found[path.name] = "it is a folder, and those are not searched. Name it too."
-        elif path.suffix == ".py":
-            found[path.name] = NO_STRATEGY
-        elif path.suffix.lower() in (".ipynb", *_PROGRAMS):
-            found[path.name] = f"it {what_it_is(path)}"
-        elif path.suffix.lower() == ".py" or ".py" in path.suffixes:
-            found[path.name] = "its name does not end in .py. Rename it."
-    return found
+    return {
+        path.name: why_passed_over(path)
+        for path in others_in(folder, entrants)
+        if any(map(_may_be_a_bot, files_below(path) if path.is_dir() else [path]))
+    }
+
+
+def _may_be_a_bot(file: Path) -> bool:
+    suffixes = {suffix.lower() for suffix in file.suffixes}
+    return not suffixes.isdisjoint({".py", ".ipynb", ".zip", ".tar", ".tgz", *_PROGRAMS})

@@ -1,7 +1,8 @@
 """Importing a plugin from its sources, under a package name of its own.
 
-So two files of one name are two strategies, each `import helper` finds the right neighbour, an
-edited file is a new module, and the files need not be on this machine.
+The files need not be on this machine, and an edited file is a new module. Where one process loads
+several entrants (labels of one file, `takamatsu.strategy`, `--debug`), each has its own copy of its
+globals, and each `import helper` finds the right neighbour.
 """
 
 import builtins
@@ -9,43 +10,39 @@ import hashlib
 import linecache
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from takamatsu.engine.jit.cache import caching_in, plugin_folder
 from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.world import World
-
-_imported: dict[str, "Plugin"] = {}
+from takamatsu.plugins.opened import folder_in_use, modules_in
 
 
 class Plugin(MetaPathFinder, Loader):
-    """The modules of one entrant. Another label means other modules, with state of their own."""
+    """The finder and loader of one entrant's modules."""
+
+    imported: ClassVar[dict[str, "Plugin"]] = {}  # by package
+    is_imported_once: ClassVar[bool] = False  # as in a host, which lasts for one run
 
     def __init__(self, entrant: Entrant, package: str) -> None:
-        path, self.world = Path(entrant.target), World(entrant.label)
-        self.package, self.folder, self.sources = package, path.parent, entrant.sources
-        self.data = entrant.data
+        self.entrant, self.package, self.folder = entrant, package, folder_in_use(entrant)
         self.files: dict[str, str | None] = {package: None}  # A bare folder has no file.
-        for file in self.sources:
+        for file in entrant.sources:
             parts = [part.replace(".", "_") for part in file.removesuffix(".py").split("/")]
             for depth in range(1, len(parts)):
                 self.files.setdefault(".".join([package, *parts[:depth]]), None)
             if len(parts) > 1 and parts[-1] == "__init__":
                 parts.pop()
             self.files[".".join([package, *parts])] = file
-        self.main = next(module for module, file in self.files.items() if file == path.name)
-
-    def forget(self) -> None:
-        sys.meta_path.remove(self)
-        for name in self.files:
-            sys.modules.pop(name, None)
+        name = Path(entrant.target).name
+        self.main = next(module for module, file in self.files.items() if file == name)
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self.files:
@@ -56,21 +53,21 @@ class Plugin(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         if (file := self.files[module.__name__]) is None:
             return
-        path = str(self.folder / file)
-        module.__file__ = str(self.data.here / file) if self.data else path
+        path, content = str(Path(self.entrant.target).parent / file), self.entrant.sources[file]
+        module.__file__ = str(self.folder / file)
         try:
-            source = decode_source(self.sources[file])
+            source = decode_source(content)
             if "\0" in source:
                 raise UnicodeError
         except (SyntaxError, UnicodeError):
             raise InputError(
-                f"{path}: is not UTF-8, which Python needs. Save it as UTF-8."
+                f"{file}: is not UTF-8, which Python needs. Save it as UTF-8."
             ) from None
         # What numba caches for a plugin names its package, so each package has a cache of its own.
         # numba also insists that the source is on disk.
         cache = plugin_folder(self.package)
         if "cache" in source and not Path(path).is_file():
-            write_whole(cache / file, self.sources[file])
+            write_whole(cache / file, content)
             path = str(cache / file)
         # Tracebacks show the text that ran, even if the file has changed since.
         linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
@@ -86,7 +83,6 @@ class Plugin(MetaPathFinder, Loader):
         fromlist: Sequence[str] = (),
         level: int = 0,
     ) -> ModuleType:
-        self.world.enter()
         top = f"{self.package}.{name.partition('.')[0]}"
         # A plugin called torch.py means the library when it imports torch.
         if level or top not in self.files or top == self.main == (globals or {}).get("__name__"):
@@ -95,18 +91,34 @@ class Plugin(MetaPathFinder, Loader):
         return module if fromlist else sys.modules[top]
 
 
-def plugin_of(entrant: Entrant, keep: bool = False) -> Plugin:
-    """Return the entrant's modules. A worker keeps them for a run; elsewhere they are new."""
+def import_plugin(entrant: Entrant) -> ModuleType:
+    """Return the module of an entrant's file. Outside a host, it is run anew each time."""
     identity = entrant.label, entrant.target, sorted(entrant.sources.items()), entrant.data
     package = f"_takamatsu_plugin_{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
-    if package in _imported and World.shared_path is None and not keep:
-        _imported.pop(package).forget()
-    if package not in _imported:
-        _imported[package] = Plugin(entrant, package)
-        sys.meta_path.insert(0, _imported[package])
-    return _imported[package]
+    if package not in Plugin.imported:
+        Plugin.imported[package] = Plugin(entrant, package)
+        sys.meta_path.insert(0, Plugin.imported[package])
+    plugin = Plugin.imported[package]
+    if not Plugin.is_imported_once:
+        plugin.folder = folder_in_use(entrant)
+        for name in plugin.files:
+            sys.modules.pop(name, None)
+    return sys.modules.get(plugin.main) or _import_afresh(plugin)
 
 
-def forget_plugins() -> None:
-    while _imported:
-        _imported.popitem()[1].forget()
+_added_paths, _found_there = list[str](), list[str]()
+
+
+def _import_afresh(plugin: Plugin) -> ModuleType:
+    """Import a plugin so that it does not find what earlier ones found by extending `sys.path`."""
+    while _found_there:
+        sys.modules.pop(_found_there.pop(), None)
+    sys.path[:] = [entry for entry in sys.path if entry not in _added_paths]
+    path, modules = sys.path.copy(), set(sys.modules)
+    try:
+        return import_module(plugin.main)
+    finally:
+        added = [entry for entry in sys.path if entry not in path]
+        _found_there.extend({name for entry in added for name in modules_in(Path(entry))} - modules)
+        sys.path += [entry for entry in _added_paths if entry not in added]
+        _added_paths.extend(entry for entry in added if entry not in _added_paths)

@@ -19,12 +19,12 @@ _NEVER_NEIGHBOURS = {*sys.stdlib_module_names, "takamatsu", "numpy", "numba"}
 
 
 def read_sources(path: Path) -> dict[str, bytes]:
-    """The plugin, and every file in or below its folder that its import statements reach."""
+    """Return the plugin, and every file in or below its folder that its import statements reach."""
     sources: dict[str, bytes] = {}
     queue = [path.name]
     for name in queue:
         sources[name] = read_bytes(path.parent / name, MAX_SIZE)
-        for module in _imports(_parse(sources[name]), PurePosixPath(name).parent.parts):
+        for module in _imports(parse(sources[name]), PurePosixPath(name).parent.parts):
             for depth in range(1, len(module) + 1):
                 stem = "/".join(module[:depth])
                 files = (f"{stem}/__init__.py", f"{stem}.py")
@@ -36,7 +36,8 @@ def read_sources(path: Path) -> dict[str, bytes]:
     return sources
 
 
-def _parse(source: bytes) -> ast.Module | None:
+def parse(source: bytes) -> ast.Module | None:
+    """Return the syntax tree of a file, or None if it has none."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -58,12 +59,12 @@ def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[list
 
 
 def may_define_strategy(path: Path) -> bool:
-    """Whether a file has a class with a base from outside Python itself, or does not parse.
+    """Return whether a file has a class with a base from outside Python, or does not parse.
 
     This keeps a folder's scripts and helpers from being run, and its broken files from vanishing.
     """
     try:
-        tree = _parse(read_bytes(path, MAX_SIZE))
+        tree = parse(read_bytes(path, MAX_SIZE))
     except InputError:
         return True
     if tree is None:
@@ -82,12 +83,12 @@ def may_define_strategy(path: Path) -> bool:
 
 def defines_strategy(path: Path) -> bool:
     """As `may_define_strategy`, for a file that need not be Python at all."""
-    return _parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
+    return parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
 
 
 def declared_files(sources: Mapping[str, bytes]) -> Iterator[str]:
     """Yield the `data_files` that are written out, since a plugin may need them just to load."""
-    trees = filter(None, (_parse(source) for source in sources.values() if b"data_files" in source))
+    trees = filter(None, (parse(source) for source in sources.values() if b"data_files" in source))
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             target = node.target if isinstance(node, ast.AnnAssign) else node.targets[0]

@@ -1,27 +1,33 @@
 """The saved games of a run, in a folder or in memory.
 
 A chunk is a file `FIRST-END-CRC.parquet`: the games from FIRST up to END, and a checksum of its
-own bytes. It appears whole or not at all, and its moves are written before its games.
+own bytes. It appears whole or not at all, and its games are written after its other tables.
 """
 
+import json
 import logging
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
 from takamatsu.columns import GAMES, MOVES, decode
-from takamatsu.files import write_whole
+from takamatsu.errors import InputError
+from takamatsu.files import read_json, write_whole
+from takamatsu.store.explanations import Explanation
 from takamatsu.store.journal import Journal, Page
+from takamatsu.store.manifest import Manifest
 
 log = logging.getLogger("takamatsu")
 
 Tables = dict[str, pa.Table]
 _NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]{8})\.parquet")
 _BATCH_ROWS = 1 << 16
+_SHARED_STATE = "shared-state.json"
 
 
 def _checksum(data: bytes) -> str:
@@ -29,9 +35,11 @@ def _checksum(data: bytes) -> str:
 
 
 class Chunks:
-    def __init__(self, folder: Path | None, keep_moves: bool) -> None:
+    def __init__(self, folder: Path | None, manifest: Manifest) -> None:
         self.folder = folder
-        self.kinds = ("moves", "games") if keep_moves else ("games",)
+        kept = {"records": manifest.keep_records, "moves": manifest.keep_moves, "games": True}
+        self.kinds = tuple(kind for kind, is_kept in kept.items() if is_kept)
+        self._shared_state: dict[str, list[str]] = {}
         self._memory: dict[range, Mapping[str, bytes]] = {}
         self._announced: set[range] = set()
 
@@ -39,6 +47,29 @@ class Chunks:
     def thinking(self) -> Page:
         """The seconds and the moves of each entrant. They are no part of the games."""
         return Page(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
+
+    def shared_state(self) -> dict[str, list[str]]:
+        """Return the variables that each entrant was seen to share among its seats, by label."""
+        with suppress(InputError):  # Most runs have no such file.
+            if self.folder:
+                return read_json(self.folder / _SHARED_STATE)
+        return self._shared_state
+
+    def add_shared_state(self, seen: Mapping[str, list[str]]) -> None:
+        if not seen:
+            return
+        known = self.shared_state()
+        merged = known | {label: sorted({*known.get(label, ()), *seen[label]}) for label in seen}
+        self._shared_state = dict(sorted(merged.items()))
+        if self.folder and merged != known:
+            write_whole(self.folder / _SHARED_STATE, json.dumps(self._shared_state) + "\n")
+
+    def explanations(self, game: int | None = None) -> Iterator[Explanation]:
+        """Yield why each seat forfeited, in one game or in all. A run of 0.1 kept none."""
+        for table in self.tables("records", game) if "records" in self.kinds else ():
+            rows = table if game is None else games_between(table, game, game + 1)
+            for text in filter(None, rows["forfeits"].to_pylist()):
+                yield from (Explanation(**fields) for fields in json.loads(text))
 
     def add(self, games: range, encoded: Mapping[str, bytes]) -> None:
         if self.folder is None:
@@ -53,8 +84,8 @@ class Chunks:
         names = ((_NAME.fullmatch(path.name), path) for path in paths)
         return {range(int(name[1]), int(name[2])): path for name, path in names if name}
 
-    def _sound(self, wanted: int | None = None) -> Iterator[tuple[range, Mapping[str, bytes]]]:
-        """Each undamaged chunk in order, or only the one with game `wanted`."""
+    def _undamaged(self, wanted: int | None = None) -> Iterator[tuple[range, Mapping[str, bytes]]]:
+        """Yield each undamaged chunk in order, or only the one with game `wanted`."""
         files = {kind: self._files(kind) for kind in reversed(self.kinds)}
         for games in sorted([*self._memory, *files["games"]], key=lambda games: games.start):
             if wanted is None or wanted in games:
@@ -73,33 +104,37 @@ class Chunks:
             if not path or not path.stem.endswith(_checksum(encoded[kind])):
                 if games not in self._announced:
                     self._announced.add(games)
-                    what = f"{path} is damaged" if path else f"{files['games'][games]} has no moves"
+                    what = (
+                        f"{path} is damaged" if path else f"{files['games'][games]} has no {kind}"
+                    )
                     span = f"games {games.start} to {games.stop - 1}"
                     log.warning("%s, so %s are left out until resume plays them again.", what, span)
                 return {}
         return encoded
 
     def held(self) -> list[range]:
-        return [games for games, _ in self._sound()]
+        return [games for games, _ in self._undamaged()]
 
     def saved(self) -> list[range]:
-        """Return the games held, and delete the damaged chunks. Hold the lock."""
+        """Return the games held, and delete the damaged chunks. The caller must hold the run."""
         saved = self.held()
-        sound = set(saved)
+        undamaged = set(saved)
         for kind in self.kinds if self.folder else ():
-            for path in [path for games, path in self._files(kind).items() if games not in sound]:
+            for path in [
+                path for games, path in self._files(kind).items() if games not in undamaged
+            ]:
                 path.unlink()
         return saved
 
     def tables(self, kind: str, wanted: int | None = None) -> Iterator[pa.Table]:
-        return (decode(encoded[kind]) for _, encoded in self._sound(wanted))
+        return (decode(encoded[kind]) for _, encoded in self._undamaged(wanted))
 
     def whole(self, kind: str) -> pa.Table:
         schema = {"games": GAMES, "moves": MOVES}[kind]
         return pa.concat_tables(list(self.tables(kind)) or [schema.empty_table()])
 
     def deals(self, games_per_deal: int, kinds: Iterable[str] = ("games",)) -> Iterator[Tables]:
-        """Batches of whole deals. A deal with a game missing is passed over."""
+        """Yield batches of whole deals. A deal with a game missing is passed over."""
         held: dict[str, list[pa.Table]] = {kind: [] for kind in kinds}
         span = range(0)
 
@@ -115,7 +150,7 @@ class Chunks:
                 span = range(end, span.stop)
 
         rows = 0
-        for games, encoded in self._sound():
+        for games, encoded in self._undamaged():
             if games.start != span.stop:
                 yield from release()
                 span = games[:0]

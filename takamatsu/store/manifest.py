@@ -50,6 +50,8 @@ class Manifest(Model):
     entrants: Annotated[tuple[StoredEntrant, ...], Field(min_length=1)]
     left_out: dict[str, str] = Field(default_factory=dict)  # why each did not load
     keep_moves: bool
+    keep_records: bool = False  # as every run with a user's bot does, but for those of 0.1
+    shared_random: bool = True  # In runs of 0.1, all plugins draw from the same global generators.
     on_error: Literal["stop", "forfeit"]
     move_timeout: Annotated[float, Field(gt=0)]
     isolate: bool = False

@@ -1,12 +1,12 @@
 """`Player`: the one way to get moves from a strategy.
 
-A new kind of strategy is a subclass, which needs only `choose`, and a line in `kinds.py`. The
-arena, `play` and `takamatsu.strategy` then take it as they take the others.
+A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/kinds.py`.
+The arena, `play` and `takamatsu.strategy` then take it as they take the others.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import ClassVar
+from typing import NamedTuple
 
 from takamatsu.engine.layout import Array
 from takamatsu.game.batch import Batch, Slot, Wiring
@@ -15,27 +15,29 @@ from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.loader import Blueprint
 from takamatsu.strategies.base import Strategy, no_values
+from takamatsu.strategies.blueprint import Blueprint
+from takamatsu.strategies.generators import Generators
 
 
-class Crashed(Exception):
-    """The process that a player plays in has ended."""
+class Evidence(NamedTuple):
+    """What a player can tell of its last failure."""
 
-
-class RaisedElsewhere(Exception):
-    """A strategy raised an error in another process. The message is its traceback."""
+    printed: str = ""  # its last lines
+    sent: bytes = b""  # the messages of that game, if it is a program
 
 
 class Player(ABC):
     """A strategy that is ready to play. One player may hold several seats, in several games."""
 
-    kind: ClassVar[str]  # as manifests and `check` name it
-    needs_one_game: ClassVar[bool] = False  # whether its games must not overlap
-    likes_many_games: ClassVar[bool] = False  # whether it is quicker with `reply_to_many`
+    kind: str  # as manifests and `check` name it
+    needs_one_game = False  # whether its games must not overlap
+    likes_many_games = False  # whether it is quicker with `reply_to_many`
+    needs_trial = False  # whether it must play a game, and be observed, before those two are known
+    generators = Generators()  # the global ones, in the process where it thinks
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, self.instance, self.world = blueprint, blueprint.new(), blueprint.world
+        self.blueprint, self.entrant, self.instance = blueprint, blueprint.entrant, blueprint.new()
 
     def begin_game(self, seat: Seat) -> None:  # noqa: B027
         """Take a seat. This comes just before that seat's first move."""
@@ -46,7 +48,7 @@ class Player(ABC):
 
     def move_values(self, view: View) -> dict[Move, float]:
         """Return a number for each legal move, the higher the better."""
-        raise no_values(self.blueprint.entrant.label)
+        raise no_values(self.entrant.label)
 
     def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
         """Hear how a game ended. The arena says so only if `wiring` asks for it."""
@@ -58,7 +60,7 @@ class Player(ABC):
         """Compile what `wiring` will need, unless another process is doing so."""
 
     def wiring(self, notation: Notation) -> Wiring:
-        """Say how the compiled loop reaches this player, in games of these rules."""
+        """Return how the compiled loop reaches this player, in games of these rules."""
         return Wiring()
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
@@ -73,9 +75,16 @@ class Player(ABC):
         """Return the plain `Strategy` that this player is, if it is one."""
         return None
 
-    def observations(self) -> tuple[dict[str, int], list[str]]:
-        """For `check`: `Blueprint.shared_state`, and the undeclared files that it has opened."""
-        return self.blueprint.shared_state(), sorted(self.world.opened)
+    def observe(self) -> list[str]:
+        """Return the names of the variables that its seats share, and that have changed."""
+        return []
+
+    def seconds_per_move(self) -> float | None:
+        """Return its mean thinking time, if it measures that itself and has done so."""
+        return None
+
+    def evidence(self) -> Evidence:
+        return Evidence()
 
     def described(self) -> Entrant:
         """Return the entrant with its kind and all its parameters, as a manifest holds it."""

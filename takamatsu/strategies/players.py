@@ -1,32 +1,49 @@
 """The players for the three ways to write a strategy in Python, and for the nets."""
 
+import time
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.jit.compiler import Entry
+from takamatsu.engine.jit.compiler import Entry, array_of, entry
+from takamatsu.engine.jit.instructions import call_strategy
 from takamatsu.engine.jit.picks import compile_pick
-from takamatsu.engine.layout import WORKSPACE, Array, fields, scratch
-from takamatsu.engine.loop import SLOT
+from takamatsu.engine.layout import WORKSPACE, Array, Workspace, fields, scratch
+from takamatsu.engine.loop import SLOT, SlotState
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import has_nan, reply_with_best
+from takamatsu.engine.structs import Records
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
 from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.entrants import NET_FILE
-from takamatsu.plugins.loader import Blueprint
 from takamatsu.strategies.base import Strategy
+from takamatsu.strategies.blueprint import Blueprint
 from takamatsu.strategies.features import Features
 from takamatsu.strategies.player import Player
+from takamatsu.strategies.shared_state import shared_state_of
 
 
-class PythonPlayer(Player):
+class InterpretedPlayer(Player):
+    """A strategy whose Python runs at every move, and may so change its globals."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self.shared_state = shared_state_of(self.entrant.label, blueprint.cls)
+
+    def observe(self) -> list[str]:
+        self.shared_state.look()
+        return sorted(self.shared_state.names)
+
+
+class PythonPlayer(InterpretedPlayer):
     """A plain `Strategy`, of which each seat of each game gets a new instance."""
 
     kind = "python"
@@ -40,19 +57,15 @@ class PythonPlayer(Player):
         return Wiring(sees_end=self.blueprint.cls.on_game_end is not Strategy.on_game_end)  # type: ignore[attr-defined]
 
     def end_game(self, seat: Seat, result: GameResult) -> None:
-        self.world.enter()
         self._seated.pop(seat.number).on_game_end(result)
 
     def begin_game(self, seat: Seat) -> None:
-        self.world.enter()
         self._seated[seat.number] = self.blueprint.new()
 
     def choose(self, view: View) -> Move:
-        self.world.enter()
         return self._seated[view.seat].choose(view)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        self.world.enter()
         slot.ask(self._seated[seat.number].choose, seat, move)
 
     def move_values(self, view: View) -> dict[Move, float]:
@@ -62,7 +75,7 @@ class PythonPlayer(Player):
         return self.instance
 
 
-class RatingPlayer(Player):
+class RatingPlayer(InterpretedPlayer):
     """A `RatingStrategy`, which is asked about many games at once wherever that is possible."""
 
     kind = "rating"
@@ -90,7 +103,6 @@ class RatingPlayer(Player):
         return len(legal.slots)
 
     def _rate(self, notation: Notation, legal: LegalMoves) -> Array:
-        self.world.enter()
         returned, rows = self.instance.rate(Features(notation, legal)), len(legal.moves)
         ratings = np.asarray(returned)
         if ratings.shape != (rows,) or ratings.dtype.kind not in "biuf":
@@ -104,6 +116,16 @@ class RatingPlayer(Player):
         return ratings
 
 
+@entry(int64, int64, array_of(SLOT), array_of("i8"), WORKSPACE)
+def _ask_each(
+    pick: int, parameters: int, slots: Records[SlotState], places: Array, workspace: Workspace
+) -> None:
+    for place in places:
+        position = slots[place].game.position
+        stream = slots[place].streams[position.seat]
+        slots[place].reply = call_strategy(pick, parameters, position, stream, workspace)
+
+
 class CompiledPlayer(Player):
     """A `CompiledStrategy`, which the game loop calls by its address, without Python."""
 
@@ -111,6 +133,7 @@ class CompiledPlayer(Player):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
+        self._times: list[float] = []
         if not blueprint.built_in:  # so that a mistake in it is a failure to load
             _ = self._pick.address
 
@@ -121,14 +144,29 @@ class CompiledPlayer(Player):
         return notation.legal_move(position_of(view), code)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Only a mirror of a game asks so; the loop itself calls `pick`."""
+        """Make a move and time it, which the game loop does not stop to do."""
         pick, parameters, *_ = self.wiring(slot.notation)
-        stream = slot.streams[seat.number]
-        slot.record["reply"] = code = ask.call(
-            pick, parameters, slot.position, stream, scratch.workspace
-        )
-        if code == NO_MOVE:
-            raise IllegalMove(slot.notation.explain(slot.position, code))
+        call, position, stream = ask.call, slot.position, slot.streams[seat.number]
+        workspace, busy, began = scratch.workspace, time.thread_time(), time.perf_counter()
+        code = call(pick, parameters, position, stream, workspace)
+        seconds = time.perf_counter() - began
+        # The processor's clock is coarser, but leaves out the turns of other processes.
+        self._times.append(seconds if seconds < 1e-4 else time.thread_time() - busy)
+        slot.record["reply"] = code
+        if code == NO_MOVE:  # The loop would take that for no answer yet.
+            raise IllegalMove(slot.notation.explain(position, code))
+
+    def reply_to_many(self, batch: Batch, slots: Array) -> int:
+        """Move for a game loop that runs in another process."""
+        pick, parameters, *_ = self.wiring(batch.notation)
+        _ask_each.call(pick, parameters, batch.slots, slots, scratch.workspace)
+        if (batch.slots["reply"][slots] == NO_MOVE).any():
+            raise IllegalMove(batch.notation.explain(b"", NO_MOVE))
+        return len(slots)
+
+    def seconds_per_move(self) -> float | None:
+        warm = self._times[1:] or self._times
+        return sum(warm) / len(warm) if warm else None
 
     def compile_unless_busy(self) -> None:
         self._pick.compile_unless_busy()

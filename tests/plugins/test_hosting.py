@@ -92,7 +92,7 @@ def test_an_instance_that_cannot_be_stored_is_said_so_before_play(caplog):
     takamatsu.tournament([Weighted([1], {}, lambda: 0)], games=4, out="run")
     assert "Weighted holds something that cannot be stored" in caplog.text
     with pytest.raises(takamatsu.RunError, match="cannot be stored"):
-        takamatsu.load("run").record(0)
+        takamatsu.resume("run", games=8)
 
 
 def test_debug_plays_the_saved_game_or_says_where_it_differs():
@@ -144,9 +144,9 @@ def test_a_neighbour_with_numbas_own_cache_survives_an_edit_and_a_move():
             f"return max(view.moves, key=lambda m: {sign}worth(m.gain))",
             "from helper import worth",
         )
-        process("tournament", "mine/bot.py", "--games", 4, "--jobs", 1, "--out", f"run{sign}")
+        sim("tournament", "mine/bot.py", "--games", 4, "--jobs", 1, "--out", f"run{sign}")
     shutil.move("mine", "moved")
-    assert json.loads(process("replay", "run+", 0, "--json").stdout)["scores"]
+    assert sim_json("resume", "run+", "--games", 8)["complete"]
 
 
 CHILD = "import subprocess\nsubprocess.run(['sh', '-c', 'echo $$ >> children; exec sleep 99'])"

@@ -96,20 +96,20 @@ def test_two_files_of_one_name_keep_their_own_neighbours_even_after_they_are_gon
         plugin(f"{folder}/bot.py", "import helper\nreturn max(view.moves, key=helper.worth)")
     run = play("a/bot.py", "b/bot.py", games=20, out="run")
     assert run.standings.set_index("name").win_rate.to_dict() == {"a/bot.py": 1, "b/bot.py": 0}
-    record = run.record(3)
+    whole = play("a/bot.py", "b/bot.py", games=30).games
     Path("a/bot.py").unlink()
     write("b/tools/sign.py", "SIGN = 1")
-    replayed = sim("replay", "run", 3, "--json")
-    assert json.loads(replayed.stdout) == record
-    assert "is gone" in replayed.stderr and "has changed" in replayed.stderr
+    said = sim("resume", "run", "--games", 30).stderr
+    assert takamatsu.load("run").games.equals(whole)
+    assert "is gone" in said and "has changed" in said
 
 
-def test_replay_refuses_a_game_that_comes_out_differently():
+def test_resume_refuses_a_game_that_comes_out_differently():
     write("choice.txt", "0")
-    plugin("bot.py", "return view.moves[int(open('choice.txt').read())]")
-    play("bot.py", out="run")
+    play(plugin("far/bot.py", "return view.moves[int(open('choice.txt').read())]"), out="run")
     write("choice.txt", "-1")
-    assert "does not come out as it was saved" in sim("replay", "run", 0, status=1).stderr
+    said = sim("resume", "run", "--games", 8, status=1).stderr
+    assert "does not come out as it was saved" in said
 
 
 def test_warm_workers_see_an_edited_plugin():
@@ -134,7 +134,7 @@ def test_a_script_without_a_main_guard_plays_its_own_classes_in_parallel():
         [sys.executable, write("script.py", script)], capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("[1.0, 0.0] 2\n", "")
-    assert "is gone" in process("replay", "run", 0, status=1).stderr
+    assert "is gone" in process("resume", "run", "--games", 30, status=1).stderr
 
 
 def test_each_seat_gets_its_own_instance_and_arguments_and_a_true_history():

@@ -54,14 +54,14 @@ def test_a_run_keeps_its_weights_and_goes_on_without_the_originals(declared, bef
     pd.testing.assert_frame_equal(takamatsu.resume("moved", games=12).games, whole.games)
     assert takamatsu.load("moved").record(20) == whole.record(20)
     Path("moved/plugins/0/nets/w.npy").write_bytes(b"other")
-    assert "was changed" in sim("replay", "moved", 0, status=1).stderr
+    assert "was changed" in sim("resume", "moved", "--games", 16, status=1).stderr
 
 
 def test_check_names_a_file_that_is_opened_and_not_declared():
     report = takamatsu.check([weighted("[]")], players=3, games=3).strategies[0]
     assert report["ok"] and report["undeclared_files"] == ["nets/w.npy"]
     shown = sim("check", weighted(), "--players", 3, "--games", 3).stdout
-    assert shown.startswith("ok") and "warning" not in shown
+    assert shown.startswith("ok") and "It opens" not in shown
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,8 @@ def test_a_program_passes_check_and_gives_the_games_of_the_same_rule_in_python(m
     pd.testing.assert_frame_equal(theirs, rows(plugin("same.py", ESCORT), "greedy"))
     shutil.rmtree("strategies", ignore_errors=True)
     Path("escort").unlink(missing_ok=True)
-    assert takamatsu.load("run").record(3)["scores"] == list(theirs[theirs.game == 3].score)
+    shutil.rmtree("run/games")
+    pd.testing.assert_frame_equal(takamatsu.resume("run").games, theirs)
 
 
 def test_a_program_is_started_once_for_each_seat_hears_the_whole_protocol_and_ends():
@@ -212,7 +213,7 @@ def test_isolated_plugins_of_every_kind_play_the_same_games():
     body = f"return view.moves[({pick}) % len(view.moves)]"
     field = [
         plugin("dice.py", body),
-        "dice.py",
+        plugin("coins.py", body),
         EXAMPLES / "escort.py",
         PROJECT / "benchmarks/plugins/compiled.py",
     ]

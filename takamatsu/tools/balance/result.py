@@ -1,12 +1,9 @@
 """The result of `balance`, which is what `--json` prints."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from takamatsu.stats.rows import Row
-
-if TYPE_CHECKING:
-    pass
 
 
 class Finding(TypedDict):

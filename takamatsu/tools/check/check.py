@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from takamatsu.arena.cells import Cell, challenge
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import Match, StrategyError, describe
+from takamatsu.arena.match import Match, StrategyError, describe, save_input
 from takamatsu.arena.options import (
     Options,
     RunOptions,
@@ -16,6 +16,7 @@ from takamatsu.arena.options import (
 )
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError, command
+from takamatsu.files import new_path
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import Entrant, built_in
@@ -24,8 +25,9 @@ from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import Rules, player_counts
 from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.sums import add
-from takamatsu.tools.check.page import FIXES
-from takamatsu.tools.check.result import Checked, Checks
+from takamatsu.tools.check.page import FIXES, PROGRAM_FIXES
+from takamatsu.tools.check.profile import profile_rows
+from takamatsu.tools.check.result import Checked, Checks, Profiled
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -34,12 +36,19 @@ _DEALS = 2
 _STRENGTH_SECONDS = 4.0
 
 
+class CheckOptions(Options):
+    profile: bool = False
+    debug: bool = False
+    saves_input: bool = False  # whether what led to a failure is written under runs/
+
+
 @documents_run_options
 def check(
     strategies: Iterable[StrategySource],
     *,
     players: int | None = None,
     games: int | None = None,
+    profile: bool = False,
     **given: Unpack[RunOptions],
 ) -> Checks:
     """Test strategies: do they load, play legally and repeat, and how quick and strong are they?
@@ -48,35 +57,35 @@ def check(
         strategies: As for `tournament`.
         players: 2 to 5. By default every count.
         games: For measuring strength. By default a few seconds' worth.
+        profile: Also measure where each Python plugin spends its time, by function.
         **given
 
     >>> takamatsu.check(["greedy"], players=3, games=30).ok
     True
     """
-    options = Options.checked(players=players, games=games, **given)
+    options = CheckOptions.checked(players=players, games=games, profile=profile, **given)
     if options.on_error != "stop":
         raise InputError("check reports a strategy's first failure. Leave on_error out.")
-    return check_each(strategies, options.ruleset(), options, False, lambda report: None)
+    return check_each(strategies, options.ruleset(), options, lambda report: None)
 
 
 def check_each(
     sources: Iterable[StrategySource],
     rules: Rules,
-    options: Options,
-    debug: bool,
+    options: CheckOptions,
     show: Callable[[Checked], None],
 ) -> Checks:
     """Test each strategy, and `show` its report as soon as it is ready."""
-    counts = player_counts([rules], options.asked("players"))
-    named = [replace(entrant, watch_files=True) for entrant in resolve(sources)]
+    player_counts([rules], options.asked("players"))  # which refuses a count that cannot be played
+    named = resolve(sources)
     reports, loaded = [], list[Entrant | InputError]()
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
-            with Arena(in_process=True) if debug else options.arena() as arena:
+            with Arena(in_process=True) if options.debug else options.arena() as arena:
                 loaded += arena.try_loading([entrant])
                 if not (entrant.from_folder and isinstance(loaded[-1], NoStrategy)):
                     report = Checked(name=entrant.label, ok=False, problem=None, seed=options.seed)
-                    reports.append(report | _check_one(arena, loaded[-1], rules, options, counts))
+                    reports.append(report | _check_one(arena, entrant, loaded[-1], rules, options))
                     show(reports[-1])
             progress.advance(1)
     skipped = [{"name": k, "reason": why} for k, why in sort_out(named, loaded).skipped.items()]
@@ -84,29 +93,36 @@ def check_each(
 
 
 def _check_one(
-    arena: Arena, entrant: Entrant | InputError, rules: Rules, options: Options, counts: list[int]
+    arena: Arena, named: Entrant, entrant: Entrant | InputError, rules: Rules, options: CheckOptions
 ) -> Checked:
+    counts = player_counts([rules], options.asked("players"))
+    is_program = named.origin == "program"
     if isinstance(entrant, InputError):
-        return _problem("load", str(entrant))
+        return _problem("load", str(entrant), is_program)
     try:
         report = _try_out(arena, entrant, rules, options, counts)
-        return (
-            report.get("ok") and _shared_state(arena, entrant, rules, options, counts[-1])
-        ) or report
+        if report.get("ok"):
+            return _shared_state(arena, entrant, rules, options, counts[-1]) or report
+        return report
     except StrategyError as error:
         players = error.match.schedule.players
         again = command("check", entrant.text(), players=players, seed=options.seed, debug=True)
         detail = f"With {players} players, {describe(error.match, error.failure)}"
-        advice = f" To stop in it, add breakpoint() and run: {again}"
-        return _problem(error.failure.cause, detail, advice)
+        if options.saves_input:
+            detail += save_input(error.match, error.failure, new_path("failed-"))
+        problem = _problem(error.failure.cause, detail, is_program)
+        if not is_program:
+            problem["fix"] += f" To stop in it, add breakpoint() and run: {again}"
+        return problem
 
 
-def _problem(kind: str, detail: str, more: str = "") -> Checked:
-    return {"problem": kind, "detail": detail, "fix": FIXES[kind] + more}
+def _problem(kind: str, detail: str, is_program: bool = False) -> Checked:
+    fixes = PROGRAM_FIXES if is_program else FIXES
+    return {"problem": kind, "detail": detail, "fix": fixes[kind]}
 
 
 def _shared_state(
-    arena: Arena, entrant: Entrant, rules: Rules, options: Options, players: int
+    arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, players: int
 ) -> Checked | None:
     """Find state that seats share: the games change when the first seat gets a copy of its own.
 
@@ -129,70 +145,77 @@ def _shared_state(
         )
 
     together = trial(others=0)
-    if not (names := _changed(together.states)) or together.checksums == trial(others=1).checksums:
+    if not (names := together.shared_state) or together.checksums == trial(others=1).checksums:
         return None
     return _problem("state", f"Its seats share {listed(names)}, which it changes as it plays.")
 
 
-def _changed(states: list[dict[str, int]]) -> list[str]:
-    return [name for name in states[0] if len({state.get(name) for state in states}) > 1]
-
-
 def _try_out(
-    arena: Arena, entrant: Entrant, rules: Rules, options: Options, counts: list[int]
+    arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, counts: list[int]
 ) -> Checked:
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(options, rules, pair, players=players) for players in counts}
-    seconds, opened = [], list[str]()
+    seconds = []
     for players, match in matches.items():
         games = range(_DEALS * players)
         first, again = _play(arena, match, games, len(games)), _play(arena, match, games, 1)
         if differing := [game for game in games if first.checksums[game] != again.checksums[game]]:
             detail = f"With {players} players, game {differing[0]} does not repeat."
-            if names := _changed(again.states):
+            if names := again.shared_state:
                 detail += f" It changes {listed(names)} as it plays."
-            return _problem("repeat", detail)
-        opened += first.opened + again.opened
+            return _problem("repeat", detail, entrant.origin == "program")
         seconds.append(first.seconds / len(games))
     # Enough games to say something of its strength, as far as its speed allows.
     affordable = min(4000, max(40, int(_STRENGTH_SECONDS / statistics.median(seconds))))
     match = matches.get(4, matches[counts[-1]])
     cell = Cell(match, options.asked("games") or affordable, with_entrants=True)
-    chunks = [chunk for _, chunk in arena.play([cell.task()])]
+    chunks = [chunk for _, chunk in arena.play([replace(cell.task(), quiet=True)])]
     tally = add(chunk.result for chunk in chunks)
     players = match.schedule.players
-    return {
+    report: Checked = {
         "ok": True,
-        "undeclared_files": sorted({*opened}),
+        "undeclared_files": list(entrant.undeclared),
         "kind": entrant.kind,
         "seconds_per_move": sum(chunk.seconds for chunk in chunks) / (tally["moves"] / players),
         "players": players,
         "games": tally["games"],
         "win_rate": shares(tally["wins"])[INTERVAL].iloc[0].to_dict(),
     }
+    if options.profile:
+        games = range(max(players, min(400, affordable // 4)))
+        report["profile"] = _profile(arena, entrant, match, games)
+    return report
+
+
+def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list[Profiled]:
+    """Return the profile of one chunk of these games, if Python runs at the entrant's moves."""
+    if entrant.kind not in ("python", "rating"):
+        return []
+    chunks = [
+        chunk for _, chunk in arena.play([Task(match, games, bool, quiet=True, profiled=True)])
+    ]
+    chunk = max(chunks, key=lambda chunk: len(chunk.games))
+    return profile_rows(entrant, chunk.profile, chunk.thinking["moves"][0])
 
 
 @dataclass(frozen=True)
 class _Trial:
     checksums: dict[int, int]  # of each game's moves
-    states: list[dict[str, int]]  # after each chunk; see `Blueprint.shared_state`
-    opened: list[str]
+    shared_state: list[str]  # of the first entrant; see `SharedState`
     seconds: float
 
 
 def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
     """Play the games `at_once` at a time, the last first."""
     parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
-    chunks = [chunk for _, chunk in arena.play(Task(match, part, _observe, True) for part in parts)]
-    found = {game: value for chunk in chunks for game, value in zip(chunk.games, chunk.result[0])}
+    tasks = (Task(match, part, _checksums, keep_moves=True, quiet=True) for part in parts)
+    chunks, label = [chunk for _, chunk in arena.play(tasks)], match.entrants[0].label
     return _Trial(
-        found,
-        [chunk.result[1] for chunk in chunks],
-        [f for c in chunks for f in c.result[2]],
-        sum(c.seconds for c in chunks),
+        {game: checksum for chunk in chunks for game, checksum in zip(chunk.games, chunk.result)},
+        sorted({name for chunk in chunks for name in chunk.shared_state.get(label, ())}),
+        sum(chunk.seconds for chunk in chunks),
     )
 
 
-def _observe(played: "Played") -> tuple[list[int], dict[str, int], list[str]]:
-    logs = zip(played.log, played.fixtures["moves"])
-    return [zlib.crc32(log[:moves]) for log, moves in logs], *played.players[0].observations()
+def _checksums(played: "Played") -> list[int]:
+    return [zlib.crc32(log[:moves]) for log, moves in zip(played.log, played.fixtures["moves"])]

@@ -16,6 +16,7 @@ from takamatsu.errors import command as command_line
     options.games("Games for measuring strength. Default: a few seconds' worth."),
     options.seed,
     options.ruleset,
+    click.option("--profile", is_flag=True, help="Show where a Python plugin spends its time."),
     options.debug,
     options.as_json,
     options.move_timeout,
@@ -27,7 +28,6 @@ def check(
     strategies: tuple[str, ...],
     rules: str | None,
     set: dict[str, Any],
-    debug: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -35,24 +35,30 @@ def check(
 
     The exit status is 1 if any of them fails.
     """
-    from takamatsu.arena.options import Options, read_rules
+    from takamatsu.arena.options import read_rules
     from takamatsu.pages.export import as_json as plain
     from takamatsu.pages.terminal import show
     from takamatsu.rules import notice
-    from takamatsu.tools.check.check import check_each
+    from takamatsu.tools.check.check import CheckOptions, check_each
     from takamatsu.tools.check.page import report_blocks
 
-    checked = Options.checked(**given)
+    checked = CheckOptions.checked(**given, saves_input=True)
     ruleset = read_rules(rules, set)
     result = check_each(
-        strategies, ruleset, checked, debug, lambda r: show(() if as_json else report_blocks(r))
+        strategies, ruleset, checked, lambda r: show(() if as_json else report_blocks(r))
     )
     passed = (
         f"{sum(report['ok'] for report in result.strategies)} of {len(result.strategies)} passed"
     )
     skipped = f", and {len(result.skipped)} skipped" if result.skipped else ""
     has_figures = any(report["ok"] for report in result.strategies)
-    log.info("%s%s, with seed %s. %s", passed, skipped, checked.seed, notice(ruleset) * has_figures)
+    log.info(
+        "%s%s, with seed %s. %s",
+        passed,
+        skipped,
+        checked.seed,
+        notice(ruleset) if has_figures else "",
+    )
     if result.ok and len(result.strategies) == len(strategies) == 1:
         log.info("Now try: %s", command_line("compare", *strategies, "greedy"))
     answer(plain(vars(result)), (), as_json)

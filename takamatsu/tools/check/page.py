@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from textwrap import indent
 
-from takamatsu.pages.blocks import Block, Code, Text
+from takamatsu.pages.blocks import Block, Code, Table, Text
 from takamatsu.pages.words import listed, moment, share
 from takamatsu.tools.check.result import Checked
 
@@ -20,8 +20,20 @@ FIXES = {
     ),
     "repeat": (
         "The same games came out differently when they were played again in another order. Keep "
-        "state on self, not on the class or in a global; take chance from view.rng, not from the "
-        "clock or a new generator; and rate each row by its own game alone."
+        "state on self, not on the class or in a global; take random numbers from view.rng, not "
+        "from the clock or a new generator; and rate each row by its own game alone."
+    ),
+}
+
+PROGRAM_FIXES = {
+    "load": "Fix what the message says.",
+    "error": "Fix what the message says.",
+    "illegal": "Answer each message of type move with one line of JSON; see docs/programs.md.",
+    "crash": "Fix what the message and its last lines say.",
+    "timeout": "If the message names no other cause, make it quicker or raise --move-timeout.",
+    "repeat": (
+        "The same games came out differently when they were played again in another order. Forget "
+        "each game when the next begins, and draw all random numbers from the seed of its start."
     ),
 }
 
@@ -33,10 +45,33 @@ def report_blocks(report: Checked) -> Iterator[Block]:
         yield Text(f"{report['name']} is legal and repeats; {time} a move; {strength}.", tag="ok")
         if files := report["undeclared_files"]:
             yield Text(
-                f"It opens {listed(files)}, which a run would not store, nor send to a cluster. "
-                f"Add to its class: data_files = {json.dumps(files, ensure_ascii=False)}",
-                tag="warning",
+                f"It opens {listed(files)}, which a run will store with it. To be sure of that "
+                "under any rules, add to its class: "
+                f"data_files = {json.dumps(files, ensure_ascii=False)}"
             )
+        if "profile" in report:
+            yield from _profile(report)
     else:
         yield Text(report["name"], tag="FAILED")
         yield Code(indent(f"{report['detail']}\n{report['fix']}", "    "))
+
+
+def _profile(report: Checked) -> Iterator[Block]:
+    if not report["profile"]:
+        yield Text("It has no profile, since no Python of its own runs during its moves.")
+        return
+    rows = [
+        [
+            row["function"],
+            row["place"],
+            f"{row['calls_per_move']:,.1f}",
+            f"{row['share']:.0%}",
+            f"{row['own_share']:.0%}",
+        ]
+        for row in report["profile"]
+    ]
+    yield Table(["Function", "Where", "Calls a move", "Time", "Own time"], rows, names=2)
+    yield Text(
+        "Time includes all that a function calls. Profiling makes short, frequent calls look "
+        "slower than they are."
+    )

@@ -1,12 +1,19 @@
 """The result of `check`, which is what `--json` prints."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from takamatsu.stats.rows import Interval, Row
 
-if TYPE_CHECKING:
-    pass
+
+class Profiled(TypedDict):
+    """A function's share of a plugin's time: with all that it calls, and by itself."""
+
+    function: str
+    place: str
+    calls_per_move: float
+    share: float
+    own_share: float
 
 
 class Checked(TypedDict, total=False):
@@ -24,6 +31,7 @@ class Checked(TypedDict, total=False):
     games: int
     win_rate: Interval
     undeclared_files: list[str]
+    profile: list[Profiled]  # only with --profile
 
 
 @dataclass

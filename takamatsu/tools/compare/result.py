@@ -1,12 +1,8 @@
 """The result of `compare`, which is what `--json` prints."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from takamatsu.stats.rows import Interval
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass

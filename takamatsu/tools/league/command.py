@@ -1,15 +1,12 @@
 """The `league` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from takamatsu.cli import options
 from takamatsu.cli.options import PATH, answer, command, log, without_none
-
-if TYPE_CHECKING:
-    pass
 
 
 @command(
@@ -45,18 +42,13 @@ def league(
 
     Each call plays only what new or changed entrants need. A bot that fails forfeits.
     """
-    from takamatsu.pages.documents import write_page
-    from takamatsu.pages.export import write_records
-    from takamatsu.tools.league import page as words
+    from takamatsu.pages.export import write_csv
     from takamatsu.tools.league.league import league as update
 
-    result = update(folder, strategies, remove, **without_none(given))
-    write_page(folder / "index.html", f"League: {folder.resolve().name}", [*words.page(result)])
+    result = update(folder, strategies, remove=remove, **without_none(given))
     if csv:
-        write_records(
-            csv, {name: rows for name, rows in vars(result).items() if isinstance(rows, list)}
-        )
-    answer(vars(result), words.overview(result), as_json)
+        write_csv(csv, result.tables)
+    answer(vars(result), result.overview, as_json)
     log.info(
         "Played %s games. The page to publish is %s.", f"{result.played:,}", folder / "index.html"
     )

@@ -1,20 +1,35 @@
 """`league.json`: a league's settings, and who is in it now. Its games are ordinary runs."""
 
 import json
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from takamatsu.files import read_json, write_whole
+from takamatsu.plugins.failures import cut_paths
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Model, Players, Seed, validate
 from takamatsu.store.journal import fingerprint
 from takamatsu.store.manifest import Count, StoredEntrant
+from takamatsu.version import FORMAT
+
+STORE = "files"
+"""The league's subfolder with one copy of every entrant's files."""
+
+
+class Source(Model):
+    """What a name belongs to. Paths are as `relative_to_league` gives them."""
+
+    path: str  # a file, subfolder or archive; or the name of a built-in or a module
+    folder: str | None = None  # the named folder in which it was found
+    code: str = ""  # as `code_of` gives it
 
 
 class League(Model):
-    format: Format = 1
+    format: Format = FORMAT
     players: Players
     seed: Seed
     games: Count  # for each entrant
@@ -22,13 +37,21 @@ class League(Model):
     isolate: bool = False
     rules: Rules
     entrants: tuple[StoredEntrant, ...] = ()
-    folders: dict[str, str] = Field(default_factory=dict)  # that each was found in, if any
-    removed: dict[str, str] = Field(default_factory=dict)  # the version of each, by name
-    left_out: dict[str, str] = Field(default_factory=dict)  # why each did not load
+    sources: dict[str, Source] = Field(default_factory=dict)  # of every name there has been
+    removed: dict[str, str] = Field(default_factory=dict)  # the version of each, if it loaded
+    left_out: dict[str, str] = Field(default_factory=dict)  # why, in words fit to publish
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(entrant.label for entrant in self.entrants)
+
+
+class _LeagueOfFirstRelease(League):
+    folders: dict[str, str] = Field(default_factory=dict)  # in which each name was found
 
 
 def version_of(entrant: StoredEntrant) -> str:
-    """Name what decides how an entrant plays. Where its files lie is no part of that."""
+    """Return a fingerprint of all that decides how an entrant plays, but not of where it lies."""
     target = entrant.target if entrant.origin in ("built-in", "module") else ""
     things = (
         entrant.label,
@@ -41,24 +64,49 @@ def version_of(entrant: StoredEntrant) -> str:
     return fingerprint(json.dumps(things, sort_keys=True))
 
 
+def code_of(files: Mapping[str, str]) -> str:
+    """Return a fingerprint of an entrant's source files, which is known without running them."""
+    return fingerprint(sorted(files.items()))
+
+
+def relative_to_league(folder: Path, path: Path) -> str:
+    """Return a path as seen from the league's folder, so that the two can move together."""
+    # A link to a file stays one source, wherever it is made to point.
+    real = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    try:
+        return Path(os.path.relpath(real, folder.resolve())).as_posix()
+    except ValueError:  # On Windows, it is on another drive.
+        return real.as_posix()
+
+
 def read_league(folder: Path) -> League:
-    return validate(League, read_json(folder / "league.json"), str(folder / "league.json"))
+    path = folder / "league.json"
+    stored = validate(_LeagueOfFirstRelease, read_json(path), str(path))
+    fields = {name: getattr(stored, name) for name in League.model_fields}
+    if "sources" not in stored.model_fields_set:
+        fields["sources"] = _sources_of_first_release(folder, stored)
+        fields["left_out"] = {
+            name: cut_paths(reason.strip().rpartition("\n")[2], map(Path, stored.folders.values()))
+            for name, reason in stored.left_out.items()
+        }
+    return League.model_construct(**fields)
+
+
+def _sources_of_first_release(folder: Path, stored: _LeagueOfFirstRelease) -> dict[str, Source]:
+    found_in = {name: relative_to_league(folder, Path(at)) for name, at in stored.folders.items()}
+    sources = {
+        name: Source(path=f"{at}/{name}" if "." in name else f"{at}/{name}.py", folder=at)
+        for name, at in found_in.items()
+    }
+    for entrant in stored.entrants:
+        is_file = entrant.origin == "file"
+        sources[entrant.label] = Source(
+            path=relative_to_league(folder, Path(entrant.target)) if is_file else entrant.target,
+            folder=found_in.get(entrant.label),
+            code=code_of(entrant.files),
+        )
+    return sources
 
 
 def write_league(folder: Path, league: League) -> None:
     write_whole(folder / "league.json", league.model_dump_json(indent=1) + "\n")
-
-
-def run_folders(folder: Path) -> list[Path]:
-    return sorted(path.parent for path in folder.glob("runs/*/manifest.json"))
-
-
-def run_path(folder: Path, number: int) -> Path:
-    return folder / "runs" / f"{number:04}"
-
-
-def next_run_number(folder: Path) -> int:
-    """Return the number after that of the last run that has a manifest or games."""
-    begun = (*folder.glob("runs/*/manifest.json"), *folder.glob("runs/*/games"))
-    names = (path.parent.name for path in begun)
-    return max((int(name) for name in names if name.isdecimal()), default=0) + 1

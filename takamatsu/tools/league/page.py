@@ -1,37 +1,156 @@
-"""A league's standings, for the terminal and for the page that is published."""
+"""A league's standings: for its organiser's terminal, and as the page that is published.
 
-from collections.abc import Iterator
+The page has no command, path, source or seed. With the seed, a bot could know the hidden cards.
+"""
 
-from takamatsu.pages.blocks import Block, Code, Heading, Text
-from takamatsu.pages.words import counted
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.columns import DISQUALIFIED
+from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
+from takamatsu.pages.charts import PALETTE, curves
+from takamatsu.pages.words import amount, counted, moment
+from takamatsu.stats.rows import Row
 from takamatsu.tools.league.result import LeagueStandings
 from takamatsu.tools.tournament import summary
+from takamatsu.tools.tournament.page import matchups_chart, ratings_chart
+
+_MOST_CHANGES = 30  # from before the last update
+_FAILURES = {
+    "error": "raising an error",
+    "illegal": "giving no legal move",
+    "crash": "ending its process",
+    "timeout": "taking over {limit:g} s for a move",
+    DISQUALIFIED: "being disqualified, after three timeouts or crashes",
+}
 
 
 def overview(league: LeagueStandings) -> Iterator[Block]:
-    yield Text(
-        f"{counted(league.games, 'game')} among the current entrants, {league.players} players, "
-        f"{league.rules} rules, seed {league.seed}. {league.notice}"
-    )
+    yield Text(f"{_setting(league)}, seed {league.seed}. {league.notice}")
     yield from summary.standings(league.strategies, league.players)
-    if league.strategies:
-        yield Text("Entrants may have met different opponents. Only the rating allows for that.")
     yield from summary.thinking(league.thinking)
+    yield from _changes(row for row in league.changes if row["date"] == league.updated)
     if league.failures or league.left_out:
         yield Heading("Failures")
     yield from summary.forfeits(league.failures)
     for row in league.failures:
         if row["command"]:
-            yield Text(f"To repeat the first {row['cause']} of {row['name']}:")
+            yield Text(f"{row['name']}: {row['reason'] or row['cause']}")
             yield Code(row["command"])
     yield from summary.left_out(league.left_out)
 
 
 def page(league: LeagueStandings) -> Iterator[Block]:
-    from takamatsu.tools.tournament.page import matchups_chart, ratings_chart
+    yield Text(f"Updated {datetime.fromisoformat(league.updated):%Y-%m-%d at %H:%M %Z}.")
+    yield Text(f"{_setting(league)}, {league.move_timeout:g} s for a move. {league.notice}")
+    yield from summary.standings(league.strategies, league.players)
+    if league.left_out:
+        yield Heading("Not in the standings")
+        yield from summary.left_out(league.left_out)
+    latest = [row for row in league.changes if row["date"] == league.updated]
+    newest_first = sorted(league.changes, key=lambda row: -row["update"])
+    yield from _changes(newest_first[: len(latest) + _MOST_CHANGES])
+    yield from _charts(league)
+    yield from _entrants(league)
 
-    yield from overview(league)
-    if league.strategies:
-        yield Heading("Charts")
-        yield ratings_chart(league.strategies)
-        yield matchups_chart(league.matchups, [row["name"] for row in league.strategies])
+
+def _setting(league: LeagueStandings) -> str:
+    games = counted(league.games, "game")
+    return f"{games} among the current entrants, {league.players} players, {league.rules} rules"
+
+
+def _when(row: Row) -> str:
+    return f"{datetime.fromisoformat(row['date']):%Y-%m-%d %H:%M}"
+
+
+def _version(number: int | None, rating: float | None) -> str:
+    if number is None:
+        return ""
+    return f"v{number}" if rating is None else f"v{number}: {rating:.0f}"
+
+
+def _changes(changes: Iterable[Row]) -> Iterator[Block]:
+    rows = [
+        [
+            row["name"],
+            row["change"],
+            _when(row),
+            _version(row["version_before"], row["rating_before"]),
+            _version(row["version"], row["rating"]),
+        ]
+        for row in changes
+    ]
+    if rows:
+        yield Heading("What changed")
+        yield Table(["Strategy", "Change", "When", "Rating before", "Rating after"], rows, names=3)
+
+
+def _charts(league: LeagueStandings) -> Iterator[Block]:
+    if not league.strategies:
+        return
+    names = [row["name"] for row in league.strategies]
+    yield Heading("Charts")
+    yield ratings_chart(league.strategies)
+    ratings = pd.DataFrame(league.history).dropna().set_index("update")
+    if ratings.index.nunique() > 1:
+        ratings = ratings.rename(
+            columns={"rating": "estimate", "rating_low": "low", "rating_high": "high"}
+        )
+        lines = {name: ratings[ratings["name"] == name] for name in names[: len(PALETTE)]}
+        title = "Ratings over time" + (f", top {len(lines)}" if len(lines) < len(names) else "")
+        draw = partial(
+            curves, title=title, lines=lines, across="update", percent=False, to_scale=True
+        )
+        yield Chart("history", "Each entrant's table below has its dates and versions.", draw, 3.2)
+    yield matchups_chart(league.matchups, names)
+
+
+def _by_name(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row["name"]].append(row)
+    return grouped
+
+
+def _entrants(league: LeagueStandings) -> Iterator[Block]:
+    history, failures = _by_name(league.history), _by_name(league.failures)
+    thinking, left_out = _by_name(league.thinking), _by_name(league.left_out)
+    last_update = max((row["update"] for row in league.history), default=0)
+    current = [name for name, rows in history.items() if rows[-1]["update"] == last_update]
+    yield Heading("Each entrant")
+    yield Text(
+        "A rating is relative to the field of its day, whose average is 1500. So it also moves "
+        "when the others change."
+    )
+    for name in sorted({*current, *(left_out.keys() & history.keys())}, key=str.casefold):
+        yield Heading(name, 3)
+        yield from summary.left_out(left_out[name])
+        for row in failures[name]:
+            cause = _FAILURES[row["cause"]].format(limit=league.move_timeout)
+            yield Text(f"It forfeited {counted(row['seats'], 'seat')} by {cause}.")
+            if row["reason"] and row["cause"] != "timeout":
+                yield Code(row["reason"])
+        yield _versions(history[name])
+        for row in thinking[name]:
+            yield Text(f"It thinks for {moment(row['seconds_per_move'])} a move.")
+
+
+def _versions(history: list[Row]) -> Table:
+    """Return one entrant's ratings, newest first: the last of each version on each day."""
+    last = {(datetime.fromisoformat(row["date"]).date(), row["version"]): row for row in history}
+    rows = [
+        [
+            _when(row),
+            f"v{row['version']}",
+            str(row["rank"] or "-"),
+            amount(row["rating"], row["rating_low"], row["rating_high"], 0)
+            if row["rank"]
+            else "no games",
+        ]
+        for row in sorted(last.values(), key=lambda row: -row["update"])
+    ]
+    return Table(["When", "Version", "Rank", "Rating"], rows)

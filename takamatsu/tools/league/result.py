@@ -1,24 +1,27 @@
 """The result of `league`, which is what `--json` prints."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Row
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass
-class LeagueStandings:
+class LeagueStandings(Result):
+    """docs/league.md lists the columns of the rows."""
+
     played: int  # by this call
     games: int  # that count
     players: int
     seed: int
+    move_timeout: float
     rules: str
     notice: str
+    updated: str  # when the standings last changed, in ISO 8601
     strategies: list[Row]
     matchups: list[Row]
     failures: list[Row]
     left_out: list[Row]
     thinking: list[Row]
+    changes: list[Row]
+    history: list[Row]

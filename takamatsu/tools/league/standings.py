@@ -1,8 +1,7 @@
-"""A league's standings: from every game of its runs in which all seats are current entrants."""
+"""The tables of a league, from the games of its round robin."""
 
-import os
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,86 +9,89 @@ import pandas as pd
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.errors import command
 from takamatsu.pages.export import as_json
-from takamatsu.rules import notice, title
+from takamatsu.plugins.failures import cut_paths
 from takamatsu.stats import tables
 from takamatsu.stats.ratings import rate
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import Tally, add
 from takamatsu.stats.tallies import Field, tally_entrants, tally_totals
-from takamatsu.tools.league.file import League, run_folders, version_of
-from takamatsu.tools.league.result import LeagueStandings
-from takamatsu.tools.tournament.saved import open_run
+from takamatsu.tools.league.file import League
+from takamatsu.tools.league.round_robin import RoundRobin
+from takamatsu.tools.league.runs import LeagueRun
 
 
-def _games(folder: Path, league: League) -> Iterator[tuple[Path, pd.DataFrame]]:
-    """Yield batches of the games that count, with their run. No two runs share a deal's number."""
-    current, deals = {*map(version_of, league.entrants)}, 0
-    for path in run_folders(folder):
-        run = open_run(path)
-        names = [e.label for e in run.manifest.entrants if version_of(e) in current]
-        for games, *_ in run.batches("games") if len(names) > 1 else ():
-            counts = games.strategy.isin(names).to_numpy().reshape(-1, league.players).all(axis=1)
-            if len(games := games[counts.repeat(league.players)]):
-                yield (
-                    path,
-                    games.assign(deal=games.deal + deals, strategy=games.strategy.astype(str)),
-                )
-        deals += run.manifest.schedule.deals
+@dataclass(frozen=True)
+class Standings:
+    games: int = 0
+    strategies: list[Row] = field(default_factory=list)
+    matchups: list[Row] = field(default_factory=list)
+    failures: list[Row] = field(default_factory=list)
+    thinking: list[Row] = field(default_factory=list)
 
 
-def games_by_entrant(folder: Path, league: League) -> dict[str, int]:
-    counts = dict.fromkeys((entrant.label for entrant in league.entrants), 0)
-    for _, games in _games(folder, league):
-        for name, count in games.groupby("strategy").game.nunique().items():
-            counts[name] += count
-    return counts
+@dataclass(frozen=True)
+class _Forfeit:
+    run: LeagueRun
+    game: int
+    seat: int
+    is_first: bool  # in its game, so that --debug stops at this failure and not at another's
 
 
-def standings(folder: Path, league: League, played: int) -> LeagueStandings:
-    field = Field(league.rules, league.players, tuple(entrant.label for entrant in league.entrants))
-    tally, first_failures = Tally(), dict[tuple[str, str], str]()
-    for path, games in _games(folder, league):
-        tally = add([tally, tally_totals(games, field) | tally_entrants(games, field)])
-        for row in (
-            games[games.forfeit.notna()].drop_duplicates(["strategy", "forfeit"]).itertuples()
-        ):
-            again = command("replay", os.path.relpath(path), row.game, debug=True)
-            first_failures.setdefault((row.strategy, row.forfeit), again)
-    strategies, matchups, failures = list[Row](), list[Row](), list[Row]()
-    if tally:
-        ratings = rate(tally, field, (games for _, games in _games(folder, league)))
-        strategies = as_json(tables.standings(tally, field, ratings))
-        matchups = as_json(tables.matchups(tally, field))
-        failures = [
-            row
-            | {
-                "command": None
-                if row["cause"] == DISQUALIFIED
-                else first_failures[row["name"], row["cause"]]
-            }
-            for row in as_json(tables.forfeits(tally, field))
-        ]
-    return LeagueStandings(
-        played=played,
-        games=int(tally.get("games", 0)),
-        players=league.players,
-        seed=league.seed,
-        rules=title(league.rules),
-        notice=notice(league.rules),
-        strategies=strategies,
-        matchups=matchups,
-        failures=failures,
-        left_out=[{"name": name, "reason": why} for name, why in league.left_out.items()],
-        thinking=_thinking(folder, league),
+def standings_of(league: League, round_robin: RoundRobin) -> Standings:
+    entrants = Field(league.rules, league.players, league.names)
+    tally, examples = Tally(), dict[tuple[str, str], _Forfeit]()
+    for run, games in round_robin.games():
+        tally = add([tally, tally_totals(games, entrants) | tally_entrants(games, entrants)])
+        _note_forfeits(examples, run, games)
+    if not tally:
+        return Standings()
+    ratings = rate(tally, entrants, (games for _, games in round_robin.games()))
+    ranked = enumerate(as_json(tables.standings(tally, entrants, ratings)), 1)
+    return Standings(
+        games=int(tally["games"]),
+        strategies=[{"rank": rank} | row for rank, row in ranked],
+        matchups=as_json(tables.matchups(tally, entrants)),
+        failures=[
+            row | _explanation(examples.get((row["name"], row["cause"])))
+            for row in as_json(tables.forfeits(tally, entrants))
+        ],
+        thinking=_thinking(league, round_robin.runs),
     )
 
 
-def _thinking(folder: Path, league: League) -> list[Row]:
-    totals = {version_of(entrant): np.zeros(2) for entrant in league.entrants}
-    for run in map(open_run, run_folders(folder)):
-        times = tables.thinking(run.chunks.thinking.tally, run.manifest.labels).set_index("name")
-        for entrant in run.manifest.entrants:
-            if version_of(entrant) in totals and entrant.label in times.index:
-                totals[version_of(entrant)] += times.loc[entrant.label, ["seconds", "moves"]]
-    tally = dict(zip(("seconds", "moves"), np.array([*totals.values()]).reshape(-1, 2).T))
-    return as_json(tables.thinking(tally, [entrant.label for entrant in league.entrants]))
+def _note_forfeits(
+    examples: dict[tuple[str, str], _Forfeit], run: LeagueRun, games: pd.DataFrame
+) -> None:
+    """Keep one forfeit of each entrant and cause, if possible one that came first in its game."""
+    failed = games[games.forfeit.notna() & (games.forfeit != DISQUALIFIED)]
+    # Under --debug a disqualified entrant plays again, and may fail before anyone else.
+    forfeits = games[games.forfeit.notna()]
+    earliest = forfeits.groupby("game").forfeit_move.transform("min")
+    failed = failed.assign(is_first=failed.forfeit_move == earliest[failed.index])
+    for row in failed.drop_duplicates(["strategy", "forfeit", "is_first"]).itertuples():
+        known = examples.get((row.strategy, row.forfeit))
+        if known is None or (row.is_first and not known.is_first):
+            examples[row.strategy, row.forfeit] = _Forfeit(run, row.game, row.seat, row.is_first)
+
+
+def _explanation(forfeit: _Forfeit | None) -> Row:
+    """Return what happened, in a line that may be published, and the command that shows it."""
+    if forfeit is None:
+        return {"reason": None, "command": None}
+    place = forfeit.game, forfeit.seat
+    stored = forfeit.run.saved.chunks.explanations()
+    reason = next((one.summary for one in stored if (one.game, one.seat) == place), None)
+    return {
+        "reason": reason and cut_paths(reason),  # A run of 0.1 has none.
+        "command": command("replay", forfeit.run.path, forfeit.game, debug=bool(forfeit.is_first)),
+    }
+
+
+def _thinking(league: League, runs: Sequence[LeagueRun]) -> list[Row]:
+    totals = {"seconds": np.zeros(len(league.names)), "moves": np.zeros(len(league.names))}
+    for run in runs:
+        for row in run.thinking if run.members else ():
+            if row["name"] in run.members:
+                for key, total in totals.items():
+                    total[league.names.index(row["name"])] += row[key]
+    return as_json(tables.thinking(totals, league.names))

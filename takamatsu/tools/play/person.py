@@ -12,8 +12,9 @@ from takamatsu.game.game import Game, owner_of, rewound
 from takamatsu.game.move import Move
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.entrants import Entrant, built_in
+from takamatsu.plugins.failures import own_traceback
 from takamatsu.plugins.kinds import load_player
-from takamatsu.plugins.loader import own_traceback
+from takamatsu.plugins.remote import load_players
 from takamatsu.strategies.player import Player
 
 YOU = "you"
@@ -47,7 +48,8 @@ class GameWithPerson:
         others = dict(zip((s for s in range(players) if s != seat), cycle(opponents)))
         self.names = [others[s].label if s in others else YOU for s in range(players)]
         self.colours = game.view().colours[seat::players]
-        self._opponents = {seat: load_player(entrant) for seat, entrant in others.items()}
+        loaded, self._hosts = load_players(list(others.values()))
+        self._opponents = dict(zip(others, loaded))
         self._seated: dict[int, Seat] = {}
 
     @property
@@ -123,3 +125,4 @@ class GameWithPerson:
     def close(self) -> None:
         for opponent in self._opponents.values():
             opponent.close()
+        self._hosts.close()

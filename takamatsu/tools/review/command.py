@@ -19,6 +19,7 @@ from takamatsu.files import write_whole
     click.option("--net", type=PATH, metavar="FILE", help="Judge by this net, not the shipped."),
     options.html("Write a page to step through, with a graph of the chances."),
     click.option("--seed", type=int, metavar="N", help="Default: 1."),
+    options.trust,
     options.output,
     options.workers,
     example="review my-game.json --html review.html\nreview runs/league 17\nreview runs/league",
@@ -28,14 +29,12 @@ def review(
     game: int | None,
     move: int | None,
     html: Path | None,
+    trust: bool,
     as_json: bool,
     csv: Path | None,
     **given: Any,
 ) -> None:
-    """Find the moves that lost a game, or the habits of a run's entrants.
-
-    The games of a run are played again, so this runs the plugins that are stored in RUN.
-    """
+    """Find the moves that lost a game, or the habits of a run's entrants."""
     from takamatsu.game.frames import frames
     from takamatsu.game.game import Game
     from takamatsu.pages import export as data
@@ -43,11 +42,14 @@ def review(
     from takamatsu.tools.review import review as study
     from takamatsu.tools.review import stepper as replay
     from takamatsu.tools.review.result import RunReview
+    from takamatsu.tools.tournament.run import load
+    from takamatsu.tools.tournament.trust import asks_and_trusts
 
+    trust = trust or asks_and_trusts(source)
     if source.is_dir() and game is None:
         if html or move is not None:
             raise InputError("--html and --move are for one game. Give its number after the run.")
-        of_run = study.review(source, **without_none(given))
+        of_run = study.review(load(source, trust=trust), **without_none(given))
         assert isinstance(of_run, RunReview)
         if csv:
             data.write_csv(
@@ -55,7 +57,7 @@ def review(
             )
         return answer(data.as_json(vars(of_run)), words.run_review(of_run), as_json)
 
-    record, names = study.named_record(source, game)
+    record, names = study.named_record(source, game, trust)
     if move is not None and move not in range(len(record["moves"])):
         raise InputError(f"--move is {move}, but the game has {len(record['moves'])}, from 0.")
     result = study.review({**record, "names": names}, **without_none(given))
@@ -79,18 +81,22 @@ def review(
     click.option("--json", "as_json", is_flag=True, help="Print the game as a record."),
     options.html("Write a page to step through."),
     options.debug,
+    options.trust,
     example="replay runs/league 17 --html game.html\nreplay my-game.json",
 )
-def replay(run: Path, game: int | None, as_json: bool, html: Path | None, debug: bool) -> None:
+def replay(
+    run: Path, game: int | None, as_json: bool, html: Path | None, debug: bool, trust: bool
+) -> None:
     """Show one game of a run, or a record's file.
 
-    The game is played again, so this runs the plugins that are stored in RUN.
+    This runs none of the run's bots, unless --debug is given or the run is from version 0.1.
     """
     from takamatsu.game.frames import frames
     from takamatsu.tools.review.stepper import as_page, as_text
-    from takamatsu.tools.tournament.replay import find_game
+    from takamatsu.tools.tournament.saved import find_game
+    from takamatsu.tools.tournament.trust import asks_and_trusts
 
-    record, names, rules = find_game(run, game, debug)
+    record, names, rules = find_game(run, game, debug, trust or debug or asks_and_trusts(run))
     shown = frames(record, every=1 if html else len(record["colours"]))
     story = list(shown) if html or not as_json else []
     if html:

@@ -4,6 +4,7 @@ import math
 import os
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.options import Options
 from takamatsu.errors import InputError, command
-from takamatsu.files import read_bytes
+from takamatsu.files import nearby_path, read_bytes
 from takamatsu.game.game import Game
 from takamatsu.net.files import MAX_SIZE, net_for
 from takamatsu.pages.progress import Progress
@@ -24,9 +25,9 @@ from takamatsu.tools.review.judge import judge_moves
 from takamatsu.tools.review.mistakes import compare_lines, mean_losses, turning_points
 from takamatsu.tools.review.page import reason
 from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, RunReview
-from takamatsu.tools.tournament.replay import find_game, play_again, saved_rows
+from takamatsu.tools.tournament.replay import saved_rows
 from takamatsu.tools.tournament.run import Run, load, saved_of
-from takamatsu.tools.tournament.saved import SavedRun
+from takamatsu.tools.tournament.saved import SavedRun, find_game
 
 Record = Mapping[str, Any]
 
@@ -76,12 +77,12 @@ def review(
         return review_game(arena, record, names, options.seed, net)
 
 
-def named_record(source: Any, game: int | None) -> tuple[Record, list[str]]:
+def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Record, list[str]]:
     """Return the record that `review` is given in one way or another, and who held each seat."""
     if isinstance(source, Run):
         return source.record(game or 0), saved_of(source).labels_at(game or 0)
     if isinstance(source, str | os.PathLike):
-        return find_game(Path(source), game, debug=False)[:2]
+        return find_game(Path(source), game, trust=trust)[:2]
     given = source.record() if isinstance(source, Game) else source
     record = Game.from_record(given).record()
     return record, list(given.get("names") or [f"player {n + 1}" for n in range(record["players"])])
@@ -153,10 +154,9 @@ def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | N
     manifest, count = run.manifest, options.asked("games") or _GAMES
     data, is_trained = _read_net(net, manifest.rules, manifest.schedule.players)
     rows = {game: saved_rows(run.chunks, game) for game in _sample(run, count, options.seed)}
-    match = run.match()
     first = len(manifest.start["moves"]) if manifest.start else 0
     with options.arena() as arena:
-        records = dict(sorted(play_again(arena, match, rows)))
+        records = run.records(rows, lambda: nullcontext(arena))
         work = [(record, range(first, len(record["moves"]))) for record in records.values()]
         judged = _judge_all(arena, work, data, options.seed)
     moves = pd.DataFrame(
@@ -178,7 +178,7 @@ def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | N
         ["strategy", "game", "move", "loss", "label", "reason", "played"]
     ]
     more = {"net": net, "seed": None if options.seed == 1 else options.seed}
-    folder = run.chunks.folder and os.path.relpath(run.chunks.folder)
+    folder = run.chunks.folder and nearby_path(run.chunks.folder)
     commands = [
         folder and command("review", folder, g, move=m, **more)
         for g, m in zip(worst.game, worst.move)

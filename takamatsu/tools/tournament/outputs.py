@@ -1,7 +1,6 @@
 """A run's results as files: its chart, its tables and its page."""
 
 import logging
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from takamatsu.arena.options import Options
 from takamatsu.arena.stored import entrant_of
-from takamatsu.files import write_whole
+from takamatsu.files import nearby_path, write_whole
 from takamatsu.pages.blocks import Repeat
 from takamatsu.pages.charts import picture
 from takamatsu.pages.export import write_csv
@@ -33,8 +32,9 @@ def write_chart(summary: Summary, folder: Path) -> Path:
 
 
 def write_rows(chunks: Chunks, folder: Path) -> None:
-    for kind in reversed(chunks.kinds):
-        write_csv(folder, {kind: _first_rows(chunks, kind)})
+    for kind in ("games", "moves"):
+        if kind in chunks.kinds:
+            write_csv(folder, {kind: _first_rows(chunks, kind)})
 
 
 def _first_rows(chunks: Chunks, kind: str) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def write_report(
     from takamatsu.pages.documents import check_page_path, write_page
 
     check_page_path(path)
-    repeat = _repeat(manifest, Path(os.path.relpath(folder or ".")))
+    repeat = _repeat(manifest, nearby_path(folder or Path()))
     write_page(
         path, "Takamatsu tournament", [*tournament.page(summary, thinking, manifest.rules, repeat)]
     )

@@ -1,30 +1,22 @@
-"""Playing a saved game again, and making sure that it is the same game."""
+"""Getting a saved game back: from its stored moves, or by playing it again."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failure, Failures, Match, StrategyError
 from takamatsu.arena.strikes import STRIKES
 from takamatsu.arena.tasks import Task, as_rows_and_record
 from takamatsu.columns import decode
 from takamatsu.errors import InputError, RunError, command, quoted
-from takamatsu.files import read_json
 from takamatsu.plugins.lookup import resolve_one
-from takamatsu.rules import Rules, load_rules
 from takamatsu.store.chunks import Chunks, games_between
-from takamatsu.store.manifest import Manifest, read_manifest
-
-log = logging.getLogger("takamatsu")
+from takamatsu.store.manifest import Manifest
 
 Rows = list[dict[str, Any]]
 
@@ -46,16 +38,21 @@ def _forfeits(match: Match, rows: Rows) -> Failures:
 
 
 def play_again(
-    arena: Arena, match: Match, games: dict[int, Rows]
+    arena: Arena, match: Match, games: dict[int, Rows], folder: Path | None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each game's number and record. One that has saved rows must end as they say."""
+    """Yield each game's number and record. One that has saved rows must end as they say."""
     tasks = []
     for game, rows in games.items():
         # A saved forfeit is repeated as it was, without asking the strategy to fail again.
         strict = replace(match, on_error="stop") if rows else match
         task = Task(strict, range(game, game + 1), as_rows_and_record, keep_moves=True)
         tasks.append(replace(task, quiet=True, failures=_forfeits(match, rows)))
-    for _, chunk in arena.play(tasks):
+    try:
+        chunks = [chunk for _, chunk in arena.play(tasks)]
+    except StrategyError as error:
+        error.folder = folder
+        raise
+    for chunk in chunks:
         encoded, record = chunk.result
         rows = games[chunk.games.start]
         if rows and decode(encoded).to_pylist() != rows:
@@ -77,11 +74,12 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks) -> None:
         games = dict(zip(firsts.strategy, firsts.game.tolist())) | games
         if len(games) == len(match.entrants):
             break
-    list(play_again(arena, match, {game: saved_rows(chunks, game) for game in games.values()}))
+    rows = {game: saved_rows(chunks, game) for game in games.values()}
+    list(play_again(arena, match, rows, chunks.folder))
 
 
 def saved_strikes(match: Match, chunks: Chunks) -> Failures:
-    """The first few timeouts and crashes of each entrant, so that one that is out stays out."""
+    """Return each entrant's first few timeouts and crashes, so that one that is out stays out."""
     strikes: Failures = {}
     for table in chunks.tables("games") if match.on_error == "forfeit" else ():
         if table["forfeit"].null_count < len(table):
@@ -100,10 +98,30 @@ def check_game(manifest: Manifest, game: int) -> None:
         raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
-def replay_game(
-    match: Match, game: int, rows: Rows, folder: Path | None, isolate: bool = False
-) -> dict[str, Any]:
-    return _record(Arena(jobs=1, isolate=isolate), match, game, rows, folder)
+def stored_record(match: Match, chunks: Chunks, game: int, rows: Rows) -> dict[str, Any]:
+    """Return the record of a game from its stored moves. This runs no entrant."""
+    from takamatsu.arena.played import game_of  # These take numba.
+    from takamatsu.game.game import Game, log_of, notation_of
+    from takamatsu.game.packing import play_packed
+
+    if not rows:
+        again = command("replay", chunks.folder, game, debug=True)
+        raise InputError(
+            f"Game {game} is not saved, and playing it runs the run's bots. To do so: {again}"
+        )
+    (table,) = chunks.tables("records", game)
+    start = Game.from_record(match.start) if match.start else None
+    earlier = memoryview(log_of(start) if start else b"").cast("q")
+    played = game_of(match, start, rows[0]["deal"], earlier)
+    with suppress(ValueError, IndexError):
+        packed = games_between(table, game, game + 1)["moves"][0].as_py()
+        play_packed(played, notation_of(played.view()), packed)
+        if played.is_over and played.scores == [row["score"] for row in rows]:
+            return played.record()
+    raise RunError(
+        f"The stored moves of game {game} do not lead to its saved result. Restore manifest.json "
+        "and records/ as the run wrote them."
+    )
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
@@ -120,66 +138,6 @@ def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
         for entrant in match.entrants
     ]
     match = replace(match, entrants=tuple(entrants), on_error="stop")
-    return _record(Arena(in_process=True), match, game, [], folder)
-
-
-def _announce_difference(match: Match, game: int, rows: Rows, record: dict[str, Any]) -> None:
-    """Say where a game that was played with the current sources leaves the saved one."""
-    try:
-        saved = replay_game(match, game, rows, None)["moves"] if rows else record["moves"]
-    except RunError as error:
-        log.warning("This may not be the saved game. %s", error)
-        return
-    for move, (then, now) in enumerate(zip_longest(saved, record["moves"])):
-        if then != now:
-            log.warning(
-                "This is not the saved game: the plugins now play otherwise at move %s.", move
-            )
-            return
-
-
-def _record(
-    arena: Arena, match: Match, game: int, rows: Rows, folder: Path | None
-) -> dict[str, Any]:
-    try:
-        with arena:
-            ((_, record),) = play_again(arena, match, {game: rows})
-    except StrategyError as error:
-        error.folder = folder
-        raise
-    if any(row["forfeit"] for row in rows):  # The moves alone no longer say who won.
-        del record["wins"]
+    with Arena(in_process=True) as arena:
+        ((_, record),) = play_again(arena, match, {game: []}, folder)
     return record
-
-
-def find_game(path: Path, game: int | None, debug: bool) -> tuple[dict[str, Any], list[str], Rules]:
-    """The record of a run's game or of a file, the name at each seat, and the rules."""
-    if path.suffix == ".json" or path.is_file():
-        from takamatsu.game.game import Game  # which takes numba
-
-        record = Game.from_record(path).record()
-        names = [f"player {seat + 1}" for seat in range(record["players"])]
-        if given := read_json(path).get("names"):
-            names = record["names"] = given
-        return record, names, load_rules(record["rules"])
-    manifest = read_manifest(path)
-    if game is None:
-        raise InputError(f"GAME is missing. Give its number, as in: {command('replay', path, 0)}")
-    check_game(manifest, game)
-    match = stored.match_of(path, manifest)
-    rows = saved_rows(Chunks(path, manifest.keep_moves), game)
-    if debug:
-        record = debug_game(match, game, path)
-        _announce_difference(match, game, rows, record)
-        rows = []
-    else:
-        stored.announce_edits(manifest)
-        record = replay_game(match, game, rows, path, manifest.isolate)
-    for row in rows:
-        if row["forfeit"]:
-            log.warning(
-                "%s forfeited at move %s (%s), and random finished its seat. It is placed last.",
-                *(row[key] for key in ("strategy", "forfeit_move", "forfeit")),
-            )
-    seating = match.schedule.seating(np.array([game]))[2][0]
-    return record, [manifest.labels[entrant] for entrant in seating], manifest.rules

@@ -1,11 +1,8 @@
 """What `tournament --json` prints."""
 
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from takamatsu.stats.rows import Interval, Row
-
-if TYPE_CHECKING:
-    pass
 
 
 class Summary(TypedDict):
@@ -33,4 +30,5 @@ class Summary(TypedDict):
     profiles: list[Row]
     forfeits_by_strategy: list[Row]
     left_out: list[Row]
+    shared_state: list[Row]  # the `variables` that each entrant changed, and that its seats share
     start_move: int | None  # with --start: how many moves had been made

@@ -157,13 +157,17 @@ class Run:
                 "cycles": [list(ring.name) for _, ring in self.cycles.groupby("cycle")],
                 "profiles": self.profiles,
                 "forfeits_by_strategy": self.forfeits,
+                "shared_state": [
+                    {"name": name, "variables": variables}
+                    for name, variables in self._chunks.shared_state().items()
+                ],
                 "start_move": manifest.start and len(manifest.start["moves"]),
                 "left_out": [{"name": n, "reason": why} for n, why in manifest.left_out.items()],
             }
         )
 
     def record(self, game: int) -> dict[str, Any]:
-        """Return one game move by move. It is played again, so this runs the run's plugins.
+        """Return one game move by move. This runs none of the run's bots, but see `load`.
 
         Args:
             game: Its number, from 0.
@@ -195,17 +199,19 @@ class Run:
         return tally or tally_games(GAMES.empty_table().to_pandas(), self._field)
 
 
-def load(path: str | os.PathLike[str]) -> Run:
+def load(path: str | os.PathLike[str], *, trust: bool = False) -> Run:
     """Open a saved run, finished or not. This runs none of its plugins.
 
     Args:
         path: The run's folder.
+        trust: For a run of 0.1, which has no stored moves: let `record` and `review` run its bots
+            even if their sources are not on this machine.
 
     >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
     >>> takamatsu.load("saved")
     <Run of 8 games: greedy>
     """
-    return Run(open_run(Path(path)))
+    return Run(open_run(Path(path), trust))
 
 
 def saved_of(run: Run) -> SavedRun:

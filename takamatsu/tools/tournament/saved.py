@@ -1,7 +1,11 @@
 """A run's manifest and games, for the tools that read or replay them."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +13,23 @@ import numpy as np
 import pandas as pd
 
 from takamatsu.arena import stored
+from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match
+from takamatsu.errors import InputError, RunError, command
+from takamatsu.files import read_json
+from takamatsu.rules import Rules, load_rules
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest
-from takamatsu.tools.tournament.replay import check_game, replay_game, saved_rows
+from takamatsu.tools.tournament.replay import (
+    check_game,
+    debug_game,
+    play_again,
+    saved_rows,
+    stored_record,
+)
+from takamatsu.tools.tournament.trust import require_own_bots
+
+log = logging.getLogger("takamatsu")
 
 
 @dataclass(frozen=True)
@@ -20,9 +37,7 @@ class SavedRun:
     manifest: Manifest
     chunks: Chunks
     played_match: Match | None = None  # if this process played it, since it may have no folder
-
-    def match(self) -> Match:
-        return self.played_match or stored.match_of(self.chunks.folder or Path(), self.manifest)
+    trusted: bool = False  # whether its bots may be run to show a game whose moves are not stored
 
     def batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
         """Yield the tables of these kinds, "games" or "moves", a few whole deals at a time."""
@@ -36,10 +51,81 @@ class SavedRun:
 
     def record(self, game: int) -> dict[str, Any]:
         check_game(self.manifest, game)
-        rows = saved_rows(self.chunks, int(game))
-        return replay_game(self.match(), int(game), rows, self.chunks.folder, self.manifest.isolate)
+        return self.records([int(game)], partial(Arena, 1, isolate=self.manifest.isolate))[game]
+
+    def records(
+        self, games: Iterable[int], arena: Callable[[], AbstractContextManager[Arena]]
+    ) -> dict[int, dict[str, Any]]:
+        """Return the record of each game. `arena` is opened if they must be played again."""
+        manifest, folder = self.manifest, self.chunks.folder or Path()
+        rows = {game: saved_rows(self.chunks, game) for game in sorted(games)}
+        if manifest.keep_records:
+            match = stored.bare_match(folder, manifest)
+            records = {game: stored_record(match, self.chunks, game, rows[game]) for game in rows}
+        else:
+            if not self.trusted:
+                require_own_bots(folder, manifest)
+            match = self.played_match or stored.match_of(folder, manifest)
+            stored.announce_edits(manifest)
+            with arena() as workers:
+                records = dict(sorted(play_again(workers, match, rows, self.chunks.folder)))
+        for game, record in records.items():
+            if any(row["forfeit"] for row in rows[game]):  # The moves no longer say who won.
+                del record["wins"]
+        return records
 
 
-def open_run(folder: Path) -> SavedRun:
+def open_run(folder: Path, trusted: bool = False) -> SavedRun:
     manifest = read_manifest(folder)
-    return SavedRun(manifest, Chunks(folder.absolute(), manifest.keep_moves))
+    return SavedRun(manifest, Chunks(folder.absolute(), manifest), trusted=trusted)
+
+
+def find_game(
+    path: Path, game: int | None, debug: bool = False, trust: bool = False
+) -> tuple[dict[str, Any], list[str], Rules]:
+    """Return the record of a run's game or of a file, the name at each seat, and the rules."""
+    if path.suffix == ".json" or path.is_file():
+        from takamatsu.game.game import Game  # which takes numba
+
+        record = Game.from_record(path).record()
+        names = [f"player {seat + 1}" for seat in range(record["players"])]
+        if given := read_json(path).get("names"):
+            names = record["names"] = given
+        return record, names, load_rules(record["rules"])
+    run = open_run(path, trust or debug)
+    if game is None:
+        raise InputError(f"GAME is missing. Give its number, as in: {command('replay', path, 0)}")
+    check_game(run.manifest, game)
+    if debug:
+        record = debug_game(stored.match_of(path, run.manifest), game, path)
+        _announce_difference(run, game, record)
+    else:
+        record = run.record(game)
+        _announce_forfeits(run, game)
+    return record, run.labels_at(game), run.manifest.rules
+
+
+def _announce_forfeits(run: SavedRun, game: int) -> None:
+    reasons = {why.seat: why.summary for why in run.chunks.explanations(game)}
+    for row in saved_rows(run.chunks, game):
+        if row["forfeit"]:
+            text = (
+                f"{row['strategy']} forfeited at move {row['forfeit_move']} ({row['forfeit']}), "
+                "and random finished its seat. It is placed last."
+            )
+            log.warning("%s", f"{text} {reasons.get(row['seat'], '')}".strip())
+
+
+def _announce_difference(run: SavedRun, game: int, record: dict[str, Any]) -> None:
+    """Say where a game that was played with the current sources leaves the saved one."""
+    try:
+        saved = run.record(game) if saved_rows(run.chunks, game) else record
+    except RunError as error:
+        log.warning("This may not be the saved game. %s", error)
+        return
+    for move, (then, now) in enumerate(zip_longest(saved["moves"], record["moves"])):
+        if then != now:
+            log.warning(
+                "This is not the saved game: the plugins now play otherwise at move %s.", move
+            )
+            return

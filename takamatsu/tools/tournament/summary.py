@@ -1,11 +1,8 @@
 """The results of a tournament, as blocks."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 from collections.abc import Iterator
 
+from takamatsu.arena.match import describe_shared_state
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.pages.blocks import Block, Heading, Table, Text
 from takamatsu.pages.words import amount, counted, listed, moment, ordinal, points, span
@@ -43,6 +40,7 @@ def standings(entrants: list[Row], players: int) -> Iterator[Block]:
     shares_seats = any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
     rows = [
         {
+            **({"Rank": str(row["rank"])} if "rank" in row else {}),
             "Strategy": row["name"],
             "Win rate": f"{row['win_rate']:.1%}",
             "95% interval": span(row["low"], row["high"]),
@@ -54,11 +52,12 @@ def standings(entrants: list[Row], players: int) -> Iterator[Block]:
         for row in entrants
     ]
     yield Heading("Standings")
-    yield Table(list(rows[0]), [list(row.values()) for row in rows])
+    header = list(rows[0])
+    yield Table(header, [list(row.values()) for row in rows], names=header.index("Strategy") + 1)
     several = " An entrant with several seats wins more games than that." if shares_seats else ""
     yield Text(f"A fair win rate is {1 / players:.1%} for each seat held.{several}")
     if any(row["tied_with_next"] for row in entrants):
-        yield Text("~ The data cannot yet tell this entrant from the next one down.")
+        yield Text("~ The data cannot yet tell this entrant's rating from the next one down.")
 
 
 def thinking(times: list[Row]) -> Iterator[Block]:
@@ -84,7 +83,7 @@ def left_out(rows: list[Row]) -> Iterator[Block]:
 
 
 def failures(summary: Summary) -> Iterator[Block]:
-    if summary["forfeits"] or summary["left_out"]:
+    if summary["forfeits"] or summary["left_out"] or summary["shared_state"]:
         yield Heading("Failures")
     yield from forfeits(summary["forfeits_by_strategy"])
     if summary["forfeits"]:
@@ -93,6 +92,8 @@ def failures(summary: Summary) -> Iterator[Block]:
             "they and their rotations are left out of the seat and colour figures."
         )
     yield from left_out(summary["left_out"])
+    for row in summary["shared_state"]:
+        yield Text(describe_shared_state(row["name"], row["variables"]))
 
 
 def matchups(summary: Summary) -> Iterator[Block]:

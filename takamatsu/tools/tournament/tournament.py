@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -21,7 +22,7 @@ from takamatsu.arena.options import (
     documents_run_options,
     with_start,
 )
-from takamatsu.arena.tasks import Task, as_parquet
+from takamatsu.arena.tasks import Chunk, Task, as_parquet
 from takamatsu.arena.work_folder import resumable
 from takamatsu.errors import InputError, command
 from takamatsu.pages.progress import Progress
@@ -101,7 +102,7 @@ def _results(manifest: Manifest, chunks: Chunks, match: Match | None = None) -> 
     from takamatsu.tools.tournament.run import Run
     from takamatsu.tools.tournament.saved import SavedRun
 
-    return Run(SavedRun(manifest, chunks, match))
+    return Run(SavedRun(manifest, chunks, match, trusted=True))
 
 
 def begin_run(
@@ -127,7 +128,7 @@ def begin_run(
         if folder:
             _check_unused(folder)
             stored.save(folder, manifest, match)
-        chunks = Chunks(folder and folder.absolute(), manifest.keep_moves)
+        chunks = Chunks(folder and folder.absolute(), manifest)
         _play(arena, match, manifest.games, chunks, {}, folder if advise else None)
     return manifest, chunks
 
@@ -138,8 +139,8 @@ def continue_run(
     manifest: Manifest,
     check: bool = True,
 ) -> int:
-    """Play the games that a run lacks, and return their number. Hold its folder."""
-    chunks = Chunks(folder.absolute(), manifest.keep_moves)
+    """Play the games that a run lacks, and return their number. The caller must hold it."""
+    chunks = Chunks(folder.absolute(), manifest)
     if left := sum(map(len, missing(chunks.saved(), manifest.games))):
         match = stored.match_of(folder, manifest)
         stored.announce_edits(manifest)
@@ -201,15 +202,23 @@ def _check_unused(folder: Path) -> None:
 def _play(
     arena: Arena, match: Match, games: int, chunks: Chunks, strikes: Failures, folder: Path | None
 ) -> None:
-    task = Task(match, range(games), as_parquet, "moves" in chunks.kinds, failures=strikes)
+    """`folder` is given if an interruption or a failure is to name it."""
+    finish, needs_moves = partial(as_parquet, kinds=chunks.kinds), chunks.kinds != ("games",)
+    task = Task(match, range(games), finish, needs_moves, failures=strikes, timed=True)
+    task = replace(task, folder=folder or chunks.folder)
+
+    def take_notes(chunk: Chunk) -> None:
+        chunks.thinking.add(chunk.games, dict(chunk.thinking))
+        chunks.add_shared_state(chunk.shared_state)
+
     try:
         with (
             Progress(games) as bar,
             resumable(partial(command, "resume", folder)) if folder else nullcontext(),
         ):
-            play_missing(arena, [(task, chunks)], bar, chunks.thinking)
+            play_missing(arena, [(task, chunks)], bar, take_notes)
     except StrategyError as error:
-        error.folder = folder
+        error.saved_in(folder)
         raise
 
 
@@ -258,4 +267,4 @@ def resume(
             update={**changes, "schedule": plan.model_copy(update={"deals": deals})}
         )
         continue_run(options.arena, folder, manifest)
-    return _results(manifest, Chunks(folder.absolute(), manifest.keep_moves))
+    return _results(manifest, Chunks(folder.absolute(), manifest))

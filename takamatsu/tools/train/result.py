@@ -1,12 +1,8 @@
 """The result of `train`, which is what `--json` prints."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from takamatsu.stats.rows import Interval, Row
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass

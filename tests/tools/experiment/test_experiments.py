@@ -125,7 +125,7 @@ def test_an_experiment_continues_where_it_stopped():
     assert sim_json("experiment", "sweep.toml", "--out", "out") == first
     assert len(Path("games.log").read_text()) == 4 * 8
     plugin("bot.py")
-    assert "never overwritten" in sim("experiment", "sweep.toml", "--out", "out", status=2).stderr
+    assert "begun with other" in sim("experiment", "sweep.toml", "--out", "out", status=2).stderr
 
 
 def tune_file(start, low, high):

@@ -48,7 +48,7 @@ def test_a_league_of_twelve_plays_only_what_a_change_needs():
     assert "p00" not in ratings(sim_json("league", "cup", "class")).index
 
 
-def test_bots_that_fail_forfeit_and_the_page_says_how_to_repeat_it():
+def test_bots_that_fail_forfeit_and_the_organiser_can_repeat_it():
     plugin("class/fine.py")
     plugin("class/<b>raises.py", "raise KeyError('oops')")
     write("class/typo.py", "def choose(:")
@@ -58,7 +58,7 @@ def test_bots_that_fail_forfeit_and_the_page_says_how_to_repeat_it():
     assert "oops" in sim(*shlex.split(failure["command"])[1:], status=1).stderr
     assert [row["name"] for row in result["left_out"]] == ["typo"] and len(result["thinking"]) == 3
     page = Path("cup/index.html").read_text(encoding="utf-8")
-    assert failure["command"] in page and "&lt;b&gt;raises" in page and "SyntaxError" in page
+    assert "KeyError" in page and "&lt;b&gt;raises" in page and "SyntaxError" in page
 
 
 def test_a_league_that_was_cut_short_finishes_with_the_same_games():

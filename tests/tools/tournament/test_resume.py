@@ -184,7 +184,8 @@ def test_reading_a_run_runs_no_plugin_and_playing_checks_its_copy():
     Path("run/plugins/0/bot.py").write_text("open('ran', 'w')")
     sim("summary", "run")
     sim("report", "run", "--out", "page.md")
-    assert "was changed" in sim("replay", "run", 0, status=1).stderr
+    sim("replay", "run", 0)
+    assert "was changed" in sim("resume", "run", "--games", 8, status=1).stderr
     assert not Path("ran").exists()
 
 
@@ -201,13 +202,13 @@ def test_a_newer_format_is_refused_by_name():
 def test_another_play_version_loads_but_does_not_play():
     edit_manifest(play_version=99)
     assert sim_json("summary", "run")["complete"]
-    for words in (["replay", "run", 0], ["resume", "run", "--games", 30]):
+    for words in (["replay", "run", 0, "--trust"], ["resume", "run", "--games", 30]):
         assert "play version 99" in sim(*words, status=1).stderr
 
 
 def test_a_run_of_format_1_opens_replays_and_resumes():
     """Never regenerate tests/format1: it stands for the runs that users have."""
-    run = takamatsu.load(shutil.copytree(FORMAT_1, "run"))
+    run = takamatsu.load(shutil.copytree(FORMAT_1, "run"), trust=True)
     rows = run.games
     assert (run.summary()["games"], len(run.moves)) == (24, rows[rows.seat == 0].moves.sum())
     assert rows.forfeit.notna().any()

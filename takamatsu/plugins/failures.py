@@ -1,0 +1,130 @@
+"""Saying why a bot failed, in words that may be passed on to its author."""
+
+import functools
+import importlib
+import os
+import re
+import signal
+import site
+import sys
+import sysconfig
+import traceback
+from bdb import BdbQuit
+from collections.abc import Iterable
+from pathlib import Path
+
+from takamatsu.errors import InputError, TooManyMoves, one_line, suggest
+from takamatsu.plugins.entrants import Entrant
+
+PACKAGE = Path(__file__).parents[1]
+LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_MACHINERY = (f"{PACKAGE}{os.sep}", importlib.__path__[0] + os.sep, functools.__file__, "<frozen")
+
+# The folders of an absolute path: in quotes, where they may hold spaces, or bare.
+_FOLDERS = re.compile(
+    r"""(?<=['"])(?:/|(?:\.\./)+|[A-Za-z]:[\\/])[^'"\n]*[\\/]"""
+    r"""|(?<![\w./\\])(?:file://|\.\.|[A-Za-z]:)?/(?:[^\s'"/]+/)+"""
+    r"""|\b[A-Za-z]:\\+(?:[^\s'"\\]+\\+)+"""
+)
+
+
+class PlayerFailed(Exception):
+    """A player gave no move.
+
+    Attributes:
+        cause: One of `columns.CAUSES`.
+        summary: One line, which holds none of the bot's source.
+        detail: All that is known, such as a traceback.
+    """
+
+    def __init__(self, cause: str, summary: str, detail: str = "") -> None:
+        super().__init__(cause, summary, detail)
+        self.cause, self.summary, self.detail = cause, summary, detail or summary
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class LoadError(InputError):
+    """An entrant does not load. The message may hold its source, and `summary` does not."""
+
+    def __init__(self, message: str, summary: str) -> None:
+        super().__init__(message, summary)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def summary_of(error: InputError) -> str:
+    """Return why an entrant does not load, in one line that may be published."""
+    return error.summary if isinstance(error, LoadError) else str(error).partition("\n")[0]
+
+
+def failure_from(error: BaseException, entrant: Entrant) -> PlayerFailed:
+    """Explain an exception that an entrant's code raised."""
+    if isinstance(error, PlayerFailed):
+        return error
+    summary, detail = _summary(error), own_traceback(error)
+    return PlayerFailed("error", without_paths(summary, entrant), without_paths(detail, entrant))
+
+
+def raise_unless_strategys(error: BaseException) -> None:
+    """Raise what is no strategy's fault. Every other exception is, even `SystemExit`."""
+    if isinstance(error, TooManyMoves):
+        raise error
+    in_debugger = signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
+    if in_debugger and isinstance(error, KeyboardInterrupt | BdbQuit):
+        raise KeyboardInterrupt from None
+
+
+def own_traceback(error: BaseException) -> str:
+    """Return the traceback without the frames of this package, numba and the import system."""
+    if isinstance(error, PlayerFailed):
+        return error.detail
+    text = "".join(_report(error).format()).rstrip()[-10_000:]
+    if (
+        isinstance(error, AttributeError)
+        and type(error.obj).__module__.startswith("takamatsu.")
+        and "Did you mean" not in text  # Newer Pythons say so themselves.
+    ):
+        names = (name for name in dir(error.obj) if not name.startswith("_"))
+        text += f". {suggest(error.name, names)}"
+    return text
+
+
+def _report(error: BaseException) -> traceback.TracebackException:
+    report = traceback.TracebackException.from_exception(error)
+    machinery = (*_MACHINERY, *(f"{path}{os.sep}" for path in sys.modules["numba"].__path__))
+    frames = [frame for frame in report.stack if not frame.filename.startswith(machinery)]
+    report.stack = traceback.StackSummary.from_list(frames)
+    return report
+
+
+def _summary(error: BaseException) -> str:
+    """Return the exception's first line, and the last place in the bot's own code."""
+    report = _report(error)
+    frames = [frame for frame in report.stack if not frame.filename.startswith(LIBRARIES)]
+    message, places = str(report), [(frame.filename, frame.lineno) for frame in frames]
+    if isinstance(error, SyntaxError) and error.filename:
+        message, places = error.msg, [(error.filename, error.lineno)]
+    text = f"{type(error).__name__}: {message.strip()}".partition("\n")[0].removesuffix(": ")
+    where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
+    return one_line(text[:300] + where)
+
+
+def without_paths(text: str, entrant: Entrant) -> str:
+    """Return the text with paths relative to the entrant, and others cut to their last part."""
+    own = [entrant.data.here] if entrant.data else []
+    if entrant.origin == "file":
+        own.append(Path(entrant.target).parent)
+    return cut_paths(text, own)
+
+
+def cut_paths(text: str, own: Iterable[Path] = ()) -> str:
+    """Make paths in the `own` folders relative to them, and cut other full paths to a last part."""
+    for folders, stand_in in ((own, ""), ([Path.cwd(), Path.home()], "/elsewhere/")):
+        for folder in (folder for folder in folders if folder.resolve().name):
+            for prefix in (f"{folder.resolve()}{os.sep}", f"{folder.absolute()}{os.sep}"):
+                text = text.replace(f"file://{prefix}", stand_in).replace(prefix, stand_in)
+    return _FOLDERS.sub(".../", text)

@@ -1,0 +1,86 @@
+"""An entrant's class with its arguments, from which its instances are made."""
+
+import ast
+import copy
+import dataclasses
+import inspect
+import json
+from typing import Any
+
+from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.plugins.data import as_patterns
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.schema import plain
+
+_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+
+class Blueprint:
+    """`model` is the entrant's class, or an instance that is copied for each seat."""
+
+    def __init__(self, entrant: Entrant, class_name: str, model: Any) -> None:
+        self.entrant, self.class_name, self.model = entrant, class_name, model
+        self.arguments = entrant.argument_values()
+        self.cls = model if isinstance(model, type) else type(model)
+        self.built_in = self.cls.__module__.startswith("takamatsu.strategies.builtin.")
+        self.parameters = self._parameters()
+
+    def new(self) -> Any:
+        """Return an instance that shares nothing with any other."""
+        if self.model is not self.cls:
+            return copy.deepcopy(self.model)
+        return self.cls(**copy.deepcopy(self.arguments)) if self.arguments else self.cls()
+
+    def described(self) -> Entrant:
+        """Return the entrant with the name of its class and all its parameters."""
+        entrant, patterns = (
+            self.entrant,
+            as_patterns(getattr(self.cls, "data_files", ()), "data_files"),
+        )
+        parameters = {name: _as_json(value) for name, value in self.parameters.items()}
+        if self.built_in or self.model is not self.cls:  # Neither has its defaults stored as code.
+            entrant = entrant.with_arguments(
+                {k: v for k, v in self.parameters.items() if _is_literal(v)}
+            )
+        return dataclasses.replace(
+            entrant, class_name=self.class_name, parameters=parameters, data_patterns=patterns
+        )
+
+    def _parameters(self) -> dict[str, Any]:
+        if inspect.isabstract(self.cls):
+            missing = ", ".join(sorted(vars(self.cls)["__abstractmethods__"]))
+            raise InputError(f"{self.cls.__name__} has no method {missing}. Add it.")
+        accepted = inspect.signature(self.cls).parameters.values()
+        defaults = {p.name: p.default for p in accepted if p.kind in _BY_NAME}
+        if self.model is not self.cls:
+            return {
+                name: getattr(self.model, name) for name in defaults if hasattr(self.model, name)
+            }
+        if not any(p.kind is p.VAR_KEYWORD for p in accepted):
+            for name in self.arguments.keys() - defaults.keys():
+                raise InputError(f"{quoted(name)} is not a parameter. {suggest(name, defaults)}")
+        for member in dataclasses.fields(self.cls) if dataclasses.is_dataclass(self.cls) else ():
+            if member.init and callable(member.default_factory):
+                defaults[member.name] = member.default_factory()
+        parameters = defaults | self.arguments
+        for name, value in parameters.items():
+            if value is inspect.Parameter.empty:
+                raise InputError(f"{name} has no default. Give it a value, as in ({name}=1).")
+        return parameters
+
+
+def _is_literal(value: object) -> bool:
+    """Return whether the value can be written in a STRATEGY, and comes back the same."""
+    try:
+        return repr(ast.literal_eval(text := repr(value))) == text and len(text) < 4000
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
+        return False
+
+
+def _as_json(value: object) -> Any:
+    """Return a parameter for a manifest to show, or None if JSON cannot hold it in little room."""
+    try:
+        text = json.dumps(plain(value), allow_nan=False)
+    except (TypeError, ValueError):
+        return None
+    return json.loads(text) if len(text) < 10_000 else None

@@ -1,0 +1,123 @@
+"""Unpacking the archives that students hand in. They are untrusted input."""
+
+import gzip
+import io
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from tempfile import mkdtemp
+from typing import IO, Any, NamedTuple
+
+from takamatsu.errors import InputError, quoted
+from takamatsu.files import MEGABYTE
+
+MAX_SIZE = 100 * MEGABYTE  # of one archive, packed or unpacked
+MAX_FILES = 2000
+MAX_TOTAL_SIZE = 2000 * MEGABYTE  # of all that one call unpacks
+_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
+_TOO_LARGE = f"it holds over {MAX_SIZE // MEGABYTE} MB. Pack only the bot and its data."
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, RuntimeError)
+
+
+class _Member(NamedTuple):
+    name: str
+    size: int
+    is_folder: bool
+    is_link: bool  # or a device, or anything else but a file or a folder
+    open: Callable[[], IO[bytes] | Any]
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES) and path.is_file()
+
+
+def name_without_suffix(archive: Path) -> str:
+    suffix = next(suffix for suffix in _SUFFIXES if archive.name.lower().endswith(suffix))
+    return archive.name[: -len(suffix)]
+
+
+class Unpacker:
+    """Unpacks archives below `scratch`, which the caller deletes."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch, self._room = scratch, MAX_TOTAL_SIZE
+
+    def unpack(self, archive: Path) -> Path:
+        """Return a new folder with the archive's files, or raise an InputError with why not."""
+        folder = Path(mkdtemp(dir=self.scratch))
+        try:
+            if archive.stat().st_size > MAX_SIZE:
+                raise InputError(_TOO_LARGE)
+            if archive.suffix.lower() == ".zip":
+                with zipfile.ZipFile(archive) as packed:
+                    self._write(_zip_members(packed), folder)
+            else:
+                with tarfile.open(fileobj=_tar_in_memory(archive), mode="r:") as tar:
+                    self._write(_tar_members(tar), folder)
+        except InputError:
+            raise
+        except (*_DAMAGE, OSError):
+            raise InputError(
+                "it cannot be unpacked: it is damaged, or has a password. Pack it again."
+            ) from None
+        return folder
+
+    def _write(self, listing: Iterator[_Member], folder: Path) -> None:
+        """Check every member, and only then write the files."""
+        members = list(islice(listing, MAX_FILES + 1))
+        if len(members) > MAX_FILES:
+            raise InputError(f"it holds over {MAX_FILES:,} files. Pack only the bot and its data.")
+        size = sum(max(0, member.size) for member in members)
+        if size > MAX_SIZE:
+            raise InputError(_TOO_LARGE)
+        if size > self._room:
+            raise InputError(
+                f"the archives hold over {MAX_TOTAL_SIZE // MEGABYTE:,} MB in all. Unpack this one."
+            )
+        self._room -= size
+        paths = [folder.joinpath(*_safe_parts(member)) for member in members]
+        for member, path in zip(members, paths):
+            if not member.is_folder:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with member.open() as packed:
+                    path.write_bytes(packed.read(max(0, member.size)))
+
+
+def _safe_parts(member: _Member) -> tuple[str, ...]:
+    """Return the parts of a member's path, which is sure to stay in its folder on any system."""
+    path = PureWindowsPath(member.name)  # which takes both kinds of slash
+    if path.anchor or ".." in path.parts or ":" in member.name:
+        raise InputError("it holds a path that leads out of its folder. Pack it again.")
+    if member.is_link:
+        raise InputError(f"{quoted(path.name)} in it is a link. Pack the file itself.")
+    return path.parts
+
+
+def _zip_members(packed: zipfile.ZipFile) -> Iterator[_Member]:
+    for info in packed.infolist():
+        # zipfile puts no limit on the memory that the other methods take.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("it uses an unusual compression. Pack it as an ordinary zip file.")
+        is_folder = info.filename.endswith(("/", "\\"))
+        is_link = stat.S_ISLNK(info.external_attr >> 16)
+        yield _Member(info.filename, info.file_size, is_folder, is_link, partial(packed.open, info))
+
+
+def _tar_in_memory(archive: Path) -> io.BytesIO:
+    """tarfile reads headers of any length, so the limit must hold before it sees them."""
+    with archive.open("rb") if archive.suffix.lower() == ".tar" else gzip.open(archive) as file:
+        data = file.read(MAX_SIZE + 1)
+    if len(data) > MAX_SIZE:
+        raise InputError(_TOO_LARGE)
+    return io.BytesIO(data)
+
+
+def _tar_members(tar: tarfile.TarFile) -> Iterator[_Member]:
+    for info in tar:
+        is_link = not (info.isfile() or info.isdir())
+        yield _Member(info.name, info.size, info.isdir(), is_link, partial(tar.extractfile, info))

@@ -1,0 +1,115 @@
+"""One round robin of the current entrants, put together from runs that were played at any time.
+
+A rating depends on whom an entrant met, because strength is not transitive. So the standings rest
+on every line-up equally, as a tournament that began today would.
+
+Line-ups are grouped by their newest member. A newcomer's group is then just its gauntlet against
+the earlier entrants, and the other groups need no new games. A group that has been played more
+often than the others, as when the field was smaller, counts with an even sample of its tables.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.arena.schedule import tables_of_all
+from takamatsu.stats.tallies import numbers
+from takamatsu.tools.league.file import League
+from takamatsu.tools.league.runs import LeagueRun
+
+_ENOUGH = Fraction(9, 10)  # of the games that are wanted
+_TOO_FEW = Fraction(1, 2)  # Withdrawals cost the others games, which are made up below this.
+_FEWEST_TABLES = 8  # for an entrant whose line-ups are drawn, so that it is in some
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, whatever the schedule's period.
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    names: Sequence[str]
+    is_gauntlet: bool  # of the first name
+    repeats: Fraction  # of each line-up
+
+
+class RoundRobin:
+    """A group of line-ups goes by the place of its newest member in `order`."""
+
+    def __init__(self, league: League, runs: Sequence[LeagueRun]) -> None:
+        self._league, self.runs = league, runs
+        self.order = sorted(league.names, key=self._when_joined)
+        players, entrants = league.players, len(self.order)
+        if entrants >= players:
+            self._sizes = {n: comb(n, players - 1) for n in range(players - 1, entrants)}
+            self._lineups_of_one = comb(entrants - 1, players - 1)
+        else:  # Some take several seats, and all are at every table.
+            self._lineups_of_one = len(tables_of_all(range(entrants), players))
+            self._sizes = {entrants - 1: self._lineups_of_one} if entrants > 1 else {}
+        self._groups_in = [self._whole_groups(run) for run in runs]
+        self._repeats = dict.fromkeys(self._sizes, Fraction(0))
+        for run, groups in zip(runs, self._groups_in):
+            for group in groups:
+                self._repeats[group] += run.repeats
+
+    def _when_joined(self, name: str) -> tuple[int, bool]:
+        for number, run in enumerate(self.runs):
+            if name in run.members:
+                return number, name == run.challenger
+        return len(self.runs), False
+
+    def _whole_groups(self, run: LeagueRun) -> list[int]:
+        """Return the groups of which a run plays all line-ups alike."""
+        players, seated = self._league.players, len(run.saved.manifest.entrants)
+        if len(self.order) < players and seated != len(self.order):
+            return []
+        absent = (place for place, name in enumerate(self.order) if name not in run.members)
+        first_absent = next(absent, len(self.order))
+        return [
+            group
+            for group in self._sizes
+            if group < first_absent and run.challenger in (None, self.order[group])
+        ]
+
+    def plan(self, in_full: bool) -> list[PlannedRun]:
+        """Return the runs that are still needed. Without `in_full`, half the games may do."""
+        if not self._sizes:
+            return []
+        tables = Fraction(self._league.games, self._league.players)
+        wanted = max(tables, Fraction(min(_FEWEST_TABLES, self._lineups_of_one)))
+        wanted /= self._lineups_of_one
+        if min(self._repeats.values()) >= wanted * (_ENOUGH if in_full else _TOO_FEW):
+            return []
+        planned, repeats = [], dict(self._repeats)
+        while short := {g: wanted - had for g, had in repeats.items() if had < wanted * _ENOUGH}:
+            short_lineups = sum(self._sizes[group] for group in short)
+            is_most = len(short) > 1 and 3 * short_lineups > 2 * sum(self._sizes.values())
+            if is_most or len(repeats) == 1:
+                planned.append(PlannedRun(self.order, False, min(short.values())))
+                repeats = {group: had + planned[-1].repeats for group, had in repeats.items()}
+            else:
+                group = min(short)
+                names = [self.order[group], *self.order[:group]]
+                planned.append(PlannedRun(names, True, short[group]))
+                repeats[group] = wanted
+        return planned
+
+    def games(self) -> Iterator[tuple[LeagueRun, pd.DataFrame]]:
+        """Yield batches of the games that count, with their run. No two runs share a deal."""
+        players, earlier_deals = self._league.players, 0
+        fewest = min(self._repeats.values(), default=0)
+        for run, groups in zip(self.runs, self._groups_in):
+            # Entrants that have left come after the current ones, so their groups get no share.
+            names = [*self.order, *(set(run.saved.manifest.labels) - set(self.order))]
+            shares = np.zeros(len(names))
+            shares[groups] = [fewest / self._repeats[group] if fewest else 0 for group in groups]
+            for games, *_ in run.saved.batches("games") if shares.any() else ():
+                group = numbers(games.strategy, names).reshape(-1, players).max(axis=1)
+                table = games.game.to_numpy()[::players] // players
+                counts = table * _GOLDEN_RATIO % 1 < shares[group]
+                if counts.any():
+                    games = games[counts.repeat(players)]
+                    strategy = games.strategy.astype(str)
+                    yield run, games.assign(deal=games.deal + earlier_deals, strategy=strategy)
+            earlier_deals += run.saved.manifest.schedule.deals

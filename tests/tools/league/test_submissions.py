@@ -1,0 +1,171 @@
+"""Every submission is entered or named, and a name belongs to one source."""
+
+import shutil
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import plugin, sim, write
+
+import takamatsu
+
+BEST = "return max(view.moves, key=lambda move: move.gain)"
+
+
+def league(*strategies, **options):
+    small = {} if Path("cup").exists() else {"players": 2, "games": 8, "seed": 1}
+    return takamatsu.league("cup", strategies, **small | options)
+
+
+def names(result):
+    return sorted(row["name"] for row in result.strategies)
+
+
+def reasons(result):
+    return {row["name"]: row["reason"] for row in result.left_out}
+
+
+def page():
+    return Path("cup/index.html").read_text(encoding="utf-8")
+
+
+def test_namesakes_from_two_folders_both_play_and_keep_their_names():
+    plugin("monday/alex.py", BEST)
+    plugin("tuesday/alex.py")
+    plugin("tuesday/greedy.py")
+    league("monday", "greedy")
+    second = league("tuesday")
+    assert names(second) == ["alex", "alex#2", "greedy", "greedy#2"]
+    again = league("tuesday", "monday", "greedy")
+    assert again.played == 0 and again.strategies == second.strategies
+
+
+def test_each_thing_in_a_folder_is_entered_or_named():
+    plugin("class/ada.py")
+    plugin("class/nested/bot/main.py")
+    with zipfile.ZipFile("class/ben.zip", "w") as archive:
+        archive.write(plugin("ben/src/player.py"))
+        archive.writestr("__MACOSX/._player.py", b"\0")
+    with tarfile.open("class/cyd.tar.gz", "w:gz") as archive:
+        archive.add(plugin("cyd.py"))
+    write("class/Dee.cs", "class Dee {}")
+    write("class/team/bot.js", "")
+    write("class/torn.zip", "half a download")
+    result = league("class")
+    assert names(result) == ["ada", "ben", "cyd", "nested"]
+    found = reasons(result)
+    assert found.keys() == {"Dee.cs", "team", "torn.zip"}
+    assert "compile it" in found["Dee.cs"] and "bot.js" in found["team"]
+    assert "damaged" in found["torn.zip"]
+    assert league("class").played == 0
+
+
+@pytest.mark.parametrize("name", ["../outside.py", "/tmp/outside.py", "C:\\outside.py"])
+def test_an_archive_writes_nothing_outside_its_folder(name):
+    plugin("class/ada.py")
+    with zipfile.ZipFile("class/eve.zip", "w") as archive:
+        archive.writestr(name, "")
+    assert "leads out of its folder" in reasons(league("class", "greedy"))["eve.zip"]
+
+
+def test_a_change_to_an_undeclared_file_is_a_new_version():
+    top = "SIGN = int(open(os.path.join(os.path.dirname(__file__), 'ada.json')).read())"
+    plugin("class/ada.py", "return max(view.moves, key=lambda move: SIGN * move.gain)", top)
+    write("class/ada.json", "-1")
+    first = league("class", "random", games=40)
+    write("class/ada.json", "1")
+    second = league("class")
+    assert [r.strategies[0]["name"] for r in (first, second)] == ["random", "ada"]
+    assert second.games == first.games and not second.left_out
+
+
+def test_the_page_gives_each_bot_its_own_failure_and_no_path():
+    plugin("class/opens.py", top="open(os.path.join(os.path.dirname(__file__), 'gone.txt'))")
+    plugin("class/raises.py", "raise KeyError('oops')  # my secret")
+    plugin("class/cheats.py", "return Move('hall', 'nowhere', {'blue': 1})")
+    plugin("class/slow.py", "time.sleep(60)")
+    result = league("class", "greedy", move_timeout=0.3)
+    found = {row["name"]: row["reason"] for row in result.failures if row["reason"]}
+    assert found["raises"] == "KeyError: 'oops' (raises.py, line 6)"
+    assert "nowhere" in found["cheats"] and "0.3 s" in found["slow"]
+    assert "FileNotFoundError" in page() and "gone.txt" in page() and "raises.py, line 6" in page()
+    for private in (str(Path.cwd()), Path.cwd().name, "my secret", "takamatsu-sim"):
+        assert private not in page()
+
+
+def test_the_page_says_what_changed_and_what_the_earlier_version_had():
+    plugin("class/ada.py")
+    plugin("class/ben.py")
+    before = {row["name"]: row["rating"] for row in league("class", "greedy").strategies}
+    plugin("class/ada.py", BEST)
+    result = league("class", remove=["ben"])
+    changes = {row["name"]: row for row in result.changes}
+    assert {name: row["change"] for name, row in changes.items()} == {
+        "ada": "resubmitted",
+        "ben": "withdrawn",
+    }
+    assert changes["ada"]["rating_before"] == round(before["ada"], 1)
+    assert [row["rank"] for row in result.strategies] == [1, 2]
+    assert f"v1: {before['ada']:.0f}" in page() and result.updated[:10] in page()
+
+
+def test_a_removed_file_that_does_not_load_stays_out_until_it_changes():
+    plugin("class/ada.py")
+    write("class/typo.py", "def choose(:")
+    assert "typo" in reasons(league("class", "greedy"))
+    league(remove=["typo"])
+    assert not league("class").left_out
+    plugin("class/typo.py")
+    assert "typo" in names(league("class"))
+
+
+def test_a_longer_timeout_plays_again_what_was_forfeited():
+    plugin("class/slow.py", f"time.sleep(0.4 * (view.round == 1))\n{BEST}")
+    assert league("class", "greedy", games=4, move_timeout=0.1).failures
+    later = league(move_timeout=30)
+    assert later.played and not later.failures
+
+
+def test_a_resubmission_without_a_strategy_is_told_so():
+    plugin("class/ada.py")
+    league("class", "greedy", "random")
+    write("class/ada.py", "print('hello')")
+    assert "defines no strategy" in reasons(league("class"))["ada"]
+
+
+def test_one_copy_of_a_file_serves_the_whole_league():
+    Path("class").mkdir()
+    Path("class/big.bin").write_bytes(bytes(2_000_000))
+    plugin("class/ada.py", top="open(os.path.join(os.path.dirname(__file__), 'big.bin')).close()")
+    for version in range(4):
+        plugin("class/ben.py", top=f"VERSION = {version}")
+        league("class")
+    assert 2_000_000 < sum(file.stat().st_size for file in Path("cup").rglob("*")) < 3_000_000
+
+
+def test_a_mistyped_removal_changes_nothing():
+    plugin("class/ada.py")
+    league("class", "greedy")
+    shutil.copy("cup/league.json", "before.json")
+    plugin("class/ben.py")
+    assert (
+        'Did you mean "ada"' in sim("league", "cup", "class", "--remove", "adda", status=2).stderr
+    )
+    assert Path("cup/league.json").read_bytes() == Path("before.json").read_bytes()
+
+
+def twins_told_apart(seed):
+    """Return whether the intervals of two equal bots that joined at different times are apart."""
+    folder, others = f"cup{seed}", ["greedy(noise=0.5)", "greedy(noise=0.2)", "random", "greedy"]
+    takamatsu.league(folder, ["early=heuristic", "random"], games=800, seed=seed)
+    takamatsu.league(folder, others)
+    rows = {row["name"]: row for row in takamatsu.league(folder, ["late=heuristic"]).strategies}
+    early, late = rows["early"], rows["late"]
+    doubt = sum((row["rating_high"] - row["rating"]) ** 2 for row in (early, late)) ** 0.5
+    return abs(early["rating"] - late["rating"]) > doubt
+
+
+@pytest.mark.soak
+def test_when_one_joined_does_not_matter():
+    assert sum(map(twins_told_apart, range(40))) <= 4
