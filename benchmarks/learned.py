@@ -7,6 +7,8 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+from takamatsu.net.lessons import join
+from takamatsu.tools.train.rounds import lessons_of, net_player
 
 import takamatsu
 from benchmarks.harness import HERE, SIM, report, timed
@@ -15,9 +17,7 @@ from benchmarks.strength import alone_against
 from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task
 from takamatsu.net.files import shipped_net
-from takamatsu.net.lessons import join
 from takamatsu.rules import standard
-from takamatsu.tools.train.rounds import lessons_of, net_player
 
 TILES = HERE.parent / "tests/boards/tiles.toml"
 SEARCHER = "mcts(simulations=1000)"

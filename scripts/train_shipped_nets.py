@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from takamatsu.arena.options import Options
+from takamatsu.arena.training import Trainer
 from takamatsu.files import write_whole
 from takamatsu.net.files import About, Net
 from takamatsu.net.learning import Learner, random_weights
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules, load_rules, standard
-from takamatsu.tools.train.rounds import Course
 
 SEED = 1
 GAMES = {2: 60_000, 3: 80_000, 4: 400_000, 5: 80_000}
@@ -25,7 +25,7 @@ OTHER_BOARDS = 6  # One round in so many is on a made-up board, so that the nets
 
 
 def made_up_board(rng: random.Random, players: int) -> Rules:
-    """Two rings that share a room, with a few more doors, and homes and cards at random."""
+    """Return two rings that share a room, with a few more doors, and homes and cards at random."""
     colours = standard().colours[: rng.choice([max(4 if players == 2 else players, 3), 5, 5])]
     count = rng.randint(2 * len(colours) + 1, 26)
     rooms, outer = [f"r{number}" for number in range(count)], rng.randint(count // 2, count - 2)
@@ -57,9 +57,9 @@ def train(players: int) -> Net:
     options = Options.checked(players=players, games=GAMES[players], seed=SEED)
     about = About(players=players, games=options.games, rules=standard())
     learner = Learner(random_weights(about, np.random.default_rng(SEED)))
-    course = Course(options, about, (), RATE, board)
     with options.arena() as arena, Progress(options.games) as progress:
-        course.play(arena, learner, range(course.rounds), progress)
+        trainer = Trainer(arena, options, about, RATE, boards=board)
+        trainer.learn(learner, range(options.games), progress)
     return Net(about, learner.rounded())
 
 

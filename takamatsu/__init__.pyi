@@ -1,24 +1,29 @@
 from . import charts as charts
 from . import envs as envs
 from . import kernel as kernel
+from .arena.single_moves import strategy as strategy
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .game.game import Game as Game
 from .game.game import View as View
 from .game.move import Move as Move
-from .plugins.kinds import strategy as strategy
+from .stats.estimates import difference as difference
+from .stats.estimates import estimate as estimate
 from .strategies.base import CompiledStrategy as CompiledStrategy
 from .strategies.base import RatingStrategy as RatingStrategy
 from .strategies.base import Strategy as Strategy
 from .tools.balance.balance import balance as balance
 from .tools.check.check import check as check
 from .tools.compare.compare import compare as compare
+from .tools.experiment.experiment import experiment as experiment
 from .tools.league.league import league as league
+from .tools.population.population import population as population
 from .tools.review.review import review as review
 from .tools.tournament.run import Run as Run
 from .tools.tournament.run import load as load
 from .tools.tournament.tournament import resume as resume
 from .tools.tournament.tournament import tournament as tournament
 from .tools.train.train import train as train
+from .tools.what_if.what_if import what_if as what_if
 
 __version__: str

@@ -1,12 +1,15 @@
-"""The charts of a run. Each draws on `ax`, or on a new figure, and returns the Axes."""
+"""Charts of a run or of your estimates. Each draws on `ax` or a new figure, and returns it."""
 
+import pandas as pd
 from matplotlib.axes import Axes
 
+from takamatsu.pages.blocks import Chart
 from takamatsu.pages.charts import WIDTH
+from takamatsu.pages.estimates import estimates_chart
 from takamatsu.tools.tournament import page as tournament
 from takamatsu.tools.tournament.run import Run
 
-__all__ = ["colours", "matchups", "ratings", "seats", "win_rates"]
+__all__ = ["colours", "estimates", "matchups", "ratings", "seats", "win_rates"]
 
 
 def win_rates(run: Run, ax: Axes | None = None) -> Axes:
@@ -74,8 +77,26 @@ def matchups(run: Run, ax: Axes | None = None) -> Axes:
     return _draw("matchups", run, ax)
 
 
+def estimates(table: pd.DataFrame, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """Draw each row's figure with its interval: as curves if the last grouping is a number.
+
+    Args:
+        table: What `takamatsu.estimate`, `difference` or `what_if` returns, or some of its rows.
+        ax: Where to draw. By default on a new figure.
+        title: By default it says what was estimated.
+
+    >>> run = takamatsu.tournament(games=8)
+    >>> table = takamatsu.estimate(run.games, "score", by="strategy")
+    >>> takamatsu.charts.estimates(table).figure.savefig("scores.png")
+    """
+    return _show(estimates_chart(table, title), ax)
+
+
 def _draw(name: str, run: Run, ax: Axes | None) -> Axes:
-    chart = tournament.charts(run.summary())[name]
+    return _show(tournament.charts(run.summary())[name], ax)
+
+
+def _show(chart: Chart, ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 

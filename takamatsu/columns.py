@@ -50,7 +50,9 @@ MOVES = pa.schema(
     }
 )
 
-# `moves` is packed as in `game/packing.py`. `forfeits` is empty, or a JSON list of explanations.
+MOVES_WITH_BONUS = MOVES.append(pa.field("bonus_points", _SMALL))  # for rules with bonus rooms
+
+# `moves` is packed as in `engine/packing.py`. `forfeits` is empty, or a JSON list of explanations.
 RECORDS = pa.schema({"game": _NUMBER, "moves": pa.binary(), "forfeits": pa.string()})
 
 

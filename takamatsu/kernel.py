@@ -197,7 +197,7 @@ def gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move)
     """
-    return _points(position, groups.own_gain_of(gains.with_gain(position, move)))
+    return _points(position, gains.gains_of(position, move)[0])
 
 
 @compiled
@@ -207,7 +207,7 @@ def rival_gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move) - 0.5 * kernel.rival_gain(position, move)
     """
-    return _points(position, groups.rival_gain_of(gains.with_gain(position, move)))
+    return _points(position, gains.gains_of(position, move)[1])
 
 
 @compiled
@@ -375,9 +375,7 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> float:
     """
     if position.over or position.seat_of[colour] < 0:
         return 0.0
-    return _points(
-        position, shortcuts.best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
-    )
+    return _points(position, shortcuts.best_gain(position, colour, workspace))
 
 
 @compiled

@@ -4,6 +4,7 @@ import random
 import secrets
 import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The tests run side by side already, and a worker is slow to start. So one is the default.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+# Tests fit tiny nets, and keep them out of the user's cache.
+os.environ["TAKAMATSU_FIT_MOVES"] = "3000"
+_nets = tempfile.TemporaryDirectory(prefix="takamatsu-nets-")
+os.environ["TAKAMATSU_NETS"] = _nets.name
 
 # The processes that tests start run startup/sitecustomize.py, which makes their seeds repeat.
 startup = str(Path(__file__).parent / "startup")

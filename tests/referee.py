@@ -14,8 +14,9 @@ class Referee:
                 rules["samurai"][str(players)],
                 rules["extra_samurai"].get(colour, [0, 0]),
             )
-            for home, count, more in zip(rules["homes"][colour], usual, extra):
-                self.board[home] += Counter({colour: count + more})
+            at_home = dict(zip(rules["homes"][colour], map(sum, zip(usual, extra))))
+            for room, count in rules["setup"].get(colour, at_home).items():
+                self.board[room] += Counter({colour: count})
         start, head_start = (
             rules["scoring"]["start"] + [0] * len(colours),
             rules["scoring"]["head_start"],
@@ -50,6 +51,9 @@ class Referee:
     def moves(self):
         rooms = [room for room, samurai in self.board.items() if samurai[self.colour]]
         shared = [room for room in rooms if any(map(self.opposes, self.board[room]))]
+        if self.rules["movement"]["escort"] == "may":
+            shared = []
+        keep_one_from = self.rules["movement"]["keep_one_from"]
         if self.players == 2 and self.rules["two_players"]["escort_anywhere"] and shared:
             rooms = shared
         found = set()
@@ -61,7 +65,7 @@ class Referee:
                     continue
                 if room in shared and not any(map(self.opposes, group)):
                     continue
-                if samurai.total() >= 3 and group == samurai:
+                if group == samurai and keep_one_from != "never" and group.total() >= keep_one_from:
                     continue
                 ends = self.destinations(room, group.total())
                 found |= {(room, end, frozenset(group.items())) for end in ends}
@@ -75,19 +79,31 @@ class Referee:
         homes = self.rules["homes"]
         return [c for c, count in group.items() if destination in homes[c] for _ in range(count)]
 
+    def score_open(self, markers, colour, value):
+        """Move the markers for an open card, and return what its taker gained."""
+        others = [c for c in self.colours if c != colour]
+        is_last = all(markers[colour] < markers[c] for c in others)
+        points = value + (self.rules["scoring"]["catch_up"] if value > 0 and is_last else 0)
+        before, markers[colour] = markers[colour], self.floored(markers[colour] + points)
+        if value in self.rules["cards"]["steal"]:
+            opponents = [c for c in others if self.seat_of(c) != self.seat_of(colour)]
+            victim = max(opponents, key=markers.get)
+            markers[victim] = self.floored(markers[victim] - value)
+        return markers[colour] - before
+
     def gains(self, destination, group):
         """A move's gain and rival gain."""
-        arrivals = self.arrivals(destination, group)
-        if not arrivals:
-            return 0, 0
-        marker, expected, values = self.markers[arrivals[0]], 0, self.rules["cards"]["hidden"]
-        for value, hidden in self.row[: len(arrivals)]:
-            if hidden:
-                expected += sum(values) / len(values)
-            else:
-                marker = self.floored(marker + value)
-        gain = marker - self.markers[arrivals[0]] + expected
-        return (gain, 0) if self.seat_of(arrivals[0]) == self.seat_of(self.colour) else (0, gain)
+        markers, values, mover = dict(self.markers), self.rules["cards"]["hidden"], self.colour
+        markers[mover] = self.floored(markers[mover] + self.rules["bonus"].get(destination, 0))
+        gains = [markers[mover] - self.markers[mover], 0]
+        for colour, (value, hidden) in zip(self.arrivals(destination, group), self.row):
+            gain = sum(values) / len(values) if hidden else self.score_open(markers, colour, value)
+            gains[self.seat_of(colour) != self.seat_of(mover)] += gain
+        return tuple(gains)
+
+    def check_target(self, colour):
+        shown = self.held[colour] if self.rules["scoring"]["reveal"] == "at-target" else []
+        self.triggered |= self.markers[colour] + sum(shown) >= self.rules["scoring"]["target"]
 
     def draw(self):
         if not self.pile:
@@ -100,6 +116,9 @@ class Referee:
     def play(self, origin, destination, group):
         self.board[origin] -= Counter(group)
         self.board[destination] += Counter(group)
+        if bonus := self.rules["bonus"].get(destination):
+            self.markers[self.colour] = self.floored(self.markers[self.colour] + bonus)
+            self.check_target(self.colour)
         for colour in self.arrivals(destination, group):
             if not self.row:
                 break
@@ -107,10 +126,9 @@ class Referee:
             if hidden:
                 self.held[colour].append(value)
             else:
-                self.markers[colour] = self.floored(self.markers[colour] + value)
+                self.score_open(self.markers, colour, value)
                 self.discards.append(card)
-            shown = self.held[colour] if self.rules["scoring"]["reveal"] == "at-target" else []
-            self.triggered |= self.markers[colour] + sum(shown) >= self.rules["scoring"]["target"]
+            self.check_target(colour)
             self.draw()
         self.played += 1
 

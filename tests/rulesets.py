@@ -16,6 +16,9 @@ def random_rules(draw):
     split = st.tuples(st.integers(0, 4), st.integers(0, 3)).filter(any)
     floor, target = draw(st.sampled_from(["none", 0, -3])), draw(st.integers(1, 15))
     start = st.integers(-9 if floor == "none" else floor, target - 1)
+    positive = [value for value in cards[0] if value > 0]
+    steal = draw(st.just([]) | st.lists(st.sampled_from(positive), max_size=2)) if positive else []
+    placing = st.dictionaries(room, st.integers(1, 3), min_size=1, max_size=3)
     return load_rules(
         {
             "colours": colours,
@@ -28,7 +31,18 @@ def random_rules(draw):
                 st.dictionaries(colour, st.tuples(st.integers(0, 1), st.integers(0, 1)))
             ),
             "with": draw(st.dictionaries(st.integers(2, 5), st.just({"cards": {"row": 2}}))),
-            "cards": {"row": draw(st.integers(1, 6)), "open": cards[0], "hidden": cards[1]},
+            "cards": {
+                "row": draw(st.integers(1, 6)),
+                "open": cards[0],
+                "hidden": cards[1],
+                "steal": steal,
+            },
+            "movement": {
+                "escort": draw(st.sampled_from(["must", "may"])),
+                "keep_one_from": draw(st.sampled_from([3, 4, 5, "never"])),
+            },
+            "setup": draw(st.dictionaries(colour, placing, max_size=3)),
+            "bonus": draw(st.just({}) | st.dictionaries(room, st.integers(-10, 10))),
             "two_players": {
                 "escort_anywhere": draw(st.booleans()),
                 "partner_is_opponent": draw(st.booleans()),
@@ -36,6 +50,7 @@ def random_rules(draw):
             "scoring": {
                 "target": target,
                 "floor": floor,
+                "catch_up": draw(st.sampled_from([0, 0, 1, 3])),
                 **draw(
                     st.fixed_dictionaries({"start": st.lists(start, max_size=6)})
                     | st.fixed_dictionaries({"head_start": st.dictionaries(colour, start)})
@@ -68,7 +83,20 @@ def standard_with(**tables):
     return {"extends": "standard", **tables}
 
 
+ALL_IDEAS = standard_with(
+    movement={"escort": "may", "keep_one_from": 4},
+    setup={"blue": {"hall": 2, "outer3": 4}},
+    bonus={"hall": 1, "outer5": -2},
+    cards={"steal": [5]},
+    scoring={"catch_up": 1},
+)
 EXTREMES = {
+    "every rule idea": ALL_IDEAS,
+    "the largest bonuses and cards": standard_with(
+        bonus={"outer2": 10, "outer5": -10, "inner1": -10, "inner2": 10, "inner3": 10},
+        cards={"open": [-81, 81], "hidden": [-81] * 5},
+        scoring={"catch_up": 10, "floor": "none", "target": 1000},
+    ),
     "64 rooms": ring(64),
     "4 exits": ring(16, exits=4),
     "3 colours in 6 rooms": ring(6, colours=3),

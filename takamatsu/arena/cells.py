@@ -1,6 +1,6 @@
 """A cell is some deals of one match, of which a study keeps only the tally."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,9 +12,12 @@ from takamatsu.arena.options import Options
 from takamatsu.arena.schedule import tables_of_all
 from takamatsu.arena.tasks import Task
 from takamatsu.pages.progress import Progress
+from takamatsu.plugins.attachments import takes_net
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules
 from takamatsu.stats.causes import tally_causes
+from takamatsu.stats.fairness import NET_GAMES
+from takamatsu.stats.leads import tally_leads
 from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palace
 from takamatsu.stats.sums import Tally
 from takamatsu.stats.tallies import Field, tally_entrants, tally_places, tally_totals
@@ -32,6 +35,8 @@ class Cell:
     with_entrants: bool = False
     with_causes: bool = False
     first: int = 0  # Games before this one are another cell's.
+    # A frozen dataclass that tallies the table of games, in place of the seats and colours.
+    tally_only: Callable[[Any, Field], Tally] | None = None
 
     @property
     def games(self) -> range:
@@ -49,11 +54,14 @@ class Cell:
         ]
         things = [rules, seating, entrants, self.size, self.measures, self.with_entrants]
         newer = plan.own_deals, self.with_causes, self.first
-        return fingerprint(*things, *(newer if any(newer) else ()))
+        newest = (plan.in_order, self.tally_only) if plan.in_order or self.tally_only else ()
+        return fingerprint(*things, *(newer if any(newer) else ()), *newest)
 
     def task(self) -> Task:
         needs_moves = any(MEASURES[name].needs_moves for name in self.measures)
-        finish = partial(_tally, self.measures, self.with_entrants, self.with_causes)
+        finish = partial(
+            _tally, self.measures, self.with_entrants, self.with_causes, self.tally_only
+        )
         return Task(self.match, self.games, finish, needs_moves, whole_deals=True)
 
 
@@ -74,18 +82,28 @@ def challenge(
 
 
 def _tally(
-    measures: tuple[str, ...], with_entrants: bool, with_causes: bool, played: "Played"
+    measures: tuple[str, ...],
+    with_entrants: bool,
+    with_causes: bool,
+    tally_only: Callable[[Any, Field], Tally] | None,
+    played: "Played",
 ) -> Tally:
     """Runs in the worker."""
     match, games = played.match, played.games().to_pandas(use_threads=False)
     field = Field(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
+    if tally_only:
+        return tally_totals(games, field) | tally_only(games, field)
     moves = played.moves().to_pandas(use_threads=False) if len(played.log) else None
-    play = Play(games, moves, field)
+    markers = played.events["markers"] if len(played.log) else None
+    kingmakers = played.kingmakers() if "kingmaker_rate" in measures else None
+    play = Play(games, moves, field, markers, kingmakers)
     tally = tally_totals(games, field) | tally_places(games, field) | tally_measures(play, measures)
+    if any(map(takes_net, match.entrants)):
+        tally[NET_GAMES] = tally["games"]
     if moves is not None:
         tally |= tally_palace(play)
     if with_causes:
-        tally |= tally_causes(play, played.groups())
+        tally |= tally_causes(play, played.groups()) | tally_leads(play)
     return tally | tally_entrants(games, field) if with_entrants else tally
 
 

@@ -12,11 +12,12 @@ from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 from pydantic import Field, StrictInt, StrictStr
 
 from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.fitting import with_fitted_nets
 from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import InputError, command, suggest
 from takamatsu.pages.ruleset import warning
-from takamatsu.plugins.attachments import check_net
+from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard
 from takamatsu.rules.settings import as_setting
@@ -125,11 +126,11 @@ class Options(Model):
         plan = replace(Schedule(self.players, len(entrants), self.seed, MOST_LINEUPS), **schedule)
         check_players(rules, plan.players)
         for entrant in entrants:
-            check_net(entrant, plan.players)
+            check_players_for(entrant, plan.players)
         return Match(
             rules.for_players(plan.players),
             plan,
-            tuple(entrants),
+            with_fitted_nets(entrants, rules, plan.players, self.arena),
             self.on_error,
             self.move_timeout,
             start,

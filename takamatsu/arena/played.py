@@ -4,22 +4,33 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from takamatsu.arena.match import Failures, Match
-from takamatsu.columns import CAUSES, GAMES, MOVES, OUTCOMES, RECORDS, seat_colours
+from takamatsu.columns import (
+    CAUSES,
+    GAMES,
+    MOVES,
+    MOVES_WITH_BONUS,
+    OUTCOMES,
+    RECORDS,
+    seat_colours,
+)
+from takamatsu.engine.decisions import COUNTS, POINTS, list_decisions
 from takamatsu.engine.events import EVENT, list_events
 from takamatsu.engine.groups import count_of
 from takamatsu.engine.jit.compiler import in_python
+from takamatsu.engine.kingmakers import find_kingmakers
 from takamatsu.engine.layout import Array, scratch
+from takamatsu.engine.packing import MOST_BYTES, pack_moves, unpack_moves
 from takamatsu.engine.winners import ranks_and_wins
-from takamatsu.game.batch import address_of
-from takamatsu.game.game import Game, dealt_anew, from_deal
+from takamatsu.game.batch import address_of, new_fixtures
+from takamatsu.game.game import Game, dealt_anew, from_deal, log_of
 from takamatsu.game.notation import Notation, notation_for
-from takamatsu.game.packing import pack_moves
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
 from takamatsu.store.explanations import Explanation
@@ -87,21 +98,54 @@ class Played:
         }
         return _table(GAMES, columns, names, nullable=("forfeit", "forfeit_move"))
 
+    @property
+    def logged(self) -> tuple[int, int, int, Array, Array]:
+        """The first arguments of every kernel that plays these games again."""
+        start = address_of(self.start)
+        return self.notation.address, start, self.deal_key, self.fixtures, self.log
+
+    @property
+    def new_moves(self) -> Array:
+        """By game, how many moves followed the start."""
+        return self.fixtures["moves"] - (len(self.match.start["moves"]) if self.match.start else 0)
+
+    @cached_property
+    def events(self) -> Array:
+        events = np.empty(self.new_moves.sum(), EVENT)
+        list_events.call(*self.logged, events, scratch.workspace)
+        return events
+
     def moves(self) -> pa.Table:
-        earlier = len(self.match.start["moves"]) if self.match.start else 0
-        notation, events = self.notation, np.empty((self.fixtures["moves"] - earlier).sum(), EVENT)
-        list_events.call(
-            notation.address,
-            address_of(self.start),
-            self.deal_key,
-            self.fixtures,
-            self.log,
-            events,
-            scratch.workspace,
-        )
+        notation = self.notation
         names = dict.fromkeys(("colour", "scorer"), notation.colours)
         names |= dict.fromkeys(("origin", "destination"), notation.rooms)
-        return _table(MOVES, events, names, nullable=("scorer",))
+        schema = MOVES_WITH_BONUS if notation.rules.bonus else MOVES
+        return _table(schema, self.events, names, nullable=("scorer",))
+
+    def decisions(self) -> dict[str, Array]:
+        """Return the engine's columns of `run.decisions`."""
+        moves = self.new_moves.sum()
+        counts, points = np.empty((len(COUNTS), moves), np.int32), np.empty((len(POINTS), moves))
+        list_decisions.call(*self.logged, counts, points, scratch.workspace)
+        games = self.fixtures["number"].repeat(self.new_moves)
+        return {"game": games, **dict(zip(COUNTS, counts)), **dict(zip(POINTS, points))}
+
+    def chances(self, net: bytes) -> dict[str, Array]:
+        """Return, by move, the mover's chance after it and after the net's best."""
+        from takamatsu.net.decisions import list_chances
+        from takamatsu.net.files import parse_net
+        from takamatsu.net.loaded import LoadedNet
+
+        loaded = LoadedNet(parse_net(net, "the net"), self.match.rules)
+        chances = np.zeros((2, self.new_moves.sum()))
+        list_chances.call(*self.logged, loaded.address, chances, scratch.workspace)
+        return dict(zip(("chance", "best_chance"), chances))
+
+    def kingmakers(self) -> Array:
+        """Return, by game, whether a seat that could not win chose the winner."""
+        found = np.zeros(len(self.fixtures), bool)
+        find_kingmakers.call(*self.logged, found, scratch.workspace)
+        return found
 
     def records(self) -> pa.Table:
         """Return each game's packed moves, and the explanations of its forfeits."""
@@ -112,11 +156,13 @@ class Played:
                 why = f.cause, f.summary, f.detail or f.summary, f.printed
                 by_game[f.game].append(Explanation(f.game, f.seat, f.move, label, *why)._asdict())
         texts = [json.dumps(by_game[game]) if game in by_game else "" for game in numbers.tolist()]
-        moves, ends = pack_moves(self.notation, self.start, self.deal_key, self.fixtures, self.log)
+        moves = np.empty(MOST_BYTES * int(self.new_moves.sum()), np.uint8)
+        ends = np.zeros(len(texts) + 1, np.int32)
+        pack_moves.call(*self.logged, moves, ends, scratch.workspace)
         columns = [
             pa.Array.from_buffers(pa.int64(), len(texts), [None, pa.py_buffer(numbers)]),
             pa.Array.from_buffers(
-                pa.binary(), len(texts), [None, *map(pa.py_buffer, (ends, moves))]
+                pa.binary(), len(texts), [None, *map(pa.py_buffer, (ends, moves[: ends[-1]]))]
             ),
             _texts(texts),
         ]
@@ -132,6 +178,21 @@ class Played:
     def record(self, place: int) -> dict[str, Any]:
         deal, moves = self.fixtures[["deal", "moves"]][place].tolist()
         return game_of(self.match, self.start, deal, self.log[place, :moves].tolist()).record()
+
+
+def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
+    """Return games from their stored moves. Where those do not fit, a game has 0 moves."""
+    notation = notation_for(match.rules, match.schedule.players)
+    deals, lineups, seating = match.schedule.seating(games)
+    start = Game.from_record(match.start) if match.start else None
+    earlier = np.frombuffer(log_of(start) if start else b"", np.int64)
+    log = np.empty((len(games), len(earlier) + max(map(len, moves))), np.int64)
+    log[:, : len(earlier)] = earlier
+    played = Played(match, notation, new_fixtures(games, deals, seating), lineups, log, {}, start)
+    ends = np.cumsum([0, *map(len, moves)], dtype=np.int32)
+    packed = np.frombuffer(bytearray().join(moves), np.uint8)
+    unpack_moves.call(*played.logged, packed, ends, scratch.workspace)
+    return played
 
 
 def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -> Game:

@@ -50,6 +50,7 @@ class Runner:
         numbers = np.arange(task.games.start, task.games.stop)
         deals, self.lineups, self.seating = schedule.seating(numbers)
         self.fixtures = new_fixtures(numbers, deals, self.seating)
+        self.fixtures["trial_move"] = match.trial_move
         self.failures: Failures = {}
         self.seconds = [0.0] * schedule.entrants  # that each has spent in Python
         self.stopped_by: Failure | None = None

@@ -28,6 +28,7 @@ class Schedule:
     gauntlet: bool = False
     fixed: tuple[tuple[int, ...], ...] = ()  # Studies give line-ups in place of the round robin.
     own_deals: bool = False  # Each game has its own deal, where rotations would only repeat it.
+    in_order: bool = False  # Each line-up keeps its circular order in every deal.
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
@@ -60,8 +61,14 @@ class Schedule:
         table = games // self.players
         # What depends on the table (a line-up in a deal) is worked out once for all rotations.
         tables = np.arange(table.min(), table.max() + 1)
+        if len(tables) > len(games):  # a few games that lie far apart
+            parts = (self.seating(games[place : place + 1]) for place in range(len(games)))
+            deals, lineups, seats = map(np.concatenate, zip(*parts))
+            return deals, lineups, seats
         deal, lineup = np.divmod(tables, self.lineups)
         orders, order = np.array(CIRCULAR_ORDERS[self.players]), deal
+        if self.in_order:
+            orders = np.arange(self.players)[None]
         if self.lineups < self.all_lineups:
             lineup = self._shuffled(tables % self.all_lineups)
             order = _scramble(tables, derive(self.seed, "orders"))

@@ -53,6 +53,7 @@ def manifest_of(
                 lineups=plan.lineups,
                 gauntlet=plan.gauntlet,
                 fixed=plan.fixed,
+                in_order=plan.in_order,
             ),
             "entrants": tuple(map(description_of, match.entrants)),
             "left_out": left_out,
@@ -152,7 +153,8 @@ def save_start(folder: Path, match: Match) -> None:
 
 def schedule_of(manifest: Manifest) -> Schedule:
     plan, entrants = manifest.schedule, len(manifest.entrants)
-    return Schedule(plan.players, entrants, manifest.seed, plan.lineups, plan.gauntlet, plan.fixed)
+    seating = plan.lineups, plan.gauntlet, plan.fixed
+    return Schedule(plan.players, entrants, manifest.seed, *seating, in_order=plan.in_order)
 
 
 def entrant_of(stored: StoredEntrant, sources: Mapping[str, bytes]) -> Entrant:
@@ -165,13 +167,15 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
     This may unpickle a stored instance, which runs code.
     """
     bare = bare_match(folder, manifest)
-    entrants = [
-        entrant_from_store((folder / manifest.store).resolve(), entrant)
-        if manifest.store
-        else entrant_from(folder / "plugins" / str(number), entrant)
-        for number, entrant in enumerate(manifest.entrants)
-    ]
+    entrants = (entrant_in(folder, manifest, number) for number in range(len(manifest.entrants)))
     return replace(bare, entrants=tuple(entrants))
+
+
+def entrant_in(folder: Path, manifest: Manifest, number: int) -> Entrant:
+    """Return one entrant of a saved run, with its files."""
+    if manifest.store:
+        return entrant_from_store((folder / manifest.store).resolve(), manifest.entrants[number])
+    return entrant_from(folder / "plugins" / str(number), manifest.entrants[number])
 
 
 def bare_match(folder: Path, manifest: Manifest) -> Match:
@@ -189,7 +193,7 @@ def bare_match(folder: Path, manifest: Manifest) -> Match:
         manifest.on_error,
         manifest.move_timeout,
         manifest.start,
-        manifest.shared_random,
+        shared_random=manifest.shared_random,
     )
 
 

@@ -22,10 +22,11 @@ from takamatsu.errors import InputError, RunError, TooManyMoves
 from takamatsu.files import check_writable, drafted_name, read_json, write_whole
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.journal import Journal
+from takamatsu.version import VERSION
 
 log = logging.getLogger("takamatsu")
 
-_LOCK, _JOURNAL = ".lock", "journal.txt"
+_LOCK, _JOURNAL, STUDY_NETS = ".lock", "journal.txt", "nets"
 
 
 @dataclass(frozen=True)
@@ -148,11 +149,21 @@ class _StudyMarker(Model):
     model_config = ConfigDict(extra="allow")
     format: Format = 1
     seed: Seed
+    begun_by: str = ""  # the version of takamatsu; 0.1 did not say
 
 
 def study_folder(path: Path, marker: str, result: Path | None = None) -> WorkFolder:
-    """Return the folder of a study, which keeps a marker in JSON and a journal."""
-    return WorkFolder(path, marker, re.escape(_JOURNAL), result)
+    """Return the folder of a study, which keeps a marker in JSON, a journal and its nets."""
+    return WorkFolder(path, marker, rf"{re.escape(_JOURNAL)}|{STUDY_NETS}/\d-\w+\.npz", result)
+
+
+def is_from_first_release(study: WorkFolder) -> bool:
+    return not read_json(study.path / study.marker).get("begun_by")
+
+
+def write_marker(study: WorkFolder, seed: int, work: Mapping[str, Any]) -> None:
+    marker = _StudyMarker(seed=seed, begun_by=VERSION, **work)
+    write_whole(study.path / study.marker, marker.model_dump_json() + "\n")
 
 
 @contextmanager
@@ -169,9 +180,9 @@ def journalled(
         if folder.is_begun():
             stored = validate(_StudyMarker, read_json(marker), str(marker)).model_dump()
             options = folder.go_on(options, stored, work)
-            may_be_others = not work.keys() <= stored.keys()  # A report of 0.1 kept only its seed.
+            may_be_others = work.keys().isdisjoint(stored)  # A report of 0.1 kept only its seed.
         else:
-            write_whole(marker, _StudyMarker(seed=options.seed, **work).model_dump_json() + "\n")
+            write_marker(folder, options.seed, work)
         journal = Journal(folder.path / _JOURNAL)
         with resumable(onward):
             yield options, journal

@@ -15,6 +15,7 @@ from takamatsu.tools.compare.command import compare
 from takamatsu.tools.experiment.command import experiment
 from takamatsu.tools.league.command import league
 from takamatsu.tools.play.command import play
+from takamatsu.tools.population.command import population
 from takamatsu.tools.review.command import replay, review
 from takamatsu.tools.ruleset.command import rules
 from takamatsu.tools.tournament.command import report, resume, summary, tournament
@@ -25,7 +26,7 @@ _JOBS = {
     "Play and learn": [play, review, replay],
     "Write a bot": [new, check, compare, strategies, train],
     "Run a competition": [tournament, league, resume, summary, report],
-    "Design the game": [rules, balance, experiment],
+    "Design the game": [rules, balance, experiment, population],
 }
 
 

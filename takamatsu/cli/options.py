@@ -84,6 +84,9 @@ workers = _all(
     click.option("--jobs", type=int, metavar="N", help="Worker processes. Default: every core."),
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
 )
+net = click.option(
+    "--net", type=PATH, metavar="FILE", help="Judge by this net, and fit none to the rules."
+)
 start = click.option(
     "--start", metavar="RECORD[:MOVE]", help="Begin just before that move of a saved game."
 )

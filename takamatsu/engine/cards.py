@@ -1,5 +1,6 @@
 """The row, the draw pile and the hands: rules 5 and 13 to 17."""
 
+from takamatsu.engine.extras import apply_extras
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, short_at
 from takamatsu.engine.layout import FACE_DOWN, HIDDEN, GameState, Position
@@ -55,15 +56,32 @@ def check_target(position: Position, points: int) -> None:
 
 
 @inlined
+def move_marker(position: Position, colour: int, points: int) -> None:
+    """Rule 14. Where hidden cards count toward the target, see `check_with_hidden` too."""
+    components = components_at(position.components)
+    position.markers[colour] = max(position.markers[colour] + points, components.floor)
+    if not (components.reveals and position.hidden_counts[colour]):
+        check_target(position, position.markers[colour])
+
+
+@inlined
+def check_with_hidden(game: GameState, colour: int) -> None:
+    position = game.position
+    if components_at(position.components).reveals:
+        check_target(position, position.markers[colour] + game.secrets.hidden_of_colour[colour])
+
+
+@inlined
 def take_in_public(position: Position, colour: int) -> None:
     """Update the position for `colour` taking the first card. The row must not be empty."""
     components, card = components_at(position.components), position.row[0]
     if card == FACE_DOWN:
         position.hidden_counts[colour] += 1
     else:
-        position.markers[colour] = max(position.markers[colour] + card, components.floor)
-        if not (components.reveals and position.hidden_counts[colour]):
-            check_target(position, position.markers[colour])
+        if components.has_extras:
+            move_marker(position, colour, apply_extras(position, position.markers, colour, card))
+        else:
+            move_marker(position, colour, card)
         position.discards[position.discard_count] = card
         position.discard_count += 1
     for place in range(MAX_ROW - 1):
@@ -98,8 +116,7 @@ def take_card(game: GameState, colour: int) -> None:
     if row[0] >= HIDDEN:
         keep_hidden(game, colour, row[0])
     take_in_public(position, colour)
-    if components_at(position.components).reveals:
-        check_target(position, position.markers[colour] + game.secrets.hidden_of_colour[colour])
+    check_with_hidden(game, colour)
     for place in range(MAX_ROW - 1):
         row[place] = row[place + 1]
     refill_row(game)

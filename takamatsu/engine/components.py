@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from takamatsu.engine.groups import BONUS_BITS
 from takamatsu.engine.layout import COMPONENTS, MAX_GROUP, NOBODY, TIES
 from takamatsu.rules import Rules, colours_in_play
+from takamatsu.rules.ruleset import MAX_CARD_VALUE
 
 _NO_FLOOR = -(2**31)
 UNREACHABLE = 127
@@ -20,6 +22,9 @@ def pack(rules: Rules, players: int) -> Any:
     homes = np.array([[room_number[home] for home in rules.homes[c]] for c in rules.colours])
     exits = tuple(tuple(room_number[room] for room in out) for out in rules.exits.values())
     steps = tuple(rules.steps.get(room, 0) for room in rules.rooms)
+    placed = [rules.starting_rooms(colour, players) for colour in rules.colours]
+    samurai = np.array([[rooms.get(room, 0) for room in rules.rooms] for rooms in placed])
+    keep_one_from, must_escort = rules.movement.keep_one_from, rules.movement.escort == "must"
     values: dict[str, Any] = {
         "players": players,
         "turns": turns,
@@ -37,7 +42,14 @@ def pack(rules: Rules, players: int) -> Any:
         "scale": len(cards.hidden) or 1,
         "hidden_mean": sum(cards.hidden),
         "tie_break": TIES.index(scoring.ties),
-        "must_escort": players == 2 and rules.two_players.escort_anywhere,
+        "keep_one_from": MAX_GROUP + 1 if keep_one_from == "never" else keep_one_from,
+        "catch_up": scoring.catch_up,
+        "bonus": [rules.bonus.get(room, 0) for room in rules.rooms],
+        "bonus_bits": BONUS_BITS if rules.bonus else 0,
+        "steals": [value in cards.steal for value in range(MAX_CARD_VALUE + 1)],
+        "has_extras": bool(rules.bonus or cards.steal or scoring.catch_up),
+        "escorts_are_optional": not must_escort,
+        "must_escort": must_escort and players == 2 and rules.two_players.escort_anywhere,
         "partner_is_opponent": rules.two_players.partner_is_opponent,
         "fixed_order": bool(rules.turn_order),
         "turn_order": [rules.colours.index(c) for c in rules.turn_order or rules.colours],
@@ -47,7 +59,8 @@ def pack(rules: Rules, players: int) -> Any:
         ],
         "start": scoring.start[:turns],
         "head_start": [scoring.head_start.get(colour, 0) for colour in rules.colours],
-        "samurai": [rules.samurai_of(colour, players) for colour in rules.colours],
+        "starting_rooms": (samurai > 0) @ (1 << np.arange(len(exits))),
+        "samurai": samurai,
         "open": cards.open,
         "hidden": cards.hidden,
         **_palace(*_routes(exits, steps), homes),
@@ -65,7 +78,6 @@ def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
     owner[homes] = colours[:, None]
     comes_home = arrives[:, :, homes].any(axis=3)  # by origin, size and colour
     return {
-        "homes": homes,
         "home_rooms": (1 << homes).sum(axis=1),
         "owner": owner,
         "home_distance": distance[:, homes].min(axis=2),

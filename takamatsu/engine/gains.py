@@ -1,10 +1,22 @@
 """What a move adds to a score now, as far as the row shows it, in 1/scale points."""
 
+from typing import Annotated
+
+from takamatsu.engine.extras import apply_extras
 from takamatsu.engine.groups import MoveCode, mark_gain
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at
-from takamatsu.engine.layout import FACE_DOWN, Position
-from takamatsu.engine.turns import arrivals
+from takamatsu.engine.jit.vectors import local_record
+from takamatsu.engine.layout import FACE_DOWN, Array, Position
+from takamatsu.engine.turns import arrivals, bonus_of
+from takamatsu.rules.ruleset import MAX_COLOURS
+
+
+class _Markers:
+    points: Annotated[Array, "i4", MAX_COLOURS]
+
+
+_new_markers = local_record(_Markers)
 
 
 @inlined
@@ -20,13 +32,52 @@ def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]
 
 
 @compiled
-def with_gain(position: Position, move: MoveCode) -> MoveCode:
-    """Return `move` marked with its gain. One that takes no cards is returned as it is."""
+def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -> int:
+    """Return the gain from `count` cards, by taking them one by one on a copy of the markers."""
+    components, markers, total = components_at(position.components), _new_markers().points, 0
+    for other in range(MAX_COLOURS):
+        markers[other] = position.markers[other]
+    markers[position.colour] += bonus
+    for place in range(count):
+        if position.row[place] == FACE_DOWN:
+            total += components.hidden_mean
+        else:
+            points = apply_extras(position, markers, colour, position.row[place])
+            moved = max(markers[colour] + points, components.floor)
+            total, markers[colour] = total + (moved - markers[colour]) * components.scale, moved
+    return total
+
+
+@inlined
+def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
+    """Return the bonus after the floor, the cards' gain, whether any is taken, and by a rival."""
+    components, bonus, total = components_at(position.components), 0, 0
     colour, count = arrivals(position, move)
+    if components.has_extras:
+        bonus = max(bonus_of(position, move), components.floor - position.markers[position.colour])
     if count == 0 or position.row_length == 0:
-        return move
-    total, marker, place = 0, position.markers[colour], 0
-    while place < count:
-        gain, marker = gain_of_card(position, place, marker)
-        total, place = total + gain, place + 1
-    return mark_gain(move, total, position.seat_of[colour] != position.seat)
+        return bonus, 0, False, False
+    if components.has_extras:
+        total = _gain_with_extras(position, bonus, colour, count)
+    else:
+        marker, place = position.markers[colour], 0
+        while place < count:
+            gain, marker = gain_of_card(position, place, marker)
+            total, place = total + gain, place + 1
+    return bonus, total, True, position.seat_of[colour] != position.seat
+
+
+@inlined
+def gains_of(position: Position, move: MoveCode) -> tuple[int, int]:
+    """Return what a move adds to the mover's score and to a rival's, leaving out stolen points."""
+    bonus, cards, _, for_rival = _price(position, move)
+    own = bonus * components_at(position.components).scale
+    return (own, cards) if for_rival else (own + cards, 0)
+
+
+@compiled
+def with_gain(position: Position, move: MoveCode) -> MoveCode:
+    """Return `move` marked with its gains. One that gives nothing is returned as it is."""
+    bonus, cards, has_cards, for_rival = _price(position, move)
+    gain = (cards << components_at(position.components).bonus_bits) + bonus
+    return mark_gain(move, gain, has_cards, for_rival)

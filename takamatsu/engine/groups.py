@@ -6,7 +6,8 @@ contents are a group. A move's code holds all that Python needs to know about it
     bits   63..46   45            44            43..38        37..32   31..0
            gain     for a rival   takes cards   destination   origin   group
 
-Bits 44 and up are 0 until `gains.with_gain` marks the move. MOVE_BITS strips them again.
+Bits 44 and up are 0 until `gains.with_gain` marks the move. MOVE_BITS strips them again. The gain
+is that of the cards. Under rules with bonus rooms, its lowest BONUS_BITS hold the mover's bonus.
 
 These functions work on ints and NumPy arrays in Python too, through `in_python`.
 """
@@ -19,6 +20,7 @@ MoveCode = int
 
 NO_MOVE = -1
 MOVE_BITS = (1 << 44) - 1
+BONUS_BITS = 5
 
 
 @inlined
@@ -81,9 +83,9 @@ def destination_of(move: MoveCode) -> int:
 
 
 @inlined
-def mark_gain(move: MoveCode, gain: int, for_rival: bool) -> MoveCode:
-    """Mark a move as one that takes cards. The gain, with its sign, fills the top 18 bits."""
-    return move | 1 << 44 | for_rival << 45 | gain << 46
+def mark_gain(move: MoveCode, gain: int, has_cards: bool, for_rival: bool) -> MoveCode:
+    """Mark a move. The gain, with its sign, fills the top 18 bits."""
+    return move | has_cards << 44 | for_rival << 45 | gain << 46
 
 
 @inlined
@@ -92,12 +94,10 @@ def takes_cards(move: MoveCode) -> int:
 
 
 @inlined
-def own_gain_of(move: MoveCode) -> int:
-    """Return what a marked move adds to the mover's score, in 1/scale points."""
-    return (move >> 46) * (~move >> 45 & 1)
-
-
-@inlined
-def rival_gain_of(move: MoveCode) -> int:
-    """Return what a marked move adds to an opponent's score, in 1/scale points."""
-    return (move >> 46) * (move >> 45 & 1)
+def marked_gains(move: MoveCode, scale: int, bonus_bits: int) -> tuple[int, int]:
+    """Return what a marked move adds to the mover's score and to a rival's, in 1/scale points."""
+    cards = (move >> 46) + (
+        1 << bonus_bits >> 1
+    ) >> bonus_bits  # to the nearest, as both are signed
+    bonus, for_rival = (move >> 46) - (cards << bonus_bits), move >> 45 & 1
+    return bonus * scale + cards * (1 - for_rival), cards * for_rival

@@ -20,7 +20,14 @@ import numpy as np
 
 from takamatsu.engine.structs import Array as Array
 from takamatsu.engine.structs import Int32, Int64, Records, UInt8, dtype_of
-from takamatsu.rules.ruleset import MAX_CARDS, MAX_COLOURS, MAX_ROOMS, MAX_ROW, MAX_SAMURAI
+from takamatsu.rules.ruleset import (
+    MAX_CARD_VALUE,
+    MAX_CARDS,
+    MAX_COLOURS,
+    MAX_ROOMS,
+    MAX_ROW,
+    MAX_SAMURAI,
+)
 
 MAX_SEATS = 5
 MAX_GROUP = MAX_SEATS * MAX_SAMURAI
@@ -61,6 +68,11 @@ class Components:
     hidden_mean: Int64  # in 1/scale points
     net: Int64  # the address of the shipped net, once a plugin has asked for it
     tie_break: Int64  # its index in TIES
+    keep_one_from: Int64
+    catch_up: Int64
+    bonus_bits: Int64  # of a move's code; see `groups.py`
+    has_extras: bool  # bonus rooms, stealing or catch-up, of which the shortcuts know nothing
+    escorts_are_optional: bool
     must_escort: bool
     partner_is_opponent: bool
     fixed_order: bool
@@ -71,8 +83,10 @@ class Components:
     rivals_first: Annotated[Array, "u1", MAX_SEATS, MAX_SEATS]
     start: Annotated[Array, "i8", MAX_SEATS]
     head_start: Annotated[Array, "i8", MAX_COLOURS]
-    samurai: Annotated[Array, "i8", MAX_COLOURS, 2]
-    homes: Annotated[Array, "i1", MAX_COLOURS, 2]
+    starting_rooms: Annotated[Array, "i8", MAX_COLOURS]
+    samurai: Annotated[Array, "i1", MAX_COLOURS, MAX_ROOMS]  # that start in each
+    bonus: Annotated[Array, "i1", MAX_ROOMS]
+    steals: Annotated[Array, "u1", MAX_CARD_VALUE + 1]  # by the value of an open card
     home_rooms: Annotated[Array, "i8", MAX_COLOURS]
     owner: Annotated[Array, "i1", MAX_ROOMS]  # the colour whose home a room is
     open: Annotated[Array, "i1", MAX_CARDS]

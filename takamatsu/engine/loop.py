@@ -99,11 +99,11 @@ def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[Pla
 
 
 @compiled
-def _finish(slot: SlotState, fixture: Fixture) -> None:
-    position = slot.game.position
+def note_result(game: GameState, fixture: Fixture) -> None:
+    position = game.position
     for turn in range(MAX_SEATS):
         fixture.order[turn] = position.order[turn]
-        fixture.hidden_points[turn] = slot.game.secrets.hidden_points[turn]
+        fixture.hidden_points[turn] = game.secrets.hidden_points[turn]
         if turn < components_at(position.components).players:
             fixture.markers[turn] = marker_points(position, turn)
     fixture.moves = position.move_count
@@ -180,7 +180,7 @@ def advance(
             play(slot.game, slot.reply)
             slot.reply = NO_MOVE
             if position.over:
-                _finish(slot, fixtures[slot.fixture])
+                note_result(slot.game, fixtures[slot.fixture])
                 if not slot.stays:
                     slot.fixture = VACANT
     return waiting

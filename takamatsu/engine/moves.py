@@ -33,17 +33,17 @@ _TOO_MANY = (
 
 
 @inlined
-def largest_group(room: Group) -> int:
+def largest_group(position: Position, room: Group) -> int:
     """Return the most samurai that may leave a room. Rule 9: of three or more, one stays."""
-    return size(room) - (size(room) > 2)
+    return size(room) - (size(room) >= components_at(position.components).keep_one_from)
 
 
 @inlined
-def group_faults(group: Group, room: Group, own: Group, rivals: Group) -> int:
+def group_faults(group: Group, room: Group, own: Group, rivals: Group, largest: int) -> int:
     """Return the rules that forbid `group` to leave `room`. A sum is quicker than branches."""
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
-    leaves_too_few = size(group) > largest_group(room)
+    leaves_too_few = size(group) > largest
     return RULE_7 * lacks_own + RULE_8 * lacks_rival + RULE_9 * leaves_too_few
 
 
@@ -76,8 +76,9 @@ def list_moves(position: Position, moves: Array) -> int:
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
         room = group = position.board[origin]
+        largest = largest_group(position, room)
         while group:
-            if group_faults(group, room, own, rivals) == LEGAL:
+            if group_faults(group, room, own, rivals, largest) == LEGAL:
                 count = add_moves(moves, count, origin, reach[origin, size(group)], group)
             group = next_subgroup(group, room)
     return count
@@ -96,5 +97,6 @@ def faults_of(position: Position, move: MoveCode) -> int:
     destinations = components_at(position.components).reach[origin, size(group)]
     out_of_reach: int = ~destinations >> destination_of(move) & 1
     must_start_elsewhere = ~origins(position, colour) >> origin & 1
-    faults = group_faults(group, room, all_of(colour), position.rivals[colour])
+    largest = largest_group(position, room)
+    faults = group_faults(group, room, all_of(colour), position.rivals[colour], largest)
     return faults + RULE_10 * out_of_reach + RULE_12 * must_start_elsewhere

@@ -4,12 +4,12 @@ import numpy as np
 from numba import boolean, int64
 
 from takamatsu.engine.entries import list_with_gains
-from takamatsu.engine.groups import MOVE_BITS, own_gain_of, rival_gain_of
+from takamatsu.engine.groups import MOVE_BITS, marked_gains
 from takamatsu.engine.jit.compiler import array_of, entry
 from takamatsu.engine.jit.instructions import overwrite
 from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Position, Workspace
 from takamatsu.engine.loop import SLOT, SlotState
-from takamatsu.engine.shortcuts import best_homecomings
+from takamatsu.engine.shortcuts import best_gain
 from takamatsu.engine.streams import below
 from takamatsu.engine.structs import Records
 from takamatsu.engine.turns import play_in_public
@@ -62,14 +62,12 @@ def has_nan(ratings: Array) -> bool:
     return found
 
 
-@entry(_WORDS, int64, _NUMBERS, _NUMBERS, _nrt=False)
-def points_of(rows: Array, scale: int, gains: Array, rival_gains: Array) -> None:
+@entry(_WORDS, int64, int64, _NUMBERS, _NUMBERS, _nrt=False)
+def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gains: Array) -> None:
     """Fill `gains` and `rival_gains`, in points, from the moves in `rows`."""
     for row in range(len(rows)):
-        gains[row], rival_gains[row] = (
-            own_gain_of(rows[row]) / scale,
-            rival_gain_of(rows[row]) / scale,
-        )
+        gain, rival_gain = marked_gains(rows[row], scale, bonus_bits)
+        gains[row], rival_gains[row] = gain / scale, rival_gain / scale
 
 
 @entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)
@@ -91,6 +89,4 @@ def gains_left(
         overwrite(after, before)
         play_in_public(after, rows[row] & MOVE_BITS)
         colour = before.colour if own else after.colour
-        gains[row] = (
-            0 if after.over else best_homecomings(after, colour, 1, 0, workspace.homecomings)[0]
-        )
+        gains[row] = 0 if after.over else best_gain(after, colour, workspace)

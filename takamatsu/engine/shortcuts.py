@@ -9,12 +9,12 @@ samurai of each colour in it, so it draws one number below the total, and builds
 
 `greedy` works back from the homes. Only a move that brings samurai home is worth anything, and
 a table says which group sizes do that from each room. If none is worth more than nothing, it
-takes a random move that is worth exactly nothing.
+takes a random move that is worth exactly nothing. Rules with `has_extras` take the plain way.
 """
 
 import numpy as np
 
-from takamatsu.engine.gains import gain_of_card, with_gain
+from takamatsu.engine.gains import gain_of_card, gains_of
 from takamatsu.engine.groups import (
     Group,
     MoveCode,
@@ -25,13 +25,12 @@ from takamatsu.engine.groups import (
     make_move,
     next_subgroup,
     origin_of,
-    own_gain_of,
-    rival_gain_of,
     samurai_of,
     size,
 )
 from takamatsu.engine.jit.compiler import compiled, inlined
-from takamatsu.engine.jit.instructions import components_at, lowest, without_lowest
+from takamatsu.engine.jit.instructions import components_at, lowest, overwrite, without_lowest
+from takamatsu.engine.jit.vectors import local_record
 from takamatsu.engine.layout import LEVELS, Array, Position, Stream, Workspace
 from takamatsu.engine.moves import (
     LEGAL,
@@ -44,6 +43,7 @@ from takamatsu.engine.moves import (
 from takamatsu.engine.streams import as_word, below, split
 
 _TRIES_AT_RANDOM = 4
+_new_position = local_record(Position)
 _SUBGROUPS_OF_TWO_COLOURS = np.outer(np.arange(1, 17), np.arange(1, 17)).ravel()
 
 
@@ -57,16 +57,18 @@ def _count_subgroups(group: Group) -> int:
 
 
 @inlined
-def legal_group_range(room: Group, colour: int, rivals: Group) -> tuple[int, int, int]:
+def _legal_group_range(position: Position, room: Group) -> tuple[int, int, int]:
     """Return the first index of the legal groups in `room`, their end, and the number of indexes.
 
     Every group that holds the mover (rule 7) has an index. Its digits say how many more samurai
     of each colour come along, and the rivals' digits are the most significant. So the groups
     without a rival (rule 8) come first, the whole room (rule 9) is last, and the rest are legal.
     """
+    colour, rivals = position.colour, position.rivals[position.colour]
+    staying = size(room) - largest_group(position, room)
     own, parts = count_of(room, colour), _count_subgroups(room - samurai_of(colour, 1))
     without_rivals = own * (size(room & ~rivals) - own + 1)
-    return without_rivals * (room & rivals != 0), parts - (size(room) - largest_group(room)), parts
+    return without_rivals * (room & rivals != 0), parts - staying, parts
 
 
 @compiled
@@ -81,10 +83,9 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
     rooms, count, total = origins(position, colour), 0, 0
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
-        start, end, parts = legal_group_range(
-            position.board[origin], colour, position.rivals[colour]
-        )
-        width = components.most_destinations[origin, largest_group(position.board[origin])]
+        start, end, parts = _legal_group_range(position, position.board[origin])
+        largest = largest_group(position, position.board[origin])
+        width = components.most_destinations[origin, largest]
         room = workspace.tickets[count]
         room.origin, room.width = origin, width
         room.span, room.shift = parts * width, start * width - total
@@ -127,11 +128,11 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
     fewest = (colour != mover) + ((room & rivals != 0) & (count_of(rivals, colour) == 0))
     sizes = components_at(position.components).scoring_sizes[origin, colour]
     most = size(room & ~all_of(colour))
-    return sizes & (2 << largest_group(room)) - 1, (2 << most) - (1 << fewest)
+    return sizes & (2 << largest_group(position, room)) - 1, (2 << most) - (1 << fewest)
 
 
 @compiled
-def best_homecomings(
+def _best_homecomings(
     position: Position, mover: int, own: int, rival: int, found: Array
 ) -> tuple[int, int]:
     """Find the highest `own * gain - rival * rival_gain` of `mover`'s moves, if it is above 0.
@@ -144,7 +145,7 @@ def best_homecomings(
     while rooms:
         origin, rooms = lowest(rooms), without_lowest(rooms)
         room = position.board[origin]
-        candidates = room & components.homebound[origin, largest_group(room)]
+        candidates = room & components.homebound[origin, largest_group(position, room)]
         while candidates:
             colour = first_colour(candidates)
             candidates &= ~all_of(colour)
@@ -168,10 +169,11 @@ def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: 
     own, rivals = all_of(position.colour), position.rivals[position.colour]
     room, scorer = position.board[origin], first_colour(homecoming)
     escort = others = room & ~all_of(scorer)
+    largest = largest_group(position, room)
     while True:
         group = group_of(homecoming) + escort
         homes = components.reach[origin, size(group)] & components.home_rooms[scorer]
-        homes *= group_faults(group, room, own, rivals) == LEGAL
+        homes *= group_faults(group, room, own, rivals, largest) == LEGAL
         count = add_moves(moves, count, origin, homes, group)
         if not escort:
             return count
@@ -183,8 +185,8 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
     """List every move, keep the best ones in `moves`, and return their number."""
     kept, best = 0, -(1 << 62)
     for place in range(list_moves(position, moves)):
-        marked = with_gain(position, moves[place])
-        worth = opponents * own_gain_of(marked) - rival_gain_of(marked)
+        gain, rival_gain = gains_of(position, moves[place])
+        worth = opponents * gain - rival_gain
         kept, best = kept * (worth <= best), max(best, worth)
         moves[kept] = moves[place]
         kept += worth == best
@@ -192,11 +194,26 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
 
 
 @compiled
+def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
+    """Return the most that `colour` could gain if it moved now, and at least 0."""
+    if not components_at(position.components).has_extras:
+        return _best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
+    turned, moves, best = _new_position(), workspace.moves[LEVELS], 0
+    overwrite(turned, position)
+    turned.colour, turned.seat = colour, position.seat_of[colour]
+    for place in range(list_moves(turned, moves)):
+        best = max(best, gains_of(turned, moves[place])[0])
+    return best
+
+
+@compiled
 def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> MoveCode:
     """Return a random one of the moves with the highest `gain - rival_gain / (players - 1)`."""
     opponents = components_at(position.components).players - 1
     moves, count = workspace.moves[LEVELS], 0
-    best, found = best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
+    if components_at(position.components).has_extras:
+        return moves[below(stream, _best_by_listing(position, opponents, moves))]
+    best, found = _best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
     if best > 0:
         for place in range(found):
             count = _add_escorts(position, workspace.homecomings[place], moves, count)
@@ -204,8 +221,8 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
         # No move is worth more than 0, and most are worth just that: draw until one is.
         for _ in range(_TRIES_AT_RANDOM):
             move = random_move(position, stream, workspace)
-            marked = with_gain(position, move)
-            if own_gain_of(marked) == rival_gain_of(marked):
+            gain, rival_gain = gains_of(position, move)
+            if gain == rival_gain:
                 return move
         count = _best_by_listing(position, opponents, moves)
     return moves[below(stream, count)]

@@ -1,6 +1,13 @@
 """A game from its deal to its end."""
 
-from takamatsu.engine.cards import refill_row, show_hand, take_card, take_in_public
+from takamatsu.engine.cards import (
+    check_with_hidden,
+    move_marker,
+    refill_row,
+    show_hand,
+    take_card,
+    take_in_public,
+)
 from takamatsu.engine.groups import (
     MoveCode,
     all_of,
@@ -11,7 +18,14 @@ from takamatsu.engine.groups import (
     samurai_of,
 )
 from takamatsu.engine.jit.compiler import compiled, inlined
-from takamatsu.engine.jit.instructions import components_at, erase, game_at, overwrite
+from takamatsu.engine.jit.instructions import (
+    components_at,
+    erase,
+    game_at,
+    lowest,
+    overwrite,
+    without_lowest,
+)
 from takamatsu.engine.layout import HIDDEN, NOBODY, GameState, Position
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
@@ -26,7 +40,7 @@ def begin_turn(position: Position, turn: int) -> None:
 
 @compiled
 def seat_colours(position: Position) -> None:
-    """Rule 4: give out the colours of `position.order`, and say who opposes whom."""
+    """Rule 4: give out the colours of `position.order`, and say whom each must escort."""
     components = components_at(position.components)
     for colour in range(MAX_COLOURS):
         position.seat_of[colour] = NOBODY
@@ -37,7 +51,7 @@ def seat_colours(position: Position) -> None:
         friends = all_of(colour)
         if components.players == 2 and not components.partner_is_opponent:
             friends |= all_of(position.order[turn ^ 2])
-        position.rivals[colour] = ~friends
+        position.rivals[colour] = 0 if components.escorts_are_optional else ~friends
 
 
 @compiled
@@ -59,9 +73,10 @@ def deal(
     for turn in range(MAX_COLOURS):
         if turn < components.turns:
             colour = position.order[turn]
-            for home in range(2):
-                group = samurai_of(colour, components.samurai[colour, home])
-                position.board[components.homes[colour, home]] = group
+            rooms = components.starting_rooms[colour]
+            while rooms:
+                room, rooms = lowest(rooms), without_lowest(rooms)
+                position.board[room] += samurai_of(colour, components.samurai[colour, room])
         else:
             position.order[turn] = 0
     seat_colours(position)
@@ -93,6 +108,12 @@ def arrivals(position: Position, move: MoveCode) -> tuple[int, int]:
 
 
 @inlined
+def bonus_of(position: Position, move: MoveCode) -> int:
+    """Return the points that the mover gets for ending there, before the floor."""
+    return components_at(position.components).bonus[destination_of(move)]
+
+
+@inlined
 def _march(position: Position, move: MoveCode) -> None:
     position.board[origin_of(move)] -= group_of(move)
     position.board[destination_of(move)] += group_of(move)
@@ -120,6 +141,9 @@ def play(game: GameState, move: MoveCode) -> None:
     """Play a move that is known to be legal."""
     position = game.position
     _march(position, move)
+    if bonus_of(position, move):
+        move_marker(position, position.colour, bonus_of(position, move))
+        check_with_hidden(game, position.colour)
     colour, count = arrivals(position, move)
     while count:
         take_card(game, colour)
@@ -132,6 +156,8 @@ def play(game: GameState, move: MoveCode) -> None:
 def play_in_public(position: Position, move: MoveCode) -> None:
     """Play a legal move as far as it can be foreseen: no new card enters the row."""
     _march(position, move)
+    if bonus_of(position, move):
+        move_marker(position, position.colour, bonus_of(position, move))
     colour, count = arrivals(position, move)
     while count and position.row_length:
         take_in_public(position, colour)
@@ -147,6 +173,15 @@ def marker_points(position: Position, seat: int) -> int:
     if components_at(position.components).players == 2:
         points += position.markers[position.order[seat + 2]]
     return points
+
+
+@inlined
+def visible_points(position: Position, seat: int) -> int:
+    """Return a seat's markers plus its hidden cards at their mean, in 1/scale points."""
+    components, held = components_at(position.components), 0
+    for turn in range(seat, components.turns, components.players):
+        held += position.hidden_counts[position.order[turn]]
+    return marker_points(position, seat) * components.scale + held * components.hidden_mean
 
 
 @inlined

@@ -12,18 +12,18 @@ from takamatsu.engine.groups import (
     count_of,
     destination_of,
     group_of,
+    marked_gains,
     origin_of,
-    own_gain_of,
-    rival_gain_of,
     samurai_of,
 )
 from takamatsu.engine.jit.compiler import array_of, compiled, entry, inlined
-from takamatsu.engine.jit.instructions import components_at, overwrite
+from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import (
     FACE_DOWN,
     LEVELS,
     WORKSPACE,
     Array,
+    Components,
     Position,
     Workspace,
 )
@@ -31,8 +31,8 @@ from takamatsu.engine.loop import SLOT, SlotState
 from takamatsu.engine.structs import Int64, Records, dtype_of
 from takamatsu.engine.turns import score_of
 from takamatsu.envs.layout import BOUND
-from takamatsu.net.inputs import find_threats
 from takamatsu.net.layout import new_rating
+from takamatsu.net.threats import field, find_threats
 
 NO_ROOM = -1
 
@@ -89,12 +89,10 @@ def take_steps(
 
 
 @inlined
-def _offer(seen: Array, mask: Array, action: int, move: int, scale: int) -> None:
+def _offer(seen: Array, mask: Array, action: int, move: int, components: Components) -> None:
     """Allow an action, and note in `seen` the best gain and lead of the moves that it leads to."""
-    gain, lead = (
-        own_gain_of(move) / scale / 4,
-        (own_gain_of(move) - rival_gain_of(move)) / scale / 4,
-    )
+    own, rival = marked_gains(move, components.scale, components.bonus_bits)
+    gain, lead = own / components.scale / 4, (own - rival) / components.scale / 4
     if mask[action]:
         gain, lead = max(gain, seen[action]), max(lead, seen[len(mask) + action])
     mask[action], seen[action], seen[len(mask) + action] = True, gain, lead
@@ -105,17 +103,17 @@ def _offer_actions(
     position: Position, draft: Draft, moves: Array, seen: Array, mask: Array
 ) -> None:
     components = components_at(position.components)
-    rooms, turns, scale = components.rooms, components.turns, components.scale
+    rooms, turns = components.rooms, components.turns
     for move in moves[: list_with_gains(position, moves)]:
         if draft.origin == NO_ROOM:
-            _offer(seen, mask, origin_of(move), move, scale)
+            _offer(seen, mask, origin_of(move), move, components)
         elif _fits(draft, move):
             more = group_of(move) - draft.group
             if not more:
-                _offer(seen, mask, rooms + turns + destination_of(move), move, scale)
+                _offer(seen, mask, rooms + turns + destination_of(move), move, components)
             for place in range(turns):
                 if count_of(more, _colour_at(position, position.turn, place)):
-                    _offer(seen, mask, rooms + place, move, scale)
+                    _offer(seen, mask, rooms + place, move, components)
 
 
 @inlined
@@ -162,14 +160,13 @@ def _put_cards(position: Position, turn: int, seen: Array, at: int) -> int:
 @compiled
 def _put_threats(position: Position, turn: int, seen: Array, at: int) -> int:
     work, turns = new_rating(), components_at(position.components).turns
-    overwrite(work.after, position)
     for place in range(turns):
-        work.outlook.place[_colour_at(position, turn, place)] = place
-    find_threats(work)
+        colour = _colour_at(position, turn, place)
+        work.outlook.place[colour], work.outlook.colour[place] = place, colour
+    find_threats(work, position)
     for mover in range(turns):
-        threats = work.threats[_colour_at(position, turn, mover)]
         for scorer in range(turns):
-            numbers = count_of(threats, _colour_at(position, turn, scorer))
+            numbers = field(work.threats[mover], scorer)
             for bit in range(4):
                 at = _put(seen, at, numbers >> bit & 1)
     return at

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from takamatsu.arena.fitting import with_fitted_nets
 from takamatsu.engine.layout import Array
 from takamatsu.errors import InputError
 from takamatsu.game.batch import Batch, Slot, Wiring
@@ -45,8 +46,9 @@ class Opponents:
             raise InputError(
                 f"{notation.players} players leave {notation.players - 1} seats for opponents."
             )
+        entrants = with_fitted_nets([*map(resolve_one, sources)], notation.rules, notation.players)
         with _global_generators_restored():
-            self._players = [load_player(resolve_one(source)) for source in sources]
+            self._players = [*map(load_player, entrants)]
         self.wiring = [Wiring(sees_end=True), *(p.wiring(notation) for p in self._players)]
         if games > 1 and any(player.needs_one_game for player in self._players):
             raise InputError(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
 _origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
-_own_gain_of, _rival_gain_of = in_python(groups.own_gain_of), in_python(groups.rival_gain_of)
+_marked_gains = in_python(groups.marked_gains)
 _UNUSED_STREAM = blank(STREAM)
 _FEW_MOVES = 6000
 
@@ -33,7 +33,7 @@ _FAULTS = {
     rule.NOT_THERE: "the room does not hold that group",
     rule.RULE_7: "the group needs a samurai of the colour to move (rule 7)",
     rule.RULE_8: "the room holds opposing samurai, so the group needs one of them (rule 8)",
-    rule.RULE_9: "of three or more samurai, at least one must stay (rule 9)",
+    rule.RULE_9: "of so many samurai, at least one must stay (rule 9)",
     rule.RULE_12: "with two players, one must move an opposing samurai when possible (rule 12)",
     rule.RULE_10: "the group's distance does not lead to that room (rule 10)",
 }
@@ -54,7 +54,7 @@ class Notation(dict[int, Move]):
         self.rooms, self.colours = rules.rooms, rules.colours
         self.packed = pack(rules, players)
         self.address: int = self.packed.ctypes.data
-        self.scale = int(self.packed["scale"][0])
+        self.scale, self.bonus_bits = self.packed[["scale", "bonus_bits"]].item()
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
         self._objects = ObjectTable()  # the same moves, for the engine to list
         # Moves share their parts, which keeps more of them in the processor's cache.
@@ -88,7 +88,7 @@ class Notation(dict[int, Move]):
     def _rooms_and_gains(self, code: int) -> tuple[str, str, str | None, float, float]:
         origin, destination = self.rooms[_origin_of(code)], self.rooms[_destination_of(code)]
         scorer = self.owners[destination] if _takes_cards(code) else None
-        gain, rival_gain = self._points(_own_gain_of(code)), self._points(_rival_gain_of(code))
+        gain, rival_gain = map(self._points, _marked_gains(code, self.scale, self.bonus_bits))
         return origin, destination, scorer, gain, rival_gain
 
     def _frozen_group(self, word: int) -> tuple[Mapping[str, int], int]:

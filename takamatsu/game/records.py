@@ -30,6 +30,18 @@ class _Step(Model):
     group: dict[StrictStr, StrictInt]
 
 
+class _Forfeit(Model):
+    seat: Annotated[StrictInt, Field(ge=0)]
+    move: StrictInt
+
+
+class BuiltInSeat(Model):
+    """A built-in that held a seat. Each argument is a Python literal."""
+
+    name: StrictStr
+    arguments: dict[StrictStr, StrictStr] = Field(default_factory=dict)
+
+
 class GameRecord(Model):
     format: Format = FORMAT
     players: Players
@@ -41,12 +53,17 @@ class GameRecord(Model):
     rules: Any = None
     set: dict[str, Any] = Field(default_factory=dict)
     names: tuple[StrictStr, ...] = ()
+    built_ins: tuple[BuiltInSeat | None, ...] = ()  # by seat
+    forfeits: tuple[_Forfeit, ...] = ()
     position: SetPosition | None = None  # where the game began, if not with the usual opening
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if len(self.names) not in (0, self.players):
-            raise Mistake(("names",), f"lists {len(self.names)}. Give one for each seat, or none.")
+        for key, listed in (("names", self.names), ("built_ins", self.built_ins)):
+            if len(listed) not in (0, self.players):
+                raise Mistake((key,), f"lists {len(listed)}. Give one for each seat, or none.")
+        if any(forfeit.seat >= self.players for forfeit in self.forfeits):
+            raise Mistake(("forfeits",), f"names a seat past {self.players - 1}. Remove it.")
         return self
 
     def check_against(self, place: str, replayed: Mapping[str, Any], whole: bool) -> None:

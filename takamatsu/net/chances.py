@@ -6,7 +6,7 @@ from takamatsu.engine.jit.compiler import checked
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import Array, Position
 from takamatsu.engine.moves import LEGAL, faults_of
-from takamatsu.net.inference import begin_rating, rate_move
+from takamatsu.net.inference import begin_rating, chance_of, rate_move
 from takamatsu.net.layout import net_at, new_rating
 
 
@@ -26,5 +26,5 @@ def chances(position: Position, move: int) -> Array:
     rate_move(net_at(components.net), work, position, move)
     by_seat = np.empty(components.players)
     for seat in range(components.players):
-        by_seat[seat] = work.chances[seat]
+        by_seat[seat] = chance_of(work, seat)
     return by_seat

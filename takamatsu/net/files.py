@@ -1,4 +1,4 @@
-"""Net files, and making a net ready for the kernels.
+"""Net files: their format, and reading them safely.
 
 A file is a NumPy archive: six arrays of int16, and `about`, which is JSON as bytes.
 """
@@ -15,6 +15,7 @@ from tokenize import TokenError
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from numpy.lib.format import read_array
 from pydantic import Field, StrictInt
 
 from takamatsu.engine.layout import Array
@@ -29,6 +30,8 @@ SHIPPED = Path(__file__).with_name("shipped")
 
 
 class About(Model):
+    """What a net was trained on."""
+
     format: Format = 1
     kind: Literal["takamatsu net"] = "takamatsu net"
     players: Players
@@ -43,27 +46,20 @@ class Net:
     weights: Mapping[str, Array]  # in 1/ONE; see `shapes`
 
     def knows_board(self, rules: Rules) -> bool:
-        return _board(rules) == _board(self.about.rules)
-
-    def knows_rules(self, rules: Rules) -> bool:
-        own, theirs = (
-            r.for_players(self.about.players).of_play() for r in (self.about.rules, rules)
-        )
-        return all(own.get(key) == theirs.get(key) for key in {*own, *theirs} - {"name", "assumed"})
+        """Return whether its inputs for single rooms mean the same under these rules."""
+        return board_of(rules) == board_of(self.about.rules)
 
     def to_bytes(self, compressed: bool = True) -> bytes:
-        about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
-        file = io.BytesIO()
-        save: Any = np.savez_compressed if compressed else np.savez
-        save(file, about=about, **self.weights)
-        return file.getvalue()
+        return pack_arrays(self.about, self.weights, compressed)
 
 
-def _board(rules: Rules) -> object:
+def board_of(rules: Rules) -> object:
+    """Return what a net's inputs for single rooms depend on."""
     return rules.colours, list(rules.exits.items()), rules.homes, rules.steps
 
 
 def shapes(about: About) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each array of weights, by name."""
     rules, turns = about.rules, colours_in_play(about.players)
     inputs = general_inputs(turns) + board_inputs(turns, len(rules.colours), len(rules.rooms))
     sizes = {
@@ -74,42 +70,65 @@ def shapes(about: About) -> dict[str, tuple[int, ...]]:
     return sizes | {f"{layer}_bias": size[1:] for layer, size in sizes.items()}
 
 
+def read_net_file(path: Path, players: int) -> bytes:
+    """Return a net's file as it is, which is how nets travel. It must be for these players."""
+    data = read_bytes(path, MAX_SIZE)
+    check_players_of(parse_net(data, str(path)), str(path), players)
+    return data
+
+
 def read_net(path: Path) -> Net:
     return parse_net(read_bytes(path, MAX_SIZE), str(path))
 
 
+def shipped_path(players: int) -> Path:
+    return SHIPPED / f"standard-{players}.npz"
+
+
 def shipped_net(players: int) -> Net:
-    return read_net(SHIPPED / f"standard-{players}.npz")
-
-
-def net_for(players: int, data: bytes | None, name: object = "the net") -> Net:
-    """Return the net in a file's bytes, which must fit the game; without any, the shipped one."""
-    if data is None:
-        return shipped_net(players)
-    check_fit(net := parse_net(data, str(name)), str(name), players)
-    return net
+    return read_net(shipped_path(players))
 
 
 @lru_cache(maxsize=8)
 def parse_net(data: bytes, name: str) -> Net:
-    """Check a net file's bytes. Messages call it `name`."""
+    """Return the net in a file's bytes. If they hold none, the message calls the file `name`."""
     fix = "Name a file that takamatsu-sim train wrote."
     try:
+        stated, arrays = unpack_arrays(data, MAX_SIZE)
+    except DamagedArchive as error:
+        raise InputError(f"{name}: is damaged, or is not a net ({error}). {fix}") from None
+    about = validate(About, stated, name)
+    for key, shape in shapes(about).items():
+        array = arrays.get(key)
+        if array is None or array.shape != shape or array.dtype != np.dtype("<i2"):
+            found = "missing" if array is None else f"{array.dtype} of shape {array.shape}"
+            raise InputError(f"{name}: {key} is {found}, not int16 of shape {shape}. {fix}")
+    return Net(about, {key: arrays[key] for key in shapes(about)})
+
+
+class DamagedArchive(Exception):
+    """The bytes are not an archive that `pack_arrays` could have made."""
+
+
+def pack_arrays(about: Model, arrays: Mapping[str, Array], compressed: bool) -> bytes:
+    """Return a NumPy archive of the arrays, with `about` as JSON."""
+    file = io.BytesIO()
+    save: Any = np.savez_compressed if compressed else np.savez
+    save(file, about=np.frombuffer(about.model_dump_json().encode(), np.uint8), **arrays)
+    return file.getvalue()
+
+
+def unpack_arrays(data: bytes, limit: int) -> tuple[Any, dict[str, Array]]:
+    """Return an archive's `about` and its other arrays, unpacking no more than `limit` bytes."""
+    try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_SIZE:
-                raise InputError(f"{name}: unpacks to over {MAX_SIZE // MEGABYTE} MB. {fix}")
-            about = validate(About, json.loads(_array(archive, "about").tobytes()), name)
-            expected = shapes(about)
-            weights = {key: _array(archive, key) for key in expected}
-    except InputError:
-        raise
+            members = archive.infolist()
+            if sum(member.file_size for member in members) > limit:
+                raise DamagedArchive(f"it unpacks to over {limit // MEGABYTE} MB")
+            arrays = {m.filename.removesuffix(".npy"): _read_array(archive, m) for m in members}
+        return json.loads(arrays.pop("about").tobytes()), arrays
     except _DAMAGE as error:
-        raise InputError(f"{name}: is damaged, or is not a net ({error!s:.80}). {fix}") from None
-    for key, array in weights.items():
-        if array.shape != expected[key] or array.dtype != np.dtype("<i2"):
-            found = f"{array.dtype} of shape {array.shape}"
-            raise InputError(f"{name}: {key} is {found}, not int16 of shape {expected[key]}. {fix}")
-    return Net(about, weights)
+        raise DamagedArchive(f"{error!s:.80}") from None
 
 
 # What zipfile, NumPy and json raise on bytes that are not what they should be.
@@ -119,11 +138,17 @@ _DAMAGE = (
 )
 
 
-def _array(archive: zipfile.ZipFile, key: str) -> Array:
-    return np.load(io.BytesIO(archive.read(f"{key}.npy")), allow_pickle=False)
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    # A header may understate the size. zipfile stops at the size only if `read` is given it, and
+    # only for these two methods, which are those that NumPy writes.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise DamagedArchive("it is not compressed as NumPy does it")
+    with archive.open(member) as file:
+        return read_array(io.BytesIO(file.read(member.file_size)), allow_pickle=False)
 
 
-def check_fit(net: Net, name: str, players: int) -> None:
+def check_players_of(net: Net, name: str, players: int) -> None:
+    """Refuse a net that is for another number of players."""
     if net.about.players != players:
         train = command("train", players=players, out="new.npz")
         raise InputError(

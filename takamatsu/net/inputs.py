@@ -4,22 +4,29 @@ The row is not refilled yet, so the position holds nothing that the mover could 
 Each function adds to the list `work.on`, which has `count` entries, and returns the new count.
 """
 
+import numpy as np
+
 from takamatsu.engine.gains import gain_of_card
 from takamatsu.engine.groups import Group, all_of, count_of, first_colour, size
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
-from takamatsu.engine.layout import FACE_DOWN, Position
-from takamatsu.engine.moves import largest_group, origins
-from takamatsu.engine.shortcuts import homecoming_sizes
+from takamatsu.engine.layout import FACE_DOWN, Array, Position
 from takamatsu.net import shape
 from takamatsu.net.layout import PackedNet, Rating
 from takamatsu.net.shape import COLOUR_INPUTS, SHARED_INPUTS
+from takamatsu.net.threats import ORIGINS, SAFE, field, fields_in_use, find_threats
+
+
+@inlined
+def _put(work: Rating, count: int, index: int) -> None:
+    """Write an input after the end of the list. It is on only if the caller then counts it."""
+    work.on[np.uint64(count)] = index  # Unsigned, to spare numba's test for a negative index.
 
 
 @inlined
 def _on(work: Rating, count: int, block: int, value: int, size: int) -> int:
     """Turn on the input for `value` in a block of `size` inputs, or the nearest one."""
-    work.on[count] = block + min(max(value, 0), size - 1)
+    _put(work, count, block + min(max(value, 0), size - 1))
     return count + 1
 
 
@@ -40,7 +47,8 @@ def fill_outlook(work: Rating, before: Position) -> None:
     """Fill `work.outlook`. `work.after` is the position after any one of the moves."""
     components, outlook = components_at(before.components), work.outlook
     for place in range(components.turns):
-        outlook.place[before.order[(work.after.turn + place) % components.turns]] = place
+        colour = before.order[(work.after.turn + place) % components.turns]
+        outlook.place[colour], outlook.colour[place] = place, colour
     known, held, total, hidden = 0, 0, 0, components.hidden_count
     for number in range(components.hidden_count):
         if before.own_hidden[number >> 6] >> (number & 63) & 1:
@@ -64,36 +72,33 @@ def fill_outlook(work: Rating, before: Position) -> None:
     outlook.pile_mean, outlook.pile_hidden = total // max(1, cards + hidden), hidden
 
 
-@compiled
+@inlined
 def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Group) -> int:
     """Add the inputs for one room that holds these samurai."""
-    components, present = components_at(work.after.components), samurai
+    components, present, total = components_at(work.after.components), samurai, size(samurai)
+    colours, rooms, board_inputs = components.colours, components.rooms, net.board_inputs
     while present:
         colour = first_colour(present)
         present &= ~all_of(colour)
-        own, first = count_of(samurai, colour), _inputs_of(work, colour)
+        own, place = count_of(samurai, colour), work.outlook.place[colour]
         steps, few = components.home_distance[room, colour], min(own, 3) - 1
-        block = first + shape.SAMURAI + (min(steps, 9) * 3 + few) * 6
-        count = _on(work, count, block, size(samurai) - own, 6)
-        if net.board_inputs:
-            who = work.outlook.place[colour] * components.colours + colour
-            count = _on(work, count, net.board_inputs + (who * components.rooms + room) * 3, few, 3)
-        others = samurai & ~all_of(colour)
+        block = _inputs_of(work, colour) + shape.SAMURAI + (min(steps, 9) * 3 + few) * 6
+        _put(work, count, block + min(total - own, 5))
+        _put(work, count + 1, board_inputs + ((place * colours + colour) * rooms + room) * 3 + few)
+        count += 1 + (board_inputs > 0)
+        others, company = samurai & ~all_of(colour), shape.COMPANY + place * 8 + min(steps, 7)
         while others:
             other = first_colour(others)
             others &= ~all_of(other)
-            block = _inputs_of(work, other) + shape.COMPANY + work.outlook.place[colour] * 8
-            count = _on(work, count, block, steps, 8)
+            _put(work, count, _inputs_of(work, other) + company)
+            count += 1
     return count
 
 
 @compiled
-def other_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
-    """Add all inputs but those of the rooms."""
-    count = _card_inputs(net, work, count)
-    count = _score_inputs(net, work, count, before)
-    find_threats(work)
-    return _threat_inputs(net, work, count)
+def card_and_score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
+    """Add the inputs that depend on what a move scores, but not on where the samurai stand."""
+    return _score_inputs(net, work, _card_inputs(net, work, count), before)
 
 
 @inlined
@@ -118,35 +123,43 @@ def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
 
 
 @inlined
-def _score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
-    """Add the inputs about scores, and fill `work.scores` with those that the mover expects."""
-    after, outlook, scores = work.after, work.outlook, work.scores
-    components = components_at(after.components)
+def _fill_hidden_points(work: Rating, before: Position) -> None:
+    """Fill `work.scores` with the hidden points that the mover expects each seat to have."""
+    after, outlook, components = work.after, work.outlook, components_at(before.components)
     for seat in range(components.players):
-        scores[seat] = outlook.known_hidden * (seat == before.seat)
+        work.scores[seat] = outlook.known_hidden * (seat == before.seat)
     for turn in range(components.turns):
         colour = after.order[turn]
         seat, unknown = after.seat_of[colour], after.hidden_counts[colour]
         unknown -= before.hidden_counts[colour] * (seat == before.seat)
-        scores[seat] += unknown * outlook.unknown_mean
+        work.scores[seat] += unknown * outlook.unknown_mean
+
+
+@inlined
+def _add_markers(work: Rating) -> None:
+    """Add each seat's markers to `work.scores`."""
+    after, components = work.after, components_at(work.after.components)
     for turn in range(components.turns):
         colour = after.order[turn]
-        first, lacking = _inputs_of(work, colour), components.target - after.markers[colour]
-        hidden = _points(net, scores[after.seat_of[colour]])
-        lacking -= (
-            components.reveals
-            * after.hidden_counts[colour]
-            * components.hidden_mean
-            // components.scale
-        )
+        work.scores[after.seat_of[colour]] += after.markers[colour] * components.scale
+
+
+@inlined
+def _score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
+    after, components = work.after, components_at(before.components)
+    _fill_hidden_points(work, before)
+    for turn in range(components.turns):
+        colour = after.order[turn]
+        first, held = _inputs_of(work, colour), after.hidden_counts[colour]
+        hidden = _points(net, work.scores[after.seat_of[colour]])
+        lacking = components.target - after.markers[colour]
+        if components.reveals:
+            lacking -= held * components.hidden_mean // components.scale
+        lacking = _points(net, lacking * components.scale)
         count = _on(work, count, first + shape.HIDDEN_POINTS, hidden, 16)
-        count = _on(work, count, first + shape.HIDDEN_COUNT, after.hidden_counts[colour], 5)
-        count = _on(
-            work, count, first + shape.TO_TARGET, _points(net, lacking * components.scale), 32
-        )
-    for turn in range(components.turns):
-        colour = after.order[turn]
-        scores[after.seat_of[colour]] += after.markers[colour] * components.scale
+        count = _on(work, count, first + shape.HIDDEN_COUNT, held, 5)
+        count = _on(work, count, first + shape.TO_TARGET, lacking, 32)
+    _add_markers(work)
     for seat in range(components.players):
         lead = _points(net, 2 * _lead(work, seat))
         count = _on(work, count, _inputs_of(work, after.order[seat]) + shape.LEAD, lead + 38, 64)
@@ -163,75 +176,51 @@ def _lead(work: Rating, seat: int) -> int:
 
 
 @inlined
-def find_threats(work: Rating) -> None:
-    """Fill `work.threats` and `work.safe`: who could bring how many of whom home."""
-    after, components = work.after, components_at(work.after.components)
-    for turn in range(components.turns):
-        colour = after.order[turn]
-        work.origins[colour] = origins(after, colour)
-        work.threats[colour] = work.safe[colour] = 0
-    rooms = rooms_with(after, -1)
-    while rooms:
-        room, rooms = lowest(rooms), without_lowest(rooms)
-        samurai = after.board[room]
-        scorers = samurai & components.homebound[room, largest_group(samurai)]
-        while scorers:
-            scorer = first_colour(scorers)
-            scorers &= ~all_of(scorer)
-            movers, own, is_safe = samurai, 0, True
-            while movers:
-                mover = first_colour(movers)
-                movers &= ~all_of(mover)
-                if work.origins[mover] >> room & 1:
-                    sizes, escorts = homecoming_sizes(after, room, mover, scorer)
-                    numbers = 0
-                    for number in range(1, count_of(samurai, scorer) + 1):
-                        numbers |= (sizes >> number & escorts != 0) << min(number, 4) - 1
-                    work.threats[mover] |= numbers << 4 * scorer
-                    own |= numbers * (mover == scorer)
-                    is_safe &= work.outlook.place[mover] >= work.outlook.place[scorer]
-            work.safe[scorer] |= own * is_safe
+def threat_inputs(
+    net: PackedNet, work: Rating, count: int, before: Position, threats: Array, others: Array
+) -> int:
+    """Add the inputs for `threats`, leaving out the fields in which `others` are the same."""
+    homecomings = 0  # a bit at 8 * the scorer's place + the mover's
+    for place in range(components_at(before.components).turns):
+        first, word = SHARED_INPUTS + place * COLOUR_INPUTS, threats[place]
+        wanted = fields_in_use(word) & fields_in_use(word ^ others[place])
+        _put(work, count, first + shape.ORIGINS + field(word, ORIGINS) - 1)
+        count += field(wanted, ORIGINS)
+        _put(work, count, first + shape.SAFE_THREAT + field(word, SAFE))
+        count += field(wanted, SAFE)
+        homecomings |= (wanted & (1 << 8 * SAFE) - 1) << place
+    while homecomings:
+        bit, homecomings = lowest(homecomings), without_lowest(homecomings)
+        mover, scorer = bit & 7, bit >> 3
+        numbers = field(threats[mover], scorer)
+        count = _homecoming_inputs(net, work, count, before, mover, scorer, numbers)
+    return count
 
 
-@inlined
-def _threat_inputs(net: PackedNet, work: Rating, count: int) -> int:
-    after, components = work.after, components_at(work.after.components)
-    for turn in range(components.turns):
-        mover = after.order[turn]
-        first, threats, rooms, choices = (
-            _inputs_of(work, mover),
-            work.threats[mover],
-            work.origins[mover],
-            0,
-        )
-        while rooms:
-            rooms, choices = without_lowest(rooms), choices + 1
-        count = _on(work, count, first + shape.ORIGINS, choices, 8)
-        if work.safe[mover]:
-            count = _on(work, count, first + shape.SAFE_THREAT, work.safe[mover], 16)
-        while threats:
-            scorer = first_colour(threats)
-            numbers, other = count_of(threats, scorer), work.outlook.place[scorer]
-            threats &= ~all_of(scorer)
-            count = _on(work, count, first + shape.THREAT + 16 * other, numbers, 16)
-            total, marker, place = 0, after.markers[scorer], 0
-            best, worst, highest = -(1 << 40), 0, marker
-            while numbers >> place:
-                gain, marker = gain_of_card(after, place, marker)
-                total += gain
-                if numbers >> place & 1:
-                    best, worst, highest = max(best, total), min(worst, total), max(highest, marker)
-                place += 1
-            count = _on(
-                work, count, first + shape.BEST_GAIN + 16 * other, _points(net, best) + 4, 16
-            )
-            if worst < 0:
-                count = _on(
-                    work, count, first + shape.WORST_GAIN + 8 * other, -_points(net, worst), 8
-                )
-            if highest >= components.target:
-                lead = _points(net, _lead(work, after.seat_of[scorer]) + best)
-                count = _on(work, count, first + shape.TRIGGER + 3 * other, lead + 1, 3)
+@compiled
+def _homecoming_inputs(
+    net: PackedNet, work: Rating, count: int, before: Position, mover: int, place: int, numbers: int
+) -> int:
+    """Add that the colour at `mover` could bring `numbers` of the one at `place` home."""
+    after, scorer = work.after, work.outlook.colour[place]
+    first, total, marker = SHARED_INPUTS + mover * COLOUR_INPUTS, 0, after.markers[scorer]
+    best, worst, highest = -(1 << 40), 0, marker
+    for card in range(4):
+        gain, marker = gain_of_card(after, card, marker)
+        total += gain
+        if numbers >> card & 1:
+            best, worst, highest = max(best, total), min(worst, total), max(highest, marker)
+            if numbers >> card == 1:
+                break
+    count = _on(work, count, first + shape.THREAT + 16 * place, numbers, 16)
+    count = _on(work, count, first + shape.BEST_GAIN + 16 * place, _points(net, best) + 4, 16)
+    if worst < 0:
+        count = _on(work, count, first + shape.WORST_GAIN + 8 * place, -_points(net, worst), 8)
+    if highest >= components_at(after.components).target:
+        _fill_hidden_points(work, before)
+        _add_markers(work)
+        lead = _points(net, _lead(work, after.seat_of[scorer]) + best)
+        count = _on(work, count, first + shape.TRIGGER + 3 * place, lead + 1, 3)
     return count
 
 
@@ -239,14 +228,10 @@ def _threat_inputs(net: PackedNet, work: Rating, count: int) -> int:
 def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
     """List every input that is on for `work.after`. `rate_move` lists only the changes."""
     fill_outlook(work, before)
-    return other_inputs(net, work, board_inputs(net, work, work.after), before)
-
-
-@compiled
-def board_inputs(net: PackedNet, work: Rating, position: Position) -> int:
-    """Start the list with the inputs of all rooms."""
-    rooms, count = rooms_with(position, -1), 0
+    find_threats(work, work.after)
+    rooms, count = rooms_with(work.after, -1), 0
     while rooms:
         room, rooms = lowest(rooms), without_lowest(rooms)
-        count = room_inputs(net, work, count, room, position.board[room])
-    return count
+        count = room_inputs(net, work, count, room, work.after.board[room])
+    count = card_and_score_inputs(net, work, count, before)
+    return threat_inputs(net, work, count, before, work.threats, net.no_threats)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from takamatsu.engine.jit.instructions import record_at
-from takamatsu.engine.jit.vectors import local_record
+from takamatsu.engine.jit.vectors import local_record, sum_of_rows
 from takamatsu.engine.layout import (
     MAX_SEATS,
     Array,
@@ -11,7 +11,7 @@ from takamatsu.engine.layout import (
     Position,
     Stream,
 )
-from takamatsu.engine.structs import Int64, dtype_of
+from takamatsu.engine.structs import Int64, Records, dtype_of
 from takamatsu.net.shape import (
     FIRST_LAYER,
     MAX_TURNS,
@@ -31,12 +31,13 @@ class PackedNet:
     """A net's weights as integers, for one ruleset. `LoadedNet` fills it."""
 
     first: Annotated[Array, "i2", MAX_INPUTS, FIRST_LAYER]  # Unused rows cost no memory.
-    second: Annotated[Array, "i2", FIRST_LAYER // 2, SECOND_LAYER, 2]  # see `vectors.multiply`
+    second: Annotated[Array, "i2", FIRST_LAYER // 2, SECOND_LAYER, 2]  # see `dense_layer`
     first_bias: Annotated[Array, "i2", FIRST_LAYER]
     zeros: Annotated[Array, "i2", FIRST_LAYER]
     second_bias: Annotated[Array, "i4", SECOND_LAYER]
     third: Annotated[Array, "i4", MAX_SEATS, SECOND_LAYER]
     third_bias: Annotated[Array, "i8", MAX_SEATS]
+    no_threats: Annotated[Array, "i8", MAX_TURNS]
     powers: Annotated[Array, "i4", ONE]  # 2 ** (30 - index / ONE), for the softmax
     board_inputs: Int64  # the first of them, or 0 on a board that the net has not learned
     points_factor: Int64  # the net's points for each 1/scale point of the game, times 2**20
@@ -45,31 +46,45 @@ class PackedNet:
 class Outlook:
     """What the positions after each move of one turn have in common. Points are in 1/scale."""
 
-    place: Annotated[Array, "i8", MAX_COLOURS]  # of each colour, from the one that moves next
+    place: Annotated[Array, "u1", MAX_COLOURS]  # of each colour, from the one that moves next
+    colour: Annotated[Array, "u1", MAX_COLOURS]  # at each place
     known_hidden: Int64  # the mover's hidden points before its move
     unknown_mean: Int64  # of the hidden cards that the mover does not hold
     pile_mean: Int64
     pile_hidden: Int64  # how many cards of the pile are hidden ones
 
 
+class Scoring:
+    """What the moves of one turn share if they bring the same samurai home, or none."""
+
+    sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, with the rooms before the move
+    threats: Annotated[Array, "i8", 8]  # those that are in `sums`; 8 keeps records aligned
+    markers: Annotated[Array, "i4", MAX_COLOURS]  # after such a move
+
+
 class Rating:
     """The working memory for rating the moves of one position."""
 
-    sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer
-    board_sums: Annotated[Array, "i2", FIRST_LAYER]  # its part from all rooms, before the move
-    left: Annotated[Array, "i2", FIRST_LAYER]  # of that, the part from the move's two rooms
+    sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, for the move that is being rated
+    room_sums: Annotated[Array, "i2", MAX_ROOMS, FIRST_LAYER]  # each room's part, before the move
+    board_sums: Annotated[Array, "i2", FIRST_LAYER]  # all of those, and the bias
+    scorings: Annotated[Records[Scoring], 1 + MAX_TURNS * MAX_SAMURAI]
     second: Annotated[Array, "i4", SECOND_LAYER]
-    on: Annotated[Array, "i2", MAX_ON]  # the inputs that are on
+    on: Annotated[Array, "i2", MAX_ON]  # a list of inputs
+    filled_scorings: Int64  # a bit for each
     outlook: Outlook
     after: Position
-    origins: Annotated[Array, "i8", MAX_COLOURS]
-    # By mover, four bits for each colour: whether it could bring 1, 2, 3 or more of them home.
-    threats: Annotated[Array, "i8", MAX_COLOURS]
-    safe: Annotated[Array, "i8", MAX_COLOURS]  # see `shape.SAFE_THREAT`
+    # These are by the mover's place; see `threats.py`.
+    origins: Annotated[Array, "i8", MAX_TURNS]
+    origins_after: Annotated[Array, "i8", MAX_TURNS]
+    threats: Annotated[Array, "i8", MAX_TURNS]
+    threats_after: Annotated[Array, "i8", MAX_TURNS]
+    room_threats: Annotated[Array, "i8", MAX_ROOMS, MAX_TURNS]
+    threatening_rooms: Int64  # the set of rooms whose `room_threats` are filled
     scores: Annotated[Array, "i8", MAX_SEATS]
-    gains: Annotated[Array, "i8", 4]
     logits: Annotated[Array, "i8", MAX_SEATS]
-    chances: Annotated[Array, "f8", MAX_SEATS]  # by seat
+    odds: Annotated[Array, "i8", MAX_SEATS]  # by seat; see `inference.chance_of`
+    total_odds: Int64
     game: GameState
     stream: Stream
 
@@ -77,3 +92,4 @@ class Rating:
 NET = dtype_of(PackedNet)
 net_at = record_at(PackedNet)
 new_rating = local_record(Rating)
+add_rows, subtract_rows = sum_of_rows(FIRST_LAYER, "add"), sum_of_rows(FIRST_LAYER, "sub")

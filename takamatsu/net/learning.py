@@ -1,84 +1,102 @@
 """A net in floats, as it learns. It plays only after rounding, as `inference.py` does."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
-from numba import float32
+from numba import float32, int64
 
-from takamatsu.engine.jit.compiler import array_of, entry
+from takamatsu.engine.jit.compiler import Entry, array_of, compiled, entry
+from takamatsu.engine.jit.vectors import sum_of_rows
 from takamatsu.engine.layout import Array
+from takamatsu.net.examples import Examples
 from takamatsu.net.files import About, Net, shapes
-from takamatsu.net.lessons import Lessons
 from takamatsu.net.shape import CEILING, FIRST_LAYER, ONE, general_inputs
 from takamatsu.rules import Rules, colours_in_play
 
 Weights = dict[str, Array]
 
-
 BATCH = 512
-_DECAY = 0.01  # of the weights, for each unit of the learning rate
-_FLOATS, _ROWS, _PLACES = array_of("f4"), array_of("f4", 2), array_of("i8")
-_SPARSE = _ROWS, _ROWS, array_of("i2"), _PLACES, _PLACES
+_WEIGHT_DECAY = 0.01
+_FLOATS, _ROWS = array_of("f4"), array_of("f4", 2)
+_SHORTS, _INDEXES = array_of("i2"), array_of("i8")
+_add_rows = sum_of_rows(FIRST_LAYER, "fadd")
 
 
-@entry(*_SPARSE, nogil=True)
-def _gather(sums: Array, weights: Array, inputs: Array, starts: Array, batch: Array) -> None:
-    """Add to each row of `sums` the weights of the inputs that are on in its lesson."""
-    for row, lesson in enumerate(batch):
-        for on in inputs[starts[lesson] : starts[lesson + 1]]:
-            for unit in range(FIRST_LAYER):
-                sums[row, unit] += weights[on, unit]
-
-
-@entry(*_SPARSE, nogil=True)
-def _scatter(errors: Array, slopes: Array, inputs: Array, starts: Array, batch: Array) -> None:
-    """Back-propagate through `_gather`: add each row of `errors` to its inputs' slopes."""
-    for row, lesson in enumerate(batch):
-        for on in inputs[starts[lesson] : starts[lesson + 1]]:
-            for unit in range(FIRST_LAYER):
-                slopes[on, unit] += errors[row, unit]
-
-
-@entry(_FLOATS, _FLOATS, _FLOATS, _FLOATS, float32, float32, nogil=True, fastmath=True)
-def _adam(
-    weights: Array, slopes: Array, mean: Array, square: Array, rate: float, keep: float
+@entry(_ROWS, _FLOATS, _ROWS, _SHORTS, _INDEXES, _INDEXES, int64, int64, nogil=True)
+def _fill_first_layer(
+    out: Array,
+    bias: Array,
+    weights: Array,
+    inputs: Array,
+    starts: Array,
+    batch: Array,
+    parts: int,
+    part: int,
 ) -> None:
+    """Fill one part of the rows of `out` with the activations for the examples in `batch`."""
+    for row in range(len(batch) * part // parts, len(batch) * (part + 1) // parts):
+        on, sums = inputs[starts[batch[row]] : starts[batch[row] + 1]], out[row]
+        _add_rows(sums, bias, weights, on, len(on))
+        for unit in range(FIRST_LAYER):
+            sums[unit] = min(max(sums[unit], np.float32(0)), np.float32(CEILING))
+
+
+@entry(_SHORTS, _INDEXES, _INDEXES, int64, nogil=True)
+def _rows_by_input(inputs: Array, starts: Array, batch: Array, count: int) -> tuple[Array, Array]:
+    """Return `rows` and `bounds`: input `i` is on in `rows[bounds[i] : bounds[i + 1]]`.
+
+    This is a counting sort of the batch.
+    """
+    bounds = np.zeros(count + 2, np.int64)
+    for example in batch:
+        for on in inputs[starts[example] : starts[example + 1]]:
+            bounds[on + 2] += 1
+    bounds = bounds.cumsum()
+    rows = np.empty(bounds[-1], np.int16)
+    for row, example in enumerate(batch):
+        for on in inputs[starts[example] : starts[example + 1]]:
+            rows[bounds[on + 1]] = row
+            bounds[on + 1] += 1
+    return rows, bounds
+
+
+@partial(compiled, fastmath=True)
+def _adam(weights: Array, slopes: Array, mean: Array, square: Array, rate: float) -> None:
     """Take one step of Adam with weight decay, in place."""
+    keep = np.float32(1 - rate * _WEIGHT_DECAY)
     for n in range(len(weights)):
-        # The tiny terms keep the averages of unused inputs from becoming slow, subnormal floats.
+        # The tiny terms keep the averages of dead units from becoming slow, subnormal floats.
         mean[n] += np.float32(0.1) * (slopes[n] - mean[n] + np.float32(1e-20))
         square[n] += np.float32(0.002) * (slopes[n] * slopes[n] - square[n] + np.float32(1e-20))
         weights[n] = keep * weights[n] - rate * mean[n] / (np.sqrt(square[n]) + np.float32(1e-6))
 
 
-def predict(weights: Weights, lessons: Lessons, batch: Array) -> tuple[Array, Array, Array]:
-    """Return both hidden layers and the chances, with a row for each lesson in `batch`."""
-    first = np.tile(weights["first_bias"], (len(batch), 1))
-    _gather.call(first, weights["first"], lessons.inputs, lessons.starts, batch)
-    first = first.clip(0, CEILING)
-    second = np.maximum(first @ weights["second"] + weights["second_bias"], 0)
-    logits = second @ weights["third"] + weights["third_bias"]
-    odds = np.exp2(logits - logits.max(axis=1, keepdims=True))
-    return first, second, odds / odds.sum(axis=1, keepdims=True)
+@entry(_FLOATS, _FLOATS, _FLOATS, _FLOATS, float32, nogil=True)
+def _step_dense(weights: Array, slopes: Array, mean: Array, square: Array, rate: float) -> None:
+    _adam(weights, slopes, mean, square, rate)
 
 
-def gradient(weights: Weights, lessons: Lessons, batch: Array) -> Weights:
-    """Return the slope, by each weight, of the mean cross-entropy in bits."""
-    first, second, chances = predict(weights, lessons, batch)
-    third_error = (chances - lessons.targets[batch]) / len(batch)
-    second_error = third_error @ weights["third"].T * (second > 0)
-    first_error = second_error @ weights["second"].T * ((first > 0) & (first < CEILING))
-    slopes = {
-        "first": np.zeros_like(weights["first"]),
-        "second": first.T @ second_error,
-        "third": second.T @ third_error,
-        "first_bias": first_error.sum(axis=0),
-        "second_bias": second_error.sum(axis=0),
-        "third_bias": third_error.sum(axis=0),
-    }
-    _scatter.call(first_error, slopes["first"], lessons.inputs, lessons.starts, batch)
-    return slopes
+@entry(_ROWS, _ROWS, _ROWS, _ROWS, _SHORTS, _INDEXES, float32, int64, int64, nogil=True)
+def _step_sparse(
+    weights: Array,
+    means: Array,
+    squares: Array,
+    errors: Array,
+    rows: Array,
+    bounds: Array,
+    rate: float,
+    parts: int,
+    part: int,
+) -> None:
+    """Take a step for one part of the inputs, skipping those that are off in the whole batch."""
+    zeros, slopes = np.zeros(FIRST_LAYER, np.float32), np.empty(FIRST_LAYER, np.float32)
+    for on in range(part, len(weights), parts):
+        if bounds[on] < bounds[on + 1]:
+            _add_rows(slopes, zeros, errors, rows[bounds[on] :], bounds[on + 1] - bounds[on])
+            _adam(weights[on], slopes, means[on], squares[on], rate)
 
 
 class Learner:
@@ -90,17 +108,51 @@ class Learner:
         self.squares = {name: np.zeros_like(array) for name, array in self.weights.items()}
         self.steps = 0
 
-    def learn(self, lessons: Lessons, rate: float, rng: np.random.Generator) -> None:
-        """Go through the lessons once, in random order."""
-        order = rng.permutation(len(lessons.targets))
-        for batch in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
-            self.steps += 1
-            step = rate * math.sqrt(1 - 0.998**self.steps) * min(1, self.steps / 50)
-            for name, slopes in gradient(self.weights, lessons, batch).items():
-                arrays = self.weights[name], slopes, self.means[name], self.squares[name]
-                _adam.call(*(array.reshape(-1) for array in arrays), step, 1 - step * _DECAY)
+    def learn(self, examples: Examples, order: Array, rate: float, threads: int = 1) -> None:
+        """Learn from the examples that `order` lists, in batches. `threads` changes only speed."""
+        with ThreadPoolExecutor(threads) as pool:
+
+            def in_parts(kernel: Entry, *arguments: object) -> None:
+                work = partial(kernel.call, *arguments, threads)
+                others = pool.map(work, range(1, threads))
+                work(0)
+                list(others)
+
+            for batch in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
+                self.steps += 1
+                warm_up = math.sqrt(1 - 0.998**self.steps) * min(1, self.steps / 50)
+                self._step(examples, batch, rate * warm_up, in_parts)
+
+    def _step(
+        self, examples: Examples, batch: Array, rate: float, in_parts: Callable[..., None]
+    ) -> None:
+        """Take a step down the batch's mean cross-entropy, in bits."""
+        weights, on = self.weights, (examples.inputs, examples.starts, batch)
+        first = np.empty((len(batch), FIRST_LAYER), np.float32)
+        in_parts(_fill_first_layer, first, weights["first_bias"], weights["first"], *on)
+        second = np.maximum(first @ weights["second"] + weights["second_bias"], 0)
+        logits = weights["third"].T @ second.T + weights["third_bias"][:, None]  # by seat
+        odds = np.exp2(logits - logits.max(axis=0))
+
+        third_error = ((odds / odds.sum(axis=0)).T - examples.targets[batch]) / len(batch)
+        second_error = third_error @ weights["third"].T * (second > 0)
+        first_error = second_error @ weights["second"].T
+        first_error *= (first > 0) & (first < CEILING)
+        ones = np.ones(len(batch), np.float32)  # A product with it is quicker than a sum.
+        for name, slopes in (
+            ("second", first.T @ second_error),
+            ("third", second.T @ third_error),
+            ("first_bias", ones @ first_error),
+            ("second_bias", ones @ second_error),
+            ("third_bias", ones @ third_error),
+        ):
+            arrays = weights[name], slopes, self.means[name], self.squares[name]
+            _step_dense.call(*(array.reshape(-1) for array in arrays), rate)
+        state = weights["first"], self.means["first"], self.squares["first"]
+        in_parts(_step_sparse, *state, first_error, *_rows_by_input.call(*on, len(state[0])), rate)
 
     def rounded(self) -> Weights:
+        """Return the weights as the integers that a `Net` holds."""
         return {
             name: np.rint(array * ONE).clip(-(2**15), 2**15 - 1).astype("<i2")
             for name, array in self.weights.items()
@@ -108,6 +160,7 @@ class Learner:
 
 
 def random_weights(about: About, rng: np.random.Generator) -> Weights:
+    """Return the weights of a net that has learned nothing."""
     spreads = {"first": 0.03, "second": 0.12, "third": 0.1}
     return {
         name: rng.normal(0, spreads.get(name, 0), shape) for name, shape in shapes(about).items()

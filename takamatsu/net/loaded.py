@@ -29,7 +29,8 @@ class LoadedNet:
             record[name][: len(values)] = values
         turns = colours_in_play(net.about.players)
         record["board_inputs"] = general_inputs(turns) if net.knows_board(rules) else 0
-        record["points_factor"] = round(2**20 / _unit(rules) / (len(rules.cards.hidden) or 1))
+        self.unit = _unit(rules)
+        record["points_factor"] = round(2**20 / self.unit / (len(rules.cards.hidden) or 1))
 
 
 def _unit(rules: Rules) -> float:

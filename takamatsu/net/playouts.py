@@ -1,4 +1,4 @@
-"""Judging moves from Python: by the net alone, or by short games that end in the net."""
+"""Judging moves from Python: by the net alone, or by playouts in which it plays every seat."""
 
 from numba import int64
 
@@ -6,6 +6,7 @@ from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import (
+    GAME,
     POSITION,
     WORKSPACE,
     Array,
@@ -14,11 +15,12 @@ from takamatsu.engine.layout import (
     Stream,
     Workspace,
 )
+from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream, uniform
 from takamatsu.engine.turns import play
 from takamatsu.engine.winners import winners_of
-from takamatsu.net.inference import begin_rating, best_rated, rate_move, rate_moves
+from takamatsu.net.inference import HASTE, begin_rating, chance_of, rate_move, rate_moves
 from takamatsu.net.layout import PackedNet, net_at, new_rating
 
 _NOISE = 0.02
@@ -34,10 +36,10 @@ def chances_after(address: int, position: Position, moves: Array, chances: Array
     for place in range(len(moves)):
         rate_move(net, work, position, moves[place])
         for seat in range(chances.shape[1]):
-            chances[place, seat] = work.chances[seat]
+            chances[place, seat] = chance_of(work, seat)
 
 
-@entry(int64, POSITION, array_of("i8"), int64, int64, array_of("f8", 2), WORKSPACE, nogil=True)
+@entry(int64, POSITION, array_of("i8"), int64, int64, array_of("f8", 3), WORKSPACE, nogil=True)
 def play_out(
     address: int,
     position: Position,
@@ -46,46 +48,74 @@ def play_out(
     key: int,
     results: Array,
     workspace: Workspace,
-) -> None:
-    """Fill `results`, by sample and then by move, with the mover's chance some rounds later.
+) -> int:
+    """Fill `results`, by sample, move and seat, with the win chance `rounds` later, or the win.
 
     In one sample, every move meets the same cards, so that luck counts less in their difference.
+    Returns how many moves that took.
     """
     dealt, game, stream = workspace.games[0], workspace.games[1], new_rating().stream
-    plies = rounds * components_at(position.components).turns
+    plies, played = rounds * components_at(position.components).turns, 0
     for number in range(len(results)):
         open_stream(stream, key, number)
         sample(dealt, position, position.seat, stream)
         for place in range(len(moves)):
             overwrite(game, dealt)
             play(game, moves[place])
-            results[number, place] = _win_chance_after(
-                net_at(address), game, position.seat, plies, stream, workspace
-            )
+            _play_on(net_at(address), game, plies, stream, workspace, results[number, place])
+            played += game.position.move_count - position.move_count
+    return played
+
+
+@entry(int64, GAME, int64, array_of("f8", 2), WORKSPACE, nogil=True)
+def play_to_the_end(
+    address: int, start: GameState, key: int, wins: Array, workspace: Workspace
+) -> int:
+    """Fill each row of `wins` by a playout in which only the cards still to be drawn are unknown.
+
+    Returns how many moves that took.
+    """
+    game, stream, played = workspace.games[1], new_rating().stream, 0
+    for number in range(len(wins)):
+        overwrite(game, start)
+        game.secrets.script_length = 0
+        open_stream(game.secrets.stream, key, 2 * number)
+        open_stream(stream, key, 2 * number + 1)
+        _play_on(net_at(address), game, 0, stream, workspace, wins[number])
+        played += game.position.move_count - start.position.move_count
+    return played
 
 
 @compiled
-def _win_chance_after(
-    net: PackedNet, game: GameState, seat: int, plies: int, stream: Stream, workspace: Workspace
-) -> float:
-    """Play on for `plies` moves or to the end, and return the chance that `seat` wins."""
+def _play_on(
+    net: PackedNet,
+    game: GameState,
+    plies: int,
+    stream: Stream,
+    workspace: Workspace,
+    chances: Array,
+) -> None:
+    """Play on for `plies` moves, or with 0 to the end, and fill in each seat's chance to win."""
     position, work = game.position, new_rating()
     while not position.over:
-        move = _noisy_move(net, position, stream, workspace)
-        if (plies := plies - 1) == 0:
+        move, plies = _noisy_move(net, position, stream, workspace), plies - 1
+        if plies == 0:
             begin_rating(net, work, position, move)
             rate_move(net, work, position, move)
-            return work.chances[seat]
+            for seat in range(len(chances)):
+                chances[seat] = chance_of(work, seat)
+            return
         play(game, move)
     winners, count = winners_of(game)
-    return (winners >> seat & 1) / count
+    for seat in range(len(chances)):
+        chances[seat] = (winners >> seat & 1) / count
 
 
 @compiled
 def _noisy_move(
     net: PackedNet, position: Position, stream: Stream, workspace: Workspace
 ) -> MoveCode:
-    count = rate_moves(net, position, workspace)
+    count = rate_moves(net, position, SELFISH, workspace)
     for place in range(count):
         workspace.values[place] += _NOISE * uniform(stream)
-    return best_rated(position, count, stream, workspace)
+    return best_rated(position, count, HASTE, stream, workspace)

@@ -20,12 +20,13 @@ from takamatsu.engine.layout import (
     Stream,
     Workspace,
 )
+from takamatsu.engine.loyalties import cared_for
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.samples import sample
 from takamatsu.engine.structs import Int64, Records, dtype_of
 from takamatsu.engine.turns import play
 from takamatsu.engine.winners import winners_of
-from takamatsu.net.inference import begin_rating, rate_move
+from takamatsu.net.inference import begin_rating, chance_of, rate_move
 from takamatsu.net.layout import PackedNet, new_rating
 
 
@@ -52,20 +53,25 @@ def search(
     position: Position,
     simulations: int,
     exploration: float,
+    cares: Array,
     stream: Stream,
     workspace: Workspace,
 ) -> int:
-    """Put the legal moves and the mover's chance after each at the engine's level of `workspace`.
+    """List the moves at the engine's level, each with the chances that the mover cares for.
 
-    Returns their number.
+    Returns their number. Every other seat is taken to play for itself.
     """
     moves, game = workspace.moves[LEVELS], workspace.games[LEVELS]
     count = list_moves(position, moves)
     capacity = 1 + count + min(_REPLIES_EXPECTED * simulations, _MOST_NODES)
     tree: Records[Node] = np.empty(capacity, NODE)
-    chances = np.empty(MAX_SEATS)
+    players, chances = components_at(position.components).players, np.empty(MAX_SEATS)
+    cares_of = np.zeros((players, MAX_SEATS))  # by seat
+    for seat in range(players):
+        for place in range(players):
+            cares_of[seat, place] = cares[place] if seat == position.seat else place == 0
     tree[0].visits = 1
-    used = _expand(net, tree, 0, 1, position, moves, chances)
+    used = _expand(net, tree, 0, 1, position, cares_of, moves, chances)
     for _ in range(simulations if count > 1 else 0):
         sample(game, position, position.seat, stream)
         node = 0
@@ -75,10 +81,11 @@ def search(
         if game.position.over:
             _share_win(game, chances)
         else:
-            used = _expand(net, tree, node, used, game.position, moves, chances)
+            used = _expand(net, tree, node, used, game.position, cares_of, moves, chances)
         while node:
             tree[node].visits += 1
-            tree[node].total += chances[tree[node].seat]
+            seat = tree[node].seat
+            tree[node].total += cared_for(cares_of[seat], chances, seat, players)
             node = tree[node].parent
         tree[0].visits += 1
     for place in range(count):
@@ -101,6 +108,7 @@ def _expand(
     node: int,
     used: int,
     position: Position,
+    cares_of: Array,
     moves: Array,
     best: Array,
 ) -> int:
@@ -111,16 +119,18 @@ def _expand(
     count, work, seat = list_moves(position, moves), new_rating(), position.seat
     fits = used + count <= len(tree)
     begin_rating(net, work, position, moves[0])
-    best[seat] = -1.0
+    players, most = components_at(position.components).players, -math.inf
     for place in range(count):
         rate_move(net, work, position, moves[place])
-        if work.chances[seat] > best[seat]:
-            for other in range(components_at(position.components).players):
-                best[other] = work.chances[other]
+        worth = cared_for(cares_of[seat], work.odds, seat, players) / work.total_odds
+        if worth > most:
+            most = worth
+            for other in range(players):
+                best[other] = chance_of(work, other)
         if fits:
             reply = tree[used + place]
             reply.move, reply.seat, reply.parent = moves[place], seat, node
-            reply.replies, reply.visits, reply.total = 0, 1, work.chances[seat]
+            reply.replies, reply.visits, reply.total = 0, 1, worth
     tree[node].first, tree[node].replies = used, count * fits
     return used + count * fits
 
@@ -128,7 +138,7 @@ def _expand(
 @compiled
 def _best_reply(tree: Records[Node], node: int, exploration: float) -> int:
     """Return the reply with the highest mean win chance plus a bonus for being seldom tried."""
-    bonus, chosen, best = exploration * math.sqrt(tree[node].visits), 0, -1.0
+    bonus, chosen, best = exploration * math.sqrt(tree[node].visits), 0, -math.inf
     for reply in range(tree[node].first, tree[node].first + tree[node].replies):
         bound = (tree[reply].total + bonus) / tree[reply].visits
         if bound > best:

@@ -16,6 +16,8 @@ ONE = 1024
 CEILING = 8
 """The first layer's activations stop here, so that the second's sums fit in 32 bits."""
 
+LEADS_SEEN = -19, 12.5
+"""The lowest and the highest lead that the block LEAD tells apart, in points."""
 CARDS_SEEN = 6
 (
     ROW,  # for each of the first cards: its value, face down, or absent

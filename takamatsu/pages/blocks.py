@@ -20,7 +20,12 @@ class Heading:
 @dataclass(frozen=True)
 class Text:
     text: str
-    tag: str = ""  # a verdict, shown as a badge before the text
+    tag: str = ""  # shown before the text: a verdict as a badge, or a question in bold
+
+    @property
+    def lead_in(self) -> str:
+        """The tag where there are no badges."""
+        return self.tag if not self.tag or self.tag.endswith("?") else f"{self.tag}:"
 
 
 @dataclass(frozen=True)

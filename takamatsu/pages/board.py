@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from takamatsu.errors import one_line
+from takamatsu.pages.charts import labels
 from takamatsu.pages.floor_plan import RADIUS, floor_plan, inks, marks
 from takamatsu.rules import Rules
 
@@ -14,6 +15,7 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
     """Return what stays the same through a game: the rooms, the colours and who plays them."""
     plan, paints, letters = floor_plan(rules), inks(rules), marks(rules.colours)
     homes = {home: colour for colour in colours for home in rules.homes[colour]}
+    short = [name.replace("\\$", "$") for name in labels(names, 12)]
     return {
         "width": round(_SIZE * plan.width),
         "height": round(_SIZE * plan.height),
@@ -28,6 +30,7 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
                 "exits": list(dict.fromkeys(rules.exits[room])),
                 "home": homes.get(room),
                 "steps": rules.steps.get(room),
+                "bonus": rules.bonus.get(room),
             }
             for room, (x, y) in plan.rooms.items()
         ],
@@ -39,6 +42,7 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
                 "mark": letters[colour],
                 "seat": turn % len(names),
                 "player": one_line(names[turn % len(names)]),
+                "short": short[turn % len(names)],
             }
             for turn, colour in enumerate(colours)
         ],

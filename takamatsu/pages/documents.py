@@ -69,7 +69,7 @@ def _markdown(block: Block, page: Path) -> str:
         case Heading(text, level):
             return f"{'#' * level} {_escaped(text)}"
         case Text(text, tag):
-            return f"**{tag}**: {_escaped(text)}" if tag else _escaped(text)
+            return f"**{block.lead_in}** {_escaped(text)}" if tag else _escaped(text)
         case Code(text, folded_under):
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
             code = f"{fence}\n{printable(text.rstrip())}\n{fence}"

@@ -46,6 +46,9 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
         lines += [label(f"⌂ {one_line(owner)}", _LETTERS)] if owner else []
         lines += [f"{heat[room]:.1f}"] if heat else []
         lines += [f"go {rules.steps[room]}"] if room in rules.steps and not heat else []
+        lines += [f"bonus {rules.bonus[room]:+}"] if rules.bonus.get(room) and not heat else []
+        starters = [f"{n[room]} {one_line(c)}" for c, n in rules.setup.items() if n.get(room)]
+        lines += [] if heat else labels(starters, _LETTERS)
         lines += ["↺"] if room in rules.exits[room] else []
         # A letter is about 0.6 of its size wide, and the text must fit the circle's inner square.
         extent = max(0.62 * max(map(cell_len, lines)), 1.3 * len(lines))

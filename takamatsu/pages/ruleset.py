@@ -33,5 +33,9 @@ def warning(slip: Slip) -> str:
         "home": f"{rooms}, a home of {slip.colour}, cannot be reached by its samurai. {check}",
         "no way out": f"There is no way out of {rooms}: samurai that get there stay there. {check}",
         "rooms": f"{rooms} cannot be reached from any home. {check}",
+        "never ends": (
+            f"Games may never reach the target: the open cards that steal nothing add up to "
+            f"{slip.value}. Check [cards], or set scoring.rounds."
+        ),
         "card": f"A card of {slip.value} is far outside the others. Check the values in [cards].",
     }[slip.kind]

@@ -29,7 +29,7 @@ def show(blocks: Iterable[Block]) -> None:
         if isinstance(block, Heading):
             console.print(_plain(block.text, "bold"))
         elif isinstance(block, Text):
-            text = _plain(f"{block.tag}: " if block.tag else "", "bold")
+            text = _plain(f"{block.lead_in} " if block.tag else "", "bold")
             for line in rich.text.Text.assemble(text, _plain(block.text)).wrap(console, width):
                 line.rstrip()
                 console.print(line)

@@ -17,10 +17,24 @@ INTERPRETERS = re.compile(
 )
 
 
+FITTED = "fitted"
+"""As the `net` of a built-in: the net for the rules in play; see `arena/fitting.py`."""
+
+
+def takes_net(entrant: Entrant) -> bool:
+    return entrant.origin == "built-in" and entrant.target in ("neural", "expert")
+
+
+def awaits_fitted_net(entrant: Entrant) -> bool:
+    """Return whether an entrant says `net="fitted"`, and has not been given the file yet."""
+    is_fitted = takes_net(entrant) and entrant.argument_values().get("net") == FITTED
+    return is_fitted and NET_FILE not in entrant.sources
+
+
 def with_net(entrant: Entrant, folder: Path) -> Entrant:
     """Read the file that a built-in's `net` names, so that it travels as a plugin's source does."""
     name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
-    if not isinstance(name, str):
+    if not isinstance(name, str) or name == FITTED:
         return entrant
     from takamatsu.net import files
 
@@ -144,9 +158,20 @@ def with_declared_files(loaded: Entrant) -> Entrant:
     return with_data(loaded, loaded.data_patterns)
 
 
-def check_net(entrant: Entrant, players: int) -> None:
-    """Refuse a built-in whose net is for another number of players."""
-    if entrant.origin == "built-in" and NET_FILE in entrant.sources:
-        from takamatsu.net.files import net_for
+def check_cares(entrant: Entrant, players: int) -> None:
+    cares = entrant.argument_values().get("cares") if entrant.origin == "built-in" else None
+    if isinstance(cares, list | tuple) and len(cares) > players:
+        raise InputError(
+            f"{entrant.label}: cares has {len(cares)} entries, but there are {players} seats. "
+            "Give at most one for each."
+        )
 
-        net_for(players, entrant.sources[NET_FILE], entrant.argument_values()["net"])
+
+def check_players_for(entrant: Entrant, players: int) -> None:
+    """Refuse a built-in whose net or `cares` is for another number of players."""
+    check_cares(entrant, players)
+    if entrant.origin == "built-in" and NET_FILE in entrant.sources:
+        from takamatsu.net.files import check_players_of, parse_net
+
+        name = entrant.argument_values()["net"]
+        check_players_of(parse_net(entrant.sources[NET_FILE], name), name, players)

@@ -80,6 +80,11 @@ class Entrant:
         arguments = ", ".join(f"{name}={literal}" for name, literal in self.arguments.items())
         return f"{target}({arguments})" if arguments else target
 
+    def as_word(self) -> str:
+        """Return `text` with the label, unless that is the default."""
+        text = self.text()
+        return text if text == self.label else f"{self.label}={text}"
+
 
 def built_in(name: str) -> Entrant:
     return Entrant(name, "built-in", name)

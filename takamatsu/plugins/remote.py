@@ -213,13 +213,13 @@ def joint_name(entrants: Sequence[Entrant]) -> str:
     return ", ".join(dict.fromkeys(entrant.label for entrant in entrants))
 
 
-def load_players(entrants: Sequence[Entrant]) -> tuple[list[Player], Hosts]:
+def load_players(entrants: Sequence[Entrant], apart: bool) -> tuple[list[Player], Hosts]:
     """Load the opponents at one table, outside a worker. Close the hosts when the game is over.
 
-    Plugins from one file think in this process. Those from several get a host for each file.
+    Each file of plugins gets a host, if there are several or if `apart` asks for it.
     """
     hosts = Hosts([*sys.path, ""])
-    apart = len({hosts.key(entrant) for entrant in filter(is_hosted, entrants)}) > 1
+    apart |= len({hosts.key(entrant) for entrant in filter(is_hosted, entrants)}) > 1
     remote = remote_players(entrants, hosts) if apart else {}
     try:
         for player in remote.values():

@@ -1,6 +1,7 @@
 """From files and `--set` to a ruleset."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,22 @@ RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 Document = dict[str, Any]
 Layer = tuple[str, Document]
 """Where some keys came from, and those keys. Later layers change earlier ones."""
+
+HOUSE_RULES = (
+    *("movement.escort", "movement.keep_one_from", "setup", "bonus", "cards.steal"),
+    *("scoring.catch_up", "scoring.head_start", "scoring.start", "scoring.reveal"),
+    *("scoring.finish", "scoring.rounds", "scoring.ties", "extra_samurai", "steps", "turn_order"),
+)
+_SECTIONS = ("scoring", "cards", "movement", "two_players")
+_IDEAS_WE_LACK = {
+    "teams": r"(?<!s)team|allian|allies|partners",
+    "extra turns": r"(extra|bonus|double|second|another).?(turn|move)|(turns|moves|actions).?per",
+    "a choice of cards or a draft": r"draft|auction|bid|(choose|pick).?(a.)?card|hand.?size",
+    "a limit on the samurai in a room": r"capacit|room.?(limit|size)|max.*(room|group)|per.?room",
+    "passing": r"^(allow.|may.|can.)?pass(ing)?$|skip",
+    "dice": r"dice|^die$|^roll",
+    "fights": r"captur|fight|combat|battle|attack",
+}
 
 
 @cache
@@ -112,6 +129,7 @@ def _build(layers: list[Layer]) -> Rules:
             # A new board has no use for the places of the old one's rooms.
             for key in (table, "layout", "areas") if table == "exits" else (table,):
                 document.pop(key, None)
+        _refuse_unknown_ideas(place, layer)
         for key in layer.keys() - Rules.model_fields.keys():
             if layer.get("format", 1) == 1:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
@@ -141,8 +159,21 @@ def _without(table: Document, changes: Document) -> Document:
 
 def _all_keys() -> list[str]:
     whole = standard().model_dump()
-    tables = ("scoring", "cards", "two_players")
-    return [*whole, *(f"{table}.{key}" for table in tables for key in whole[table])]
+    return [*whole, *(f"{table}.{key}" for table in _SECTIONS for key in whole[table])]
+
+
+def _refuse_unknown_ideas(place: str, layer: Document) -> None:
+    """Say so if a key asks for a rule that the engine lacks. The nearest spelling would mislead."""
+    by_count = layer["with"].values() if isinstance(layer.get("with"), dict) else ()
+    for table in (table for table in (layer, *by_count) if isinstance(table, dict)):
+        sections = (name for name in _SECTIONS if isinstance(table.get(name), dict))
+        for key in (*table, *(f"{name}.{inner}" for name in sections for inner in table[name])):
+            for idea, pattern in _IDEAS_WE_LACK.items():
+                if re.search(pattern, key.rpartition(".")[2].lower()) and key not in _all_keys():
+                    raise InputError(
+                        f"{place}: {quoted(key)} asks for {idea}, which takamatsu cannot play. "
+                        f"Remove it. The house rules are: {', '.join(HOUSE_RULES)}."
+                    )
 
 
 def _culprit(layers: list[Layer], key: Key) -> str:

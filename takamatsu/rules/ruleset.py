@@ -37,9 +37,14 @@ MAX_SAMURAI = 9
 MAX_CARDS = 128
 MAX_ROW = 16
 LOWEST_FLOOR = -1000
+MAX_CARD_VALUE = 100
+MAX_BONUS = 10  # A move's code has room for this, and then for a gain of up to:
+_MAX_GAIN_BESIDE_BONUS = 4095
 
 Names = tuple[StrictStr, ...]
-Values = tuple[Annotated[StrictInt, Field(ge=-100, le=100)], ...]
+Values = tuple[Annotated[StrictInt, Field(ge=-MAX_CARD_VALUE, le=MAX_CARD_VALUE)], ...]
+Bonus = Annotated[StrictInt, Field(ge=-MAX_BONUS, le=MAX_BONUS)]
+Placing = ReadOnlyDict[StrictStr, Annotated[StrictInt, Field(ge=0)]]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6, strict=True)]
 Pair = Field(min_length=2, max_length=2)
 
@@ -63,6 +68,7 @@ class Scoring(Model):
     reveal: Literal["at-end", "at-target"] = "at-end"
     finish: Literal["round", "at-once"] = "round"
     rounds: int | Literal["none"] = "none"
+    catch_up: Annotated[StrictInt, Field(ge=0, le=MAX_BONUS)] = 0
 
     @property
     def last_round(self) -> int:
@@ -103,12 +109,33 @@ class Cards(Model):
     row: Annotated[StrictInt, Field(ge=1, le=MAX_ROW)]
     open: Values = ()
     hidden: Values = ()
+    steal: Values = ()
+
+    @model_validator(mode="after")
+    def _check_steal(self) -> Self:
+        positive = sorted({value for value in self.open if value > 0})
+        for value in (value for value in self.steal if value not in positive):
+            fix = f"Choose from {quoted(positive)}." if positive else "Remove the key."
+            raise Mistake(("steal",), f"names {value}, which no positive open card has. {fix}")
+        return self
 
     @model_validator(mode="after")
     def _check_count(self) -> Self:
         if not 1 <= (count := len(self.open) + len(self.hidden)) <= MAX_CARDS:
             raise Mistake((), f"has {count} open and hidden cards. Give 1 to {MAX_CARDS} in all.")
         return self
+
+
+class Movement(Model):
+    escort: Literal["must", "may"] = "must"
+    keep_one_from: int | Literal["never"] = 3
+
+    @field_validator("keep_one_from", mode="before")
+    @classmethod
+    def _check_keep_one_from(cls, count: object) -> object:
+        if count != "never" and not (type(count) is int and 3 <= count <= 45):
+            raise Mistake((), f'is {quoted(count)}. It must be "never" or from 3 to 45.')
+        return count
 
 
 class TwoPlayers(Model):
@@ -139,6 +166,9 @@ class Rules(_WithCounts):  # type: ignore[misc]
     exits: ReadOnlyDict[StrictStr, Annotated[Names, Field(min_length=1, max_length=4)]]
     steps: ReadOnlyDict[StrictStr, Annotated[StrictInt, Field(ge=1, le=64)]] = _empty()
     extra_samurai: ReadOnlyDict[StrictStr, Annotated[tuple[StrictInt, ...], Pair]] = _empty()
+    movement: Movement = Field(default_factory=Movement)
+    setup: ReadOnlyDict[StrictStr, Placing] = _empty()
+    bonus: ReadOnlyDict[StrictStr, Bonus] = _empty()
     layout: ReadOnlyDict[StrictStr, Annotated[tuple[Coordinate, ...], Pair]] = _empty()
     areas: ReadOnlyDict[StrictStr, Names] = _empty()
 
@@ -157,6 +187,14 @@ class Rules(_WithCounts):  # type: ignore[misc]
     def samurai_of(self, colour: str, players: int) -> list[int]:
         """Return how many samurai a colour has in each of its homes at the start."""
         return [*map(sum, zip(self.samurai[players], self.extra_samurai.get(colour, (0, 0))))]
+
+    def starting_rooms(self, colour: str, players: int) -> dict[str, int]:
+        """Return how many samurai of a colour start in each room that has any."""
+        if colour in self.setup:
+            placed = dict(self.setup[colour])
+        else:
+            placed = dict(zip(self.homes[colour], self.samurai_of(colour, players)))
+        return {room: count for room, count in placed.items() if count}
 
     def of_play(self) -> dict[str, Any]:
         """Return the keys that differ from their defaults, leaving out those only for drawing.
@@ -238,6 +276,26 @@ class Rules(_WithCounts):  # type: ignore[misc]
                         f"is {quoted(extra)}, which leaves {counts} with {players} players. Leave "
                         f"0 or more in each home, and 1 to {MAX_SAMURAI} in all.",
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _check_setup_and_bonus(self) -> Self:
+        check_names(("setup",), "names", self.setup, "colour", self.colours)
+        for colour, placed in self.setup.items():
+            check_names(("setup", colour), "names", placed, "room", self.rooms)
+            if not 1 <= (count := sum(placed.values())) <= MAX_SAMURAI:
+                problem = f"has {count} samurai. Give 1 to {MAX_SAMURAI} in all."
+                raise Mistake(("setup", colour), problem)
+        check_names(("bonus",), "names", self.bonus, "room", self.rooms)
+        cards = self.cards
+        largest = max(map(abs, cards.open + cards.hidden)) + self.scoring.catch_up
+        limit = _MAX_GAIN_BESIDE_BONUS // MAX_SAMURAI // (len(cards.hidden) or 1)
+        if self.bonus and largest > limit:
+            raise Mistake(
+                ("bonus",),
+                f"allows cards of up to {limit} points with {len(cards.hidden)} hidden cards, and "
+                f"one gives {largest}. Use smaller values or fewer hidden cards.",
+            )
         return self
 
     @model_validator(mode="after")

@@ -16,7 +16,7 @@ _FAR = 5  # times the usual size of a card
 class Slip:
     """A likely mistake. `pages.ruleset.warning` puts it into words."""
 
-    kind: Literal["never scores", "home", "no way out", "rooms", "card"]
+    kind: Literal["never scores", "home", "no way out", "rooms", "card", "never ends"]
     rooms: Sequence[str] = ()
     colour: str = ""
     value: int = 0
@@ -34,7 +34,7 @@ def slips(rules: Rules) -> list[Slip]:
 
 
 def _board(rules: Rules) -> object:
-    return rules.exits, rules.homes, rules.steps
+    return rules.exits, rules.homes, rules.steps, rules.setup
 
 
 def _board_slips(rules: Rules) -> Iterator[Slip]:
@@ -54,16 +54,17 @@ def _board_slips(rules: Rules) -> Iterator[Slip]:
             ends = reachable(corridors, ends)
         moves.add_edges_from((room, end) for end in ends)
 
+    starts = {c: [*rules.setup.get(c, pair)] for c, pair in rules.homes.items()}
     for colour, pair in rules.homes.items():
-        # Escorts come from any colour, but a colour's own samurai come only from its homes.
-        reached = reachable(moves, {*moves[pair[0]], *moves[pair[1]]})
+        # Escorts come from any colour, but a colour's own samurai come only from where they start.
+        reached = reachable(moves, {end for room in starts[colour] for end in moves[room]})
         if reached.isdisjoint(pair):
             yield Slip("never scores", pair, colour)
         else:
             yield from (Slip("home", (home,), colour) for home in pair if home not in reached)
 
     # A part that samurai cannot leave is a dead end, unless it is the only one where they circle.
-    homes = list(chain.from_iterable(rules.homes.values()))
+    homes = list(chain.from_iterable(starts.values()))
     in_use = moves.subgraph(reachable(moves, homes)).copy()
     parts = networkx.attracting_components(in_use)
     for part in sorted(tuple(room for room in rules.rooms if room in part) for part in parts):
@@ -76,6 +77,11 @@ def _board_slips(rules: Rules) -> Iterator[Slip]:
 
 
 def _card_slips(rules: Rules) -> Iterator[Slip]:
-    cards = rules.cards.open + rules.cards.hidden
+    cards, scoring = rules.cards.open + rules.cards.hidden, rules.scoring
+    # A stolen card moves points from the leader, and brings the table no nearer to the target.
+    kept = sum(card for card in rules.cards.open if card not in rules.cards.steal)
+    has_other_end = scoring.rounds != "none" or scoring.reveal == "at-target"
+    if kept <= 0 and not (has_other_end or any(points > 0 for points in rules.bonus.values())):
+        yield Slip("never ends", value=kept)
     usual = median([abs(card) for card in cards if card] or [0])
     yield from (Slip("card", value=card) for card in cards if abs(card) > _FAR * max(usual, 2))

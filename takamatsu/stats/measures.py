@@ -16,10 +16,23 @@ from takamatsu.stats.tallies import Field, numbers
 
 
 class Play:
-    """The games and moves of whole deals. Arrays have a row for each game, or for each move."""
+    """The games and moves of whole deals. Arrays have a row for each game, or for each move.
 
-    def __init__(self, games: pd.DataFrame, moves: pd.DataFrame, field: Field) -> None:
+    Attributes:
+        markers: By move and then by turn, the markers after that move.
+        kingmakers: By game, whether it had one.
+    """
+
+    def __init__(
+        self,
+        games: pd.DataFrame,
+        moves: pd.DataFrame,
+        field: Field,
+        markers: Array = None,
+        kingmakers: Array = None,
+    ) -> None:
         self.games, self.moves, self.field = games, moves, field
+        self.markers, self.kingmakers = markers, kingmakers
         self.turns = colours_in_play(field.players)
         self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
         self.score, self.win = field.by_seat(games.score), field.by_seat(games.win)
@@ -64,34 +77,31 @@ class Play:
         """By move: whether an opponent of the mover took cards."""
         return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
 
-    def _running(self, points: Array, holder: Array, start: Array) -> Array:
-        """Return each holder's running total after each move, starting anew in each game."""
-        gained = points * (holder == np.arange(len(start))[:, None])
-        total = gained.cumsum(axis=1)
-        from_earlier_games = (total - gained)[:, self.first_move].repeat(self.length, axis=1)
-        return total - from_earlier_games + start.repeat(self.length, axis=1)
-
     @cached_property
-    def _start(self) -> Array:
-        """By turn, then game: the points at the start."""
-        rules = self.field.rules
-        by_turn = np.array([*rules.scoring.start, *[0] * self.turns][: self.turns])
-        by_colour = np.array([rules.scoring.head_start.get(c, 0) for c in rules.colours])
-        return (by_turn + by_colour[self.order]).T
+    def _running_hidden(self) -> Array:
+        """By turn, then move: the points of the hidden cards taken so far in that game."""
+        is_scorer = self.scorer_turn == np.arange(self.turns)[:, None]
+        gained = self.moves.hidden_points.to_numpy() * is_scorer
+        total = gained.cumsum(axis=1)
+        return total - (total - gained)[:, self.first_move].repeat(self.length, axis=1)
 
     @cached_property
     def running_score(self) -> Array:
-        points = (self.moves.open_points + self.moves.hidden_points).to_numpy()
-        start = self._start.reshape(-1, self.field.players, len(self.length)).sum(axis=0)
-        return self._running(points, self.scorer_seat, start)
+        """By seat, then move: the score after that move."""
+        by_turn = self.markers.T[: self.turns] + self._running_hidden
+        return by_turn.reshape(-1, self.field.players, len(self.game)).sum(axis=0)
 
     @cached_property
     def running_marker(self) -> Array:
         """By turn, then move: the points that count toward the target."""
-        points = self.moves.open_points
-        if self.field.rules.scoring.reveal == "at-target":
-            points = points + self.moves.hidden_points
-        return self._running(points.to_numpy(), self.scorer_turn, self._start)
+        markers, counts_hidden = self.markers.T[: self.turns], self.field.rules.scoring.reveal
+        return markers + self._running_hidden if counts_hidden == "at-target" else markers
+
+    def first_reaching(self, points: float) -> tuple[Array, Array]:
+        """Return the games in which a marker reaches these points, and the first move that does."""
+        reached = np.flatnonzero(self.running_marker.max(axis=0) >= points)
+        games, first = np.unique(self.game[reached], return_index=True)
+        return games, reached[first]
 
     @cached_property
     def leader(self) -> Array:
@@ -145,12 +155,27 @@ def _hidden_upsets(play: Play) -> Ratio:
     return overtaken & (visible >= 0), visible >= 0
 
 
+def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
+    """Return the wins of one seat in each of these games."""
+    wins, counted = np.zeros((2, len(play.length)))
+    wins[games], counted[games] = play.win[games, seats], 1
+    return wins, counted
+
+
 def _trigger_wins(play: Play) -> Ratio:
-    reached = np.flatnonzero(play.running_marker.max(axis=0) >= play.field.rules.scoring.target)
-    games, first = np.unique(play.game[reached], return_index=True)
-    wins, triggered = np.zeros((2, len(play.length)))
-    wins[games], triggered[games] = play.win[games, play.scorer_seat[reached[first]]], 1
-    return wins, triggered
+    games, moves = play.first_reaching(play.field.rules.scoring.target)
+    return _wins_of(play, games, play.running_marker[:, moves].argmax(axis=0) % play.field.players)
+
+
+def _leader_wins(play: Play) -> Ratio:
+    games, moves = play.first_reaching(play.field.rules.scoring.target / 2)
+    leaders = play.leader[moves]
+    return _wins_of(play, games[leaders >= 0], leaders[leaders >= 0])
+
+
+def _kingmakers(play: Play) -> Ratio:
+    counted = np.full(len(play.length), play.field.players > 2)
+    return play.kingmakers & counted, counted
 
 
 def _handed_over(play: Play) -> Ratio:
@@ -202,6 +227,8 @@ MEASURES = {
     "forced_rate": _share_of_moves("Turns with one legal move", _forced),
     "handed_over_rate": _share_of_moves("Cards that came by an opponent's move", _handed_over),
     "longest_stall": _of_moves("Most rounds on end without a card", _longest_stall),
+    "leader_win_rate": _share_of_moves("The leader at half the target wins", _leader_wins),
+    "kingmaker_rate": _share_of_moves("Games in which a loser picks the winner", _kingmakers),
 }
 
 
@@ -217,10 +244,10 @@ def tally_palace(play: Play) -> Tally:
     return {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}
 
 
-def measure_table(tally: Tally) -> pd.DataFrame:
+def measure_table(tally: Tally, alpha: float = 0.05) -> pd.DataFrame:
     """Return a row for each measure in the tally that has data, indexed by its name."""
     rows = [
-        (shares if measure.is_share else means)(tally[name]).rename(index={0: name})
+        (shares if measure.is_share else means)(tally[name], alpha).rename(index={0: name})
         for name, measure in MEASURES.items()
         if name in tally
     ]

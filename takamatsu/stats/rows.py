@@ -1,7 +1,9 @@
 """The plain data that results are made of."""
 
-from typing import Any, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict, TypeVar
 
+R = TypeVar("R", bound=Mapping[str, Any])
 Row = dict[str, Any]
 """A row of a table, by column. docs/python.md and docs/balance.md list the columns."""
 
@@ -10,3 +12,8 @@ class Interval(TypedDict):
     estimate: float
     low: float
     high: float
+
+
+def select(rows: Iterable[R], **wanted: object) -> list[R]:
+    """Return the rows that have all these values."""
+    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]

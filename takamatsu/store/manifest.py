@@ -1,12 +1,13 @@
 """`manifest.json`: all that a run's games depend on."""
 
 import json
+import os
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from takamatsu.errors import InputError, quoted
+from takamatsu.errors import InputError, command, quoted
 from takamatsu.files import nearest_path, read_json, write_whole
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, validate
@@ -40,6 +41,7 @@ class StoredSchedule(Model):
     lineups: Count  # that play each deal
     gauntlet: bool = False
     fixed: tuple[tuple[int, ...], ...] = ()
+    in_order: bool = False
 
 
 class Manifest(Model):
@@ -85,6 +87,11 @@ def read_manifest(folder: Path) -> Manifest:
         found = path.is_file()
     except (OSError, ValueError):
         found = False
+    if not found and os.path.isfile(folder / "league.json"):  # noqa: PTH113
+        raise InputError(
+            f"{folder}: is a league, not a run. For its standings: {command('league', folder)}. "
+            f"Its games are in runs such as {folder / 'runs' / '0001'}."
+        )
     if not found:
         raise InputError(
             f"{folder}: is not a run, as it has no manifest.json. {nearest_path(folder)}"

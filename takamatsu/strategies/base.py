@@ -66,7 +66,7 @@ class Strategy(ABC):
 def no_values(name: str) -> InputError:
     """Return the error for asking `move_values` of a strategy that has none."""
     return InputError(
-        f"{name} gives no values for moves. Use neural, expert or a RatingStrategy, or define "
+        f"{name} gives no values for moves. Use a built-in or a RatingStrategy, or define "
         "move_values(self, view) in a plain Strategy."
     )
 

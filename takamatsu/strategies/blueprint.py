@@ -39,8 +39,11 @@ class Blueprint:
         )
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}
         if self.built_in or self.model is not self.cls:  # Neither has its defaults stored as code.
+            # Stored work knows a built-in by its arguments, to which newer parameters must not add.
+            members = dataclasses.fields(self.cls) if self.built_in else ()
+            newer = {member.name for member in members if "optional" in member.metadata}
             entrant = entrant.with_arguments(
-                {k: v for k, v in self.parameters.items() if _is_literal(v)}
+                {k: v for k, v in self.parameters.items() if _is_literal(v) and k not in newer}
             )
         return dataclasses.replace(
             entrant, class_name=self.class_name, parameters=parameters, data_patterns=patterns

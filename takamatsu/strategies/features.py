@@ -40,7 +40,7 @@ class Features:
         self._notation, (_, self._positions, self._ends, rows) = notation, legal
         self.players, self._rows = notation.players, rows
         self.gain, self.rival_gain = np.empty(len(rows)), np.empty(len(rows))
-        points_of.call(rows, notation.scale, self.gain, self.rival_gain)
+        points_of.call(rows, notation.scale, notation.bonus_bits, self.gain, self.rival_gain)
         self.gain.setflags(write=False)
         self.rival_gain.setflags(write=False)
 

@@ -35,7 +35,7 @@ def get_state() -> bytes:
 
 def snapshot() -> object:
     """Return what changes with any draw or seeding. It takes a tenth as long as `get_state`."""
-    numpy = np.random.get_bit_generator()
+    numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
     if not isinstance(numpy, np.random.MT19937):
         return get_state()
     return random.getstate(), ctypes.string_at(numpy.ctypes.state_address, _TWISTER_BYTES)

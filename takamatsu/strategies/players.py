@@ -23,6 +23,7 @@ from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation, stream_from
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.attachments import check_cares
 from takamatsu.plugins.entrants import NET_FILE
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.blueprint import Blueprint
@@ -134,6 +135,7 @@ class CompiledPlayer(Player):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self._times: list[float] = []
+        self._checked_for: Notation | None = None
         if not blueprint.built_in:  # so that a mistake in it is a failure to load
             _ = self._pick.address
 
@@ -142,6 +144,17 @@ class CompiledPlayer(Player):
         pick, parameters, *_ = self.wiring(notation)
         code = ask.call(pick, parameters, bytearray(position_of(view)), stream, scratch.workspace)
         return notation.legal_move(position_of(view), code)
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        if not self.blueprint.built_in:
+            return super().move_values(view)
+        self._parameters[["noise", "explains"]] = 0, True
+        try:
+            self.choose(view)
+        finally:
+            self._parameters[["noise", "explains"]] = self.instance.noise, False
+        values = fields(scratch.workspace, WORKSPACE)["values"][: len(view.moves)].tolist()
+        return dict(zip(notation_of(view).moves(position_of(view)), values))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         """Make a move and time it, which the game loop does not stop to do."""
@@ -172,6 +185,9 @@ class CompiledPlayer(Player):
         self._pick.compile_unless_busy()
 
     def wiring(self, notation: Notation) -> Wiring:
+        if notation is not self._checked_for:
+            check_cares(self.entrant, notation.players)
+            self._checked_for = notation
         if "chances" in vars(kernel):  # Some plugin has asked for it, and so needs the net.
             notation.packed["net"] = notation.net.address
         return Wiring(self._pick.address, self._parameters.ctypes.data, self.blueprint.built_in)
@@ -185,7 +201,8 @@ class CompiledPlayer(Player):
     def _parameters(self) -> Array:
         """The record that `pick` sees as `self`: the attributes that are made of numbers."""
         found: dict[str, Any] = {"_": np.zeros((), "i8")}  # A record cannot be empty.
-        for name in dir(self.instance):
+        hidden = getattr(self.instance, "hidden_from_pick", ())
+        for name in (name for name in dir(self.instance) if name not in hidden):
             value = None if name.startswith("__") else getattr(self.instance, name, None)
             if isinstance(value, int | float | list | tuple | np.generic | np.ndarray):
                 # An int given for a float must not change the types, nor cost a compilation.
@@ -209,21 +226,12 @@ class NetPlayer(CompiledPlayer):
         self._loaded_for: Notation | None = None
 
     def wiring(self, notation: Notation) -> Wiring:
-        from takamatsu.net.files import check_fit
+        from takamatsu.net.files import check_players_of
         from takamatsu.net.loaded import LoadedNet
 
         if notation is not self._loaded_for:
             if self._net:
-                check_fit(self._net, self.instance.net, notation.players)
+                check_players_of(self._net, self.instance.net, notation.players)
             self._loaded = LoadedNet(self._net, notation.rules) if self._net else notation.net
             self._parameters["address"], self._loaded_for = self._loaded.address, notation
         return super().wiring(notation)
-
-    def move_values(self, view: View) -> dict[Move, float]:
-        noise, self._parameters["noise"] = self.instance.noise, 0
-        try:
-            self.choose(view)
-        finally:
-            self._parameters["noise"] = noise
-        values = fields(scratch.workspace, WORKSPACE)["values"][: len(view.moves)].tolist()
-        return dict(zip(notation_of(view).moves(position_of(view)), values))

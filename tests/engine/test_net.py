@@ -11,6 +11,7 @@ from takamatsu import Game
 from takamatsu.arena.options import Options
 from takamatsu.arena.runner import Runner
 from takamatsu.arena.tasks import Task
+from takamatsu.arena.training import examples_of, net_player
 from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.net import learning
 from takamatsu.net.files import shapes, shipped_net
@@ -18,15 +19,14 @@ from takamatsu.net.layout import MAX_ON
 from takamatsu.net.shape import general_inputs
 from takamatsu.plugins.kinds import load_player
 from takamatsu.rules import colours_in_play, load_rules, standard
-from takamatsu.tools.train.rounds import lessons_of, net_player
 
 
 def self_play(rules, players, games=2, seed=1):
-    """The lessons and the first record of a few games, played in this process."""
+    """The examples and the first record of a few games, played in this process."""
     match = Options.checked(players=players, seed=seed).match(
         rules, [net_player(shipped_net(players))]
     )
-    task = Task(match, range(games), lambda p: (lessons_of(p), p.record(0)), keep_moves=True)
+    task = Task(match, range(games), lambda p: (examples_of(p), p.record(0)), keep_moves=True)
     return Runner(task, load_player, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
 
 
@@ -34,42 +34,49 @@ def float_weights(players):
     return learning.Learner(learning.carried_over(shipped_net(players), standard())).weights
 
 
+def chances_in_doubles(weights, examples, chosen):
+    """The net with none of the package's code."""
+    rows = [examples.inputs[examples.starts[n] : examples.starts[n + 1]] for n in chosen]
+    first = np.array([weights["first"][on].sum(axis=0) for on in rows]) + weights["first_bias"]
+    second = (first.clip(0, 8) @ weights["second"] + weights["second_bias"]).clip(0)
+    odds = 2 ** (second @ weights["third"] + weights["third_bias"])
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 @pytest.mark.parametrize("players", [2, 3, 4, 5])
 def test_integers_and_floats_agree(players):
-    lessons, _ = self_play(standard(), players, games=8)
-    *_, chances = learning.predict(float_weights(players), lessons, np.arange(len(lessons.targets)))
-    assert len(chances) > 300 and abs(chances - lessons.chances).max() < 0.003
-    assert lessons.inputs.max() < shapes(shipped_net(players).about)["first"][0]
+    examples, _ = self_play(standard(), players, games=8)
+    chances = chances_in_doubles(float_weights(players), examples, range(len(examples.targets)))
+    assert len(chances) > 300 and abs(chances - examples.chances).max() < 0.003
+    assert examples.inputs.max() < shapes(shipped_net(players).about)["first"][0]
 
 
 def test_the_gradient_is_the_slope_of_the_loss():
-    (lessons, _), weights = self_play(standard(), 4), float_weights(4)
+    (examples, _), weights = self_play(standard(), 4), float_weights(4)
     chosen, rng = np.arange(0, 60, 3), np.random.default_rng(1)
-    lessons.targets[:] = lessons.outcomes
+    examples.targets[:] = examples.outcomes
 
-    def loss(weights):  # in doubles, with none of the package's code
-        rows = [lessons.inputs[lessons.starts[n] : lessons.starts[n + 1]] for n in chosen]
-        first = np.array([weights["first"][on].sum(axis=0) for on in rows]) + weights["first_bias"]
-        second = (first.clip(0, 8) @ weights["second"] + weights["second_bias"]).clip(0)
-        odds = 2 ** (second @ weights["third"] + weights["third_bias"])
-        bits = -np.log2(odds / odds.sum(axis=1, keepdims=True))
-        return (lessons.targets[chosen] * bits).sum() / len(chosen)
+    def loss(weights):
+        bits = -np.log2(chances_in_doubles(weights, examples, chosen))
+        return (examples.targets[chosen] * bits).sum() / len(chosen)
 
+    learner = learning.Learner(weights)
+    learner.learn(examples, chosen, rate=0.0)
     doubles = {name: array.astype(float) for name, array in weights.items()}
-    for name, slopes in learning.gradient(weights, lessons, chosen).items():
-        nudge = rng.normal(0, 1e-7, slopes.shape)
+    for name, mean in learner.means.items():  # After Adam's first step, a tenth of the slopes.
+        nudge = rng.normal(0, 1e-7, mean.shape)
         up, down = (loss(doubles | {name: doubles[name] + side * nudge}) for side in (1, -1))
-        assert (up - down) / 2 == pytest.approx((slopes * nudge).sum(), rel=1e-3)
+        assert (up - down) / 2 == pytest.approx((10 * mean * nudge).sum(), rel=1e-3)
 
 
 def assert_rated_as_from_scratch(rules, players, seed):
     """Play rates a move by what it changes, and training lists all inputs. They must agree."""
-    lessons, record = self_play(rules, players, games=1, seed=seed)
-    assert np.diff(lessons.starts).max(initial=0) <= MAX_ON
+    examples, record = self_play(rules, players, games=1, seed=seed)
+    assert np.diff(examples.starts).max(initial=0) <= MAX_ON
     if not shipped_net(players).knows_board(rules):
-        assert lessons.inputs.max(initial=0) < general_inputs(colours_in_play(players))
+        assert examples.inputs.max(initial=0) < general_inputs(colours_in_play(players))
     game, neural = Game.from_record(record, move=0), takamatsu.strategy("neural")
-    for step, chances in zip(record["moves"][:40], lessons.chances):
+    for step, chances in zip(record["moves"][:40], examples.chances):
         seat, value = game.seat, neural.move_values(game.view())[takamatsu.Move(**step)]
         game.play(takamatsu.Move(**step))
         assert value == pytest.approx(chances[(seat - game.seat) % players], abs=1e-6)

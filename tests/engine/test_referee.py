@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from referee import Referee
-from rulesets import EXTREMES, random_rules, ring
+from rulesets import ALL_IDEAS, EXTREMES, random_rules, ring
 from scipy.stats import chisquare
 
 import takamatsu
@@ -65,11 +65,12 @@ def play_against_referee(rules, players, seed, checked_moves=300):
         sum(record["rules"]["samurai"][str(players)]),
         record["rules"].get("extra_samurai", {}),
     )
-    assert samurai == {colour: usual + sum(extra.get(colour, ())) for colour in record["colours"]}
+    placed = {colour: sum(rooms.values()) for colour, rooms in record["rules"]["setup"].items()}
+    assert samurai == {c: placed.get(c, usual + sum(extra.get(c, ()))) for c in record["colours"]}
     assert Game.from_record(record).key == game.key
 
 
-@settings(max_examples=80)
+@settings(max_examples=120)
 @given(random_rules(), st.integers(2, 5), st.integers(0, 2**32))
 def test_random_rulesets(rules, players, seed):
     play_against_referee(rules, players, seed)
@@ -100,7 +101,9 @@ def test_play_accepts_only_the_listed_moves(rules, players, seed):
 
 
 @pytest.mark.parametrize("players", [2, 3, 5])
-@pytest.mark.parametrize("rules", [None, ring(12, exits=3)], ids=["standard", "forks"])
+@pytest.mark.parametrize(
+    "rules", [None, ring(12, exits=3), ALL_IDEAS], ids=["standard", "forks", "ideas"]
+)
 def test_shortcuts_pick_evenly(players, rules):
     game, checked = Game(players, 3, rules), 0
     while not game.is_over and checked < 6:

@@ -126,7 +126,7 @@ def test_a_finished_experiment_is_not_taken_for_one_with_other_data():
     top = "SIGN = int(open(os.path.join(os.path.dirname(__file__), 'sign.txt')).read())"
     plugin("ada.py", "return max(view.moves, key=lambda move: SIGN * move.gain)", top)
     write("sign.txt", "1")
-    write("e.toml", 'strategies = ["ada.py"]\ngames = 8\nseed = 1\n[vary]\nplayers = [2, 3]')
+    write("e.toml", 'kind = "sweep"\nstrategies = ["ada.py"]\ngames = 8\nvary.players = [2]')
     sim("experiment", "e.toml", "--out", "study")
     write("sign.txt", "-1")
     assert "other options, rules or strategies" in (

@@ -1,7 +1,7 @@
 """The sums that a net spends its time in, as vector instructions. As loops they are far slower.
 
-They work in integers, which wrap round, so the result does not depend on how wide the
-machine's vectors are.
+Each lane is added in the order of the rows, and integers wrap round, so the result does not depend
+on how wide the machine's vectors are.
 """
 
 from collections.abc import Callable
@@ -39,30 +39,37 @@ def _lanes(numbers: Any) -> Any:
     return ir.Constant(ir.VectorType(_INT, len(numbers)), list(numbers))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def add_rows(typing: Any, out: Any, start: Any, matrix: Any, rows: Any, count: Any) -> Any:
-    """`out = start + matrix[rows[:count]].sum(axis=0)`, where all arrays are of int16."""
-    row = ir.VectorType(_SHORT, out.shape[0])
+def sum_of_rows(width: int, operation: str) -> Any:
+    """Make `f(out, start, matrix, rows, count)`, for kernels. Rows have `width` numbers.
+
+    With the LLVM operation "add", it sets `out = start + matrix[rows[:count]].sum(axis=0)`. "sub"
+    subtracts. Those are for int16, and "fadd" is for float32. `rows` is always of int16.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        number = context.get_data_type(signature.args[0].dtype)
+        row, stride = ir.VectorType(number, width), width * context.get_abi_sizeof(number)
         out, start, matrix, rows, count = _addresses(context, builder, signature, values)
         total = cgutils.alloca_once_value(builder, _load(builder, start, row, _WORD(0), 0))
         with cgutils.for_range(builder, count) as loop:
-            number = builder.zext(_load(builder, rows, _SHORT, loop.index, 2), _WORD)
-            weights = _load(builder, matrix, row, number, 2 * row.count)
-            builder.store(builder.add(builder.load(total), weights), total)
+            index = builder.zext(_load(builder, rows, _SHORT, loop.index, 2), _WORD)
+            weights = _load(builder, matrix, row, index, stride)
+            builder.store(getattr(builder, operation)(builder.load(total), weights), total)
         builder.store(builder.load(total), builder.inttoptr(out, _POINTER), align=2)
         return context.get_dummy_value()
 
-    return types.none(out, start, matrix, rows, int64), generate
+    def typed(typing: Any, out: Any, start: Any, matrix: Any, rows: Any, count: Any) -> Any:
+        return types.none(out, start, matrix, rows, int64), generate
+
+    return intrinsic(typed)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def multiply(typing: Any, out: Any, vector: Any, pairs: Any) -> Any:
-    """`out = vector @ matrix`, from int16 into int32.
+def dense_layer(typing: Any, out: Any, vector: Any, pairs: Any, bias: Any) -> Any:
+    """Set `out = max((vector @ matrix >> 10) + bias, 0)`, from 128 of int16 into int32.
 
     `pairs[i, j]` holds `matrix[2 * i, j]` and `matrix[2 * i + 1, j]`. Most processors multiply
-    and add such pairs in one instruction.
+    and add such pairs in one instruction. Pairs of the vector that are 0 are skipped.
     """
     steps, width = vector.shape[0] // 2, out.shape[0]
     sums, row, wide = (
@@ -70,20 +77,43 @@ def multiply(typing: Any, out: Any, vector: Any, pairs: Any) -> Any:
     )
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        out, vector, pairs = _addresses(context, builder, signature, values)
+        out, vector, pairs, bias = _addresses(context, builder, signature, values)
         total = cgutils.alloca_once_value(builder, sums(None))
-        with cgutils.for_range(builder, _WORD(steps)) as loop:
-            two = _load(builder, vector, ir.VectorType(_INT, 1), loop.index, 4)
+        both_halves = _load(builder, vector, ir.VectorType(_INT, steps), _WORD(0), 0)
+        nonzero = builder.icmp_unsigned("!=", both_halves, both_halves.type(None))
+        left = cgutils.alloca_once_value(builder, builder.bitcast(nonzero, _WORD))
+        with cgutils.for_range(builder, builder.ctpop(builder.load(left))):
+            bits = builder.load(left)
+            index = builder.cttz(bits, ir.IntType(1)(1))
+            builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), left)
+            two = _load(builder, vector, ir.VectorType(_INT, 1), index, 4)
             spread = builder.bitcast(builder.shuffle_vector(two, two, _lanes([0] * width)), row)
-            weights = _load(builder, pairs, row, loop.index, 4 * width)
+            weights = _load(builder, pairs, row, index, 4 * width)
             products = builder.mul(builder.sext(spread, wide), builder.sext(weights, wide))
             halves = (_lanes(range(first, 2 * width, 2)) for first in (0, 1))
             both = builder.add(*(builder.shuffle_vector(products, products, h) for h in halves))
             builder.store(builder.add(builder.load(total), both), total)
-        builder.store(builder.load(total), builder.inttoptr(out, _POINTER), align=4)
+        scaled = builder.ashr(builder.load(total), _lanes([10] * width))
+        biased = builder.add(scaled, _load(builder, bias, sums, _WORD(0), 0))
+        active = builder.select(builder.icmp_signed(">", biased, sums(None)), biased, sums(None))
+        builder.store(active, builder.inttoptr(out, _POINTER), align=4)
         return context.get_dummy_value()
 
-    return types.none(out, vector, pairs), generate
+    return types.none(out, vector, pairs, bias), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def dot(typing: Any, vector: Any, other: Any) -> Any:
+    """Return `vector @ other`, all in int32."""
+    lanes = ir.VectorType(_INT, vector.shape[0])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        addresses = _addresses(context, builder, signature, values)
+        products = builder.mul(*(_load(builder, at, lanes, _WORD(0), 0) for at in addresses))
+        name, kind = f"llvm.vector.reduce.add.v{lanes.count}i32", ir.FunctionType(_INT, [lanes])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [products])
+
+    return numba.int32(vector, other), generate
 
 
 def local_record(record: type[R]) -> Callable[[], R]:
@@ -91,7 +121,9 @@ def local_record(record: type[R]) -> Callable[[], R]:
     kind = numba.from_dtype(dtype_of(record))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        memory = cgutils.alloca_once(builder, context.get_data_type(kind))
+        # numba's `alloca_once` would fill it with zeros, which takes LLVM minutes for a large one.
+        with builder.goto_entry_block():
+            memory = builder.alloca(context.get_data_type(kind))
         memory.align = 64
         return memory
 

@@ -15,6 +15,8 @@ function shape(name, attributes = {}, ...children) {
   return made;
 }
 
+const signed = (value) => (value > 0 ? `+${value}` : `${value}`.replace("-", "−"));
+
 function inkOn(paint) {
   const [r, g, b] = [1, 3, 5].map((at) => parseInt(paint.slice(at, at + 2), 16));
   return 0.3 * r + 0.59 * g + 0.11 * b > 140 ? "#000" : "#fff";
@@ -54,6 +56,9 @@ class Board {
         room.exits.map((exit) => this.corridor(room, this.rooms.get(exit))),
       ),
       ...[...this.rooms.values()].map((room) => this.room(room)),
+      ...data.rooms.flatMap((room) =>
+        room.exits.map((exit) => this.signpost(room, this.rooms.get(exit))),
+      ),
       this.arrows,
       this.walkers,
     );
@@ -61,23 +66,47 @@ class Board {
     this.tracks = element("div", { id: "scores" });
     table.replaceChildren(this.svg);
     panel.replaceChildren(
-      element("div", { className: "cards" }, element("span", {}, "Next card →"), this.row),
+      element(
+        "div",
+        { className: "cards" },
+        element("span", {}, "Next →"),
+        this.row,
+        element("span", { id: "target" }, `Target ${data.target}`),
+      ),
       this.tracks,
     );
   }
 
   corridor(from, to) {
+    return shape("line", { class: "corridor", x1: from.x, y1: from.y, x2: to.x, y2: to.y });
+  }
+
+  // A corridor's direction. It lies above the rooms, so that nothing hides it.
+  signpost(from, to) {
     const radius = this.data.radius;
     if (from.name === to.name)
       return shape("text", { class: "loop", x: from.x + radius, y: from.y - radius + 6 }, "↻");
-    const length = Math.hypot(to.x - from.x, to.y - from.y);
-    const angle = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+    const length = Math.hypot(to.x - from.x, to.y - from.y),
+      angle = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI,
+      aside = to.exits.includes(from.name) ? 11 : 0,
+      places = length > 3.5 * radius ? [radius + 14, length - radius - 14] : [length / 2];
     return shape(
       "g",
-      { class: "corridor", transform: `translate(${from.x} ${from.y}) rotate(${angle})` },
-      shape("line", { x1: radius - 4, x2: length - radius + 4 }),
-      shape("path", { d: `M${length - radius - 2} 0l-13-8v16z` }),
+      { class: "signpost", transform: `translate(${from.x} ${from.y}) rotate(${angle})` },
+      ...places.map((x) => shape("path", { d: `M${x + 15} ${aside}l-17-12v8h-12v8h12v8z` })),
     );
+  }
+
+  // The direction in which a room has the most space for a mark on its wall.
+  freeAngle(room, taken = []) {
+    const joined = this.data.rooms.filter(
+        (other) => room.exits.includes(other.name) || other.exits.includes(room.name),
+      ),
+      doors = joined.map((other) => Math.atan2(other.y - room.y, other.x - room.x)),
+      nearness = (angle) => Math.max(...[...doors, ...taken].map((door) => Math.cos(door - angle)));
+    // These leave the room's name and its samurai clear.
+    const angles = [-2.5, -0.64, 2.3, 0.84, 3.14, 0, 1.57];
+    return angles.reduce((best, angle) => (nearness(angle) < nearness(best) ? angle : best));
   }
 
   room(room) {
@@ -96,6 +125,17 @@ class Board {
       shape("text", { class: "name", y: -29, ...fit }, name),
       room.pieces,
     );
+    const onWall = (angle) => `translate(${r * Math.cos(angle)} ${r * Math.sin(angle)})`,
+      flagAngle = this.freeAngle(room);
+    if (room.bonus)
+      room.node.append(
+        shape(
+          "g",
+          { class: "bonus", transform: onWall(this.freeAngle(room, home ? [flagAngle] : [])) },
+          shape("circle", { r: 15 }),
+          shape("text", {}, signed(room.bonus)),
+        ),
+      );
     if (home) {
       room.node.insertBefore(
         shape("circle", { class: "home", r: r - 2, stroke: home.paint, fill: home.paint }),
@@ -104,7 +144,7 @@ class Board {
       room.node.append(
         shape(
           "g",
-          { class: "flag", transform: `translate(${-r + 7} ${-r + 12})` },
+          { class: "flag", transform: onWall(flagAngle) },
           shape("path", { d: "M-9 9V-3L0-12L9-3V9Z", fill: home.paint }),
           shape("text", { y: 2, fill: inkOn(home.paint) }, home.mark),
         ),
@@ -155,7 +195,7 @@ class Board {
             className: value === null ? "hidden" : value < 0 ? "bad" : "",
             title: value === null ? "A hidden card" : "",
           },
-          value === null ? "?" : value > 0 ? `+${value}` : `${value}`.replace("-", "−"),
+          value === null ? "?" : signed(value),
         ),
       ),
     );
@@ -174,7 +214,9 @@ class Board {
       background: colour.paint,
       color: inkOn(colour.paint),
     });
-    const score = frame.scores?.[colour.seat];
+    // With two players, a seat's total stands beside its first colour only.
+    const score = frame.scores && (frame.scores[turn] ?? " "),
+      held = frame.hands?.[turn].map(signed).join(" ") ?? (hidden ? `${hidden} hidden` : "");
     return element(
       "div",
       { className: frame.colour === colour.name ? "track to-move" : "track" },
@@ -182,10 +224,10 @@ class Board {
       element(
         "span",
         { className: "who", title: `${colour.label}: ${colour.player}` },
-        colour.player,
+        colour.short,
       ),
       element("span", { className: "lane", title: `Marker: ${marker} of ${target}` }, pawn),
-      element("span", { className: "held", title: "Hidden cards" }, hidden ? `${hidden}×?` : ""),
+      element("span", { className: "held", title: "Hidden cards" }, held),
       element("b", { className: "score", title: "Score, with hidden cards" }, `${score ?? ""}`),
     );
   }

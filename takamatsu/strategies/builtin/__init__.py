@@ -21,7 +21,7 @@ def between(low: N, high: N, default: N) -> N:
 class BuiltIn(CompiledStrategy):
     """When `explains` is set, `pick` leaves each legal move's value in `workspace.values`.
 
-    They are in the order of `kernel.moves`. One that lists no moves defines `move_values` instead.
+    They are in the order of `kernel.moves`.
     """
 
     explains: ClassVar[bool] = False

@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from takamatsu import kernel
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.net.inference import best_rated
+from takamatsu.engine.loyalties import SELFISH, best_rated
+from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
 from takamatsu.net.search import search
 from takamatsu.strategies.builtin import between, moves_at_random
@@ -20,6 +21,11 @@ class Expert(Learned):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        net = net_at(self.address)
-        count = search(net, position, self.simulations, self.exploration, rng, workspace)
-        return best_rated(position, count, rng, workspace)
+        net, cares = net_at(self.address), SELFISH.copy()
+        if not self.when_hopeless or is_hopeless(
+            rate_moves(net, position, SELFISH, workspace), workspace
+        ):
+            for place in range(len(cares)):
+                cares[place] = self.weights[place]
+        count = search(net, position, self.simulations, self.exploration, cares, rng, workspace)
+        return best_rated(position, count, HASTE, rng, workspace)

@@ -1,11 +1,13 @@
 from takamatsu import kernel
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.game.game import View
-from takamatsu.game.move import Move
-from takamatsu.strategies.builtin import BuiltIn, moves_at_random
+from takamatsu.engine.loyalties import best_rated, is_far_behind, rate_by_points
+from takamatsu.strategies.builtin import moves_at_random
+from takamatsu.strategies.builtin._loyal import Loyal
+
+_HASTE = 0.05  # in points; see `best_rated`
 
 
-class Greedy(BuiltIn):
+class Greedy(Loyal):
     """The most points now, counting an opponent's loss as a share of a gain."""
 
     rung = 2
@@ -13,7 +15,11 @@ class Greedy(BuiltIn):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
+        if self.is_loyal and (not self.when_hopeless or is_far_behind(position)):
+            count = rate_by_points(position, self.weights, workspace)
+            return best_rated(position, count, _HASTE, rng, workspace)
+        if self.explains:
+            for place, move in enumerate(kernel.moves(position, workspace)):
+                harm = kernel.rival_gain(position, move) / (kernel.players(position) - 1)
+                workspace.values[place] = kernel.gain(position, move) - harm
         return kernel.greedy_move(position, rng, workspace)
-
-    def move_values(self, view: View) -> dict[Move, float]:
-        return {move: move.gain - move.rival_gain / (view.players - 1) for move in view.moves}

@@ -32,9 +32,9 @@ class Heuristic(BuiltIn):
         gives_up = self.caution >= 0 and self.vigilance >= 0 and not self.explains
         for place, move in enumerate(kernel.moves(position, workspace, 0)):
             worth, loss = self.boldness * kernel.count(move, colour), 0.0
+            worth += kernel.gain(position, move)
             scorer = kernel.scorer(position, move)
             if scorer >= 0 and kernel.seat_of(position, scorer) == kernel.seat(position):
-                worth += kernel.gain(position, move)
                 worth += self.secrecy * kernel.hidden_cards(position, move)
             elif scorer >= 0:
                 ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)

@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from takamatsu import kernel
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.net.inference import best_rated, rate_moves
+from takamatsu.engine.loyalties import SELFISH, best_rated
+from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
 from takamatsu.strategies.builtin import moves_at_random
 from takamatsu.strategies.builtin._learned import Learned
@@ -17,5 +18,10 @@ class Neural(Learned):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        count = rate_moves(net_at(self.address), position, workspace)
-        return best_rated(position, count, rng, workspace)
+        net = net_at(self.address)
+        if self.when_hopeless:
+            count = rate_moves(net, position, SELFISH, workspace)
+            if not is_hopeless(count, workspace):
+                return best_rated(position, count, HASTE, rng, workspace)
+        count = rate_moves(net, position, self.weights, workspace)
+        return best_rated(position, count, HASTE, rng, workspace)

@@ -1,7 +1,5 @@
 from takamatsu import kernel
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.game.game import View
-from takamatsu.game.move import Move
 from takamatsu.strategies.builtin import BuiltIn
 
 
@@ -11,7 +9,7 @@ class Random(BuiltIn):
     rung = 1
 
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
+        if self.explains:
+            for place in range(len(kernel.moves(position, workspace))):
+                workspace.values[place] = 0.0
         return kernel.random_move(position, rng, workspace)
-
-    def move_values(self, view: View) -> dict[Move, float]:
-        return dict.fromkeys(view.moves, 0.0)

@@ -12,22 +12,23 @@ from takamatsu.arena.options import (
     read_rules,
     rules_path,
 )
+from takamatsu.arena.study_nets import StudyNets
 from takamatsu.arena.work_folder import journalled, study_folder
 from takamatsu.errors import InputError
 from takamatsu.pages.blocks import Repeat
-from takamatsu.pages.documents import check_page_path, write_page
-from takamatsu.plugins.entrants import NET_FILE, Entrant
+from takamatsu.pages.documents import check_page_path
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import StrategySource, as_list, resolve
 from takamatsu.rules import Rules, RulesSource, player_counts
 from takamatsu.store.journal import Journal, fingerprint
-from takamatsu.tools.balance.checks import deeper_search
 from takamatsu.tools.balance.evidence import balance_report
 from takamatsu.tools.balance.looks import play_in_looks
-from takamatsu.tools.balance.page import page
+from takamatsu.tools.balance.page import overview, page
 from takamatsu.tools.balance.plan import STYLES, BalanceOptions, plan
-from takamatsu.tools.balance.remedies import try_remedies
+from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.experiment.lab import Lab
+from takamatsu.tools.experiment.proof import save_beside
 
 _MOST_STYLES = 12
 
@@ -40,6 +41,7 @@ def balance(
     games: int | None = None,
     tolerance: float = 0.01,
     versus: RulesSource = None,
+    net: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     **given: Unpack[RunOptions],
 ) -> BalanceReport:
@@ -51,6 +53,7 @@ def balance(
         games: For each style and count. By default as the style's speed allows.
         tolerance: The bias in win rate that still counts as fair.
         versus: Another ruleset, to put side by side.
+        net: A net's file for `neural` and `expert` to play by. By default one fitted to the rules.
         out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
         **given
 
@@ -69,31 +72,45 @@ def balance(
     if out is not None:
         check_page_path(Path(out))
 
+    chosen = _read_net(net, counts)
+
     other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
     words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
     with options.arena() as arena, ExitStack() as stack:
-        styles, journal = arena.load(named), Journal()
+        styles, journal, folder = arena.load(named), Journal(), None
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
-            work = {"report": _fingerprint(options, rulesets, counts, styles, bool(sources))}
-            onward = options.onward("balance", *words, versus=other, out=out, seed=None)
+            work = {"report": _fingerprint(options, rulesets, counts, styles, chosen)}
+            onward = options.onward("balance", *words, versus=other, net=net, out=out, seed=None)
             options, journal = stack.enter_context(journalled(folder, options, work, onward))
         name = Path(out or "report.html").name
-        again = options.command("balance", *words, versus=other, out=name)
-        lab = Lab(arena, options, journal)
-        cells = plan(options, rulesets, counts, styles, with_ladder=not sources)
-        tallies, looks = play_in_looks(lab, cells, options.tolerance)
+        again = options.command("balance", *words, versus=other, net=net, out=name)
+        lab = Lab(arena, options, journal, StudyNets(arena, folder, chosen))
+        tallies, looks = play_in_looks(lab, plan(lab, rulesets, counts, styles), options.tolerance)
         report = balance_report(options, rulesets, tallies, looks, again)
-        report.remedies = try_remedies(lab, rulesets[0], styles, report.findings)
-        report.net_knows_rules = _net_knows_rules(styles, rulesets[0], counts)
-        if report.findings[0]["verdict"] == "unfair":
+        if report.biases:
+            add_remedy(report, lab, rulesets[0], styles)
             report.rebalance = deeper_search(report, options, styles, rulesets[0])
+        if out is not None and report.remedy:
+            beside = Path(out).with_name(f"{Path(out).stem}-rules.toml")
+            report.remedy_file = save_beside(beside, report.remedy).name
+        dicts = {"rules.toml": options.rules, "versus.toml": versus}
+        files = [name for name, source in dicts.items() if rules_path(source, "") == ""]
+        blocks = page(report, rulesets, Repeat(again, options.seed, files))
+        report.set_page(f"Balance report: {report.rules}", blocks, overview(report, rulesets[0]))
         if out is not None:
-            dicts = {"rules.toml": options.rules, "versus.toml": versus}
-            files = [name for name, source in dicts.items() if rules_path(source, "") == ""]
-            blocks = page(report, rulesets, Repeat(again, options.seed, files))
-            write_page(Path(out), f"Balance report: {report.rules}", list(blocks))
+            report.report(out)
     return report
+
+
+def _read_net(net: str | os.PathLike[str] | None, counts: list[int]) -> bytes | None:
+    if net is None:
+        return None
+    from takamatsu.net.files import read_net_file  # which takes numba
+
+    if len(counts) > 1:
+        raise InputError("--net: a net is for one number of players. Give --players too.")
+    return read_net_file(Path(net), counts[0])
 
 
 def _fingerprint(
@@ -101,20 +118,11 @@ def _fingerprint(
     rulesets: Sequence[Rules],
     counts: list[int],
     styles: Sequence[Entrant],
-    are_named: bool,
+    net: bytes | None,
 ) -> str:
     """Return a fingerprint of all that a report's games depend on, but for the seed."""
     return fingerprint(
         [rules.of_play() for rules in rulesets],
         [(style.label, style.identity) for style in styles],
-        (counts, are_named, options.asked("games"), options.tolerance),
+        (counts, net, options.asked("games"), options.tolerance),
     )
-
-
-def _net_knows_rules(styles: Sequence[Entrant], rules: Rules, counts: list[int]) -> bool | None:
-    files = [style.sources.get(NET_FILE) for style in styles if style.plays_by_net]
-    if not files:
-        return None
-    from takamatsu.net.files import net_for
-
-    return all(net_for(n, file).knows_rules(rules) for file in files for n in counts)

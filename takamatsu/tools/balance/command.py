@@ -13,6 +13,7 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
     options.strategies,
     click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
     click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
+    options.net,
     options.players("every count"),
     options.games("Games in each cell. Default: by the strategy's speed."),
     click.option(
@@ -34,19 +35,16 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
 def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **given: Any) -> None:
     """Find out whether a ruleset is fair, and write a report.
 
-    The default takes some minutes. Its styles are "casual=greedy(noise=0.3)", greedy, lookahead
+    The default takes some minutes. Its styles are "casual=greedy(noise=0.3)", greedy, heuristic
     and neural. Naming strategies replaces them, and leaves out the ladder.
     """
-    from takamatsu.pages.export import write_records
+    from takamatsu.pages.export import write_csv
     from takamatsu.tools.balance import balance as study
-    from takamatsu.tools.balance.findings import all_checks
-    from takamatsu.tools.balance.first_screen import first_screen
 
     report = study.balance(strategies, **without_none(given))
-    answer(vars(report), [*first_screen(report), *all_checks(report)], as_json)
     if csv:
-        tables = {k: v for k, v in vars(report).items() if isinstance(v, list) and k != "warnings"}
-        write_records(csv, tables)
+        write_csv(csv, report.tables)
+    answer(vars(report), report.overview, as_json)
     if given["out"]:
         log.info("Wrote %s, with the evidence.", given["out"])
     else:

@@ -16,6 +16,7 @@ from takamatsu.tools.experiment.lab import Lab
 log = logging.getLogger("takamatsu")
 
 _LOOKS = (0.25, 0.5, 1.0)  # of each cell's games
+_LUCK = 8  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
 def play_in_looks(
@@ -23,12 +24,12 @@ def play_in_looks(
 ) -> tuple[dict[Question, Tally], int]:
     """Return the tallies, and how many looks their intervals must allow for.
 
-    A cell whose seats and colours both have a verdict stops, unless its games were asked for.
+    A cell stops once its seats and colours each have a verdict, or cannot get one from the games
+    that are left. If its games were asked for, it plays them all.
     """
     looks = _LOOKS[-1:] if lab.options.asked("games") else _LOOKS
-    size = (
-        f"{'up to ' * (len(looks) > 1)}{counted(sum(len(c.games) for c in cells.values()), 'game')}"
-    )
+    size = counted(sum(len(cell.games) for cell in cells.values()), "game")
+    size = f"up to {size}" if len(looks) > 1 else size
     log.info("Playing %s in %s, seed %s.", size, counted(len(cells), "cell"), lab.options.seed)
     tallies: dict[Question, Tally] = {question: {} for question in cells}
     going, is_new = dict(cells), not lab.journal.lines
@@ -47,15 +48,18 @@ def play_in_looks(
             log.info(
                 "The rest takes at most about %s, and then remedies are tried.", duration(left)
             )
-        for question in _decided(tallies, tolerance, len(looks)):
+        for question in _finished(cells, tallies, tolerance, len(looks)):
             going.pop(question, None)
     return tallies, len(looks)
 
 
-def _decided(tallies: Mapping[Question, Tally], tolerance: float, looks: int) -> Iterator[Question]:
+def _finished(
+    cells: Mapping[Question, Cell], tallies: Mapping[Question, Tally], tolerance: float, looks: int
+) -> Iterator[Question]:
     checks = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
     alpha = alpha_for(list(checks.values()), looks)
     for question, tally in checks.items():
         results = (check(tally, topic, question.players, tolerance, alpha) for topic in TOPICS)
-        if not any(result.games_needed for result in results):
+        within_reach = _LUCK * cells[question].size
+        if not any(r.games_needed and r.games_needed <= within_reach for r in results):
             yield question

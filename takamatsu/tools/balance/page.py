@@ -7,88 +7,69 @@ from operator import itemgetter
 
 import pandas as pd
 
-from takamatsu.pages.blocks import Block, Chart, Heading, Repeat, Table, Text
+from takamatsu.pages.blocks import Block, Chart, Code, Heading, Repeat, Table, Text
 from takamatsu.pages.charts import curves, heat_map
 from takamatsu.pages.palace import palace_chart
 from takamatsu.pages.sections import closing
-from takamatsu.pages.words import figure, listed, points
+from takamatsu.pages.words import NUMBERS, figure, listed, points
 from takamatsu.rules import Rules
+from takamatsu.stats.fairness import ALL_MEASURES
 from takamatsu.stats.measures import MEASURES
-from takamatsu.stats.rows import Row
-from takamatsu.tools.balance.findings import (
-    all_checks,
-    select,
-    skill_in_words,
-    styles_of,
-    table_of_checks,
-    usual_players,
-)
+from takamatsu.stats.rows import Row, select
+from takamatsu.tools.balance import fairness_page
+from takamatsu.tools.balance.conflict_page import conflict
 from takamatsu.tools.balance.first_screen import first_screen
 from takamatsu.tools.balance.result import BalanceReport
 
+_IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
+
+
+def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
+    """Yield what a terminal or a notebook shows."""
+    yield from first_screen(report)
+    yield from fairness_page.picture(report, rules)
+    yield from fairness_page.biases(report)
+    yield from fairness_page.checks(report)
+
 
 def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
-    yield from first_screen(report, rulesets[0])
-    yield from all_checks(report)
+    players = report.usual_players
+    yield from overview(report, rulesets[0])
     if report.ladder:  # Then the styles are the default ones.
         yield Text(
-            "A greedy player takes the most points on offer. A casual one does too, but makes "
-            "three moves in ten at random. A lookahead player thinks a round ahead, and a neural "
-            "one has learned the game by playing it. A heuristic player weighs a move's risks as "
-            "well as its points, and an mcts player imagines many ways that the game could go on."
+            "The players are bots. Beginners (greedy) take the most points on offer. Careless ones "
+            "(casual) do too, but make three moves in ten at random. Careful ones (heuristic) "
+            "weigh a move's risks as well, and strong ones (neural) have learned these rules by "
+            "playing."
         )
-    if report.versus:
-        yield from _versus(report)
-    players = usual_players(report.measures)
-    yield from _sources(report, players)
-    yield Heading(f"How it plays with {players} players")
+    yield from conflict(report)
+    if report.comparison and report.comparison["changes"]:
+        yield from _versus(report, report.comparison["changes"])
+    yield from fairness_page.sources(report)
+    yield Heading(f"How it plays with {NUMBERS[players]} players")
     yield _play(report, players)
     yield from _dominance(report, players)
     if report.ladder:
         yield from _skill(report)
-    yield from _palace(report, rulesets[0])
+    yield from _palace(report, rulesets[0].for_players(players))
     yield from closing(list(rulesets), repeat)
 
 
-def _sources(report: BalanceReport, players: int) -> Iterator[Block]:
-    header = [
-        "Play",
-        "Colour",
-        "First home",
-        "Second home",
-        "By its own moves",
-        "By others'",
-        "With another colour",
-    ]
-    keys = "first_home", "second_home", "own_moves", "others_moves"
-    rows = [
-        [row["strategy"], row["colour"], *(f"{row[k]:z.1f}" for k in keys), f"{row['shared']:.0%}"]
-        for row in select(report.causes, players=players)
-        if row["strategy"] in ("greedy", "neural") or not report.ladder
-    ]
-    yield Heading(f"Where the points come from, with {players} players")
-    yield Text(
-        "Points in a mean game, by the home that took the card and by whose move it was; and how "
-        "many of a colour's moves take another colour along. --csv has every count and style."
-    )
-    yield Table(header, rows, names=2)
-
-
 def _play(report: BalanceReport, players: int) -> Table:
-    styles = styles_of(report)
     cells = {
-        (row["measure"], row["strategy"]): figure(row, "share" * MEASURES[row["measure"]].is_share)
+        (row["measure"], row["strategy"]): figure(row, ALL_MEASURES[row["measure"]].unit)
         for row in select(report.measures, players=players)
     }
     rows = [
-        [measure.title, *(cells.get((name, style), "-") for style in styles)]
+        [measure.title, *(cells.get((name, style), "-") for style in report.styles)]
         for name, measure in MEASURES.items()
+        if name not in _IN_OTHER_SECTIONS
     ]
-    return Table(["", *styles], rows)
+    return Table(["", *report.styles], rows)
 
 
 def _dominance(report: BalanceReport, players: int) -> Iterator[Block]:
-    rows, styles = pd.DataFrame(select(report.dominance, players=players)), styles_of(report)
+    rows, styles = pd.DataFrame(select(report.dominance, players=players)), report.styles
     if rows.empty:
         return
     grid = rows.pivot(index="strategy", columns="table", values="estimate")
@@ -125,7 +106,10 @@ def _skill(report: BalanceReport) -> Iterator[Block]:
         return Chart(key, caption, draw, 3.2)
 
     yield Heading("Skill against luck")
-    yield skill_in_words(report.ladder)
+    yield Text(
+        "A lookahead player thinks a round ahead, and an mcts player imagines many ways that the "
+        "game could go on."
+    )
     reading = "The steeper the lines, the more skill counts."
     yield chart(
         "ladder", "strategy", "Win rate against greedy players", "strength of play", reading
@@ -136,7 +120,7 @@ def _skill(report: BalanceReport) -> Iterator[Block]:
 
 
 def _palace(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    players, styles = usual_players(report.palace), styles_of(report)
+    players, styles = report.usual_players, report.styles
     style = "greedy" if "greedy" in styles else styles[0]
     rows = select(report.palace, players=players, strategy=style)
     titles = {"arrivals": "Samurai that stop in each room", "cards": "Cards taken in each room"}
@@ -150,10 +134,11 @@ def _palace(report: BalanceReport, rules: Rules) -> Iterator[Block]:
         yield palace_chart(rules, f"palace-{key}", title, reading, heat)
 
 
-def _versus(report: BalanceReport) -> Iterator[Block]:
+def _versus(report: BalanceReport, changes: list[str]) -> Iterator[Block]:
     yield Heading(f"Side by side with {report.versus}")
+    yield Code("\n".join(changes), "Every rule that differs")
     yield Text(f"These are the checks under {report.versus}.")
-    yield table_of_checks(report.versus_findings, styles_of(report))
+    yield fairness_page.table_of_checks(report.versus_findings, report.styles)
     yield Text(
         "Each difference below is this ruleset less the other, with its 95% interval; for rates it "
         "is in points. A colour that only one of them has is left out."
@@ -166,7 +151,7 @@ def _versus(report: BalanceReport) -> Iterator[Block]:
 
 def _difference(row: Row) -> list[str]:
     if row["topic"] == "measure":
-        title, is_share = MEASURES[row["name"]].title, MEASURES[row["name"]].is_share
+        title, is_share = ALL_MEASURES[row["name"]].title, bool(ALL_MEASURES[row["name"]].unit)
     else:
         who = f"{row['name']} seat" if row["topic"] == "seat" else row["name"]
         title, is_share = f"{who} wins", True

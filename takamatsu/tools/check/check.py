@@ -25,7 +25,7 @@ from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import Rules, player_counts
 from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.sums import add
-from takamatsu.tools.check.page import FIXES, PROGRAM_FIXES
+from takamatsu.tools.check.page import FIXES, PROGRAM_FIXES, report_blocks
 from takamatsu.tools.check.profile import profile_rows
 from takamatsu.tools.check.result import Checked, Checks, Profiled
 
@@ -89,7 +89,9 @@ def check_each(
                     show(reports[-1])
             progress.advance(1)
     skipped = [{"name": k, "reason": why} for k, why in sort_out(named, loaded).skipped.items()]
-    return Checks(all(report["ok"] for report in reports), options.seed, reports, skipped)
+    result = Checks(all(report["ok"] for report in reports), options.seed, reports, skipped)
+    result.set_page("Checks", (block for report in reports for block in report_blocks(report)))
+    return result
 
 
 def _check_one(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
+from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Interval, Row
 
 
@@ -35,7 +36,7 @@ class Checked(TypedDict, total=False):
 
 
 @dataclass
-class Checks:
+class Checks(Result):
     ok: bool
     seed: int
     strategies: list[Checked]

@@ -36,9 +36,8 @@ def compare(a: str, b: str, as_json: bool, csv: Path | None, **given: Any) -> No
     """Is A stronger than B? Stops as soon as the data can tell."""
     from takamatsu.pages.export import write_records
     from takamatsu.tools.compare import compare as study
-    from takamatsu.tools.compare.page import comparison
 
     result = study.compare(a, b, **without_none(given))
-    answer(vars(result), comparison(result), as_json)
+    answer(vars(result), result.overview, as_json)
     if csv:
         write_records(csv, {"comparison": [vars(result)]})

@@ -20,6 +20,7 @@ from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import notice, title
 from takamatsu.stats.rows import Interval
 from takamatsu.stats.sums import Array
+from takamatsu.tools.compare.page import comparison
 from takamatsu.tools.compare.result import Comparison
 from takamatsu.tools.compare.sequential import Duel
 
@@ -101,7 +102,7 @@ def compare(
     spoiled = doubt > 0 and doubt >= (
         options.margin if decision.verdict == "equivalent" else abs(estimate) / 2
     )
-    return Comparison(
+    result = Comparison(
         verdict="undecided" if spoiled else decision.verdict,
         games=decision.deals * per_deal,
         deals=decision.deals,
@@ -120,6 +121,8 @@ def compare(
         rules=title(ruleset),
         notice=notice(ruleset),
     )
+    result.set_page(f"{result.a} against {result.b}", comparison(result))
+    return result
 
 
 def _by_deal(played: "Played") -> Array:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Interval
 
 
 @dataclass
-class Comparison:
+class Comparison(Result):
     """Whether `a` is stronger than `b`. `advantage` is in win rate."""
 
     verdict: str

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from takamatsu.cli import options
-from takamatsu.cli.options import PATH, answer, command, log, without_none
+from takamatsu.cli.options import PATH, answer, command, log
 
 
 @command(
@@ -25,7 +25,8 @@ def experiment(file: Path, out: Path, as_json: bool, **given: Any) -> None:
 
     Run it again to continue where it stopped.
     """
-    from takamatsu.tools.experiment.experiment import run_experiment
+    from takamatsu.tools.experiment import experiment as study
 
-    answer(*run_experiment(file, out, **without_none(given)), as_json)
+    result = study.experiment(file, out, **given)
+    answer(vars(result), result.overview, as_json)
     log.info("Wrote %s, with the tables as CSV beside it.", out / "report.html")

@@ -1,6 +1,5 @@
 """An experiment's file with its rules and strategies found, and what each varied key means."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -31,6 +30,15 @@ class Setup:
     @property
     def style(self) -> str:
         return " and ".join(entrant.label for entrant in self.entrants)
+
+    @property
+    def is_quick(self) -> bool:
+        return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
+
+    def share_of(self, games: int) -> int:
+        """Return its share of a number of games that is meant for quick styles."""
+        searches = any(entrant.target in ("mcts", "expert") for entrant in self.entrants)
+        return games if self.is_quick else max(1, games // (256 if searches else 16))
 
 
 @contextmanager
@@ -118,12 +126,3 @@ class Design:
         with blaming(self.path):
             rules = changed(self.base.rules, self.file.variants[name], dotted(["variants", name]))
         return replace(self.base, rules=rules)
-
-    def extends(self, folder: Path) -> str:
-        """How a ruleset file in `folder` refers to this experiment's rules."""
-        if self.source == "standard":
-            return self.source
-        try:
-            return Path(os.path.relpath(os.path.realpath(self.source), folder.resolve())).as_posix()
-        except ValueError:  # On Windows, another drive.
-            return Path(self.source).absolute().as_posix()

@@ -1,21 +1,31 @@
 """Running an experiment: check all of it, play what is missing, and write the results."""
 
 import logging
+import os
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from takamatsu.arena.options import Options, warned
-from takamatsu.arena.work_folder import journalled, study_folder
-from takamatsu.errors import command
-from takamatsu.pages.blocks import Block, Repeat, Text
-from takamatsu.pages.documents import write_page
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.options import Options, RunOptions, documents_run_options, warned
+from takamatsu.arena.study_nets import StudyNets
+from takamatsu.arena.work_folder import (
+    WorkFolder,
+    is_from_first_release,
+    journalled,
+    study_folder,
+    write_marker,
+)
+from takamatsu.errors import InputError, command
+from takamatsu.pages.blocks import Repeat, Text
 from takamatsu.pages.export import as_json, write_csv
+from takamatsu.pages.results import Result
 from takamatsu.pages.sections import closing, irregular_games
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import notice
 from takamatsu.store.journal import fingerprint
 from takamatsu.tools.experiment.design import Design, blaming
-from takamatsu.tools.experiment.joint import JointRebalance
 from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
 from takamatsu.tools.experiment.rebalance import Rebalance
 from takamatsu.tools.experiment.sweep import Sweep
@@ -28,46 +38,110 @@ Study = Sweep | Tune | Rebalance
 _KINDS: dict[str, type[Study]] = {"sweep": Sweep, "tune": Tune, "rebalance": Rebalance}
 
 
+class ExperimentResult(Result):
+    """Its attributes are the keys of `--json`, which depend on the kind of experiment."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+
+
 def prepare(design: Design) -> Study:
-    """Each kind checks all that it can without a worker."""
-    return (JointRebalance if design.file.is_joint else _KINDS[design.file.kind])(design)
+    """Return the study of a file, having checked all that can be checked without a worker."""
+    return _KINDS[design.file.kind](design)
 
 
-def run_experiment(path: Path, folder: Path, **given: Any) -> tuple[dict[str, Any], list[Block]]:
-    """What `--json` prints, and the conclusion. Keywords are those of `Options`."""
+@documents_run_options
+def experiment(
+    file: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    games: int | None = None,
+    trials: int | None = None,
+    **given: Unpack[RunOptions],
+) -> ExperimentResult:
+    """Run a sweep, a tuning or a rebalancing. If it is interrupted, the same call goes on.
+
+    Args:
+        file: The experiment, in TOML. It gives the rules, so leave `rules` and `set` out.
+        out: The folder for its page, its tables and its progress.
+        games: In place of the file's. The same goes for `seed`.
+        trials: Likewise.
+        **given
+
+    >>> with open("length.toml", "w") as file:
+    ...     print('kind = "sweep"', "vary.scoring.target = [5, 9]", sep="\\n", file=file)
+    >>> len(takamatsu.experiment("length.toml", "length", games=40).tables["results"])
+    4
+    """
+    asked = {k: v for k, v in {"games": games, "trials": trials, **given}.items() if v is not None}
+    if asked.keys() & {"rules", "set"}:
+        raise InputError(f"{file}: an experiment has its own rules and set. Put them in the file.")
+    return _run(Path(file), Path(out), asked)
+
+
+def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
     overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
     file, study = design.file, prepare(design)
     warned(design.base.rules)
     entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
-    identity = fingerprint(
-        file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
-        design.base.rules.of_play(),
-        sorted({fingerprint(e.files) for e in entrants.values()}),
+    options, work_folder = (
+        Options.checked(seed=file.seed, **given),
+        study_folder(folder, "study.json"),
     )
-    work = {"experiment": identity, "games": file.games, "trials": file.trials}
-    options = Options.checked(seed=file.seed, **given)
     onward = partial(command, "experiment", path, **overrides, **given, out=folder)
     with options.arena() as arena:
         with blaming(path):
             arena.load(list(entrants.values()))
-        with journalled(study_folder(folder, "study.json"), options, work, onward) as begun:
-            options, journal = begun
+        work = _work(design, entrants.values(), arena)
+        with journalled(work_folder, options, work, onward) as (options, journal):
+            if isinstance(study, Rebalance) and is_from_first_release(work_folder):
+                study.saved_repair = _take_over(work_folder, options.seed, work)
             log.info("Playing the %s, seed %s.", file.kind, options.seed)
-            outcome = study.run(Lab(arena, options, journal), folder)
+            outcome = study.run(Lab(arena, options, journal, StudyNets(arena, work_folder)), folder)
             again = options.command("experiment", path, **overrides, out="again")
             return _write_results(design, outcome, Repeat(again, options.seed), folder)
 
 
+def _work(design: Design, entrants: Iterable[Entrant], arena: Arena) -> dict[str, Any]:
+    """Return what a folder's games depend on, but for the seed."""
+    file, named = design.file, list(entrants)
+    identity = fingerprint(
+        file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
+        design.base.rules.of_play(),
+        sorted({fingerprint(entrant.files) for entrant in named}),
+    )
+    opened = sorted({fingerprint(entrant.data) for entrant in arena.with_files(named)})
+    return {
+        "experiment": identity,
+        "files": fingerprint(opened),
+        "games": file.games,
+        "trials": file.trials,
+    }
+
+
+def _take_over(folder: WorkFolder, seed: int, work: dict[str, Any]) -> Path | None:
+    """Return the repair of a rebalancing that 0.1 finished. Any other is searched afresh."""
+    if (folder.path / "report.html").exists() and (folder.path / "rules.toml").exists():
+        return folder.path / "rules.toml"
+    log.info(
+        "%s was begun by version 0.1, so the search begins afresh. Its games stay.", folder.path
+    )
+    write_marker(folder, seed, work)
+    return None
+
+
 def _write_results(
     design: Design, outcome: Outcome, repeat: Repeat, folder: Path
-) -> tuple[dict[str, Any], list[Block]]:
+) -> ExperimentResult:
     totals = {key: sum(tally[key] for tally in outcome.tallies) for key in COUNTS}
     notes = [*irregular_games(**totals), notice(design.base.rules)]
     conclusion = [*outcome.conclusion, *map(Text, filter(None, notes))]
     blocks = [*conclusion, *outcome.evidence, *closing([design.base.rules], repeat)]
+    about = {"kind": design.file.kind, "seed": repeat.seed, **totals}
+    result = ExperimentResult(as_json({**about, **outcome.facts, **outcome.tables}))
+    result.set_page(f"Experiment: {design.path.stem}", blocks, conclusion)
     write_csv(folder, outcome.tables)
     for name in ("report.html", "report.md"):
-        write_page(folder / name, f"Experiment: {design.path.stem}", blocks)
-    about = {"kind": design.file.kind, "seed": repeat.seed, **totals}
-    return as_json({**about, **outcome.facts, **outcome.tables}), conclusion
+        result.report(folder / name)
+    return result

@@ -50,6 +50,12 @@ class Limits(Model):
         return outside / (abs(value) + outside) if outside else 0.0
 
 
+def broken_limits(keep: Mapping[str, Limits], figures: Mapping[str, float]) -> dict[str, float]:
+    """Return the measures that are outside their limits in `[keep]`, with how far."""
+    found = {name: limits.excess(figures.get(name, 0.0)) for name, limits in keep.items()}
+    return {name: excess for name, excess in found.items() if excess}
+
+
 class Claim(Limits):
     measure: StrictStr
 
@@ -159,11 +165,6 @@ class ExperimentFile(Model):
     def counts(self) -> list[int]:
         return sorted(set(self.players)) if isinstance(self.players, tuple) else [self.players]
 
-    def broken_limits(self, figures: Mapping[str, float]) -> dict[str, float]:
-        """The measures that are outside their limits in `[keep]`, with how far."""
-        found = {name: limits.excess(figures.get(name, 0.0)) for name, limits in self.keep.items()}
-        return {name: excess for name, excess in found.items() if excess}
-
     @property
     def axes(self) -> list[Axis]:
         return [axis for key, given in self.vary.items() for axis in _axes(split_key(key), given)]
@@ -175,7 +176,7 @@ def _axes(key: tuple[str, ...], given: Any) -> Iterator[Axis]:
     elif isinstance(given, Mapping) and given:
         for inner, value in given.items():
             # The names of rooms and colours may hold dots; other quoted keys are split.
-            is_name = key[0] in ("exits", "homes", "steps")
+            is_name = key[0] in ("exits", "homes", "steps", "bonus", "setup")
             yield from _axes((*key, *([inner] if is_name else split_key(inner))), value)
     elif (isinstance(given, list) and given) or given in _WORDS.get(key[0], ()):
         yield Axis(key, given)

@@ -1,17 +1,21 @@
-"""What the three kinds of experiment share: measuring setups, and racing candidates."""
+"""What all studies share: measuring setups, and racing candidates."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
 from takamatsu.arena.cells import Cell, challenge, play_cells, self_play
 from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.loyalties import conflict_cells
 from takamatsu.arena.options import Options
+from takamatsu.arena.study_nets import StudyNets
 from takamatsu.pages.blocks import Block
 from takamatsu.pages.progress import Progress
+from takamatsu.rules import Rules
 from takamatsu.seeds import derive
 from takamatsu.stats.measures import MEASURES
 from takamatsu.stats.sums import Tally
@@ -37,31 +41,32 @@ class Outcome:
     facts: Mapping[str, Any] = field(default_factory=dict)  # more keys for --json
 
 
+class Trial(NamedTuple):
+    """Games of a setup. Trials share their deals, but for `fresh` ones, which no search sees."""
+
+    setup: Setup
+    games: int
+    measures: Collection[str] = ()
+    fresh: bool = False
+    alone: bool = False  # whether the first entrant holds one seat, and the others fill the table
+    net_rules: Rules | None = None  # A search screens its candidates with the net of these.
+
+
 @dataclass(frozen=True)
 class Lab:
     arena: Arena
     options: Options
     journal: Journal
+    nets: StudyNets
 
-    def cell(
-        self,
-        setup: Setup,
-        games: int,
-        measures: Iterable[str] = (),
-        fresh: bool = False,
-        alone: bool = False,
-    ) -> Cell:
-        """All cells share their deals, but for `fresh` ones, which a search has never seen."""
-        seed = derive(self.options.seed, "fresh") if fresh else self.options.seed
-        names = set(measures)
-        seating = partial(challenge, self.options) if alone else self.options.match
-        match = seating(setup.rules, setup.entrants, players=setup.players, seed=seed)
-        if len(setup.entrants) == 1 and not alone:
-            match = self_play(
-                self.options, setup.rules, *setup.entrants, players=setup.players, seed=seed
-            )
-        by_entrant = bool(names & {"win_rate", "mean_score"})
-        return Cell(match, games, tuple(name for name in MEASURES if name in names), by_entrant)
+    def measure(self, trials: Sequence[Trial], with_bar: bool = True) -> list[Tally]:
+        """Return a tally with the measures of each trial."""
+        self.nets.prepare(
+            (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in trials
+        )
+        groups = [self._cells(trial) for trial in trials]
+        played = iter(self.play([cell for cells in groups for cell in cells], with_bar))
+        return [merged(*islice(played, len(cells))) for cells in groups]
 
     def play(self, cells: Sequence[Cell], with_bar: bool = True) -> list[Tally]:
         """A search shows a bar of its own, which counts candidates rather than games."""
@@ -69,6 +74,30 @@ class Lab:
             return play_cells(self.arena, cells, None, self.journal)
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)
+
+    def _cells(self, trial: Trial) -> list[Cell]:
+        setup, options, names = trial.setup, self.options, set(trial.measures)
+        entrants = self.nets.give(setup.entrants, trial.net_rules or setup.rules, setup.players)
+        setup = replace(setup, entrants=entrants)
+        seed = derive(options.seed, "fresh") if trial.fresh else options.seed
+        plan: dict[str, Any] = {"players": setup.players, "seed": seed}
+        others = list[Cell]()
+        if len(entrants) == 1 and not trial.alone:
+            match = self_play(options, setup.rules, entrants[0], **plan)
+            others = conflict_cells(options, setup.rules, entrants[0], trial.games, names, **plan)
+        else:
+            seating = partial(challenge, options) if trial.alone else options.match
+            match = seating(setup.rules, entrants, **plan)
+        measures = tuple(name for name in MEASURES if name in names)
+        return [
+            Cell(match, trial.games, measures, bool(names & {"win_rate", "mean_score"})),
+            *others,
+        ]
+
+
+def merged(main: Tally, *others: Tally) -> Tally:
+    """Return a tally with the sums of other tables added under their own keys."""
+    return {key: value for tally in (*others, main) for key, value in tally.items()}
 
 
 def games_at(stage: int, most: int) -> int:

@@ -1,47 +1,56 @@
-"""The changes that a rebalancing may make, and how its search proposes them."""
+"""The changes that a search for fair rules may make, and the ways in which it proposes them."""
 
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.rules import Rules, changed, colours_in_play
+from takamatsu.schema import dotted
+from takamatsu.stats.sums import Array
 from takamatsu.tools.experiment.design import Design
 from takamatsu.tools.experiment.file import Axis
 
 Repair = tuple[int, ...]
-"""For each knob, the place of its value among the knob's options. 0 is the value as it was."""
+"""For each knob, the index of its value among the knob's options. 0 is the value as it was."""
 
 _MOST_COMBINATIONS = 128
 
 
 @dataclass(frozen=True)
 class Knob:
-    """One key, or one home."""
+    """One key, one home, or the head start of one seat or colour."""
 
+    kind: Literal["key", "home", "seat", "colour"]
     key: tuple[str, ...]
     options: Sequence[Any]
-    home: int | None = None
+    index: int | None = None  # if it is one entry of the key's list
 
 
 def changes_in(repair: Repair) -> int:
     return sum(map(bool, repair))
 
 
-def _knob(design: Design, axis: Axis) -> Knob:
-    for value in axis.values:
-        design.setup({axis.key: value})  # This refuses a value that the rules do not allow.
-    was: Any = design.base.rules.model_dump(mode="json")
-    for part in axis.key:
-        was = (was or {}).get(part)
-    return Knob(axis.key, [was, *(value for value in axis.values if value != was)])
+def declared_knobs(design: Design) -> list[Knob]:
+    """Return the knobs of an experiment's `[vary]`."""
+    knobs = []
+    for axis in design.axes:
+        if not isinstance(axis.given, str):
+            for value in axis.values:
+                design.setup({axis.key: value})  # This refuses a value that the rules do not allow.
+            knobs.append(Knob("key", axis.key, [None, *axis.values]))
+        elif not axis.asks_for_head_starts:
+            knobs += _home_knobs(design, axis)
+    return knobs
 
 
 def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
-    rules = design.base.rules
+    rules = design.base.rules.for_players(design.base.players)
     if axis.given == "same-area" and not rules.areas:
         problem = 'vary.homes is "same-area", but the rules have no [areas].'
         raise InputError(f'{design.path}: {problem} Add them, or give "any".')
@@ -53,85 +62,138 @@ def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
             areas = [area for area in rules.areas.values() if was in area]
             anywhere = axis.given == "any"
             rooms = (r for r in rules.rooms if anywhere or any(r in area for area in areas))
-            yield Knob(("homes", colour), [was, *(r for r in rooms if r != was)], home)
+            yield Knob("home", ("homes", colour), [was, *(r for r in rooms if r != was)], home)
+
+
+def head_start_knobs(rules: Rules, players: int) -> Iterator[Knob]:
+    """Yield a knob for each seat and then for each colour, under the rules of that count."""
+    scoring = rules.for_players(players).scoring
+
+    def options(was: int) -> list[int]:
+        return [was, *(points for points in range(scoring.target) if points != was)]
+
+    for turn, was in enumerate([*scoring.start, *[0] * 5][: colours_in_play(players)]):
+        # With two players, a seat's first colour takes its head start.
+        yield Knob("seat", ("scoring", "start"), options(was) if turn < players else [was], turn)
+    for colour in rules.colours:
+        was = scoring.head_start.get(colour, 0)
+        yield Knob("colour", ("scoring", "head_start", colour), options(was))
 
 
 class Repairs:
-    def __init__(self, design: Design) -> None:
-        self.rules, self.knobs = design.base.rules, list[Knob]()
-        self.fits_head_starts = False
-        for axis in design.axes:
-            if axis.asks_for_head_starts:
-                self.fits_head_starts = True
-            elif isinstance(axis.given, str):
-                self.knobs += _home_knobs(design, axis)
-            else:
-                self.knobs.append(_knob(design, axis))
-        self.homes = [place for place, knob in enumerate(self.knobs) if knob.home is not None]
-        self.nothing: Repair = (0,) * len(self.knobs)
+    """All that these knobs can do to `rules`, at these numbers of players.
 
-    def changes(self, repair: Repair) -> dict[tuple[str, ...], Any]:
+    With `under_with`, there is one count, and the changes go under its `[with.N]`.
+    """
+
+    def __init__(
+        self, rules: Rules, counts: Sequence[int], knobs: Sequence[Knob], under_with: bool = False
+    ) -> None:
+        self.rules, self.counts = rules, counts
+        self._prefix = ("with", str(counts[0])) if under_with else ()
+        self.knobs = [self._without_idle_values(k) if k.kind == "key" else k for k in knobs]
+        self.nothing: Repair = (0,) * len(self.knobs)
+        self._homes, self._keys = self._places("home"), self._places("key")
+
+    def _places(self, kind: str) -> list[int]:
+        return [place for place, knob in enumerate(self.knobs) if knob.kind == kind]
+
+    def _without_idle_values(self, knob: Knob) -> Knob:
+        """Drop the values that change no game at these counts, or that clash with the rules."""
+
+        def matters(value: Any) -> bool:
+            other = self._changed({knob.key: value})
+            return bool(
+                other and any(in_play(other, n) != in_play(self.rules, n) for n in self.counts)
+            )
+
+        return Knob("key", knob.key, [None, *filter(matters, knob.options[1:])])
+
+    def _changed(self, changes: dict[tuple[str, ...], Any]) -> Rules | None:
+        try:
+            return changed(self.rules, {dotted((*self._prefix, *k)): v for k, v in changes.items()})
+        except InputError:
+            return None
+
+    def applied(self, repair: Repair) -> Rules | None:
+        """Return the repaired rules, or None if its values clash with each other."""
         changes: dict[tuple[str, ...], Any] = {}
         for knob, choice in zip(self.knobs, repair):
-            if choice and knob.home is None:
+            if choice and knob.index is None:
                 changes[knob.key] = knob.options[choice]
             elif choice:
-                homes = changes.setdefault(knob.key, list(self.rules.homes[knob.key[1]]))
-                homes[knob.home] = knob.options[choice]
-        return changes
+                entries = (p for p, other in enumerate(self.knobs) if other.key == knob.key)
+                changes[knob.key] = [self._value(repair, place) for place in entries]
+        return self._changed(changes) if changes else self.rules
 
     def simple(self) -> Iterator[Repair]:
-        """No change; every combination of keys, if they are few; and every single change."""
-        choices = (range(1 if knob.home is not None else len(knob.options)) for knob in self.knobs)
+        """Yield no change; every combination of keys, if they are few; and every single change."""
+        choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)
         combinations = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
-        few = len(combinations) <= _MOST_COMBINATIONS
+        few = len(combinations) <= _MOST_COMBINATIONS and not self._prefix
         yield from sorted(combinations, key=changes_in) if few else [self.nothing]
-        for place, knob in enumerate(self.knobs):
-            for choice in range(len(knob.options)):
+        for place in sorted(self._keys + self._homes):
+            for choice in range(len(self.knobs[place].options)):
                 yield self._turn(self.nothing, place, choice)
 
     def smaller(self, repair: Repair) -> Iterator[Repair]:
-        """The repair with one change undone."""
+        """Yield the repair with one change undone."""
         return (self._turn(repair, place, 0) for place, choice in enumerate(repair) if choice)
 
+    def evened(self, repair: Repair, seats: Array, colours: Array) -> Iterator[Repair]:
+        """Yield a few ways to give points to the seats or colours that these biases put behind."""
+        for kind, bias in (("seat", seats), ("colour", colours)):
+            places, lag = self._places(kind)[: len(bias)], bias.max() - bias
+            if not places or lag.max() == 0:
+                continue
+            points = np.array([self._value(repair, place) for place in places])
+            steps = [np.rint(lag / lag.max() * most) for most in (1, 2, 4, 8)]
+            for step in (*steps, lag == lag.max(), lag > 0, -points):
+                evened, new = list(repair), points + step.astype(int)
+                for place, value in zip(places, (new - new.min()).tolist()):
+                    options = self.knobs[place].options
+                    evened[place] = options.index(min(value, max(options)))
+                yield tuple(evened)
+
     def near(self, repair: Repair, rng: random.Random) -> Repair:
-        """Mostly one or two knobs away. Sometimes all homes move, since one seldom helps alone."""
-        if not repair:
+        """Return one with a few keys or homes changed; sometimes all homes, as one seldom helps."""
+        if not (self._keys or self._homes):
             return repair
-        places = rng.choices(range(len(repair)), k=rng.choice([1, 1, 2, 2, 3]))
-        for place in self.homes if self.homes and rng.random() < 0.15 else places:
+        places = rng.choices(sorted(self._keys + self._homes), k=rng.choice([1, 1, 2, 2, 3]))
+        for place in self._homes if self._homes and rng.random() < 0.15 else places:
             choice = rng.randrange(len(self.knobs[place].options)) * (rng.random() > 0.15)
             repair = self._turn(repair, place, choice)
         return self._recoloured(repair)
 
-    def _room(self, repair: Sequence[int], place: int) -> str:
-        return str(self.knobs[place].options[repair[place]])
+    def _value(self, repair: Sequence[int], place: int) -> Any:
+        return self.knobs[place].options[repair[place]]
 
     def _turn(self, repair: Repair, place: int, choice: int) -> Repair:
-        """A home that moves onto another changes places with it."""
+        """Set one knob. A home that moves onto another changes places with it."""
         turned = list(repair)
         turned[place] = choice
-        for other in self.homes if place in self.homes else ():
-            if other != place and self._room(turned, other) == self._room(turned, place):
-                if self._room(repair, place) not in self.knobs[other].options:
+        for other in self._homes if place in self._homes else ():
+            if other != place and self._value(turned, other) == self._value(turned, place):
+                if self._value(repair, place) not in self.knobs[other].options:
                     return repair
-                turned[other] = self.knobs[other].options.index(self._room(repair, place))
+                turned[other] = self.knobs[other].options.index(self._value(repair, place))
         return tuple(turned)
 
     def _colours_are_alike(self) -> bool:
-        rules = self.rules
-        return not (rules.turn_order or rules.scoring.head_start or rules.extra_samurai)
+        versions = map(self.rules.for_players, self.counts)
+        return not any(
+            r.turn_order or r.scoring.head_start or r.extra_samurai or r.setup for r in versions
+        )
 
     def _recoloured(self, repair: Repair) -> Repair:
-        """The same pairs of homes, given to the colours so that the fewest have moved."""
-        pairs = list(zip(self.homes[::2], self.homes[1::2]))
-        rooms = [[self._room(repair, place) for place in pair] for pair in pairs]
-        places = [
-            {room: n for n, room in enumerate(knob.options)} if knob.home is not None else {}
-            for knob in self.knobs
-        ]
+        """Return the same pairs of homes, given to the colours so that the fewest have moved."""
+        pairs = list(zip(self._homes[::2], self._homes[1::2]))
+        rooms = [[self._value(repair, place) for place in pair] for pair in pairs]
+        numbers = {
+            p: {room: n for n, room in enumerate(self.knobs[p].options)} for p in self._homes
+        }
         choices = [
-            [[places[p].get(r, -1) for p, r in zip(pair, two)] for two in rooms] for pair in pairs
+            [[numbers[p].get(r, -1) for p, r in zip(pair, two)] for two in rooms] for pair in pairs
         ]
         barred = any(-1 in choice for row in choices for choice in row)
         if not pairs or barred or not self._colours_are_alike():
@@ -141,3 +203,10 @@ class Repairs:
         for colour, pair in zip(*linear_sum_assignment(moved)):
             result[pairs[colour][0]], result[pairs[colour][1]] = choices[colour][pair]
         return tuple(result)
+
+
+def in_play(rules: Rules, players: int) -> object:
+    """Return what games of this many players depend on."""
+    document = rules.for_players(players).model_dump(exclude={"name", "assumed", "layout", "areas"})
+    two_players = document["two_players"] if players == 2 else None
+    return document | {"samurai": document["samurai"].get(players), "two_players": two_players}

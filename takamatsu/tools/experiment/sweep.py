@@ -15,8 +15,7 @@ from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment import sweep_page as report
 from takamatsu.tools.experiment.design import Design, Setup
 from takamatsu.tools.experiment.file import MAX_CELLS
-from takamatsu.tools.experiment.head_starts import is_quick
-from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
+from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome, Trial
 
 _GAMES = 24_000
 _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
@@ -53,11 +52,11 @@ class Sweep:
 
     def _games(self, setup: Setup) -> int:
         games = self.file.games or _GAMES
-        return games if is_quick(setup) else min(games, self.file.strong_games or games)
+        return games if setup.is_quick else min(games, self.file.strong_games or games)
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
-        cells = [lab.cell(setup, self._games(setup), self.measures) for setup in self.setups]
-        rows, tallies = [], lab.play(cells)
+        rows = []
+        tallies = lab.measure([Trial(s, self._games(s), self.measures) for s in self.setups])
         for point, setup, tally in zip(self.points, self.setups, tallies):
             figures = all_measures(tally, setup.players).reindex(self.measures)
             rows += [

@@ -17,7 +17,7 @@ from takamatsu.stats.intervals import INTERVAL, difference, shares
 from takamatsu.tools.experiment import tune_page as report
 from takamatsu.tools.experiment.design import Design, Setup
 from takamatsu.tools.experiment.file import Axis, Range
-from takamatsu.tools.experiment.lab import Lab, Outcome, games_at, race
+from takamatsu.tools.experiment.lab import Lab, Outcome, Trial, games_at, race
 
 _GAMES = 32_000
 _TRIALS = 100
@@ -76,13 +76,13 @@ class Tune:
 
     def _losses(self, lab: Lab, candidates: Sequence[Candidate], stage: int) -> list[float]:
         games = games_at(stage, self.games)
-        cells = [lab.cell(self._setup(c), games, ["win_rate"], alone=True) for c in candidates]
-        return [-shares(tally["wins"]).estimate[0] for tally in lab.play(cells, with_bar=False)]
+        trials = [Trial(self._setup(c), games, ["win_rate"], alone=True) for c in candidates]
+        return [-shares(t["wins"]).estimate[0] for t in lab.measure(trials, with_bar=False)]
 
     def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
         setups = [self.design.base, self._setup(best)]
-        cells = [lab.cell(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
-        tallies = lab.play(cells)
+        trials = [Trial(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
+        tallies = lab.measure(trials)
         before, after = (shares(tally["wins"])[INTERVAL].iloc[:1] for tally in tallies)
         results = pd.concat([before, after, difference(after, before)])
         results.index = ["before", "after", "gain"]
@@ -91,11 +91,9 @@ class Tune:
         search.insert(0, "search_win_rate", [rate for _, rate in tried], allow_duplicates=True)
         text, field = setups[1].entrants[0].text(), [e.label for e in setups[1].entrants[1:]]
         return Outcome(
-            list(report.tune_conclusion(results, text, field, len(cells[0].games))),
+            list(report.tune_conclusion(results, text, field, tallies[0]["games"])),
             list(
-                report.tune_evidence(
-                    results, self.design.base.players, len(tried), version("optuna")
-                )
+                report.tune_evidence(results, self.design.base.players, search, version("optuna"))
             ),
             {"results": results.reset_index(names="setting"), "trials": search},
             tallies,

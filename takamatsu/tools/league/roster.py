@@ -8,7 +8,7 @@ from pathlib import Path
 from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
 from takamatsu.errors import InputError, one_line, printable, quoted, suggest
-from takamatsu.plugins.attachments import check_net
+from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import cut_paths, summary_of
 from takamatsu.plugins.field import MAX_ENTRANTS, NoStrategy
@@ -125,7 +125,7 @@ class _Roster:
         return is_program or any(helper.is_relative_to(path) for helper in helpers)
 
     def _enter(self, name: str, one: Submission, entrant: Entrant) -> None:
-        check_net(entrant, self._before.players)
+        check_players_for(entrant, self._before.players)
         description = stored.description_of(entrant)
         self._left_out.pop(name, None)
         if one.folder and self._removed.get(name) == version_of(description):

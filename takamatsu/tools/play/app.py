@@ -1,7 +1,9 @@
 """The routes of the page, and the guards around them."""
 
 import threading
+import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from flask import Flask, Response, abort, request
@@ -11,13 +13,13 @@ from werkzeug.exceptions import HTTPException
 from takamatsu.errors import InputError, RunError, one_line, printable
 from takamatsu.game.move import Move
 from takamatsu.pages.documents import template
+from takamatsu.pages.rulebook import rulebook
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import notice, player_counts
 from takamatsu.schema import Model, validate
 from takamatsu.tools.play import state
 from takamatsu.tools.play.person import LEVELS, GameWithPerson
 from takamatsu.tools.play.sitting import Sitting
-from takamatsu.tools.play.words import how_to_play
 
 MAX_REQUEST = 64 << 10
 _PATIENCE = 20  # seconds that a request waits for another one
@@ -39,16 +41,23 @@ class _NewGame(_Request):
 class _Group(_Request):
     origin: str
     group: dict[str, int]
+    at: int | None = None  # the number of a move of a finished game that is tried again
 
 
 class _Move(_Group):
     destination: str
 
+    @property
+    def move(self) -> Move:
+        return Move(self.origin, self.destination, self.group)
 
-class _Retry(_Request):
-    move: int
+
+class _Earlier(_Request):
+    at: int
 
 
+# These mean the same whatever the opponents have done since the page was drawn.
+_WHILE_OTHERS_MOVE = ("new", "undo", "finished")
 Asked = TypeVar("Asked", bound=_Request)
 
 
@@ -58,9 +67,10 @@ class _Host:
     def __init__(self, sitting: Sitting) -> None:
         self.sitting, self.lock = sitting, threading.Lock()
         self.menu = [*sitting.named, *map(built_in, LEVELS)]
-        self.state: dict[str, Any] = {"version": 0}
-        self.review: dict[str, Any] | None = None
-        self.publish()
+        self.state: dict[str, Any] = {"version": 0, "server": uuid.uuid4().hex}
+        self._persons_version = 1  # the first after the person's last change
+        self._reviews: dict[Path, dict[str, Any]] = {}  # by the record's file
+        self._publish()
 
     @property
     def table(self) -> GameWithPerson:
@@ -68,27 +78,45 @@ class _Host:
             raise InputError("No game has begun yet.")
         return self.sitting.table
 
-    def publish(self) -> None:
-        game = self.sitting.table and state.table_state(self.sitting.table)
-        self.state, self.review = {"version": self.state["version"] + 1, "game": game}, None
+    def _publish(self, failure: str = "") -> None:
+        self.state = self.state | {
+            "version": self.state["version"] + 1,
+            "game": self.sitting.table and state.table_state(self.sitting.table),
+            "has_finished_game": bool(self.sitting.finished),
+            "failure": printable(failure),
+        }
 
-    def answer(self, form: type[Asked], act: Callable[[Asked], Any]) -> Any:
+    def answer(self, action: str, form: type[Asked], act: Callable[[Asked], Any]) -> Any:
         """Carry out the request. An action that answers nothing has changed the game."""
         asked = validate(form, request.get_json(), "The request")
+        if action == "replace" and asked.version == self.state["version"]:
+            self.table.close()  # An opponent that hangs holds the lock until its process ends.
         if not self.lock.acquire(timeout=_PATIENCE):
-            abort(503, "An opponent is still thinking. Wait, or stop the server with Ctrl-C.")
+            abort(503, "An opponent is still thinking. Wait, or let a built-in play on.")
         try:
-            if asked.version != self.state["version"]:
+            oldest = (
+                self._persons_version if action in _WHILE_OTHERS_MOVE else self.state["version"]
+            )
+            if action == "replace" and self.state["failure"]:
+                oldest -= 1  # Ending its process was a failure too.
+            if not oldest <= asked.version <= self.state["version"]:
                 abort(409, "The game has moved on, perhaps in another tab. Nothing was changed.")
-            before = self.sitting.table and self.sitting.table.game
-            try:
-                answer = act(asked)
-            finally:
-                if before is not (self.sitting.table and self.sitting.table.game):
-                    self.publish()
-            return self.state if answer is None else answer
+            return self._carry_out(action, lambda: act(asked))
         finally:
             self.lock.release()
+
+    def _carry_out(self, action: str, act: Callable[[], Any]) -> Any:
+        try:
+            if (answer := act()) is not None:
+                return answer
+            self._publish()
+        except RunError as error:
+            if action not in ("opponent", "move"):
+                raise
+            self._publish(failure=str(error))  # It stays until something is done about it.
+        if action != "opponent":
+            self._persons_version = self.state["version"]
+        return self.state
 
     def new_game(self, asked: _NewGame) -> None:
         if not set(asked.opponents) <= set(range(len(self.menu))):
@@ -102,8 +130,13 @@ class _Host:
         self.table.opponent_moves()
 
     def reviewed(self, _: _Request) -> dict[str, Any]:
-        self.review = self.review or state.review_data(self.table)
-        return self.review
+        if self.table.out not in self._reviews or not self.table.game.is_over:
+            self._reviews[self.table.out] = state.review_data(self.table)
+        return self._reviews[self.table.out]
+
+    def undo(self, _: _Request) -> None:
+        self._reviews.pop(self.table.out, None)
+        self.table.go_back()
 
     def page(self) -> str:
         sitting = self.sitting
@@ -112,12 +145,15 @@ class _Host:
         setup = {
             "menu": labels,
             "named": len(sitting.named),
-            "counts": player_counts([sitting.rules]),
+            "server": self.state["server"],
+            "rules": {
+                players: [one_line(text) for text in rulebook(sitting.rules, players)]
+                for players in player_counts([sitting.rules])
+            },
         }
         return template("tools/play/templates/play.html").render(
             title="Takamatsu",
             setup=setup | {"players": sitting.players, "seat": sitting.seat},
-            how_to_play=how_to_play(sitting.rules),
             notice=notice(sitting.rules),
         )
 
@@ -128,20 +164,24 @@ def make_app(sitting: Sitting) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     actions: dict[str, tuple[Any, Callable[[Any], Any]]] = {
         "new": (_NewGame, host.new_game),
-        "preview": (_Group, lambda asked: state.preview(host.table, asked.origin, asked.group)),
-        "move": (_Move, lambda m: host.table.play(Move(m.origin, m.destination, m.group))),
+        "preview": (_Group, lambda g: state.preview(host.table, g.origin, g.group, g.at)),
+        "move": (_Move, lambda asked: host.table.play(asked.move)),
         "opponent": (_Request, host.opponent_moves),
+        "replace": (_Request, lambda _: host.table.replace_opponent()),
         "hint": (_Request, lambda _: state.hints(host.table)),
-        "undo": (_Request, lambda _: host.table.go_back()),
+        "undo": (_Request, host.undo),
         "review": (_Request, host.reviewed),
-        "retry": (_Retry, lambda asked: sitting.try_again(host.table, asked.move)),
+        "position": (_Earlier, lambda asked: state.position(host.table, asked.at)),
+        "check": (_Move, lambda asked: state.check(host.table, asked.at or 0, asked.move)),
+        "retry": (_Earlier, lambda asked: sitting.play_on_from(host.table, asked.at)),
+        "finished": (_Request, lambda _: sitting.return_to_finished()),
     }
     app.add_url_rule("/", "page", host.page)
     app.add_url_rule("/state", "state", lambda: host.state)
 
     @app.post("/do/<action>")
     def do(action: str) -> Any:
-        return host.answer(*actions.get(action) or abort(404))
+        return host.answer(action, *actions.get(action) or abort(404))
 
     @app.before_request
     def refuse_other_sites() -> None:

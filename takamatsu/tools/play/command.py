@@ -1,6 +1,5 @@
 """The `play` command."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     options.seed,
     options.ruleset,
     options.start,
+    options.net,
     click.option("--out", type=PATH, metavar="FILE", help="The record. Default: under runs/."),
     click.option("--web", is_flag=True, help="Play in the browser, with a coach."),
     click.option(
@@ -35,7 +35,7 @@ def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
 
     if not web and (no_browser or port is not None):
         raise InputError("--port and --no-browser are for --web. Add it, or leave them out.")
-    sitting = Sitting(**given)
+    sitting = Sitting(**given, web=web)
     try:
         if web:
             from takamatsu.tools.play.server import serve
@@ -46,15 +46,16 @@ def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
 
             converse(sitting, given["rules"], given["set"])
     finally:
-        _say_where(sitting, given["strategies"], web)
+        _say_where(sitting, web=web, port=port, no_browser=no_browser, net=given["net"])
         sitting.close()
 
 
-def _say_where(sitting: "Sitting", strategies: tuple[str, ...], web: bool) -> None:
-    if table := sitting.table:
-        out = Path(table.out)
-        if table.game.is_over:
-            log.info("Saved the record. To review it: %s", command_line("review", out))
-        else:
-            onward = command_line("play", *strategies, web=web, start=out)
+def _say_where(sitting: "Sitting", **same: Any) -> None:
+    for table in filter(None, (sitting.finished, sitting.table)):
+        words = dict.fromkeys(e.as_word() for e in table.others.values() if e.origin != "built-in")
+        onward = command_line("play", *words, start=table.out, **same)
+        if not table.game.is_over:
             log.info("Saved the record. To go on: %s", onward)
+        else:
+            review = onward if same["web"] else command_line("review", table.out, net=same["net"])
+            log.info("Saved the record. To review it: %s", review)

@@ -2,21 +2,27 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 
+from takamatsu.arena.fitting import ready_net, with_fitted_nets
 from takamatsu.errors import InputError, RunError
 from takamatsu.files import write_whole
 from takamatsu.game.game import Game, owner_of, rewound
 from takamatsu.game.move import Move
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.net.files import shipped_path
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.plugins.failures import own_traceback
 from takamatsu.plugins.kinds import load_player
 from takamatsu.plugins.remote import load_players
-from takamatsu.strategies.player import Player
+from takamatsu.tools.review.judge import Judge, judge_for
 
+STAND_IN = "lookahead"
+"""The built-in that takes a seat whose own strategy cannot play."""
+JUDGES_SEED = 1
 YOU = "you"
 LEVELS = {
     "greedy": "beginner",
@@ -28,16 +34,24 @@ LEVELS = {
 _HINTS = 3
 
 
-@cache
-def adviser() -> Player:
-    return load_player(built_in("expert").with_arguments({"simulations": 1000}))
-
-
 class GameWithPerson:
-    """A game whose record is in the file `out` after every move. Opponents fill the other seats."""
+    """A game whose record is in the file `out` after every move. Opponents fill the other seats.
 
-    def __init__(self, game: Game, opponents: Sequence[Entrant], seat: int, out: Path) -> None:
-        self.game, self.seat, self.out = game, seat, out
+    Args:
+        net: The file of `--net`, for hints and the review.
+        apart: Whether even a lone plugin thinks in a process of its own, so that it can be stopped.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        opponents: Sequence[Entrant],
+        seat: int,
+        out: Path,
+        net: bytes | None = None,
+        apart: bool = False,
+    ) -> None:
+        self.game, self.seat, self.out, self._chosen_net = game, seat, out, net
         self.players = players = game.view().players
         if len(opponents) >= players:
             raise InputError(
@@ -45,12 +59,26 @@ class GameWithPerson:
             )
         if not 0 <= seat < players:
             raise InputError(f"--seat is {seat + 1}. With {players} players, give 1 to {players}.")
-        others = dict(zip((s for s in range(players) if s != seat), cycle(opponents)))
-        self.names = [others[s].label if s in others else YOU for s in range(players)]
+        self.others = dict(zip((s for s in range(players) if s != seat), cycle(opponents)))
         self.colours = game.view().colours[seat::players]
-        loaded, self._hosts = load_players(list(others.values()))
-        self._opponents = dict(zip(others, loaded))
+        entrants = with_fitted_nets(list(self.others.values()), game.view().rules, players)
+        loaded, self._hosts = load_players(entrants, apart)
+        self._opponents = dict(zip(self.others, loaded))
         self._seated: dict[int, Seat] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return [self.others[s].label if s in self.others else YOU for s in range(self.players)]
+
+    @cached_property
+    def net(self) -> bytes:
+        """The best net at hand when it is first needed. It stays, so hints and review agree."""
+        fitted = self._chosen_net or ready_net(self.game.view().rules, self.players)
+        return fitted or shipped_path(self.players).read_bytes()
+
+    @cached_property
+    def judge(self) -> Judge:
+        return judge_for(self.game, self.net, JUDGES_SEED)
 
     @property
     def waits_for_opponent(self) -> bool:
@@ -76,6 +104,17 @@ class GameWithPerson:
         self._advance(move)
         return self.game.view().history[-1]
 
+    def replace_opponent(self) -> None:
+        """Give the seat whose turn it is to a built-in."""
+        if not self.waits_for_opponent:
+            raise InputError("No opponent is to move.")
+        seat = self.game.seat
+        label = f"{STAND_IN} for {self.names[seat]}"
+        self.others[seat] = replace(built_in(STAND_IN), label=label)
+        self._opponents[seat] = load_player(self.others[seat])
+        self._seated.clear()
+        self.save(self.game)
+
     def _failure(self, seat: int, error: BaseException) -> RunError:
         return RunError(f"{self.names[seat]} failed:\n{own_traceback(error)}")
 
@@ -92,7 +131,14 @@ class GameWithPerson:
 
     def save(self, game: Game) -> None:
         """Write this game's record, and only then make it the game on the table."""
-        write_whole(self.out, json.dumps(game.record() | {"names": self.names}) + "\n")
+        built_ins = [
+            {"name": entrant.target, "arguments": dict(entrant.arguments)}
+            if entrant and entrant.origin == "built-in"
+            else None
+            for entrant in map(self.others.get, range(self.players))
+        ]
+        table = {"names": self.names, "built_ins": built_ins}
+        write_whole(self.out, json.dumps(game.record() | table) + "\n")
         self.game = game
 
     def own_moves(self) -> list[int]:
@@ -119,10 +165,11 @@ class GameWithPerson:
         """Return the best few moves, each with the person's chance to win after it."""
         if self.game.is_over or self.waits_for_opponent:
             raise InputError("It is not your turn, so there is no hint.")
-        chances = adviser().move_values(self.game.view())
-        return dict(sorted(chances.items(), key=lambda pair: -pair[1])[:_HINTS])
+        return self.judge.hints(self.game.view(seed=JUDGES_SEED), _HINTS)
 
     def close(self) -> None:
+        """End the opponents' processes, even in mid-move. They start again when they are needed."""
+        self._seated.clear()
         for opponent in self._opponents.values():
             opponent.close()
         self._hosts.close()

@@ -4,14 +4,15 @@ import logging
 import os
 import socket
 import webbrowser
+from threading import Thread
 
 from waitress import create_server
 
 from takamatsu.errors import InputError
 from takamatsu.game.game import Game
 from takamatsu.tools.play.app import MAX_REQUEST, make_app
-from takamatsu.tools.play.person import adviser
 from takamatsu.tools.play.sitting import Sitting
+from takamatsu.tools.review.judge import judge_for
 
 log = logging.getLogger("takamatsu")
 
@@ -25,9 +26,11 @@ def serve(sitting: Sitting, port: int, opens_browser: bool) -> None:
             f"--port {port}: cannot be used ({os.strerror(error.errno or 0)}). Give another, or 0."
         ) from None
     server = create_server(app, sockets=[listener], max_request_body_size=MAX_REQUEST)
-    adviser().choose(Game().view())  # compiled now, so that the first hint is quick
+    # Compiled meanwhile, so that the first hint is quick.
+    Thread(target=lambda: judge_for(Game(), None, 0).hints(Game().view(), 1), daemon=True).start()
     address = f"http://127.0.0.1:{server.effective_port}/"
     log.info("Play at %s and stop with Ctrl-C.", address)
     if opens_browser:
-        webbrowser.open(address)
+        # A browser for the terminal does not return, and needs the server to answer.
+        Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     server.run()

@@ -10,13 +10,14 @@ import click
 from takamatsu.errors import InputError, command, one_line, printable
 from takamatsu.game.game import View
 from takamatsu.game.move import Move
+from takamatsu.pages.rulebook import rulebook
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import notice
 from takamatsu.rules.settings import as_setting
 from takamatsu.tools.play.person import GameWithPerson
 from takamatsu.tools.play.sitting import Sitting
-from takamatsu.tools.play.words import corridors, ending, how_to_play, takes
+from takamatsu.tools.play.words import corridors, takes, who_won, why_it_ended
 
 
 def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:
@@ -27,7 +28,9 @@ def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) ->
         settings = [as_setting(key, value) for key, value in changes.items()]
         plot = command("rules", rules=rules, set=settings, plot="palace.png")
         _say(f"To see the palace: {plot}")
-    _say(f"You play {listed(table.colours)}. {ending(table.game.view().rules)}")
+    _say(
+        f"You play {listed(table.colours)}. The target is {table.game.view().rules.scoring.target}."
+    )
     while not table.game.is_over:
         view = table.game.view()
         if table.waits_for_opponent:
@@ -35,7 +38,7 @@ def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) ->
             _say(f"{who}: {_with_cards(table.opponent_moves(), view)}")
         elif not _take_turn(table, view):
             return
-    _say("\nThe game is over.")
+    _say(f"\n{why_it_ended(table.game)} {who_won(table.game, table.names)}")
     colours, game = table.game.view().colours, table.game
     for seat, (name, score, win) in enumerate(zip(table.names, game.scores, game.wins)):
         own = "+".join(colours[seat :: table.players])
@@ -47,7 +50,7 @@ def _say(text: object) -> None:
 
 
 def _with_cards(move: Move, before: View) -> str:
-    cards = takes(move.scorer, move.group, before.row)
+    cards = takes(move, before)
     return f"{move} ({cards})" if cards else str(move)
 
 
@@ -70,10 +73,10 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
             return True
         if reply in ("h", "hint"):
             for move, chance in table.hints().items():
-                _say(f"Hint: {lines[move].lstrip()}, with a {chance:.0%} chance to win")
+                _say(f"Hint: {lines[move].lstrip()}, about {chance:.0%} to win")
         elif reply in ("r", "rules", "?", "help"):
-            for heading, text in how_to_play(view.rules).items():
-                _say(textwrap.fill(f"{heading}: {text}", 100, subsequent_indent="  "))
+            for sentence in rulebook(view.rules, view.players):
+                _say(textwrap.fill(f"- {sentence}", 100, subsequent_indent="  "))
         elif reply in ("u", "undo"):
             try:
                 table.go_back()

@@ -1,20 +1,26 @@
 """Words for a person who plays. None of them gives a hidden card away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from takamatsu.errors import one_line
+from takamatsu.game.game import Game, View
+from takamatsu.game.move import Move
 from takamatsu.pages.words import listed
 from takamatsu.rules import Rules
 
 
-def takes(scorer: str | None, group: Mapping[str, int], row: Sequence[int | None]) -> str:
-    """Say which cards a move takes from that row, or nothing if it takes none."""
-    if scorer is None or not row:
-        return ""
-    cards = ["a hidden card" if card is None else f"{card:+}" for card in row[: group[scorer]]]
-    if (unseen := group[scorer] - len(cards)) > 0:
-        cards.append(f"{unseen} from the pile")
-    return one_line(f"{scorer} takes {listed(cards)}")
+def takes(move: Move, before: View) -> str:
+    """Say what a move takes from the row, and any bonus; or nothing if there is neither."""
+    parts = []
+    if bonus := before.rules.bonus.get(move.destination):
+        parts.append(f"{before.colour} gets a bonus of {bonus:+}")
+    if move.scorer and before.row:
+        count = move.group[move.scorer]
+        cards = ["a hidden card" if card is None else f"{card:+}" for card in before.row[:count]]
+        if count > len(cards):
+            cards.append(f"{count - len(cards)} from the pile")
+        parts.append(f"{move.scorer} takes {listed(cards)}")
+    return one_line(", and ".join(parts))
 
 
 def corridors(rules: Rules) -> str:
@@ -30,42 +36,26 @@ def corridors(rules: Rules) -> str:
     return "\n  ".join(["Exits:", *chains, *steps])
 
 
-def how_to_play(rules: Rules) -> dict[str, str]:
-    """Return the rules for someone who has never played, by their headings."""
-    floor, hidden = rules.scoring.floor, rules.cards.hidden
-    lowest = "" if floor == "none" else f", but not below {floor}"
-    secret = (
-        f" A hidden card is worth {min(hidden):+} to {max(hidden):+}. Only its owner sees it, and "
-        "it counts in the final score."
-        if hidden
-        else ""
+def who_won(game: Game, names: Sequence[str]) -> str:
+    colours = game.view().colours
+    winners = [
+        f"{names[seat]} ({'+'.join(colours[seat :: len(names)])})"
+        for seat, win in enumerate(game.wins)
+        if win
+    ]
+    is_tie_broken = game.scores.count(max(game.scores)) > len(winners)
+    return one_line(
+        f"The win goes to {listed(winners)}, with {max(game.scores)} points"
+        + (", by the rule for ties." if is_tie_broken else ".")
     )
-    return {
-        "Goal": "Score the most points, by bringing your samurai to the two homes of your colour.",
-        "Pick a group": "It comes from one room, and has at least one samurai of yours.",
-        "Escort": (
-            "If opposing samurai are in that room, at least one must come along. Of three or more "
-            "samurai in a room, at least one must stay."
-        ),
-        "Walk": "The group goes along the arrows, one room for each of its samurai, by any fork.",
-        "Come home": (
-            "Each samurai that ends its walk in a home of its colour takes the next card of the "
-            "row, whoever moved it."
-        ),
-        "Cards": f"An open card moves that colour's score marker, even backwards{lowest}.{secret}",
-        "The end": ending(rules),
-        "Two players": "Each has two colours, and must move an opposing samurai when possible.",
-    }
 
 
-def ending(rules: Rules) -> str:
-    scoring = rules.scoring
-    reached = f"a marker reaches {scoring.target}"
-    reached += ", counting hidden cards" if scoring.reveal == "at-target" else ""
-    text = (
-        f"The game ends as soon as {reached}"
-        if scoring.finish == "at-once"
-        else f"The round in which {reached} is the last"
-    )
-    latest = "" if scoring.rounds == "none" else f" There are at most {scoring.rounds} rounds."
-    return f"{text}, and the top score wins.{latest}"
+def why_it_ended(game: Game) -> str:
+    view = game.view()
+    scoring = view.rules.scoring
+    if view.round >= scoring.last_round:
+        why = f"round {scoring.last_round} was the last that the rules allow"
+    else:
+        counting = ", counting its hidden cards" if scoring.reveal == "at-target" else ""
+        why = f"a marker reached {scoring.target}{counting}"
+    return f"The game is over, since {why}. Hidden cards count in the scores."

@@ -16,7 +16,7 @@ from takamatsu.files import write_whole
     click.argument("game", type=int, required=False),
     options.games("For a run: how many of its games to review. Default: 24."),
     click.option("--move", type=int, metavar="N", help="Show this move in its position."),
-    click.option("--net", type=PATH, metavar="FILE", help="Judge by this net, not the shipped."),
+    options.net,
     options.html("Write a page to step through, with a graph of the chances."),
     click.option("--seed", type=int, metavar="N", help="Default: 1."),
     options.trust,
@@ -52,10 +52,8 @@ def review(
         of_run = study.review(load(source, trust=trust), **without_none(given))
         assert isinstance(of_run, RunReview)
         if csv:
-            data.write_csv(
-                csv, {name: getattr(of_run, name) for name in ("strategies", "mistakes", "worst")}
-            )
-        return answer(data.as_json(vars(of_run)), words.run_review(of_run), as_json)
+            data.write_csv(csv, of_run.tables)
+        return answer(data.as_json(vars(of_run)), of_run.overview, as_json)
 
     record, names = study.named_record(source, game, trust)
     if move is not None and move not in range(len(record["moves"])):
@@ -69,9 +67,9 @@ def review(
     if csv:
         data.write_csv(csv, {"moves": words.as_table(result)})
     if move is None:
-        blocks = () if html else words.game_review(result)
+        blocks = () if html else result.overview
     else:
-        blocks = words.one_move(result, move, str(Game.from_record(record, move).view()))
+        blocks = [*words.one_move(result, move, str(Game.from_record(record, move).view()))]
     return answer(vars(result), blocks, as_json)
 
 
@@ -79,13 +77,20 @@ def review(
     options.run,
     click.argument("game", type=int, required=False),
     click.option("--json", "as_json", is_flag=True, help="Print the game as a record."),
+    click.option("--move", type=int, metavar="N", help="Show the mover's value for each move."),
     options.html("Write a page to step through."),
     options.debug,
     options.trust,
     example="replay runs/league 17 --html game.html\nreplay my-game.json",
 )
 def replay(
-    run: Path, game: int | None, as_json: bool, html: Path | None, debug: bool, trust: bool
+    run: Path,
+    game: int | None,
+    as_json: bool,
+    move: int | None,
+    html: Path | None,
+    debug: bool,
+    trust: bool,
 ) -> None:
     """Show one game of a run, or a record's file.
 
@@ -97,11 +102,15 @@ def replay(
     from takamatsu.tools.tournament.trust import asks_and_trusts
 
     record, names, rules = find_game(run, game, debug, trust or debug or asks_and_trusts(run))
+    if move is not None and not html:
+        from takamatsu.tools.review.move_values import as_blocks, position_at
+
+        position = position_at(run, game if run.is_dir() else None, record, move, debug)
+        return answer(position, as_blocks(position, names[position["seat"]]), as_json)
     shown = frames(record, every=1 if html else len(record["colours"]))
     story = list(shown) if html or not as_json else []
     if html:
-        write_whole(
-            html, as_page(run.stem if game is None else f"Game {game}", story, record, names)
-        )
+        title = run.stem if game is None else f"Game {game}"
+        write_whole(html, as_page(title, story, record, names, move=move))
         log.info("Wrote %s.", html)
-    answer(record, () if html else as_text(story, record["colours"], names, rules), as_json)
+    return answer(record, () if html else as_text(story, record["colours"], names, rules), as_json)

@@ -3,26 +3,29 @@
 The difference that a search finds between two moves is too noisy to call one a mistake. So it only
 picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss. But
 playouts miss the point of a move that needs a clever follow-up, so a loss counts only as far as
-the search sees it too.
+the search sees it too. Hints come from the same search, so the best hint is never a mistake.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from takamatsu.engine.layout import Array, scratch
-from takamatsu.game.game import Game, View, notation_of, position_of
+from takamatsu.engine.layout import GAME, Array, fields, scratch
+from takamatsu.game.game import Game, View, notation_of, position_of, state_of
 from takamatsu.game.move import Move, as_step
 from takamatsu.net.files import parse_net
 from takamatsu.net.loaded import LoadedNet
-from takamatsu.net.playouts import chances_after, play_out
+from takamatsu.net.playouts import chances_after, play_out, play_to_the_end
+from takamatsu.net.shape import LEADS_SEEN
 from takamatsu.plugins.entrants import NET_FILE, built_in
 from takamatsu.plugins.kinds import load_player
 from takamatsu.seeds import derive
+from takamatsu.stats.rows import Row
 from takamatsu.strategies.player import Player
-from takamatsu.tools.review.result import Judgement, Ply
+from takamatsu.tools.review.reasons import find_reason
+from takamatsu.tools.review.result import Judgement
 
 LABELS = {"blunder": 0.48, "mistake": 0.24, "inaccuracy": 0.12}
 """The least loss for each, as a part of the fair share: 12, 6 and 3 points with four players."""
@@ -32,6 +35,9 @@ _ALTERNATIVES = 3
 _ROUNDS = 3  # of a playout
 _PLAYOUTS, _MOST_BATCHES = 40, 8
 _SURE = 2.5  # standard errors
+_TO_THE_END = 0  # as a number of rounds
+_WHOLE_PLAYOUTS = 320  # for a chance that is shown, which they give to within about 5 points
+_MOVES_FOR_A_CHANCE = 40_000  # Where games are very long, fewer are played.
 
 
 @dataclass(frozen=True)
@@ -49,21 +55,55 @@ class Judge:
         return dict(zip(moves, chances))
 
     def playouts(
-        self, view: View, moves: list[Move], count: int, key: int, rounds: int = _ROUNDS
+        self, view: View, moves: list[Move], count: int, key: int, rounds: int | None = None
     ) -> Array:
         """Return the mover's chance after playouts, by playout and then by move."""
-        results, codes = np.empty((count, len(moves))), self._codes(view, moves)
-        play_out.call(
-            self.net.address, position_of(view), codes, rounds, key, results, scratch.workspace
-        )
-        return results
+        if rounds is None:
+            rounds = _TO_THE_END if self._is_beyond_the_net(view) else _ROUNDS
+        results, codes = np.empty((count, len(moves), view.players)), self._codes(view, moves)
+        position = position_of(view)
+        play_out.call(self.net.address, position, codes, rounds, key, results, scratch.workspace)
+        return results[:, :, view.seat]
+
+    def _is_beyond_the_net(self, view: View) -> bool:
+        """Return whether a lead is larger than the net's inputs can tell."""
+        totals = [sum(list(view.markers.values())[s :: view.players]) for s in range(view.players)]
+        own, (least, most) = totals.pop(view.seat), LEADS_SEEN
+        return not least <= (own - max(totals)) / self.net.unit <= most
+
+    def hints(self, view: View, count: int) -> dict[Move, float]:
+        """Return the best moves, each with the mover's chance. Playouts set the first one's."""
+        values = self.searcher.move_values(view)
+        ranked = sorted(values, key=lambda move: -values[move])[:count]
+        key = derive(self.seed, len(view.history), "hint")
+        best = self.playouts(view, ranked[:1], 2 * _WHOLE_PLAYOUTS, key, _TO_THE_END).mean()
+        top = values[ranked[0]]
+        return {move: float(best * values[move] / top if top else best) for move in ranked}
+
+    def true_chances(self, game: Game, forfeited: Iterable[int]) -> list[float]:
+        """Return each seat's chance if every card on the table is known, and the net plays on."""
+        state, view = state_of(game).copy(), game.view()
+        fields(state, GAME)["secrets"]["hidden_points"][list(forfeited)] = -(1 << 28)
+        batches, moves = list[Array](), 0
+        while len(batches) * _PLAYOUTS < _WHOLE_PLAYOUTS and moves < _MOVES_FOR_A_CHANCE:
+            key, wins = (
+                derive(self.seed, "graph", len(batches)),
+                np.empty((_PLAYOUTS, view.players)),
+            )
+            moves += play_to_the_end.call(self.net.address, state, key, wins, scratch.workspace)
+            batches.append(wins)
+        return list(np.concatenate(batches).mean(axis=0).round(12).tolist())
 
     def _codes(self, view: View, moves: list[Move]) -> Array:
         return np.array([notation_of(view).code(move) for move in moves])
 
-    def judge(self, view: View, played: Move) -> Judgement:
-        number, fair, chances = len(view.history), 1 / view.players, self.chances(view)
-        values = self.searcher.move_values(view)
+    def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
+        number, fair, played = (
+            len(view.history),
+            1 / view.players,
+            view.moves[view.moves.index(played)],
+        )
+        values = {played: 0.0} if forfeited else self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: (-values[move], move != played))
         best, loss, label = ranked[0], values[ranked[0]] - values[played], None
         if loss >= LABELS["inaccuracy"] * fair:
@@ -81,11 +121,13 @@ class Judge:
             colour=view.colour,
             played=as_step(played),
             best=as_step(best),
-            chances=chances[played].tolist(),
+            chances=[],
             best_chance=values[ranked[0]],
-            choices=len(values),
+            choices=len(view.moves),
             loss=max(loss, 0.0),
             label=label,
+            forfeited=forfeited,
+            facts=find_reason(view, played, best) if label else None,
             line=self._line(view, played) if label else [],
             best_line=self._line(view, best) if label else [],
         )
@@ -112,33 +154,15 @@ class Judge:
                 break
         return float(loss), float(error)
 
-    def _line(self, view: View, first: Move) -> list[Ply]:
-        """Return the net's play for a round after a move, as far as the cards in view reach."""
-        game, move, row, line = view.sample(), first, view.row, list[Ply]()
-        while True:
-            before = game.view()
-            game.play(move)
-            move = game.view().history[-1]  # with its gains
-            count = move.group[move.scorer] if move.scorer else 0
-            if count > len(row) and line:
-                return line
-            line.append(
-                Ply(
-                    colour=before.colour,
-                    move=str(move),
-                    scorer=move.scorer,
-                    is_own=bool(move.scorer) and view.seat_of(move.scorer or "") == view.seat,
-                    by_self=before.seat == view.seat,
-                    cards=row[:count],
-                    points=move.gain + move.rival_gain,
-                    triggers=game.view().last_round and not before.last_round and count > 0,
-                )
-            )
-            row = row[count:]
-            if game.is_over or len(line) > len(view.colours):
-                return line
+    def _line(self, view: View, first: Move) -> list[Row]:
+        """Return a move and a round of the net's replies, in one deal of the unknown cards."""
+        game, line = view.sample(), [first]
+        game.play(first)
+        while not game.is_over and len(line) <= len(view.colours):
             after = self.chances(game.view())
-            move = max(after, key=lambda reply: after[reply][game.seat])
+            line.append(max(after, key=lambda reply: after[reply][game.seat]))
+            game.play(line[-1])
+        return [as_step(move) for move in line]
 
 
 def judge_for(game: Game, net: bytes | None, seed: int) -> Judge:
@@ -149,12 +173,19 @@ def judge_for(game: Game, net: bytes | None, seed: int) -> Judge:
 
 
 def judge_moves(
-    record: Mapping[str, Any], moves: range, net: bytes | None, seed: int
+    record: Mapping[str, Any], moves: range, net: bytes | None, seed: int, with_chances: bool
 ) -> Iterator[Judgement]:
     """In a worker: judge these moves of a record."""
     game = Game.from_record(record, moves.start)
     judge = judge_for(game, net, seed)
-    for step in record["moves"][moves.start : moves.stop]:
+    for number in moves:
+        out = [f["seat"] for f in record.get("forfeits", ()) if f["move"] <= number]
         # Its own seed, since the chance of a game's views may hint at the deal.
-        yield judge.judge(game.view(seed=seed), played := Move(**step))
+        view, played = game.view(seed=seed), Move(**record["moves"][number])
+        judgement = judge.judge(view, played, forfeited=view.seat in out)
         game.play(played)
+        if game.is_over:  # A seat may also fail when it is told the result.
+            out = [forfeit["seat"] for forfeit in record.get("forfeits", ())]
+        if with_chances:
+            judgement["chances"] = judge.true_chances(game, out)
+        yield judgement

@@ -1,78 +1,20 @@
 """A review in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
-from takamatsu.pages.words import counted, listed, ordinal
+from takamatsu.pages.words import counted, ordinal
 from takamatsu.stats.rows import Row
-from takamatsu.tools.review.mistakes import Difference
-from takamatsu.tools.review.result import GameReview, Judgement, Ply, ReviewedMove, RunReview
+from takamatsu.tools.review.reason_words import step_text
+from takamatsu.tools.review.result import GameReview, ReviewedMove, RunReview
 
 _WORST_OF_A_SEAT = 3
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-
-
-def step_text(step: Mapping[str, Any]) -> str:
-    group = " + ".join(f"{count} {colour}" for colour, count in step["group"].items())
-    return f"{group} from {step['origin']} to {step['destination']}"
-
-
-def cards_text(cards: Sequence[int | None]) -> str:
-    """Cards as the table sees them: a hidden one has no value."""
-    values, hidden = [card for card in cards if card is not None], list(cards).count(None)
-    parts = [f"{sum(values):+}"] * bool(values)
-    return listed(
-        parts + ["a hidden card" if hidden == 1 else f"{hidden} hidden cards"] * bool(hidden)
-    )
-
-
-def _line_text(line: Sequence[Ply]) -> str:
-    return "; ".join(
-        f"{ply['colour']}: {ply['move']}"
-        + (f" ({ply['scorer']} {cards_text(ply['cards'])})" if ply["scorer"] else "")
-        for ply in line
-    )
-
-
-def reason(judgement: Judgement, difference: Difference) -> str:
-    best, ply = f"Moving {step_text(judgement['best'])}", difference.ply
-    first = judgement["best_line"][0]
-    if first["is_own"] and first["points"] > 0 and first is not ply:
-        best += f", which takes {cards_text(first['cards'])},"
-    if ply is None:
-        then, otherwise = (
-            _line_text(line[1:4]) for line in (judgement["line"], judgement["best_line"])
-        )
-        if then == otherwise:
-            return f"{best} leaves a better position, though it does not show within a round."
-        return (
-            f"{best} leaves a better position."
-            + f" After the move played: {then}." * bool(then)
-            + f" After that one: {otherwise}." * bool(otherwise)
-        )
-    who, mover, cards = ply["scorer"], ply["colour"], cards_text(ply["cards"])
-    count = _COUNTS[len(ply["cards"]) - 1] if ply["cards"] else "samurai"
-    homecoming = (
-        f"bring {count} home for {cards}"
-        if who == mover
-        else f"bring {count} of {who}'s home for {cards}"
-    )
-    stops = f"{best} would have stopped that."
-    return {
-        "hands over points": f"This brings {count} of {who}'s home for {cards}. {best} was better.",
-        "takes a bad card": f"This leads {who} home onto {cards}. {best} would have avoided that.",
-        "lets a rival score": f"This lets {mover} {homecoming}. {stops}",
-        "is forced onto a bad card": f"This lets {mover} {homecoming}. {stops}",
-        "misses points": f"{best} would have brought {count} home for {cards}.",
-        "misses a set-up": f"{best} would have set up {cards} for {who} within a round.",
-        "misses a bad card for a rival": f"{best} would have led to {who} taking {cards}.",
-        "ends the game too soon": f"With {cards}, {who} ends it too soon. {best} was better.",
-        "lets a rival end the game": f"This lets {who} trigger the end with {cards}. {stops}",
-        "misses the end": f"{best} would have let {who} take {cards} and trigger the end.",
-    }[difference.kind]
+KNOWLEDGE = (
+    "The chances are for an onlooker who sees every card on the table, hidden ones too. A move is "
+    "judged only on what its player knew."
+)
 
 
 def seat_name(review: GameReview, seat: int) -> str:
@@ -88,6 +30,8 @@ def verdict(move: ReviewedMove) -> str:
     """What the review says of one move, after the move itself."""
     if move["label"]:
         return f"It loses {win_chance(move['loss'])}. {move['reason']}"
+    if move["forfeited"]:
+        return "This seat had forfeited, and random made the move."
     if move["choices"] == 1:
         return "It was the only move."
     if move["best"] == move["played"]:
@@ -115,14 +59,11 @@ def worst_moves(review: GameReview, seat: int) -> list[ReviewedMove]:
 
 
 def small_print(review: GameReview | RunReview) -> str:
-    untrained = (
-        ""
-        if review.net_knows_rules
-        else (
-            "The net was not trained on these rules; for a better judge, run train and give --net. "
-        )
+    untrained = "" if review.net_knows_rules else "The judge's net has not learned these rules. "
+    knowledge = f"{KNOWLEDGE} " if isinstance(review, GameReview) else ""
+    return (
+        f"A loss is in points of the chance to win. {knowledge}{untrained}{review.notice}".strip()
     )
-    return f"A loss is in points of the chance to win. {untrained}{review.notice}".strip()
 
 
 def game_review(review: GameReview) -> Iterator[Block]:
@@ -132,6 +73,8 @@ def game_review(review: GameReview) -> Iterator[Block]:
         yield Text("No move changed the chances much.")
     for seat, score in enumerate(review.scores):
         wins = ", wins" if review.wins and review.wins[seat] else ""
+        for forfeit in (forfeit for forfeit in review.forfeits if forfeit["seat"] == seat):
+            wins = f", forfeited at move {forfeit['move']}"
         yield Heading(f"{ordinal(seat)} seat, {seat_name(review, seat)}: score {score}{wins}")
         yield from [*map(_in_full, worst_moves(review, seat))] or [Text("No mistake was found.")]
     yield Heading("Every move, with the chances after it in %")
@@ -181,8 +124,8 @@ def run_review(review: RunReview) -> Iterator[Block]:
             yield Text(f"What costs it most: {'; '.join(habits)}.")
         for row in worst.itertuples():
             yield Text(
-                f"Game {row.game}, move {row.move}, {row.played}. It loses {win_chance(row.loss)}. "
-                f"{row.reason}",
+                f"Game {row.game}, move {row.move}, {step_text(row.played)}. It loses "
+                f"{win_chance(row.loss)}. {row.reason}",
                 tag=row.label,
             )
             yield from [Code(f"  {row.command}")] if row.command else []

@@ -3,23 +3,32 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
+from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Row
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Ply(TypedDict):
-    """A move in a line of play, as the seat that is being reviewed sees it."""
+class Offer(TypedDict):
+    """A legal move and what it would take, of the cards that the reviewed seat could see."""
 
-    colour: str
-    move: str
+    colour: str  # that would make it
+    step: Row
     scorer: str | None
-    is_own: bool  # whether that seat takes the cards
-    by_self: bool  # whether it makes the move
     cards: list[int | None]
-    points: float
+    points: float  # that count for the reason; see `reasons.py`
     triggers: bool  # the end of the game
+
+
+class Reason(TypedDict):
+    """One thing that differs between the move played and the best, or in what they leave."""
+
+    kind: str
+    played: Offer | None
+    best: Offer | None
+    was_there: bool  # whether the worse of the two was on offer before the move too
+    bad_card: int | None  # that the best move leaves in front, and the played one does not
 
 
 class Judgement(TypedDict):
@@ -29,13 +38,15 @@ class Judgement(TypedDict):
     colour: str
     played: Row
     best: Row
-    chances: list[float]  # by seat, after the move
+    chances: list[float]  # by seat, after the move, with every card on the table known
     best_chance: float  # the mover's, by the net, after the net's own choice
     choices: int
     loss: float
     label: str | None
-    line: list[Ply]  # of a move with a label: what follows it, and what follows the best move
-    best_line: list[Ply]
+    forfeited: bool  # whether `random` made it for a seat that had failed, so that it is not judged
+    facts: Reason | None  # of a move with a label
+    line: list[Row]  # likewise: it and a round of the net's replies; the same for the best move
+    best_line: list[Row]
 
 
 class ReviewedMove(Judgement):
@@ -44,7 +55,7 @@ class ReviewedMove(Judgement):
 
 
 @dataclass
-class GameReview:
+class GameReview(Result):
     """Of one game. Chances and losses are shares of a win."""
 
     moves: list[ReviewedMove]
@@ -53,6 +64,7 @@ class GameReview:
     colours: list[str]
     scores: list[int]
     wins: list[float] | None
+    forfeits: list[Row]
     seed: int
     rules: str
     notice: str
@@ -60,7 +72,7 @@ class GameReview:
 
 
 @dataclass
-class RunReview:
+class RunReview(Result):
     """Of a sample of a run's games."""
 
     strategies: "DataFrame"

@@ -14,16 +14,17 @@ import pandas as pd
 
 from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.fitting import has_learned, net_to_judge_by
 from takamatsu.arena.options import Options
 from takamatsu.errors import InputError, command
-from takamatsu.files import nearby_path, read_bytes
+from takamatsu.files import nearby_path
 from takamatsu.game.game import Game
-from takamatsu.net.files import MAX_SIZE, net_for
 from takamatsu.pages.progress import Progress
-from takamatsu.rules import Rules, load_rules, notice, title
+from takamatsu.rules import load_rules, notice, title
 from takamatsu.tools.review.judge import judge_moves
-from takamatsu.tools.review.mistakes import compare_lines, mean_losses, turning_points
-from takamatsu.tools.review.page import reason
+from takamatsu.tools.review.mistakes import mean_losses, turning_points
+from takamatsu.tools.review.page import game_review, run_review
+from takamatsu.tools.review.reason_words import in_words
 from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, RunReview
 from takamatsu.tools.tournament.replay import saved_rows
 from takamatsu.tools.tournament.run import Run, load, saved_of
@@ -52,7 +53,7 @@ def review(
         source: A record, its file or a `Game`; or a `Run` or its folder.
         game: The number of one game of the run. Without it, a sample of its games.
         games: How many are in that sample. By default 24.
-        net: The file of a net to judge by. By default the shipped one.
+        net: The file of a net to judge by. By default one that is fitted to the rules.
         seed: For the playouts and the sample.
         jobs: Worker processes. By default one for each core.
         scheduler: The address of a Dask cluster to work on.
@@ -74,7 +75,8 @@ def review(
         raise InputError("--games is for a sample of a run, not for one game. Leave it out.")
     record, names = named_record(source, game)
     with options.arena() as arena:
-        return review_game(arena, record, names, options.seed, net)
+        judge = net_to_judge_by(net, load_rules(record["rules"]), record["players"], arena)
+        return review_game(arena, record, names, options.seed, judge)
 
 
 def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Record, list[str]]:
@@ -84,20 +86,12 @@ def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Re
     if isinstance(source, str | os.PathLike):
         return find_game(Path(source), game, trust=trust)[:2]
     given = source.record() if isinstance(source, Game) else source
-    record = Game.from_record(given).record()
+    record = Game.from_record(given).record() | {"forfeits": given.get("forfeits", [])}
     return record, list(given.get("names") or [f"player {n + 1}" for n in range(record["players"])])
 
 
-def _read_net(
-    net: str | os.PathLike[str] | None, rules: Rules, players: int
-) -> tuple[bytes | None, bool]:
-    """Return the file's bytes, and whether the net was trained on these rules."""
-    data = None if net is None else read_bytes(Path(net), MAX_SIZE)
-    return data, net_for(players, data, net).knows_rules(rules)
-
-
 def _judge_all(
-    arena: Arena, games: Sequence[tuple[Record, range]], net: bytes | None, seed: int
+    arena: Arena, games: Sequence[tuple[Record, range]], net: bytes, seed: int, with_chances: bool
 ) -> list[list[Judgement]]:
     """Return the judgements of these moves of these games."""
     owners, jobs = [], []
@@ -105,7 +99,9 @@ def _judge_all(
         size = max(_MOVES_IN_A_JOB * len(games) ** 0.5, len(moves) / _MOST_JOBS)
         for at in range(0, len(moves), step := math.ceil(size)):
             owners.append(number)
-            jobs.append(partial(judge_moves, record, moves[at : at + step], net, seed))
+            jobs.append(
+                partial(judge_moves, record, moves[at : at + step], net, seed, with_chances)
+            )
     judged: list[list[Judgement]] = [[] for _ in games]
     with Progress(sum(len(moves) for _, moves in games), "moves") as progress:
         for number, judgements in zip(owners, arena.ask_each("collect", jobs)):
@@ -114,62 +110,51 @@ def _judge_all(
     return judged
 
 
-def _explained(judgement: Judgement) -> ReviewedMove:
-    difference = compare_lines(judgement) if judgement["label"] else None
-    return ReviewedMove(
-        **judgement,
-        kind=difference.kind if difference else None,
-        reason=reason(judgement, difference) if difference else None,
-    )
+def explained(judgement: Judgement) -> ReviewedMove:
+    if not judgement["label"]:
+        return ReviewedMove(**judgement, kind=None, reason=None)
+    kind = judgement["facts"]["kind"] if judgement["facts"] else "leaves a worse position"
+    return ReviewedMove(**judgement, kind=kind, reason=in_words(judgement))
 
 
 def review_game(
-    arena: Arena,
-    record: Record,
-    names: list[str],
-    seed: int,
-    net: str | os.PathLike[str] | None = None,
+    arena: Arena, record: Record, names: list[str], seed: int, net: bytes
 ) -> GameReview:
     rules, game = load_rules(record["rules"]), Game.from_record(record)
-    data, is_trained = _read_net(net, rules, record["players"])
-    (judged,) = _judge_all(arena, [(record, range(len(record["moves"])))], data, seed)
-    moves = [*map(_explained, judged)]
-    if game.is_over:
-        moves[-1]["chances"] = game.wins
-    return GameReview(
+    (judged,) = _judge_all(arena, [(record, range(len(record["moves"])))], net, seed, True)
+    moves = [*map(explained, judged)]
+    result = GameReview(
         moves=moves,
         turning_points=turning_points(moves),
         names=names,
         colours=record["colours"],
         scores=game.scores,
-        wins=game.wins if game.is_over else None,
+        wins=moves[-1]["chances"] if game.is_over else None,
+        forfeits=list(record.get("forfeits", ())),
         seed=seed,
         rules=title(rules),
         notice=notice(rules),
-        net_knows_rules=is_trained,
+        net_knows_rules=has_learned(net, rules, record["players"]),
     )
+    result.set_page("Review", game_review(result))
+    return result
 
 
 def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | None) -> RunReview:
     manifest, count = run.manifest, options.asked("games") or _GAMES
-    data, is_trained = _read_net(net, manifest.rules, manifest.schedule.players)
     rows = {game: saved_rows(run.chunks, game) for game in _sample(run, count, options.seed)}
     first = len(manifest.start["moves"]) if manifest.start else 0
     with options.arena() as arena:
         records = run.records(rows, lambda: nullcontext(arena))
         work = [(record, range(first, len(record["moves"]))) for record in records.values()]
-        judged = _judge_all(arena, work, data, options.seed)
+        judge = net_to_judge_by(net, manifest.rules, manifest.schedule.players, arena)
+        judged = _judge_all(arena, work, judge, options.seed, with_chances=False)
     moves = pd.DataFrame(
         [
-            {
-                "strategy": seat["strategy"],
-                "game": game,
-                "deal": seat["deal"],
-                **_explained(judgement),
-            }
+            {"strategy": seat["strategy"], "game": game, "deal": seat["deal"], **explained(move)}
             for game, judgements in zip(records, judged)
-            for judgement in judgements
-            if _made_by_entrant(seat := rows[game][judgement["seat"]], judgement)
+            for move in judgements
+            if not move["forfeited"] and (seat := rows[game][move["seat"]])
         ],
         columns=["strategy", "game", "deal", *ReviewedMove.__annotations__],
     )
@@ -184,7 +169,7 @@ def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | N
         for g, m in zip(worst.game, worst.move)
     ]
     kinds = labelled.groupby(["strategy", "kind"]).loss.agg(moves="size", loss="sum").reset_index()
-    return RunReview(
+    result = RunReview(
         strategies=mean_losses(moves, manifest.labels, manifest.schedule.players),
         mistakes=kinds.sort_values(
             ["strategy", "loss"], ascending=[True, False], ignore_index=True
@@ -194,12 +179,10 @@ def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | N
         seed=options.seed,
         rules=title(manifest.rules),
         notice=notice(manifest.rules),
-        net_knows_rules=is_trained,
+        net_knows_rules=has_learned(judge, manifest.rules, manifest.schedule.players),
     )
-
-
-def _made_by_entrant(seat: Mapping[str, Any], judgement: Judgement) -> bool:
-    return not seat["forfeit"] or judgement["move"] < seat["forfeit_move"]
+    result.set_page("Review of a run", run_review(result))
+    return result
 
 
 def _sample(run: SavedRun, count: int, seed: int) -> list[int]:

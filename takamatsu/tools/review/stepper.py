@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from takamatsu.errors import one_line
+from takamatsu.game.frames import table_with_scores
+from takamatsu.game.game import Game
+from takamatsu.game.move import Move
 from takamatsu.pages.blocks import Block, Table, Text
 from takamatsu.pages.words import listed, ordinal
 from takamatsu.rules import Rules, load_rules, notice
@@ -11,6 +14,7 @@ from takamatsu.tools.review import page as words
 from takamatsu.tools.review.result import GameReview
 
 Frame = Mapping[str, Any]
+_LINES = ("line", "best_line")
 
 
 def _what_happened(move: Mapping[str, Any]) -> str:
@@ -28,7 +32,7 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
     winners = [
         f"{names[seat]} ({ordinal(seat)} seat)" for seat, win in enumerate(last["wins"]) if win
     ]
-    return f"The top score goes to {listed(winners)}."
+    return f"The win goes to {listed(winners) or 'no one'}."
 
 
 def as_text(
@@ -59,7 +63,7 @@ def as_page(
     from takamatsu.pages.documents import template
 
     rules = load_rules(record["rules"])
-    data = page_data(rules, frames, record["colours"], names, review) | {"at": move or 0}
+    data = page_data(rules, frames, record, names, review) | {"at": move or 0}
     small = words.small_print(review) if review else notice(rules)
     return template("tools/review/templates/replay.html").render(
         title=title, data=data, notice=small
@@ -69,7 +73,7 @@ def as_page(
 def page_data(
     rules: Rules,
     frames: Sequence[Frame],
-    colours: Sequence[str],
+    record: Mapping[str, Any],
     names: Sequence[str],
     review: GameReview | None,
 ) -> dict[str, Any]:
@@ -85,15 +89,33 @@ def page_data(
         for frame in frames[1:]
     ]
     shown[-1]["caption"] += " " + one_line(_ending(frames[-1], names))
-    data = {"board": board_data(rules, colours, names), "frames": shown, "review": None}
+    data = {"board": board_data(rules, record["colours"], names), "frames": shown, "review": None}
     if review is None:
         return data
     moves = [
         {key: dict(move)[key] for key in ("move", "seat", "label", "chances")}
         | {"best": with_route(rules, move["best"]), "verdict": one_line(words.verdict(move))}
+        | {key: _line(rules, record, move["move"], dict(move)[key]) for key in _LINES}
         for move in review.moves
     ]
     return data | {"review": {"moves": moves, "highlights": list(_highlights(review))}}
+
+
+def _line(rules: Rules, record: Mapping[str, Any], first: int, steps: Any) -> list[Frame]:
+    """Return the table before each move of a line of play, with that move, and then at its end."""
+    from takamatsu.pages.board import with_route
+
+    if not steps:
+        return []
+    game, shown = Game.from_record(record, first), list[Frame]()
+    for step in steps:
+        if not game.is_over:  # The true cards may end it sooner than those of the judge did.
+            caption = one_line(f"{game.view().colour}: {Move(**step)}.")
+            shown.append(
+                table_with_scores(game) | {"move": with_route(rules, step), "caption": caption}
+            )
+            game.play(Move(**step))
+    return [*shown, table_with_scores(game) | {"caption": "The end of the line."}]
 
 
 def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:

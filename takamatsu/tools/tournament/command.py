@@ -13,11 +13,6 @@ from takamatsu.files import new_path
 if TYPE_CHECKING:
     from takamatsu.tools.tournament.run import Run
 
-_TABLES = (
-    *("standings", "seats", "colours", "matchups", "order_effects"),
-    *("cycles", "profiles", "forfeits", "thinking"),
-)
-
 
 def _lineups(context: object, option: object, text: str | None) -> int | str | None:
     try:
@@ -37,6 +32,7 @@ def _lineups(context: object, option: object, text: str | None) -> int | str | N
         help="The most line-ups that play each deal. Default: 100.",
     ),
     click.option("--gauntlet", is_flag=True, help="Only the line-ups with the first entrant."),
+    click.option("--in-order", is_flag=True, help="One table, seated in the order of the names."),
     click.option("--keep-moves", is_flag=True, help="Save a row for every move too."),
     options.seed,
     options.ruleset,
@@ -117,7 +113,7 @@ def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | Non
         if csv or saved_in:
             from takamatsu.tools.tournament import outputs
         if csv:
-            data.write_csv(csv, {name: getattr(run, name) for name in _TABLES})
+            data.write_csv(csv, run.tables)
             outputs.write_rows(saved_of(run).chunks, csv)
         chart = saved_in and outputs.write_chart(document, saved_in)
     finally:

@@ -80,6 +80,7 @@ def _repeat(manifest: Manifest, folder: Path) -> Repeat:
         *map(_as_text, manifest.entrants),
         lineups=plan.lineups,
         gauntlet=plan.gauntlet,
+        in_order=plan.in_order,
         keep_moves=manifest.keep_moves,
         rules=files,
         start=start,
@@ -96,5 +97,4 @@ def _as_text(stored: StoredEntrant) -> str:
         defaults, values = built_in_blueprint(entrant.target).parameters, entrant.argument_values()
         changed = {k: v for k, v in entrant.arguments.items() if values[k] != defaults.get(k)}
         entrant = replace(entrant, arguments=changed)
-    text = entrant.text()
-    return text if text == entrant.label else f"{entrant.label}={text}"
+    return entrant.as_word()

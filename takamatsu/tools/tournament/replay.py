@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
 
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failure, Failures, Match, StrategyError
@@ -14,9 +16,13 @@ from takamatsu.arena.strikes import STRIKES
 from takamatsu.arena.tasks import Task, as_rows_and_record
 from takamatsu.columns import decode
 from takamatsu.errors import InputError, RunError, command, quoted
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import resolve_one
 from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.manifest import Manifest
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
 
 Rows = list[dict[str, Any]]
 
@@ -26,7 +32,7 @@ def saved_rows(chunks: Chunks, game: int) -> Rows:
     return [row for table in tables for row in games_between(table, game, game + 1).to_pylist()]
 
 
-def _forfeits(match: Match, rows: Rows) -> Failures:
+def forfeits_of(match: Match, rows: Rows) -> Failures:
     entrants = {entrant.label: number for number, entrant in enumerate(match.entrants)}
     return {
         (r["game"], r["seat"]): Failure(
@@ -46,7 +52,7 @@ def play_again(
         # A saved forfeit is repeated as it was, without asking the strategy to fail again.
         strict = replace(match, on_error="stop") if rows else match
         task = Task(strict, range(game, game + 1), as_rows_and_record, keep_moves=True)
-        tasks.append(replace(task, quiet=True, failures=_forfeits(match, rows)))
+        tasks.append(replace(task, quiet=True, failures=forfeits_of(match, rows)))
     try:
         chunks = [chunk for _, chunk in arena.play(tasks)]
     except StrategyError as error:
@@ -85,7 +91,7 @@ def saved_strikes(match: Match, chunks: Chunks) -> Failures:
         if table["forfeit"].null_count < len(table):
             rows = table.to_pandas().query("forfeit in ['crash', 'timeout']")
             first = rows.groupby("strategy", observed=True).head(STRIKES)
-            found = _forfeits(match, first.astype({"forfeit_move": int}).to_dict("records"))
+            found = forfeits_of(match, first.astype({"forfeit_move": int}).to_dict("records"))
             counts = Counter(strike.entrant for strike in strikes.values())
             strikes |= {
                 key: strike for key, strike in found.items() if counts[strike.entrant] < STRIKES
@@ -98,46 +104,51 @@ def check_game(manifest: Manifest, game: int) -> None:
         raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
-def stored_record(match: Match, chunks: Chunks, game: int, rows: Rows) -> dict[str, Any]:
-    """Return the record of a game from its stored moves. This runs no entrant."""
-    from takamatsu.arena.played import game_of  # These take numba.
-    from takamatsu.game.game import Game, log_of, notation_of
-    from takamatsu.game.packing import play_packed
+def stored_games(match: Match, chunks: Chunks, rows: pa.Table) -> "Played":
+    """Return the games of these rows, which are in order, from their moves. This runs no bot."""
+    from takamatsu.arena.played import unpacked  # which takes numba
 
-    if not rows:
-        again = command("replay", chunks.folder, game, debug=True)
-        raise InputError(
-            f"Game {game} is not saved, and playing it runs the run's bots. To do so: {again}"
+    games, moves = np.unique(rows["game"]), list[bytes]()
+    for table in chunks.tables("records", games[0] if len(games) == 1 else None):
+        moves += table["moves"].filter(np.isin(table["game"], games)).to_pylist()
+        if len(moves) == len(games):
+            break
+    played = unpacked(match, games, moves)
+    for game in differing_games(played.games(), rows)[:1]:
+        raise RunError(
+            f"The stored moves of game {game} do not lead to its saved result. Restore "
+            "manifest.json and records/ as the run wrote them."
         )
-    (table,) = chunks.tables("records", game)
-    start = Game.from_record(match.start) if match.start else None
-    earlier = memoryview(log_of(start) if start else b"").cast("q")
-    played = game_of(match, start, rows[0]["deal"], earlier)
-    with suppress(ValueError, IndexError):
-        packed = games_between(table, game, game + 1)["moves"][0].as_py()
-        play_packed(played, notation_of(played.view()), packed)
-        if played.is_over and played.scores == [row["score"] for row in rows]:
-            return played.record()
-    raise RunError(
-        f"The stored moves of game {game} do not lead to its saved result. Restore manifest.json "
-        "and records/ as the run wrote them."
+    return played
+
+
+def differing_games(played: pa.Table, saved: pa.Table) -> list[int]:
+    """Return the games whose scores or lengths differ between two tables of the same seats."""
+    same = (np.equal(played[name], saved[name]) for name in ("score", "moves"))
+    return list(saved["game"].to_numpy()[~np.logical_and(*same)])
+
+
+def stored_record(match: Match, chunks: Chunks, game: int) -> dict[str, Any]:
+    for table in chunks.tables("games", game):
+        return stored_games(match, chunks, games_between(table, game, game + 1)).record(0)
+    again = command("replay", chunks.folder, game, debug=True)
+    raise InputError(
+        f"Game {game} is not saved, and playing it runs the run's bots. To do so: {again}"
     )
+
+
+def with_current_source(entrant: Entrant) -> Entrant:
+    """Return a stored plugin as its file now is, if that is still there."""
+    if entrant.origin != "file" or not Path(entrant.target).is_file():
+        return entrant
+    kept = {name: getattr(entrant, name) for name in ("label", "class_name", "arguments")}
+    return replace(resolve_one(Path(entrant.target)), **kept)
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
     """Play a game in this process, with the plugins as they are now and no time limit."""
-    entrants = [
-        replace(
-            resolve_one(Path(entrant.target)),
-            label=entrant.label,
-            class_name=entrant.class_name,
-            arguments=entrant.arguments,
-        )
-        if entrant.origin == "file" and Path(entrant.target).is_file()
-        else entrant
-        for entrant in match.entrants
-    ]
-    match = replace(match, entrants=tuple(entrants), on_error="stop")
+    entrants = tuple(map(with_current_source, match.entrants))
+    match = replace(match, entrants=entrants, on_error="stop")
     with Arena(in_process=True) as arena:
         ((_, record),) = play_again(arena, match, {game: []}, folder)
     return record

@@ -1,6 +1,7 @@
 """A run's results, read without running any plugin."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ from takamatsu.stats.tallies import Field, tally_games
 from takamatsu.tools.tournament import profiles
 from takamatsu.tools.tournament.result import Summary
 from takamatsu.tools.tournament.saved import SavedRun, open_run
+
+_TABLES = (
+    *("standings", "seats", "colours", "matchups", "order_effects"),
+    *("cycles", "profiles", "forfeits", "thinking"),
+)
 
 
 class Run:
@@ -113,6 +119,26 @@ class Run:
     def thinking(self) -> pd.DataFrame:
         """The seconds that each strategy took, in all and for a move. No seed repeats these."""
         return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of results by name, which leaves out `games` and `moves`."""
+        return {name: getattr(self, name) for name in _TABLES}
+
+    def decisions(self, games: int | Iterable[int] = 1000, chances: bool = False) -> pd.DataFrame:
+        """Return a row for each move: what the mover knew, what it chose, and how the game ended.
+
+        Args:
+            games: How many of the first games, or a list of games' numbers.
+            chances: Add the mover's chance after its move and after the best, by the fitted net.
+
+        >>> moves = takamatsu.tournament(["greedy"], games=8).decisions()
+        >>> bool((moves.gain <= moves.best_gain).all())
+        True
+        """
+        from takamatsu.tools.tournament.decisions import decisions
+
+        return decisions(self._saved, games, chances)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the run's page.

@@ -39,6 +39,17 @@ class SavedRun:
     played_match: Match | None = None  # if this process played it, since it may have no folder
     trusted: bool = False  # whether its bots may be run to show a game whose moves are not stored
 
+    @property
+    def folder(self) -> Path:
+        return self.chunks.folder or Path()
+
+    def match_to_replay(self) -> Match:
+        """Return the match of a run without stored moves, if its bots may be run."""
+        if not self.trusted:
+            require_own_bots(self.folder, self.manifest)
+        stored.announce_edits(self.manifest)
+        return self.played_match or stored.match_of(self.folder, self.manifest)
+
     def batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
         """Yield the tables of these kinds, "games" or "moves", a few whole deals at a time."""
         for batch in self.chunks.deals(self.manifest.games_per_deal, kinds):
@@ -57,21 +68,21 @@ class SavedRun:
         self, games: Iterable[int], arena: Callable[[], AbstractContextManager[Arena]]
     ) -> dict[int, dict[str, Any]]:
         """Return the record of each game. `arena` is opened if they must be played again."""
-        manifest, folder = self.manifest, self.chunks.folder or Path()
+        manifest, folder = self.manifest, self.folder
         rows = {game: saved_rows(self.chunks, game) for game in sorted(games)}
         if manifest.keep_records:
             match = stored.bare_match(folder, manifest)
-            records = {game: stored_record(match, self.chunks, game, rows[game]) for game in rows}
+            records = {game: stored_record(match, self.chunks, game) for game in rows}
         else:
-            if not self.trusted:
-                require_own_bots(folder, manifest)
-            match = self.played_match or stored.match_of(folder, manifest)
-            stored.announce_edits(manifest)
+            match = self.match_to_replay()
             with arena() as workers:
                 records = dict(sorted(play_again(workers, match, rows, self.chunks.folder)))
         for game, record in records.items():
-            if any(row["forfeit"] for row in rows[game]):  # The moves no longer say who won.
-                del record["wins"]
+            if failed := [row for row in rows[game] if row["forfeit"]]:
+                record["forfeits"] = [
+                    {"seat": r["seat"], "move": r["forfeit_move"]} for r in failed
+                ]
+                del record["wins"]  # The moves no longer say who won.
         return records
 
 
@@ -89,8 +100,10 @@ def find_game(
 
         record = Game.from_record(path).record()
         names = [f"player {seat + 1}" for seat in range(record["players"])]
-        if given := read_json(path).get("names"):
-            names = record["names"] = given
+        record |= {
+            key: v for key, v in read_json(path).items() if key in ("names", "forfeits") and v
+        }
+        names = record.get("names", names)
         return record, names, load_rules(record["rules"])
     run = open_run(path, trust or debug)
     if game is None:

@@ -55,6 +55,7 @@ def tournament(
     games: int = 2400,
     lineups: int | Literal["all"] = MOST_LINEUPS,
     gauntlet: bool = False,
+    in_order: bool = False,
     keep_moves: bool = False,
     out: str | os.PathLike[str] | None = None,
     start: Any = None,
@@ -69,6 +70,8 @@ def tournament(
         games: For each line-up, rounded up to whole deals.
         lineups: The most line-ups that play each deal, or "all".
         gauntlet: Play only the line-ups that have the first strategy.
+        in_order: Play one line-up, with an entrant for each seat, in the circular order in which
+            they are named. Seats still rotate.
         keep_moves: Keep a row for every move too.
         out: A new folder to save the run in. Without it, nothing is left on disk.
         start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
@@ -84,14 +87,20 @@ def tournament(
     options, ruleset, record = with_start(options, start)
     named = resolve(strategies)
     check_players(ruleset, options.players)
+    if in_order and len(named) != options.players:
+        raise InputError(
+            f"--in-order needs an entrant for each of the {options.players} seats, but there "
+            f"{'is' if len(named) == 1 else 'are'} {len(named)}. Name one again, or give --players."
+        )
     folder = None if out is None else Path(out)
     if folder:
         _check_unused(folder)
     with options.arena() as arena:
-        entrants, left_out = _admit(arena, named, options, gauntlet)
-        match = options.match(
-            ruleset, entrants, record, gauntlet=bool(gauntlet), most_lineups=options.lineups
+        entrants, left_out = (
+            (arena.load(named), {}) if in_order else _admit(arena, named, options, gauntlet)
         )
+        seating = {"gauntlet": bool(gauntlet), "in_order": bool(in_order)}
+        match = options.match(ruleset, entrants, record, most_lineups=options.lineups, **seating)
         deals = match.schedule.deals_for(options.games)
         manifest, chunks = begin_run(arena, match, deals, keep_moves, left_out, folder)
     return _results(manifest, chunks, match)

@@ -30,10 +30,9 @@ def train(as_json: bool, csv: Path | None, **given: Any) -> None:
     """
     from takamatsu.pages.export import write_records
     from takamatsu.tools.train import train as study
-    from takamatsu.tools.train.page import conclusion
 
     result = study.train(**without_none(given))
-    answer(vars(result), conclusion(result), as_json)
+    answer(vars(result), result.overview, as_json)
     if csv:
         write_records(csv, {"curve": result.curve})
     log.info("Wrote %s, and its learning curve to %s.", result.path, result.chart)

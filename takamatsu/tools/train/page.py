@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from takamatsu.pages.blocks import Block, Chart, Code, Text
-from takamatsu.pages.charts import curves, picture
+from takamatsu.pages.charts import curves
 from takamatsu.pages.sections import irregular_games
 from takamatsu.pages.words import counted, share
 from takamatsu.tools.train.result import Training
@@ -49,7 +49,7 @@ def _exploitability(result: Training, fair: float) -> str:
     )
 
 
-def learning_curve(result: Training) -> bytes:
+def learning_curve(result: Training) -> Chart:
     draw = partial(
         curves,
         title=f"Win rate against {result.curve_against}",
@@ -58,4 +58,4 @@ def learning_curve(result: Training) -> bytes:
         percent=True,
         to_scale=True,
     )
-    return picture([Chart("curve", "", draw, 3.2)], "png", "Bars are 95% intervals.")
+    return Chart("curve", "Bars are 95% intervals.", draw, 3.2)

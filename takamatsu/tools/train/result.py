@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Interval, Row
 
 
 @dataclass
-class Training:
+class Training(Result):
     """What `train` made. `win_rate` is that of one seat, in games that training never saw."""
 
     games: int

@@ -2,44 +2,35 @@
 
 import logging
 import os
-from dataclasses import replace
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from takamatsu.arena.cells import Cell, challenge, play_cells
-from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.options import (
-    Options,
-    RunOptions,
-    documents_run_options,
-)
+from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint
+from takamatsu.arena.fitting import net_key
+from takamatsu.arena.options import Options, RunOptions, documents_run_options
+from takamatsu.arena.training import NEW_RULES_RATE, SAME_RULES_RATE, SCRATCH_RATE, Trainer
 from takamatsu.arena.work_folder import WorkFolder, resumable
 from takamatsu.errors import InputError
 from takamatsu.files import check_writable, write_whole
-from takamatsu.net.files import About, Net, check_fit, read_net, shipped_net
+from takamatsu.net.files import About, Net, check_players_of, read_net, shipped_net
 from takamatsu.net.learning import Learner, carried_over, random_weights
+from takamatsu.pages.charts import picture
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
-from takamatsu.plugins.entrants import Entrant, built_in
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import StrategySource, resolve_one
-from takamatsu.rules import Rules, check_players, notice, title
+from takamatsu.rules import check_players, notice, title
 from takamatsu.seeds import derive
-from takamatsu.stats.intervals import INTERVAL, difference, shares
-from takamatsu.stats.rows import Interval
-from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import fingerprint
-from takamatsu.tools.train.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from takamatsu.tools.train.measuring import curve_point, final_measurement, yardstick
+from takamatsu.tools.train.page import conclusion, learning_curve
 from takamatsu.tools.train.result import Training
-from takamatsu.tools.train.rounds import Course, net_player
 
 log = logging.getLogger("takamatsu")
-
-SCRATCH_RATE, ONWARD_RATE = 0.002, 0.0004
-_STAGES = 12  # at least; each ends with a point of the curve and a checkpoint
-_LONGEST_STAGE = 8000  # games
-_CURVE_GAMES, _FINAL_GAMES = 800, 8000
 
 
 @documents_run_options
@@ -68,43 +59,45 @@ def train(
     True
     """
     options, path = Options.checked(players=players, games=games, **given), Path(out)
-    ruleset = options.ruleset()
-    check_players(ruleset, options.players)
-    ruleset = ruleset.for_players(options.players)
-    folder = WorkFolder(path.with_name(f"{path.name}.training"), "checkpoint.npz", result=path)
+    rules = options.ruleset()
+    check_players(rules, options.players)
+    rules = rules.for_players(options.players)
+    folder = WorkFolder(path.with_name(f"{path.name}.training"), CHECKPOINT, result=path)
     _check_out(path, folder)
     start = _net_to_go_on_from(net, scratch, options.players)
     named = [] if against is None else [resolve_one(against)]
-    about = About(players=options.players, rules=ruleset, against=named[0].label if named else None)
-    with options.arena() as arena:
+    about = About(players=options.players, rules=rules, against=named[0].label if named else None)
+    began_with = "nothing" if scratch else str(net or "the shipped net")
+    again = {"net": net, "scratch": scratch, "against": [e.text() for e in named], "out": path}
+
+    with options.arena() as arena, ExitStack() as stack:
         opponents = arena.load(named) if named else ()
-        with folder.held():
-            options, checkpoint, learner = _begin(folder, options, ruleset, start, named)
-            rng = np.random.default_rng(derive(options.seed, "weights"))
-            fresh = carried_over(start, ruleset) if start else random_weights(about, rng)
-            first, learner = Net(about, Learner(fresh).rounded()), learner or Learner(fresh)
-            course = Course(options, about, opponents, ONWARD_RATE if start else SCRATCH_RATE)
-            again = {"net": net, "scratch": scratch, "against": [e.text() for e in named]}
-            with resumable(options.onward("train", **again, out=path)):
-                log.info("Training on %s, seed %s.", counted(options.games, "game"), options.seed)
-                checkpoint = _learn(arena, course, learner, checkpoint, folder.path / folder.marker)
-                total = options.games + (start.about.games if start else 0)
-                trained = Net(about.model_copy(update={"games": total}), learner.rounded())
-                training = Training(
-                    games=options.games,
-                    against=about.against,
-                    began_with="nothing" if scratch else str(net or "the shipped net"),
-                    curve_against=_yardstick(course).label,
-                    curve=list(checkpoint.curve),
-                    path=str(path),
-                    chart=str(path.with_name(f"{path.stem}-curve.png")),
-                    players=options.players,
-                    seed=options.seed,
-                    rules=title(ruleset),
-                    notice=notice(ruleset),
-                    **_final_measurement(arena, course, first, trained),
-                )
-                _write(training, trained)
+        stack.enter_context(folder.held())
+        options, checkpoint, learner = _begin(folder, options, about, start, named)
+        stack.enter_context(resumable(options.onward("train", **again)))
+        log.info("Training on %s, seed %s.", counted(options.games, "game"), options.seed)
+        trainer = Trainer(arena, options, about, _learning_rate(start, about), opponents)
+        with Progress(options.games) as progress:
+            measure = partial(curve_point, trainer)
+            checkpoint = trainer.finish(folder.path, checkpoint, learner, progress, measure)
+        total = options.games + (start.about.games if start else 0)
+        trained = Net(about.model_copy(update={"games": total}), learner.rounded())
+        first = Net(about, _first_learner(start, about, options.seed).rounded())
+        training = Training(
+            games=options.games,
+            against=about.against,
+            began_with=began_with,
+            curve_against=yardstick(trainer).label,
+            curve=list(checkpoint.curve),
+            path=str(path),
+            chart=str(path.with_name(f"{path.stem}-curve.png")),
+            players=options.players,
+            seed=options.seed,
+            rules=title(rules),
+            notice=notice(rules),
+            **final_measurement(trainer, first, trained),
+        )
+        _write(training, trained)
     folder.finish()
     return training
 
@@ -125,12 +118,12 @@ def _never_overwritten(path: Path) -> InputError:
 
 
 def _write(training: Training, net: Net) -> None:
-    from takamatsu.tools.train.page import learning_curve  # which imports matplotlib
-
     path, content = Path(training.path), net.to_bytes()
     if path.exists() and path.read_bytes() != content:
         raise _never_overwritten(path)
-    write_whole(Path(training.chart), learning_curve(training))
+    curve = learning_curve(training)
+    training.set_page(f"Training: {path.name}", [*conclusion(training), curve])
+    write_whole(Path(training.chart), picture([curve], "png", curve.caption))
     write_whole(path, content)
 
 
@@ -142,89 +135,37 @@ def _net_to_go_on_from(
     if scratch:
         raise InputError("--net and --scratch both say where to begin. Give one of them.")
     start = read_net(Path(net))
-    check_fit(start, str(net), players)
+    check_players_of(start, str(net), players)
     return start
 
 
+def _first_learner(start: Net | None, about: About, seed: int) -> Learner:
+    if start:
+        return Learner(carried_over(start, about.rules))
+    return Learner(random_weights(about, np.random.default_rng(derive(seed, "weights"))))
+
+
+def _learning_rate(start: Net | None, about: About) -> float:
+    if not start:
+        return SCRATCH_RATE
+    learned, wanted = (net_key(a.rules, about.players) for a in (start.about, about))
+    return SAME_RULES_RATE if learned == wanted else NEW_RULES_RATE
+
+
 def _begin(
-    folder: WorkFolder, options: Options, rules: Rules, start: Net | None, named: list[Entrant]
-) -> tuple[Options, Checkpoint, Learner | None]:
+    folder: WorkFolder, options: Options, about: About, start: Net | None, named: list[Entrant]
+) -> tuple[Options, Checkpoint, Learner]:
     """Return the options with the training's seed, and how far the training has come."""
-    setting = options.players, options.games, rules.of_play()
+    setting = options.players, options.games, about.rules.of_play()
     weights = start and [array.tobytes() for array in start.weights.values()]
     identity = fingerprint(setting, weights, [entrant.identity for entrant in named])
     if not folder.is_begun():
-        return options, Checkpoint(training=identity, seed=options.seed), None
-    checkpoint, learner = read_checkpoint(folder.path / folder.marker)
+        checkpoint = Checkpoint(training=identity, seed=options.seed)
+        return options, checkpoint, _first_learner(start, about, options.seed)
+    checkpoint, learner = read_checkpoint(folder.path)
     # Version 0.1 knew an opponent by its path too.
     by_path = [(e.target, e.class_name, e.arguments, e.files) for e in named]
     if checkpoint.training == fingerprint(setting, weights, by_path):
         checkpoint = checkpoint.model_copy(update={"training": identity})
     options = folder.go_on(options, checkpoint.model_dump(), {"training": identity})
     return options, checkpoint, learner
-
-
-def _learn(
-    arena: Arena, course: Course, learner: Learner, checkpoint: Checkpoint, file: Path
-) -> Checkpoint:
-    """Play the rounds that are left, stage by stage."""
-    games, size = course.options.games, course.games_in_a_round
-    stride = max(1, min(course.rounds // _STAGES, _LONGEST_STAGE // size))
-    stages = [range(0)] * (not checkpoint.curve)  # The curve begins before any learning.
-    stages += [
-        range(course.rounds)[at:][:stride] for at in range(checkpoint.rounds, course.rounds, stride)
-    ]
-    with Progress(games) as progress:
-        progress.skip(checkpoint.rounds * size)
-        for rounds in stages:
-            course.play(arena, learner, rounds, progress)
-            pupil = Net(course.about, learner.rounded())
-            tally = _measure(
-                arena, course, pupil, _yardstick(course), min(_CURVE_GAMES, games // 40), "curve"
-            )
-            point = {"games": min(games, rounds.stop * size), **_win_rate(tally)}
-            update = {"rounds": rounds.stop, "curve": (*checkpoint.curve, point)}
-            checkpoint = checkpoint.model_copy(update=update)
-            write_checkpoint(file, checkpoint, learner)
-    return checkpoint
-
-
-def _yardstick(course: Course) -> Entrant:
-    return course.opponents[0] if course.opponents else built_in("heuristic")
-
-
-def _measure(
-    arena: Arena, course: Course, net: Net, others: Entrant, games: int, purpose: str
-) -> Tally:
-    """Seat the net alone at a table of `others`, in deals that training never sees."""
-    pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
-    seed = derive(course.options.seed, purpose)
-    match = challenge(course.options, course.about.rules, pair, seed=seed)
-    return play_cells(arena, [Cell(match, max(games, 1), with_entrants=True)], None)[0]
-
-
-def _win_rate(tally: Tally) -> Interval:
-    return shares(tally["wins"])[INTERVAL].iloc[0].to_dict()
-
-
-def _final_measurement(arena: Arena, course: Course, first: Net, trained: Net) -> dict[str, Any]:
-    """Against the opponent, with the first net in the same seats; or against the first net."""
-    games = min(_FINAL_GAMES, max(course.options.games // 5, 100))
-    others = course.opponents[0] if course.opponents else net_player(first, "the first net")
-    tally = _measure(arena, course, trained, others, games, "fresh")
-    after, before = _win_rate(tally), None
-    improved = after["low"] > 1 / course.about.players
-    if course.opponents:
-        earlier = _measure(arena, course, first, others, games, "fresh")
-        gain = difference(shares(tally["wins"]), shares(earlier["wins"]))
-        before, improved = _win_rate(earlier), bool(gain.low[0] > 0)
-    return {
-        "win_rate": after["estimate"],
-        "low": after["low"],
-        "high": after["high"],
-        "before": before,
-        "improved": improved,
-        "fresh_games": int(tally["games"]),
-        "forfeits": int(tally["forfeits"]),
-        "capped": int(tally["capped"]),
-    }

@@ -145,7 +145,7 @@ def test_json_has_the_promised_figures():
         rows[rows.colour == "blue"].win.mean()
     )
     manifest = json.loads(Path("r/manifest.json").read_text())
-    assert manifest["entrants"][0]["parameters"] == {"noise": 0.0}
+    assert manifest["entrants"][0]["arguments"] == {"noise": "0.0"}
 
 
 def test_with_two_players_each_colour_is_credited_with_its_seat():

@@ -10,6 +10,7 @@ class Replay {
     for (const [id, by] of Object.entries(strides)) $(id).onclick = () => this.step(by);
     $("back-mistake").onclick = () => this.show(this.mistakes.findLast((n) => n < this.at));
     $("next-mistake").onclick = () => this.show(this.mistakes.find((n) => n > this.at));
+    for (const line of ["line", "best_line"]) $(line).onclick = () => this.stepThrough(line);
     document.onkeydown = (event) => {
       const id = {
         Home: "first",
@@ -41,7 +42,19 @@ class Replay {
     }
   }
 
+  // Each press shows one more move of a line that a strong player might follow, and then starts over.
+  stepThrough(line) {
+    const frames = this.review.moves[this.at][line],
+      ply = this.line === line ? (this.ply + 1) % frames.length : 0,
+      frame = frames[ply];
+    Object.assign(this, { line, ply });
+    this.board.show(frame);
+    this.board.point(...(frame.move ? [[frame.move, line === "line" ? "played" : "best"]] : []));
+    $("caption").textContent = `A likely line, ${ply + 1} of ${frames.length}. ${frame.caption}`;
+  }
+
   show(wanted) {
+    this.line = null;
     const at = (this.at = Math.max(0, Math.min(this.last, wanted ?? this.at))),
       frame = this.frames[at];
     this.board.show(frame);
@@ -66,6 +79,7 @@ class Replay {
       ? [element("b", { className: `tag ${judged.label}` }, judged.label), " "]
       : [];
     $("verdict").replaceChildren(...tag, judged?.verdict ?? "");
+    $("line").disabled = $("best_line").disabled = !judged?.label;
     const chances = (judged ?? this.review.moves.at(-1))?.chances ?? [];
     $("chances").replaceChildren(
       "Then: ",

@@ -1,4 +1,4 @@
-"""From played games to lessons for a net: positions, each with the chances that it should give.
+"""From played games to training examples: positions, each with the chances that it should get.
 
 The target is that of TD(λ): a blend of what the net said of the later positions of the game and
 of how the game ended, in which each step further counts λ times as much.
@@ -12,18 +12,17 @@ from numba import float64, int64
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.jit.compiler import array_of, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
-from takamatsu.engine.jit.vectors import add_rows
 from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Workspace
 from takamatsu.engine.loop import FIXTURE, Fixture
 from takamatsu.engine.structs import Records
 from takamatsu.engine.turns import deal, play, play_in_public
 from takamatsu.engine.winners import winners_of
-from takamatsu.net.inference import chances_from_sums
+from takamatsu.net.inference import chance_of, chances_from_sums
 from takamatsu.net.inputs import all_inputs
-from takamatsu.net.layout import net_at, new_rating
+from takamatsu.net.layout import add_rows, net_at, new_rating
 
 
-class Lessons(NamedTuple):
+class Examples(NamedTuple):
     """The inputs that are on in position `i` are `inputs[starts[i] : starts[i + 1]]`.
 
     Seats count from the one to move.
@@ -43,7 +42,7 @@ _FLOATS = array_of("f4", 2)
     *(int64, int64, int64, float64, array_of(FIXTURE), array_of("i8", 2)),
     *(array_of("i2"), array_of("i8"), _FLOATS, _FLOATS, _FLOATS, array_of("i8"), WORKSPACE),
 )
-def fill_lessons(
+def fill_examples(
     address: int,
     components: int,
     key: int,
@@ -58,7 +57,7 @@ def fill_lessons(
     seats: Array,
     workspace: Workspace,
 ) -> int:
-    """Play the games again, and make a lesson of each move by entrant 0. Return their number."""
+    """Play the games again, and make an example of each move of entrant 0. Return how many."""
     net, work, game, count = net_at(address), new_rating(), workspace.games[LEVELS], 0
     players = components_at(components).players
     for row in range(len(fixtures)):
@@ -76,20 +75,21 @@ def fill_lessons(
                     inputs[starts[count] + place] = work.on[place]
                 starts[count + 1], seats[count] = starts[count] + on, work.after.seat
                 for place in range(players):
-                    chances[count, place] = work.chances[(seats[count] + place) % players]
+                    chances[count, place] = chance_of(work, (seats[count] + place) % players)
                 count += 1
             play(game, move)
         winners, shared = winners_of(game)
         for seat in range(players):
             target = outcome = (winners >> seat & 1) / shared
-            for lesson in range(count - 1, first - 1, -1):
-                place = (seat - seats[lesson]) % players
-                targets[lesson, place], outcomes[lesson, place] = target, outcome
-                target = decay * target + (1 - decay) * chances[lesson, place]
+            for example in range(count - 1, first - 1, -1):
+                place = (seat - seats[example]) % players
+                targets[example, place], outcomes[example, place] = target, outcome
+                target = decay * target + (1 - decay) * chances[example, place]
     return count
 
 
-def join(parts: list[Lessons]) -> Lessons:
+def join(parts: list[Examples]) -> Examples:
+    """Return the examples of all parts, in order."""
     inputs, starts, *rest = zip(*parts)
     lengths = np.concatenate([[0], *map(np.diff, starts)])
-    return Lessons(np.concatenate(inputs), lengths.cumsum(), *map(np.concatenate, rest))
+    return Examples(np.concatenate(inputs), lengths.cumsum(), *map(np.concatenate, rest))

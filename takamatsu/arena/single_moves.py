@@ -1,0 +1,64 @@
+"""`takamatsu.strategy`: asking a strategy of any kind for single moves, in this process."""
+
+from takamatsu.errors import InputError
+from takamatsu.game.game import View, notation_of
+from takamatsu.game.move import Move
+from takamatsu.game.notation import Notation
+from takamatsu.plugins.attachments import awaits_fitted_net
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.lookup import StrategySource, resolve_one
+from takamatsu.strategies.base import Strategy
+from takamatsu.strategies.player import Player
+
+
+def strategy(source: StrategySource) -> Strategy:
+    """Load a strategy of any kind in this process, to ask it for single moves.
+
+    Args:
+        source: A STRATEGY text or path, a strategy class, or an instance of one.
+
+    Returns:
+        An object with `choose(view)` and `move_values(view)`. Its chance comes from `view.rng`.
+
+    >>> view = takamatsu.Game().view()
+    >>> takamatsu.strategy("greedy").choose(view) in view.moves
+    True
+    """
+    return _as_strategy(resolve_one(source))
+
+
+def _as_strategy(entrant: Entrant) -> Strategy:
+    player = load_player(entrant)
+    plain = player.as_strategy()
+    return _Adapter(player) if plain is None else plain
+
+
+class _Adapter(Strategy):
+    """A player of another kind as a plain `Strategy`, so that plugins can build on it."""
+
+    def __init__(self, player: Player) -> None:
+        self._entrant, self._player = player.entrant, player
+        self._fitted_to: Notation | None = None
+
+    def __deepcopy__(self, memo: object) -> "_Adapter":
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _as_strategy, (self._entrant,)
+
+    def choose(self, view: View) -> Move:
+        if not view.moves:
+            raise InputError("There is no move to choose: it is not this seat's turn.")
+        return self._player_for(view).choose(view)
+
+    def move_values(self, view: View) -> dict[Move, float]:
+        return self._player_for(view).move_values(view) if view.moves else {}
+
+    def _player_for(self, view: View) -> Player:
+        if notation_of(view) is not self._fitted_to and awaits_fitted_net(self._entrant):
+            from takamatsu.arena.fitting import with_fitted_nets
+
+            self._player = load_player(*with_fitted_nets([self._entrant], view.rules, view.players))
+        self._fitted_to = notation_of(view)
+        return self._player

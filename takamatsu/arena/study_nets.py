@@ -1,0 +1,103 @@
+"""The nets of a study: a report or an experiment, which judges rules by strong play."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.fitting import (
+    fitted_net,
+    net_key,
+    read_if_sound,
+    ready_net,
+    shipped_net_fits,
+    with_net_file,
+)
+from takamatsu.arena.work_folder import STUDY_NETS, WorkFolder, is_from_first_release
+from takamatsu.files import write_whole
+from takamatsu.pages.words import duration
+from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
+from takamatsu.plugins.entrants import NET_FILE, Entrant
+from takamatsu.plugins.field import notice_once
+from takamatsu.rules import Rules
+
+log = logging.getLogger("takamatsu")
+
+
+@dataclass(frozen=True)
+class StudyNets:
+    """Gives a study's `neural` and `expert` their nets, unless they name one themselves.
+
+    Attributes:
+        folder: The study's own, if it has one. It keeps a copy of each net, and goes on with that.
+        chosen: The file of `--net`, which serves for all rules.
+    """
+
+    arena: Arena
+    folder: WorkFolder | None = None
+    chosen: bytes | None = None
+    _known: dict[str, bytes] = field(default_factory=dict)  # by `net_key`
+
+    def give(self, entrants: Sequence[Entrant], rules: Rules, players: int) -> tuple[Entrant, ...]:
+        """Return the entrants, with the net for these rules in those that need one."""
+        if not any(map(_lacks_net, entrants)):
+            return tuple(entrants)
+        net = self.chosen or self._fitted(rules, players)
+        if not net and any(map(awaits_fitted_net, entrants)):
+            net = fitted_net(rules, players, self.arena)
+        return tuple(with_net_file(e, net) if net and _lacks_net(e) else e for e in entrants)
+
+    def prepare(self, tables: Iterable[tuple[Sequence[Entrant], Rules, int]]) -> None:
+        """Fit the nets that `give` will need for these arguments, and say how long that takes."""
+        wanted = {
+            net_key(rules, players): (rules, players)
+            for entrants, rules, players in tables
+            if any(map(_lacks_net, entrants)) and not self.chosen and self._fits
+        }
+        left = [game for game in wanted.values() if not (self._kept(*game) or ready_net(*game))]
+        began = time.monotonic()
+        for done, game in enumerate(left):
+            if done:
+                seconds = (time.monotonic() - began) / done * (len(left) - done)
+                log.info(
+                    "Fitted %s of %s nets; about %s to go.", done, len(left), duration(seconds)
+                )
+            self._fitted(*game)
+
+    @cached_property
+    def _fits(self) -> bool:
+        return not (self.folder and is_from_first_release(self.folder))
+
+    def _fitted(self, rules: Rules, players: int) -> bytes | None:
+        """Return the net for these rules, or None for the shipped one."""
+        if shipped_net_fits(rules, players):
+            return None
+        if not self._fits:
+            notice_once("This goes on with the shipped net, as it began. A new --out fits one.")
+            return None
+        key = net_key(rules, players)
+        if key not in self._known:
+            self._known[key] = self._kept(rules, players) or self._keep(rules, players)
+        return self._known[key]
+
+    def _kept(self, rules: Rules, players: int) -> bytes | None:
+        if not self.folder:
+            return None
+        return read_if_sound(_copy_in(self.folder, rules, players), rules, players)
+
+    def _keep(self, rules: Rules, players: int) -> bytes:
+        net = fitted_net(rules, players, self.arena)
+        if self.folder:
+            write_whole(_copy_in(self.folder, rules, players), net)
+        return net
+
+
+def _copy_in(folder: WorkFolder, rules: Rules, players: int) -> Path:
+    return folder.path / STUDY_NETS / f"{net_key(rules, players)}.npz"
+
+
+def _lacks_net(entrant: Entrant) -> bool:
+    return takes_net(entrant) and NET_FILE not in entrant.sources

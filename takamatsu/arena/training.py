@@ -1,0 +1,200 @@
+"""The loop of training: the workers play a round of games while this process learns from the last.
+
+Games are played through the arena, as any others are, so an opponent may be any strategy and the
+workers may be a cluster. What is learned does not depend on how many workers there are.
+"""
+
+import math
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from joblib import cpu_count
+
+from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint, write_checkpoint
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.match import Failures, Match
+from takamatsu.arena.options import Options
+from takamatsu.arena.played import Played
+from takamatsu.arena.tasks import Task
+from takamatsu.arena.work_folder import WorkFolder
+from takamatsu.engine.layout import Array, scratch
+from takamatsu.errors import InputError
+from takamatsu.net.examples import Examples, fill_examples, join
+from takamatsu.net.files import About, Net, parse_net, shipped_net
+from takamatsu.net.layout import MAX_ON
+from takamatsu.net.learning import Learner, carried_over
+from takamatsu.net.loaded import LoadedNet
+from takamatsu.pages.progress import Progress
+from takamatsu.plugins.entrants import NET_FILE, Entrant, built_in
+from takamatsu.rules import Rules
+from takamatsu.seeds import derive
+from takamatsu.stats.rows import Row
+
+# The highest learning rate: from nothing, for new rules, and for rules that the net has learned.
+SCRATCH_RATE, NEW_RULES_RATE, SAME_RULES_RATE = 0.002, 0.001, 0.0004
+
+_LAMBDA = 0.8  # At 0.5, the net settled into a poor style of play.
+_NOISE = 0.01  # random moves, so that it also meets positions that it would avoid
+_ROUNDS = 150  # at least, but in a very short training
+_MOST_MOVES_IN_A_ROUND = 500_000
+_STAGES = 12  # at least; each ends with a checkpoint
+_LONGEST_STAGE = 8000  # games
+_WORKERS_FOR_A_THREAD, _MOST_THREADS = 2, 4  # of learning
+_TRIAL_GAMES = 32
+_FEWEST_GAMES = 16
+_MANY_CHOICES = 40  # legal moves in a turn, about three times the standard game's
+
+
+def net_player(net: Net, label: str = "neural") -> Entrant:
+    """Return `neural` with a net that is in memory."""
+    entrant = built_in("neural").with_arguments({"net": label})
+    return replace(entrant, label=label, sources={NET_FILE: net.to_bytes(compressed=False)})
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Teaches a net `options.games` games under `about.rules`.
+
+    Attributes:
+        opponents: The strategy in the other seats, or none for self-play.
+        rate: The learning rate at its highest.
+        boards: Gives the rules of each round, by its number, if they vary.
+    """
+
+    arena: Arena
+    options: Options
+    about: About
+    rate: float
+    opponents: Sequence[Entrant] = ()
+    boards: Callable[[int], Rules] | None = None
+
+    @property
+    def round_size(self) -> int:
+        """The games that are played with one version of the net."""
+        longest = self.about.rules.scoring.last_round * self.about.players
+        wanted = min(max(self.options.games // _ROUNDS, 16), 256)
+        return max(1, min(wanted, _MOST_MOVES_IN_A_ROUND // longest))
+
+    def finish(
+        self,
+        folder: Path,
+        checkpoint: Checkpoint,
+        learner: Learner,
+        progress: Progress,
+        measure: Callable[[Net], Row] | None = None,
+    ) -> Checkpoint:
+        """Learn from the games after `checkpoint`, and save it in `folder` stage by stage.
+
+        `measure` gives a point of the learning curve, at the start and after each stage.
+        """
+        total, size = self.options.games, self.round_size
+        stage_size = size * max(1, min(total // _STAGES, _LONGEST_STAGE) // size)
+        stages = list(_cut(range(checkpoint.games, total), stage_size))
+        if measure and not checkpoint.curve:
+            stages.insert(0, range(0))
+        progress.skip(checkpoint.games)
+        for games in stages:
+            self.learn(learner, games, progress)
+            curve = checkpoint.curve
+            if measure:
+                curve += ({"games": games.stop, **measure(Net(self.about, learner.rounded()))},)
+            checkpoint = checkpoint.model_copy(update={"games": games.stop, "curve": curve})
+            write_checkpoint(folder, checkpoint, learner)
+        return checkpoint
+
+    def learn(self, learner: Learner, games: range, progress: Progress) -> None:
+        """Play these games of the training, and learn from them."""
+        workers = min(self.arena.backend.full_size, cpu_count())
+        threads = min(max(workers // _WORKERS_FOR_A_THREAD, 1), _MOST_THREADS)
+        learning: Future[None] | None = None
+        net, strikes = Net(self.about, learner.rounded()), Failures()
+        with ThreadPoolExecutor(1, "takamatsu") as thread:
+            for part in _cut(games, self.round_size):
+                match = self._match(net, part.start // self.round_size)
+                task = Task(
+                    match,
+                    part,
+                    examples_of,
+                    keep_moves=True,
+                    failures=strikes,
+                )
+                examples = join(self.arena.results(task))
+                if learning:
+                    learning.result()
+                    net = Net(self.about, learner.rounded())
+                order = self._order(len(examples.targets), part)
+                learning = thread.submit(learner.learn, examples, order, self._rate(part), threads)
+                progress.advance(len(part))
+            if learning:
+                learning.result()
+
+    def _match(self, net: Net, round_number: int) -> Match:
+        rules = self.boards(round_number) if self.boards else self.about.rules
+        entrants = [net_player(net).with_arguments({"noise": _NOISE}), *self.opponents]
+        table = (0, *[len(self.opponents)] * (self.about.players - 1))
+        seed = derive(self.options.seed, "training")
+        return self.options.match(rules, entrants, seed=seed, fixed=(table,), own_deals=True)
+
+    def _order(self, count: int, games: range) -> Array:
+        """Return the examples to learn from, shuffled. In self-play, that is half of them.
+
+        Positions that follow each other are so alike that the other half would add little.
+        """
+        order = np.random.default_rng(
+            derive(self.options.seed, "examples", games.start)
+        ).permutation(count)
+        return order if self.opponents else order[::2]
+
+    def _rate(self, games: range) -> float:
+        """Return the learning rate for a round. It falls along a cosine, to a fiftieth."""
+        return self.rate * (0.51 + 0.49 * math.cos(math.pi * games.start / self.options.games))
+
+
+def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: int = 0) -> Net:
+    """Return the shipped net after about this many moves of self-play under these rules.
+
+    The work folder `path` keeps its place. The seed is fixed, so that a report's own seed gives the
+    same report whether or not its net had to be fitted.
+    """
+    folder, about = WorkFolder(path, CHECKPOINT), About(players=players, rules=rules)
+    learner = Learner(carried_over(shipped_net(players), rules))
+    options = Options.checked(players=players, seed=seed)
+    trial = options.match(rules, [net_player(Net(about, learner.rounded()))], own_deals=True)
+    effort = sum(arena.results(Task(trial, range(_TRIAL_GAMES), _effort, keep_moves=True)))
+    games = max(moves * _MANY_CHOICES * _TRIAL_GAMES // effort, _FEWEST_GAMES)
+    checkpoint = Checkpoint(training=path.stem, seed=seed)
+    try:
+        checkpoint, learner = read_checkpoint(path)
+    except InputError:  # There is none, or it is damaged.
+        shutil.rmtree(path, ignore_errors=True)
+    trainer = Trainer(arena, options.model_copy(update={"games": games}), about, NEW_RULES_RATE)
+    with folder.held(), Progress(games, step="Fitting it") as progress:
+        trainer.finish(path, checkpoint, learner, progress)
+    total = shipped_net(players).about.games + games
+    return Net(about.model_copy(update={"games": total}), learner.rounded())
+
+
+def _effort(played: Played) -> int:
+    """Count _MANY_CHOICES for each move, or its choices if it had more, since it takes longer."""
+    return sum(max(choices, _MANY_CHOICES) for choices in played.moves()["choices"].to_pylist())
+
+
+def _cut(games: range, size: int) -> Iterator[range]:
+    return (games[start : start + size] for start in range(0, len(games), size))
+
+
+def examples_of(played: Played) -> Examples:
+    """Return an example for each move of the first entrant, which has a net. Runs in the worker."""
+    match, moves = played.match, int(played.fixtures["moves"].sum())
+    pupil = match.entrants[0]
+    net = LoadedNet(parse_net(pupil.sources[NET_FILE], pupil.label), match.rules)
+    inputs, starts = np.empty(moves * MAX_ON, np.int16), np.zeros(moves + 1, np.int64)
+    tables = np.empty((3, moves, match.schedule.players), np.float32)
+    games = played.notation.address, played.deal_key, _LAMBDA, played.fixtures, played.log
+    memory = np.empty(moves, np.int64), scratch.workspace
+    count = fill_examples.call(net.address, *games, inputs, starts, *tables, *memory)
+    return Examples(inputs[: starts[count]], starts[: count + 1], *tables[:, :count])

@@ -1,0 +1,74 @@
+"""Playing for or against other seats. `cares` has a weight for each, counted from the mover's."""
+
+import math
+
+import numpy as np
+
+from takamatsu.engine.gains import gains_of
+from takamatsu.engine.groups import MoveCode
+from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.instructions import components_at
+from takamatsu.engine.layout import LEVELS, MAX_SEATS, Array, Position, Stream, Workspace
+from takamatsu.engine.moves import list_moves
+from takamatsu.engine.streams import below
+from takamatsu.engine.turns import arrivals, visible_points
+
+SELFISH = np.eye(MAX_SEATS)[0]
+_PATIENT_ROUNDS = 60
+
+
+@inlined
+def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
+    """Return the sum of each seat's value times what `seat` cares for it."""
+    total = 0.0
+    for place in range(players):
+        total += cares[place] * by_seat[seat]
+        seat = 0 if seat + 1 == players else seat + 1
+    return total
+
+
+@compiled
+def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> int:
+    """List the moves at the engine's level, each with the points that the mover cares for."""
+    components, moves = components_at(position.components), workspace.moves[LEVELS]
+    count = list_moves(position, moves)
+    for place in range(count):
+        gain, rival_gain = gains_of(position, moves[place])
+        worth = cares[0] * gain
+        if rival_gain:
+            rival = position.seat_of[arrivals(position, moves[place])[0]]
+            worth += cares[(rival - position.seat) % components.players] * rival_gain
+        workspace.values[place] = worth / components.scale
+    return count
+
+
+@compiled
+def is_far_behind(position: Position) -> bool:
+    """Return whether the mover trails the leader by half the target, as far as all can see."""
+    components, best = components_at(position.components), -(1 << 40)
+    for seat in range(components.players):
+        best = max(best, visible_points(position, seat))
+    lag = best - visible_points(position, position.seat)
+    return 2 * lag >= components.target * components.scale
+
+
+@compiled
+def best_rated(
+    position: Position, count: int, haste: float, stream: Stream, workspace: Workspace
+) -> MoveCode:
+    """Return the best of the moves that were just rated. Ties are broken at random.
+
+    Players who each wait for another to err could go on for ever. So once a game drags on, each
+    point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.
+    """
+    moves, best, kept = workspace.moves[LEVELS], -math.inf, 0
+    late, scale = position.round - _PATIENT_ROUNDS, components_at(position.components).scale
+    for place in range(count):
+        worth = workspace.values[place]
+        if late > 0:
+            gain, rival_gain = gains_of(position, moves[place])
+            worth += late * ((gain + rival_gain) / scale) * haste
+        kept, best = kept * (worth <= best), max(best, worth)
+        moves[kept] = moves[place]
+        kept += worth == best
+    return moves[below(stream, kept)]

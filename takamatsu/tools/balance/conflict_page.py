@@ -1,0 +1,152 @@
+"""The section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
+
+from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
+from takamatsu.pages.charts import intervals, rows_height
+from takamatsu.pages.sections import HOW_TO_READ
+from takamatsu.pages.words import NUMBERS, listed, points, share
+from takamatsu.stats.intervals import INTERVAL
+from takamatsu.stats.rows import Row, select
+from takamatsu.tools.balance.first_screen import players_of
+from takamatsu.tools.balance.result import BalanceReport
+
+Rows = Callable[[str], list[Row]]
+"""Gives a measure's row for each style that is shown."""
+
+
+def conflict(report: BalanceReport) -> Iterator[Block]:
+    players = report.usual_players
+    effects = select(report.effects, players=players)
+    styles = [style for style in report.styles if select(effects, strategy=style)]
+
+    def rows(measure: str) -> list[Row]:
+        found = select(report.measures, players=players, measure=measure)
+        return [row for row in found if row["strategy"] in (styles or report.styles)]
+
+    yield Heading(f"Conflict and cooperation, with {NUMBERS[players]} players")
+    if effects:
+        yield _chart([row for style in styles for row in select(effects, strategy=style)])
+    if rows("pact_win_rate"):
+        yield from _pacts(rows, players)
+        yield from _kingmakers(rows, players)
+    yield from _leaders(rows, players)
+    yield from _leads(select(report.leads, players=players, strategy=(styles or report.styles)[-1]))
+    yield from _what_decides(rows)
+    yield Text(
+        "Brackets hold 95% intervals. These figures are what these bots achieve, against players "
+        "who do not see it coming, so people may get more from a pact or a grudge. Pacts need "
+        "greedy, neural or expert among the styles, and three players or more."
+    )
+
+
+def _by_style(rows: list[Row], form: Callable[..., str] = share) -> str:
+    return listed(
+        [f"{form(*(r[key] for key in INTERVAL))} among {players_of(r['strategy'])}" for r in rows]
+    )
+
+
+def _pacts(rows: Rows, players: int) -> Iterator[Block]:
+    fair, pacts = 2 / players, rows("pact_win_rate")
+    answer = "These games do not show that it pays."
+    if any(row["low"] > fair for row in pacts):
+        is_large = any(row["low"] > (1 + fair) / 2 for row in pacts)
+        answer = "It decides the game." if is_large else "It pays."
+    yield Text(
+        f"{answer} Two players who play for each other win {_by_style(pacts)}, where {fair:.0%} "
+        "would be their share.",
+        tag="What is a pact worth?",
+    )
+    alone, together = rows("opposed_pact_win_rate"), rows("countered_pact_win_rate")
+    answer = "No."
+    if all(row["low"] <= fair for row in alone):
+        answer = "Yes."
+    elif together and all(row["low"] <= fair for row in together):
+        answer = "Only with a pact of their own."
+    elif any(row["low"] <= fair for row in (*alone, *together)):
+        answer = "Only some."
+    counter = (
+        f" If two make a pact of their own, it wins {_by_style(together)}." if together else ""
+    )
+    yield Text(
+        f"{answer} If each other player works against the pact, it wins "
+        f"{_by_style(alone)}.{counter}",
+        tag="Can the others defend themselves?",
+    )
+
+
+def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
+    grudges, answer = rows("grudge_win_rate"), "These games do not show it."
+    if any(row["high"] < 1 / players for row in grudges):
+        answer = "Yes." if any(row["high"] < 0.5 / players for row in grudges) else "In part."
+    yield Text(
+        f"{answer} A player whom one other plays only against wins {_by_style(grudges)}, where "
+        f"{1 / players:.0%} would be fair.",
+        tag="Can one player sink another?",
+    )
+    yield Text(
+        "In the last round, a player who cannot win chooses who does in "
+        f"{_by_style(rows('kingmaker_rate'))}. A friend who helps only once their own game is "
+        f"hopeless changes a player's wins in 100 by {_by_style(rows('kingmaker_gain'), points)}.",
+        tag="How often does a loser pick the winner?",
+    )
+
+
+def _leaders(rows: Rows, players: int) -> Iterator[Block]:
+    if leaders := rows("leader_win_rate"):
+        runs_away = any(row["low"] > (1 + 1 / players) / 2 for row in leaders)
+        is_open = all(row["high"] < (1 + 1 / players) / 2 for row in leaders)
+        answer = "Mostly." if runs_away else "No." if is_open else "Perhaps."
+        yield Text(
+            f"{answer} Whoever is in front when a marker reaches half the target wins "
+            f"{_by_style(leaders)}. If a lead meant nothing, that would be {1 / players:.0%}.",
+            tag="Does the leader run away?",
+        )
+
+
+def _leads(rows: list[Row]) -> Iterator[Block]:
+    if not rows:
+        return
+    rates = {(row["score"], row["lead"]): f"{row['estimate']:.0%}" for row in rows}
+    scores, leads = (sorted({row[key] for row in rows}) for key in ("score", "lead"))
+
+    def span(starts: list[int], start: int) -> str:
+        later = [other for other in starts if other > start]
+        return f"{start} to {later[0] - 1}" if later else f"{start} or more"
+
+    yield Text(
+        "How often the leader after a round goes on to win, among "
+        f"{players_of(rows[0]['strategy'])}:"
+    )
+    cells = [[span(scores, s), *(rates.get((s, lead), "-") for lead in leads)] for s in scores]
+    yield Table(["The leader's score", *(f"{span(leads, lead)} ahead" for lead in leads)], cells)
+
+
+def _what_decides(rows: Rows) -> Iterator[Block]:
+    sentences = {
+        "skill_gain": ("Being the one stronger player changes wins in 100 by {}.", points),
+        "neighbour_gain": ("Moving just after a weaker player changes them by {}.", points),
+        "hidden_upset_rate": ("Hidden cards overturn the leader on the track in {}.", share),
+    }
+    told = [
+        text.format(_by_style(rows(m), form)) for m, (text, form) in sentences.items() if rows(m)
+    ]
+    yield Text(" ".join(told), tag="What else decides?")
+
+
+def _chart(effects: list[Row]) -> Chart:
+    table = pd.DataFrame(effects)
+    draw = partial(
+        intervals,
+        title="Wins in 100 that a player gains",
+        names=table.effect,
+        figures=100 * table[INTERVAL],
+        groups=table.strategy.map(players_of),
+        mark=("no effect", 0),
+        form="{:.0f}",
+    )
+    reading = f"{HOW_TO_READ} For the seat and the colour, it is the largest bias either way."
+    return Chart("effects", reading, draw, rows_height(len(table) + table.strategy.nunique()))

@@ -1,0 +1,135 @@
+"""The replicator dynamics of a symmetric game for any number of players.
+
+A state is the share of each strategy in a large population, from which tables are drawn at random.
+A strategy's share grows at the rate by which its payoff exceeds the mean.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, combinations_with_replacement
+from math import factorial, prod
+
+import numpy as np
+from scipy.optimize import root
+
+from takamatsu.stats.sums import Array
+
+_STEPS, _STEP = 3000, 0.4  # the latter in units of the payoffs' range
+_KEPT_EVERY = 5
+_RAREST = 1e-6  # No strategy dies out wholly, so a cycle along the edges keeps turning.
+_PRESENT = 0.01
+_SAME = 0.2  # how far apart two stable mixes of the same strategies may be, and count as one
+
+
+def tables_of_others(strategies: int, players: int) -> list[tuple[int, ...]]:
+    """Return every mix of strategies that one player can meet."""
+    return list(combinations_with_replacement(range(strategies), players - 1))
+
+
+class Dynamics:
+    """`payoffs[strategy, table]` is what it gets against that one of `tables_of_others`."""
+
+    def __init__(self, payoffs: Array, players: int) -> None:
+        self.size = len(payoffs)
+        self._tables = np.array(tables_of_others(self.size, players))
+        orders = [prod(map(factorial, Counter(table).values())) for table in self._tables.tolist()]
+        scaled = (payoffs - payoffs.mean()) / (np.ptp(payoffs) or 1)
+        self._weights = (scaled * factorial(players - 1) / np.array(orders)).T
+
+    def growth(self, shares: Array) -> Array:
+        """Return each strategy's payoff less the mean, for one state or for a row of each."""
+        payoffs = shares[..., self._tables].prod(axis=-1) @ self._weights
+        return payoffs - (shares * payoffs).sum(axis=-1, keepdims=True)
+
+    def paths(self, starts: Array) -> Array:
+        """Return the states by time, start and strategy, by the midpoint method in log shares."""
+        shares, kept = starts, []
+        for step in range(_STEPS):
+            if step % _KEPT_EVERY == 0:
+                kept.append(shares)
+            halfway = _grown(shares, _STEP / 2 * self.growth(shares))
+            shares = _grown(shares, _STEP * self.growth(halfway))
+        return np.array(kept)
+
+    def stable_mixes(self) -> list[Array]:
+        """Return the states to which the population returns after any small change."""
+        found, rng = list[Array](), np.random.default_rng(0)
+        for count in range(1, self.size + 1):
+            for present in combinations(range(self.size), count):
+                for guess in rng.dirichlet(np.ones(count), 1 if count == 1 else 8):
+                    start = np.zeros(self.size)
+                    start[list(present)] = guess
+                    mix = self.stable_near(start)
+                    if mix is not None and not any(
+                        abs(mix - known).max() < 1e-4 for known in found
+                    ):
+                        found.append(mix)
+        return found
+
+    def stable_near(self, guess: Array) -> Array | None:
+        """Return the rest point of the strategies that `guess` has, if it is stable."""
+        present = np.flatnonzero(guess)
+
+        def state(free: Array) -> Array:
+            shares = np.zeros(self.size)
+            shares[present] = [*free, 1 - free.sum()]
+            return shares
+
+        def gaps(free: Array) -> Array:
+            growth = self.growth(state(free))[present]
+            return growth[:-1] - growth[-1]
+
+        def velocity(free: Array) -> Array:
+            return (state(free) * self.growth(state(free)))[present[:-1]]
+
+        free = root(gaps, guess[present[:-1]]).x if len(present) > 1 else np.empty(0)
+        mix = state(free)
+        if (mix[present] < _RAREST).any() or abs(gaps(free)).max(initial=0) > 1e-8:
+            return None
+        nudges = 1e-6 * np.eye(len(free))
+        slopes = np.array([(velocity(free + n) - velocity(free - n)) / 2e-6 for n in nudges])
+        returns = not len(free) or np.linalg.eigvals(slopes).real.max() < -1e-6
+        keeps_others_out = (np.delete(self.growth(mix), present) < -1e-9).all()
+        return mix if returns and keeps_others_out else None
+
+    def has_stable_mix_like(self, mix: Array) -> bool:
+        found = self.stable_near(mix)
+        return found is not None and abs(found - mix).max() < _SAME
+
+
+def _grown(shares: Array, rates: Array) -> Array:
+    shares = np.maximum(shares * np.exp(rates), _RAREST)
+    return shares / shares.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Fate:
+    """Where a path goes: to one of the stable mixes, round a cycle, or to neither."""
+
+    stable: int | None = None
+    cycle: tuple[int, ...] = ()  # the strategies in the order of their peaks, from the lowest
+
+
+def fate_of(path: Array, stable: Sequence[Array]) -> Fate:
+    """Judge a path, which has a state for each time."""
+    quarter = len(path) // 4
+    cycle = _cycle(path[quarter:])
+    if stable:
+        distances = np.array([abs(path - mix).max(axis=1) for mix in stable])
+        nearest = int(distances[:, -quarter:].max(axis=1).argmin())
+        early, late = distances[nearest, quarter : 2 * quarter], distances[nearest, -quarter:]
+        if not cycle or late.max() < 0.98 * early.max():
+            return Fate(stable=nearest)
+    return Fate(cycle=cycle)
+
+
+def _cycle(path: Array) -> tuple[int, ...]:
+    """Return the strategies that keep rising and falling, or nothing."""
+    middle = (path.max(axis=0) + path.min(axis=0)) / 2
+    rises = (path[:-1] < middle) & (path[1:] >= middle)
+    turning = np.flatnonzero((rises.sum(axis=0) >= 2) & (np.ptp(path, axis=0) > _PRESENT)).tolist()
+    if len(turning) < 3:
+        return ()
+    begin = rises[:, turning[0]].argmax()
+    return tuple(sorted(turning, key=lambda strategy: rises[begin:, strategy].argmax()))

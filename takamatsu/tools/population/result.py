@@ -1,0 +1,26 @@
+"""The result of `population`, which is what `--json` prints."""
+
+from dataclasses import dataclass
+
+from takamatsu.pages.results import Result
+from takamatsu.stats.rows import Row
+
+
+@dataclass
+class Population(Result):
+    """A `basin` is the share of all starting mixes that end there.
+
+    A `confidence` is the share of resamples of the deals that find it too.
+    """
+
+    strategies: list[str]
+    payoffs: list[Row]  # the win rate of one seat of `strategy` at a `table` of seats by name
+    stable: list[Row]  # each with `shares` by name, `basin` and `confidence`
+    cycles: list[Row]  # likewise with mean shares, and the `order` in which strategies take over
+    games: int
+    forfeits: int
+    capped: int
+    players: int
+    seed: int
+    rules: str
+    notice: str

@@ -1,0 +1,124 @@
+"""`run.decisions`: a row for each move of a run's games, joined to its seat and its result."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from takamatsu.arena import stored
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.fitting import fitted_net, ready_net
+from takamatsu.arena.match import Match
+from takamatsu.arena.tasks import Task
+from takamatsu.columns import decode, encode
+from takamatsu.errors import InputError, RunError, quoted
+from takamatsu.stats.sums import Array
+from takamatsu.stats.tallies import numbers
+from takamatsu.tools.tournament.replay import check_game, differing_games, forfeits_of, stored_games
+from takamatsu.tools.tournament.saved import SavedRun
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
+
+MAX_ROWS = 20_000_000
+_COLUMNS = (
+    *("game", "deal", "move", "round", "seat", "strategy", "colour", "origin", "destination"),
+    *("own_size", "rival_size", "gain", "rival_gain", "scorer_seat", "marker", "lead"),
+    *("next_card", "choices", "best_gain", "win"),
+)
+_MOVES_AT_ONCE = 1 << 19
+
+Columns = dict[str, Array]
+
+
+def decisions(run: SavedRun, games: int | Iterable[int], chances: bool) -> pd.DataFrame:
+    manifest, rows = run.manifest, _saved_rows(run, games)
+    rules, players, net = manifest.rules, manifest.schedule.players, None
+    if chances and not (net := ready_net(rules, players)):
+        with Arena() as arena:
+            net = fitted_net(rules, players, arena)
+    parts = list(
+        _from_stored_moves(run, rows, net) if manifest.keep_records else _replayed(run, rows, net)
+    )
+    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    seats = rows.select(["game", "deal", "strategy", "win", "forfeit_move"]).to_pandas()
+    row = np.searchsorted(seats.game, columns["game"]) + columns["seat"]
+    columns |= {name: seats[name].to_numpy()[row] for name in ("deal", "win")}
+    columns["strategy"] = numbers(seats.strategy, manifest.labels)[row]
+    for name, values in {
+        "strategy": manifest.labels,
+        "colour": rules.colours,
+        "origin": rules.rooms,
+        "destination": rules.rooms,
+    }.items():
+        columns[name] = pd.Categorical.from_codes(columns[name], values, validate=False)
+    order = [*_COLUMNS, "chance", "best_chance"] if chances else _COLUMNS
+    frame = pd.DataFrame({name: columns[name] for name in order}, copy=False)
+    if seats.forfeit_move.notna().any():  # What `random` did in its place is no decision of a bot.
+        return frame[~(frame.move >= seats.forfeit_move.to_numpy()[row])].reset_index(drop=True)
+    return frame
+
+
+def _saved_rows(run: SavedRun, games: int | Iterable[int]) -> pa.Table:
+    """Return the seats of the first so many saved games, or of those that are listed."""
+    players, listed = run.manifest.schedule.players, None
+    if not isinstance(games, Integral):
+        if not isinstance(games, Iterable):
+            raise InputError(f"games is {quoted(games)}. Give a number, or a list of games.")
+        for game in (listed := list(games)):
+            check_game(run.manifest, game)
+        games = len({*listed})
+    if (count := int(games)) < 1:
+        raise InputError("games is empty or below 1. Ask for at least one game.")
+    tables, left, moves = [], count * players, 0
+    for table in run.chunks.tables("games"):
+        table = (
+            table.slice(0, left) if listed is None else table.filter(np.isin(table["game"], listed))
+        )
+        tables.append(table)
+        left, moves = left - len(table), moves + table["moves"].to_numpy().sum() // players
+        if moves > MAX_ROWS:
+            raise InputError(f"Those games have over {MAX_ROWS:,} moves. Ask for fewer at a time.")
+        if not left:
+            break
+    if not moves or (listed and left):
+        raise InputError("The run has not saved those games. Resume it first.")
+    return pa.concat_tables(tables)
+
+
+def _from_stored_moves(run: SavedRun, rows: pa.Table, net: bytes | None) -> Iterator[Columns]:
+    match = stored.bare_match(run.folder, run.manifest)
+    size = max(1, _MOVES_AT_ONCE // rows["moves"].to_numpy().max()) * match.schedule.players
+    for start in range(0, len(rows), size):
+        yield _columns(stored_games(match, run.chunks, rows.slice(start, size)), net)
+
+
+def _replayed(run: SavedRun, rows: pa.Table, net: bytes | None) -> Iterator[Columns]:
+    match = run.match_to_replay()
+    with Arena(isolate=run.manifest.isolate) as arena:
+        chunks = [chunk for _, chunk in arena.play(_tasks(match, rows, net))]
+    results = [chunk.result for chunk in sorted(chunks, key=lambda chunk: chunk.games.start)]
+    for game in differing_games(pa.concat_tables(decode(games) for games, _ in results), rows)[:1]:
+        raise RunError(f"Game {game} does not come out as it was saved. Try takamatsu-sim check.")
+    return (columns for _, columns in results)
+
+
+def _tasks(match: Match, rows: pa.Table, net: bytes | None) -> Iterator[Task]:
+    """Yield a task for each stretch of consecutive games."""
+    games = np.unique(rows["game"])
+    known = forfeits_of(match, rows.filter(rows["forfeit"].is_valid()).to_pylist())
+    for stretch in np.split(games, np.flatnonzero(np.diff(games) > 1) + 1):
+        span = range(stretch[0], stretch[-1] + 1)
+        yield Task(match, span, partial(_in_worker, net), True, quiet=True, failures=dict(known))
+
+
+def _in_worker(net: bytes | None, played: "Played") -> tuple[bytes, Columns]:
+    return encode(played.games().select(["game", "score", "moves"])), _columns(played, net)
+
+
+def _columns(played: "Played", net: bytes | None) -> Columns:
+    return played.decisions() | (played.chances(net) if net else {})

@@ -1,0 +1,1 @@
+"""`what_if`: what a move is worth when a given strategy plays on."""
