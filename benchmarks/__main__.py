@@ -3,7 +3,17 @@
 import argparse
 import sys
 
-from benchmarks import doors, harness, learned, review, side_by_side, speed, strength, trust
+from benchmarks import (
+    analysis,
+    doors,
+    harness,
+    learned,
+    review,
+    side_by_side,
+    speed,
+    strength,
+    trust,
+)
 
 SECTIONS = {
     section.__name__: section
@@ -15,13 +25,18 @@ SECTIONS = {
         speed.objects,
         speed.scale,
         side_by_side.kinds,
+        side_by_side.plugins_apart,
         side_by_side.default_tournament,
         side_by_side.mixed_table,
+        analysis.variants,
+        analysis.decisions,
+        analysis.large_league,
         strength.ladder,
         learned.learned,
         learned.expert,
         learned.learned_ladder,
         learned.calibration,
+        learned.fitting,
         learned.training,
         review.labels,
         doors.programs,

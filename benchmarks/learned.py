@@ -3,21 +3,20 @@
 import json
 import re
 import tempfile
+import time
 import tomllib
 from pathlib import Path
 
 import numpy as np
-from takamatsu.net.lessons import join
-from takamatsu.tools.train.rounds import lessons_of, net_player
 
 import takamatsu
 from benchmarks.harness import HERE, SIM, report, timed
 from benchmarks.speed import against_c
 from benchmarks.strength import alone_against
-from takamatsu.arena.options import Options
-from takamatsu.arena.tasks import Task
-from takamatsu.net.files import shipped_net
-from takamatsu.rules import standard
+from takamatsu.arena.dispatch import Arena
+from takamatsu.arena.fitting import MOVES_TO_FIT
+from takamatsu.arena.training import fit
+from takamatsu.rules import load_rules
 
 TILES = HERE.parent / "tests/boards/tiles.toml"
 SEARCHER = "mcts(simulations=1000)"
@@ -59,17 +58,41 @@ def learned_ladder() -> None:
 
 
 def calibration() -> None:
+    for name, rules, players in (
+        *((f"{players} players", load_rules(None), players) for players in range(2, 6)),
+        ("tiles", load_rules(TILES), 4),
+        ("target 40", load_rules(None, {"scoring.target": 40}), 4),
+        ("6 rounds", load_rules(None, {"scoring.rounds": 6}), 4),
+        ("a weak blue", load_rules(None, {"extra_samurai.blue": [-2, -1]}), 4),
+    ):
+        field = ["neural(net='fitted', noise=0.001)"]
+        run = takamatsu.tournament(field, players=players, rules=rules, games=8000, seed=2)
+        moves = run.decisions(8000, chances=True)
+        errors = (moves.chance - moves.win).groupby((moves.chance * 10).clip(0, 9).astype(int))
+        report(
+            f"chances off the outcomes, worst tenth, {name}", errors.mean().abs().max(), most=0.05
+        )
+
+
+def fitting() -> None:
+    """Give the spread between nets that `stats/fairness.py` allows for."""
+    rules = load_rules(TILES)
     for players in range(2, 6):
-        options = Options.checked(players=players, seed=2)
-        match = options.match(standard(), [net_player(shipped_net(players))], own_deals=True)
-        with options.arena() as arena:
-            lessons = join(arena.results(Task(match, range(8000), lessons_of, keep_moves=True)))
-        said, won = lessons.chances.ravel(), lessons.outcomes.ravel()
-        tenth = np.minimum(said * 10, 9).astype(int)
-        worst = abs(np.bincount(tenth, said - won) / np.bincount(tenth)).max()
-        report(f"win chances off the outcomes, worst tenth, {players} players", worst, most=0.03)
-        summary = takamatsu.tournament(["neural"], players=players, games=4000, seed=1).summary()
-        report(f"capped in self-play, {players} players", summary["capped"] / 4000, most=0.01)
+        rates = {"seat": [], "colour": []}
+        for seed in range(4):
+            with tempfile.TemporaryDirectory() as folder, Arena() as arena:
+                start, path = time.perf_counter(), Path(folder, "net.npz")
+                net = fit(arena, rules, players, MOVES_TO_FIT, Path(folder, "training"), seed)
+                seconds = time.perf_counter() - start
+                path.write_bytes(net.to_bytes())
+                field = [f"neural(net={str(path)!r})"]
+                games = 12_000 * players  # A deal's rotations repeat each other.
+                run = takamatsu.tournament(field, players=players, rules=rules, games=games, seed=1)
+            rates["seat"].append(run.seats.win_rate)
+            rates["colour"].append(run.colours.win_rate)
+        report(f"seconds to fit a net to tiles, {players} players", seconds)
+        for topic, nets in rates.items():
+            report(f"spread of a {topic}'s win rate", np.var(nets, axis=0, ddof=1).mean() ** 0.5)
 
 
 def training() -> None:

@@ -23,16 +23,14 @@ def _is_worse_again(record: dict, move: dict) -> bool:
 
 
 def labels() -> None:
-    run, confirmed, seconds = (
-        takamatsu.tournament(["heuristic", "greedy"], games=80, seed=1),
-        [],
-        [],
-    )
+    run = takamatsu.tournament(["heuristic", "greedy"], games=80, seed=1)
+    confirmed, seconds, lacks_reason = [], [], []
     for game in range(240):
         record, start = run.record(game), time.perf_counter()
         moves = takamatsu.review(record).moves
         seconds.append(time.perf_counter() - start)
         confirmed += [_is_worse_again(record, move) for move in _grave(moves)]
+        lacks_reason += [not move["facts"] for move in moves if move["label"]]
         if len(confirmed) >= 200:
             break
     report(
@@ -40,6 +38,7 @@ def labels() -> None:
         sum(confirmed) / len(confirmed),
         0.9,
     )
+    report("labelled moves without a reason", sum(lacks_reason) / len(lacks_reason), most=0.15)
     report("seconds for the slowest game after the first", max(seconds[1:]), most=20)
     run = takamatsu.tournament(["expert"], games=24, seed=1)
     moves = [move for game in range(0, 24, 2) for move in takamatsu.review(run, game).moves]

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -98,12 +99,32 @@ def kinds() -> None:
         ("random", 150_000),
         ("greedy", 150_000),
         ("lookahead", 1500),
+        ("neural", 2000),
         (PLUGINS / "compiled.py", 80_000),
         (PLUGINS / "rating.py", 50_000),
         (PLUGINS / "plain.py", 6000),
     ):
         name = getattr(strategy, "stem", strategy)
         against(f"{name}, moves a second", partial(move_rate, [strategy], games))
+
+
+def plugins_apart() -> None:
+    """Two copies of a plugin, which the other tree may play in one process."""
+    tutorial = (PROJECT / "docs/tutorial.md").read_text(encoding="utf-8")
+    for name, source, games, least in (
+        ("plain", (PLUGINS / "plain.py").read_text(), 1500, 0.5),
+        ("my_bot", re.search(r"# strategies/my_bot.py\n(.*?)```", tutorial, re.S)[1], 100, 0.8),
+        ("rating", (PLUGINS / "rating.py").read_text(), 12_000, 0.8),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            copies = [Path(folder, f"{name}{n}.py") for n in (1, 2)]
+            for copy in copies:
+                copy.write_text(source)
+            against(f"two files of {name}", partial(move_rate, copies, games), least)
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "escort")
+        subprocess.run(["cc", "-O2", "-o", program, PROJECT / "strategies/escort.c"], check=True)
+        against("a C program", partial(move_rate, [f"program(command={[str(program)]})"], 200), 2)
 
 
 def default_tournament() -> None:

@@ -58,7 +58,7 @@ def train(players: int) -> Net:
     about = About(players=players, games=options.games, rules=standard())
     learner = Learner(random_weights(about, np.random.default_rng(SEED)))
     with options.arena() as arena, Progress(options.games) as progress:
-        trainer = Trainer(arena, options, about, RATE, boards=board)
+        trainer = Trainer(arena, about, options.games, SEED, RATE, boards=board)
         trainer.learn(learner, range(options.games), progress)
     return Net(about, learner.rounded())
 

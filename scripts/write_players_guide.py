@@ -6,7 +6,6 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import takamatsu
@@ -14,9 +13,11 @@ from takamatsu.pages.blocks import Code, Heading, Table, Text
 from takamatsu.pages.documents import write_page
 from takamatsu.pages.words import share
 from takamatsu.rules import notice, standard
+from takamatsu.stats.intervals import INTERVAL
 
 PROJECT = Path(__file__).parent.parent
 BOT = PROJECT / "strategies/by_the_book.py"
+HELPER = "cares=[0, 1], when_hopeless=True"
 RULES = {  # by the number that strategies/rule_breaker.py gives each
     1: ("Look past the points on offer", "always takes the most points"),
     2: ("A bad card can be worth taking", "never takes one if it can help it"),
@@ -61,38 +62,33 @@ def openings(deals=2000):
     yield Table(["Colour", "Most often", "Next"], rows, names=3)
 
 
-def leads(games=2000):
-    run = takamatsu.tournament(["neural"], games=4 * games, seed=1, keep_moves=True)
-    seats = run.games.query("game % 4 == 0")  # The other rotations of a deal repeat it.
-    moves = run.moves.query("game % 4 == 0")
-    taken = moves.assign(points=moves.open_points + moves.hidden_points, colour=moves.scorer)
-    taken = taken.merge(
-        seats[["game", "colour", "seat"]], on=["game", "colour"], suffixes=("_", "")
-    )
-    gained = taken.pivot_table("points", ["game", "round"], "seat", "sum", fill_value=0)
-    totals = gained.groupby("game").cumsum()
-    ranked, leader = np.sort(totals.to_numpy(), axis=1), totals.to_numpy().argmax(axis=1)
-    wins = seats.set_index(["game", "seat"]).win
-    table = pd.DataFrame(
-        {
-            "won": wins.loc[list(zip(totals.index.get_level_values("game"), leader))].to_numpy(),
-            "lead": pd.cut(
-                ranked[:, -1] - ranked[:, -2],
-                [0, 2, 5, 99],
-                labels=["1 or 2", "3 to 5", "6 or more"],
-            ),
-            "stage": pd.cut(
-                ranked[:, -1], [0, 9, 16, 22], labels=["Under 10", "10 to 16", "17 to 22"]
-            ),
-        }
-    ).pivot_table("won", "stage", "lead", observed=True)
-    yield Heading("What a lead is worth")
+def conflict(games=3000):
+    def wins(*table):
+        field = {str(seat): f"neural({arguments})" for seat, arguments in enumerate(table)}
+        return takamatsu.tournament(field, games=games, seed=1, in_order=True).games
+
+    def rate(rows, *seats):
+        joint = rows[rows.strategy.isin(map(str, seats))].groupby(["deal", "game"]).win.sum()
+        return share(*takamatsu.estimate(joint.reset_index(), "win")[INTERVAL].iloc[0])
+
+    pact, against = "cares=[1, 0, 1]", "cares=[1, -1, 0, -1]"
+    friendly, helping = wins("cares=[1, 1]", "", "", ""), wins(HELPER, "", "", "")
+    yield Heading("Friends and pacts")
     yield Text(
-        "How often the leader goes on to win, by its score with hidden cards and its lead over the "
-        f"second, after each round with a card in {games:,} games among neural players."
+        "Do not help a rival who does not help you. A player who values the next one's chance "
+        f"like its own wins {rate(friendly, 0)}, and that player {rate(friendly, 1)}."
     )
-    rows = [[stage, *(f"{rate:.0%}" for rate in row)] for stage, row in table.iterrows()]
-    yield Table(["The leader's score", *(f"{lead} ahead" for lead in table.columns)], rows)
+    yield Text(
+        f"Help costs little once your own chance is under 5%. Such a helper wins "
+        f"{rate(helping, 0)}, and its friend {rate(helping, 1)}."
+    )
+    yield Text(
+        "Answer a pact with a pact. Two players across the table who play for each other win "
+        f"{rate(wins(pact, '', pact, ''), 0, 2)} between them. If each of the others works against "
+        f"them, they win {rate(wins(pact, against, pact, against), 0, 2)}, and if those two make "
+        f"their own pact, {rate(wins(pact, pact, pact, pact), 0, 2)}."
+    )
+    yield Text("The balance report says what a lead is worth, for any ruleset.")
 
 
 def the_bot():
@@ -105,5 +101,5 @@ def the_bot():
 
 
 about = Text(f"For four players. Brackets hold 95% intervals. {notice(standard())}")
-blocks = [about, *rules_of_thumb(), *openings(), *leads(), *the_bot()]
+blocks = [about, *rules_of_thumb(), *openings(), *conflict(), *the_bot()]
 write_page(PROJECT / "reports/strategy/README.md", "How to play Takamatsu well", blocks)

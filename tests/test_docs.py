@@ -10,6 +10,7 @@ import shlex
 
 import pytest
 from helpers import PROJECT, sim, write
+from IPython import InteractiveShell
 
 import takamatsu
 from takamatsu.cli.group import cli
@@ -55,6 +56,14 @@ def test_examples_run(page):
             assert language == "sh"
             for command in re.findall(r"^takamatsu-sim (.*)", block, re.M):
                 parse_only(command)
+
+
+def test_the_notebook_runs_and_each_cell_shows_something():
+    cells = json.loads((PROJECT / "examples/escorting.ipynb").read_text("utf-8"))["cells"]
+    shell = InteractiveShell()
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        done = shell.run_cell("".join(cell["source"]))
+        assert done.success and done.result is not None
 
 
 @pytest.mark.parametrize("name", cli.commands)

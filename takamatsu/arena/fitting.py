@@ -31,7 +31,7 @@ from takamatsu.store.journal import fingerprint
 log = logging.getLogger("takamatsu")
 
 _RECIPE = 1  # Raise this when fitting changes, so that the nets in caches are not used any more.
-_MOVES = 8_000_000
+MOVES_TO_FIT = 8_000_000
 _SMALL_HEAD_START = 0.4  # of the target
 _LATE_LIMIT = 100  # rounds, which games on the standard board all but never reach
 
@@ -155,11 +155,11 @@ def _stand_in_for(folder: Path) -> tempfile.TemporaryDirectory[str]:
 
 def _moves() -> int:
     """Return how many moves of self-play a fitted net learns from."""
-    text = os.environ.get("TAKAMATSU_FIT_MOVES") or str(_MOVES)
+    text = os.environ.get("TAKAMATSU_FIT_MOVES") or str(MOVES_TO_FIT)
     with suppress(ValueError):
         if int(text) > 0:
             return int(text)
-    raise InputError(f"TAKAMATSU_FIT_MOVES is {text!r}. Give a number such as {_MOVES}.")
+    raise InputError(f"TAKAMATSU_FIT_MOVES is {text!r}. Give a number such as {MOVES_TO_FIT}.")
 
 
 def net_to_judge_by(

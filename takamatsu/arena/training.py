@@ -14,13 +14,12 @@ from pathlib import Path
 import numpy as np
 from joblib import cpu_count
 
-from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint, write_checkpoint
+from takamatsu.arena.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failures, Match
-from takamatsu.arena.options import Options
 from takamatsu.arena.played import Played
+from takamatsu.arena.schedule import Schedule
 from takamatsu.arena.tasks import Task
-from takamatsu.arena.work_folder import WorkFolder
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.errors import InputError
 from takamatsu.net.examples import Examples, fill_examples, join
@@ -57,7 +56,7 @@ def net_player(net: Net, label: str = "neural") -> Entrant:
 
 @dataclass(frozen=True)
 class Trainer:
-    """Teaches a net `options.games` games under `about.rules`.
+    """Teaches a net by `games` games under `about.rules`.
 
     Attributes:
         opponents: The strategy in the other seats, or none for self-play.
@@ -66,17 +65,20 @@ class Trainer:
     """
 
     arena: Arena
-    options: Options
     about: About
+    games: int
+    seed: int
     rate: float
     opponents: Sequence[Entrant] = ()
+    on_error: str = Match.on_error
+    move_timeout: float = Match.move_timeout
     boards: Callable[[int], Rules] | None = None
 
     @property
     def round_size(self) -> int:
         """The games that are played with one version of the net."""
         longest = self.about.rules.scoring.last_round * self.about.players
-        wanted = min(max(self.options.games // _ROUNDS, 16), 256)
+        wanted = min(max(self.games // _ROUNDS, 16), 256)
         return max(1, min(wanted, _MOST_MOVES_IN_A_ROUND // longest))
 
     def finish(
@@ -91,7 +93,7 @@ class Trainer:
 
         `measure` gives a point of the learning curve, at the start and after each stage.
         """
-        total, size = self.options.games, self.round_size
+        total, size = self.games, self.round_size
         stage_size = size * max(1, min(total // _STAGES, _LONGEST_STAGE) // size)
         stages = list(_cut(range(checkpoint.games, total), stage_size))
         if measure and not checkpoint.curve:
@@ -115,13 +117,7 @@ class Trainer:
         with ThreadPoolExecutor(1, "takamatsu") as thread:
             for part in _cut(games, self.round_size):
                 match = self._match(net, part.start // self.round_size)
-                task = Task(
-                    match,
-                    part,
-                    examples_of,
-                    keep_moves=True,
-                    failures=strikes,
-                )
+                task = Task(match, part, examples_of, keep_moves=True, failures=strikes)
                 examples = join(self.arena.results(task))
                 if learning:
                     learning.result()
@@ -134,36 +130,35 @@ class Trainer:
 
     def _match(self, net: Net, round_number: int) -> Match:
         rules = self.boards(round_number) if self.boards else self.about.rules
-        entrants = [net_player(net).with_arguments({"noise": _NOISE}), *self.opponents]
-        table = (0, *[len(self.opponents)] * (self.about.players - 1))
-        seed = derive(self.options.seed, "training")
-        return self.options.match(rules, entrants, seed=seed, fixed=(table,), own_deals=True)
+        entrants = (net_player(net).with_arguments({"noise": _NOISE}), *self.opponents)
+        players, seed = self.about.players, derive(self.seed, "training")
+        table = (0, *[len(self.opponents)] * (players - 1))
+        plan = Schedule(players, len(entrants), seed, fixed=(table,), own_deals=True)
+        return Match(rules, plan, entrants, self.on_error, self.move_timeout)
 
     def _order(self, count: int, games: range) -> Array:
         """Return the examples to learn from, shuffled. In self-play, that is half of them.
 
         Positions that follow each other are so alike that the other half would add little.
         """
-        order = np.random.default_rng(
-            derive(self.options.seed, "examples", games.start)
-        ).permutation(count)
-        return order if self.opponents else order[::2]
+        rng = np.random.default_rng(derive(self.seed, "examples", games.start))
+        return rng.permutation(count)[: count if self.opponents else count // 2]
 
     def _rate(self, games: range) -> float:
         """Return the learning rate for a round. It falls along a cosine, to a fiftieth."""
-        return self.rate * (0.51 + 0.49 * math.cos(math.pi * games.start / self.options.games))
+        return self.rate * (0.51 + 0.49 * math.cos(math.pi * games.start / self.games))
 
 
 def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: int = 0) -> Net:
     """Return the shipped net after about this many moves of self-play under these rules.
 
-    The work folder `path` keeps its place. The seed is fixed, so that a report's own seed gives the
-    same report whether or not its net had to be fitted.
+    The folder `path` keeps its place, and the caller holds its lock. The seed is fixed, so that a
+    report's own seed gives the same report whether or not its net had to be fitted.
     """
-    folder, about = WorkFolder(path, CHECKPOINT), About(players=players, rules=rules)
+    about = About(players=players, rules=rules)
     learner = Learner(carried_over(shipped_net(players), rules))
-    options = Options.checked(players=players, seed=seed)
-    trial = options.match(rules, [net_player(Net(about, learner.rounded()))], own_deals=True)
+    plan = Schedule(players, 1, seed, own_deals=True)
+    trial = Match(rules, plan, (net_player(Net(about, learner.rounded())),))
     effort = sum(arena.results(Task(trial, range(_TRIAL_GAMES), _effort, keep_moves=True)))
     games = max(moves * _MANY_CHOICES * _TRIAL_GAMES // effort, _FEWEST_GAMES)
     checkpoint = Checkpoint(training=path.stem, seed=seed)
@@ -171,9 +166,11 @@ def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: 
         checkpoint, learner = read_checkpoint(path)
     except InputError:  # There is none, or it is damaged.
         shutil.rmtree(path, ignore_errors=True)
-    trainer = Trainer(arena, options.model_copy(update={"games": games}), about, NEW_RULES_RATE)
-    with folder.held(), Progress(games, step="Fitting it") as progress:
-        trainer.finish(path, checkpoint, learner, progress)
+    path.mkdir(parents=True, exist_ok=True)
+    with Progress(games, step="Fitting it") as progress:
+        Trainer(arena, about, games, seed, NEW_RULES_RATE).finish(
+            path, checkpoint, learner, progress
+        )
     total = shipped_net(players).about.games + games
     return Net(about.model_copy(update={"games": total}), learner.rounded())
 

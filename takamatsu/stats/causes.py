@@ -50,8 +50,7 @@ def cause_table(tally: Tally, colours: Sequence[str]) -> pd.DataFrame:
     sums = {key.removeprefix("causes: "): v for key, v in tally.items() if key.startswith("causes")}
     table = pd.DataFrame(sums, index=pd.Index(colours, name="colour")).query("games > 0")
     table["score"] = table.markers + table.hidden
-    table["stolen"] = table.score - table[list(PARTS[:-1])].sum(
-        axis=1
-    )  # Nothing else moves markers.
+    # Nothing else moves a marker.
+    table["stolen"] = table.score - table[list(PARTS[:-1])].sum(axis=1)
     points = table[["score", *PARTS, "own_moves", "others_moves"]]
     return points.div(table.games, axis=0).assign(shared=table.shared / table.moves.clip(lower=1))

@@ -158,8 +158,8 @@ def _sample_of(frame: pd.DataFrame, column: Column, by: Column | list[Column] | 
     if groupers := [] if by is None else list(by) if isinstance(by, list | tuple) else [by]:
         columns = [_evaluated(frame, grouper, "by") for grouper in groupers]
         grouped = values.groupby(columns, observed=True, dropna=False)
-        group, keys = grouped.ngroup().to_numpy(), grouped.size().index
-        keys = keys.to_frame(index=False, allow_duplicates=True)
+        group, index = grouped.ngroup().to_numpy(), grouped.size().index
+        keys = pd.DataFrame(index=index).reset_index(allow_duplicates=True)
     deal = pd.factorize(frame["deal"])[0]
     return _Sample(str(values.name), _as_numbers(values, "column"), deal, group, keys)
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from helpers import PROJECT, chunk_files, plugin, sim, sim_json, write
 
+from takamatsu.arena import training
+from takamatsu.pages import documents
 from takamatsu.tools.balance import balance
 from takamatsu.tools.league import league
 from takamatsu.tools.train import train
@@ -54,9 +56,9 @@ def test_a_league_names_a_run_without_a_manifest_and_removes_no_run(lost):
 
 
 def test_a_report_keeps_its_games_until_its_page_is_written():
-    assert "To go on" in interrupted(balance, "write_page", REPORT).stderr
+    assert "To go on" in interrupted(documents, "write_page", REPORT).stderr
     journal = Path("b.html.progress/journal.txt").read_bytes()
-    interrupted(balance, "write_page", REPORT)
+    interrupted(documents, "write_page", REPORT)
     assert journal and Path("b.html.progress/journal.txt").read_bytes() == journal
     sim(*REPORT)
     assert [path.name for path in Path().iterdir()] == ["b.html"]
@@ -67,7 +69,7 @@ def test_a_report_keeps_its_games_until_its_page_is_written():
     [["random"], ["--games", 99], ["--players", 4], ["--seed", 2], ["--versus", "standard"], TILES],
 )
 def test_another_report_is_refused_the_folder_of_an_unfinished_one(other):
-    interrupted(balance, "try_remedies", [*REPORT, "--seed", 1])
+    interrupted(balance, "balance_report", [*REPORT, "--seed", 1])
     before = contents("b.html.progress")
     assert "name another --out" in sim(*REPORT, *other, status=2).stderr
     assert contents("b.html.progress") == before
@@ -153,7 +155,7 @@ def test_a_league_that_moves_with_its_submissions_notices_a_deleted_bot(move, st
 def test_a_training_goes_on_after_it_moves_with_its_opponent(monkeypatch):
     plugin("here/my.py")
     monkeypatch.chdir("here")
-    interrupted(train, "write_checkpoint", [*TRAINING, "--against", "my.py", "--seed", 5], True)
+    interrupted(training, "write_checkpoint", [*TRAINING, "--against", "my.py", "--seed", 5], True)
     monkeypatch.chdir("..")
     monkeypatch.chdir(shutil.move("here", "there"))
     assert sim_json(*TRAINING, "--against", "my.py")["seed"] == 5
@@ -167,7 +169,7 @@ def test_a_training_that_is_killed_once_its_net_is_written_finishes():
 
 
 def test_a_training_leaves_another_net_that_has_taken_its_name():
-    interrupted(train, "write_checkpoint", TRAINING, after=True)
+    interrupted(training, "write_checkpoint", TRAINING, after=True)
     write("n.npz", "mine")
     assert "never overwritten" in sim(*TRAINING, status=2).stderr
     assert Path("n.npz").read_text() == "mine" and Path("n.npz.training/checkpoint.npz").exists()

@@ -82,9 +82,8 @@ def test_move_values_are_chances_or_ratings_or_a_clear_error():
     assert takamatsu.strategy(EXAMPLES / "escort.py").move_values(view) == {
         move: move.gain - 0.5 * move.rival_gain for move in view.moves
     }
-    for source in ("greedy", EXAMPLES / "planner.py"):
-        with pytest.raises(InputError, match="gives no values"):
-            takamatsu.strategy(source).move_values(view)
+    with pytest.raises(InputError, match="gives no values"):
+        takamatsu.strategy(EXAMPLES / "planner.py").move_values(view)
 
 
 def test_a_compiled_plugin_can_play_by_the_nets_chances():

@@ -33,7 +33,7 @@ def test_reports_are_whole_and_keep_names_as_text(browser):
     sim("report", "run", "--out", "run.html")
     for width in (360, 1200):
         with opened(browser, "balance.html", width) as page:
-            assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 4
+            assert HOSTILE in page.inner_text("h1") and page.locator("figure").count() == 5
             page.locator("summary").first.click()
             assert page.locator("details pre").first.is_visible()
         with opened(browser, "run.html", width) as page:

@@ -25,7 +25,7 @@ def biases(report: BalanceReport) -> list[Row]:
         fair, where = 1 / finding["players"], {key: dict(finding)[key] for key in _WHERE}
         for rate in finding["rates"]:
             if max(rate["low"] - fair, fair - rate["high"]) > report.tolerance:
-                row = where | rate | {"bias": rate["estimate"] - fair}
+                row: Row = where | rate | {"bias": rate["estimate"] - fair}
                 groups[finding["topic"], rate["name"], row["bias"] > 0].append(row)
     merged = []
     for rows in groups.values():

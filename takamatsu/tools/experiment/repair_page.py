@@ -39,7 +39,9 @@ def conclusion(verdict: Verdict, results: pd.DataFrame) -> Iterator[Block]:
         answer = "Keep your rules: the game is fair as it is."
     else:
         answer = f"Keep your rules. None of {tried} is surely better, so none is saved."
-    if verdict.broken:
+    if results.estimate.isna().all() or (results.forfeits == results.games).all():
+        answer = "There is no answer: forfeits left nothing to compare."
+    elif verdict.broken:
         answer += f" The game is outside the limits of [keep] on {listed(verdict.broken)}."
     yield Heading("Conclusion")
     yield Text(answer)

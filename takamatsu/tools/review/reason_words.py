@@ -62,7 +62,8 @@ def _set_up(better: str, facts: Reason, best: Offer) -> str:
             f"{colour}'s. This leaves one for {now}."
         )
     now = f"its best is to {_action(played)}" if played else "it has no move that gains"
-    return f"{better} would have {verb} a move for {colour}: to {_action(best)}. After this one, {now}."
+    then = f"{better} would have {verb} a move for {colour}: to {_action(best)}."
+    return f"{then} After this one, {now}."
 
 
 def _threat(better: str, facts: Reason, played: Offer) -> str:

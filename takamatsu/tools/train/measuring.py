@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from takamatsu.arena.cells import Cell, challenge, play_cells
+from takamatsu.arena.options import Options
 from takamatsu.arena.training import Trainer, net_player
 from takamatsu.net.files import Net
 from takamatsu.plugins.entrants import Entrant, built_in
@@ -21,7 +22,7 @@ def yardstick(trainer: Trainer) -> Entrant:
 
 
 def curve_point(trainer: Trainer, net: Net) -> Row:
-    games = min(_CURVE_GAMES, trainer.options.games // 40)
+    games = min(_CURVE_GAMES, trainer.games // 40)
     return dict(_win_rate(_play_alone(trainer, net, yardstick(trainer), games, "curve")))
 
 
@@ -30,7 +31,7 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 
     Both nets play the opponent. After self-play, the trained net plays the first.
     """
-    games = min(_FINAL_GAMES, max(trainer.options.games // 5, 100))
+    games = min(_FINAL_GAMES, max(trainer.games // 5, 100))
     others = trainer.opponents[0] if trainer.opponents else net_player(first, "the first net")
     tally = _play_alone(trainer, trained, others, games, "fresh")
     after, before = _win_rate(tally), None
@@ -54,8 +55,10 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
     """Seat the net alone at a table of `others`, in deals that training never sees."""
     pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
-    seed = derive(trainer.options.seed, purpose)
-    match = challenge(trainer.options, trainer.about.rules, pair, seed=seed)
+    options = Options.checked(
+        players=trainer.about.players, on_error=trainer.on_error, move_timeout=trainer.move_timeout
+    )
+    match = challenge(options, trainer.about.rules, pair, seed=derive(trainer.seed, purpose))
     return play_cells(trainer.arena, [Cell(match, max(games, 1), with_entrants=True)], None)[0]
 
 

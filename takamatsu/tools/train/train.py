@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 
 from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint
-from takamatsu.arena.fitting import net_key
+from takamatsu.arena.fitting import net_key, with_fitted_nets
 from takamatsu.arena.options import Options, RunOptions, documents_run_options
 from takamatsu.arena.training import NEW_RULES_RATE, SAME_RULES_RATE, SCRATCH_RATE, Trainer
 from takamatsu.arena.work_folder import WorkFolder, resumable
@@ -76,7 +76,9 @@ def train(
         options, checkpoint, learner = _begin(folder, options, about, start, named)
         stack.enter_context(resumable(options.onward("train", **again)))
         log.info("Training on %s, seed %s.", counted(options.games, "game"), options.seed)
-        trainer = Trainer(arena, options, about, _learning_rate(start, about), opponents)
+        opponents = with_fitted_nets(opponents, rules, options.players, options.arena)
+        plan = about, options.games, options.seed, _learning_rate(start, about)
+        trainer = Trainer(arena, *plan, opponents, options.on_error, options.move_timeout)
         with Progress(options.games) as progress:
             measure = partial(curve_point, trainer)
             checkpoint = trainer.finish(folder.path, checkpoint, learner, progress, measure)

@@ -68,7 +68,7 @@ def test_each_claim_is_tagged_by_its_cells():
     claims = [f'{tag} = {{measure = "mean_rounds", max = {most}}}' for tag, most in limits.items()]
     claims.append('undecided = {measure = "first_player_advantage", max = 0}')
     _, page = swept("vary.scoring.target = [10, 20]\n[claims]\n" + "\n".join(claims))
-    assert re.findall(r"\*\*(\w+)\*\*: \1\.", page) == [*limits, "undecided"]
+    assert re.findall(r"\*\*(\w+):\*\* \1\.", page) == [*limits, "undecided"]
 
 
 def test_a_sweep_takes_values_of_mixed_types_and_says_when_all_are_alike():

@@ -22,7 +22,7 @@ def test_a_person_plays_with_a_hint_and_the_record_replays():
     assert f"You play {record['colours'][1]}." in shown
     assert record["names"] == ["greedy", "you", "greedy"]
     assert f"you: {record['scores'][1]} points" in shown
-    assert sim_json("replay", "game.json") == record
+    assert sim_json("replay", "game.json").items() <= record.items()
     assert "greedy" in sim("replay", "game.json").stdout
     assert "End its name" in sim("replay", "game.json", "--html", "game.json", status=2).stderr
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 
 import pytest
-from helpers import COMMAND, HOSTILE, PROJECT, plugin, sim, write
+from helpers import COMMAND, HOSTILE, PROJECT, plugin, sim, unwrapped, write
 from playwright.sync_api import expect
 
 from takamatsu import Game
@@ -19,6 +19,7 @@ from takamatsu.game.move import as_step
 from takamatsu.game.start import record_of
 from takamatsu.rules import as_toml
 
+PHONE = 360
 SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
 
 
@@ -35,8 +36,8 @@ def served(*words):
 
 @contextmanager
 def tab(browser, address, width=1200, failures=0):
-    size = {"width": width, "height": 800}
-    page, trouble = browser.new_page(viewport=size, reduced_motion="reduce"), []
+    size, trouble = {"width": width, "height": 640 if width == PHONE else 800}, []
+    page = browser.new_page(viewport=size, reduced_motion="reduce", has_touch=width == PHONE)
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda what: trouble.append(str(what)))
     page.on("request", lambda r: r.url.startswith((address, "data:")) or trouble.append(r.url))
@@ -56,15 +57,25 @@ def next_turn(page, after=None):
 def move_by_clicks(page):
     """Take the first open room, and change who goes until that is allowed."""
     turn = next_turn(page)
-    page.locator(".room.open").first.click()
+    press(page, page.locator(".room.open").first)
+    pick_a_legal_group(page, "#confirm")
+    for part in ("#table", "#panel", "#group", "#confirm"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    press(page, page.locator("#confirm"))
+    return next_turn(page, turn)
+
+
+def press(page, control):
+    control.tap() if page.viewport_size["width"] == PHONE else control.click()
+
+
+def pick_a_legal_group(page, button):
     for trial in range(1, 999):
         page.wait_for_selector("#ways[aria-busy=false]")
-        if page.is_enabled("#confirm"):
+        if page.is_enabled(button):
             break
         assert re.match("Not allowed: .*samurai", page.inner_text(".forbidden"))
-        page.locator("#group button").nth((trial & -trial).bit_length() - 1).click()
-    page.click("#confirm")
-    return next_turn(page, turn)
+        press(page, page.locator("#group button").nth((trial & -trial).bit_length() - 1))
 
 
 def ask(address, action, headers=(), **request):
@@ -80,7 +91,11 @@ def ask(address, action, headers=(), **request):
 
 @pytest.mark.parametrize(
     ("players", "width", "rules"),
-    [(2, 360, "standard"), (4, 1200, "standard"), (3, 1200, PROJECT / "tests/boards/tiles.toml")],
+    [
+        (2, PHONE, "standard"),
+        (3, 1200, "standard"),
+        (5, PHONE, PROJECT / "tests/boards/tiles.toml"),
+    ],
 )
 def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, width, rules):
     with (
@@ -94,6 +109,7 @@ def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, wi
         game = Game.from_record("game.json")
         shown = [int(text) for text in page.locator(".score").all_inner_texts()[:players]]
         assert game.is_over and shown == game.scores
+        assert re.search("reached 6|5 rounds", page.inner_text("#turn"))
 
 
 def test_the_coach_and_names_with_markup(browser):
@@ -105,7 +121,7 @@ def test_the_coach_and_names_with_markup(browser):
         page.locator(".room.open").first.press("Enter")
         expect(page.locator("#group button").first).to_be_focused()
         page.click("#hint")
-        expect(page.locator("#hints button").first).to_contain_text("% to win", timeout=60_000)
+        expect(page.locator("#status")).to_contain_text("% to win", timeout=120_000)
         assert move_by_clicks(page) == "mine-4" and HOSTILE in page.text_content("#scores")
         page.reload()
         with tab(browser, address) as second:
@@ -118,8 +134,23 @@ def test_the_coach_and_names_with_markup(browser):
         page.click("#review")
         page.wait_for_selector("#verdict .tag")
         move = page.input_value("#slider")
+        place = page.locator("#retry").bounding_box()
+        for step in ("#next", "#back"):
+            page.click(step)
+            assert page.locator("#retry").bounding_box() == place
         page.click("#retry")
-        assert next_turn(page, "over") == f"mine-{move}"
+        assert next_turn(page, "over") == f"practice-{move}"
+        page.locator(".room.open").first.click()
+        pick_a_legal_group(page, "#check")
+        page.click("#check")
+        expect(page.locator("#status")).to_contain_text(re.compile("mistake|blunder|inaccuracy"))
+        page.reload()
+        page.wait_for_selector("#verdict .tag")
+        page.click("#retry")
+        page.click("#play-on")
+        assert next_turn(page, f"practice-{move}") == f"mine-{move}"
+        page.click("#finished")
+        assert next_turn(page, f"mine-{move}") == "over"
         assert Path("game.json").read_text() == finished
     with served("--start", "game-2.json") as address, tab(browser, address) as page:
         assert next_turn(page) == f"mine-{move}"
@@ -157,7 +188,7 @@ def test_games_that_differ_only_in_secrets_look_the_same():
         with served("--start", write(name, json.dumps(record_of(game)))) as address:
             state = ask(address, "state")
             asked = {"version": 1, "origin": "outer1", "group": {"blue": 1}}
-            return state | {"game": state["game"] | {"file": ""}}, ask(
+            return state | {"server": "", "game": state["game"] | {"file": ""}}, ask(
                 address, "do/preview", **asked
             )
 
@@ -167,11 +198,45 @@ def test_games_that_differ_only_in_secrets_look_the_same():
     assert first[1]["moves"][0]["takes"] == "blue takes a hidden card"
 
 
-def test_a_failing_opponent_gives_a_message(browser):
-    bot = plugin("bot.py", "raise SystemExit('no luck')")
-    with served(bot, "--seat", 2) as address, tab(browser, address, failures=1) as page:
-        page.click("#begin")
-        expect(page.locator("#trouble")).to_contain_text("no luck")
+@pytest.mark.parametrize("body", ["raise SystemExit('no luck')", "time.sleep(999)"])
+def test_an_opponent_that_fails_or_hangs_can_be_replaced(browser, body):
+    words = plugin("bot.py", body), "--players", 2, "--seat", 2
+    with served(*words) as address, tab(browser, address, PHONE) as page:
+        page.clock.install()
+        page.tap("#begin")
+        page.wait_for_selector("#game[data-turn=theirs]")
+        page.clock.fast_forward(16_000)
+        cause = "no luck" if "luck" in body else "taking long"
+        expect(page.locator("#trouble")).to_contain_text(cause, timeout=120_000)
+        expect(page.locator("#replace")).to_be_in_viewport(ratio=1)
+        page.tap("#replace")
+        assert next_turn(page) == "mine-1" and page.is_hidden("#trouble")
+
+
+def test_the_keyboard_alone_plays_and_the_rules_in_force_stay_open(browser):
+    words = "--set", "with.3.scoring.target=6", "--set", "movement.escort=may", "--players", 3
+    with served("greedy", *words) as address, tab(browser, address) as page:
+        assert "reaches 6" in page.inner_text("#new-rules")
+        page.select_option("#players", "4")
+        assert "reaches 20" in page.inner_text("#new-rules")
+        page.dblclick("#begin")
+        for turn in ("mine-0", "mine-4"):
+            page.wait_for_selector(f"#game[data-turn={turn}]")
+            expect(page.locator(".room.open").first).to_be_focused()
+            page.keyboard.press("Enter")
+            expect(page.locator("#confirm")).to_be_enabled()
+            while page.evaluate("document.activeElement.id") != "confirm":
+                page.keyboard.press("Tab")
+            page.keyboard.press("Enter")
+        page.click("#show-rules")
+        page.wait_for_selector("#game[data-turn=mine-8]")
+        assert "but need not" in page.inner_text("#rules") and page.is_hidden("#trouble")
+        page.keyboard.press("Escape")
+        page.locator(".room.open").first.click()
+        page.click("#new")
+        assert page.inner_text("#begin") == "Leave my game, and start"
+        page.click("#resume")
+        assert next_turn(page) == "mine-8"
 
 
 def test_while_an_opponent_thinks_the_page_answers_and_then_says_so(browser):
@@ -189,19 +254,21 @@ def test_while_an_opponent_thinks_the_page_answers_and_then_says_so(browser):
 
 
 def test_the_command_that_is_printed_at_the_end_goes_on_with_the_game():
-    sim("play", "greedy", "--out", "game.json", stdin="1\nq\n")
-    onward, moves = "takamatsu-sim play greedy --web --start game.json", []
+    table = plugin("bot.py"), "greedy(noise=0.5)", "heuristic"
+    sim("play", *table, "--out", "game.json", stdin="1\nq\n")
+    onward = "takamatsu-sim play bot.py --web --no-browser --start game.json"
     for _ in range(2):
-        words = [*COMMAND, *shlex.split(onward)[1:], "--no-browser"]
+        words = [*COMMAND, *shlex.split(onward)[1:]]
         with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
             address = next(url[0] for line in server.stderr if (url := re.search(r"http\S+", line)))
-            moves.append(json.load(urllib.request.urlopen(f"{address}state"))["game"]["moves"])
+            record = json.loads(Path(ask(address, "state")["game"]["file"]).read_text())
             server.send_signal(signal.SIGINT)
             (onward,) = re.findall("To go on: (.*)", server.stderr.read())
-    assert moves == [4, 4]
+        assert record == json.loads(Path("game.json").read_text())
+    assert record["names"] == ["you", "bot", "greedy(noise=0.5)", "heuristic"]
 
 
-@pytest.mark.parametrize(("rounds", "limit"), [("none", []), (7, ["at most 7 rounds"])])
+@pytest.mark.parametrize(("rounds", "limit"), [("none", []), (7, ["after 7 rounds"])])
 def test_the_rules_name_a_last_round_only_if_there_is_one(rounds, limit):
-    shown = sim("play", "greedy", "--set", f"scoring.rounds={rounds}", stdin="r\nq\n").output
-    assert "Goal: " in shown and re.findall(r"at most \w+ rounds", shown)[:1] == limit
+    shown = unwrapped(sim("play", "greedy", "--set", f"scoring.rounds={rounds}", stdin="r\nq\n"))
+    assert "reaches 20" in shown and re.findall(r"after \w+ rounds", shown)[:1] == limit

@@ -50,7 +50,7 @@ def test_the_reason_names_what_the_move_allows():
         markers={"blue": 12, "red": 12},
     )
     assert move["reason"] == (
-        "This lets red bring two home for +5 and a hidden card. "
+        "As the table then stands, red could still bring two home for +5 and a hidden card. "
         "Moving 1 blue + 1 red from outer7 to outer9 would have stopped that."
     )
 
@@ -68,7 +68,11 @@ def test_a_move_is_judged_only_on_what_its_seat_could_know():
         )
         for down, red in (([1, 2], 5), ([5, 4], 1))
     )
-    assert first == second and first["label"] and first["kind"] == "hands over points"
+    assert (
+        first | {"chances": []} == second | {"chances": []}
+        and first["label"]
+        and first["kind"] == "hands over points"
+    )
 
 
 def test_a_forced_move_has_no_label_and_loses_nothing():
@@ -97,7 +101,7 @@ def test_a_run_is_reviewed_and_each_worst_position_has_its_command(two_workers):
         "run",
     )
     result = takamatsu.review("run", games=4)
-    assert list(result.strategies.name) == ["neural", "random"] and not result.net_knows_rules
+    assert list(result.strategies.name) == ["neural", "random"] and result.net_knows_rules
     assert (result.strategies.low <= result.strategies.mean_loss).all()
     assert (
         result.mistakes.moves.sum()
