@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PROJECT, chunk_files, sim_json
+from helpers import PROJECT, chunk_files, sim, sim_json
 
 import takamatsu
 
@@ -59,3 +59,28 @@ def test_a_rebalancing_gives_its_result_and_keeps_its_games(folder):
     result = sim_json("experiment", "fair.toml", "--out", folder)
     assert (result["seed"], result["changes"]) == (7, finished()["changes"])
     assert Path(folder, "journal.txt").read_bytes().startswith(journal)
+
+
+def test_a_run_with_stored_moves_rule_ideas_and_a_fixed_order_opens_and_resumes():
+    unpack("stored-moves")
+    run = takamatsu.load("run")
+    rows = run.games
+    for game, seats in rows.groupby("game"):
+        assert run.record(game)["scores"] == list(seats.score)
+    assert run.record(4)["forfeits"][0]["move"] == 20
+    chunk_files("run")[-1].unlink()
+    pd.testing.assert_frame_equal(takamatsu.resume("run").games, rows)
+
+
+def test_a_game_from_play_seats_its_opponents_again():
+    unpack("stored-moves")
+    sim("play", "--start", "game.json", "--out", "on.json", stdin="1\nq\n")
+    before, after = (json.loads(Path(name).read_text()) for name in ("game.json", "on.json"))
+    assert after["built_ins"] == before["built_ins"] and after["moves"][:3] == before["moves"]
+
+
+def test_a_league_with_shared_files_and_a_history_opens_and_goes_on():
+    unpack("league-files")
+    stored = sim_json("league", "cup")
+    assert (stored["played"], stored["changes"]) == (0, finished()["changes"])
+    assert sim_json("league", "cup", "random")["played"] > 0

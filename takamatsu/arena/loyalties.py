@@ -73,16 +73,20 @@ def _tables(style: Entrant, players: int) -> Iterator[Table]:
         cares = [(other in friends) - (other in foes) for other in around]
         return style.with_arguments({"cares": cares, **more})
 
+    def pact_of(pair: Sequence[int]) -> dict[int, Entrant]:
+        # Chances add up to 1, so with a net, to play for two is to play against the rest.
+        rest = [] if takes_net(style) else [n for n in range(players) if n not in pair]
+        return {place: caring(place, pair, rest) for place in pair}
+
     for distance in range(1, players):
         yield f"grudge_win_rate at {distance}", {0: caring(0, [], [distance])}, {distance: 1}
         helper = caring(0, [distance], when_hopeless=True)
         yield f"kingmaker_gain at {distance}", {0: helper}, {distance: 1}
     for distance in range(1, players // 2 + 1):
         pair, rest = (0, distance), [place for place in range(1, players) if place != distance]
-        pact, wins = {place: caring(place, pair) for place in pair}, dict.fromkeys(pair, 1)
+        pact, wins = pact_of(pair), dict.fromkeys(pair, 1)
         yield f"pact_win_rate at {distance}", pact, wins
         opposed = {place: caring(place, [place], pair) for place in rest}
         yield f"opposed_pact_win_rate at {distance}", pact | opposed, wins
         if len(rest) > 1:
-            countered = {place: caring(place, rest[:2]) for place in rest[:2]}
-            yield f"countered_pact_win_rate at {distance}", pact | countered, wins
+            yield f"countered_pact_win_rate at {distance}", pact | pact_of(rest[:2]), wins

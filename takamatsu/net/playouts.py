@@ -17,6 +17,7 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.engine.samples import sample
+from takamatsu.engine.shortcuts import greedy_move
 from takamatsu.engine.streams import open_stream, uniform
 from takamatsu.engine.turns import play
 from takamatsu.engine.winners import winners_of
@@ -48,14 +49,13 @@ def play_out(
     key: int,
     results: Array,
     workspace: Workspace,
-) -> int:
+) -> None:
     """Fill `results`, by sample, move and seat, with the win chance `rounds` later, or the win.
 
     In one sample, every move meets the same cards, so that luck counts less in their difference.
-    Returns how many moves that took.
     """
     dealt, game, stream = workspace.games[0], workspace.games[1], new_rating().stream
-    plies, played = rounds * components_at(position.components).turns, 0
+    plies = rounds * components_at(position.components).turns
     for number in range(len(results)):
         open_stream(stream, key, number)
         sample(dealt, position, position.seat, stream)
@@ -63,27 +63,36 @@ def play_out(
             overwrite(game, dealt)
             play(game, moves[place])
             _play_on(net_at(address), game, plies, stream, workspace, results[number, place])
-            played += game.position.move_count - position.move_count
-    return played
 
 
-@entry(int64, GAME, int64, array_of("f8", 2), WORKSPACE, nogil=True)
+@entry(int64, GAME, int64, int64, array_of("f8", 2), WORKSPACE, nogil=True)
 def play_to_the_end(
-    address: int, start: GameState, key: int, wins: Array, workspace: Workspace
-) -> int:
+    address: int, start: GameState, rounds: int, key: int, wins: Array, workspace: Workspace
+) -> None:
     """Fill each row of `wins` by a playout in which only the cards still to be drawn are unknown.
 
-    Returns how many moves that took.
+    The net plays for `rounds`, and then `greedy`, which is some twenty times as quick.
     """
-    game, stream, played = workspace.games[1], new_rating().stream, 0
+    game, stream = workspace.games[1], new_rating().stream
+    careful = start.position.move_count + rounds * components_at(start.position.components).turns
     for number in range(len(wins)):
         overwrite(game, start)
         game.secrets.script_length = 0
         open_stream(game.secrets.stream, key, 2 * number)
         open_stream(stream, key, 2 * number + 1)
-        _play_on(net_at(address), game, 0, stream, workspace, wins[number])
-        played += game.position.move_count - start.position.move_count
-    return played
+        while not game.position.over:
+            if game.position.move_count < careful:
+                play(game, _noisy_move(net_at(address), game.position, stream, workspace))
+            else:
+                play(game, greedy_move(game.position, stream, workspace))
+        _fill_wins(game, wins[number])
+
+
+@compiled
+def _fill_wins(game: GameState, wins: Array) -> None:
+    winners, count = winners_of(game)
+    for seat in range(len(wins)):
+        wins[seat] = (winners >> seat & 1) / count
 
 
 @compiled
@@ -106,9 +115,7 @@ def _play_on(
                 chances[seat] = chance_of(work, seat)
             return
         play(game, move)
-    winners, count = winners_of(game)
-    for seat in range(len(chances)):
-        chances[seat] = (winners >> seat & 1) / count
+    _fill_wins(game, chances)
 
 
 @compiled

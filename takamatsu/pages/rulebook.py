@@ -27,12 +27,13 @@ def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list
         for clause in _clauses(after, players):
             if clause.text != old.get(clause.topic):
                 where[clause.text].append(players)
-    return [
-        text
-        if len(found) == len(counts) and not getattr(after, "with")
-        else f"With {listed([NUMBERS[n] for n in found], 'or')} players: {text}"
-        for text, found in where.items()
-    ]
+    by_counts = defaultdict(list)
+    for text, found in where.items():
+        by_counts[listed([NUMBERS[players] for players in found], "or")].append(text)
+    is_for_all = len(by_counts) == 1 and all(len(found) == len(counts) for found in where.values())
+    if is_for_all and not getattr(after, "with"):
+        return list(where)
+    return [f"With {numbers} players: {' '.join(texts)}" for numbers, texts in by_counts.items()]
 
 
 def _clauses(rules: Rules, players: int) -> Iterator[_Clause]:
@@ -109,20 +110,21 @@ def _ending(rules: Rules, players: int) -> Iterator[_Clause]:
 
 
 def _starting(rules: Rules, players: int) -> Iterator[_Clause]:
-    scoring, mover = rules.scoring, "colour" if players == 2 else "player"
+    scoring, mover = rules.scoring, "colour to move" if players == 2 else "player"
     by_turn = enumerate(scoring.start[: colours_in_play(players)])
-    starts = {f"the {ordinal(turn)} {mover} to move": points for turn, points in by_turn}
-    yield _head_starts("seats", starts, "No seat has a head start.")
+    starts = {f"the {ordinal(turn)} {mover}": points for turn, points in by_turn}
+    yield _head_starts("seat", starts)
     by_colour = {colour: scoring.head_start.get(colour, 0) for colour in rules.colours}
-    yield _head_starts("colours", by_colour, "No colour has a head start.")
+    yield _head_starts("colour", by_colour)
 
 
-def _head_starts(topic: str, points: Mapping[str, int], otherwise: str) -> _Clause:
+def _head_starts(topic: str, points: Mapping[str, int]) -> _Clause:
     by_points = defaultdict(list)
     for who, start in points.items():
         by_points[start].append(who)
     parts = [f"{start:+} for {listed(by_points[start])}" for start in sorted(by_points) if start]
-    return _Clause(topic, f"Head start: {'; '.join(parts)}." if parts else otherwise, bool(parts))
+    text = f"Start at {'; '.join(parts)}." if parts else f"No {topic} has a head start."
+    return _Clause(topic, text, bool(parts))
 
 
 def _components(rules: Rules, players: int) -> Iterator[_Clause]:

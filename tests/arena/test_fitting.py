@@ -25,6 +25,7 @@ FITTED = "tournament", "mine=neural(net='fitted')", "greedy", *RULES, "--games",
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TAKAMATSU_NETS", str(tmp_path / "cache"))
+    monkeypatch.setenv("TAKAMATSU_FIT_MOVES", "30000")
     return tmp_path / "cache"
 
 

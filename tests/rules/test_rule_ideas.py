@@ -32,7 +32,7 @@ def test_each_idea_is_one_sentence_and_may_hold_for_one_count(key):
     ("key", "value", "message"),
     [
         ("movement.escort", "can", "must.*may"),
-        ("movement.keep_one_from", 2, "3.*never"),
+        ("movement.keep_one_from", 2, "never.*3"),
         ("setup.blue", {"hal": 2}, "hall"),
         ("setup.blue", {"hall": 0}, "samurai"),
         ("setup.blue", {"hall": 6, "outer1": 6}, "9"),
@@ -77,6 +77,6 @@ def test_a_sweep_varies_an_idea():
         'measures = ["mean_choices"]',
         'vary.movement.escort = ["must", "may"]',
     )
-    result = takamatsu.experiment(write("escort.toml", "\n".join(lines)), "out", games=200, seed=1)
+    result = takamatsu.experiment(write("escort.toml", "\n".join(lines)), "out", games=2000, seed=1)
     must, may = result.tables["results"].itertuples()
-    assert must.estimate != may.estimate and (must.high < may.low or may.high < must.low)
+    assert must.high < may.low

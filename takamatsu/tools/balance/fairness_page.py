@@ -36,11 +36,10 @@ def biases(report: BalanceReport) -> Iterator[Block]:
         return
     yield Heading("What is unfair, and why")
     for bias in report.biases[:_MOST_BIASES]:
-        counts = listed([NUMBERS[players] for players in bias["counts"]])
+        too = "often" if bias["bias"] > 0 else "seldom"
         yield Text(
-            f"Among {listed([players_of(style) for style in bias['styles']])}, with {counts} at "
-            f"the table, {who(bias)} wins too {'often' if bias['bias'] > 0 else 'seldom'}. At "
-            f"worst it wins {figure(bias, 'share')}, with {table_of(bias)}.{_why(bias['surplus'])}"
+            f"Among {table_of(bias)}, {who(bias)} wins too {too}: {figure(bias, 'share')}."
+            f"{_why(bias['surplus'])}{_elsewhere(bias)}"
         )
     if report.reversals:
         first, parts = report.reversals[0], [_reversal(row) for row in report.reversals[:4]]
@@ -53,6 +52,14 @@ def biases(report: BalanceReport) -> Iterator[Block]:
     advice = command("experiment", "rebalance.toml", out="rebalanced")
     text = f"{report.rebalance}\n# Save this as rebalance.toml, then run: {advice}"
     yield Code(text, "A deeper search, which also moves homes")
+
+
+def _elsewhere(bias: Row) -> str:
+    if len(bias["counts"]) == len(bias["styles"]) == 1:
+        return ""
+    styles = listed([players_of(style) for style in bias["styles"]])
+    counts = listed([NUMBERS[players] for players in bias["counts"]], "or")
+    return f" That is its worst. It shows among {styles}, at tables of {counts}."
 
 
 def _why(surplus: Row | None) -> str:

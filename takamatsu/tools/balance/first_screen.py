@@ -112,8 +112,8 @@ def _what_to_change(report: BalanceReport) -> Iterator[Block]:
     )
     saved = f"saved as {report.remedy_file}" if report.remedy_file else "saved if you give --out"
     yield Text(
-        f"Head starts are points on the score track. With them, the worst bias in games in 100 is "
-        f"{listed(figures)}.{rest} The whole ruleset is {saved}."
+        "These head starts are points on the score track, and add up. With them, the worst bias "
+        f"in games in 100 is {listed(figures)}.{rest} The whole ruleset is {saved}."
     )
 
 

@@ -71,9 +71,10 @@ def save_beside(path: Path, text: str) -> Path:
 
 
 def changed_keys(before: Rules, after: Rules) -> dict[str, Any]:
-    """Return the new value of each dotted key that differs."""
+    """Return the new value of each dotted key that differs, or None if the key has gone."""
     old, new = (rules.model_dump(mode="json", exclude={"name"}) for rules in (before, after))
-    return {dotted(key): value for key, value in _differences(old, new, ())}
+    gone = {dotted(key): None for key, _ in _differences(new, old, ())}
+    return gone | {dotted(key): value for key, value in _differences(old, new, ())}
 
 
 def _differences(

@@ -37,7 +37,7 @@ _PLAYOUTS, _MOST_BATCHES = 40, 8
 _SURE = 2.5  # standard errors
 _TO_THE_END = 0  # as a number of rounds
 _WHOLE_PLAYOUTS = 320  # for a chance that is shown, which they give to within about 5 points
-_MOVES_FOR_A_CHANCE = 40_000  # Where games are very long, fewer are played.
+_CAREFUL_ROUNDS = 2  # that the net plays of each, for a point of the graph
 
 
 @dataclass(frozen=True)
@@ -81,28 +81,19 @@ class Judge:
         return {move: float(best * values[move] / top if top else best) for move in ranked}
 
     def true_chances(self, game: Game, forfeited: Iterable[int]) -> list[float]:
-        """Return each seat's chance if every card on the table is known, and the net plays on."""
+        """Return each seat's chance if every card on the table is known, from whole playouts."""
         state, view = state_of(game).copy(), game.view()
         fields(state, GAME)["secrets"]["hidden_points"][list(forfeited)] = -(1 << 28)
-        batches, moves = list[Array](), 0
-        while len(batches) * _PLAYOUTS < _WHOLE_PLAYOUTS and moves < _MOVES_FOR_A_CHANCE:
-            key, wins = (
-                derive(self.seed, "graph", len(batches)),
-                np.empty((_PLAYOUTS, view.players)),
-            )
-            moves += play_to_the_end.call(self.net.address, state, key, wins, scratch.workspace)
-            batches.append(wins)
-        return list(np.concatenate(batches).mean(axis=0).round(12).tolist())
+        key, wins = derive(self.seed, "graph"), np.empty((_WHOLE_PLAYOUTS, view.players))
+        play_to_the_end.call(self.net.address, state, _CAREFUL_ROUNDS, key, wins, scratch.workspace)
+        return list(wins.mean(axis=0).round(12).tolist())
 
     def _codes(self, view: View, moves: list[Move]) -> Array:
         return np.array([notation_of(view).code(move) for move in moves])
 
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
-        number, fair, played = (
-            len(view.history),
-            1 / view.players,
-            view.moves[view.moves.index(played)],
-        )
+        number, fair = len(view.history), 1 / view.players
+        played = view.moves[view.moves.index(played)]
         values = {played: 0.0} if forfeited else self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: (-values[move], move != played))
         best, loss, label = ranked[0], values[ranked[0]] - values[played], None

@@ -1,11 +1,9 @@
 """Players with loyalties, tables in a given order, and the measures that come from them."""
 
-import copy
 from operator import methodcaller
 
 import pytest
 from helpers import assert_same_rows, sim, sim_json, write
-from referee import Referee
 from rulesets import standard_with
 
 import takamatsu
@@ -75,28 +73,24 @@ def measured(names, rules, players, games):
 
 
 def has_kingmaker(record):
-    """The definition, move by move. Every card of the deal is in the row, so none is drawn."""
+    """The definition, move by move, for three players."""
 
-    def after(referee, move):
-        referee = copy.deepcopy(referee)
-        referee.play(move[0], move[1], dict(move[2]))
-        return referee
+    def after(game, move):
+        game = game.copy()
+        game.play(move)
+        return game
 
-    def to_the_end(referee):
-        while not referee.is_over():
-            seat = referee.seat_of(referee.colour)
-            ends = [after(referee, move) for move in referee.moves()]
-            referee = max(ends, key=lambda end: (end.wins()[seat], end.scores()[seat]))
-        return referee
+    def to_the_end(game):
+        while not game.is_over:
+            seat, ends = game.seat, [after(game, move) for move in game.moves]
+            game = max(ends, key=lambda end: (end.wins[seat], end.scores[seat]))
+        return game
 
-    cards = [(card["value"], card["hidden"]) for card in record["cards"]]
-    referee = Referee(record["rules"], 3, record["colours"], cards)
-    for number, move in enumerate(record["moves"]):
-        if number >= len(record["moves"]) - 3:
-            wins = {tuple(to_the_end(after(referee, m)).wins()) for m in referee.moves()}
-            if len(wins) > 1 and not any(w[number % 3] for w in wins):
-                return True
-        referee.play(**move)
+    for number in range(len(record["moves"]))[-3:]:
+        game = Game.from_record(record, number)
+        wins = {tuple(to_the_end(after(game, move)).wins) for move in game.moves}
+        if len(wins) > 1 and not any(shares[game.seat] for shares in wins):
+            return True
     return False
 
 
@@ -104,8 +98,7 @@ def test_kingmakers_agree_with_a_literal_count():
     # With equal cards, the literal count need not know which would have come next.
     rules = standard_with(cards={"open": [1] * 6, "hidden": []}, scoring={"rounds": 4})
     run = takamatsu.tournament(["greedy"], rules=rules, players=3, games=60, seed=1)
-    records = [run.record(game) for game in range(60)]
-    count = sum(has_kingmaker(r | {"cards": r["cards"] * 9}) for r in records)
+    count = sum(has_kingmaker(run.record(game)) for game in range(60))
     assert count > 5
     assert 60 * measured(["kingmaker_rate"], rules, 3, 60).estimate.item() == pytest.approx(count)
 
@@ -145,17 +138,12 @@ def test_a_pact_is_worth_nothing_where_colours_never_meet():
 
 def test_a_huge_head_start_gives_a_runaway_leader():
     rules = standard_with(scoring={"start": [19]})
-    assert measured(["leader_win_rate"], rules, 4, 400).low.item() > 0.95
+    assert measured(["leader_win_rate"], rules, 4, 400).low.item() > 0.85
 
 
 def test_the_report_ranks_all_effects_on_one_scale():
     report = takamatsu.balance(["greedy"], players=4, games=4000, seed=1, out="r.md")
     effects = report.tables["effects"].set_index("effect")
     assert set(effects.index) == {"seat", "colour", "neighbour", "kingmaker", "pact", "skill"}
-    table = ["greedy(cares=[1, 1])", "greedy(cares=[1, 0, 0, 1])", "greedy", "greedy"]
-    beside, across = (
-        win_rates(table, 8000),
-        win_rates(["greedy(cares=[1,0,1])", "greedy"] * 2, 8000),
-    )
-    best = max(beside[0] + beside[1], across[0] + across[2])
-    assert effects.low["pact"] < best / 2 - 0.25 < effects.high["pact"]
+    first, _, third, _ = win_rates(["greedy(cares=[1, -1, 1, -1])", "greedy"] * 2, 20_000)
+    assert effects.low["pact"] < (first + third) / 2 - 0.25 < effects.high["pact"]

@@ -95,7 +95,7 @@ def versus(*words, games=1500):
     ("ours", "theirs", "answer"),
     [
         ("scoring.start=[0]", "[6]", "changed: No seat has a head start. Yes."),
-        ("scoring.start=[6]", "[]", "changed: Head start: +6 for the 1st player to move. No."),
+        ("scoring.start=[6]", "[]", "changed: Start at +6 for the 1st player. No."),
         ("scoring.start=[0]", "[]", "The rules are the same."),
         ("scoring.max_rounds=2", "[6]", "There is no answer"),
     ],

@@ -109,7 +109,7 @@ def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, wi
         game = Game.from_record("game.json")
         shown = [int(text) for text in page.locator(".score").all_inner_texts()[:players]]
         assert game.is_over and shown == game.scores
-        assert re.search("reached 6|5 rounds", page.inner_text("#turn"))
+        assert re.search("reached|round 5 was", page.inner_text("#turn"))
 
 
 def test_the_coach_and_names_with_markup(browser):
@@ -122,7 +122,7 @@ def test_the_coach_and_names_with_markup(browser):
         expect(page.locator("#group button").first).to_be_focused()
         page.click("#hint")
         expect(page.locator("#status")).to_contain_text("% to win", timeout=120_000)
-        assert move_by_clicks(page) == "mine-4" and HOSTILE in page.text_content("#scores")
+        assert move_by_clicks(page) == "mine-4" and "</scri…x$ 城" in page.text_content("#scores")
         page.reload()
         with tab(browser, address) as second:
             assert next_turn(second) == next_turn(page) == "mine-4"

@@ -10,7 +10,10 @@ from helpers import sim, sim_json, write
 
 import takamatsu
 from takamatsu import Game, InputError, Move
+from takamatsu.game.move import as_step
 from takamatsu.game.start import record_of
+from takamatsu.tools.review.reason_words import in_words
+from takamatsu.tools.review.reasons import find_reason
 
 COLOURS = ["blue", "black", "purple", "red"]
 APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
@@ -42,16 +45,17 @@ def test_a_won_game_that_is_thrown_away_is_its_worst_move():
 
 
 def test_the_reason_names_what_the_move_allows():
-    board = {"outer1": {"blue": 1}, "outer4": {"blue": 1}, "outer7": {"blue": 1, "red": 2}}
-    move = reviewed(
-        Move("outer4", "outer5", {"blue": 1}),
-        board | {"outer9": {"blue": 1, "red": 1}},
-        row=[5, None, 3, None, 2],
-        markers={"blue": 12, "red": 12},
+    board = APART | {"outer4": {"blue": 1}, "outer9": {"blue": 1, "red": 1}, "outer8": {"red": 2}}
+    board["outer7"] = {"blue": 1}
+    view = Game.from_position(board, colours=COLOURS, row=[5, None, 3]).view()
+    played, best = (
+        next(move for move in view.moves if move.origin == room) for room in ("outer4", "outer7")
     )
-    assert move["reason"] == (
+    steps = {"played": as_step(played), "best": as_step(best)}
+    assert in_words(steps | {"facts": find_reason(view, played, best)}) == (
         "As the table then stands, red could still bring two home for +5 and a hidden card. "
-        "Moving 1 blue + 1 red from outer7 to outer9 would have stopped that."
+        "Moving 1 blue from outer7 to outer8 would have left it no better than to bring one home "
+        "for +5."
     )
 
 
@@ -71,7 +75,7 @@ def test_a_move_is_judged_only_on_what_its_seat_could_know():
     assert (
         first | {"chances": []} == second | {"chances": []}
         and first["label"]
-        and first["kind"] == "hands over points"
+        and first["kind"] == "misses points"
     )
 
 

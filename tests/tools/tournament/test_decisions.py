@@ -90,4 +90,4 @@ def test_replay_shows_a_plugin_s_own_values_only_under_debug():
     moves = sim_json("replay", "run", 0, "--move", 5, "--debug")["moves"]
     assert [move["value"] for move in moves] == [10 * sum(m["group"].values()) for m in moves]
     assert sum(move["played"] for move in moves) == 1
-    assert "Chance, by the net" in sim("replay", "run", 0, "--move", 5).stdout
+    assert "(played)" in sim("replay", "run", 0, "--move", 5).stdout

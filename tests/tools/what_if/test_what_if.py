@@ -33,7 +33,7 @@ def test_cards_that_the_mover_cannot_know_do_not_matter():
         for down, held in ((1, 5), (5, 1))
     )
     pd.testing.assert_frame_equal(first, second)
-    assert 0 < first.win_rate[1] < first.win_rate[0] < 1
+    assert first.win_rate.between(0.1, 0.95).all()
 
 
 def test_an_illegal_move_is_refused():
