@@ -1,9 +1,10 @@
 """The manual's examples run, and its links and lists are whole.
 
-In a page, a block that starts with `# name` is a file, another Python block is run, a `console`
-block is run and must print the lines that it shows, and an `sh` block is too slow and only parsed.
+In a page, a block that starts with `# name` is a file, another Python block is run, a `console` or
+`pycon` block must print the lines that it shows, and an `sh` block is too slow and only parsed.
 """
 
+import doctest
 import json
 import re
 import shlex
@@ -48,6 +49,11 @@ def test_examples_run(page):
             write(file[1], block)
         elif language == "python":
             exec(block, names)
+        elif language == "pycon":
+            session = doctest.DocTestParser().get_doctest(block, names, page.name, None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert not runner.run(session, clear_globs=False).failed
+            names |= session.globs
         elif language == "console":
             run_console(block)
         elif language == "json":

@@ -81,7 +81,8 @@ def _pacts(rows: Rows, players: int) -> Iterator[Block]:
 def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
     grudges, answer = rows("grudge_win_rate"), "These games do not show it."
     if any(row["high"] < 1 / players for row in grudges):
-        answer = "Yes." if any(row["high"] < 0.5 / players for row in grudges) else "In part."
+        sunk = [players_of(row["strategy"]) for row in grudges if row["high"] < 0.5 / players]
+        answer = f"Yes, among {listed(sunk)}." if sunk else "In part."
     yield Text(
         f"{answer} A player whom one other plays only against wins {_by_style(grudges)}, where "
         f"{1 / players:.0%} would be fair.",
@@ -97,9 +98,13 @@ def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
 
 def _leaders(rows: Rows, players: int) -> Iterator[Block]:
     if leaders := rows("leader_win_rate"):
-        runs_away = any(row["low"] > (1 + 1 / players) / 2 for row in leaders)
-        is_open = all(row["high"] < (1 + 1 / players) / 2 for row in leaders)
-        answer = "Mostly." if runs_away else "No." if is_open else "Perhaps."
+        halfway = (1 + 1 / players) / 2  # from an equal share to a sure win
+        open_races = [players_of(row["strategy"]) for row in leaders if row["high"] < halfway]
+        answer = f"Not among {listed(open_races)}." if open_races else "These games cannot tell."
+        if len(open_races) == len(leaders):
+            answer = "No."
+        elif all(row["low"] > halfway for row in leaders):
+            answer = "Mostly."
         yield Text(
             f"{answer} Whoever is in front when a marker reaches half the target wins "
             f"{_by_style(leaders)}. If a lead meant nothing, that would be {1 / players:.0%}.",
@@ -146,7 +151,7 @@ def _chart(effects: list[Row]) -> Chart:
         figures=100 * table[INTERVAL],
         groups=table.strategy.map(players_of),
         mark=("no effect", 0),
-        form="{:.0f}",
+        form="{:z.0f}",
     )
     reading = f"{HOW_TO_READ} For the seat and the colour, it is the largest bias either way."
     return Chart("effects", reading, draw, rows_height(len(table) + table.strategy.nunique()))

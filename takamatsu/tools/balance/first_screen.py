@@ -54,8 +54,8 @@ def first_screen(report: BalanceReport) -> Iterator[Block]:
 def _answer(report: BalanceReport) -> str:
     if report.biases:
         worst = report.biases[0]
-        others = counted(len(report.biases) - 1, "smaller bias").replace("biass", "biases")
-        more = f" The page names {others} further down." if report.biases[1:] else ""
+        others = counted(len(report.biases) - 1, "smaller one")
+        more = f" That is the largest bias, beside {others}." if report.biases[1:] else ""
         return (
             f"No. At a table of {table_of(worst)}, {who(worst)} wins {100 * worst['estimate']:.0f} "
             f"games in 100, where {100 / worst['players']:.0f} would be fair. "
