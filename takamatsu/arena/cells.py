@@ -33,7 +33,7 @@ class Cell:
     size: int  # games, which are rounded up to whole deals
     measures: tuple[str, ...] = ()
     with_entrants: bool = False
-    with_causes: bool = False
+    with_causes: bool = False  # and the worth of leads. A new kind of sum needs a new fingerprint.
     first: int = 0  # Games before this one are another cell's.
     # A frozen dataclass that tallies the table of games, in place of the seats and colours.
     tally_only: Callable[[Any, Field], Tally] | None = None

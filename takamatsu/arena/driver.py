@@ -10,7 +10,7 @@ from takamatsu.pages.progress import Progress
 
 
 class SavedGames(Protocol):
-    """A record of progress: the `Chunks` of a run, or a `Page` of a study's journal."""
+    """Where finished games are kept, so that work can resume: a run's `Chunks`, or a journal."""
 
     def saved(self) -> list[range]:
         """Return the games that it holds, in order."""

@@ -99,7 +99,7 @@ def try_files(entrant: Entrant) -> tuple[set[str], set[str]]:
 
 
 def play(task: Task, one_by_one: bool, in_process: bool = False) -> Chunk:
-    """Play a task. If one file holds all of the users' bots in it, its host plays the games."""
+    """Play a task's games: in a host if all its users' bots share one, and otherwise here."""
     users = [entrant for entrant in task.match.entrants if entrant.origin != "built-in"]
     if not (users and all(map(is_hosted, users)) and len(set(map(_hosts.key, users))) == 1):
         remote = remote_players(users, _hosts, task.match.shared_random, in_process)

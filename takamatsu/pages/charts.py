@@ -48,7 +48,7 @@ def label(text: object, most: int = 24) -> str:
 
 
 def labels(texts: Iterable[object], most: int = 24) -> list[str]:
-    """Return the `label` of each text. Those that would be cut alike keep the part that differs."""
+    """Return each text's `label`. Of two that would be alike, show what differs, or number them."""
     whole = [one_line(str(text)) for text in texts]
     alike = defaultdict(list)
     for text in dict.fromkeys(whole):

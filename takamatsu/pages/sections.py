@@ -23,7 +23,10 @@ def fairness_chart(
     players: int,
     tolerance: float,
 ) -> Chart:
-    """Return a chart of seats' or colours' win rates against the band that counts as fair."""
+    """Return a chart of seats' or colours' win rates against the band that counts as fair.
+
+    `name` is for its file, `topic` is "seat" or "colour", and `group` is a column of `rows`.
+    """
     draw = partial(
         intervals,
         title=title,

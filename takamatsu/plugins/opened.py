@@ -143,9 +143,9 @@ class FileTrial:
 
 
 def read_from_copies(entrant: Entrant) -> None:
-    """Have `open` read the stored copy of each of a plugin's files, by whatever path it is asked.
+    """Patch `open` in this process, so that a plugin's data files are read from their copies.
 
-    So no edit of the originals changes its games. A file that it writes itself is left alone.
+    A file that it writes itself, or that was not stored, is opened as usual.
     """
     home, written = Path(entrant.target).parent, set[str | None]()
     stored = {home / name: name for name in (entrant.data.digests if entrant.data else ())}

@@ -41,7 +41,10 @@ def standard() -> Rules:
 
 
 def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = None) -> Rules:
-    """Return the ruleset that `source` names or holds, with `changes`. None is the standard."""
+    """Return the rules of a file or a dict, or for `None` the standard ones.
+
+    `changes` maps dotted keys to new values.
+    """
     if source is None or source == "standard":
         source = standard()
     if isinstance(source, Rules):

@@ -64,7 +64,7 @@ def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
 
 
 def matchups(tally: Tally, field: Field) -> pd.DataFrame:
-    """Return how often each entrant finished above each other."""
+    """Return, by entrant and opponent, the share of meetings in which the entrant came higher."""
     above = shares(tally["above"])
     return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), field, "opponent")
 

@@ -10,6 +10,7 @@ from matplotlib.transforms import ScaledTranslation
 from takamatsu.pages.charts import GREY, label, labels
 from takamatsu.pages.floor_plan import inks, marks
 from takamatsu.rules import Rules
+from takamatsu.tools.balance.first_screen import players_of
 from takamatsu.tools.balance.result import Finding
 
 _STAGGER = 0.3  # of a row, so that no mark hides its neighbour
@@ -19,7 +20,7 @@ def bias_chart(ax: Axes, checks: Sequence[Finding], rules: Rules, tolerance: flo
     lines = list(dict.fromkeys((check["players"], check["strategy"]) for check in checks))
     counts = sorted({players for players, _ in lines})
     heights = {line: n + 0.7 * counts.index(line[0]) for n, line in enumerate(lines)}
-    names = labels([f"{players} × {style}" for players, style in lines], 16)
+    names = labels([f"{n} {players_of(style)}" for n, style in lines], 18)
     paints, letters = inks(rules), marks(rules.colours)
     ax.set_axis_off()
     for topic, left, width in (("colour", 0.0, 0.6), ("seat", 0.65, 0.35)):

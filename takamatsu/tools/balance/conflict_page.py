@@ -84,7 +84,7 @@ def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
         sunk = [players_of(row["strategy"]) for row in grudges if row["high"] < 0.5 / players]
         answer = f"Yes, among {listed(sunk)}." if sunk else "In part."
     yield Text(
-        f"{answer} A player whom one other plays only against wins {_by_style(grudges)}, where "
+        f"{answer} A player whom one opponent targets all game wins {_by_style(grudges)}, where "
         f"{1 / players:.0%} would be fair.",
         tag="Can one player sink another?",
     )
@@ -147,7 +147,9 @@ def _chart(effects: list[Row]) -> Chart:
     draw = partial(
         intervals,
         title="Wins in 100 that a player gains",
-        names=table.effect,
+        names=table.effect.replace(
+            {"kingmaker": "a loser’s help", "neighbour": "a weak neighbour"}
+        ),
         figures=100 * table[INTERVAL],
         groups=table.strategy.map(players_of),
         mark=("no effect", 0),

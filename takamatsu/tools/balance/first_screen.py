@@ -47,6 +47,7 @@ def first_screen(report: BalanceReport) -> Iterator[Block]:
     if report.biases:
         yield from _what_to_change(report)
     yield from map(Text, filter(None, [_largest_effects(report), *map(_pace, report.pace)]))
+    yield Text(f"The players are bots, and played {report.games:,} games.")
     if report.forfeits:
         yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
 
@@ -87,8 +88,8 @@ def _noticing(games: int) -> str:
 def _what_to_change(report: BalanceReport) -> Iterator[Block]:
     if not report.remedy:
         yield Text(
-            "Keep your rules: no head starts were found that are surely fairer. A deeper search, "
-            "which also moves homes, may find more.",
+            "Keep your rules for now: none of the head starts that we tried clearly helped. Moving "
+            "the colours’ homes might, and the page has a longer search for that.",
             tag="advice",
         )
         return
@@ -124,14 +125,12 @@ def _largest_effects(report: BalanceReport) -> str:
         if row["effect"] != "skill" and row["low"] > 0:
             largest.setdefault(row["effect"], row)
     parts = [
-        f"{_EFFECTS[effect]} ({100 * row['estimate']:.0f} for {players_of(row['strategy'])})"
+        f"{_EFFECTS[effect]} is worth {100 * row['estimate']:.0f} wins in 100 among "
+        f"{players_of(row['strategy'])}"
         for effect, row in list(largest.items())[:2]
     ]
-    opening = (
-        f"With {NUMBERS[report.usual_players]} players, what adds most to someone's wins in 100 "
-        "games, apart from skill,"
-    )
-    return f"{opening} is {', and then '.join(parts)}." if parts else ""
+    opening = f"Apart from skill, this counts most with {NUMBERS[report.usual_players]} players:"
+    return f"{opening} {', and '.join(parts)}." if parts else ""
 
 
 def _pace(row: Row) -> str:
@@ -139,8 +138,8 @@ def _pace(row: Row) -> str:
     return {
         "mean_rounds": f"The game can run very long: {value:.0f} rounds with {table_of(row)}.",
         "longest_stall": (
-            f"Play stalls, as it does behind a bad card: with {table_of(row)}, a game has "
-            f"{value:.0f} rounds on end in which no card is taken."
+            f"Play gets stuck, as when nobody wants the next card: with {table_of(row)}, a game "
+            f"has {value:.0f} rounds on end in which no card is taken."
         ),
         "capped_rate": f"With {table_of(row)}, {value:.0%} of games hit the round limit.",
     }[row["measure"]]

@@ -37,7 +37,7 @@ def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> It
     yield from overview(report, rulesets[0])
     if report.ladder:  # Then the styles are the default ones.
         yield Text(
-            "The players are bots. Beginners (greedy) take the most points on offer. Careless ones "
+            "Of the bots, beginners (greedy) take the most points on offer. Careless ones "
             "(casual) do too, but make three moves in ten at random. Careful ones (heuristic) "
             "weigh a move's risks as well, and strong ones (neural) have learned these rules by "
             "playing."

@@ -146,7 +146,10 @@ def with_current_source(entrant: Entrant) -> Entrant:
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
-    """Play a game in this process, with the plugins as they are now and no time limit."""
+    """Return the record of a game of the run in `folder`, played again in this process.
+
+    Its plugins are read as they are now, and have no time limit.
+    """
     entrants = tuple(map(with_current_source, match.entrants))
     match = replace(match, entrants=entrants, on_error="stop")
     with Arena(in_process=True) as arena:
