@@ -28,7 +28,7 @@ bench: .venv/with-bench
 nets: .venv/with-base
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python scripts/train_shipped_nets.py $(ARGS)
 
-STUDIES := first-player assumptions tune-heuristic rebalance repair rule-ideas
+STUDIES := assumptions tune-heuristic rebalance repair rule-ideas
 
 reports: .venv/with-tune
 	rm -rf reports/balance-charts $(addprefix reports/,$(STUDIES))

@@ -127,7 +127,7 @@ def test_what_a_kill_left_is_tidied_up(words, leftovers):
         (REPORT, "b.html.progress"),
         ([*LEAGUE, "greedy"], "L"),
         (["tournament", "--out", "R"], "R"),
-        (["experiment", PROJECT / "experiments/first-player.toml", "--out", "E"], "E"),
+        (["experiment", PROJECT / "experiments/rule-ideas.toml", "--out", "E"], "E"),
     ],
 )
 def test_a_folder_with_other_files_is_refused_untouched(words, folder):

@@ -16,6 +16,7 @@ from takamatsu.tools.experiment.lab import Lab
 log = logging.getLogger("takamatsu")
 
 _LOOKS = (0.25, 0.5, 1.0)  # of each cell's games
+_FEWEST_GAMES = 10_000  # A verdict may need fewer, but the win rates beside it would be rough.
 _LUCK = 8  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
@@ -59,6 +60,8 @@ def _finished(
     checks = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
     alpha = alpha_for(list(checks.values()), looks)
     for question, tally in checks.items():
+        if tally["games"] < _FEWEST_GAMES:
+            continue
         results = (check(tally, topic, question.players, tolerance, alpha) for topic in TOPICS)
         within_reach = _LUCK * cells[question].size
         if not any(r.games_needed and r.games_needed <= within_reach for r in results):

@@ -18,7 +18,7 @@ from takamatsu.cli.options import PATH, answer, command, log
     options.as_json,
     options.failures,
     options.workers,
-    example="experiment experiments/first-player.toml --out first-player",
+    example="experiment experiments/rule-ideas.toml --out rule-ideas",
 )
 def experiment(file: Path, out: Path, as_json: bool, **given: Any) -> None:
     """Run a sweep, a tuning or a rebalancing from a TOML file.
