@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from takamatsu.arena.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from takamatsu.arena.dispatch import Arena
@@ -114,7 +115,8 @@ class Trainer:
         threads = min(max(workers // _WORKERS_FOR_A_THREAD, 1), _MOST_THREADS)
         learning: Future[None] | None = None
         net, strikes = Net(self.about, learner.rounded()), Failures()
-        with ThreadPoolExecutor(1, "takamatsu") as thread:
+        # With more threads, BLAS would add in another order and so learn another net.
+        with threadpool_limits(1), ThreadPoolExecutor(1, "takamatsu") as thread:
             for part in _cut(games, self.round_size):
                 match = self._match(net, part.start // self.round_size)
                 task = Task(match, part, examples_of, keep_moves=True, failures=strikes)
