@@ -39,7 +39,8 @@ def conclusion(verdict: Verdict, results: pd.DataFrame) -> Iterator[Block]:
         answer = "Keep your rules: the game is fair as it is."
     else:
         answer = f"Keep your rules. None of {tried} is surely better, so none is saved."
-    if results.estimate.isna().all() or (results.forfeits == results.games).all():
+    searched = results[results["style"] == results["style"].iloc[0]]
+    if results.estimate.isna().all() or (searched.forfeits == searched.games).all():
         answer = "There is no answer: forfeits left nothing to compare."
     elif verdict.broken:
         answer += f" The game is outside the limits of [keep] on {listed(verdict.broken)}."

@@ -27,6 +27,7 @@ from takamatsu.tools.experiment.repairs import Knob, Repair, Repairs, changes_in
 _PARENTS = 6
 _GENERATION = 256  # candidates, of which four reach the last stage
 _GENERATIONS_FOR_A_COUNT = 6
+_FEWEST_GAMES = 500  # in a stage; with fewer, luck would drop a good repair
 _COST_OF_A_CHANGE = 0.03  # in tolerances
 _COST_OF_A_BROKEN_LIMIT = 100.0
 
@@ -80,7 +81,8 @@ class _Search:
     ) -> None:
         self.lab, self.goal, self.repairs, self.generation = lab, goal, repairs, generation
         self.screens = screens and any(setup.is_quick for setup in goal.setups)
-        self.first_stage = 0 if screens else STAGES - 2
+        too_short = sum(games_at(stage, goal.games) < _FEWEST_GAMES for stage in range(STAGES - 2))
+        self.first_stage = too_short if screens else STAGES - 2
         self.rng, self.applied = random.Random(lab.options.seed), lru_cache(1024)(repairs.applied)
         self.tried, self.seen, self.fair = 0, set[Repair](), set[Repair]()
         self.finals: dict[Repair, Played] = {}  # those that reached the last stage
