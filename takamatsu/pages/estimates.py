@@ -58,7 +58,7 @@ def _in_words(key: pd.Series) -> list[str]:
         if pd.isna(value):
             return f"no {key.name}"
         if isinstance(value, int | float | pd.Interval):
-            return f"{key.name} {value:g}" if isinstance(value, float) else f"{key.name} {value}"
+            return f"{key.name}: {value:g}" if isinstance(value, float) else f"{key.name}: {value}"
         return str(value)
 
     return [words(value) for value in key.tolist()]

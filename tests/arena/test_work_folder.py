@@ -219,7 +219,8 @@ def test_work_that_is_killed_again_and_again_gives_the_undisturbed_result(words,
 
     def finish():
         result = sim_json(*command())
-        return {key: result[key] for key in result.keys() - {"thinking", "played", "path"}}
+        of_the_command = {"thinking", "played", "path", "updated", "history"}
+        return {key: result[key] for key in result.keys() - of_the_command}
 
     plugin("bot.py")
     write("sweep.toml", SWEEP)

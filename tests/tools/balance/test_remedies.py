@@ -109,7 +109,7 @@ def test_versus_says_what_changed_and_whether_that_helped(ours, theirs, answer):
 def test_a_change_that_helps_one_count_and_hurts_another_is_no_plain_yes():
     write("new.toml", 'extends = "standard"\nwith.4.scoring.start = [14]')
     old = write("old.toml", 'extends = "standard"\nwith.3.scoring.start = [5]')
-    shown = versus("--rules", "new.toml", "--versus", old).partition("Is the game fair?")[0]
+    shown = versus("--rules", "new.toml", "--versus", old, games=4000).split("Is the game fair?")[0]
     better, worse = shown.partition("Partly.")[2].split(" worse: ")
     assert "Seat bias for three beginners" in better and "Seat bias for four beginners" in worse
 

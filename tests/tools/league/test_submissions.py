@@ -4,6 +4,7 @@ import shutil
 import tarfile
 import zipfile
 from pathlib import Path
+from statistics import mean, stdev
 
 import pytest
 from helpers import plugin, sim, write
@@ -155,17 +156,19 @@ def test_a_mistyped_removal_changes_nothing():
     assert Path("cup/league.json").read_bytes() == Path("before.json").read_bytes()
 
 
-def twins_told_apart(seed):
-    """Return whether the intervals of two equal bots that joined at different times are apart."""
+def gap_between_twins(seed):
+    """Return how far the earlier of two equal bots is ahead, where 1 parts their intervals."""
     folder, others = f"cup{seed}", ["greedy(noise=0.5)", "greedy(noise=0.2)", "random", "greedy"]
     takamatsu.league(folder, ["early=heuristic", "random"], games=800, seed=seed)
     takamatsu.league(folder, others)
     rows = {row["name"]: row for row in takamatsu.league(folder, ["late=heuristic"]).strategies}
     early, late = rows["early"], rows["late"]
-    doubt = sum((row["rating_high"] - row["rating"]) ** 2 for row in (early, late)) ** 0.5
-    return abs(early["rating"] - late["rating"]) > doubt
+    doubt = sum(row["rating_high"] - row["rating"] for row in (early, late))
+    return (early["rating"] - late["rating"]) / doubt
 
 
 @pytest.mark.soak
 def test_when_one_joined_does_not_matter():
-    assert sum(map(twins_told_apart, range(40))) <= 4
+    gaps = [gap_between_twins(seed) for seed in range(40)]
+    assert sum(abs(gap) > 1 for gap in gaps) <= 4
+    assert abs(mean(gaps)) < 2 * stdev(gaps) / len(gaps) ** 0.5

@@ -96,7 +96,7 @@ def test_the_banner_of_a_stopped_server_goes_when_it_is_back(browser):
 def test_the_end_turns_up_hidden_cards_and_keeps_an_opponents_last_error(browser):
     bot = plugin("bot.py")
     write(bot, bot.read_text() + "    def on_game_end(self, *_):\n        raise OSError('full')\n")
-    words = bot, "--players", 2, "--out", "game.json", "--set", "cards.open=[1]", *SHORT
+    words = bot, "--players", 2, "--out", "game.json", "--set", "cards.open=[1]", *SHORT[:2]
     with served(*words) as address, tab(browser, address, PHONE) as page:
         page.tap("#begin")
         next_turn(page)

@@ -85,7 +85,7 @@ def test_the_coach_and_names_with_markup(browser):
         page.locator(".room.open").first.click()
         pick_a_legal_group(page, "#check")
         page.click("#check")
-        expect(page.locator("#status")).to_contain_text(re.compile("mistake|blunder|inaccuracy"))
+        expect(page.locator("#status")).to_contain_text("Not yet: that loses")
         page.reload()
         page.wait_for_selector("#verdict .tag")
         page.click("#retry")

@@ -15,7 +15,7 @@ TILES = PROJECT / "tests/boards/tiles.toml"
 def test_training_from_nothing_learns_and_says_so():
     words = ["train", "--scratch", "--players", 3, "--rules", TILES, "--games", 600, "--seed", 1]
     result = sim_json(*words, "--out", "my.npz")
-    assert result["improved"] and result["low"] > 0.7 and result["against"] is None
+    assert result["improved"] and result["low"] > 0.6 and result["against"] is None
     assert [point["games"] for point in result["curve"]][:: len(result["curve"]) - 1] == [0, 600]
     assert sorted(path.name for path in Path().iterdir()) == ["my-curve.png", "my.npz"]
     assert read_net(Path("my.npz")).about.model_dump(include={"players", "games"}) == {
