@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 from click.testing import CliRunner
 
 import takamatsu
@@ -22,6 +23,7 @@ PROJECT = Path(__file__).parent.parent
 EXAMPLES = PROJECT / "strategies"
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
 COMMAND = [sys.executable, "-m", "takamatsu"]
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX signals or files.")
 
 
 def sim(*words, status=0, stdin=""):

@@ -46,6 +46,7 @@ def _table(block: Table) -> rich.table.Table:
     table = rich.table.Table(
         box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False
     )
+    longest_title = min(10, 60 // len(block.header))  # A longer one wraps, to leave room for names.
     for place, title in enumerate(block.header):
         is_name = place < block.names
         unbreakable = [*title.split(), *(row[place] for row in block.rows)]
@@ -54,7 +55,7 @@ def _table(block: Table) -> rich.table.Table:
             _plain(title),
             justify="left" if is_name else "right",
             overflow="fold",
-            width=None if is_name else max(figures, min(cell_len(title), 10)),
+            width=None if is_name else max(figures, min(cell_len(title), longest_title)),
         )
     for row in block.rows:
         table.add_row(*map(_plain, row))

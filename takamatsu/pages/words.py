@@ -75,6 +75,13 @@ def figure(row: Any, unit: str) -> str:
     return share(*values) if unit else amount(*values)
 
 
+def rough(value: float, unit: str) -> str:
+    """Return a figure in few digits and without its interval. `unit` is as for `figure`."""
+    if unit == "points":
+        return f"{100 * value:+z.0f} points"
+    return f"{value:.0%}" if unit else f"{value:.1f}"
+
+
 def moment(seconds: float) -> str:
     """Return a short time to two digits, as in "35 ms"."""
     unit, length = next((u for u in (("s", 1), ("ms", 1e-3)) if seconds >= u[1]), ("us", 1e-6))

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -164,14 +163,15 @@ def test_the_children_of_a_plugin_end_when_it_times_out():
     assert_gone(children())
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
-def test_they_end_with_the_command_too(number, status):
+@pytest.mark.parametrize(("end", "status"), [("kill", -9), ("terminate", 143)])
+def test_they_end_with_the_command_too(end, status):
     parent = start("tournament", plugin("bot.py", CHILD), "--jobs", 1, "--out", "run")
     wait_until(children)
     alive = children()
-    parent.send_signal(number)
+    getattr(parent, end)()
     said = parent.communicate(timeout=20)[1]
-    assert parent.returncode == status and "Traceback" not in said and "leaked" not in said
+    assert parent.returncode == status or sys.platform == "win32"
+    assert "Traceback" not in said and "leaked" not in said
     assert_gone(alive)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from takamatsu.pages.blocks import Block, Heading, Text
-from takamatsu.pages.words import NUMBERS, counted, listed
+from takamatsu.pages.words import NUMBERS, counted, listed, rough
 from takamatsu.stats.fairness import ALL_MEASURES, MOST_CAPPED
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.result import BalanceReport, Comparison
@@ -181,6 +181,5 @@ def _check(row: Row) -> str:
 
 def _measure(row: Row) -> str:
     title, unit = ALL_MEASURES[row["name"]]
-    form = {"share": "{:.0%}", "points": "{:+.0%}", "": "{:.1f}"}[unit]
-    change = f"{form.format(row['versus'])} → {form.format(row['value'])}"
+    change = f"{rough(row['versus'], unit)} → {rough(row['value'], unit)}"
     return f"{title}, for {table_of(row)}: {change}."

@@ -8,7 +8,7 @@ import pandas as pd
 from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
 from takamatsu.pages.charts import curves, intervals, rows_height
 from takamatsu.pages.sections import HOW_TO_READ
-from takamatsu.pages.words import counted, figure, listed
+from takamatsu.pages.words import counted, figure, listed, rough
 from takamatsu.stats.fairness import ALL_MEASURES
 from takamatsu.stats.intervals import INTERVAL
 
@@ -30,8 +30,33 @@ def conclusion(
     yield Heading("Conclusion")
     for claim, rows in claims.groupby("claim", sort=False):
         yield _claim(claim, rows, keys, strategies)
-    for measure, rows in results.groupby("measure", sort=False):
-        yield _extremes(measure, rows, keys)
+    if "variant" in keys and results.variant.nunique() > 1 and len(results) <= _MOST_ROWS:
+        yield from _what_variants_do(results, [key for key in keys if key != "variant"])
+    else:
+        for measure, rows in results.groupby("measure", sort=False):
+            yield _extremes(measure, rows, keys)
+
+
+def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[Block]:
+    """Yield a table of variants by measures for each setting of the other keys."""
+    yield Text(
+        f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
+        "and ↓ surely less."
+    )
+    for place, rows in results.groupby(pd.Index(_places(results, other_keys)), sort=False):
+        firsts = rows.drop_duplicates("measure").set_index("measure")
+        table = [
+            [variant, *(_beside(row, firsts.loc[row.measure]) for _, row in cells.iterrows())]
+            for variant, cells in rows.groupby("variant", sort=False)
+        ]
+        yield Table([place or "Variant", *(name.replace("_", " ") for name in firsts.index)], table)
+
+
+def _beside(row: pd.Series, first: pd.Series) -> str:
+    if pd.isna(row.estimate):
+        return "no data"
+    arrow = "↑ " if row.low > first.high else "↓ " if row.high < first.low else ""
+    return arrow + rough(row.estimate, ALL_MEASURES[row.measure].unit)
 
 
 def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:

@@ -272,6 +272,16 @@ def test_tuning_finds_that_less_noise_is_better_and_repeats_with_its_seed():
     assert result["parameters"]["noise"] < 0.25 and sim_json(*words, "--out", "again") == result
 
 
+def test_a_sweep_of_variants_marks_what_each_surely_changes():
+    lines = """
+        kind = "sweep"
+        measures = ["mean_rounds"]
+        variants = {usual = {}, same = {}, brief = {scoring.rounds = 3}}
+    """
+    shown = unwrapped(sim("experiment", write("s.toml", lines), "--out", "out", "--games", 120))
+    assert "brief ↓ 3.0" in shown and "same 1" in shown
+
+
 def test_a_sweep_gives_the_first_players_advantage_in_points():
     lines = 'kind = "sweep"\nmeasures = ["first_player_advantage"]\nvary.players = [3, 4]'
     shown = unwrapped(sim("experiment", write("s.toml", lines), "--out", "out", "--games", 120))

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -21,6 +20,7 @@ from helpers import (
     assert_same_rows,
     chunk_files,
     plugin,
+    posix_only,
     sim,
     sim_json,
     start,
@@ -89,6 +89,7 @@ def test_a_worker_that_never_got_a_task_is_not_left_behind():
     assert_gone(workers)
 
 
+@posix_only
 def test_ctrl_c_saves_slow_games_prints_the_way_on_and_leaves_no_worker():
     plugin("slow.py", "time.sleep(0.002)\nreturn view.moves[0]")
     parent = start("tournament", "slow.py", "--games", 10_000, "--out", "run")
@@ -165,6 +166,7 @@ def test_a_held_run_is_refused():
 
 @pytest.mark.soak
 def test_a_full_disk_is_a_clear_error_and_the_run_resumes():
+    resource = pytest.importorskip("resource")
     words = ["tournament", "greedy", "--games", "40000", "--seed", "1", "--out"]
     sim(*words, "roomy")
     done = subprocess.run(

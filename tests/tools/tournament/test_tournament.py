@@ -1,7 +1,6 @@
 import hashlib
 import json
 import os
-import pty
 import re
 import shlex
 import subprocess
@@ -243,7 +242,7 @@ def test_the_chart_of_match_ups_has_each_share_under_its_names():
 
 def test_the_progress_bar_is_for_terminals_only():
     assert "left" not in process("tournament", "greedy", "--games", 4).stderr
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
     environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(
         [*COMMAND, "tournament", "greedy"], stdout=theirs, stderr=theirs, env=environment
