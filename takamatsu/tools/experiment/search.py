@@ -106,17 +106,20 @@ class _Search:
             self.repairs.simple(), self._evened(self.repairs.nothing)
         )
         with Progress(trials, "candidates", step=step) as progress:
-            while generation := list(islice(self._untried(proposals), self._room(trials))):
+            while generation := list(islice(self._untried(proposals), room := self._room(trials))):
                 race(generation, self._losses, self.first_stage)
                 self.tried += len(generation)
-                progress.advance(len(generation))
+                # Its finalists make a small generation cost about half as much as a full one.
+                cost = max(len(generation), room // 2)
+                trials -= cost
+                progress.advance(cost)
                 proposals = self._offspring()
         best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
         return self.applied(best) or self.repairs.rules
 
-    def _room(self, trials: int) -> int:
+    def _room(self, trials_left: int) -> int:
         size = self.generation if self.screens or not self.tried else 8
-        return min(size, trials - self.tried)
+        return min(size, trials_left)
 
     def _ranked(self) -> list[Repair]:
         return sorted(self.losses, key=self.losses.__getitem__)
