@@ -148,7 +148,11 @@ def test_a_neighbour_with_numbas_own_cache_survives_an_edit_and_a_move():
     assert sim_json("resume", "run+", "--games", 8)["complete"]
 
 
-CHILD = "import subprocess\nsubprocess.run(['sh', '-c', 'echo $$ >> children; exec sleep 99'])"
+CHILD = """import subprocess, sys
+child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])
+with open('children', 'a') as pids:
+    print(child.pid, file=pids)
+child.wait()"""
 
 
 def children():
