@@ -279,7 +279,7 @@ def test_a_sweep_of_variants_marks_what_each_surely_changes():
         variants = {usual = {}, same = {}, brief = {scoring.rounds = 3}}
     """
     shown = unwrapped(sim("experiment", write("s.toml", lines), "--out", "out", "--games", 120))
-    assert "brief ↓ 3.0" in shown and "same 1" in shown
+    assert re.search(r"usual [\d.]+ same [\d.]+ brief ↓ 3\.0", shown)
 
 
 def test_a_sweep_gives_the_first_players_advantage_in_points():
