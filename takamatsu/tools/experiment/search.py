@@ -56,7 +56,6 @@ def repair_count(lab: Lab, goal: Goal, rules: Rules, players: int, knobs: Sequen
     keys = [knob for knob in knobs if knob.kind == "key" and knob.key[0] != "with"]
     starts = [k for k in head_start_knobs(rules, players) if all(k.key != o.key for o in keys)]
     repairs = Repairs(rules, [players], [*keys, *starts], under_with=True)
-    goal = replace(goal, setups=[setup for setup in goal.setups if setup.players == players])
     size = max(8, len({*repairs.simple()}))
     search = _Search(lab, goal, repairs, size, screens=False)
     return search.run(size + 8 * _GENERATIONS_FOR_A_COUNT, f"Fitting {players} players")
@@ -80,6 +79,7 @@ class _Search:
         self, lab: Lab, goal: Goal, repairs: Repairs, generation: int, screens: bool
     ) -> None:
         self.lab, self.goal, self.repairs, self.generation = lab, goal, repairs, generation
+        self.setups = [setup for setup in goal.setups if setup.players in repairs.counts]
         self.screens = screens and any(setup.is_quick for setup in goal.setups)
         too_short = sum(games_at(stage, goal.games) < _FEWEST_GAMES for stage in range(STAGES - 2))
         self.first_stage = too_short if screens else STAGES - 2
@@ -87,17 +87,19 @@ class _Search:
         self.tried, self.seen, self.fair = 0, set[Repair](), set[Repair]()
         self.finals: dict[Repair, Played] = {}  # those that reached the last stage
         self.losses: dict[Repair, float] = {}  # of the same
-        (as_it_is,) = self._play([repairs.nothing], STAGES - 1)
-        self.weights = self._weights(as_it_is)
-        self._judge(repairs.nothing, as_it_is, is_final=True)
+        self.weights = self._weights()
+        self._losses([repairs.nothing], STAGES - 1)
 
-    def _weights(self, played: Played) -> dict[str, float]:
+    def _weights(self) -> dict[str, float]:
         """Return a weight for each style, so that a bias counts as a share of the worst it had.
 
-        Otherwise the style with the largest bias would be mended at the cost of the others.
+        Otherwise the style with the largest bias would be mended at the cost of the others. The
+        worst is of all counts, or noise would rule a count at which a style has little bias.
         """
-        worst = dict.fromkeys((setup.style for setup, _ in played), 1.0)
-        for setup, tally in played:
+        setups, goal = self.goal.setups, self.goal
+        trials = [Trial(setup, setup.share_of(goal.games), goal.keep) for setup in setups]
+        worst = dict.fromkeys((setup.style for setup in setups), 1.0)
+        for setup, tally in zip(setups, self.lab.measure(trials, with_bar=False)):
             worst[setup.style] = max(worst[setup.style], *abs(self._in_tolerances(setup, tally)))
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
@@ -156,7 +158,7 @@ class _Search:
 
     def _play(self, repairs: Sequence[Repair], stage: int) -> list[Played]:
         everyone, games = stage == STAGES - 1 or not self.screens, games_at(stage, self.goal.games)
-        setups = [setup for setup in self.goal.setups if everyone or setup.is_quick]
+        setups = [setup for setup in self.setups if everyone or setup.is_quick]
         trials = [
             Trial(replace(s, rules=rules), s.share_of(games), self.goal.keep, net_rules=s.rules)
             for rules in filter(None, map(self.applied, repairs))
