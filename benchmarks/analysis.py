@@ -5,11 +5,12 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 
 import takamatsu
-from benchmarks.harness import HERE, SIM, report
+from benchmarks.harness import HERE, REPEATS, SIM, report
 from benchmarks.side_by_side import PROJECT, python
 from benchmarks.speed import ratio
 
@@ -52,7 +53,8 @@ def variants() -> None:
 
 
 def decisions() -> None:
-    times, megabytes = map(float, python(PROJECT, 0, "-c", _DECISIONS).split())
+    runs = [python(PROJECT, 0, "-c", _DECISIONS).split() for _ in range(REPEATS)]
+    times, megabytes = (median(map(float, figures)) for figures in zip(*runs))
     report("time of a million decisions / of playing their games", times, most=5)
     report("MB for them", megabytes, most=500)
 
