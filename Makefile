@@ -26,7 +26,7 @@ bench: .venv/with-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 nets: .venv/with-base
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python scripts/train_shipped_nets.py $(ARGS)
+	$(BIN)/python scripts/train_shipped_nets.py $(ARGS)
 
 STUDIES := assumptions tune-heuristic rebalance repair rule-ideas
 

@@ -57,11 +57,6 @@ class Entrant:
         target = "" if self.origin == "file" else self.target
         return target, self.class_name, self.arguments, self.files
 
-    @property
-    def plays_by_net(self) -> bool:
-        """Known once it has been loaded."""
-        return self.origin == "built-in" and "net" in self.parameters
-
     def with_arguments(self, values: Mapping[str, Any]) -> "Entrant":
         literals = {name: repr(value) for name, value in values.items()}
         return replace(self, arguments={**self.arguments, **literals})

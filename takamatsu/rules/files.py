@@ -63,14 +63,6 @@ def changed(rules: Rules, changes: Mapping[str, Any], place: str = "--set") -> R
     return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, place)])
 
 
-def nested(changes: Mapping[str, Any]) -> Document:
-    """Return dotted keys as nested tables, as a file would hold them."""
-    document: Document = {}
-    for _, layer in _change_layers(changes, "set"):
-        document = merge(document, layer)
-    return document
-
-
 def _change_layers(changes: Mapping[str, Any], place: str) -> list[Layer]:
     if not isinstance(changes, Mapping):
         raise InputError(f'set is {quoted(changes)}. Give a mapping: {{"scoring.target": 25}}.')
