@@ -66,8 +66,9 @@ class Opponents:
 
     def begin_game(self, batch: Batch) -> None:
         """Get ready for a new game in the first place, where one-game players sit."""
-        self._slot = Slot(batch, 0)
-        self._seats = self._slot.seats()
+        if not self._all_compiled:
+            self._slot = Slot(batch, 0)
+            self._seats = self._slot.seats()
         self.forget_game()
 
     def forget_game(self) -> None:
