@@ -30,6 +30,7 @@ class Messages(dict[int, str]):
         self._rules_text = json.dumps(notation.rules.model_dump(mode="json"))
         self._group = lru_cache(None)(lambda word: json.dumps(notation.group(word)))
         self._ways: dict[int, tuple[str, str]] = {}
+        self._last_history = b"", ""  # as a log and as text
         rooms = (json.dumps(room).replace("%", "%%") for room in notation.rooms)
         self._board = ", ".join(f"{room}: %s" for room in rooms)
 
@@ -48,6 +49,13 @@ class Messages(dict[int, str]):
     def moves(self, codes: Iterable[int]) -> str:
         return ", ".join(map(self.__getitem__, codes))
 
+    def _history(self, log: bytes) -> str:
+        """Return the text of a game's moves so far, which mostly goes on from the last one."""
+        known, text = self._last_history if log.startswith(self._last_history[0]) else (b"", "")
+        new = self.moves(memoryview(log)[len(known) :].cast("q"))
+        self._last_history = log, f"{text}, {new}" if text and new else text or new
+        return self._last_history[1]
+
     def start(self, seat: Seat) -> str:
         seed = derive(*seat.seed, seat.number) % 2**31
         return (
@@ -55,13 +63,13 @@ class Messages(dict[int, str]):
             f'"players": {self.notation.players}, "seed": {seed}, "rules": {self._rules_text}}}'
         )
 
-    def view(self, view: View, history: Iterable[int], moves: Iterable[int]) -> str:
-        """Return `view.to_dict()` without the rules, given the codes of its two lists of moves."""
+    def view(self, view: View, history: bytes, moves: Iterable[int]) -> str:
+        """Return `view.to_dict()` without the rules, given its game's log and its moves' codes."""
         facts = json.dumps({name: getattr(view, name) for name in _SMALL_FACTS})
         rooms = fields(position_of(view), POSITION)["board"][: len(self.notation.rooms)]
         board = self._board % tuple(map(self._group, rooms.tolist()))
         return (
-            f'{facts[:-1]}, "board": {{{board}}}, "history": [{self.moves(history)}], '
+            f'{facts[:-1]}, "board": {{{board}}}, "history": [{self._history(history)}], '
             f'"moves": [{self.moves(moves)}]}}'
         )
 

@@ -3,8 +3,9 @@
 import atexit
 import os
 import time
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.game.batch import Slot, Wiring
@@ -64,16 +65,16 @@ class ProgramPlayer(Player):
         if view.seat not in self._seated:  # as for `takamatsu.strategy`, which knows of no games
             self.begin_game(owner_of(view))
         history, moves = ([move.code for move in moves] for moves in (view.history, view.moves))
-        return view.moves[self._ask(view, history, moves)]
+        return view.moves[self._ask(view, array("q", history).tobytes(), moves)]
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         """As `choose`, without making `Move` objects."""
         history = slot.history(move)
         codes = slot.notation.codes(slot.position, slot.streams[seat.number]).tolist()
         view = View(seat, bytes(slot.position), history, [])
-        slot.answer(codes[self._ask(view, memoryview(history).cast("q"), codes)] & MOVE_BITS)
+        slot.answer(codes[self._ask(view, history, codes)] & MOVE_BITS)
 
-    def _ask(self, view: View, history: Iterable[int], moves: Sequence[int]) -> int:
+    def _ask(self, view: View, history: bytes, moves: Sequence[int]) -> int:
         process = self._seated[view.seat]
         try:
             return process.ask(
