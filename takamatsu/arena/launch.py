@@ -24,7 +24,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from takamatsu.errors import RunError
-from takamatsu.plugins.watch import HEARTBEAT_BYTES, open_heartbeat
+from takamatsu.plugins.watch import SHARED_BYTES, open_shared
 from takamatsu.processes import ProcessGroup, kill_tree, open_closed_streams
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -46,8 +46,8 @@ class WorkerProcess:
         open_closed_streams()
         try:
             with tempfile.NamedTemporaryFile(prefix="takamatsu-", delete=False) as file:
-                file.truncate(HEARTBEAT_BYTES)
-            self.heartbeat, group = open_heartbeat(file.name), ProcessGroup()
+                file.write(bytes(SHARED_BYTES))  # On a full disk, a sparse file would crash a host.
+            (self.heartbeat, _), group = open_shared(file.name), ProcessGroup()
             self._tidy_up = Finalize(self, _tidy_up, (group, Path(file.name)), exitpriority=30)
             with _ready_to_start(threads):
                 self._executor = ProcessPoolExecutor(

@@ -4,6 +4,7 @@ A worker runs no user's Python, so it can serve one run after another. That runs
 """
 
 import cProfile
+import importlib
 import logging
 import os
 import pickle
@@ -68,6 +69,7 @@ def _begin_run(caller: Caller) -> None:
     _hosts.close()
     output.printed.clear()
     speeds.clear()
+    importlib.invalidate_caches()  # for the hosts, which inherit them
     DataFiles.on_this_node = caller.data_folder
     if caller.folder and Path(caller.folder).is_dir():
         os.chdir(caller.folder)

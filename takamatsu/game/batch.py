@@ -138,11 +138,6 @@ class Batch:
         slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
         return slots[fixtures[slots].argsort()]
 
-    def positions(self) -> Array:
-        """Return the bytes of each slot's position, as a row. Writing to them changes it."""
-        memory = self.slots.view(np.uint8).reshape(len(self.slots), -1)
-        return memory[:, offset(SLOT, "game") :][:, : POSITION.itemsize]
-
     def players_to_move(self, slots: Array) -> Array:
         seats = self.slots["game"]["position"]["seat"][slots]
         return np.asarray(self.fixtures["entrants"][self.slots["fixture"][slots], seats])

@@ -26,7 +26,7 @@ _group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_car
 _origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
 _marked_gains = in_python(groups.marked_gains)
 _UNUSED_STREAM = blank(STREAM)
-_FEW_MOVES = 6000
+_FEW_MOVES = 2000
 
 _FAULTS = {
     rule.GAME_OVER: "the game is over",

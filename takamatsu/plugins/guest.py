@@ -1,18 +1,19 @@
 """An entrant in its host, answering for games that another process plays; see `remote.py`."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from takamatsu.engine.heartbeat import PULSE
-from takamatsu.engine.layout import POSITION, Array, offset
+from takamatsu.engine.layout import POSITION, STREAM, offset
+from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
 from takamatsu.game.batch import Batch, new_fixtures
 from takamatsu.game.game import View, notation_of, owner_of
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.desk import desk
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import failure_from, raise_unless_strategys
 from takamatsu.plugins.hosted import load
@@ -22,7 +23,7 @@ from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.players import PythonPlayer
 from takamatsu.strategies.stopwatch import clock
 
-_SEAT, _ADDRESS_BYTES = offset(POSITION, "seat"), 8  # A position begins with an address.
+_GAME, _STREAMS, _SEAT = offset(SLOT, "game"), offset(SLOT, "streams"), offset(POSITION, "seat")
 
 
 class Habits(NamedTuple):
@@ -35,8 +36,8 @@ class Habits(NamedTuple):
     seconds_per_move: float | None
 
 
-Turn = tuple[int, tuple[int, ...] | None, bytes, bytes, bytes]
-"""The slot, the seat's seed if this is its first move, its stream, the position and the history."""
+Seeds = dict[tuple[int, int], tuple[int, ...]]
+"""By slot and seat, the seed of each seat that has a new game."""
 
 
 class DrewInBatch(RunError):
@@ -74,7 +75,12 @@ class Guest:
         self.entrant, self._player, self._notation = entrant, load(entrant), notation
         self._wiring = self._player.wiring(notation)
         self._seated: dict[tuple[int, int], tuple[Seat, Strategy]] = {}  # by slot and seat
-        self._mirror: Batch | None = None
+        none = np.zeros(0, np.int64)
+        fixtures = new_fixtures(none, none, none[:, None])
+        self._batch = Batch(notation, 0, fixtures, [self._wiring], 0, none[:, None])
+        self._batch.slots = slots = desk().slots
+        positions, self._replies = slots["game"]["position"], slots["reply"]
+        self._addresses, self._lengths = positions["components"], positions["move_count"]
         self.seconds, self.moves = 0.0, 0
         _draws.forgive()
 
@@ -86,47 +92,43 @@ class Guest:
         speed = self.seconds / self.moves if self.moves else None
         return Habits(player.kind, sees_end, alone, names, speed)
 
-    def _take_seat(self, slot: int, seat: Seat) -> None:
-        self._seated[slot, seat.number] = seat, self._player.blueprint.new()
-
     def choose(self, view: View, is_new: bool) -> int:
         """Return the code of the move for a view."""
         if is_new:
             self._player.begin_game(owner_of(view))
         return notation_of(view).code(self._player.choose(view))
 
-    def answer_turns(self, turns: list[Turn], overlap: bool) -> list[tuple[int, bytearray]]:
-        """Return a plain strategy's move for each turn, and the seat's stream after it."""
-        notation, heartbeat, answers = self._notation, watch.heartbeat, []
-        address, began = notation.address.to_bytes(_ADDRESS_BYTES, sys.byteorder), clock()
-        for slot, seed, state, position, history in turns:
+    def answer_in_turn(self, slots: list[int], seeds: Seeds, overlap: bool) -> None:
+        """Have a plain strategy answer the turns on the desk, which come from these slots."""
+        notation, heartbeat, seated, began = self._notation, watch.heartbeat, self._seated, clock()
+        for (slot, number), seed in seeds.items():
             heartbeat[PULSE] += 1
-            position, stream = address + position[_ADDRESS_BYTES:], bytearray(state)
-            if seed:
-                self._take_seat(slot, Seat(notation, position[_SEAT], *seed))
-            seat, strategy = self._seated[slot, position[_SEAT]]
-            move = strategy.choose(View(seat, position, history, notation.moves(position, stream)))
+            seated[slot, number] = Seat(notation, number, *seed), self._player.blueprint.new()
+        self._addresses[: len(slots)] = notation.address  # which differs from process to process
+        memory, histories, codes = watch.desk, desk().histories.data, list[int]()
+        start, end, size, stream_size = 0, 0, POSITION.itemsize, STREAM.itemsize
+        for slot, length in zip(slots, self._lengths[: len(slots)].tolist()):
+            heartbeat[PULSE] += 1
+            position = memory[start + _GAME : start + _GAME + size].tobytes()
+            seat, strategy = seated[slot, position[_SEAT]]
+            moves = notation.moves(position, memory[start + _STREAMS + stream_size * seat.number :])
+            move = strategy.choose(
+                View(seat, position, histories[end : end + length].tobytes(), moves)
+            )
             try:
-                answers.append((notation.code(move), stream))
+                codes.append(notation.code(move))
             except InputError as error:
                 raise IllegalMove(str(error)) from None
-        self._count(len(turns), began, overlap)
-        return answers
+            start, end = start + SLOT.itemsize, end + length
+        self._replies[: len(slots)] = codes
+        self._count(len(slots), began, overlap)
 
-    def answer_positions(self, positions: Array, states: Array, overlap: bool) -> tuple[Array, ...]:
-        """Return a rating or compiled strategy's moves, and the streams' states after them."""
-        count, began = len(states), clock()
-        if not self._mirror or len(self._mirror.slots) < count:
-            none = np.zeros(0, np.int64)
-            fixtures, log = new_fixtures(none, none, none[:, None]), none[:, None]
-            self._mirror = Batch(self._notation, 0, fixtures, [self._wiring], 2 * count, log)
-        slots, places = self._mirror.slots[:count], np.arange(count)
-        self._mirror.positions()[:count] = positions
-        position, streams = slots["game"]["position"], slots["streams"]["state"]
-        position["components"], streams[places, position["seat"]] = self._notation.address, states
-        done = self._player.reply_to_many(self._mirror, places)  # perhaps only the first few
+    def answer_at_once(self, count: int, overlap: bool) -> int:
+        """Have a rating or compiled strategy answer the turns on the desk, or the first few."""
+        began, self._addresses[:count] = clock(), self._notation.address
+        done = self._player.reply_to_many(self._batch, np.arange(count))
         self._count(done, began, overlap)
-        return slots["reply"][:done].copy(), streams[places, position["seat"]][:done]
+        return done
 
     def _count(self, moves: int, began: float, overlap: bool) -> None:
         self.seconds, self.moves = self.seconds + clock() - began, self.moves + moves

@@ -6,7 +6,6 @@ other end.
 
 import faulthandler
 import gc
-import importlib
 import io
 import logging
 import os
@@ -90,7 +89,6 @@ def last_lines() -> str:
 def begin(path: Sequence[str], data_folder: str, heartbeat: str) -> None:
     """Take the import path of the user's process, and the rest from the parent."""
     sys.path[:], sys.dont_write_bytecode = path, True  # Python would miss a quick second edit.
-    importlib.invalidate_caches()
     DataFiles.on_this_node, Plugin.is_imported_once = data_folder, True
     if heartbeat != watch.path:
         watch.connect(heartbeat)

@@ -14,8 +14,10 @@ from typing import Any, TypeVar
 import psutil
 
 from takamatsu.engine.heartbeat import COMPILING, PULSE
+from takamatsu.engine.jit.compiler import start_compiler
 from takamatsu.engine.layout import MAX_SEATS
 from takamatsu.engine.loop import advance
+from takamatsu.engine.packing import pack_moves
 from takamatsu.errors import RunError, one_line
 from takamatsu.game.game import Game
 from takamatsu.plugins import hosted
@@ -138,7 +140,7 @@ class Host:
 @cache
 def _load_kernels() -> None:
     """Load what nearly every host needs, so that they share it."""
-    _ = advance.call, Game().moves
+    _ = advance.call, pack_moves.call, Game().moves
 
 
 class Hosts:
@@ -170,6 +172,9 @@ class Hosts:
         self._hosts.pop(key, None)
         if host is None:
             self._make_room()
+            if self._forks and any(b"CompiledStrategy" in s for s in entrant.sources.values()):
+                with watch.paused():
+                    start_compiler()  # here, once for all hosts
             host = self.new(entrant.label)
             host.call(hosted.use_stored_files, entrant)
         self._hosts[key] = host

@@ -14,6 +14,7 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -114,11 +115,12 @@ def _import_afresh(plugin: Plugin) -> ModuleType:
     while _found_there:
         sys.modules.pop(_found_there.pop(), None)
     sys.path[:] = [entry for entry in sys.path if entry not in _added_paths]
-    path, modules = sys.path.copy(), set(sys.modules)
+    path, known = sys.path.copy(), len(sys.modules)
     try:
         return import_module(plugin.main)
     finally:
         added = [entry for entry in sys.path if entry not in path]
-        _found_there.extend({name for entry in added for name in modules_in(Path(entry))} - modules)
+        for entry in added:
+            _found_there.extend({*modules_in(Path(entry))} & {*islice(sys.modules, known, None)})
         sys.path += [entry for entry in _added_paths if entry not in added]
         _added_paths.extend(entry for entry in added if entry not in _added_paths)

@@ -1,8 +1,8 @@
 """A player whose strategy thinks in a host, while the game is played in this process.
 
 A message for each move would cost more than most moves do. So once a first game has shown that the
-strategy neither draws from the global generators nor keeps state outside its instance, it is sent
-the positions of many games at once.
+strategy neither draws from the global generators nor keeps state outside its instance, it is asked
+about many games at once.
 """
 
 import sys
@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from takamatsu.engine.layout import STREAM, Array
+from takamatsu.engine.layout import MAX_SEATS, Array
 from takamatsu.game.batch import Batch, Slot, Wiring
 from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins import guest, hosted
+from takamatsu.plugins.desk import desk, lay_out, take_replies
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.guest import Habits, Turn
+from takamatsu.plugins.guest import Habits, Seeds
 from takamatsu.plugins.hosts import Host, Hosts, is_hosted
 from takamatsu.plugins.kinds import load_player
 from takamatsu.seeds import derive
@@ -58,7 +59,7 @@ class RemotePlayer(Player):
         self._host: Host | None = None  # once the entrant is loaded there
         self._new_seats: dict[int, Seat] = {}  # that have not moved yet
         self._batch: Batch | None = None
-        self._games: dict[tuple[int, int], int] = {}  # of that batch, by slot and seat
+        self._fixtures = np.zeros(0)  # by slot and seat, the last in which it moved in that batch
         host = hosts.running(self._key)
         self._adopt(host.habits.get(entrant.label) if host else None)
 
@@ -100,55 +101,43 @@ class RemotePlayer(Player):
         return notation_of(view).legal_move(position_of(view), code)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        stream = slot.streams[seat.number][: STREAM.itemsize]
-        if self._loaded.kind == "python":
-            seed = seat.seed if self._new_seats.pop(seat.number, None) else None
-            turn = 0, seed, bytes(stream), bytes(slot.position), slot.history(move)
-            ((code, stream[:]),) = self._ask("answer_turns", [turn], False)
-        else:
-            position, state = np.frombuffer(slot.position, np.uint8), np.frombuffer(stream, "u8")
-            (code,), state[:] = self._ask("answer_positions", position[None], state, False)
-        slot.answer(code)
+        is_new = self._new_seats.pop(seat.number, None)
+        self._answer(slot.batch, slot.places, {(0, seat.number): seat.seed} if is_new else {})
 
     def reply_to_many(self, batch: Batch, slots: Array) -> int:
         if batch is not self._batch:
             self._connect()
-            self._batch, self._games = batch, {}
-        seats = batch.slots["game"]["position"]["seat"][slots]
-        streams, positions = batch.slots["streams"]["state"], batch.positions()[slots]
+            self._batch, self._fixtures = batch, np.full((len(batch.slots), MAX_SEATS), -1)
         try:
-            if self._loaded.kind == "python":
-                turns = self._turns(batch, slots, seats, positions, streams[slots, seats])
-                codes, after = zip(*self._ask("answer_turns", turns, True))
-                states = np.frombuffer(b"".join(after), np.uint64)
-            else:
-                codes, states = self._ask(
-                    "answer_positions", positions, streams[slots, seats], True
-                )
+            seeds = self._seeds(batch, slots) if self._loaded.kind == "python" else {}
+            return self._answer(batch, slots, seeds, overlap=True)
         except BaseException:  # From now on, its failures will not hold up the others' games.
             if self._host and self._habits:
                 self._host.habits[self.entrant.label] = self._habits._replace(needs_one_game=True)
             raise
-        done = len(states)
-        batch.slots["reply"][slots[:done]], streams[slots[:done], seats[:done]] = codes, states
-        return done
 
-    def _turns(
-        self, batch: Batch, slots: Array, seats: Array, positions: Array, states: Array
-    ) -> list[Turn]:
-        rows = batch.slots["fixture"][slots]
-        moves = batch.slots["game"]["position"]["move_count"][slots]
-        columns = slots, seats, batch.fixtures["number"][rows], rows * batch.log.shape[1], moves
-        records = states.view(f"V{STREAM.itemsize}"), positions.view(f"V{positions.shape[1]}")[:, 0]
-        log, turns = batch.log.ravel().data, list[Turn]()
-        for slot, seat, game, first, count, state, position in zip(
-            *(column.tolist() for column in (*columns, *records))
-        ):
-            seed = None
-            if self._games.get((slot, seat)) != game:
-                self._games[slot, seat], seed = game, (derive(batch.seat_key, game, seat),)
-            turns.append((slot, seed, state, position, log[first : first + count].tobytes()))
-        return turns
+    def _seeds(self, batch: Batch, slots: Array) -> Seeds:
+        """Return the seeds of the seats that are asked for the first time in their games."""
+        seats = batch.slots["game"]["position"]["seat"][slots]
+        fixtures = batch.slots["fixture"][slots]
+        is_new = self._fixtures[slots, seats] != fixtures
+        self._fixtures[slots, seats] = fixtures
+        columns = slots[is_new], seats[is_new], batch.fixtures["number"][fixtures[is_new]]
+        return {
+            (slot, seat): (derive(batch.seat_key, game, seat),)
+            for slot, seat, game in zip(*(column.tolist() for column in columns))
+        }
+
+    def _answer(self, batch: Batch, slots: Array, seeds: Seeds, overlap: bool = False) -> int:
+        """Have the host move in these games or the first few, and return in how many it did."""
+        is_plain, shared = self._loaded.kind == "python", desk()
+        count = lay_out.call(batch.slots, slots, batch.log if is_plain else batch.log[:0], *shared)
+        if is_plain:
+            self._ask("answer_in_turn", slots[:count].tolist(), seeds, overlap)
+        else:
+            count = self._ask("answer_at_once", count, overlap)
+        take_replies.call(batch.slots, slots[:count], shared.slots)
+        return int(count)
 
     def end_game(self, seat: Seat, result: GameResult) -> None:
         if self._loaded.sees_end:

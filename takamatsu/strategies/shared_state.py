@@ -6,6 +6,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 _MOST_TIME = 0.02  # the share of the time that looking may take, if the plugin holds much data
@@ -50,8 +51,7 @@ class SharedState:
         spaces = [getattr(member, "__globals__", {}) for member in vars(self._cls).values()]
         spaces = [space for space in spaces if space.get("__name__") == self._cls.__module__]
         if package != "__main__":
-            names = [name for name in list(sys.modules) if name.partition(".")[0] == package]
-            spaces += [vars(sys.modules[name]) for name in names]
+            spaces += _namespaces_in(package, {self._cls.__module__})
         variables = {name: value for space in spaces for name, value in space.items()}
         for cls in [self._cls, *variables.values()]:
             if isinstance(cls, type) and cls.__module__.partition(".")[0] == package:
@@ -60,6 +60,22 @@ class SharedState:
             is_pythons = name.rpartition(".")[2].startswith("__")
             if not (is_pythons or value is None or callable(value)):
                 yield name, value
+
+
+def _namespaces_in(package: str, names: set[str]) -> list[dict[str, Any]]:
+    """Return the globals of a package's imported modules, which `names` and the package lead to.
+
+    A look at every name in `sys.modules` would make each host copy 1.5 MB of shared memory.
+    """
+    waiting, found = {package, *names}, dict[str, dict[str, Any]]()
+    while waiting:
+        name = waiting.pop()
+        found[name] = space = getattr(sys.modules.get(name), "__dict__", {})
+        for value in list(space.values()):
+            module = value.__name__ if isinstance(value, ModuleType) else ""
+            if module.partition(".")[0] == package and module not in found:
+                waiting.add(module)
+    return [found[name] for name in sorted(found)]
 
 
 class _Checksum:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from takamatsu.engine.jit.buffers import InMemory
 from takamatsu.engine.jit.cache import OwnCache, announce_first_use, cache_folder, caching_in
@@ -160,6 +160,11 @@ def array_of(dtype: Any, dimensions: int = 1) -> Any:
 def require_compiler() -> None:
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled. Unset it.")
+
+
+def start_compiler() -> None:
+    """Load the rest of numba, which a user's kernel needs even if it is cached. It takes 0.3 s."""
+    cpu_target.target_context.refresh()
 
 
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:
