@@ -76,8 +76,8 @@ def _prepare() -> None:
 
         program = [sys.executable, *sys.orig_argv[1:]]  # which keeps a profiler, say
         os.environ["PYTHONHASHSEED"] = "0"
-        if sys.platform == "win32":
-            sys.exit(subprocess.call(program))
+        if sys.platform == "win32":  # On a usual exit, that profiler would overwrite its own file.
+            os._exit(subprocess.call(program))
         os.execv(sys.executable, program)
     gc.set_threshold(10_000, 2)  # Imports make many objects, and little garbage.
     atexit.register(gc.freeze)  # Nor need they be collected one by one at the end.
