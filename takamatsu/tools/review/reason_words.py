@@ -36,6 +36,12 @@ def in_words(judgement: Judgement) -> str:
     if facts is None:
         return f"{better} leaves a better position, though nothing shows it within a move."
     played, best, kind = facts["played"], facts["best"], facts["kind"]
+    if facts["steps"]:
+        ours, theirs = facts["steps"]
+        return (
+            f"This leaves {judgement['colour']}'s samurai {ours} steps in all from coming home. "
+            f"{better} would have left them {theirs}."
+        )
     if kind in ("ends the game too soon", "misses the end"):
         triggers = f"This triggers the end. {better} would not have."
         return triggers if kind == "ends the game too soon" else f"{better} would trigger the end."
@@ -43,7 +49,11 @@ def in_words(judgement: Judgement) -> str:
         return f"This {_action(played, 'brings')}. {better} was better."
     if best and kind in ("misses points", "misses a bad card for a rival"):
         return f"{better} would have {_action(best, 'brought')}."
-    if best and kind in ("misses a set-up", "leaves itself no way home"):
+    if best and kind in (
+        "misses a set-up",
+        "misses a threat of a bad card",
+        "leaves itself no way home",
+    ):
         return _set_up(better, facts, best)
     assert played
     return _threat(better, facts, played)
@@ -61,7 +71,8 @@ def _set_up(better: str, facts: Reason, best: Offer) -> str:
             f"{better} would have {verb} a way home for {_COUNTS[int(best['points'])]} of "
             f"{colour}'s. This leaves one for {now}."
         )
-    now = f"its best is to {_action(played)}" if played else "it has no move that gains"
+    lacking = "no move that gains" if facts["kind"] == "misses a set-up" else "no such threat"
+    now = f"its best is to {_action(played)}" if played else f"it has {lacking}"
     then = f"{better} would have {verb} a move for {colour}: to {_action(best)}."
     return f"{then} After this one, {now}."
 

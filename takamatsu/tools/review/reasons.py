@@ -1,9 +1,11 @@
 """Why a move was worse than another, as facts about legal moves and the cards in view.
 
 A reason compares the two moves themselves, or the best that some colour could do after each if it
-were its turn. The largest difference is the reason; a later one counts for less.
+were its turn. The largest difference is the reason; a later one counts for less. Where there is
+none, the way that the mover's samurai still have to go may be one.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +17,7 @@ from takamatsu.tools.review.result import Offer, Reason
 _LATER = 0.6  # of a point that is only on offer
 _WORTH_OF_THE_END = 10.0
 _WORTH_OF_A_HOMECOMING = 0.25  # for each samurai, whatever the cards are now
+_FEWEST_STEPS = 2  # in all, by which the samurai must be further from home
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,20 @@ class _Table:
         present = {colour for group in self.board.values() for colour in group}
         return {c: self.game(c).moves if c in present else [] for c in self.view.colours}
 
+    def steps_to_go(self) -> float:
+        """Return the steps that all samurai of the reviewed colour need to come home next."""
+        rules, colour = self.view.rules, self.view.colour
+        return sum(
+            group[colour]
+            * min(
+                1 + rules.distance(way, home)
+                for way in rules.exits[room]
+                for home in rules.homes[colour]
+            )
+            for room, group in self.board.items()
+            if colour in group
+        )
+
     def offer(self, colour: str, move: Move, points: float) -> Offer:
         game, target = self.game(colour), self.view.rules.scoring.target
         game.play(move)
@@ -80,11 +97,23 @@ def find_reason(view: View, played: Move, best: Move) -> Reason | None:
     before = _Table(view, view.board, view.row, view.markers)
     found = [*_at_once(before, played, best), *_left_behind(before, played, best)]
     size, reason = max(found, key=lambda pair: pair[0], default=(0, None))
-    return reason if size > 0 else None
+    return reason if size > 0 else _further_from_home(before, played, best)
 
 
 def _reason(kind: str, played: Offer | None, best: Offer | None) -> Reason:
-    return Reason(kind=kind, played=played, best=best, was_there=False, bad_card=None)
+    return Reason(kind=kind, played=played, best=best, was_there=False, bad_card=None, steps=None)
+
+
+def _further_from_home(before: _Table, played: Move, best: Move) -> Reason | None:
+    tables = before.after(played), before.after(best)
+    if before.view.last_round or played.scorer or not all(table.board for table in tables):
+        return None  # A samurai that has just come home has furthest to go.
+    ours, theirs = (table.steps_to_go() for table in tables)
+    if not theirs + _FEWEST_STEPS <= ours < math.inf:
+        return None
+    reason = _reason("stays further from home", None, None)
+    reason["steps"] = [int(ours), int(theirs)]
+    return reason
 
 
 def _at_once(table: _Table, played: Move, best: Move) -> Iterator[tuple[float, Reason]]:
@@ -133,6 +162,7 @@ def _concerns(view: View, colour: str) -> Iterator[tuple[str, float, Callable[[M
 
     if view.seat_of(colour) == view.seat:
         yield "misses a set-up", -_LATER, lambda move: move.gain
+        yield "misses a threat of a bad card", -_LATER / 2, lambda move: -move.rival_gain
         yield "leaves itself no way home", -_WORTH_OF_A_HOMECOMING, arrivals
     else:
         yield "lets a rival score", _LATER, lambda move: move.gain

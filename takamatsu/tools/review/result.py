@@ -29,6 +29,7 @@ class Reason(TypedDict):
     best: Offer | None
     was_there: bool  # whether the worse of the two was on offer before the move too
     bad_card: int | None  # that the best move leaves in front, and the played one does not
+    steps: list[int] | None  # that the mover's samurai need to come home, after each of the two
 
 
 class Judgement(TypedDict):

@@ -36,14 +36,32 @@ def worth(kind, referee, mover, destination, group):
     arrivals = referee.arrivals(destination, group)
     if kind.endswith("way home"):
         return arrivals.count(referee.colour)
+    if kind == "misses a threat of a bad card":
+        return -rival_gain
     if kind == "is forced onto a bad card":
         return -rival_gain if arrivals and referee.seat_of(arrivals[0]) == mover else 0
     return rival_gain if kind in ("hands over points", "misses a bad card for a rival") else gain
 
 
+def steps_to_go(record, before, step):
+    """By walking on from each samurai's room until a home is reached."""
+    referee, total = copy.deepcopy(before), 0
+    exits, homes = record["rules"]["exits"], record["rules"]["homes"][before.colour]
+    referee.play(**step)
+    for room, samurai in referee.board.items():
+        reached, count = exits[room], samurai.get(before.colour, 0)
+        total += count
+        while count and not set(reached) & set(homes):
+            reached, total = {way for room in reached for way in exits[room]}, total + count
+    return total
+
+
 def confirm(record, number, facts, steps):
     """Each offer is legal and takes those cards; and if it comes after a move, none is better."""
     before, kind = referee_before(record, number), facts["kind"]
+    if facts["steps"]:
+        assert facts["steps"] == [steps_to_go(record, before, steps[s]) for s in ("played", "best")]
+        return
     mover = before.seat_of(before.colour)
     colour = (facts["played"] or facts["best"])["colour"]
     for side in ("played", "best"):
@@ -74,9 +92,9 @@ def test_the_referee_confirms_the_reason_for_any_pair_of_moves(rules, players):
             steps = {"played": as_step(played), "best": as_step(best)}
             if facts := find_reason(view, played, best):
                 confirm(record, number, facts, steps)
-                assert "None" not in in_words(steps | {"facts": facts})
+                assert "None" not in in_words(steps | {"facts": facts, "colour": view.colour})
                 kinds.add(facts["kind"])
-    assert len(kinds) >= 7
+    assert len(kinds) >= 8 and "stays further from home" in kinds
 
 
 def stored(name):
