@@ -37,10 +37,12 @@ def conflict(report: BalanceReport) -> Iterator[Block]:
     yield from _leads(select(report.leads, players=players, strategy=(styles or report.styles)[-1]))
     yield from _what_decides(rows)
     yield Text(
-        "Brackets hold 95% intervals. These figures are what these bots achieve, against players "
-        "who do not see it coming, so people may get more from a pact or a grudge. Pacts need "
-        "greedy, neural or expert among the styles, and three players or more."
+        "Brackets hold 95% intervals. These figures are what these bots achieve, so people may "
+        "get more from a pact or a grudge. Except where they defend themselves, the other players "
+        "do not see it coming."
     )
+    if not rows("pact_win_rate"):
+        yield Text("To measure pacts, give greedy, neural or expert, and three players or more.")
 
 
 def _by_style(rows: list[Row], form: Callable[..., str] = share) -> str:
@@ -68,14 +70,10 @@ def _pacts(rows: Rows, players: int) -> Iterator[Block]:
         answer = "Only with a pact of their own."
     elif any(row["low"] <= fair for row in (*alone, *together)):
         answer = "Only some."
-    counter = (
-        f" If two make a pact of their own, it wins {_by_style(together)}." if together else ""
-    )
-    yield Text(
-        f"{answer} If each other player works against the pact, it wins "
-        f"{_by_style(alone)}.{counter}",
-        tag="Can the others defend themselves?",
-    )
+    text = f"If the others work against the pair, but not together, it wins {_by_style(alone)}."
+    if together:
+        text += f" Against a second pact, the first pair wins {_by_style(together)}."
+    yield Text(f"{answer} {text}", tag="Can the others defend themselves?")
 
 
 def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
@@ -89,9 +87,10 @@ def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
         tag="Can one player sink another?",
     )
     yield Text(
-        "In the last round, a player who cannot win chooses who does in "
-        f"{_by_style(rows('kingmaker_rate'))}. A friend who helps only once their own game is "
-        f"hopeless changes a player's wins in 100 by {_by_style(rows('kingmaker_gain'), points)}.",
+        "This is kingmaking: in the last round, a player who cannot win has moves that make "
+        f"different winners. Of all games, that happens in {_by_style(rows('kingmaker_rate'))}. "
+        "A friend who starts to help when their own game is hopeless is worth this many wins in "
+        f"100 games: {_by_style(rows('kingmaker_gain'), points)}.",
         tag="How often does a loser pick the winner?",
     )
 
@@ -132,8 +131,8 @@ def _leads(rows: list[Row]) -> Iterator[Block]:
 
 def _what_decides(rows: Rows) -> Iterator[Block]:
     sentences = {
-        "skill_gain": ("Being the one stronger player changes wins in 100 by {}.", points),
-        "neighbour_gain": ("Moving just after a weaker player changes them by {}.", points),
+        "skill_gain": ("In wins out of 100, being the one stronger player is worth {}.", points),
+        "neighbour_gain": ("The seat just after a weaker player is worth {}.", points),
         "hidden_upset_rate": ("Hidden cards overturn the leader on the track in {}.", share),
     }
     told = [
@@ -155,5 +154,8 @@ def _chart(effects: list[Row]) -> Chart:
         mark=("no effect", 0),
         form="{:z.0f}",
     )
-    reading = f"{HOW_TO_READ} For the seat and the colour, it is the largest bias either way."
+    reading = (
+        f"{HOW_TO_READ} The seat and the colour show their largest bias. A pact shows what each "
+        "partner gains, which cannot exceed half of the others' share."
+    )
     return Chart("effects", reading, draw, rows_height(len(table) + table.strategy.nunique()))
