@@ -17,7 +17,7 @@ log = logging.getLogger("takamatsu")
 
 _LOOKS = (0.25, 0.5, 1.0)  # of each cell's games
 _FEWEST_GAMES = 10_000  # A verdict may need fewer, but the win rates beside it would be rough.
-_LUCK = 8  # A verdict may come with this many times fewer games than an early estimate needs.
+_LUCK = 4  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
 def play_in_looks(

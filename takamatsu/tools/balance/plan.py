@@ -12,6 +12,7 @@ from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.conflict import CONFLICT_MEASURES
 from takamatsu.stats.measures import MEASURES
+from takamatsu.tools.balance.result import usual_count
 from takamatsu.tools.experiment.lab import Lab
 
 _GREEDY, _LOOKAHEAD, _MCTS = built_in("greedy"), built_in("lookahead"), built_in("mcts")
@@ -62,7 +63,9 @@ def plan(
                 is_loyal = can_be_loyal(style) and not (are_default and style.label == "casual")
                 cells.update(_cells_of_style(options, rules, style, question, is_loyal))
         seated = lab.nets.give(styles, rulesets[0], players)
-        for question, alone, table in _duels(players, seated, with_ladder=are_default):
+        for question, alone, table in _duels(
+            players, seated, are_default, players == usual_count(counts)
+        ):
             pair = [
                 replace(alone, label=f"{alone.label} (alone)"),
                 replace(table, label=f"{table.label} (table)"),
@@ -99,7 +102,7 @@ def _evidence_games(*styles: Entrant) -> int:
 
 
 def _duels(
-    players: int, styles: Sequence[Entrant], with_ladder: bool
+    players: int, styles: Sequence[Entrant], with_ladder: bool, with_search: bool
 ) -> Iterator[tuple[Question, Entrant, Entrant]]:
     """Who sits alone at a table of whom."""
     for alone, table in permutations(styles, 2):
@@ -107,6 +110,6 @@ def _duels(
     if with_ladder:
         for rung in _LADDER:
             yield Question("ladder", players, rung.label, "greedy"), rung, _GREEDY
-        for simulations in _SIMULATIONS:
+        for simulations in _SIMULATIONS if with_search else ():
             search = _MCTS.with_arguments({"simulations": simulations})
             yield Question("search", players, simulations, "lookahead"), search, _LOOKAHEAD

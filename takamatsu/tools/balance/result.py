@@ -1,5 +1,6 @@
 """The result of `balance`, which is what `--json` prints."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -77,6 +78,9 @@ class BalanceReport(Result):
 
     @property
     def usual_players(self) -> int:
-        """The player count for which the page shows its details."""
-        counts = {row["players"] for row in self.measures}
-        return 4 if 4 in counts else int(max(counts))
+        return usual_count({row["players"] for row in self.measures})
+
+
+def usual_count(counts: Collection[int]) -> int:
+    """Return the player count for which the page shows its details."""
+    return 4 if 4 in counts else int(max(counts))

@@ -58,7 +58,8 @@ def repair_count(lab: Lab, goal: Goal, rules: Rules, players: int, knobs: Sequen
     repairs = Repairs(rules, [players], [*keys, *starts], under_with=True)
     size = max(8, len({*repairs.simple()}))
     search = _Search(lab, goal, repairs, size, screens=False)
-    return search.run(size + 8 * _GENERATIONS_FOR_A_COUNT, f"Fitting {players} players")
+    trials = size + 8 * _GENERATIONS_FOR_A_COUNT
+    return search.run(trials, f"Fitting {players} players", math.inf if knobs else 1)
 
 
 def _biases(tally: Tally, players: int, topic: str) -> tuple[Array, Array]:
@@ -103,19 +104,22 @@ class _Search:
             worst[setup.style] = max(worst[setup.style], *abs(self._in_tolerances(setup, tally)))
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
-    def run(self, trials: int, step: str) -> Rules:
+    def run(self, trials: int, step: str, patience: float = math.inf) -> Rules:
+        """Return the best rules, after `trials` or after `patience` generations without gain."""
         proposals: Iterable[Repair] = chain(
             self.repairs.simple(), self._evened(self.repairs.nothing)
         )
         with Progress(trials, "candidates", step=step) as progress:
             while generation := list(islice(self._untried(proposals), room := self._room(trials))):
+                leader = self._ranked()[0]
                 race(generation, self._losses, self.first_stage)
                 self.tried += len(generation)
                 # Its finalists make a small generation cost about half as much as a full one.
                 cost = max(len(generation), room // 2)
                 trials -= cost
                 progress.advance(cost)
-                proposals = self._offspring()
+                patience = patience - 1 if self._ranked()[0] == leader else patience
+                proposals = self._offspring() if patience else ()
         best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
         return self.applied(best) or self.repairs.rules
 
