@@ -30,7 +30,7 @@ from takamatsu.store.journal import fingerprint
 
 log = logging.getLogger("takamatsu")
 
-_RECIPE = 1  # Raise this when fitting changes, so that the nets in caches are not used any more.
+_RECIPE = 2  # Raise this when fitting changes, so that the nets in caches are not used any more.
 MOVES_TO_FIT = 8_000_000
 _SMALL_HEAD_START = 0.4  # of the target
 _LATE_LIMIT = 100  # rounds, which games on the standard board all but never reach

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ from takamatsu.stats.rows import Row
 SCRATCH_RATE, NEW_RULES_RATE, SAME_RULES_RATE = 0.002, 0.001, 0.0004
 
 _LAMBDA = 0.8  # At 0.5, the net settled into a poor style of play.
+_LATE, _OWN_SHARE = 0.7, 0.75  # from this part of self-play on; see `net/examples.py`
 _NOISE = 0.01  # random moves, so that it also meets positions that it would avoid
 _ROUNDS = 150  # at least, but in a very short training
 _MOST_MOVES_IN_A_ROUND = 500_000
@@ -119,7 +121,9 @@ class Trainer:
         with threadpool_limits(1), ThreadPoolExecutor(1, "takamatsu") as thread:
             for part in _cut(games, self.round_size):
                 match = self._match(net, part.start // self.round_size)
-                task = Task(match, part, examples_of, keep_moves=True, failures=strikes)
+                is_late = not self.opponents and part.start >= _LATE * self.games
+                finish = partial(examples_of, own_share=_OWN_SHARE if is_late else 0.0)
+                task = Task(match, part, finish, keep_moves=True, failures=strikes)
                 examples = join(self.arena.results(task))
                 if learning:
                     learning.result()
@@ -186,14 +190,21 @@ def _cut(games: range, size: int) -> Iterator[range]:
     return (games[start : start + size] for start in range(0, len(games), size))
 
 
-def examples_of(played: Played) -> Examples:
+def examples_of(played: Played, own_share: float = 0.0) -> Examples:
     """Return an example for each move of the first entrant, which has a net. Runs in the worker."""
     match, moves = played.match, int(played.fixtures["moves"].sum())
     pupil = match.entrants[0]
     net = LoadedNet(parse_net(pupil.sources[NET_FILE], pupil.label), match.rules)
     inputs, starts = np.empty(moves * MAX_ON, np.int16), np.zeros(moves + 1, np.int64)
     tables = np.empty((3, moves, match.schedule.players), np.float32)
-    games = played.notation.address, played.deal_key, _LAMBDA, played.fixtures, played.log
+    games = (
+        played.notation.address,
+        played.deal_key,
+        _LAMBDA,
+        own_share,
+        played.fixtures,
+        played.log,
+    )
     memory = np.empty(moves, np.int64), scratch.workspace
     count = fill_examples.call(net.address, *games, inputs, starts, *tables, *memory)
     return Examples(inputs[: starts[count]], starts[: count + 1], *tables[:, :count])

@@ -2,6 +2,11 @@
 
 The target is that of TD(λ): a blend of what the net said of the later positions of the game and
 of how the game ended, in which each step further counts λ times as much.
+
+A net learns fastest from the positions after every seat's moves. But the other seats do not know
+this one's hidden cards, so it then puts a seat's own chance up to ten points too low when that seat
+is ahead. So `own_share` of a target comes from the same seat's later moves alone. Those targets
+are noisier: with nothing else, the net plays worse.
 """
 
 from typing import NamedTuple
@@ -39,7 +44,7 @@ _FLOATS = array_of("f4", 2)
 
 
 @entry(
-    *(int64, int64, int64, float64, array_of(FIXTURE), array_of("i8", 2)),
+    *(int64, int64, int64, float64, float64, array_of(FIXTURE), array_of("i8", 2)),
     *(array_of("i2"), array_of("i8"), _FLOATS, _FLOATS, _FLOATS, array_of("i8"), WORKSPACE),
 )
 def fill_examples(
@@ -47,6 +52,7 @@ def fill_examples(
     components: int,
     key: int,
     decay: float,
+    own_share: float,
     fixtures: Records[Fixture],
     log: Array,
     inputs: Array,
@@ -60,6 +66,7 @@ def fill_examples(
     """Play the games again, and make an example of each move of entrant 0. Return how many."""
     net, work, game, count = net_at(address), new_rating(), workspace.games[LEVELS], 0
     players = components_at(components).players
+    own = np.empty(players)  # targets from one seat's moves alone, by the seat that follows it
     for row in range(len(fixtures)):
         deal(game, components, key, fixtures[row].deal, 0, 0)
         first = count
@@ -80,11 +87,15 @@ def fill_examples(
             play(game, move)
         winners, shared = winners_of(game)
         for seat in range(players):
-            target = outcome = (winners >> seat & 1) / shared
+            outcome = (winners >> seat & 1) / shared
+            of_all, own[:] = outcome, outcome
             for example in range(count - 1, first - 1, -1):
-                place = (seat - seats[example]) % players
-                targets[example, place], outcomes[example, place] = target, outcome
-                target = decay * target + (1 - decay) * chances[example, place]
+                follower = seats[example]
+                place = (seat - follower) % players
+                targets[example, place] = of_all + own_share * (own[follower] - of_all)
+                outcomes[example, place], said = outcome, chances[example, place]
+                of_all = said + decay * (of_all - said)
+                own[follower] = said + decay**players * (own[follower] - said)
     return count
 
 

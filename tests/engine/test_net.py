@@ -21,12 +21,14 @@ from takamatsu.plugins.kinds import load_player
 from takamatsu.rules import colours_in_play, load_rules, standard
 
 
-def self_play(rules, players, games=2, seed=1):
+def self_play(rules, players, games=2, seed=1, own_share=0.0):
     """The examples and the first record of a few games, played in this process."""
     match = Options.checked(players=players, seed=seed).match(
         rules, [net_player(shipped_net(players))]
     )
-    task = Task(match, range(games), lambda p: (examples_of(p), p.record(0)), keep_moves=True)
+    task = Task(
+        match, range(games), lambda p: (examples_of(p, own_share), p.record(0)), keep_moves=True
+    )
     return Runner(task, load_player, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
 
 
@@ -49,6 +51,17 @@ def test_integers_and_floats_agree(players):
     chances = chances_in_doubles(float_weights(players), examples, range(len(examples.targets)))
     assert len(chances) > 300 and abs(chances - examples.chances).max() < 0.003
     assert examples.inputs.max() < shapes(shipped_net(players).about)["first"][0]
+
+
+@pytest.mark.parametrize(("own_share", "step"), [(0.0, 1), (1.0, 3)])
+def test_a_target_blends_what_the_net_said_later_with_the_outcome(own_share, step):
+    examples, _ = self_play(standard(), 3, games=1, own_share=own_share)
+    decay = 0.8**step
+    for at, target in enumerate(examples.targets):
+        later = range(at + step, len(examples.targets), step)
+        said = [np.roll(examples.chances[n], n - at) for n in later]  # Seats count from the next.
+        blend = sum((1 - decay) * decay**k * chances for k, chances in enumerate(said))
+        assert target == pytest.approx(blend + decay ** len(said) * examples.outcomes[at], abs=1e-5)
 
 
 def test_the_gradient_is_the_slope_of_the_loss():
