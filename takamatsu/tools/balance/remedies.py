@@ -20,7 +20,8 @@ from takamatsu.tools.experiment.search import Goal, repair_count
 
 log = logging.getLogger("takamatsu")
 
-_GAMES_TO_FIT, _FRESH_GAMES = 24_000, 96_000  # for a quick style
+_GAMES_TO_FIT = 24_000  # for a quick style
+_FRESH_TIMES = 4  # A repair takes more games to prove than to find.
 _SUFFIX = " with head starts"
 
 
@@ -33,7 +34,8 @@ def _judges(styles: Sequence[Entrant]) -> list[Entrant]:
 def add_remedy(report: BalanceReport, lab: Lab, rules: Rules, styles: Sequence[Entrant]) -> None:
     """Fit head starts to each unfair count, and keep those that fresh games confirm."""
     asked, name = lab.options.asked("games"), title(rules).removesuffix(_SUFFIX) + _SUFFIX
-    to_fit, fresh = (min(asked or most, most) for most in (_GAMES_TO_FIT, _FRESH_GAMES))
+    to_fit = min(asked or _GAMES_TO_FIT, _GAMES_TO_FIT)
+    fresh = _FRESH_TIMES * to_fit
     counts = sorted({finding["players"] for finding in select(report.findings, verdict="unfair")})
     best = rules
     for players in counts:
