@@ -31,7 +31,7 @@ from takamatsu.processes import Child, Fork, how_it_ended
 
 T = TypeVar("T")
 
-_MOST_FORKS, _MOST_NEW_PYTHONS = 160, 12  # that one worker keeps running; each takes four files
+_MOST_FORKS, _MOST_NEW_PYTHONS = 80, 12  # that one worker keeps; a fork takes 9 MB and four files
 _LEAST_FREE_MEMORY = 0.1  # as a share of the machine's
 _PROGRAM = """
 import sys
