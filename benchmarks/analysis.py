@@ -69,9 +69,11 @@ def large_league() -> None:
         words = [SIM, "league", "class", "bots", "--games", "40", "--jobs", "2"]
         league, peak = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL), 0
         while league.poll() is None:
-            with suppress(psutil.Error):
-                family = [league, *league.children(recursive=True)]
-                peak = max(peak, sum(process.memory_full_info().pss for process in family))
+            total = 0
+            for process in (league, *league.children(recursive=True)):
+                with suppress(psutil.Error):  # Hosts come and go.
+                    total += process.memory_full_info().pss
+            peak = max(peak, total)
             time.sleep(1)
         assert league.returncode == 0
     report("a league of 120 plain plugins on two jobs, GB", peak / 1e9, most=2)
