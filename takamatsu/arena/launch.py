@@ -45,15 +45,14 @@ class WorkerProcess:
         threads = {name: "1" for name in _ONE_THREAD if name not in os.environ}
         open_closed_streams()
         try:
-            with tempfile.NamedTemporaryFile(prefix="takamatsu-", delete=False) as file:
-                file.write(bytes(SHARED_BYTES))  # On a full disk, a sparse file would crash a host.
-            (self.heartbeat, _), group = open_shared(file.name), ProcessGroup()
-            self._tidy_up = Finalize(self, _tidy_up, (group, Path(file.name)), exitpriority=30)
+            shared = _new_shared_file()
+            (self.heartbeat, _), group = open_shared(shared), ProcessGroup()
+            self._tidy_up = Finalize(self, _tidy_up, (group, Path(shared)), exitpriority=30)
             with _ready_to_start(threads):
                 self._executor = ProcessPoolExecutor(
                     1,
                     initializer=_begin,
-                    initargs=([*path, str(home)], file.name, group.id, os.getpid()),
+                    initargs=([*path, str(home)], shared, group.id, os.getpid()),
                     env=threads | {"PYTHONHASHSEED": "0", _SAFE_PATH: "1"},
                 )
                 self._started = self._executor.submit(int)
@@ -71,6 +70,20 @@ class WorkerProcess:
     def kill(self) -> None:
         self._executor.shutdown(kill_workers=True)
         self._tidy_up()
+
+
+def _new_shared_file() -> str:
+    descriptor, name = tempfile.mkstemp(prefix="takamatsu-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(bytes(SHARED_BYTES))  # On a full disk, a sparse file would crash a host.
+    except OSError as error:
+        Path(name).unlink()
+        raise RunError(
+            f"{Path(name).parent}: cannot be written ({error.strerror}). Free some space, or name "
+            "another folder in TMPDIR."
+        ) from None
+    return name
 
 
 def _tidy_up(group: ProcessGroup, heartbeat: Path) -> None:

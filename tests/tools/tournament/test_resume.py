@@ -165,20 +165,32 @@ def test_a_held_run_is_refused():
 
 
 @pytest.mark.soak
-def test_a_full_disk_is_a_clear_error_and_the_run_resumes():
-    resource = pytest.importorskip("resource")
-    words = ["tournament", "greedy", "--games", "40000", "--seed", "1", "--out"]
+@pytest.mark.skipif(sys.platform != "linux", reason="It sets a limit on a running process.")
+def test_a_disk_that_fills_up_is_a_clear_error_and_the_run_resumes():
+    words = ["tournament", "greedy", "--games", "200000", "--seed", "1", "--jobs", "1", "--out"]
     sim(*words, "roomy")
+    process = psutil.Popen([*COMMAND, *words, "full"], stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: chunk_files("full"))
+    process.rlimit(psutil.RLIMIT_FSIZE, (100_000, 100_000))
+    _, said = process.communicate()
+    assert process.returncode == 1 and "Traceback" not in said
+    assert "cannot be written" in said and "resume full" in said
+    sim("resume", "full")
+    assert_same_rows("roomy", "full")
+
+
+def test_a_full_temporary_folder_is_named_and_left_empty(tmp_path):
+    resource = pytest.importorskip("resource")
+    (full := tmp_path / "full").mkdir()
     done = subprocess.run(
-        [*COMMAND, *words, "full"],
+        [*COMMAND, "tournament", "greedy"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        env=os.environ | {"TMPDIR": str(full)},
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "cannot be written" in done.stderr and "resume full" in done.stderr
-    sim("resume", "full")
-    assert_same_rows("roomy", "full")
+    assert done.returncode == 1 and done.stderr.startswith(f"Error: {full}: cannot be written")
+    assert not list(full.iterdir())
 
 
 def test_reading_a_run_runs_no_plugin_and_playing_checks_its_copy():
