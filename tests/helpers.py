@@ -53,7 +53,7 @@ def process(*words, status=0, stdin="", **environment):
         input=stdin,
         env=os.environ | environment,
         capture_output=True,
-        encoding="utf-8",
+        text=True,
         timeout=300,
     )
     assert done.returncode == status, done.stdout + done.stderr

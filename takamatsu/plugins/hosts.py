@@ -4,6 +4,7 @@ So no plugin can touch another's random numbers, imports, settings, memory or li
 is a fork of its worker, which takes milliseconds and a few megabytes. Elsewhere it is a new Python.
 """
 
+import logging
 import os
 import pickle
 import sys
@@ -31,7 +32,10 @@ from takamatsu.processes import Child, Fork, how_it_ended
 
 T = TypeVar("T")
 
-_MOST_FORKS, _MOST_NEW_PYTHONS = 80, 12  # that one worker keeps; a fork takes 9 MB and four files
+log = logging.getLogger("takamatsu")
+
+# A field's games are mixed, so with room for only a part of it, hosts restart every few games.
+_MOST_HOSTS = 160  # that one worker keeps running; each takes four files
 _LEAST_FREE_MEMORY = 0.1  # as a share of the machine's
 _PROGRAM = """
 import sys
@@ -155,6 +159,7 @@ class Hosts:
     def __init__(self, path: Sequence[str], isolate: bool = False, forks: bool = False) -> None:
         self._path, self._isolate, self._forks = path, isolate, forks
         self._hosts: dict[Hashable, Host] = {}  # the last used comes last
+        self._has_warned = False
 
     def key(self, entrant: Entrant) -> Hashable:
         """Return what the entrants of one host have in common."""
@@ -187,10 +192,16 @@ class Hosts:
 
     def _make_room(self) -> None:
         """End the host that has been idle longest, if there are too many. A table's all stay."""
-        memory, most = psutil.virtual_memory(), _MOST_FORKS if self._forks else _MOST_NEW_PYTHONS
+        memory = psutil.virtual_memory()
         is_short = memory.available < _LEAST_FREE_MEMORY * memory.total
-        if len(self._hosts) >= (2 * MAX_SEATS if is_short else most):
-            self._hosts.pop(next(iter(self._hosts))).kill()
+        if len(self._hosts) < (2 * MAX_SEATS if is_short else _MOST_HOSTS):
+            return
+        if is_short and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "Memory is short, so plugins must restart, which is slow. Try fewer --jobs."
+            )
+        self._hosts.pop(next(iter(self._hosts))).kill()
 
     def close(self) -> None:
         while self._hosts:

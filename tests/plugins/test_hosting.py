@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ import pytest
 from helpers import assert_gone, plugin, process, sim, sim_json, start, wait_until, write
 
 import takamatsu
+from takamatsu.plugins import hosts
+from takamatsu.plugins.lookup import resolve
 
 BY_SIGN = "return max(view.moves, key=lambda move: {} * move.gain)"
 
@@ -213,3 +216,13 @@ def test_a_class_from_ipython_shows_the_line_of_its_cell():
     shown = subprocess.check_output([sys.executable, "-c", script], text=True)
     last = shown.rpartition("Bot raised an error")[2]
     assert "return view.moves[1_000]" in last and "dynamic-code" not in last
+
+
+def test_when_memory_is_short_the_idlest_host_ends_and_that_is_said_once(monkeypatch, caplog):
+    monkeypatch.setattr(hosts, "_LEAST_FREE_MEMORY", 1)
+    monkeypatch.setattr(hosts, "MAX_SEATS", 1)
+    first, *others = resolve([str(plugin(f"bot{number}.py")) for number in range(4)])
+    with closing(hosts.Hosts(sys.path)) as kept:
+        started = [kept.of(entrant) for entrant in (first, others[0], first, *others[1:])]
+        assert [host.is_running for host in started] == [False, False, False, True, True]
+    assert caplog.text.count("Memory is short") == 1

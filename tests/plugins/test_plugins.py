@@ -54,7 +54,7 @@ def test_a_plugin_hides_a_built_in_with_a_notice_and_listing_runs_none(caplog):
     assert resolve(["lookahead"])[0].origin == "file"
     assert "hides the built-in" in caplog.text
     listing = sim("strategies").stdout
-    assert "strategies/lookahead.py" in listing and "simulations=" in listing
+    assert str(Path("strategies/lookahead.py")) in listing and "simulations=" in listing
     assert not Path("ran").exists()
 
 

@@ -61,6 +61,7 @@ def test_a_program_that_lacks_a_neighbour_is_told_to_name_it():
     assert "No module named 'helper'" in found and "files=[...]" in found
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not show what a pipe holds.")
 def test_a_program_that_is_slow_to_start_is_told_so():
     bot = program(top="import time; time.sleep(60)")
     assert "It was still starting" in problem(bot, "--move-timeout", 0.2)
