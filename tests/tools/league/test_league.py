@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PROJECT, chunk_files, plugin, sim, sim_json, write
+from helpers import PROJECT, chunk_files, plugin, posix_only, sim, sim_json, write
 
 import takamatsu
 
@@ -48,6 +48,7 @@ def test_a_league_of_twelve_plays_only_what_a_change_needs():
     assert "p00" not in ratings(sim_json("league", "cup", "class")).index
 
 
+@posix_only
 def test_bots_that_fail_forfeit_and_the_organiser_can_repeat_it():
     plugin("class/fine.py")
     plugin("class/<b>raises.py", "raise KeyError('oops')")
