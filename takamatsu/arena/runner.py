@@ -25,6 +25,7 @@ from takamatsu.strategies.stopwatch import clock
 
 _GAMES_AT_ONCE = 512
 _MOVES_IN_A_GAME = 100  # roughly
+_ENTRANTS_FOR_A_SECOND = 6
 
 speeds: dict[str, tuple[float, int]] = {}
 """For each compiled entrant of this run: the sum of its timings for a move, and their number."""
@@ -240,11 +241,15 @@ class Runner:
         return replies
 
     def _games_at_once(self) -> int:
-        """Return how many games can overlap and still all end within about a second."""
+        """Return how many games can overlap and still all end within about a second.
+
+        A large field in hosts gets longer, or each message to a host would carry only a few turns.
+        """
         one_move_each = (
             self._seconds_per_move(entrant) or 0.0
             for entrant, player in self.players.items()
             if not (player.needs_one_game or player.kind == "rating")
         )
         seconds = _MOVES_IN_A_GAME * max(one_move_each, default=0.0)
-        return max(1, int(1 / max(seconds, 1 / _GAMES_AT_ONCE)))
+        allowed = max(1, len(self.seconds) / _ENTRANTS_FOR_A_SECOND) if self.is_split else 1
+        return max(1, int(allowed / max(seconds, 1 / _GAMES_AT_ONCE)))

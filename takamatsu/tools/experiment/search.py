@@ -105,7 +105,10 @@ class _Search:
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
     def run(self, trials: int, step: str, patience: float = math.inf) -> Rules:
-        """Return the best rules, after `trials` or after `patience` generations without gain."""
+        """Return the best rules, after `trials` or after `patience` generations without gain.
+
+        A generation counts as one without gain once all head starts for its leader are tried.
+        """
         proposals: Iterable[Repair] = chain(
             self.repairs.simple(), self._evened(self.repairs.nothing)
         )
@@ -118,7 +121,8 @@ class _Search:
                 cost = max(len(generation), room // 2)
                 trials -= cost
                 progress.advance(cost)
-                patience = patience - 1 if self._ranked()[0] == leader else patience
+                if self._ranked()[0] == leader and self._has_tried(self._evened(leader)):
+                    patience -= 1
                 proposals = self._offspring() if patience else ()
         best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
         return self.applied(best) or self.repairs.rules
@@ -133,6 +137,9 @@ class _Search:
     @property
     def _fewest_changes(self) -> float:
         return min(map(changes_in, self.fair), default=math.inf)
+
+    def _has_tried(self, repairs: Iterable[Repair]) -> bool:
+        return all(r in self.seen or changes_in(r) >= self._fewest_changes for r in repairs)
 
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
         for repair in proposals:

@@ -45,6 +45,14 @@ def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it(
     assert worst_bias(result["saved"], 4, 20_000) < remedy["before"]
 
 
+@pytest.mark.parametrize("seed", [6, 8])
+def test_colours_get_their_head_starts_though_those_for_seats_come_first_and_fail(seed):
+    (remedy,) = takamatsu.balance(
+        ["greedy"], rules=TILES, players=4, games=4000, seed=seed
+    ).remedies
+    assert remedy["helps"] and remedy["high"] < remedy["before"] / 2
+
+
 @given(random_rules())
 def test_a_whole_file_loads_as_exactly_its_rules(rules):
     loaded = load_rules(save_beside(Path("saved.toml"), whole_file(rules, "mine")))
