@@ -121,7 +121,7 @@ class _Search:
                 cost = max(len(generation), room // 2)
                 trials -= cost
                 progress.advance(cost)
-                if self._ranked()[0] == leader and self._has_tried(self._evened(leader)):
+                if self._ranked()[0] == leader and not any(map(self._is_due, self._evened(leader))):
                     patience -= 1
                 proposals = self._offspring() if patience else ()
         best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
@@ -138,12 +138,13 @@ class _Search:
     def _fewest_changes(self) -> float:
         return min(map(changes_in, self.fair), default=math.inf)
 
-    def _has_tried(self, repairs: Iterable[Repair]) -> bool:
-        return all(r in self.seen or changes_in(r) >= self._fewest_changes for r in repairs)
+    def _is_due(self, repair: Repair) -> bool:
+        """Return whether a repair is new, and smaller than any that is known to be fair."""
+        return repair not in self.seen and changes_in(repair) < self._fewest_changes
 
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
         for repair in proposals:
-            if repair not in self.seen and changes_in(repair) < self._fewest_changes:
+            if self._is_due(repair):
                 self.seen.add(repair)
                 if self.applied(repair):
                     yield repair

@@ -169,7 +169,7 @@ def test_a_held_run_is_refused():
 def test_a_disk_that_fills_up_is_a_clear_error_and_the_run_resumes():
     words = ["tournament", "greedy", "--games", "200000", "--seed", "1", "--jobs", "1", "--out"]
     sim(*words, "roomy")
-    process = psutil.Popen([*COMMAND, *words, "full"], stderr=subprocess.PIPE, text=True)
+    process = start(*words, "full")
     wait_until(lambda: chunk_files("full"))
     process.rlimit(psutil.RLIMIT_FSIZE, (100_000, 100_000))
     _, said = process.communicate()
