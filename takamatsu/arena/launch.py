@@ -13,6 +13,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
@@ -58,6 +59,8 @@ class WorkerProcess:
                 self._started = self._executor.submit(int)
         except OSError as error:
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
+        self._last: Future[Any] = self._started
+        self._submitting = threading.Lock()
 
     @property
     def is_starting(self) -> bool:
@@ -65,10 +68,17 @@ class WorkerProcess:
 
     def submit(self, *job: Any) -> Future[Any]:
         """Have it call `worker.do`. If it dies, this or the future raises `BrokenProcessPool`."""
-        return self._executor.submit(_do, *job)
+        with self._submitting:
+            self._last = self._executor.submit(_do, *job)
+            return self._last
 
     def kill(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        with self._submitting:
+            # Loky prints a traceback if it is killed with a job that it has not yet passed on.
+            deadline = time.monotonic() + 1
+            while not (self._last.running() or self._last.done()) and time.monotonic() < deadline:
+                time.sleep(0.001)
+            self._executor.shutdown(kill_workers=True)
         self._tidy_up()
 
 
