@@ -34,7 +34,7 @@ def client():
 def test_plugins_travel_and_a_lost_worker_changes_nothing(client):
     write("mine/helper.py", "PLACE = -1")
     field = [plugin("mine/bot.py", "return view.moves[helper.PLACE]", "import helper"), "greedy"]
-    options = {"players": 2, "games": 6000, "seed": 1}
+    options = {"players": 2, "games": 12_000, "seed": 1}  # more than two first chunks hold
     local = takamatsu.tournament(field, **options)
     victim, saved_by_then = next(iter(client.run(os.getpid).values())), []
 
