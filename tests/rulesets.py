@@ -23,6 +23,7 @@ def random_rules(draw):
         {
             "colours": colours,
             "turn_order": draw(st.just([]) | st.permutations(colours)),
+            "in_play": draw(st.just([]) | st.lists(colour, min_size=5, unique=True)),
             "exits": {name: draw(st.lists(room, min_size=1, max_size=2)) for name in rooms},
             "steps": draw(st.dictionaries(room, st.integers(1, 5), max_size=2)),
             "homes": {name: homes[2 * n : 2 * n + 2] for n, name in enumerate(colours)},

@@ -40,7 +40,8 @@ def rules_to_learn(rules: Rules, players: int) -> Rules:
     """Return the rules without what a net understands untaught, or what this count never uses."""
     rules = rules.for_players(players)
     document = rules.model_dump(
-        mode="json", exclude={"name", "assumed", "layout", "areas", "turn_order", "with"}
+        mode="json",
+        exclude={"name", "assumed", "layout", "areas", "turn_order", "in_play", "with"},
     )
     document["samurai"] = {str(players): rules.samurai[players]}
     if players != 2:

@@ -29,6 +29,7 @@ def pack(rules: Rules, players: int) -> Any:
         "players": players,
         "turns": turns,
         "colours": len(rules.colours),
+        "colours_drawn": len(rules.colour_pool(players)),
         "rooms": len(exits),
         "target": scoring.target,
         "floor": _NO_FLOOR if scoring.floor == "none" else scoring.floor,
@@ -52,7 +53,7 @@ def pack(rules: Rules, players: int) -> Any:
         "must_escort": must_escort and players == 2 and rules.two_players.escort_anywhere,
         "partner_is_opponent": rules.two_players.partner_is_opponent,
         "fixed_order": bool(rules.turn_order),
-        "turn_order": [rules.colours.index(c) for c in rules.turn_order or rules.colours],
+        "turn_order": [rules.colours.index(c) for c in rules.colour_pool(players)],
         "rivals_first": [
             sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
             for turn in range(turns)

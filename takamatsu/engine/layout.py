@@ -56,6 +56,7 @@ class Components:
     players: Int64
     turns: Int64  # in a round
     colours: Int64
+    colours_drawn: Int64  # how many of `turn_order` a deal shuffles
     rooms: Int64
     target: Int64
     floor: Int64

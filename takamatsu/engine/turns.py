@@ -69,7 +69,7 @@ def deal(
     for turn in range(MAX_COLOURS):
         position.order[turn] = components.turn_order[turn]
     if not components.fixed_order:
-        shuffle(position.order, components.colours, secrets.stream)
+        shuffle(position.order, components.colours_drawn, secrets.stream)
     for turn in range(MAX_COLOURS):
         if turn < components.turns:
             colour = position.order[turn]

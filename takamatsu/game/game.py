@@ -98,7 +98,7 @@ class Game:
         """
         colours = plain(colours)
         notation = notation_for(load_rules(rules), players or (len(colours) if colours else 4))
-        order = tuple(colours or (notation.rules.turn_order or notation.colours)[: notation.turns])
+        order = tuple(colours or notation.rules.colour_pool(notation.players)[: notation.turns])
         deal = Deal(notation, derive(seed, "deals"), order=order)
         given: dict[str, object] = {
             "board": {room: dict(group) for room, group in board.items()},

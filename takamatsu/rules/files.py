@@ -22,6 +22,7 @@ HOUSE_RULES = (
     *("movement.escort", "movement.keep_one_from", "setup", "bonus", "cards.steal"),
     *("scoring.catch_up", "scoring.head_start", "scoring.start", "scoring.reveal"),
     *("scoring.finish", "scoring.rounds", "scoring.ties", "extra_samurai", "steps", "turn_order"),
+    "in_play",
 )
 _SECTIONS = ("scoring", "cards", "movement", "two_players")
 _IDEAS_WE_LACK = {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -157,6 +157,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
     name: StrictStr = "unnamed"
     colours: Annotated[Names, Field(min_length=3, max_length=MAX_COLOURS)]
     turn_order: Names = ()
+    in_play: Names = ()
     assumed: Names = ()
     scoring: Scoring
     cards: Cards
@@ -183,6 +184,18 @@ class Rules(_WithCounts):  # type: ignore[misc]
                 k: v for k, v in document["samurai"].items() if k == str(players)
             }
         return Rules.model_validate(document)
+
+    def colour_pool(self, players: int) -> tuple[str, ...]:
+        """Return the colours from which a deal takes those of its players."""
+        rules = self.for_players(players)
+        if rules.turn_order:
+            return rules.turn_order[: colours_in_play(players)]
+        return tuple(c for c in rules.colours if c in rules.in_play or not rules.in_play)
+
+    def colour_sets(self, players: int) -> list[tuple[str, ...]]:
+        """Return each set of colours that a game can have, in the order of `colours`."""
+        pool = sorted(self.colour_pool(players), key=self.colours.index)
+        return list(combinations(pool, colours_in_play(players)))
 
     def samurai_of(self, colour: str, players: int) -> list[int]:
         """Return how many samurai a colour has in each of its homes at the start."""
@@ -242,8 +255,9 @@ class Rules(_WithCounts):  # type: ignore[misc]
     @model_validator(mode="after")
     def _check_colours(self) -> Self:
         check_distinct(("colours",), self.colours)
-        check_distinct(("turn_order",), self.turn_order)
-        check_names(("turn_order",), "names", self.turn_order, "colour", self.colours)
+        for key, names in (("turn_order", self.turn_order), ("in_play", self.in_play)):
+            check_distinct((key,), names)
+            check_names((key,), "names", names, "colour", self.colours)
         fix = ' To drop inherited homes, set replace = ["homes"].'
         check_names(("homes",), "names", self.homes, "colour", self.colours, fix)
         check_names(("extra_samurai",), "names", self.extra_samurai, "colour", self.colours)
@@ -332,7 +346,9 @@ def check_players(rules: Rules, players: int) -> None:
         raise InputError(
             f"{rules.name}: samurai.{players} is missing. Add it to play with {players} players."
         )
-    for key, colours in (("colours", rules.colours), ("turn_order", rules.turn_order)):
+    limit = "turn_order" if rules.turn_order else "in_play"
+    for key in ("colours", limit):
+        colours = getattr(rules, key)
         if 0 < len(colours) < needed:
             raise InputError(
                 f"{rules.name}: {key} has {len(colours)} colours, but {players} players need "

@@ -1,11 +1,13 @@
 """Warnings about a board, mistakes in house rules, and repairs for several counts."""
 
 import sys
+from itertools import permutations
 
 import pandas as pd
 import pytest
 from helpers import PROJECT, sim, sim_json, write
 
+import takamatsu
 from takamatsu import InputError
 from takamatsu.rules import load_rules, standard
 from takamatsu.rules.warnings import Slip, _board_slips, slips
@@ -76,3 +78,34 @@ def test_a_later_change_holds_for_the_counts_that_had_their_own_value():
     sim("experiment", write("sweep.toml", f'{sweep}\nmeasures = ["mean_rounds"]'), "--out", "out")
     short, long = pd.read_csv("out/results.csv").estimate
     assert long > 3 * short
+
+
+def turn_orders(players, **changes):
+    run = takamatsu.tournament(["random"], players=players, games=600, seed=1, set=changes)
+    return set(run.games.groupby("game").colour.agg(tuple))
+
+
+def test_deals_draw_every_order_of_the_colours_in_play_and_no_other():
+    chosen = ["yellow", "blue", "purple"]
+    assert turn_orders(3, in_play=chosen) == set(permutations(chosen))
+    assert turn_orders(3, in_play=[*chosen, "red"]) == set(permutations([*chosen, "red"], 3))
+    assert len(turn_orders(4, **{"with": {"3": {"in_play": chosen}}})) > 24
+    assert len(turn_orders(2, in_play=[*chosen, "red"])) == 24
+
+
+def test_a_turn_order_wins_over_the_colours_in_play():
+    order = ["red", "black", "blue"]
+    assert turn_orders(3, in_play=["yellow"], turn_order=order) == {tuple(order)}
+
+
+@pytest.mark.parametrize(
+    ("colours", "message"),
+    [
+        (["blue", "red", "yelow"], 'Did you mean "yellow"'),
+        (["blue", "red", "red"], "twice"),
+        (["blue", "red"], "in_play has 2 colours, but 3 players need 3"),
+    ],
+)
+def test_bad_colours_in_play_are_refused(colours, message):
+    with pytest.raises(InputError, match=message):
+        turn_orders(3, in_play=colours)
