@@ -98,7 +98,9 @@ def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
         log.info("Fitting a net to these rules for %s players. Later commands reuse it.", players)
         folder = path.with_suffix(".training")
         try:
-            net = fit(arena, rules_to_learn(rules, players), players, _moves(), folder).to_bytes()
+            net = fit(
+                arena, rules_to_learn(rules, players), players, moves_to_fit(), folder
+            ).to_bytes()
         except KeyboardInterrupt as error:
             error.add_note("What the net has learned is saved, and its fitting goes on from there.")
             raise
@@ -135,7 +137,7 @@ def read_if_sound(path: Path, rules: Rules, players: int) -> bytes | None:
 def _cached_path(rules: Rules, players: int) -> Path:
     default = Path(user_cache_dir(), "takamatsu", "nets")
     folder = _writable(Path(os.environ.get("TAKAMATSU_NETS") or default).absolute())
-    return folder / f"{net_key(rules, players)}-{_RECIPE}-{_moves()}.npz"
+    return folder / f"{net_key(rules, players)}-{_RECIPE}-{moves_to_fit()}.npz"
 
 
 def _writable(folder: Path) -> Path:
@@ -154,7 +156,7 @@ def _stand_in_for(folder: Path) -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="takamatsu-")
 
 
-def _moves() -> int:
+def moves_to_fit() -> int:
     """Return how many moves of self-play a fitted net learns from."""
     text = os.environ.get("TAKAMATSU_FIT_MOVES") or str(MOVES_TO_FIT)
     with suppress(ValueError):

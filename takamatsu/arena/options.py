@@ -22,7 +22,7 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard
 from takamatsu.rules.settings import as_setting
 from takamatsu.rules.warnings import slips
-from takamatsu.schema import Model, Players, Seed, validate_as
+from takamatsu.schema import Model, Players, Seed, plain, validate_as
 from takamatsu.seeds import fresh_seed
 
 log = logging.getLogger("takamatsu")
@@ -135,6 +135,24 @@ class Options(Model):
             self.move_timeout,
             start,
         )
+
+
+class CountsOptions(Options):
+    """The options of a tool whose `players` may be several numbers, and by default is all."""
+
+    counts: tuple[int, ...] = ()
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        asked = plain(given.pop("players", None))
+        if not isinstance(asked, list | tuple | range):
+            asked = [] if asked is None else [asked]
+        counts = {Options.checked(players=count).players for count in asked}
+        return super().checked(counts=sorted(counts), **given)
+
+    def command(self, name: str, /, *words: object, **more: Any) -> str:
+        players = ",".join(map(str, self.counts)) or None
+        return super().command(name, *words, **{"counts": None, "players": players} | more)
 
 
 def rules_path(source: RulesSource, otherwise: str = "rules.toml") -> str | None:

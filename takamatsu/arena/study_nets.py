@@ -10,6 +10,7 @@ from pathlib import Path
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.fitting import (
     fitted_net,
+    moves_to_fit,
     net_key,
     read_if_sound,
     ready_net,
@@ -17,6 +18,7 @@ from takamatsu.arena.fitting import (
     with_net_file,
 )
 from takamatsu.arena.work_folder import STUDY_NETS, WorkFolder, is_from_first_release
+from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.pages.words import duration
 from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
@@ -86,7 +88,11 @@ class StudyNets:
     def _kept(self, rules: Rules, players: int) -> bytes | None:
         if not self.folder:
             return None
-        return read_if_sound(_copy_in(self.folder, rules, players), rules, players)
+        _check_same_fitting(self.folder)
+        copy = _copy_in(self.folder, rules, players)
+        if not copy.exists():
+            copy = copy.with_stem(net_key(rules, players))  # as version 0.2 named it
+        return read_if_sound(copy, rules, players)
 
     def _keep(self, rules: Rules, players: int) -> bytes:
         net = fitted_net(rules, players, self.arena)
@@ -96,7 +102,18 @@ class StudyNets:
 
 
 def _copy_in(folder: WorkFolder, rules: Rules, players: int) -> Path:
-    return folder.path / STUDY_NETS / f"{net_key(rules, players)}.npz"
+    return folder.path / STUDY_NETS / f"{net_key(rules, players)}_{moves_to_fit()}.npz"
+
+
+def _check_same_fitting(folder: WorkFolder) -> None:
+    """Refuse a study whose nets learned from another number of moves than is asked now."""
+    for copy in (folder.path / STUDY_NETS).glob("*_*.npz"):
+        moves = copy.stem.rpartition("_")[2]
+        if moves != str(moves_to_fit()):
+            raise InputError(
+                f"{folder.path}: was begun with another value of TAKAMATSU_FIT_MOVES. Set it to "
+                f"{moves} to go on, or name another --out."
+            )
 
 
 def _lacks_net(entrant: Entrant) -> bool:

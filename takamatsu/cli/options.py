@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from takamatsu.errors import InputError
+from takamatsu.errors import InputError, quoted
 from takamatsu.files import check_writable
 
 Decorator = Callable[[Any], Any]
@@ -63,10 +63,40 @@ def games(meaning: str) -> Decorator:
     return click.option("--games", type=int, metavar="N", help=meaning)
 
 
-def players(default: str = "4") -> Decorator:
-    return click.option("--players", type=int, metavar="N", help=f"2 to 5. Default: {default}.")
+def _one_count(context: object, option: object, counts: tuple[int, ...]) -> int | None:
+    if len(counts) > 1:
+        raise InputError("--players is given more than once. This command takes one number.")
+    return counts[0] if counts else None
 
 
+def _several_counts(context: object, option: object, texts: tuple[str, ...]) -> list[int] | None:
+    counts: list[int] = []
+    for text in texts:
+        try:
+            counts += map(int, text.split(","))
+        except ValueError:
+            raise InputError(f"--players is {quoted(text)}. Give numbers, as in 3,4.") from None
+    return counts or None
+
+
+def players() -> Decorator:
+    return click.option(
+        "--players",
+        type=int,
+        multiple=True,
+        metavar="N",
+        callback=_one_count,
+        help="2 to 5. Default: 4.",
+    )
+
+
+player_counts = click.option(
+    "--players",
+    multiple=True,
+    metavar="N,...",
+    callback=_several_counts,
+    help="One or more of 2 to 5, as in 3,4. Default: every count.",
+)
 strategies = click.argument("strategies", nargs=-1, metavar="[STRATEGY]...")
 run = click.argument("run", type=PATH)
 seed = click.option("--seed", type=int, metavar="N", help="Default: a fresh one.")

@@ -50,6 +50,14 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Folded:
+    """A section that a page folds away under its title, and that a terminal omits."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
 class Repeat:
     """What a page needs to tell its reader how to play the same games again."""
 
@@ -59,4 +67,4 @@ class Repeat:
     objects: Sequence[str] = ()  # entrants that came from Python, which a command cannot give
 
 
-Block = Heading | Text | Code | Table | Chart
+Block = Heading | Text | Code | Table | Chart | Folded

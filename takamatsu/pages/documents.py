@@ -12,7 +12,7 @@ from markupsafe import escape
 
 from takamatsu.errors import InputError, one_line, printable
 from takamatsu.files import check_writable, write_whole
-from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
+from takamatsu.pages.blocks import Block, Chart, Code, Folded, Heading, Table, Text
 from takamatsu.pages.charts import picture
 
 
@@ -75,6 +75,9 @@ def _markdown(block: Block, page: Path) -> str:
             code = f"{fence}\n{printable(text.rstrip())}\n{fence}"
             folded = f"<details><summary>{folded_under}</summary>\n\n{code}\n\n</details>"
             return folded if folded_under else code
+        case Folded(title, blocks):
+            inside = "\n\n".join(_markdown(inner, page) for inner in blocks)
+            return f"<details><summary>{escape(title)}</summary>\n\n{inside}\n\n</details>"
         case Table(header, rows, names):
             rule = ["---"] * names + ["---:"] * (len(header) - names)
             head, *body = ([_escaped(cell) for cell in row] for row in (header, *rows))

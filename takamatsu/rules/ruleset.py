@@ -356,17 +356,17 @@ def check_players(rules: Rules, players: int) -> None:
             )
 
 
-def player_counts(rulesets: Sequence[Rules], asked: int | None = None) -> list[int]:
-    """Return the number of players asked for, or else all that every ruleset allows."""
+def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] = ()) -> list[int]:
+    """Return the numbers of players asked for, or else all that every ruleset allows."""
     counts, errors = [], []
-    for count in [asked] if asked else range(2, 6):
+    for count in asked or range(2, 6):
         try:
             for rules in rulesets:
                 check_players(rules, count)
             counts.append(count)
         except InputError as error:
             errors.append(error)
-    if not counts:
+    if errors and (asked or not counts):
         raise errors[0]
     return counts
 

@@ -75,6 +75,15 @@ def test_another_report_is_refused_the_folder_of_an_unfinished_one(other):
     assert contents("b.html.progress") == before
 
 
+def test_a_report_does_not_go_on_with_a_net_that_was_fitted_otherwise(monkeypatch):
+    words = "balance", "neural", *TILES, "--players", 3, "--games", 6, "--out", "b.html"
+    interrupted(balance, "balance_report", words)
+    with monkeypatch.context() as patch:
+        patch.setenv("TAKAMATSU_FIT_MOVES", "4000")
+        assert "TAKAMATSU_FIT_MOVES. Set it to 3000" in sim(*words, status=2).stderr
+    assert "Going on" in sim(*words).stderr
+
+
 def test_another_report_leaves_the_games_of_one_that_stored_only_its_seed():
     shutil.copytree(PROJECT / "tests/format1/balance/report.html.progress", "b.html.progress")
     journal = Path("b.html.progress/journal.txt").read_bytes()

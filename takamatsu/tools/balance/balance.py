@@ -37,7 +37,7 @@ _MOST_STYLES = 12
 def balance(
     strategies: Iterable[StrategySource] = (),
     *,
-    players: int | None = None,
+    players: int | Sequence[int] | None = None,
     games: int | None = None,
     tolerance: float = 0.01,
     versus: RulesSource = None,
@@ -49,7 +49,7 @@ def balance(
 
     Args:
         strategies: The styles that play themselves. By default several, from casual to strong.
-        players: 2 to 5. By default every count that the rules allow.
+        players: 2 to 5, or a list of those. By default every count that the rules allow.
         games: For each style and count. By default as the style's speed allows.
         tolerance: The bias in win rate that still counts as fair.
         versus: Another ruleset, to put side by side.
@@ -65,7 +65,7 @@ def balance(
     options = BalanceOptions.checked(players=players, games=games, tolerance=tolerance, **given)
     sources = resolve(strategies) if isinstance(strategies, Mapping) else as_list(strategies)
     rulesets = [options.ruleset()] + ([] if versus is None else [read_rules(versus)])
-    counts = player_counts(rulesets, options.asked("players"))
+    counts = player_counts(rulesets, options.counts)
     named = resolve(sources) if sources else STYLES
     if len(named) > _MOST_STYLES:
         raise InputError(f"balance takes up to {_MOST_STYLES} strategies. Try a tournament first.")

@@ -14,7 +14,7 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
     click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
     click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
     options.net,
-    options.players("every count"),
+    options.player_counts,
     options.games("Games in each cell. Default: by the strategy's speed."),
     click.option(
         "--tolerance",

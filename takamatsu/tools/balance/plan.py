@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from takamatsu.arena.cells import Cell, challenge, self_play
 from takamatsu.arena.loyalties import can_be_loyal, conflict_cells
-from takamatsu.arena.options import Options, Share
+from takamatsu.arena.options import CountsOptions, Options, Share
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.conflict import CONFLICT_MEASURES
@@ -35,7 +35,7 @@ _FEWER_GAMES = {"lookahead": 500, "neural": 1_000, "mcts": 240, "expert": 240}  
 _CONFLICT_GAMES = {"greedy": 6_000, "neural": 1_500, "expert": 120}
 
 
-class BalanceOptions(Options):
+class BalanceOptions(CountsOptions):
     tolerance: Share = 0.01
 
 

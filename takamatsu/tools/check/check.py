@@ -2,7 +2,7 @@
 
 import statistics
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -10,7 +10,7 @@ from takamatsu.arena.cells import Cell, challenge
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, StrategyError, describe, save_input
 from takamatsu.arena.options import (
-    Options,
+    CountsOptions,
     RunOptions,
     documents_run_options,
 )
@@ -36,7 +36,7 @@ _DEALS = 2
 _STRENGTH_SECONDS = 4.0
 
 
-class CheckOptions(Options):
+class CheckOptions(CountsOptions):
     profile: bool = False
     debug: bool = False
     saves_input: bool = False  # whether what led to a failure is written under runs/
@@ -46,7 +46,7 @@ class CheckOptions(Options):
 def check(
     strategies: Iterable[StrategySource],
     *,
-    players: int | None = None,
+    players: int | Sequence[int] | None = None,
     games: int | None = None,
     profile: bool = False,
     **given: Unpack[RunOptions],
@@ -55,7 +55,7 @@ def check(
 
     Args:
         strategies: As for `tournament`.
-        players: 2 to 5. By default every count.
+        players: 2 to 5, or a list of those. By default every count.
         games: For measuring strength. By default a few seconds' worth.
         profile: Also measure where each Python plugin spends its time, by function.
         **given
@@ -76,7 +76,7 @@ def check_each(
     show: Callable[[Checked], None],
 ) -> Checks:
     """Test each strategy, and `show` its report as soon as it is ready."""
-    player_counts([rules], options.asked("players"))  # which refuses a count that cannot be played
+    player_counts([rules], options.counts)  # which refuses a count that cannot be played
     named = resolve(sources)
     reports, loaded = [], list[Entrant | InputError]()
     with Progress(len(named), "strategies") as progress:
@@ -97,7 +97,7 @@ def check_each(
 def _check_one(
     arena: Arena, named: Entrant, entrant: Entrant | InputError, rules: Rules, options: CheckOptions
 ) -> Checked:
-    counts = player_counts([rules], options.asked("players"))
+    counts = player_counts([rules], options.counts)
     is_program = named.origin == "program"
     if isinstance(entrant, InputError):
         return _problem("load", str(entrant), is_program)

@@ -12,7 +12,7 @@ from takamatsu.errors import command as command_line
 
 @command(
     click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY..."),
-    options.players("every count"),
+    options.player_counts,
     options.games("Games for measuring strength. Default: a few seconds' worth."),
     options.seed,
     options.ruleset,

@@ -213,3 +213,23 @@ def test_a_killed_report_goes_on_with_its_seed_to_the_same_result():
     continued = sim_json(*words)
     assert continued["seed"] == 7 and not Path("r.md.progress").exists()
     assert continued == sim_json(*words, "--seed", 7)
+
+
+@pytest.mark.parametrize("words", [["3,4"], ["4", "--players", "3"], ["4, 3,3"]])
+def test_several_counts_are_all_played(words):
+    report = sim_json("balance", "random", "--games", 12, "--players", *words)
+    assert {finding["players"] for finding in report["findings"]} == {3, 4}
+    assert "--players 3,4" in report["command"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["balance", "--players", "3-4"], "as in 3,4"),
+        (["balance", "--players", "3,6"], "--players is 6"),
+        (["balance", "--players", "3,4", "--set", 'in_play=["red","blue","black"]'], "need 4"),
+        (["tournament", "--players", 3, "--players", 4], "more than once"),
+    ],
+)
+def test_counts_that_cannot_all_be_played_are_refused(words, message):
+    assert message in sim(*words, status=2).stderr

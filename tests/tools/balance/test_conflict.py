@@ -61,7 +61,7 @@ def test_a_table_in_order_rotates_resumes_and_replays():
     games = takamatsu.load("short").games
     assert set(games.groupby("game").strategy.agg("".join)) == {"acb", "cba", "bac"}
     assert sim_json("replay", "short", 7)["scores"] == list(games.score[games.game == 7])
-    assert "--in-order" in sim(*words, "--players", 4, status=2).stderr
+    assert "--in-order" in sim(*words[:-1], 4, status=2).stderr
 
 
 def measured(names, rules, players, games):
