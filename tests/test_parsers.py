@@ -152,3 +152,8 @@ def test_strategies(junk, form):
         not form.format(junk).strip().startswith(("/", "~", ".."))
     ):  # Those name the machine's folders.
         result_or_clear_error(resolve, [form.format(junk)])
+
+
+def test_a_fraction_may_stand_in_a_list():
+    (entrant,) = resolve(["greedy(cares=[1, -1/4], noise=1/8)"])
+    assert entrant.argument_values() == {"cares": [1, -0.25], "noise": 0.125}

@@ -63,12 +63,18 @@ def _arguments(text: str, call: ast.Call) -> dict[str, str]:
     return {str(word.arg): _literal(text, word) for word in call.keywords}
 
 
+class _Fractions(ast.NodeTransformer):
+    """Replaces each fraction, as in `[1, 1/3]`, by its value."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        if not isinstance(node.op, ast.Div):
+            return node
+        return ast.Constant(ast.literal_eval(node.left) / ast.literal_eval(node.right))
+
+
 def _literal(text: str, keyword: ast.keyword) -> str:
-    node = keyword.value
     try:
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):  # a fraction, as in 1/3
-            node = ast.Constant(ast.literal_eval(node.left) / ast.literal_eval(node.right))
-        literal = ast.unparse(node)
+        literal = ast.unparse(_Fractions().visit(keyword.value))
         value = ast.literal_eval(literal)
     except (ValueError, TypeError, SyntaxError, ArithmeticError, RecursionError):
         raise InputError(
