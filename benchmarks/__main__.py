@@ -42,6 +42,8 @@ SECTIONS = {
         doors.programs,
         doors.environments,
         trust.intervals,
+        trust.pairs,
+        trust.twins,
         trust.verdicts,
     )
 }

@@ -1,6 +1,7 @@
 """Do the intervals and verdicts keep their word? The tests run the same simulations, shorter."""
 
 import numpy as np
+import pandas as pd
 
 import takamatsu
 from benchmarks.harness import report
@@ -9,6 +10,18 @@ from takamatsu.stats.sums import sums
 from takamatsu.tools.compare.sequential import Duel
 
 KINDS_OF_DEAL = ("independent", "copies", "lucky deals")
+# The chances that both sides win a deal, that only the first does, and that only the second does.
+PAIRS_OF_GAMES = (
+    (0.45, 0.05, 0.0),
+    (0.45, 0.03, 0.01),
+    (0.4, 0.1, 0.0),
+    (0.3, 0.3, 0.0),
+    (0.2, 0.15, 0.02),
+    (0.1, 0.02, 0.0),
+    (0.06, 0.19, 0.19),
+    (0.0, 0.25, 0.25),
+    (0.0, 0.5, 0.3),
+)
 
 
 def coverage(rate: float, deals: int, kind: str, runs: int = 2000) -> float:
@@ -22,6 +35,37 @@ def coverage(rate: float, deals: int, kind: str, runs: int = 2000) -> float:
     deal, run = np.indices(wins.shape).reshape(2, -1)
     table = shares(sums(deal, run, runs, wins.ravel(), np.full(wins.size, 4)))
     return float(((table.low <= rate) & (rate <= table.high)).mean())
+
+
+def _held(table: pd.DataFrame, truth: float) -> float:
+    """The share of a table's intervals that hold the truth. One that is missing does not."""
+    return float(((table.low <= truth) & (truth <= table.high)).mean())
+
+
+def paired_coverage(chances: tuple[float, float, float], deals: int, runs: int = 2000) -> float:
+    """The share of made-up runs of `what_if` whose interval holds the true difference."""
+    both, first_only, second_only = chances
+    draws = np.random.default_rng(deals).random((runs, deals))
+    first = draws < both + first_only
+    second = (first_only <= draws) & (draws < first_only + both + second_only)
+    side, run, deal = np.indices((2, runs, deals)).reshape(3, -1)
+    rows = pd.DataFrame({"side": side, "run": run, "deal": deal, "win": np.append(first, second)})
+    return _held(takamatsu.difference(rows, "win", "side == 0", by="run"), first_only - second_only)
+
+
+def coverage_in_games(rows: pd.DataFrame, column: str, between: str, deals: int) -> float:
+    """The share of short stretches of a long run whose interval holds the whole run's figure."""
+    truth = takamatsu.difference(rows, column, between).estimate[0]
+    return _held(takamatsu.difference(rows, column, between, by=rows.deal // deals), truth)
+
+
+def twins_told_apart(runs: int, players: int, games: int, others: tuple[str, ...] = ()) -> float:
+    """The share of seeds in which `population` does not call two `greedy` alike."""
+    field = ["a=greedy", "b=greedy", *others]
+    results = (
+        takamatsu.population(field, players=players, games=games, seed=seed) for seed in range(runs)
+    )
+    return float(np.mean([result.alike != [["a", "b"]] for result in results]))
 
 
 def false_verdicts(players: int, runs: int, margin: float = 0.02) -> float:
@@ -48,6 +92,33 @@ def intervals() -> None:
         found = [coverage(r / 10, deals, kind) for r in range(1, 10) for kind in KINDS_OF_DEAL]
         report(f"lowest coverage at {deals} deals", min(found), 0.92)
         report(f"highest coverage at {deals} deals", max(found), most=0.99)
+
+
+def pairs() -> None:
+    field = ["greedy", "greedy(noise=0.1)", "heuristic"]
+    run = takamatsu.tournament(field, players=3, games=60_000, seed=1)
+    moves = run.decisions(30_000)
+    questions = (
+        (run.games, "win", "strategy == 'greedy'"),
+        (run.games, "score", "seat == 0"),
+        (moves, "win", "next_card > 0"),
+        (moves, "win", "rival_gain > 0"),
+        (moves, "gain", "lead > 0"),
+    )
+    for deals in (10, 20, 50, 200):
+        made_up = [paired_coverage(chances, deals) for chances in PAIRS_OF_GAMES]
+        report(f"lowest coverage of made-up pairs at {deals} deals", min(made_up), 0.93)
+    for deals in (10, 20):
+        real = [coverage_in_games(*question, deals) for question in questions]
+        report(f"lowest coverage of differences in games at {deals} deals", min(real), 0.93)
+
+
+def twins() -> None:
+    for players, games in ((2, 40), (3, 300), (4, 2400)):
+        share = twins_told_apart(200, players, games)
+        report(f"twins told apart, {players} players, --games {games}", share, most=0.05)
+    share = twins_told_apart(100, 3, 300, ("random",))
+    report("twins told apart beside random", share, most=0.05)
 
 
 def verdicts() -> None:

@@ -150,8 +150,13 @@ class Runner:
         """Return the seconds and the moves of each entrant, in the first `count` games."""
         fixtures, seating = self.fixtures[:count], self.seating[:count]
         seats, start = seating.shape[1], self.task.match.start
-        until = np.minimum(fixtures["moves"][:, None], fixtures["forfeit_at"][:, :seats])
-        by_seat = (until - (len(start["moves"]) if start else 0)).clip(0) / seats
+        until = fixtures["moves"][:, None].repeat(seats, axis=1)
+        for (game, forfeited), failure in self.failures.items():
+            if (row := game - self.task.games.start) < count:
+                until[row, forfeited] = min(until[row, forfeited], failure.move)
+        before = len(start["moves"]) if start else 0
+        seat = np.arange(seats)  # It makes the moves with its number, modulo the seats.
+        by_seat = ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)
         moves = np.bincount(seating.ravel(), by_seat.ravel(), len(self.seconds))
         seconds = np.array(self.seconds)
         for entrant in self.players:

@@ -3,8 +3,8 @@
 All text in a block is plain text. Each way of showing it does its own escaping.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Heading:
     text: str
     level: int = 2
+    anchor: str = ""  # by which a `Mark` links to it
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,26 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A warning after a name in a table. On a web page it links to the heading with its reason."""
+
+    text: str
+    anchor: str
+
+
+@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     names: int = 1  # how many of the first columns hold words rather than figures
+    marks: Mapping[int, Mark] = field(default_factory=dict)  # by row, after its last name
+
+    def with_marks_as_text(self) -> "Table":
+        """Return the table as it is shown where there are no links."""
+        rows = [list(row) for row in self.rows]
+        for row, mark in self.marks.items():
+            rows[row][self.names - 1] += f" ({mark.text})"
+        return Table(self.header, rows, self.names)
 
 
 @dataclass(frozen=True)

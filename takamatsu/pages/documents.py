@@ -8,12 +8,15 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from takamatsu.errors import InputError, one_line, printable
 from takamatsu.files import check_writable, write_whole
 from takamatsu.pages.blocks import Block, Chart, Code, Folded, Heading, Table, Text
 from takamatsu.pages.charts import picture
+
+_LONG_WORD = re.compile(r"\S{12}")
+_DATE_OR_NUMBER = re.compile(r"(\d{4}-\d\d-\d\d|\d{2,10})")
 
 
 @cache
@@ -24,7 +27,19 @@ def template(name: str) -> jinja2.Template:
         loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text
     )
     environment.filters["lines"] = lambda text: escape(printable(text))
+    environment.filters["wrapping"] = _wrapping
     return environment.get_template(name)
+
+
+def _wrapping(name: str) -> Markup:
+    """Mark up a name for a narrow column: a long word may break, but no date or number in it."""
+    text = one_line(name)
+    is_long = _LONG_WORD.search(text)
+    html = Markup()
+    for place, part in enumerate(_DATE_OR_NUMBER.split(text)):
+        stays_whole = place % 2 and (is_long or "-" in part)
+        html += Markup('<span class="whole">{}</span>').format(part) if stays_whole else part
+    return Markup('<span class="long">{}</span>').format(html) if is_long else html
 
 
 def _as_text(value: object) -> object:
@@ -78,7 +93,8 @@ def _markdown(block: Block, page: Path) -> str:
         case Folded(title, blocks):
             inside = "\n\n".join(_markdown(inner, page) for inner in blocks)
             return f"<details><summary>{escape(title)}</summary>\n\n{inside}\n\n</details>"
-        case Table(header, rows, names):
+        case Table(header, _, names):
+            rows = block.with_marks_as_text().rows
             rule = ["---"] * names + ["---:"] * (len(header) - names)
             head, *body = ([_escaped(cell) for cell in row] for row in (header, *rows))
             return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))

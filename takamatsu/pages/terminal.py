@@ -36,7 +36,7 @@ def show(blocks: Iterable[Block]) -> None:
         elif isinstance(block, Code) and not block.folded_under:
             console.print(rich.text.Text(printable(block.text)), soft_wrap=True)
         elif isinstance(block, Table):
-            console.print(_table(block))
+            console.print(_table(block.with_marks_as_text()))
         else:
             continue
         previous = block

@@ -3,20 +3,17 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from takamatsu.errors import InputError, quoted, suggest
+from takamatsu.errors import InputError, quoted
 from takamatsu.stats import intervals
+from takamatsu.stats.expressions import Column, Evaluator, as_numbers, variables_of_caller
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.stats.sums import DEALS, Array, sums
 
 log = logging.getLogger("takamatsu")
-
-Column: TypeAlias = str | pd.Series
-"""A column's name, an expression for `DataFrame.eval`, or a value for each row."""
 
 
 def estimate(
@@ -27,7 +24,7 @@ def estimate(
     Args:
         frame: Any table with a `deal` column, such as `run.games` or `run.decisions()`.
         column: A column's name, an expression such as `"gain < best_gain"`, or a Series.
-            Rows in which it is missing are left out.
+            Rows in which it is missing, or a number that the expression reads, are left out.
         by: What to group by, in the same forms, or a list of such.
 
     Returns:
@@ -39,7 +36,7 @@ def estimate(
     >>> list(table.columns), list(table.deals)
     (['strategy', 'estimate', 'low', 'high', 'rows', 'deals'], [20, 20])
     """
-    sample = _sample_of(frame, column, by)
+    sample = _sample_of(Evaluator(frame, variables_of_caller()), column, by)
     means = sample.means(sample.is_known)
     return sample.table(means, f"Mean of {sample.name}", is_difference=False)
 
@@ -66,8 +63,10 @@ def difference(
     >>> bool(table.low[0] > 0)
     True
     """
-    sample, condition = _sample_of(frame, column, by), _evaluated(frame, between, "between")
-    holds = _as_numbers(condition, "between")
+    evaluator = Evaluator(frame, variables_of_caller())
+    sample = _sample_of(evaluator, column, by)
+    condition = evaluator.values(between, "between")
+    holds = as_numbers(condition, "between")
     if not np.isin(holds[~np.isnan(holds)], (0, 1)).all():
         raise InputError(
             f"between is {quoted(condition.name)}, which is not just true or false. "
@@ -76,8 +75,14 @@ def difference(
     sides = [sample.is_known & (holds == value) for value in (1, 0)]
     first, second = (sample.means(rows) for rows in sides)
     residuals = (sample.residuals(rows, m.estimate) for rows, m in zip(sides, (first, second)))
-    figures = intervals.difference(first, second, _correlation(*residuals).reindex(first.index))
     counts = np.minimum(first[["rows", "deals"]], second[["rows", "deals"]])
+    correlation = _correlation(*residuals).reindex(first.index)
+    if sample.is_discrete:
+        correlation = intervals.discounted(correlation, counts.deals)
+    figures = intervals.difference(first, second, correlation)
+    # Sides that differ by the same amount in every deal say nothing of how that amount varies.
+    is_flat = figures.high - figures.low < 1e-6 * (first.high - first.low)
+    figures.loc[is_flat, ["low", "high"]] = np.nan
     title = f"Difference in {sample.name} where {condition.name}"
     return sample.table(figures.join(counts), title, is_difference=True)
 
@@ -99,6 +104,11 @@ class _Sample:
     @property
     def is_share(self) -> bool:
         return not ((self.values < 0) | (self.values > 1)).any()
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the values are shares or whole numbers, which are often exactly alike."""
+        return self.is_share or not (self.values % 1 > 0).any()
 
     def means(self, rows: Array) -> pd.DataFrame:
         """Return each group's mean over these rows, with its interval and its counts."""
@@ -142,10 +152,10 @@ def _correlation(first: pd.Series, second: pd.Series) -> pd.Series:
     return (products.ab / np.sqrt(products.aa) / np.sqrt(products.bb)).fillna(0.0)
 
 
-def _sample_of(frame: pd.DataFrame, column: Column, by: Column | list[Column] | None) -> _Sample:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"frame is a {type(frame).__name__}. Give a DataFrame, such as run.games.")
-    if "deal" not in frame or frame["deal"].isna().any():
+def _sample_of(evaluator: Evaluator, column: Column, by: Column | list[Column] | None) -> _Sample:
+    frame = evaluator.frame
+    deals = evaluator.values("deal", "deal") if "deal" in frame else None
+    if deals is None or deals.isna().any():
         raise InputError(
             "Each row of the frame needs its deal, in a column of that name. Games of one deal "
             "are alike, so an interval without it would be too narrow. To add it: "
@@ -153,52 +163,19 @@ def _sample_of(frame: pd.DataFrame, column: Column, by: Column | list[Column] | 
         )
     if frame.empty:
         raise InputError("The frame has no rows. Check the filter that made it.")
-    values = _evaluated(frame, column, "column")
-    group, keys = np.zeros(len(frame), int), pd.DataFrame(index=[0])
-    if groupers := [] if by is None else list(by) if isinstance(by, list | tuple) else [by]:
-        columns = [_evaluated(frame, grouper, "by") for grouper in groupers]
+    values = evaluator.values(column, "column")
+    group = np.zeros(len(frame), int)
+    keys = pd.DataFrame(index=[0])
+    if groupers := _as_list(by):
+        columns = [evaluator.values(grouper, "by") for grouper in groupers]
         grouped = values.groupby(columns, observed=True, dropna=False)
-        group, index = grouped.ngroup().to_numpy(), grouped.size().index
-        keys = pd.DataFrame(index=index).reset_index(allow_duplicates=True)
-    deal = pd.factorize(frame["deal"])[0]
-    return _Sample(str(values.name), _as_numbers(values, "column"), deal, group, keys)
+        group = grouped.ngroup().to_numpy()
+        keys = pd.DataFrame(index=grouped.size().index).reset_index(allow_duplicates=True)
+    deal = pd.factorize(deals)[0]
+    return _Sample(str(values.name), as_numbers(values, "column"), deal, group, keys)
 
 
-def _evaluated(frame: pd.DataFrame, given: Any, argument: str) -> pd.Series:
-    """Return what an argument stands for, as a named Series whose rows are numbered from 0."""
-    if isinstance(given, str):
-        try:
-            values = frame[given] if given in frame else frame.eval(given)
-        except Exception as error:  # pandas raises whatever the expression does
-            advice = suggest(given, map(str, frame.columns))
-            raise InputError(f"{argument} is {quoted(given)}, but {error}. {advice}") from None
-        name = given
-    else:
-        values, name = given, getattr(given, "name", None) or argument
-    if isinstance(values, pd.Series) and not values.index.equals(frame.index):
-        is_aligned = values.index.is_unique and frame.index.isin(values.index).all()
-        values = values.loc[frame.index] if is_aligned else None
-    if np.shape(values) != (len(frame),):
-        raise InputError(
-            f"{argument} does not give one value for each row of the frame. Give a column's name, "
-            'an expression such as "gain > 0", or a Series with the index of the frame.'
-        )
-    return pd.Series(values, name=name).reset_index(drop=True)
-
-
-def _as_numbers(values: pd.Series, argument: str) -> Array:
-    """Return the values as floats, with NaN for those that are missing."""
-    try:
-        numbers = values.astype("Float64").to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        example = quoted(f"{values.name} == {str(values.iloc[0])!r}")
-        raise InputError(
-            f"{argument} is {quoted(values.name)}, which does not hold numbers. "
-            f"Give a condition, such as {example}."
-        ) from None
-    if np.isinf(numbers).any():
-        raise InputError(
-            f"{argument} is {quoted(values.name)}, which is infinite in some rows. "
-            "Look for a division by zero."
-        )
-    return numbers
+def _as_list(by: Column | list[Column] | None) -> list[Column]:
+    if by is None:
+        return []
+    return list(by) if isinstance(by, list | tuple) else [by]

@@ -19,17 +19,30 @@ from takamatsu.stats.sums import (
 INTERVAL = ["estimate", "low", "high"]
 """The columns of every table of figures."""
 
+_MADE_UP_DEALS = 4  # as many as Agresti and Coull add to a share
+
+
+def _mean(sums: Array) -> Array:
+    """Return each cell's mean, in the sixtieths that the sums count."""
+    return sums[TOTAL] / np.maximum(sums[COUNT], 1)
+
+
+def _scatter(sums: Array) -> Array:
+    """Return the sum of squares of each deal's total less its part of the mean, or 0 if none."""
+    mean = _mean(sums)
+    scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]
+    varies = (sums[DEALS] > 1) & (scatter > 1e-12 * sums[TOTAL_SQUARED])
+    return np.where(varies, scatter, 0)
+
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
     """Return the mean, its variance, the quantile to use, and whether the deals differed at all."""
-    deals, count = sums[DEALS], np.maximum(sums[COUNT], 1)
-    mean = sums[TOTAL] / count
-    scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]
-    varies = (deals > 1) & (scatter > 1e-12 * sums[TOTAL_SQUARED])
-    freedom = np.maximum(deals - 1, 1)
-    variance = np.where(varies, scatter, 0) * deals / freedom / (count * PARTS) ** 2
+    scatter = _scatter(sums)
+    varies = scatter > 0
+    freedom = np.maximum(sums[DEALS] - 1, 1)
+    variance = scatter * sums[DEALS] / freedom / (np.maximum(sums[COUNT], 1) * PARTS) ** 2
     quantile = np.where(varies, stdtrit(freedom, 1 - alpha / 2), ndtri(1 - alpha / 2))
-    return mean / PARTS, variance, quantile, varies
+    return _mean(sums) / PARTS, variance, quantile, varies
 
 
 def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
@@ -59,6 +72,26 @@ def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFram
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
 
 
+def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
+    """Return each cell's correlation between two means, from their `sums` and `cross_sums`."""
+    mean, other_mean = _mean(first), _mean(second)
+    totals, total_by_count, count_by_total, counts = cross
+    covariance = totals - other_mean * total_by_count - mean * count_by_total
+    covariance += mean * other_mean * counts
+    spread = np.sqrt(_scatter(first) * _scatter(second))
+    return pd.Series(np.divide(covariance, spread, out=np.zeros_like(spread), where=spread > 0))
+
+
+def discounted(correlation: pd.Series, deals: Array) -> pd.Series:
+    """Return a correlation between discrete values, allowing for deals that were not seen.
+
+    Two sides that seldom differ may never do so in a small sample, and their difference would
+    then seem exact. So a positive correlation is lowered, as Newcombe's continuity correction does.
+    """
+    lowered = (correlation - _MADE_UP_DEALS / np.maximum(deals, 1)).clip(lower=0)
+    return correlation.where(correlation <= 0, lowered)
+
+
 def difference(
     first: pd.DataFrame, second: pd.DataFrame, correlation: float | pd.Series = 0.0
 ) -> pd.DataFrame:
@@ -71,6 +104,7 @@ def difference(
         return np.sqrt((one**2 + other**2 - 2 * correlation * one * other).clip(lower=0))
 
     first, second = first.align(second, join="inner", axis=0)
+    correlation = pd.Series(correlation, index=first.index)
     estimate = first.estimate - second.estimate
     below = combined(first.estimate - first.low, second.high - second.estimate)
     above = combined(first.high - first.estimate, second.estimate - second.low)

@@ -69,7 +69,7 @@ def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings
     information = _laplacian((above + above.T + 2 * prior) * chance * chance.T)
     scatter = np.zeros((count, count))
     for games in batches:
-        deal, pair, result, _, _ = meetings(games, field)
+        deal, pair, result = meetings(games, field)
         if len(deal):
             key, size = (deal - deal[0]) * count + pair // count, (deal[-1] - deal[0] + 1) * count
             residuals = np.bincount(key, result - chance.flat[pair], size).reshape(-1, count)

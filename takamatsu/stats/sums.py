@@ -33,19 +33,49 @@ def sums(
     parts = np.asarray(values, float) * PARTS
     if rounded:
         parts = np.rint(parts)
-    key = (deal - deal.min()) * cells + cell
-    size = (deal.max() - deal.min() + 1) * cells
-    dense = size <= 4 * len(key) + 1000
-    if not dense:
-        keys, key = np.unique(key, return_inverse=True)
-        size = len(keys)
-    n, x = np.bincount(key, counts, size).astype(float), np.bincount(key, parts, size)
+    groups = _DealsAndCells(deal, cell, cells)
+    n = groups.totals(counts)
+    x = groups.totals(parts)
     terms = ((n > 0).astype(float), n, x, n * n, n * x, x * x)
-    if dense:
-        folded = [np.einsum("dc->c", term.reshape(-1, cells)) for term in terms]
-    else:
-        folded = [np.bincount(keys % cells, term, cells) for term in terms]
-    return np.array([*folded, np.bincount(np.broadcast_to(cell, parts.shape), parts**2, cells)])
+    squares = np.bincount(np.broadcast_to(cell, parts.shape), parts**2, cells)
+    return np.array([*map(groups.sum_over_deals, terms), squares])
+
+
+def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Array) -> Array:
+    """Return the sums that give the covariance of two means whose entries share their deals.
+
+    One mean is over the entries where `is_first`, and the other over the rest. The four rows are
+    the sums of `x1 * x2`, `x1 * n2`, `n1 * x2` and `n1 * n2`.
+    """
+    if not len(deal):
+        return np.zeros((4, cells))
+    parts = np.rint(values * PARTS)
+    groups = _DealsAndCells(deal, cell, cells)
+    first = groups.totals(parts * is_first), groups.totals(is_first)
+    second = groups.totals(parts * ~is_first), groups.totals(~is_first)
+    return np.array([groups.sum_over_deals(one * other) for one in first for other in second])
+
+
+class _DealsAndCells:
+    """Groups entries by deal and cell. If most such pairs are empty, it lists only the others."""
+
+    def __init__(self, deal: Array, cell: Array, cells: int) -> None:
+        self._cells = cells
+        self._key = (deal - deal.min()) * cells + cell
+        self._size = (deal.max() - deal.min() + 1) * cells
+        self._listed: Array = None
+        if self._size > 4 * len(self._key) + 1000:
+            self._listed, self._key = np.unique(self._key, return_inverse=True)
+            self._size = len(self._listed)
+
+    def totals(self, values: Array) -> Array:
+        """Return the sum of the values in each group. Without values, count its entries."""
+        return np.bincount(self._key, values, self._size).astype(float, copy=False)
+
+    def sum_over_deals(self, by_group: Array) -> Array:
+        if self._listed is None:
+            return np.einsum("dc->c", by_group.reshape(-1, self._cells))
+        return np.bincount(self._listed % self._cells, by_group, self._cells)
 
 
 def add(tallies: Iterable[Tally]) -> Tally:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from takamatsu.columns import CAUSES
-from takamatsu.stats.intervals import difference, means, shares
+from takamatsu.stats.intervals import correlation_of, difference, discounted, means, shares
 from takamatsu.stats.ratings import Ratings
-from takamatsu.stats.sums import Array, Tally
+from takamatsu.stats.sums import COUNT, DEALS, Array, Tally
 from takamatsu.stats.tallies import Field
 
 _MOST_CYCLES = 10
@@ -32,6 +32,10 @@ def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame
 def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
     table = _results("name", field.labels, tally["wins"], tally["scores"])
     won = shares(tally["games won"])
+    # An entrant wins a game at most once, however many seats it holds there.
+    games_per_seat = won["count"] / tally["wins"][COUNT, won.index]
+    table["low"] = np.minimum(won.low * games_per_seat, table.win_rate)
+    table["high"] = np.maximum(won.high * games_per_seat, table.win_rate)
     table = table.join(renamed(won, "game_share", "game_share_")).assign(games=won["count"])
     if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
         table["low"] = table["high"] = table.win_rate
@@ -71,11 +75,14 @@ def matchups(tally: Tally, field: Field) -> pd.DataFrame:
 
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     """Return each entrant's win rate when seated just after another, and the gain from that."""
-    after = shares(tally["wins after"])
-    alpha = _RISK_OF_NAMING / max(1, len(after))
-    sides = shares(tally["wins after"], alpha), shares(tally["wins apart"], alpha)
-    effect = renamed(difference(*sides), "effect", "effect_")
-    return _of_pairs(renamed(after, "win_rate").join(effect, how="inner"), field, "after")
+    after, apart = tally["wins after"], tally["wins apart"]
+    rates = shares(after)
+    alpha = _RISK_OF_NAMING / max(1, len(rates))
+    correlation = correlation_of(after, apart, tally["wins after and apart"])
+    correlation = discounted(correlation, np.minimum(after[DEALS], apart[DEALS]))
+    effect = difference(shares(after, alpha), shares(apart, alpha), correlation)
+    table = renamed(rates, "win_rate").join(renamed(effect, "effect", "effect_"), how="inner")
+    return _of_pairs(table, field, "after")
 
 
 def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
@@ -105,12 +112,12 @@ def cycles(tally: Tally, field: Field) -> list[list[str]]:
 
 
 def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
-    """Return the time that each entrant took. It is empty for a run that did not store it."""
+    """Return the time of each entrant that made a move. It is empty if a run did not store it."""
     none = np.zeros(len(labels))
     table = pd.DataFrame(
         {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}
     )
-    table = table[table.moves > 0].reset_index(drop=True)
+    table = table[(table.moves > 0) & (table.seconds > 0)].reset_index(drop=True)
     return table.assign(
         moves=np.ceil(table.moves).astype(int), seconds_per_move=table.seconds / table.moves
     )

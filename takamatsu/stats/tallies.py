@@ -9,7 +9,7 @@ import pandas as pd
 
 from takamatsu.columns import CAUSES, seat_colours
 from takamatsu.rules import Rules
-from takamatsu.stats.sums import Array, Tally, sums
+from takamatsu.stats.sums import Array, Tally, cross_sums, sums
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ def numbers(column: pd.Series, names: Sequence[str]) -> Array:
 
 
 def tally_games(games: pd.DataFrame, field: Field) -> Tally:
-    return tally_totals(games, field) | tally_places(games, field) | tally_entrants(games, field)
+    """Return all the sums from which the tables of a run are made."""
+    tally = tally_totals(games, field) | tally_places(games, field)
+    return tally | tally_entrants(games, field) | tally_order(games, field)
 
 
 def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
@@ -72,44 +74,74 @@ def tally_places(games: pd.DataFrame, field: Field) -> Tally:
 
 
 def tally_entrants(games: pd.DataFrame, field: Field) -> Tally:
-    deal, win, count = games.deal.to_numpy(), games.win.to_numpy(), len(field.labels)
-    entrant, cause = numbers(games.strategy, field.labels), numbers(games.forfeit, CAUSES)
-    table = field.by_seat(entrant).T
-    first_seat = np.array([(table[:seat] != table[seat]).all(axis=0) for seat in range(len(table))])
+    """Sum wins, scores and forfeits by entrant, and results by pair of entrants."""
+    deal = games.deal.to_numpy()
+    win = games.win.to_numpy()
+    count = len(field.labels)
+    entrant = numbers(games.strategy, field.labels)
+    is_first_seat = _is_first_seat(field.by_seat(entrant)).ravel()
     tally = {
         "wins": sums(deal, entrant, count, win),
-        "games won": sums(deal, entrant, count, win, first_seat.T.ravel()),
+        "games won": sums(deal, entrant, count, win, is_first_seat),
         "scores": sums(deal, entrant, count, games.score.to_numpy()),
-        **{
-            f"forfeits by {c}": np.bincount(entrant[cause == n], minlength=count)
-            for n, c in enumerate(CAUSES)
-        },
     }
-    deal, pair, above, win, follows = meetings(games, field)
-    return tally | {
-        "above": sums(deal, pair, count**2, above),
-        "wins after": sums(deal[follows], pair[follows], count**2, win[follows]),
-        "wins apart": sums(deal[~follows], pair[~follows], count**2, win[~follows]),
-    }
+    forfeit = numbers(games.forfeit, CAUSES)
+    for number, cause in enumerate(CAUSES):
+        tally[f"forfeits by {cause}"] = np.bincount(entrant[forfeit == number], minlength=count)
+    deal, pair, above = meetings(games, field)
+    return tally | {"above": sums(deal, pair, count**2, above)}
 
 
-def meetings(games: pd.DataFrame, field: Field) -> tuple[Array, Array, Array, Array, Array]:
-    """Return five arrays, with an entry for each ordered pair of different entrants in a game.
+def tally_order(games: pd.DataFrame, field: Field) -> Tally:
+    """Sum each entrant's wins at each opponent's table: just after that opponent, and elsewhere.
 
-    They are: the deal; the two entrants as `first * entrants + second`; whether the first finished
-    above (a tie is half); the first's share of the win; and whether it moves just after the second.
+    A seat counts once for each opponent, however many seats that opponent holds.
     """
-    if len(field.labels) == 1:
-        games = games.iloc[:0]
-    seat, other = np.array(list(permutations(range(field.players), 2))).T
-    entrant, rank = numbers(games.strategy, field.labels), games["rank"].to_numpy()
+    entrant = numbers(games.strategy, field.labels)
     table = field.by_seat(entrant)
-    game, pairing = np.nonzero(table[:, seat] != table[:, other])
-    seat, other = game * field.players + seat[pairing], game * field.players + other[pairing]
+    row, other_row = _rows_of_opponents(table, field)
+    counts = _is_first_seat(table).ravel()[other_row]
+    row, opponent = row[counts], entrant[other_row[counts]]
+    previous = np.roll(table, 1, axis=1).ravel()
+    follows = previous[row] == opponent
+    deal = games.deal.to_numpy()[row]
+    win = games.win.to_numpy()[row]
+    pair = entrant[row] * len(field.labels) + opponent
+    pairs = len(field.labels) ** 2
+    return {
+        "wins after": sums(deal[follows], pair[follows], pairs, win[follows]),
+        "wins apart": sums(deal[~follows], pair[~follows], pairs, win[~follows]),
+        "wins after and apart": cross_sums(deal, pair, pairs, win, follows),
+    }
+
+
+def meetings(games: pd.DataFrame, field: Field) -> tuple[Array, Array, Array]:
+    """Return three arrays, with an entry for each ordered pair of different entrants' seats.
+
+    They are: the deal; the two entrants as `first * entrants + second`; and whether the first
+    finished above, a tie being half.
+    """
+    entrant = numbers(games.strategy, field.labels)
+    rank = games["rank"].to_numpy()
+    row, other_row = _rows_of_opponents(field.by_seat(entrant), field)
     return (
-        games.deal.to_numpy()[seat],
-        entrant[seat] * len(field.labels) + entrant[other],
-        (1 + np.sign(rank[other] - rank[seat])) / 2,
-        games.win.to_numpy()[seat],
-        (seat - other == 1) | (other - seat == field.players - 1),
+        games.deal.to_numpy()[row],
+        entrant[row] * len(field.labels) + entrant[other_row],
+        (1 + np.sign(rank[other_row] - rank[row])) / 2,
     )
+
+
+def _is_first_seat(table: Array) -> Array:
+    """Return, by game and seat, whether no earlier seat holds the same entrant."""
+    by_seat = table.T
+    firsts = [(by_seat[:seat] != by_seat[seat]).all(axis=0) for seat in range(len(by_seat))]
+    return np.array(firsts).T
+
+
+def _rows_of_opponents(table: Array, field: Field) -> tuple[Array, Array]:
+    """Return the rows of each ordered pair of seats that different entrants hold in one game."""
+    if len(field.labels) == 1:  # There are none, and a long run of self-play need not search.
+        table = table[:0]
+    seat, other = np.array(list(permutations(range(field.players), 2))).T
+    game, pairing = np.nonzero(table[:, seat] != table[:, other])
+    return game * field.players + seat[pairing], game * field.players + other[pairing]

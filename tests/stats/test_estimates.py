@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import takamatsu
+from benchmarks.trust import PAIRS_OF_GAMES, paired_coverage
 from takamatsu import InputError, difference, estimate
 
 INTERVAL = ["estimate", "low", "high"]
@@ -74,6 +75,17 @@ def test_intervals_hold_the_truth_95_times_in_100(rivalry):
             assert len(table) == SIMULATIONS and 0.93 <= held <= 0.97
 
 
+@pytest.mark.parametrize("deals", [10, 20, 50])
+def test_paired_intervals_hold_the_truth_though_the_sides_seldom_differ(deals):
+    assert min(paired_coverage(chances, deals) for chances in PAIRS_OF_GAMES) >= 0.93
+
+
+def test_sides_that_always_differ_alike_get_no_interval():
+    frame = pd.DataFrame({"deal": [0, 1, 2] * 2, "x": [1.5, 2.25, 7.0, 2.5, 3.25, 8.0]})
+    (row,) = figures(difference(frame, "x", frame.index >= 3))
+    assert row[0] == pytest.approx(1) and np.isnan(row[1:]).all()
+
+
 FRAME = pd.DataFrame(
     {
         "deal": [5, 5, 9, 9, 2, 2],
@@ -94,6 +106,37 @@ def test_names_expressions_and_series_mean_the_same():
     assert figures(estimate(twice, "a b")) == pytest.approx(figures(estimate(FRAME, "a b")))
 
 
+def test_a_face_down_card_is_neither_good_nor_bad():
+    moves = play("greedy", players=3, games=60).decisions()
+    known = moves.dropna(subset="next_card")
+    assert len(known) < 0.95 * len(moves)
+    for condition in ("next_card > 0", "`next_card` in [1, 2]", "not next_card.between(0, 3)"):
+        rates = known.win.groupby(known.eval(condition)).mean()
+        gap = difference(moves, "win", condition).estimate[0]
+        assert gap == pytest.approx(rates[True] - rates[False])
+        assert estimate(moves, condition).estimate[0] == pytest.approx(known.eval(condition).mean())
+        assert estimate(moves, "win", by=condition).rows.iloc[-1] == len(moves) - len(known)
+
+
+@pytest.mark.parametrize(
+    ("expression", "mean"),
+    [
+        ("gain.isna()", 1 / 6),
+        ("gain.fillna(9) > 3", 3 / 6),
+        ("gain.notna() and gain > 3", 2 / 6),
+        ("kind == 'gain' or kind == 'a'", 3 / 6),
+    ],
+)
+def test_no_row_is_left_out_that_an_expression_can_judge(expression, mean):
+    assert estimate(FRAME, expression).estimate[0] == pytest.approx(mean)
+
+
+def test_an_expression_sees_the_callers_variables():
+    least = 3
+    assert estimate(FRAME, "gain > @least").estimate[0] == (FRAME.gain.dropna() > least).mean()
+    assert difference(FRAME, "gain", "gain > @least", by="deal < @DEALS").estimate[0] == 3.5
+
+
 def test_too_few_data_give_no_interval_and_say_so(caplog):
     table = estimate(FRAME, "gain", by="kind")
     assert table.kind.tolist()[:2] == ["b", "a"] and pd.isna(table.kind[2])
@@ -111,6 +154,9 @@ def test_too_few_data_give_no_interval_and_say_so(caplog):
     ("arguments", "message"),
     [
         ((FRAME.drop(columns="deal"), "gain"), "needs its deal"),
+        ((pd.concat([FRAME, FRAME.deal], axis=1), "gain"), '2 columns named "deal"'),
+        ((pd.concat([FRAME, FRAME.gain], axis=1), "gain > 0"), '2 columns named "gain"'),
+        ((FRAME, "gain > @nothing"), "nothing"),
         ((FRAME[:0], "gain"), "has no rows"),
         ((FRAME.gain, "gain"), "frame is a Series"),
         ((FRAME, "gian"), 'Did you mean "gain"'),

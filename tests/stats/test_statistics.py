@@ -13,7 +13,7 @@ from takamatsu.stats import tables
 from takamatsu.stats.intervals import means, shares
 from takamatsu.stats.ratings import rate
 from takamatsu.stats.sums import add, sums
-from takamatsu.stats.tallies import Field, tally_entrants, tally_totals
+from takamatsu.stats.tallies import Field, tally_entrants, tally_order, tally_totals
 
 ELO = 400 / np.log(10)
 
@@ -123,36 +123,28 @@ def test_no_order_effect_is_named_among_equals():
     assert len(effects) == 56 and (effects.effect_low < 0).all() and (effects.effect_high > 0).all()
 
 
-def test_match_ups_and_order_effects_are_what_the_rows_say():
-    run = takamatsu.tournament(["heuristic", "greedy", "random"], players=3, games=300, seed=1)
-    rank, seat, win = (
-        run.games.pivot(index="game", columns="strategy", values=v) for v in ("rank", "seat", "win")
-    )
-    above = run.matchups.set_index(["name", "opponent"]).above
-    assert above["greedy", "heuristic"] == pytest.approx(
-        (1 + np.sign(rank.heuristic - rank.greedy)).mean() / 2
-    )
-    follows = (seat.greedy - seat.random) % 3 == 1
-    effect = run.order_effects.set_index(["name", "after"]).effect["greedy", "random"]
-    assert effect == pytest.approx(win.greedy[follows].mean() - win.greedy[~follows].mean())
+def test_the_effect_of_following_an_entrant_with_several_seats():
+    run = takamatsu.tournament(["greedy", "heuristic"], games=2000, seed=1)
+    row = run.order_effects.set_index(["name", "after"]).loc["heuristic", "greedy"]
+    assert [row.win_rate, row.win_rate - row.effect] == pytest.approx([0.482, 0.209], abs=5e-4)
 
 
-def test_profiles_are_what_the_moves_say():
-    run = takamatsu.tournament(["greedy", "random"], players=3, games=30, seed=1, keep_moves=True)
-    moves = run.moves.merge(run.games[["game", "seat", "strategy"]]).query("strategy == 'greedy'")
-    own, points = moves.scorer == moves.colour, moves.open_points + moves.hidden_points
-    seats, profile = (
-        (run.games.strategy == "greedy").sum(),
-        run.profiles.set_index("name").loc["greedy"],
-    )
-    assert profile.group_size == pytest.approx(moves["size"].mean())
-    assert profile.points_taken == pytest.approx(points[own].sum() / seats)
-    assert profile.points_handed == pytest.approx(points[~own].clip(0).sum() / seats)
-    assert profile.bad_cards_forced == pytest.approx(moves.bad_cards[~own].sum() / seats)
-    held = run.moves.merge(run.games, left_on=["game", "scorer"], right_on=["game", "colour"])
-    assert profile.hidden_cards == pytest.approx(
-        held.query("strategy == 'greedy'").hidden_cards.sum() / seats
-    )
+def test_an_order_effect_allows_for_seats_that_win_at_each_others_cost():
+    """A holds two seats of each game and always wins, from the seat after B's or from the other."""
+    field = Field(standard(), 3, ("A", "B"))
+    rng = np.random.default_rng(1)
+    named = []
+    for first_wins in rng.integers(2, size=(200, 60)):
+        wins = np.stack([first_wins, 1 - first_wins, 0 * first_wins], axis=1).ravel()
+        games = pd.DataFrame({"deal": np.arange(180) // 3, "strategy": [*"AAB"] * 60, "win": wins})
+        effects = tables.order_effects(tally_order(games, field), field)
+        named.append(effects.effect_low[0] > 0 or effects.effect_high[0] < 0)
+    assert np.mean(named) <= 0.025
+
+
+def test_an_interval_of_several_seats_ends_where_they_would_win_every_game():
+    best = takamatsu.tournament(["lookahead", "random"], games=8, seed=1).standings.iloc[0]
+    assert best.game_share == 1 and best.low < best.win_rate == best.high == 0.5
 
 
 @pytest.mark.filterwarnings("error")

@@ -41,7 +41,7 @@ def read_history(folder: Path) -> list[Update]:
 def record_update(folder: Path, league: League, strategies: Sequence[Row], date: datetime) -> None:
     """Add these standings to the history, unless they are its last."""
     figures = Place.model_fields.keys() - {"version"}
-    rated = {row["name"]: {key: round(row[key], 1) for key in figures} for row in strategies}
+    rated = {row["name"]: {key: row[key] for key in figures} for row in strategies}
     update = Update(
         date=date.astimezone().replace(microsecond=0),
         entrants={
@@ -53,10 +53,19 @@ def record_update(folder: Path, league: League, strategies: Sequence[Row], date:
     number = 1
     if files := _files(folder):
         last = validate(Update, read_json(files[-1]), str(files[-1]))
-        if (last.entrants, last.left_out) == (update.entrants, update.left_out):
+        if _in_tenths(last) == _in_tenths(update):
             return
         number = int(files[-1].stem) + 1
     write_whole(folder / "history" / f"{number:04}.json", update.model_dump_json() + "\n")
+
+
+def _in_tenths(update: Update) -> object:
+    """Return what tells an update from the one before. A smaller change of a rating is none."""
+    places = {
+        name: [round(value, 1) if isinstance(value, float) else value for _, value in place]
+        for name, place in update.entrants.items()
+    }
+    return places, update.left_out
 
 
 def _version_numbers(updates: Sequence[Update]) -> dict[str, int]:

@@ -4,22 +4,28 @@ The page has no command, path, source or seed. With the seed, a bot could know t
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from urllib.parse import quote
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.pages.charts import PALETTE, curves
 from takamatsu.pages.words import amount, counted, moment
-from takamatsu.stats.rows import Row
+from takamatsu.stats.rows import Row, select
 from takamatsu.tools.league.result import LeagueStandings
 from takamatsu.tools.tournament import summary
 from takamatsu.tools.tournament.page import matchups_chart, ratings_chart
 
 _MOST_CHANGES = 30  # from before the last update
+_MOST_ERRORS = 5  # of one entrant
+_LEAST_MARGIN = 5 / 86_400  # of the axis of dates, in days
 _FAILURES = {
     "error": "raising an error",
     "illegal": "giving no legal move",
@@ -30,24 +36,29 @@ _FAILURES = {
 
 
 def overview(league: LeagueStandings) -> Iterator[Block]:
+    league = _with_one_rating_each(league)
     yield Text(f"{_setting(league)}, seed {league.seed}. {league.notice}")
-    yield from summary.standings(league.strategies, league.players)
+    yield from summary.standings(league.strategies, league.players, league.failures)
     yield from summary.thinking(league.thinking)
     yield from _changes(row for row in league.changes if row["date"] == league.updated)
     if league.failures or league.left_out:
         yield Heading("Failures")
     yield from summary.forfeits(league.failures)
-    for row in league.failures:
-        if row["command"]:
-            yield Text(f"{row['name']}: {row['reason'] or row['cause']}")
+    for name, errors in _by_name(league.errors).items():
+        for row in errors[:_MOST_ERRORS]:
+            yield Text(
+                f"{name}, in {counted(row['seats'], 'seat')}: {row['reason'] or row['cause']}"
+            )
             yield Code(row["command"])
+        yield from _rarer_errors(errors)
     yield from summary.left_out(league.left_out)
 
 
 def page(league: LeagueStandings) -> Iterator[Block]:
+    league = _with_one_rating_each(league)
     yield Text(f"Updated {datetime.fromisoformat(league.updated):%Y-%m-%d at %H:%M %Z}.")
     yield Text(f"{_setting(league)}, {league.move_timeout:g} s for a move. {league.notice}")
-    yield from summary.standings(league.strategies, league.players)
+    yield from summary.standings(league.strategies, league.players, league.failures, _anchor)
     if league.left_out:
         yield Heading("Not in the standings")
         yield from summary.left_out(league.left_out)
@@ -58,9 +69,34 @@ def page(league: LeagueStandings) -> Iterator[Block]:
     yield from _entrants(league)
 
 
+def _with_one_rating_each(league: LeagueStandings) -> LeagueStandings:
+    """Give the last update the ratings of the standings. Stored in tenths, they round otherwise."""
+    last_update = max((row["update"] for row in league.history), default=0)
+    standings = {row["name"]: row for row in league.strategies}
+
+    def exact(row: Row) -> Row:
+        if row["update"] != last_update or row["name"] not in standings:
+            return row
+        now = standings[row["name"]]
+        return row | {key: now[key] for key in ("rating", "rating_low", "rating_high")}
+
+    history = [exact(row) for row in league.history]
+    return replace(league, history=history, changes=[exact(row) for row in league.changes])
+
+
 def _setting(league: LeagueStandings) -> str:
     games = counted(league.games, "game")
     return f"{games} among the current entrants, {league.players} players, {league.rules} rules"
+
+
+def _anchor(name: str) -> str:
+    return "entrant-" + quote(name, safe="", errors="backslashreplace").replace("%", ".")
+
+
+def _rarer_errors(errors: list[Row]) -> Iterator[Block]:
+    if rest := errors[_MOST_ERRORS:]:
+        seats = counted(sum(row["seats"] for row in rest), "more seat")
+        yield Text(f"It forfeited {seats} by {counted(len(rest), 'rarer error')}.")
 
 
 def _when(row: Row) -> str:
@@ -95,18 +131,35 @@ def _charts(league: LeagueStandings) -> Iterator[Block]:
     names = [row["name"] for row in league.strategies]
     yield Heading("Charts")
     yield ratings_chart(league.strategies)
-    ratings = pd.DataFrame(league.history).dropna().set_index("update")
-    if ratings.index.nunique() > 1:
-        ratings = ratings.rename(
-            columns={"rating": "estimate", "rating_low": "low", "rating_high": "high"}
-        )
-        lines = {name: ratings[ratings["name"] == name] for name in names[: len(PALETTE)]}
-        title = "Ratings over time" + (f", top {len(lines)}" if len(lines) < len(names) else "")
-        draw = partial(
-            curves, title=title, lines=lines, across="update", percent=False, to_scale=True
-        )
-        yield Chart("history", "Each entrant's table below has its dates and versions.", draw, 3.2)
+    yield from _history_chart(league.history, names)
     yield matchups_chart(league.matchups, names)
+
+
+def _history_chart(history: list[Row], names: list[str]) -> Iterator[Chart]:
+    ratings = pd.DataFrame(history).dropna()
+    if ratings["update"].nunique() < 2:
+        return
+    # The organiser's local time, as the tables have it.
+    dates = [datetime.fromisoformat(date).replace(tzinfo=None) for date in ratings.date]
+    columns = {"rating": "estimate", "rating_low": "low", "rating_high": "high"}
+    ratings = ratings.rename(columns=columns).set_axis(date2num(dates))
+    lines = {name: ratings[ratings["name"] == name] for name in names[: len(PALETTE)]}
+    title = "Ratings over time" + (f", top {len(lines)}" if len(lines) < len(names) else "")
+    caption = "Each entrant's table below has its dates and versions."
+    yield Chart("history", caption, partial(_over_time, title, lines), 3.2)
+
+
+def _over_time(title: str, lines: Mapping[str, pd.DataFrame], ax: Axes) -> Axes:
+    """Draw lines whose index is Matplotlib's numbers for dates."""
+    curves(ax, title, lines, across="", percent=False, to_scale=True)
+    first = min(line.index.min() for line in lines.values())
+    last = max(line.index.max() for line in lines.values())
+    margin = max((last - first) / 20, _LEAST_MARGIN)
+    ax.set_xlim(first - margin, last + margin)
+    locator = AutoDateLocator(minticks=3, maxticks=7)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    return ax
 
 
 def _by_name(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
@@ -118,6 +171,7 @@ def _by_name(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
 
 def _entrants(league: LeagueStandings) -> Iterator[Block]:
     history, failures = _by_name(league.history), _by_name(league.failures)
+    errors = _by_name(league.errors)
     thinking, left_out = _by_name(league.thinking), _by_name(league.left_out)
     last_update = max((row["update"] for row in league.history), default=0)
     current = [name for name, rows in history.items() if rows[-1]["update"] == last_update]
@@ -127,13 +181,14 @@ def _entrants(league: LeagueStandings) -> Iterator[Block]:
         "when the others change."
     )
     for name in sorted({*current, *(left_out.keys() & history.keys())}, key=str.casefold):
-        yield Heading(name, 3)
+        yield Heading(name, 3, _anchor(name))
         yield from summary.left_out(left_out[name])
-        for row in failures[name]:
+        for row in errors[name][:_MOST_ERRORS] + select(failures[name], cause=DISQUALIFIED):
             cause = _FAILURES[row["cause"]].format(limit=league.move_timeout)
             yield Text(f"It forfeited {counted(row['seats'], 'seat')} by {cause}.")
             if row["reason"] and row["cause"] != "timeout":
                 yield Code(row["reason"])
+        yield from _rarer_errors(errors[name])
         yield _versions(history[name])
         for row in thinking[name]:
             yield Text(f"It thinks for {moment(row['seconds_per_move'])} a move.")

@@ -21,6 +21,7 @@ class LeagueStandings(Result):
     strategies: list[Row]
     matchups: list[Row]
     failures: list[Row]
+    errors: list[Row]
     left_out: list[Row]
     thinking: list[Row]
     changes: list[Row]

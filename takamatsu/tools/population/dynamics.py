@@ -15,7 +15,9 @@ from scipy.optimize import root
 
 from takamatsu.stats.sums import Array
 
-_STEPS, _STEP = 3000, 0.4  # the latter in units of the payoffs' range
+_STEPS = 3000
+_STEP = 0.15  # the most by which the logarithm of a living strategy's share changes in one
+_SLOWEST = 1e-3  # of the payoffs' range
 _KEPT_EVERY = 5
 _RAREST = 1e-6  # No strategy dies out wholly, so a cycle along the edges keeps turning.
 _PRESENT = 0.01
@@ -35,7 +37,9 @@ class Dynamics:
         self._tables = np.array(tables_of_others(self.size, players))
         orders = [prod(map(factorial, Counter(table).values())) for table in self._tables.tolist()]
         scaled = (payoffs - payoffs.mean()) / (np.ptp(payoffs) or 1)
-        self._weights = (scaled * factorial(players - 1) / np.array(orders)).T
+        arrangements = factorial(players - 1) / np.array(orders)
+        self._weights = (scaled * arrangements).T
+        self._square_weights = (scaled**2 * arrangements).T
 
     def growth(self, shares: Array) -> Array:
         """Return each strategy's payoff less the mean, for one state or for a row of each."""
@@ -43,14 +47,36 @@ class Dynamics:
         return payoffs - (shares * payoffs).sum(axis=-1, keepdims=True)
 
     def paths(self, starts: Array) -> Array:
-        """Return the states by time, start and strategy, by the midpoint method in log shares."""
-        shares, kept = starts, []
+        """Return the states by step, start and strategy, by the midpoint method in log shares."""
+        shares = starts
+        kept = []
         for step in range(_STEPS):
             if step % _KEPT_EVERY == 0:
                 kept.append(shares)
-            halfway = _grown(shares, _STEP / 2 * self.growth(shares))
-            shares = _grown(shares, _STEP * self.growth(halfway))
+            growth, speed = self._growth_and_speed(shares)
+            halfway = _grown(shares, _STEP / 2 / speed * growth)
+            shares = _grown(shares, _STEP / speed * self.growth(halfway))
         return np.array(kept)
+
+    def durations(self, path: Array) -> Array:
+        """Return the time that passes at each state of one path."""
+        return _KEPT_EVERY * _STEP / self._growth_and_speed(path)[1][:, 0]
+
+    def _growth_and_speed(self, shares: Array) -> tuple[Array, Array]:
+        """Return `growth`, and a bound on how fast the state changes, which sizes the next step.
+
+        Only the payoffs that the population really meets count. If a strategy that has died out
+        set the pace, a close race among the others would hardly begin before the steps ran out.
+        """
+        tables = shares[..., self._tables].prod(axis=-1)
+        payoffs = tables @ self._weights
+        mean = (shares * payoffs).sum(axis=-1, keepdims=True)
+        mean_square = (shares * (tables @ self._square_weights)).sum(axis=-1, keepdims=True)
+        spread = np.sqrt(np.maximum(mean_square - mean**2, 0))
+        growth = payoffs - mean
+        is_living = (shares > 2 * _RAREST) | (growth > 0)
+        fastest = abs(growth * is_living).max(axis=-1, keepdims=True)
+        return growth, spread + fastest + _SLOWEST
 
     def stable_mixes(self) -> list[Array]:
         """Return the states to which the population returns after any small change."""
@@ -112,7 +138,7 @@ class Fate:
 
 
 def fate_of(path: Array, stable: Sequence[Array]) -> Fate:
-    """Judge a path, which has a state for each time."""
+    """Judge a path, which has a state for each step."""
     quarter = len(path) // 4
     cycle = _cycle(path[quarter:])
     if stable:

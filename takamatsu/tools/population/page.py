@@ -1,6 +1,7 @@
 """The page of a population, as blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,53 +15,75 @@ from takamatsu.pages.words import counted, listed, share
 from takamatsu.rules import Rules
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import Array
+from takamatsu.tools.population.outcomes import Flow
 from takamatsu.tools.population.result import Population
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 _PATHS_DRAWN = 40
+_SURE = 0.95  # the least confidence of a verdict
 
 
-def overview(result: Population, paths: Array) -> Iterator[Block]:
+def overview(result: Population, flow: Flow | None) -> Iterator[Block]:
     yield Text(
         "Players meet at random tables, and a style spreads when it wins more than its share. "
         f"{counted(result.games, 'game')}, {result.players} players, {result.rules} rules, seed "
         f"{result.seed}. {result.notice}".strip()
     )
-    for row in result.stable:
-        present = [name for name, part in row["shares"].items() if part]
-        mix = f"Everyone plays {present[0]}" if len(present) == 1 else f"A mix of {_mix(row)}"
-        yield Text(f"{mix}. {_how_sure(row)}", tag="stable")
-    for row in result.cycles:
-        order = ", then ".join(row["order"])
+    for group in result.alike:
         yield Text(
-            f"No mix settles: {order} take over in turn. Over time that is {_mix(row)}. "
-            f"{_how_sure(row)}",
-            tag="cycle",
+            f"{listed(group)} cannot be told apart in these games, so they count as one style. "
+            "If they differ, more --games will show it.",
+            tag="alike",
         )
-    if not (result.stable or result.cycles):
+    for row in result.stable:
+        shares = _shares_by_style(result, row)
+        mix = f"Everyone plays {next(iter(shares))}"
+        if len(shares) > 1:
+            mix = f"A mix of {_in_words(shares)}"
+        yield _verdict(mix, row, "stable")
+    for row in result.cycles:
+        order = ", then ".join(dict.fromkeys(_style_of(result, name) for name in row["order"]))
+        mean = _in_words(_shares_by_style(result, row))
+        cycle = f"No mix settles: {order} take over in turn. Over time that is {mean}"
+        yield _verdict(cycle, row, "cycle")
+    if flow and not (result.stable or result.cycles):
         yield Text("No mix is stable: the best of these styles do equally well, and may drift.")
     yield from map(Text, irregular_games(result.games, result.forfeits, result.capped))
-    if len(result.strategies) == 3:
+    if flow and len(result.strategies) == 3:
         reading = "Each corner is one style alone. Populations follow the arrows; a dot is stable."
-        yield Chart("flow", reading, partial(_triangle, result, paths), 4.2)
-    else:
+        yield Chart("flow", reading, partial(_triangle, result, flow.paths), 4.2)
+    elif flow:
         reading = "The share of each style as time goes on, from equal shares."
-        yield Chart("shares", reading, partial(_over_time, result.strategies, paths[:, 0]), 3.0)
+        yield Chart("shares", reading, partial(_over_time, result.strategies, flow), 3.0)
 
 
-def _mix(row: Row) -> str:
-    return listed([f"{part:.0%} {name}" for name, part in row["shares"].items() if part >= 0.005])
+def _style_of(result: Population, name: str) -> str:
+    """Return a strategy's name, with those of the others that are like it."""
+    return listed(next((group for group in result.alike if name in group), [name]), "or")
 
 
-def _how_sure(row: Row) -> str:
-    sure = "One deal cannot say how sure that is"
-    if row["confidence"] is not None:
-        sure = f"{row['confidence']:.0%} of resamples of the deals find it too"
-    return f"{row['basin']:.0%} of starting mixes end there. {sure}."
+def _shares_by_style(result: Population, row: Row) -> dict[str, float]:
+    shares = defaultdict[str, float](float)
+    for name, part in row["shares"].items():
+        if part:
+            shares[_style_of(result, name)] += part
+    return shares
 
 
-def page(result: Population, paths: Array, rules: Rules, repeat: Repeat) -> Iterator[Block]:
-    yield from overview(result, paths)
+def _in_words(shares: Mapping[str, float]) -> str:
+    return listed([f"{part:.0%} {name}" for name, part in shares.items() if part >= 0.005])
+
+
+def _verdict(outcome: str, row: Row, tag: str) -> Text:
+    text = f"{outcome}. {row['basin']:.0%} of starting mixes end there."
+    resamples = f"{row['confidence']:.0%} of resamples of the deals find it too"
+    if row["confidence"] >= _SURE:
+        return Text(f"{text} {resamples}.", tag=tag)
+    return Text(f"{text} Only {resamples}, so it may be luck. Raise --games.", tag="undecided")
+
+
+def page(result: Population, flow: Flow | None, rules: Rules, repeat: Repeat) -> Iterator[Block]:
+    yield from overview(result, flow)
     yield Heading("The win rate of one seat, at each table")
     rows = [
         [
@@ -94,11 +117,13 @@ def _triangle(result: Population, paths: Array, ax: Axes) -> Axes:
     return ax
 
 
-def _over_time(names: Sequence[str], path: Array, ax: Axes) -> Axes:
-    moving = np.flatnonzero(abs(path - path[-1]).max(axis=1) > 0.005)
-    shown = path[: int(1.2 * moving.max(initial=0)) + 5]
-    ax.stackplot(range(len(shown)), shown.T, labels=labels(names, 16), colors=PALETTE)
-    ax.set(xlim=(0, len(shown) - 1), ylim=(0, 1), xticks=[], xlabel="time")
+def _over_time(names: Sequence[str], flow: Flow, ax: Axes) -> Axes:
+    path, times = flow.paths[:, 0], flow.times
+    last_moving = np.flatnonzero(abs(path - path[-1]).max(axis=1) > 0.005).max(initial=0)
+    end = min(1.2 * times[last_moving], times[-1])
+    shown = slice(np.searchsorted(times, end) + 1)
+    ax.stackplot(times[shown], path[shown].T, labels=labels(names, 16), colors=PALETTE)
+    ax.set(xlim=(times[0], end), ylim=(0, 1), xticks=[], xlabel="time")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9, reverse=True)
     return ax

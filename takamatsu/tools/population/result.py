@@ -15,6 +15,7 @@ class Population(Result):
 
     strategies: list[str]
     payoffs: list[Row]  # the win rate of one seat of `strategy` at a `table` of seats by name
+    alike: list[list[str]]  # Groups that the games cannot tell apart. Each splits its share evenly.
     stable: list[Row]  # each with `shares` by name, `basin` and `confidence`
     cycles: list[Row]  # likewise with mean shares, and the `order` in which strategies take over
     games: int

@@ -120,7 +120,9 @@ def page(summary: Summary, thinking: list[Row], rules: Rules, repeat: Repeat) ->
     yield from text.overview(summary)
     if summary["games"]:
         chart, several = charts(summary), len(summary["strategies"]) > 1
-        yield from text.standings(summary["strategies"], summary["players"])
+        yield from text.standings(
+            summary["strategies"], summary["players"], summary["forfeits_by_strategy"]
+        )
         yield from text.thinking(thinking)
         yield from [chart["win_rates"], chart["ratings"]] if several else []
         yield from text.failures(summary)

@@ -17,21 +17,27 @@ TRAITS = {
     "bad_cards_forced": "Bad cards forced",
     "hidden_cards": "Hidden cards",
 }
+_LEAST = {"group_size": 1, "points_handed": 0, "bad_cards_forced": 0, "hidden_cards": 0}
 
 
 def tally_profiles(play: Play) -> Tally:
-    moves, field, rows = play.moves, play.field, len(play.games)
+    """Sum each trait by entrant. A seat that forfeited is left out, since `random` played it on."""
+    moves, field, seats = play.moves, play.field, len(play.games)
     mover = play.game * field.players + moves.seat.to_numpy()
     scorer = play.game * field.players + play.scorer_seat.clip(0)
     points = (moves.open_points + moves.hidden_points).to_numpy()
-    deal, entrant = play.games.deal.to_numpy(), numbers(play.games.strategy, field.labels)
+    bonus = np.asarray(moves.get("bonus_points", 0))
+    kept = play.games.forfeit.isna().to_numpy()
+    deal = play.games.deal.to_numpy()[kept]
+    entrant = numbers(play.games.strategy, field.labels)[kept]
 
     def total(seat: Array, values: Array, counts: Array = None) -> Array:
-        return sums(deal, entrant, len(field.labels), np.bincount(seat, values, rows), counts)
+        by_seat = np.bincount(seat, values, seats)[kept]
+        return sums(deal, entrant, len(field.labels), by_seat, counts)
 
     return {
-        "group_size": total(mover, moves["size"], np.bincount(mover, minlength=rows)),
-        "points_taken": total(mover, points * ~play.handed_over),
+        "group_size": total(mover, moves["size"], np.bincount(mover, minlength=seats)[kept]),
+        "points_taken": total(mover, points * ~play.handed_over + bonus),
         "points_handed": total(mover, points.clip(0) * play.handed_over),
         "bad_cards_forced": total(mover, moves.bad_cards * play.handed_over),
         "hidden_cards": total(scorer, moves.hidden_cards),
@@ -39,7 +45,12 @@ def tally_profiles(play: Play) -> Tally:
 
 
 def profiles(tally: Tally, field: Field) -> pd.DataFrame:
-    figures = {trait: means(tally.get(trait, NO_SUMS)) for trait in TRAITS}
-    table = pd.concat([renamed(f, trait, f"{trait}_") for trait, f in figures.items()], axis=1)
+    """Return each entrant's mean of each trait, with its interval."""
+    columns = []
+    for trait in TRAITS:
+        figures = means(tally.get(trait, NO_SUMS))
+        figures["low"] = figures.low.clip(lower=_LEAST.get(trait))
+        columns.append(renamed(figures, trait, f"{trait}_"))
+    table = pd.concat(columns, axis=1)
     table.insert(0, "name", [field.labels[entrant] for entrant in table.index])
     return table.reset_index(drop=True)

@@ -215,7 +215,10 @@ class Run:
         return html_fragment(
             [
                 *summary.overview(document),
-                *summary.standings(document["strategies"], document["players"]),
+                *summary.standings(
+                    document["strategies"], document["players"], document["forfeits_by_strategy"]
+                ),
+                *summary.failures(document),
             ]
         )
 

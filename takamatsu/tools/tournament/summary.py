@@ -1,15 +1,17 @@
 """The results of a tournament, as blocks."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 from takamatsu.arena.match import describe_shared_state
 from takamatsu.columns import DISQUALIFIED
-from takamatsu.pages.blocks import Block, Heading, Table, Text
+from takamatsu.pages.blocks import Block, Heading, Mark, Table, Text
 from takamatsu.pages.words import amount, counted, listed, moment, ordinal, points, span
 from takamatsu.stats.rows import Row
 from takamatsu.tools.tournament.profiles import TRAITS
 from takamatsu.tools.tournament.result import Summary
 
+_FAILURES = "failures"  # the anchor of that heading
 _MOST_IN_GRID = 12
 _MOST_EFFECTS = 3
 _STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
@@ -34,10 +36,16 @@ def overview(summary: Summary) -> Iterator[Block]:
         yield Text(f"The round limit stopped {capped}, and the score then counted.")
 
 
-def standings(entrants: list[Row], players: int) -> Iterator[Block]:
+def standings(
+    entrants: list[Row],
+    players: int,
+    forfeits: list[Row],
+    anchor_of: Callable[[str], str] = lambda name: _FAILURES,
+) -> Iterator[Block]:
+    """Yield the table of entrants. One that forfeited gets a mark, which links to its anchor."""
     if not entrants:
         return
-    shares_seats = any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
+    shares_seats = _shares_seats(entrants)
     rows = [
         {
             **({"Rank": str(row["rank"])} if "rank" in row else {}),
@@ -53,11 +61,31 @@ def standings(entrants: list[Row], players: int) -> Iterator[Block]:
     ]
     yield Heading("Standings")
     header = list(rows[0])
-    yield Table(header, [list(row.values()) for row in rows], names=header.index("Strategy") + 1)
+    cells = [list(row.values()) for row in rows]
+    marks = _forfeit_marks([row["name"] for row in entrants], forfeits, anchor_of)
+    yield Table(header, cells, names=header.index("Strategy") + 1, marks=marks)
     several = " An entrant with several seats wins more games than that." if shares_seats else ""
     yield Text(f"A fair win rate is {1 / players:.1%} for each seat held.{several}")
     if any(row["tied_with_next"] for row in entrants):
         yield Text("~ The data cannot yet tell this entrant's rating from the next one down.")
+
+
+def _forfeit_marks(
+    names: list[str], forfeits: list[Row], anchor_of: Callable[[str], str]
+) -> dict[int, Mark]:
+    seats = Counter[str]()
+    for row in forfeits:
+        seats[row["name"]] += row["seats"]
+    return {
+        place: Mark(counted(seats[name], "forfeit"), anchor_of(name))
+        for place, name in enumerate(names)
+        if seats[name]
+    }
+
+
+def _shares_seats(entrants: list[Row]) -> bool:
+    """Return whether an entrant held several seats at one table."""
+    return any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
 
 
 def thinking(times: list[Row]) -> Iterator[Block]:
@@ -84,7 +112,7 @@ def left_out(rows: list[Row]) -> Iterator[Block]:
 
 def failures(summary: Summary) -> Iterator[Block]:
     if summary["forfeits"] or summary["left_out"] or summary["shared_state"]:
-        yield Heading("Failures")
+        yield Heading("Failures", anchor=_FAILURES)
     yield from forfeits(summary["forfeits_by_strategy"])
     if summary["forfeits"]:
         yield Text(
@@ -115,14 +143,23 @@ def matchups(summary: Summary) -> Iterator[Block]:
         yield Text("The table is too wide to show. It is in --json and --csv.")
     for ring in summary["cycles"]:
         yield Text(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
+    yield from _order_effects(summary)
+
+
+def _order_effects(summary: Summary) -> Iterator[Block]:
     sure = [
         row for row in summary["order_effects"] if row["effect_low"] > 0 or row["effect_high"] < 0
     ]
     for row in sorted(sure, key=lambda row: -abs(row["effect"]))[:_MOST_EFFECTS]:
         effect = points(row["effect"], row["effect_low"], row["effect_high"])
         yield Text(
-            f"Moving just after {row['after']} changes the win rate of {row['name']} by "
-            f"{effect} points."
+            f"Moving just after {row['after']}, {row['name']} wins {row['win_rate']:.1%}, against "
+            f"{row['win_rate'] - row['effect']:.1%} elsewhere at its table: {effect} points."
+        )
+    if sure and _shares_seats(summary["strategies"]):
+        yield Text(
+            "An entrant follows an opponent more often where that one holds more seats, so such a "
+            "figure also reflects who is at the table."
         )
 
 
@@ -166,7 +203,9 @@ def profiles(summary: Summary) -> Iterator[Block]:
 def everything(summary: Summary, times: list[Row]) -> Iterator[Block]:
     yield from overview(summary)
     if summary["games"]:
-        yield from standings(summary["strategies"], summary["players"])
+        yield from standings(
+            summary["strategies"], summary["players"], summary["forfeits_by_strategy"]
+        )
         yield from thinking(times)
         for section in (failures, matchups, profiles, seats_and_colours):
             yield from section(summary)

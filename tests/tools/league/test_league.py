@@ -57,7 +57,7 @@ def test_bots_that_fail_forfeit_and_the_organiser_can_repeat_it():
     (failure,) = result["failures"]
     assert (failure["name"], failure["cause"]) == ("<b>raises", "error")
     assert "oops" in sim(*shlex.split(failure["command"])[1:], status=1).stderr
-    assert [row["name"] for row in result["left_out"]] == ["typo"] and len(result["thinking"]) == 3
+    assert [row["name"] for row in result["left_out"]] == ["typo"] and len(result["thinking"]) == 2
     page = Path("cup/index.html").read_text(encoding="utf-8")
     assert "KeyError" in page and "&lt;b&gt;raises" in page and "SyntaxError" in page
 

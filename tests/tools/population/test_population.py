@@ -8,7 +8,10 @@ import pytest
 from helpers import opened, sim, sim_json
 
 import takamatsu
-from takamatsu.tools.population.dynamics import Dynamics, fate_of
+from benchmarks.trust import twins_told_apart
+from takamatsu.tools.population.dynamics import Dynamics, fate_of, tables_of_others
+from takamatsu.tools.population.outcomes import find_outcomes
+from takamatsu.tools.population.payoffs import Payoffs
 
 
 @pytest.mark.parametrize(
@@ -39,6 +42,52 @@ def test_rock_paper_scissors_cycles_unless_a_win_is_worth_more_than_a_loss(win, 
     mixes = dynamics.stable_mixes()
     fate = fate_of(dynamics.paths(np.array([0.6, 0.3, 0.1])), mixes)
     assert (len(mixes), fate.cycle) == ((1, ()) if settles else (0, (0, 1, 2)))
+
+
+def outcomes_of(win_rates, games=100_000):
+    """The outcomes of made-up games between two, where a row beats a column at these rates."""
+    count = len(win_rates)
+    upper = np.triu(
+        np.random.default_rng(1).binomial(games // 50, win_rates, (50, count, count)), 1
+    )
+    seats = np.broadcast_to(games // 50 * (1 - np.eye(count)), upper.shape)
+    wins = upper + np.tril(seats - upper.swapaxes(1, 2), -1)
+    return find_outcomes(Payoffs(wins, seats, 2, games // 2), "ABCDEF"[:count], seed=1)
+
+
+@pytest.mark.parametrize(("ab", "bc", "ca"), [(0.52, 0.52, 0.52), (0.52, 0.9, 0.6)])
+def test_a_cycle_is_found_beside_a_strategy_that_loses_to_all(ab, bc, ca):
+    rates = [[0, ab, 1 - ca, 0.99], [0, 0, bc, 0.99], [0, 0, 0, 0.99], [0, 0, 0, 0]]
+    outcomes = outcomes_of(np.array(rates))
+    (cycle,) = outcomes.cycles
+    assert (cycle["order"], outcomes.stable) == (["A", "C", "B"], [])
+    assert min(cycle["basin"], cycle["confidence"]) >= 0.95
+    # Over time, each has a share in proportion to the margin between the other two.
+    margins = np.array([bc, ca, ab, 0.5]) - 0.5
+    assert list(cycle["shares"].values()) == pytest.approx(margins / margins.sum(), abs=0.05)
+
+
+def test_a_cycle_among_four_players_is_found_beside_such_a_strategy():
+    duels = np.array([[0, 1, -1, 30], [-1, 0, 1, 30], [1, -1, 0, 30], [-30, -30, -30, 0]])
+    payoffs = np.array([[row[list(t)].sum() for t in tables_of_others(4, 4)] for row in duels])
+    dynamics = Dynamics(payoffs / 1000, 4)
+    path = dynamics.paths(np.array([0.4, 0.2, 0.1, 0.3]))
+    assert fate_of(path, dynamics.stable_mixes()).cycle == (0, 2, 1)
+
+
+def test_twins_cannot_be_told_apart():
+    words = "population", "a=greedy", "b=greedy", "--seed", 1
+    result = sim_json(*words)
+    assert (result["alike"], result["stable"], result["cycles"]) == ([["a", "b"]], [], [])
+    assert "a and b cannot be told apart" in sim(*words).stdout
+    assert twins_told_apart(40, players=2, games=40) <= 0.05
+
+
+def test_twins_take_over_together():
+    words = "population", "a=greedy", "random", "b=greedy", "--players", 3, "--games", 300
+    (stable,) = sim_json(*words, "--seed", 1)["stable"]
+    assert (stable["shares"], stable["basin"]) == ({"a": 0.5, "random": 0, "b": 0.5}, 1)
+    assert "stable: Everyone plays a or b." in sim(*words, "--seed", 1, "--out", "p.md").stdout
 
 
 @pytest.mark.parametrize("field", [["greedy", "heuristic"], ["random", "greedy", "heuristic"]])

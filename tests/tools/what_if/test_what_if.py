@@ -36,6 +36,12 @@ def test_cards_that_the_mover_cannot_know_do_not_matter():
     assert first.win_rate.between(0.1, 0.95).all()
 
 
+def test_a_few_games_that_come_out_alike_leave_the_difference_open():
+    table = takamatsu.what_if(position(), [HOME, HOME], "greedy", games=4, seed=1)
+    assert 0 < table.win_rate[0] < 1 and table.difference[1] == 0
+    assert table.difference_low[1] < -0.3 and table.difference_high[1] > 0.3
+
+
 def test_an_illegal_move_is_refused():
     with pytest.raises(InputError, match="not legal"):
         takamatsu.what_if(position(), [Move("outer8", "outer9", {"blue": 1})])

@@ -1,0 +1,152 @@
+"""What each strategy wins at each table, and which strategies the games cannot tell apart."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from takamatsu.stats.intervals import INTERVAL, shares
+from takamatsu.stats.rows import Row
+from takamatsu.stats.sums import COUNT, COUNT_SQUARED, PARTS, PRODUCT, Array, Tally, sums
+from takamatsu.stats.tallies import Field, numbers
+from takamatsu.tools.population.dynamics import Dynamics, tables_of_others
+
+_BLOCKS = 50  # of deals. A study keeps only sums, so these are what is resampled.
+_RISK = 0.03  # that luck alone tells any two equal strategies apart
+
+Mix = tuple[int, ...]
+"""The strategies at one table, in rising order."""
+
+
+@dataclass(frozen=True)
+class _WinsByBlock:
+    """Tallies the games of one mix. Stored journals know it by its `repr`."""
+
+    def __call__(self, games: pd.DataFrame, field: Field) -> Tally:
+        deal = games.deal.to_numpy()
+        win = games.win.to_numpy()
+        entrant = numbers(games.strategy, field.labels)
+        count = len(field.labels)
+        cell = deal % _BLOCKS * count + entrant
+        wins = np.bincount(cell, np.rint(PARTS * win), _BLOCKS * count)
+        seats = PARTS * np.bincount(cell, minlength=_BLOCKS * count)
+        return {
+            "wins": sums(deal, entrant, count, win),
+            "block wins": wins.reshape(_BLOCKS, count),
+            "block seats": seats.reshape(_BLOCKS, count),
+        }
+
+
+tally_mix = _WinsByBlock()
+
+
+def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row]:
+    """Return the win rate of one seat of each strategy at each table, with its interval."""
+    rows = []
+    for mix, tally in tallies.items():
+        seats = np.bincount(mix, minlength=len(labels))
+        games_won = shares(_by_game(tally["wins"], seats.clip(1)))
+        figures = games_won[INTERVAL].div(seats[games_won.index], axis=0)
+        for strategy, win_rate, low, high in figures.itertuples():
+            row = {"table": dict(zip(labels, seats.tolist())), "strategy": labels[strategy]}
+            rows.append(row | {"win_rate": win_rate, "low": low, "high": high})
+    return rows
+
+
+def _by_game(wins: Array, seats: Array) -> Array:
+    """Return sums of wins that count games, not seats, since a game is won at most once."""
+    counted = wins.astype(float)
+    counted[[COUNT, PRODUCT]] /= seats
+    counted[COUNT_SQUARED] /= seats**2
+    return counted
+
+
+@dataclass(frozen=True)
+class Payoffs:
+    """Wins and seats by block of deals, by strategy, and by each of `tables_of_others`."""
+
+    wins: Array
+    seats: Array
+    players: int
+    deals: int
+
+    @property
+    def blocks(self) -> int:
+        return len(self.wins)
+
+    @property
+    def strategies(self) -> int:
+        return int(self.wins.shape[1])
+
+    def dynamics(self, blocks: Array = slice(None)) -> Dynamics:
+        """Return the dynamics of the win rates in these blocks, or in all of them."""
+        wins = self.wins[blocks].sum(axis=0)
+        seats = self.seats[blocks].sum(axis=0)
+        return Dynamics(self._win_rates(wins, seats), self.players)
+
+    def styles(self) -> list[list[int]]:
+        """Group the strategies so that the games tell no two of one group apart.
+
+        This is complete-linkage clustering, which joins the most alike first.
+        """
+        pairs = list(combinations(range(self.strategies), 2))
+        p_values = {pair: len(pairs) * self._p_value(*pair) for pair in pairs}
+        style_of = {strategy: [strategy] for strategy in range(self.strategies)}
+        for first, second in sorted(pairs, key=lambda pair: -p_values[pair]):
+            joined = sorted({*style_of[first], *style_of[second]})
+            if all(p_values[one, other] > _RISK for one, other in combinations(joined, 2)):
+                style_of |= dict.fromkeys(joined, joined)
+        return [style for strategy, style in style_of.items() if strategy == style[0]]
+
+    def pooled(self, styles: Sequence[Sequence[int]]) -> "Payoffs":
+        """Return the payoffs of these groups, each counted as one strategy."""
+        style_of = {member: number for number, style in enumerate(styles) for member in style}
+        tables = tables_of_others(len(styles), self.players)
+        wins, seats = np.zeros((2, self.blocks, len(styles), len(tables)))
+        for place, others in enumerate(tables_of_others(self.strategies, self.players)):
+            table = tables.index(tuple(sorted(style_of[other] for other in others)))
+            for strategy, style in style_of.items():
+                wins[:, style, table] += self.wins[:, strategy, place]
+                seats[:, style, table] += self.seats[:, strategy, place]
+        return Payoffs(wins, seats, self.players, self.deals)
+
+    def _win_rates(self, wins: Array, seats: Array) -> Array:
+        """Divide wins by seats. A table of one strategy is not played: it wins an equal share."""
+        return np.divide(wins, seats, out=np.full(wins.shape, 1 / self.players), where=seats > 0)
+
+    def _p_value(self, first: int, second: int) -> float:
+        """Test whether two strategies win equally often, against whoever else is at the table.
+
+        One t-test is of their mean difference over all tables, and one is of each table. The two
+        kinds share the risk equally, by Bonferroni's rule.
+        """
+        if self.blocks == 1:
+            return 1.0
+        rates = self._win_rates(self.wins, self.seats)
+        gaps = rates[:, first] - rates[:, second]
+        overall = self._t_test(gaps.mean(axis=1))
+        by_table = self._t_test(gaps)
+        return float(2 * min(overall, len(by_table) * by_table.min()))
+
+    def _t_test(self, by_block: Array) -> Array:
+        """Return the two-sided p-value that each column's mean is 0."""
+        # One made-up game that went the other way, since a few deals may all come out alike.
+        least_variance = 1 / (self.deals * self.players) ** 2
+        variance = by_block.var(axis=0, ddof=1) / self.blocks + least_variance
+        return 2 * stdtr(self.blocks - 1, -abs(by_block.mean(axis=0)) / np.sqrt(variance))
+
+
+def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> Payoffs:
+    """Return the payoffs that the tallies of all mixes of several strategies hold."""
+    deals = int(next(iter(tallies.values()))["deals"])
+    blocks = min(_BLOCKS, deals)
+    tables = tables_of_others(strategies, players)
+    wins, seats = np.zeros((2, blocks, strategies, len(tables)))
+    for strategy, (place, others) in product(range(strategies), enumerate(tables)):
+        if tally := tallies.get(tuple(sorted([strategy, *others]))):
+            wins[:, strategy, place] = tally["block wins"][:blocks, strategy]
+            seats[:, strategy, place] = tally["block seats"][:blocks, strategy]
+    return Payoffs(wins, seats, players, deals)
