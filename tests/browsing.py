@@ -1,15 +1,45 @@
 """Serving `play --web`, and playing it in a real browser."""
 
+import json
 import re
 import signal
 import subprocess
+import urllib.request
 from contextlib import contextmanager
+from urllib.error import HTTPError
 
+import pytest
 from helpers import COMMAND
 from playwright.sync_api import expect
 
-PHONE = 360
+PHONE = {"width": 360, "height": 640}
+PHONE_ON_ITS_SIDE = {"width": 740, "height": 360}
+DESKTOP = {"width": 1200, "height": 800}
+on_every_screen = pytest.mark.parametrize(
+    "size", [PHONE, PHONE_ON_ITS_SIDE, DESKTOP], ids=["phone", "sideways", "desktop"]
+)
 SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
+expect.set_options(timeout=120_000)
+
+# The controls that lie outside the window or under something else, or whose text is cut off.
+# The list of a review's highlights is a text to scroll through, so it is left out.
+OUT_OF_REACH = """() => {
+  const parts = "button, select, input, #graph, #row li, .track, .floor, #caption, #status, #ways";
+  const isShown = (node) => node.checkVisibility() && !node.closest("#highlights");
+  const isWithinReach = (node) => {
+    const box = node.getBoundingClientRect();
+    if (box.left < -1 || box.top < -1) return false;
+    if (box.right > innerWidth + 1 || box.bottom > innerHeight + 1) return false;
+    if (node instanceof SVGElement) return true;
+    if (node.scrollWidth > node.clientWidth + 1) return false;
+    if (node.matches("p")) return node.scrollHeight <= node.clientHeight + 1;
+    if (!node.matches("button")) return true;
+    const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    return node.contains(onTop) && Math.min(box.width, box.height) >= 30;
+  };
+  const shown = [...document.querySelectorAll(parts)].filter(isShown);
+  return shown.filter((node) => !isWithinReach(node)).map((node) => node.outerHTML.slice(0, 99));
+}"""
 
 
 @contextmanager
@@ -23,19 +53,47 @@ def served(*words):
             assert "Traceback" not in server.stderr.read()
 
 
+def ask(address, action, headers=(), **request):
+    """The server's answer, or the status and the text of its refusal."""
+    headers = {"Content-Type": "application/json", **dict(headers)}
+    data = json.dumps(request).encode() if request else None
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(urllib.request.Request(address + action, data, headers), None, 120) as got:
+            return json.load(got)
+    except HTTPError as refusal:
+        return refusal.code, refusal.read().decode()
+
+
 @contextmanager
-def tab(browser, address, width=1200, failures=0):
-    size, trouble = {"width": width, "height": 640 if width == PHONE else 800}, []
-    page = browser.new_page(viewport=size, reduced_motion="reduce", has_touch=width == PHONE)
+def tab(browser, address, size=DESKTOP, may_lose_requests=False, motion="reduce"):
+    """The page, which must cause no error, dialog or outside request, and must fit the width."""
+    page = browser.new_page(viewport=size, reduced_motion=motion, has_touch=size != DESKTOP)
+    trouble = []
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda what: trouble.append(str(what)))
     page.on("request", lambda r: r.url.startswith((address, "data:")) or trouble.append(r.url))
     page.set_default_timeout(120_000)
     page.goto(address)
     yield page
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert trouble[failures:] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    expected = "net::ERR_|status of 50" if may_lose_requests else "status of 409"
+    assert [text for text in trouble if not re.search(expected, text)] == []
     page.close()
+
+
+def assert_all_within_reach(page):
+    assert page.evaluate(OUT_OF_REACH) == []
+
+
+def press(page, control):
+    """Tap on a phone, and click on a desktop."""
+    control = page.locator(control).first if isinstance(control, str) else control
+    control.click() if page.viewport_size == DESKTOP else control.tap()
+
+
+def room(page, name):
+    return page.locator(".room", has=page.locator(f".name:text-is('{name}')"))
 
 
 def next_turn(page, after=None):
@@ -43,25 +101,23 @@ def next_turn(page, after=None):
     return page.get_attribute("#game", "data-turn")
 
 
+def pick_a_move(page, button="#confirm"):
+    """Take the first open room, and if need be one other colour along."""
+    press(page, ".room.open")
+    page.wait_for_selector("#ways[aria-busy=false]")
+    for other in page.locator(".counter").all():
+        if page.is_disabled(button) and "goes" not in other.get_attribute("class"):
+            assert re.match("Not allowed: .*samurai", page.inner_text(".forbidden"))
+            for change in (".extra", ".fewer"):
+                if page.is_disabled(button):
+                    press(page, other.locator(change))
+                    page.wait_for_selector("#ways[aria-busy=false]")
+    assert page.is_enabled(button)
+
+
 def move_by_clicks(page):
-    """Take the first open room, and change who goes until that is allowed."""
     turn = next_turn(page)
-    press(page, page.locator(".room.open").first)
-    pick_a_legal_group(page, "#confirm")
-    for part in ("#table", "#panel", "#group", "#confirm"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    press(page, page.locator("#confirm"))
+    pick_a_move(page)
+    assert_all_within_reach(page)
+    press(page, "#confirm")
     return next_turn(page, turn)
-
-
-def press(page, control):
-    control.tap() if page.viewport_size["width"] == PHONE else control.click()
-
-
-def pick_a_legal_group(page, button):
-    for trial in range(1, 999):
-        page.wait_for_selector("#ways[aria-busy=false]")
-        if page.is_enabled(button):
-            break
-        assert re.match("Not allowed: .*samurai", page.inner_text(".forbidden"))
-        press(page, page.locator("#group button").nth((trial & -trial).bit_length() - 1))

@@ -1,15 +1,21 @@
-"""A progress bar on a terminal, and a logged forecast when the wait will be long."""
+"""Signs that work is going on: a bar on a terminal, and else forecasts in the log."""
 
 import logging
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Timer
 from typing import Any, Self
 
 from takamatsu.pages.words import duration
 
 log = logging.getLogger("takamatsu")
 
+_NOTICEABLE_SECONDS = 0.4
 _LONG_SECONDS = 30
+_watched: ContextVar[list["Progress"]] = ContextVar("watched")
 
 
 class Progress:
@@ -20,8 +26,10 @@ class Progress:
         self.total, self.unit, self.forecast, self.step = total, unit, forecast, step
         self.done, self.began, self.elapsed = 0, 0.0, 0.0
         self._bar: Any = None
+        self._last_logged = 0.0  # in elapsed seconds
 
     def __enter__(self) -> Self:
+        _watched.get([]).append(self)
         if sys.stderr and sys.stderr.isatty():
             from rich import progress
             from rich.console import Console
@@ -55,11 +63,41 @@ class Progress:
         """Count more work as done. The first call's `seconds` starts the clock, after compiling."""
         self.began = self.began or time.monotonic() - seconds
         self.done += count
-        self.elapsed = elapsed = max(time.monotonic() - self.began, 1e-3)
-        rate = self.done / elapsed
+        self.elapsed = max(time.monotonic() - self.began, 1e-3)
+        rate = self.done / self.elapsed
         if self._bar:
             self._bar.update(self._task, advance=count, rate=f"{rate:,.{0 if rate > 9 else 1}f}/s")
-        left = (self.total - self.done) / rate
-        if self.forecast and elapsed > 5 and left > _LONG_SECONDS:
-            self.forecast = False
+        if self.forecast:
+            self._log_forecast((self.total - self.done) / rate)
+
+    def _log_forecast(self, left: float) -> None:
+        """Say once that the wait will be long. Without a bar, go on saying how it stands."""
+        silence = self.elapsed - self._last_logged
+        if not self._last_logged and self.elapsed > 5 and left > _LONG_SECONDS:
             log.info("%s will take about %s more.", self.step, duration(left))
+            self._last_logged = self.elapsed
+        elif not self._bar and left > 1 and silence > max(_LONG_SECONDS, self.elapsed / 10):
+            share = 100 * self.done // self.total
+            log.info("%s is %s%% done, with about %s left.", self.step, share, duration(left))
+            self._last_logged = self.elapsed
+
+
+@contextmanager
+def watching(found: list[Progress]) -> Iterator[None]:
+    """Add to `found` each `Progress` that this thread begins, so that another can show it."""
+    token = _watched.set(found)
+    try:
+        yield
+    finally:
+        _watched.reset(token)
+
+
+@contextmanager
+def announced_if_slow(message: str) -> Iterator[None]:
+    """Log the message if the block takes long enough for a person to wonder."""
+    timer = Timer(_NOTICEABLE_SECONDS, log.info, ("%s", message))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

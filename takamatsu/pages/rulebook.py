@@ -38,8 +38,17 @@ def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list
 
 def _clauses(rules: Rules, players: int) -> Iterator[_Clause]:
     rules = rules.for_players(players)
-    for part in (_moving, _scoring, _ending, _starting, _components):
+    for part in (_terms, _moving, _scoring, _ending, _starting, _components):
         yield from part(rules, players)
+
+
+def _terms(rules: Rules, players: int) -> Iterator[_Clause]:
+    yield _Clause(
+        "home",
+        "Each colour has some samurai, and two rooms of the palace as its homes, which a small "
+        "house marks. Bringing samurai home earns cards from a row on the table.",
+    )
+    yield _Clause("marker", "Each colour has a marker, which shows its points on the score track.")
 
 
 def _moving(rules: Rules, players: int) -> Iterator[_Clause]:

@@ -202,18 +202,19 @@ def joint_name(entrants: Sequence[Entrant]) -> str:
     return ", ".join(dict.fromkeys(entrant.label for entrant in entrants))
 
 
-def load_players(entrants: Sequence[Entrant], apart: bool) -> tuple[list[Player], Hosts]:
-    """Load the opponents at one table, outside a worker. Close the hosts when the game is over.
+class _PlayerApart(RemotePlayer):
+    """A player whose host serves no one else."""
 
-    Each file of plugins gets a host, if there are several or if `apart` asks for it.
+    def close(self) -> None:
+        self._hosts.close()
+
+
+def load_apart(entrant: Entrant) -> Player:
+    """Return a player that runs no user's Python in this process. `close` ends it even in mid-move.
+
+    A plugin is loaded by its first call, such as `described`, so another thread can end that too.
     """
+    if not is_hosted(entrant):
+        return load_player(entrant)
     hosts = Hosts([*sys.path, ""])
-    apart |= len({hosts.key(entrant) for entrant in filter(is_hosted, entrants)}) > 1
-    remote = remote_players(entrants, hosts) if apart else {}
-    try:
-        for player in remote.values():
-            player.described()  # so that a failure to load is known at once
-        return [remote.get(entrant.label) or load_player(entrant) for entrant in entrants], hosts
-    except BaseException:
-        hosts.close()
-        raise
+    return _PlayerApart(entrant, hosts, RemoteGenerators(), entrant.label, many=False)

@@ -1,21 +1,4 @@
 // The board that every page shares. It only draws: what is legal, and what scores, it is told.
-// Names come from users, so they only ever reach the page as text.
-const $ = (id) => document.getElementById(id);
-
-function element(name, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(name), properties);
-  made.append(...children);
-  return made;
-}
-
-function shape(name, attributes = {}, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
-  made.append(...children);
-  return made;
-}
-
-const signed = (value) => (value > 0 ? `+${value}` : `${value}`.replace("-", "−"));
 
 function inkOn(paint) {
   const [r, g, b] = [1, 3, 5].map((at) => parseInt(paint.slice(at, at + 2), 16));
@@ -62,19 +45,8 @@ class Board {
       this.arrows,
       this.walkers,
     );
-    this.row = element("ol", { id: "row" });
-    this.tracks = element("div", { id: "scores" });
+    this.panel = new Panel(panel, data);
     table.replaceChildren(this.svg);
-    panel.replaceChildren(
-      element(
-        "div",
-        { className: "cards" },
-        element("span", {}, "Next →"),
-        this.row,
-        element("span", { id: "target" }, `Target ${data.target}`),
-      ),
-      this.tracks,
-    );
   }
 
   corridor(from, to) {
@@ -180,6 +152,7 @@ class Board {
 
   show(frame) {
     this.stopWalking();
+    this.frame = frame;
     const board = new Map(frame.board);
     for (const room of this.rooms.values()) {
       const group = (room.group = board.get(room.name) ?? []);
@@ -187,55 +160,13 @@ class Board {
       room.title.textContent = `${room.label}${home}: ${this.describe(group) || "empty"}`;
       room.pieces.replaceChildren(...this.pieces(group));
     }
-    this.row.replaceChildren(
-      ...frame.row.map((value) =>
-        element(
-          "li",
-          {
-            className: value === null ? "hidden" : value < 0 ? "bad" : "",
-            title: value === null ? "A hidden card" : "",
-          },
-          value === null ? "?" : signed(value),
-        ),
-      ),
-    );
-    this.tracks.replaceChildren(
-      ...this.data.colours.map((colour, turn) => this.track(colour, turn, frame)),
-    );
-  }
-
-  track(colour, turn, frame) {
-    const marker = frame.markers[turn],
-      hidden = frame.hidden_counts[turn],
-      target = this.data.target;
-    const pawn = element("span", { className: "marker" }, `${marker}`);
-    Object.assign(pawn.style, {
-      left: `${100 * Math.min(1, Math.max(0, marker / target))}%`,
-      background: colour.paint,
-      color: inkOn(colour.paint),
-    });
-    // With two players, a seat's total stands beside its first colour only.
-    const score = frame.scores && (frame.scores[turn] ?? " "),
-      held = frame.hands?.[turn].map(signed).join(" ") ?? (hidden ? `${hidden} hidden` : "");
-    return element(
-      "div",
-      { className: frame.colour === colour.name ? "track to-move" : "track" },
-      icon(colour),
-      element(
-        "span",
-        { className: "who", title: `${colour.label}: ${colour.player}` },
-        colour.short,
-      ),
-      element("span", { className: "lane", title: `Marker: ${marker} of ${target}` }, pawn),
-      element("span", { className: "held", title: "Hidden cards" }, held),
-      element("b", { className: "score", title: "Score, with hidden cards" }, `${score ?? ""}`),
-    );
+    this.panel.show(frame);
   }
 
   // Each is a move with its route, and the class that it is drawn in.
   point(...arrows) {
     this.arrows.replaceChildren(
-      ...arrows.flatMap(([move, kind], n) => {
+      ...arrows.flatMap(([move, kind]) => {
         const r = this.data.radius,
           rooms = move.route.map((name) => this.rooms.get(name));
         const points = rooms.map(({ x, y }) => [

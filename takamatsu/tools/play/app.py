@@ -1,14 +1,11 @@
 """The routes of the page, and the guards around them."""
 
-import threading
-import uuid
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, request
 from pydantic import Field
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import Forbidden, HTTPException
 
 from takamatsu.errors import InputError, RunError, one_line, printable
 from takamatsu.game.move import Move
@@ -18,11 +15,18 @@ from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import notice, player_counts
 from takamatsu.schema import Model, validate
 from takamatsu.tools.play import state
-from takamatsu.tools.play.person import LEVELS, GameWithPerson
-from takamatsu.tools.play.sitting import Sitting
+from takamatsu.tools.play.host import Host, MovedOn
+from takamatsu.tools.play.jobs import Job
 
 MAX_REQUEST = 64 << 10
-_PATIENCE = 20  # seconds that a request waits for another one
+LEVELS = {
+    "greedy": "beginner",
+    "heuristic": "casual",
+    "lookahead": "club player",
+    "neural": "strong",
+    "expert": "expert",
+}
+_PATIENCE = 0.3  # seconds that a request waits for a job, before it tells how far that has come
 _ONLY_ITSELF = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; connect-src 'self'; frame-ancestors 'none'"
@@ -36,6 +40,10 @@ class _Request(Model):
 class _NewGame(_Request):
     opponents: Annotated[tuple[int, ...], Field(min_length=1, max_length=4)]  # places in the menu
     seat: int
+
+
+class _Seat(_Request):
+    seat: int | None = None  # by default the one to move
 
 
 class _Group(_Request):
@@ -56,137 +64,140 @@ class _Earlier(_Request):
     at: int
 
 
-# These mean the same whatever the opponents have done since the page was drawn.
-_WHILE_OTHERS_MOVE = ("new", "undo", "finished")
 Asked = TypeVar("Asked", bound=_Request)
 
 
-class _Host:
-    """Answers one request at a time. Reading `state` never waits for a thinking opponent."""
-
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting, self.lock = sitting, threading.Lock()
-        self.menu = [*sitting.named, *map(built_in, LEVELS)]
-        self.state: dict[str, Any] = {"version": 0, "server": uuid.uuid4().hex}
-        self._persons_version = 1  # the first after the person's last change
-        self._reviews: dict[Path, dict[str, Any]] = {}  # by the record's file
-        self._publish()
-
-    @property
-    def table(self) -> GameWithPerson:
-        if not self.sitting.table:
-            raise InputError("No game has begun yet.")
-        return self.sitting.table
-
-    def _publish(self, failure: str = "") -> None:
-        self.state = self.state | {
-            "version": self.state["version"] + 1,
-            "game": self.sitting.table and state.table_state(self.sitting.table),
-            "has_finished_game": bool(self.sitting.finished),
-            "failure": printable(failure),
-        }
-
-    def answer(self, action: str, form: type[Asked], act: Callable[[Asked], Any]) -> Any:
-        """Carry out the request. An action that answers nothing has changed the game."""
-        asked = validate(form, request.get_json(), "The request")
-        if action == "replace" and asked.version == self.state["version"]:
-            self.table.close()  # An opponent that hangs holds the lock until its process ends.
-        if not self.lock.acquire(timeout=_PATIENCE):
-            abort(503, "An opponent is still thinking. Wait, or let a built-in play on.")
-        try:
-            oldest = (
-                self._persons_version if action in _WHILE_OTHERS_MOVE else self.state["version"]
-            )
-            if action == "replace" and self.state["failure"]:
-                oldest -= 1  # Ending its process was a failure too.
-            if not oldest <= asked.version <= self.state["version"]:
-                abort(409, "The game has moved on, perhaps in another tab. Nothing was changed.")
-            return self._carry_out(action, lambda: act(asked))
-        finally:
-            self.lock.release()
-
-    def _carry_out(self, action: str, act: Callable[[], Any]) -> Any:
-        try:
-            if (answer := act()) is not None:
-                return answer
-            self._publish()
-        except RunError as error:
-            if action not in ("opponent", "move"):
-                raise
-            self._publish(failure=str(error))  # It stays until something is done about it.
-        if action != "opponent":
-            self._persons_version = self.state["version"]
-        return self.state
-
-    def new_game(self, asked: _NewGame) -> None:
-        if not set(asked.opponents) <= set(range(len(self.menu))):
-            raise InputError("That opponent is not on the menu.")
-        opponents = [self.menu[place] for place in asked.opponents]
-        self.sitting.begin(len(opponents) + 1, opponents, asked.seat)
-
-    def opponent_moves(self, _: _Request) -> None:
-        if not self.table.waits_for_opponent:
-            raise InputError("No opponent is to move.")
-        self.table.opponent_moves()
-
-    def reviewed(self, _: _Request) -> dict[str, Any]:
-        if self.table.out not in self._reviews or not self.table.game.is_over:
-            self._reviews[self.table.out] = state.review_data(self.table)
-        return self._reviews[self.table.out]
-
-    def undo(self, _: _Request) -> None:
-        self._reviews.pop(self.table.out, None)
-        self.table.go_back()
-
-    def page(self) -> str:
-        sitting = self.sitting
-        labels = [one_line(entrant.label) for entrant in sitting.named]
-        labels += [name if name == level else f"{level} ({name})" for name, level in LEVELS.items()]
-        setup = {
-            "menu": labels,
-            "named": len(sitting.named),
-            "server": self.state["server"],
-            "rules": {
-                players: [one_line(text) for text in rulebook(sitting.rules, players)]
-                for players in player_counts([sitting.rules])
-            },
-        }
-        return template("tools/play/templates/play.html").render(
-            title="Takamatsu",
-            setup=setup | {"players": sitting.players, "seat": sitting.seat},
-            notice=notice(sitting.rules),
-        )
-
-
-def make_app(sitting: Sitting) -> Flask:
-    app, host = Flask(__name__, static_folder=None), _Host(sitting)
+def make_app(host: Host) -> Flask:
+    app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST, TRUSTED_HOSTS=["127.0.0.1", "localhost"])
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    actions: dict[str, tuple[Any, Callable[[Any], Any]]] = {
-        "new": (_NewGame, host.new_game),
-        "preview": (_Group, lambda g: state.preview(host.table, g.origin, g.group, g.at)),
-        "move": (_Move, lambda asked: host.table.play(asked.move)),
-        "opponent": (_Request, host.opponent_moves),
-        "replace": (_Request, lambda _: host.table.replace_opponent()),
-        "hint": (_Request, lambda _: state.hints(host.table)),
-        "undo": (_Request, host.undo),
-        "review": (_Request, host.reviewed),
-        "position": (_Earlier, lambda asked: state.position(host.table, asked.at)),
-        "check": (_Move, lambda asked: state.check(host.table, asked.at or 0, asked.move)),
-        "retry": (_Earlier, lambda asked: sitting.play_on_from(host.table, asked.at)),
-        "finished": (_Request, lambda _: sitting.return_to_finished()),
-    }
-    app.add_url_rule("/", "page", host.page)
+    app.add_url_rule("/", "page", lambda: _page(host))
     app.add_url_rule("/state", "state", lambda: host.state)
+    _add_changes(app, host)
+    _add_questions(app, host)
+    _add_guards(app)
+    return app
 
-    @app.post("/do/<action>")
-    def do(action: str) -> Any:
-        return host.answer(action, *actions.get(action) or abort(404))
 
+def _page(host: Host) -> str:
+    sitting = host.sitting
+    labels = [one_line(entrant.label) for entrant in sitting.named]
+    labels += [name if name == level else f"{level} ({name})" for name, level in LEVELS.items()]
+    setup = {
+        "server": host.state["server"],
+        "menu": labels,
+        "named": len(sitting.named),
+        "players": sitting.players,
+        "seat": sitting.seat,
+        "rules": {
+            players: [one_line(text) for text in rulebook(sitting.rules, players)]
+            for players in player_counts([sitting.rules])
+        },
+    }
+    page = template("tools/play/templates/play.html")
+    return page.render(title="Takamatsu", setup=setup, notice=notice(sitting.rules))
+
+
+def _read(form: type[Asked]) -> Asked:
+    return validate(form, request.get_json(), "The request")
+
+
+def _add_changes(app: Flask, host: Host) -> None:
+    """Add the requests that change the game. Each is answered with the new state."""
+    sitting = host.sitting
+    menu = [*sitting.named, *map(built_in, LEVELS)]
+
+    @app.post("/do/new")
+    def new_game() -> Any:
+        asked = _read(_NewGame)
+        if not set(asked.opponents) <= set(range(len(menu))):
+            raise InputError("That opponent is not on the menu.")
+        opponents = [menu[place] for place in asked.opponents]
+        with host.change(version=None):
+            sitting.begin(len(opponents) + 1, opponents, asked.seat)
+        return host.state
+
+    @app.post("/do/move")
+    def move() -> Any:
+        asked = _read(_Move)
+        with host.change(asked.version):
+            host.table.play(asked.move)
+        return host.state
+
+    @app.post("/do/undo")
+    def undo() -> Any:
+        with host.change(_read(_Request).version):
+            host.table.undo()
+        return host.state
+
+    @app.post("/do/opponent")
+    def ask_opponent_again() -> Any:
+        with host.change(_read(_Request).version):
+            if not host.table.waits_for_opponent:
+                raise InputError("No opponent is to move.")
+        return host.state
+
+    @app.post("/do/replace")
+    def replace_opponent() -> Any:
+        asked = _read(_Seat)
+        with host.change(asked.version):
+            host.table.replace_opponent(host.table.game.seat if asked.seat is None else asked.seat)
+        return host.state
+
+    @app.post("/do/retry")
+    def play_on_from() -> Any:
+        asked = _read(_Earlier)
+        with host.change(asked.version):
+            sitting.play_on_from(host.table, asked.at)
+        return host.state
+
+    @app.post("/do/finished")
+    def return_to_finished() -> Any:
+        with host.change(_read(_Request).version):
+            sitting.return_to_finished()
+        return host.state
+
+
+def _add_questions(app: Flask, host: Host) -> None:
+    """Add the requests that change nothing. A slow one is asked again until it has its answer."""
+
+    @app.post("/do/preview")
+    def preview() -> Any:
+        asked = _read(_Group)
+        table, game = host.position(asked.version, asked.at)
+        return state.preview(game.view(table.seat), asked.origin, asked.group)
+
+    @app.post("/do/position")
+    def position() -> Any:
+        asked = _read(_Earlier)
+        return state.position(*host.position(asked.version, asked.at))
+
+    @app.post("/do/hint")
+    def hint() -> Any:
+        return _answer_of(host.coach(_read(_Request).version, None, "hint", state.hints))
+
+    @app.post("/do/check")
+    def check() -> Any:
+        asked = _read(_Move)
+        judge = partial(state.check, move=asked.move)
+        return _answer_of(host.coach(asked.version, asked.at or 0, asked.move, judge))
+
+    @app.post("/do/review")
+    def review() -> Any:
+        return _answer_of(host.coach(_read(_Request).version, None, "review", state.review_data))
+
+
+def _answer_of(job: Job) -> Any:
+    if job.is_done_within(_PATIENCE):
+        return job.result()
+    return {"progress": job.progress}, 202
+
+
+def _add_guards(app: Flask) -> None:
     @app.before_request
     def refuse_other_sites() -> None:
         if request.origin not in (None, f"http://{request.host}"):
-            abort(403, "Only the game's own page may ask.")
+            raise Forbidden("Only the game's own page may ask.")
 
     @app.after_request
     def keep_to_itself(response: Response) -> Response:
@@ -198,9 +209,11 @@ def make_app(sitting: Sitting) -> Flask:
     def refused(error: HTTPException) -> Any:
         return {"error": error.description}, error.code
 
+    @app.errorhandler(MovedOn)
+    def moved_on(error: MovedOn) -> Any:
+        return {"error": "The game has moved on, perhaps in another tab. Nothing was changed."}, 409
+
     @app.errorhandler(InputError)
     @app.errorhandler(RunError)
     def failed(error: Exception) -> Any:
         return {"error": printable(str(error))}, 422 if isinstance(error, InputError) else 502
-
-    return app

@@ -1,16 +1,12 @@
 """The `play` command."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from takamatsu.cli import options
 from takamatsu.cli.options import PATH, command, log
 from takamatsu.errors import InputError
-from takamatsu.errors import command as command_line
-
-if TYPE_CHECKING:
-    from takamatsu.tools.play.sitting import Sitting
 
 
 @command(
@@ -46,16 +42,8 @@ def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
 
             converse(sitting, given["rules"], given["set"])
     finally:
-        _say_where(sitting, web=web, port=port, no_browser=no_browser, net=given["net"])
         sitting.close()
-
-
-def _say_where(sitting: "Sitting", **same: Any) -> None:
-    for table in filter(None, (sitting.finished, sitting.table)):
-        words = dict.fromkeys(e.as_word() for e in table.others.values() if e.origin != "built-in")
-        onward = command_line("play", *words, start=table.out, **same)
-        if not table.game.is_over:
-            log.info("Saved the record. To go on: %s", onward)
-        else:
-            review = onward if same["web"] else command_line("review", table.out, net=same["net"])
-            log.info("Saved the record. To review it: %s", review)
+        for table in filter(None, (sitting.finished, sitting.table)):
+            purpose = "review it" if table.game.is_over else "go on"
+            again = sitting.command_to_reopen(table, port=port, no_browser=no_browser)
+            log.info("Saved the record. To %s: %s", purpose, again)

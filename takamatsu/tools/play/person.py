@@ -6,40 +6,34 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import cycle
 from pathlib import Path
+from threading import Lock
 
-from takamatsu.arena.fitting import ready_net, with_fitted_nets
-from takamatsu.errors import InputError, RunError
-from takamatsu.files import write_whole
-from takamatsu.game.game import Game, owner_of, rewound
+from takamatsu.arena.fitting import ready_net
+from takamatsu.errors import InputError
+from takamatsu.game.game import Game, rewound
 from takamatsu.game.move import Move
-from takamatsu.game.seat import GameResult, Seat
 from takamatsu.net.files import shipped_path
 from takamatsu.plugins.entrants import Entrant, built_in
-from takamatsu.plugins.failures import own_traceback
-from takamatsu.plugins.kinds import load_player
-from takamatsu.plugins.remote import load_players
+from takamatsu.tools.play.opponent import Opponent
+from takamatsu.tools.play.record_file import RecordFile
 from takamatsu.tools.review.judge import Judge, judge_for
+from takamatsu.tools.review.result import Judgement
 
 STAND_IN = "lookahead"
 """The built-in that takes a seat whose own strategy cannot play."""
+STANDS_IN_FOR = f"{STAND_IN} for "
 JUDGES_SEED = 1
 YOU = "you"
-LEVELS = {
-    "greedy": "beginner",
-    "heuristic": "casual",
-    "lookahead": "club player",
-    "neural": "strong",
-    "expert": "expert",
-}
 _HINTS = 3
 
 
 class GameWithPerson:
-    """A game whose record is in the file `out` after every move. Opponents fill the other seats.
+    """A game whose record is in a file after every move. Opponents fill the other seats.
+
+    `game` is replaced at each move and never changed, so another thread may work on it meanwhile.
 
     Args:
         net: The file of `--net`, for hints and the review.
-        apart: Whether even a lone plugin thinks in a process of its own, so that it can be stopped.
     """
 
     def __init__(
@@ -49,10 +43,12 @@ class GameWithPerson:
         seat: int,
         out: Path,
         net: bytes | None = None,
-        apart: bool = False,
     ) -> None:
-        self.game, self.seat, self.out, self._chosen_net = game, seat, out, net
-        self.players = players = game.view().players
+        view = game.view()
+        self.game = game
+        self.seat = seat
+        self.rules = view.rules
+        self.players = players = view.players
         if len(opponents) >= players:
             raise InputError(
                 f"{players} players leave {players - 1} seats for opponents. Name fewer."
@@ -60,11 +56,15 @@ class GameWithPerson:
         if not 0 <= seat < players:
             raise InputError(f"--seat is {seat + 1}. With {players} players, give 1 to {players}.")
         self.others = dict(zip((s for s in range(players) if s != seat), cycle(opponents)))
-        self.colours = game.view().colours[seat::players]
-        entrants = with_fitted_nets(list(self.others.values()), game.view().rules, players)
-        loaded, self._hosts = load_players(entrants, apart)
-        self._opponents = dict(zip(self.others, loaded))
-        self._seated: dict[int, Seat] = {}
+        self.colours = view.colours[seat::players]
+        self._file = RecordFile(out)
+        self._chosen_net = net
+        self._opponents: dict[int, Opponent] = {}
+        self._judges_turn = Lock()  # A judge can search for one thread at a time.
+
+    @property
+    def out(self) -> Path:
+        return self._file.path
 
     @property
     def names(self) -> list[str]:
@@ -73,61 +73,47 @@ class GameWithPerson:
     @cached_property
     def net(self) -> bytes:
         """The best net at hand when it is first needed. It stays, so hints and review agree."""
-        fitted = self._chosen_net or ready_net(self.game.view().rules, self.players)
+        fitted = self._chosen_net or ready_net(self.rules, self.players)
         return fitted or shipped_path(self.players).read_bytes()
 
     @cached_property
-    def judge(self) -> Judge:
+    def _judge(self) -> Judge:
         return judge_for(self.game, self.net, JUDGES_SEED)
 
     @property
     def waits_for_opponent(self) -> bool:
         return not self.game.is_over and self.game.seat != self.seat
 
+    def opponent(self, seat: int) -> Opponent:
+        """Return the opponent of a seat. One that has been closed is started afresh."""
+        if seat not in self._opponents or self._opponents[seat].is_closed:
+            self._opponents[seat] = Opponent(self.others[seat])
+        return self._opponents[seat]
+
     def play(self, move: Move) -> None:
         """Make the person's move."""
         if self.waits_for_opponent:
             raise InputError(f"It is not your turn: {self.names[self.game.seat]} is to move.")
-        self._advance(move)
+        self.advance(move)
 
-    def opponent_moves(self) -> Move:
-        """Let the opponent whose turn it is make one move, and return it."""
-        seat, view = self.game.seat, self.game.view()
-        try:
-            if seat not in self._seated:
-                self._opponents[seat].begin_game(owner_of(view))
-                self._seated[seat] = owner_of(view)
-            move = self._opponents[seat].choose(view)
-            self.game.copy().play(move)
-        except (Exception, SystemExit) as error:
-            raise self._failure(seat, error) from None
-        self._advance(move)
-        return self.game.view().history[-1]
-
-    def replace_opponent(self) -> None:
-        """Give the seat whose turn it is to a built-in."""
-        if not self.waits_for_opponent:
-            raise InputError("No opponent is to move.")
-        seat = self.game.seat
-        label = f"{STAND_IN} for {self.names[seat]}"
-        self.others[seat] = replace(built_in(STAND_IN), label=label)
-        self._opponents[seat] = load_player(self.others[seat])
-        self._seated.clear()
-        self.save(self.game)
-
-    def _failure(self, seat: int, error: BaseException) -> RunError:
-        return RunError(f"{self.names[seat]} failed:\n{own_traceback(error)}")
-
-    def _advance(self, move: Move) -> None:
+    def advance(self, move: Move) -> None:
+        """Make a move for whoever is to move."""
         game = self.game.copy()
         game.play(move)
         self.save(game)
-        while game.is_over and self._seated:
-            number, seat = self._seated.popitem()
-            try:
-                self._opponents[number].end_game(seat, GameResult(number, game.scores, game.wins))
-            except (Exception, SystemExit) as error:
-                raise self._failure(number, error) from None
+
+    def tell_result(self) -> None:
+        """Tell the opponents how the game has ended."""
+        for opponent in list(self._opponents.values()):
+            opponent.tell_result(self.game)
+
+    def replace_opponent(self, seat: int) -> None:
+        """Give an opponent's seat to a built-in."""
+        if seat not in self.others or self.game.is_over:
+            raise InputError("No opponent is waited for at that seat.")
+        self.opponent(seat).close()
+        self.others[seat] = stand_in_for(self.names[seat])
+        self.save(self.game)
 
     def save(self, game: Game) -> None:
         """Write this game's record, and only then make it the game on the table."""
@@ -138,38 +124,47 @@ class GameWithPerson:
             for entrant in map(self.others.get, range(self.players))
         ]
         table = {"names": self.names, "built_ins": built_ins}
-        write_whole(self.out, json.dumps(game.record() | table) + "\n")
+        self._file.write(json.dumps(game.record() | table) + "\n")
         self.game = game
 
     def own_moves(self) -> list[int]:
         """Return the numbers of the moves that the person has made."""
-        game, numbers = rewound(self.game, 0), []
+        game = rewound(self.game, 0)
+        numbers = []
         for number, move in enumerate(self.game.view().history):
-            numbers += [number] * (game.seat == self.seat)
+            if game.seat == self.seat:
+                numbers.append(number)
             game.play(move)
         return numbers
 
-    def go_back(self, move: int | None = None) -> None:
-        """Return to just before one of the person's moves, by default the last."""
+    def undo(self) -> None:
+        """Return to just before the person's last move."""
         own = self.own_moves()
-        if not own or move not in (*own, None):
-            raise InputError("There is no such move of yours to take back.")
-        self.save(rewound(self.game, own[-1] if move is None else move))
-        self._seated.clear()  # What they remember may no longer have happened.
+        if self.game.is_over or not own:
+            raise InputError("There is no move of yours to take back.")
+        self.save(rewound(self.game, own[-1]))
+        for opponent in self._opponents.values():
+            opponent.forget_game()
 
-    def choices(self) -> list[Move]:
-        rooms = self.game.view().rules.rooms
-        return sorted(self.game.moves, key=lambda move: (rooms.index(move.origin), move.size))
-
-    def hints(self) -> dict[Move, float]:
-        """Return the best few moves, each with the person's chance to win after it."""
-        if self.game.is_over or self.waits_for_opponent:
+    def hints(self, game: Game) -> dict[Move, float]:
+        """Return the best few moves in a position, each with the person's chance after it."""
+        if game.is_over or game.seat != self.seat:
             raise InputError("It is not your turn, so there is no hint.")
-        return self.judge.hints(self.game.view(seed=JUDGES_SEED), _HINTS)
+        with self._judges_turn:
+            return self._judge.hints(game.view(seed=JUDGES_SEED), _HINTS)
+
+    def judgement(self, game: Game, move: Move) -> Judgement:
+        """Judge a move in a position, as the review would."""
+        game.copy().play(move)  # which refuses an illegal one
+        with self._judges_turn:
+            return self._judge.judge(game.view(seed=JUDGES_SEED), move)
 
     def close(self) -> None:
-        """End the opponents' processes, even in mid-move. They start again when they are needed."""
-        self._seated.clear()
+        """End the opponents' processes, even in mid-move."""
         for opponent in self._opponents.values():
             opponent.close()
-        self._hosts.close()
+
+
+def stand_in_for(label: str) -> Entrant:
+    """Return the built-in that plays for a strategy, under a label that says so."""
+    return replace(built_in(STAND_IN), label=STANDS_IN_FOR + label.removeprefix(STANDS_IN_FOR))

@@ -1,15 +1,15 @@
 """What `play` was asked for, and the games that a person plays under it, one after another."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from takamatsu.arena.fitting import fit_in_background
 from takamatsu.arena.options import Options, read_rules
-from takamatsu.errors import InputError
+from takamatsu.errors import InputError, command
 from takamatsu.files import check_writable, new_path
 from takamatsu.game.game import Game, rewound
 from takamatsu.game.records import GameRecord, read_record
@@ -21,13 +21,14 @@ from takamatsu.plugins.lookup import resolve
 from takamatsu.processes import Child
 from takamatsu.rules import check_players
 from takamatsu.seeds import derive
-from takamatsu.tools.play.person import STAND_IN, YOU, GameWithPerson
+from takamatsu.tools.play.person import STAND_IN, STANDS_IN_FOR, YOU, GameWithPerson, stand_in_for
+from takamatsu.tools.play.record_file import unused_name
 
 log = logging.getLogger("takamatsu")
 
 
 class Sitting:
-    """Each game has a file of its own, so none replaces another.
+    """Each game has a file of its own, so none replaces another. It keeps that over a restart.
 
     Attributes:
         table: The current game.
@@ -51,13 +52,13 @@ class Sitting:
         self.named = list(resolve(strategies)) if strategies else []
         self.table: GameWithPerson | None = None
         self.finished: GameWithPerson | None = None
-        self._out, self._games = out or new_path("game-", ".json"), 0
-        self._net, self._web, self._fittings = net, web, dict[int, Child | None]()
-        check_writable(self._out)
-        if self._out.exists():
-            raise InputError(f"{out}: already exists, and is never overwritten. Name another file.")
         self.seat = 0 if seat is None else seat - 1
+        self._games = 0
+        self._net = net
+        self._web = web
+        self._fittings: dict[int, Child | None] = {}
         if start is None:
+            self._out = _new_file(out)
             self.rules = read_rules(rules, set)
             self.players = players or min(5, max(4, len(self.named) + 1, self.seat + 1))
             if not 0 <= self.seat < self.players:
@@ -65,51 +66,66 @@ class Sitting:
                     f"--seat is {seat}. With {self.players} players, give 1 to {self.players}."
                 )
             return
+        path, move = split_start(start)
         # In the browser, a finished game opens for its review.
-        game = (Game.from_record(*split_start(start)) if web else start_game(start)).copy(self.seed)
-        self.rules, self.players = game.view().rules, game.view().players
+        game = (Game.from_record(path, move) if web else start_game(start)).copy(self.seed)
+        self.rules = game.view().rules
+        self.players = game.view().players
         if rules or set or players not in (None, self.players):
             raise InputError("--start has its own rules and players. Leave those options out.")
-        record = read_record(split_start(start)[0])[2]
+        record = read_record(path)[2]
         if seat is None:
             self.seat = record.names.index(YOU) if YOU in record.names else game.seat
-        self._sit_down(game, self._opponents_of(record), self.seat)
+        goes_on = move is None and self._is_same_table(record) and _may_write_on(Path(path), out)
+        self._out = Path(path) if goes_on else _new_file(out)
+        self._sit_down(game, self._opponents_of(record), self.seat, self._out)
+
+    def _is_same_table(self, record: GameRecord) -> bool:
+        """Return whether the person had this seat in the record, and names no new opponent."""
+        return record.names[self.seat : self.seat + 1] == (YOU,) and self._knows_named(record)
+
+    def _knows_named(self, record: GameRecord) -> bool:
+        labels = {*record.names, *(name.removeprefix(STANDS_IN_FOR) for name in record.names)}
+        return all(entrant.label in labels for entrant in self.named)
 
     def _opponents_of(self, record: GameRecord) -> list[Entrant]:
-        """Return who sat at a record's table, unless the command names others.
-
-        A record is only data, so a plugin plays only if the command names it.
-        """
-        named = {entrant.label: entrant for entrant in self.named}
-        if not named.keys() <= {*record.names}:
+        """Return who sat at a record's table, unless the command names others."""
+        if not self._knows_named(record):
             return self.named
-        opponents = []
-        for seat in (seat for seat in range(self.players) if seat != self.seat):
-            label = record.names[seat] if record.names else STAND_IN
-            stored = record.built_ins[seat] if record.built_ins else None
-            name, arguments = (stored.name, stored.arguments) if stored else (label, {})
-            if label in named:
-                opponents.append(named[label])
-            elif name in BUILT_INS:
-                entrant = replace(built_in(name), label=label, arguments=arguments)
-                opponents.append(with_net(_checked(entrant), Path()))
-            else:
-                log.warning("%s plays for %s. To change that, name the opponents.", STAND_IN, label)
-                opponents.append(built_in(STAND_IN))
-        return opponents
+        seats = (seat for seat in range(self.players) if seat != self.seat)
+        return [self._opponent_at(record, seat) for seat in seats]
+
+    def _opponent_at(self, record: GameRecord, seat: int) -> Entrant:
+        """Return who takes a record's seat. It is only data, so a plugin plays only if named."""
+        label = record.names[seat] if record.names else STAND_IN
+        for entrant in self.named:
+            if label in (entrant.label, STANDS_IN_FOR + entrant.label):
+                return entrant
+        stored = record.built_ins[seat] if record.built_ins else None
+        name = stored.name if stored else label
+        if name not in BUILT_INS:
+            log.warning("%s plays for %s. To change that, name the opponents.", STAND_IN, label)
+            return stand_in_for(label)
+        entrant = replace(built_in(name), label=label, arguments=stored.arguments if stored else {})
+        return with_net(_checked(entrant), Path())
 
     def begin(self, players: int, opponents: Sequence[Entrant], seat: int) -> GameWithPerson:
         check_players(self.rules, players)
         seed = derive(self.seed, self._games) if self._games else self.seed
-        return self._sit_down(Game(players, seed, self.rules), opponents, seat)
+        game = Game(players, seed, self.rules)
+        return self._sit_down(game, opponents, seat, unused_name(self._out))
 
-    def _sit_down(self, game: Game, opponents: Sequence[Entrant], seat: int) -> GameWithPerson:
+    def _sit_down(
+        self, game: Game, opponents: Sequence[Entrant], seat: int, out: Path
+    ) -> GameWithPerson:
         players = game.view().players
         net = read_net_file(self._net, players) if self._net else None
-        table = GameWithPerson(game, opponents, seat, self._new_file(), net, apart=self._web)
-        table.save(game)
+        table = GameWithPerson(game, opponents, seat, out, net)
+        if not out.exists():  # A record that is gone on with stays as it is until the next move.
+            table.save(game)
         self._put_away()
-        self.table, self._games = table, self._games + 1
+        self.table = table
+        self._games += 1
         if not net and players not in self._fittings:
             self._fittings[players] = fit_in_background(self.rules, players)
         return table
@@ -123,23 +139,45 @@ class Sitting:
         """Begin a new game just before one of the person's moves. The old record stays as it is."""
         if move not in table.own_moves():
             raise InputError("There is no such move of yours to go back to.")
-        self._sit_down(rewound(table.game, move), list(table.others.values()), table.seat)
+        opponents = list(table.others.values())
+        self._sit_down(rewound(table.game, move), opponents, table.seat, unused_name(self._out))
 
     def return_to_finished(self) -> None:
         if not (finished := self.finished):
             raise InputError("No game has been finished yet.")
         self._put_away()
-        self.table, self.finished = finished, None
+        self.table = finished
+        self.finished = None
 
-    def _new_file(self) -> Path:
-        stems = (self._out.stem + (f"-{number}" if number > 1 else "") for number in count(1))
-        return next(path for path in map(self._out.with_stem, stems) if not path.exists())
+    def command_to_reopen(self, table: GameWithPerson, **server_options: object) -> str:
+        """Return the command that goes on with a game, or reviews it if it is over."""
+        if table.game.is_over and not self._web:
+            return command("review", table.out, net=self._net)
+        plugins = dict.fromkeys(
+            e.as_word() for e in table.others.values() if e.origin != "built-in"
+        )
+        options = {"web": self._web, **server_options, "net": self._net}
+        return command("play", *plugins, start=table.out, **options)
 
     def close(self) -> None:
         if self.table:
             self.table.close()
         for fitting in filter(None, self._fittings.values()):
             fitting.kill()
+
+
+def _new_file(out: Path | None) -> Path:
+    path = out or new_path("game-", ".json")
+    check_writable(path)
+    if path.exists():
+        raise InputError(f"{out}: already exists, and is never overwritten. Name another file.")
+    return path
+
+
+def _may_write_on(record: Path, out: Path | None) -> bool:
+    """Return whether a record's own file can take its next moves, and `--out` names no other."""
+    is_writable = record.is_file() and all(os.access(p, os.W_OK) for p in (record, record.parent))
+    return is_writable and (out is None or out.resolve() == record.resolve())
 
 
 def _checked(entrant: Entrant) -> Entrant:

@@ -8,8 +8,11 @@ from typing import Any
 import click
 
 from takamatsu.errors import InputError, command, one_line, printable
-from takamatsu.game.game import View
+from takamatsu.game.frames import played_moves
+from takamatsu.game.game import View, rewound
 from takamatsu.game.move import Move
+from takamatsu.game.points import as_seen_by, foreseen_changes
+from takamatsu.pages.progress import announced_if_slow
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import built_in
@@ -17,7 +20,8 @@ from takamatsu.rules import notice
 from takamatsu.rules.settings import as_setting
 from takamatsu.tools.play.person import GameWithPerson
 from takamatsu.tools.play.sitting import Sitting
-from takamatsu.tools.play.words import corridors, takes, who_won, why_it_ended
+from takamatsu.tools.play.words import corridors, final_scores, who_won, why_it_ended
+from takamatsu.tools.review.point_words import move_text, start_text
 
 
 def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:
@@ -31,34 +35,49 @@ def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) ->
     _say(
         f"You play {listed(table.colours)}. The target is {table.game.view().rules.scoring.target}."
     )
+    if start := start_text(rewound(table.game, 0).view().markers):
+        _say(start)
+    with announced_if_slow("Loading the opponents..."):
+        for seat in table.others:
+            table.opponent(seat).load(table.game.view())
     while not table.game.is_over:
-        view = table.game.view()
         if table.waits_for_opponent:
-            who = one_line(f"{view.colour} ({table.names[view.seat]})")
-            _say(f"{who}: {_with_cards(table.opponent_moves(), view)}")
-        elif not _take_turn(table, view):
+            _let_opponent_move(table)
+        elif not _take_turn(table, table.game.view()):
             return
     _say(f"\n{why_it_ended(table.game)} {who_won(table.game, table.names)}")
-    colours, game = table.game.view().colours, table.game
-    for seat, (name, score, win) in enumerate(zip(table.names, game.scores, game.wins)):
-        own = "+".join(colours[seat :: table.players])
-        _say(one_line(f"{name}: {score} points with {own}{', wins' if win else ''}"))
+    _say("\n".join(final_scores(table.game, table.names)))
+    table.tell_result()
 
 
 def _say(text: object) -> None:
     click.echo(printable(str(text)))
 
 
-def _with_cards(move: Move, before: View) -> str:
-    cards = takes(move, before)
-    return f"{move} ({cards})" if cards else str(move)
+def _let_opponent_move(table: GameWithPerson) -> None:
+    seat = table.game.seat
+    with announced_if_slow(f"{one_line(table.names[seat])} is thinking..."):
+        move = table.opponent(seat).choose(table.game)
+    table.advance(move)
+    _tell_last_move(table, seat)
+
+
+def _tell_last_move(table: GameWithPerson, seat: int) -> None:
+    last = played_moves(table.game.record())[-1]
+    what = move_text(Move(**last["step"]), as_seen_by(table.colours, last["changes"]))
+    _say(one_line(f"Move {last['number']}, {last['colour']} ({table.names[seat]}): {what}"))
 
 
 def _take_turn(table: GameWithPerson, view: View) -> bool:
     """Ask until the person moves or takes a move back. Return False if they quit."""
     _say(f"\n{view}\n{corridors(view.rules)}\n")
-    moves = {str(number): move for number, move in enumerate(table.choices(), 1)}
-    lines = {move: f"{number:>3}. {_with_cards(move, view)}" for number, move in moves.items()}
+    rooms = view.rules.rooms
+    choices = sorted(table.game.moves, key=lambda move: (rooms.index(move.origin), move.size))
+    moves = {str(number): move for number, move in enumerate(choices, 1)}
+    lines = {
+        move: f"{number:>3}. {move_text(move, foreseen_changes(view, move))}"
+        for number, move in moves.items()
+    }
     _say("\n".join(lines.values()))
     while True:
         prompt = (
@@ -70,16 +89,19 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
             return False
         if reply in moves:
             table.play(moves[reply])
+            _tell_last_move(table, table.seat)
             return True
         if reply in ("h", "hint"):
-            for move, chance in table.hints().items():
+            with announced_if_slow("Looking for the best moves..."):
+                hints = table.hints(table.game)
+            for move, chance in hints.items():
                 _say(f"Hint: {lines[move].lstrip()}, about {chance:.0%} to win")
         elif reply in ("r", "rules", "?", "help"):
             for sentence in rulebook(view.rules, view.players):
                 _say(textwrap.fill(f"- {sentence}", 100, subsequent_indent="  "))
         elif reply in ("u", "undo"):
             try:
-                table.go_back()
+                table.undo()
                 return True
             except InputError as error:
                 _say(error)

@@ -1,26 +1,13 @@
-"""Words for a person who plays. None of them gives a hidden card away."""
+"""Words for a person who plays: the way round the palace, and how the game ended."""
 
 from collections.abc import Sequence
 
 from takamatsu.errors import one_line
-from takamatsu.game.game import Game, View
-from takamatsu.game.move import Move
-from takamatsu.pages.words import listed
+from takamatsu.game.frames import hands_after, played_moves
+from takamatsu.game.game import Game
+from takamatsu.pages.words import counted, listed
 from takamatsu.rules import Rules
-
-
-def takes(move: Move, before: View) -> str:
-    """Say what a move takes from the row, and any bonus; or nothing if there is neither."""
-    parts = []
-    if bonus := before.rules.bonus.get(move.destination):
-        parts.append(f"{before.colour} gets a bonus of {bonus:+}")
-    if move.scorer and before.row:
-        count = move.group[move.scorer]
-        cards = ["a hidden card" if card is None else f"{card:+}" for card in before.row[:count]]
-        if count > len(cards):
-            cards.append(f"{count - len(cards)} from the pile")
-        parts.append(f"{move.scorer} takes {listed(cards)}")
-    return one_line(", and ".join(parts))
+from takamatsu.tools.review.point_words import total_text
 
 
 def corridors(rules: Rules) -> str:
@@ -58,4 +45,18 @@ def why_it_ended(game: Game) -> str:
     else:
         counting = ", counting its hidden cards" if scoring.reveal == "at-target" else ""
         why = f"a marker reached {scoring.target}{counting}"
-    return f"The game is over, since {why}. Hidden cards count in the scores."
+    return f"The game is over, since {why}."
+
+
+def final_scores(game: Game, names: Sequence[str]) -> list[str]:
+    """Return a line for each seat, with its score and what that is made of."""
+    record = game.record()
+    markers = game.view().markers
+    hands = hands_after(record, played_moves(record))
+    lines = []
+    for seat, name in enumerate(names):
+        colours = record["colours"][seat :: len(names)]
+        parts = total_text([markers[c] for c in colours], [hands[c] for c in colours])
+        score = f"{counted(game.scores[seat], 'point')} with {'+'.join(colours)}"
+        lines.append(one_line(f"{name}: {score} ({parts}){', wins' if game.wins[seat] else ''}"))
+    return lines

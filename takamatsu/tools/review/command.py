@@ -1,5 +1,6 @@
 """The `review` and `replay` commands."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,6 @@ def review(
     **given: Any,
 ) -> None:
     """Find the moves that lost a game, or the habits of a run's entrants."""
-    from takamatsu.game.frames import frames
     from takamatsu.game.game import Game
     from takamatsu.pages import export as data
     from takamatsu.tools.review import page as words
@@ -56,13 +56,12 @@ def review(
         return answer(data.as_json(vars(of_run)), of_run.overview, as_json)
 
     record, names = study.named_record(source, game, trust)
-    if move is not None and move not in range(len(record["moves"])):
-        raise InputError(f"--move is {move}, but the game has {len(record['moves'])}, from 0.")
+    _check_move(move, record)
     result = study.review({**record, "names": names}, **without_none(given))
     assert not isinstance(result, RunReview)
     if html:
         title = f"Review of {source.stem if game is None else f'game {game}'}"
-        write_whole(html, replay.as_page(title, list(frames(record)), record, names, result, move))
+        write_whole(html, replay.as_page(title, record, names, result, move))
         log.info("Wrote %s.", html)
     if csv:
         data.write_csv(csv, {"moves": words.as_table(result)})
@@ -96,21 +95,26 @@ def replay(
 
     This runs none of the run's bots, unless --debug is given or the run is from version 0.1.
     """
-    from takamatsu.game.frames import frames
     from takamatsu.tools.review.stepper import as_page, as_text
     from takamatsu.tools.tournament.saved import find_game
     from takamatsu.tools.tournament.trust import asks_and_trusts
 
     record, names, rules = find_game(run, game, debug, trust or debug or asks_and_trusts(run))
+    _check_move(move, record)
     if move is not None and not html:
         from takamatsu.tools.review.move_values import as_blocks, position_at
 
         position = position_at(run, game if run.is_dir() else None, record, move, debug)
         return answer(position, as_blocks(position, names[position["seat"]]), as_json)
-    shown = frames(record, every=1 if html else len(record["colours"]))
-    story = list(shown) if html or not as_json else []
     if html:
         title = run.stem if game is None else f"Game {game}"
-        write_whole(html, as_page(title, story, record, names, move=move))
+        write_whole(html, as_page(title, record, names, move=move))
         log.info("Wrote %s.", html)
-    return answer(record, () if html else as_text(story, record["colours"], names, rules), as_json)
+    return answer(record, () if html else as_text(record, names, rules), as_json)
+
+
+def _check_move(move: int | None, record: Mapping[str, Any]) -> None:
+    count = len(record["moves"])
+    if move is not None and move not in range(count):
+        fix = f"Give 0 to {count - 1}." if count else "Leave it out."
+        raise InputError(f"--move is {move}, but the game has {count}, from 0. {fix}")

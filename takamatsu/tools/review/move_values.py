@@ -23,8 +23,6 @@ def position_at(
     source: Path, game: int | None, record: Mapping[str, Any], number: int, debug: bool
 ) -> Row:
     """Return the position before a move, with the legal moves, the mover's best first."""
-    if number not in range(len(record["moves"])):
-        raise InputError(f"--move is {number}, but the game has {len(record['moves'])}, from 0.")
     position, played = Game.from_record(record, number), Move(**record["moves"][number])
     view, values, note = position.view(), dict[Move, float](), ""
     fitted = built_in("neural").with_arguments({"net": FITTED})

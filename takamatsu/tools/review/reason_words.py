@@ -1,94 +1,76 @@
-"""The facts of `reasons.py` in words. Each sentence says no more than they hold."""
+"""The facts of `reasons.py` in words. Each sentence says no more than they hold.
 
-from collections.abc import Mapping, Sequence
+A reason tells the same of both moves: what the move itself scores, and then what it leaves.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 from takamatsu.game.move import describe_group
-from takamatsu.pages.words import listed
-from takamatsu.tools.review.result import Judgement, Offer, Reason
+from takamatsu.tools.review.point_words import scoring_text
+from takamatsu.tools.review.reasons import Offer, Outcome, Reason
+from takamatsu.tools.review.result import Judgement
 
-_COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+# What the colour lacks, where it has no follow-up of the reason's kind.
+_LACKS = {
+    "misses a set-up": "has no gain in sight",
+    "lets a rival score": "has no gain in sight",
+    "lets a rival end the game": "has no gain in sight",
+    "misses a threat of a bad card": "has no bad card in sight for a rival",
+    "is forced onto a bad card": "has no such threat in sight",
+    "lets a rival steal": "has no such steal in sight",
+}
 
 
 def step_text(step: Mapping[str, Any]) -> str:
     return f"{describe_group(step['group'])} from {step['origin']} to {step['destination']}"
 
 
-def cards_text(cards: Sequence[int | None]) -> str:
-    """Return cards as the table sees them: a hidden one has no value."""
-    parts, hidden = [f"{card:+}" for card in cards if card is not None], list(cards).count(None)
-    if hidden:
-        parts.append("a hidden card" if hidden == 1 else f"{_COUNTS[hidden]} hidden cards")
-    return listed(parts)
-
-
-def _action(offer: Offer, verb: str = "bring") -> str:
-    """Return what a move does, as in "bring two of red's home for +5 and a hidden card"."""
-    if not offer["scorer"]:
-        return f"{verb} samurai to {offer['step']['destination']} for {offer['points']:+.3g}"
-    whose = "" if offer["scorer"] == offer["colour"] else f" of {offer['scorer']}'s"
-    count = _COUNTS[offer["step"]["group"][offer["scorer"]]]
-    return f"{verb} {count}{whose} home for {cards_text(offer['cards'])}"
-
-
 def in_words(judgement: Judgement) -> str:
-    better, facts = f"Moving {step_text(judgement['best'])}", judgement["facts"]
-    if facts is None:
-        return f"{better} leaves a better position, though nothing shows it within a move."
-    played, best, kind = facts["played"], facts["best"], facts["kind"]
-    if facts["steps"]:
-        ours, theirs = facts["steps"]
-        return (
-            f"This leaves {judgement['colour']}'s samurai {ours} steps in all from coming home. "
-            f"{better} would have left them {theirs}."
-        )
-    if kind in ("ends the game too soon", "misses the end"):
-        triggers = f"This triggers the end. {better} would not have."
-        return triggers if kind == "ends the game too soon" else f"{better} would trigger the end."
-    if played and kind in ("takes a bad card", "hands over points"):
-        return f"This {_action(played, 'brings')}. {better} was better."
-    if best and kind in ("misses points", "misses a bad card for a rival"):
-        return f"{better} would have {_action(best, 'brought')}."
-    if best and kind in (
-        "misses a set-up",
-        "misses a threat of a bad card",
-        "leaves itself no way home",
-    ):
-        return _set_up(better, facts, best)
-    assert played
-    return _threat(better, facts, played)
+    """Say why the move that was played is worse than the best."""
+    better = f"Better was {step_text(judgement['best'])}"
+    reason = judgement["facts"]
+    if reason is None:
+        return f"{better}, though nothing shows it within a move."
+    scores = _scores(reason["best"]["move"])
+    if not scores and reason["colour"] is None:
+        scores = "no one scores"
+    sentences = [_fault(reason), f"{better}: {scores}." if scores else f"{better}."]
+    if reason["colour"]:
+        sentences.append(f"After it, {_prospect(reason, reason['best'])}.")
+    return " ".join(sentences)
 
 
-def _set_up(better: str, facts: Reason, best: Offer) -> str:
-    verb, colour, played = (
-        "kept" if facts["was_there"] else "set up",
-        best["colour"],
-        facts["played"],
-    )
-    if facts["kind"] == "leaves itself no way home":
-        now = _COUNTS[int(played["points"]) if played else 0]
-        return (
-            f"{better} would have {verb} a way home for {_COUNTS[int(best['points'])]} of "
-            f"{colour}'s. This leaves one for {now}."
-        )
-    lacking = "no move that gains" if facts["kind"] == "misses a set-up" else "no such threat"
-    now = f"its best is to {_action(played)}" if played else f"it has {lacking}"
-    then = f"{better} would have {verb} a move for {colour}: to {_action(best)}."
-    return f"{then} After this one, {now}."
+def fault_in_words(reason: Reason) -> str:
+    """Say what the played move does and leaves, without giving the better one away."""
+    if reason["kind"] == "stays further from home":  # One sum of steps alone would say nothing.
+        return f"{_fault(reason)} A better move leaves {reason['best']['amount']:.0f}."
+    return _fault(reason)
 
 
-def _threat(better: str, facts: Reason, played: Offer) -> str:
-    colour, best, still = played["colour"], facts["best"], "still " if facts["was_there"] else ""
-    if facts["kind"] == "leaves a rival a way home":
-        left = _COUNTS[int(best["points"]) if best else 0]
-        return (
-            f"This leaves {colour} a way home for {_COUNTS[int(played['points'])]} of its samurai. "
-            f"{better} would have left one for {left}."
-        )
-    ending = ", and trigger the end" if facts["kind"] == "lets a rival end the game" else ""
-    otherwise = f"left it no better than to {_action(best)}" if best else "stopped that"
-    card = f", with the {facts['bad_card']:+} in front" if facts["bad_card"] else ""
-    return (
-        f"As the table then stands, {colour} could {still}{_action(played)}{ending}. {better} "
-        f"would have {otherwise}{card}."
-    )
+def _fault(reason: Reason) -> str:
+    played = reason["played"]
+    scores = _scores(played["move"])
+    if reason["colour"] is None:
+        return f"With this move, {scores or 'no one scores'}."
+    if scores:
+        return f"With this move, {scores}. After it, {_prospect(reason, played)}."
+    return f"After this move, {_prospect(reason, played)}."
+
+
+def _scores(offer: Offer) -> str:
+    text = scoring_text(offer["changes"])
+    return f"{text}; that triggers the end" if offer["triggers"] else text
+
+
+def _prospect(reason: Reason, outcome: Outcome) -> str:
+    """Say what the reason's colour could do after one of the moves, if it were its turn."""
+    colour = reason["colour"]
+    amount = int(outcome["amount"])
+    if reason["kind"] == "stays further from home":
+        return f"{colour}'s samurai are {amount} steps in all from coming home"
+    if reason["kind"].endswith("way home"):
+        return f"{colour} could bring {amount or 'none'} of its samurai home"
+    if follow_up := outcome["follow_up"]:
+        return f"{colour} could move {step_text(follow_up['step'])} ({_scores(follow_up)})"
+    return f"{colour} {_LACKS[reason['kind']]}"

@@ -1,23 +1,59 @@
 """Why a move was worse than another, as facts about legal moves and the cards in view.
 
-A reason compares the two moves themselves, or the best that some colour could do after each if it
-were its turn. The largest difference is the reason; a later one counts for less. Where there is
-none, the way that the mover's samurai still have to go may be one.
+A reason compares what the two moves score themselves, or the best that some colour could do after
+each if it were its turn. The largest difference is the reason. A later one counts for less, and
+only as far as it outweighs what the played move gains at once. Where there is none, the way that
+the mover's samurai still have to go may be one.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, TypedDict
 
 from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move, as_step
-from takamatsu.tools.review.result import Offer, Reason
+from takamatsu.game.points import Change, arrivals, changes_of, coming_cards
+from takamatsu.stats.rows import Row
 
 _LATER = 0.6  # of a point that is only on offer
 _WORTH_OF_THE_END = 10.0
 _WORTH_OF_A_HOMECOMING = 0.25  # for each samurai, whatever the cards are now
 _FEWEST_STEPS = 2  # in all, by which the samurai must be further from home
+
+
+class Offer(TypedDict):
+    """A legal move and what it would score, by the cards that the reviewed seat could see."""
+
+    step: Row
+    changes: list[Change]
+    triggers: bool | None  # the end of the game; None if that depends on cards out of view
+
+
+class Outcome(TypedDict):
+    """What one of the two moves does, and what it leaves that bears on the reason."""
+
+    move: Offer
+    follow_up: Offer | None  # the best of its kind that the reason's colour has after the move
+    amount: float  # the follow-up's points or samurai; or the steps that the mover has to go
+
+
+class Reason(TypedDict):
+    """One thing that differs between the move played and the best, or in what they leave."""
+
+    kind: str
+    colour: str | None  # whose prospects differ, unless the difference is in the moves themselves
+    played: Outcome
+    best: Outcome
+
+
+class _Concern(NamedTuple):
+    """Something that a colour might do next."""
+
+    kind: str
+    harm: float  # to the reviewed seat, for each unit of a move's worth
+    worth: Callable[["_Table", Move], float]
 
 
 @dataclass(frozen=True)
@@ -28,6 +64,7 @@ class _Table:
     board: dict[str, dict[str, int]]
     row: list[int | None]
     markers: dict[str, int]
+    hidden_counts: dict[str, int]
 
     def game(self, colour: str) -> Game:
         view = self.view
@@ -42,15 +79,18 @@ class _Table:
             rules=view.rules,
         )
 
-    def after(self, move: Move) -> "_Table":
-        game, taken = self.game(self.view.colour), len(self.cards_of(move))
-        if move.scorer and move.group[move.scorer] > taken:
-            return _Table(self.view, {}, [], self.markers)  # The next cards cannot be foreseen.
+    def after(self, move: Move) -> "_Table | None":
+        """Return the table after the reviewed colour's move, unless it takes cards out of view."""
+        taken = len(arrivals(self.view.rules, move))
+        if taken > len(self.row):
+            return None
+        game = self.game(self.view.colour)
         game.play(move)
-        return _Table(self.view, game.view().board, self.row[taken:], game.view().markers)
-
-    def cards_of(self, move: Move) -> list[int | None]:
-        return self.row[: move.group[move.scorer]] if move.scorer else []
+        seen = game.view()
+        held = {c: count + seen.hidden_counts[c] for c, count in self.hidden_counts.items()}
+        return replace(
+            self, board=seen.board, row=self.row[taken:], markers=seen.markers, hidden_counts=held
+        )
 
     @cached_property
     def moves(self) -> dict[str, list[Move]]:
@@ -58,117 +98,204 @@ class _Table:
         present = {colour for group in self.board.values() for colour in group}
         return {c: self.game(c).moves if c in present else [] for c in self.view.colours}
 
+    def changes(self, colour: str, move: Move) -> list[Change]:
+        rules = self.view.rules
+        cards = coming_cards(rules, self.row, sum(self.hidden_counts.values()), move.size)
+        return changes_of(rules, self.view.players, self.markers, colour, move, cards)
+
+    def stolen(self, colour: str, move: Move, from_us: bool) -> int:
+        """Return the points that a colour's move steals from the reviewed seat, or from others."""
+        if not (self.view.rules.cards.steal and move.scorer):
+            return 0
+        markers = dict(self.markers)
+        total = 0
+        for change in self.changes(colour, move):
+            victim = change["colour"]
+            if change["cause"] == "steal" and self.is_ours(victim) == from_us:
+                total += markers[victim] - change["marker"]
+            markers[victim] = change["marker"]
+        return total
+
+    def is_ours(self, colour: str) -> bool:
+        return self.view.seat_of(colour) == self.view.seat
+
+    def offer(self, colour: str, move: Move) -> Offer:
+        changes = self.changes(colour, move)
+        return Offer(step=as_step(move), changes=changes, triggers=self._triggers(changes))
+
+    def _triggers(self, changes: list[Change]) -> bool | None:
+        scoring = self.view.rules.scoring
+        if self.view.last_round or max(self.markers.values()) >= scoring.target:
+            return False  # It has been triggered before.
+        for change in changes:
+            holds_cards = change["cause"] == "hidden card" or self.hidden_counts[change["colour"]]
+            if change["cause"] == "unseen card" or (scoring.reveal == "at-target" and holds_cards):
+                return None
+            if change["marker"] >= scoring.target:
+                return True
+        return False
+
+    def outcome(self, move: Offer, colour: str, concern: _Concern) -> Outcome:
+        """Return `move`, which led here, with the colour's best follow-up for this concern."""
+        worths = {follow_up: concern.worth(self, follow_up) for follow_up in self.moves[colour]}
+        best = max(worths, key=worths.__getitem__, default=None)
+        if best is None or worths[best] <= 0:
+            return _at_a_glance(move)
+        return Outcome(move=move, follow_up=self.offer(colour, best), amount=worths[best])
+
     def steps_to_go(self) -> float:
         """Return the steps that all samurai of the reviewed colour need to come home next."""
-        rules, colour = self.view.rules, self.view.colour
-        return sum(
-            group[colour]
-            * min(
-                1 + rules.distance(way, home)
-                for way in rules.exits[room]
-                for home in rules.homes[colour]
-            )
-            for room, group in self.board.items()
-            if colour in group
-        )
+        rules = self.view.rules
+        colour = self.view.colour
 
-    def offer(self, colour: str, move: Move, points: float) -> Offer:
-        game, target = self.game(colour), self.view.rules.scoring.target
-        game.play(move)
-        is_foreseen = not move.scorer or move.group[move.scorer] <= len(self.row)
-        triggers = max(self.markers.values()) < target <= max(game.view().markers.values())
-        return Offer(
-            colour=colour,
-            step=as_step(move),
-            scorer=move.scorer,
-            cards=self.cards_of(move),
-            points=points,
-            triggers=triggers and is_foreseen and not self.view.last_round,
-        )
+        def steps_from(room: str) -> float:
+            ways = ((way, home) for way in rules.exits[room] for home in rules.homes[colour])
+            return 1 + min(rules.distance(way, home) for way, home in ways)
 
-    def best(self, colour: str, worth: Callable[[Move], float]) -> Offer | None:
-        """Return the move of a colour that is worth most, if any is worth more than nothing."""
-        move = max(self.moves[colour], key=worth, default=None)
-        return self.offer(colour, move, worth(move)) if move and worth(move) > 0 else None
+        return sum(g[colour] * steps_from(room) for room, g in self.board.items() if colour in g)
 
 
 def find_reason(view: View, played: Move, best: Move) -> Reason | None:
     """Return the largest thing that makes `played` worse than `best`, if any can be seen."""
-    before = _Table(view, view.board, view.row, view.markers)
-    found = [*_at_once(before, played, best), *_left_behind(before, played, best)]
+    comparison = _Comparison(view, played, best)
+    found = [*comparison.at_once(), *comparison.left_behind()]
     size, reason = max(found, key=lambda pair: pair[0], default=(0, None))
-    return reason if size > 0 else _further_from_home(before, played, best)
+    return reason if size > 0 else comparison.further_from_home()
 
 
-def _reason(kind: str, played: Offer | None, best: Offer | None) -> Reason:
-    return Reason(kind=kind, played=played, best=best, was_there=False, bad_card=None, steps=None)
+def _at_a_glance(move: Offer, amount: float = 0.0) -> Outcome:
+    return Outcome(move=move, follow_up=None, amount=amount)
 
 
-def _further_from_home(before: _Table, played: Move, best: Move) -> Reason | None:
-    tables = before.after(played), before.after(best)
-    if before.view.last_round or played.scorer or not all(table.board for table in tables):
-        return None  # A samurai that has just come home has furthest to go.
-    ours, theirs = (table.steps_to_go() for table in tables)
-    if not theirs + _FEWEST_STEPS <= ours < math.inf:
-        return None
-    reason = _reason("stays further from home", None, None)
-    reason["steps"] = [int(ours), int(theirs)]
-    return reason
+class _Comparison:
+    """Two moves in one position. Its methods find reasons, each with its size in points."""
+
+    def __init__(self, view: View, played: Move, best: Move) -> None:
+        self.view = view
+        self.played = played
+        self.best = best
+        self.before = _Table(view, view.board, view.row, view.markers, view.hidden_counts)
+        self.played_offer = self.before.offer(view.colour, played)
+        self.best_offer = self.before.offer(view.colour, best)
+        self.after_played = self.before.after(played)
+        self.after_best = self.before.after(best)
+
+    def own_points(self, move: Move) -> float:
+        return move.gain - self.before.stolen(self.view.colour, move, from_us=True)
+
+    def loot(self, move: Move) -> int:
+        return self.before.stolen(self.view.colour, move, from_us=False)
+
+    def net_points(self, move: Move) -> float:
+        """Return what a move gains at once, with the rivals' points counted against it."""
+        return self.own_points(move) - move.rival_gain + self.loot(move)
+
+    def at_once(self) -> Iterator[tuple[float, Reason]]:
+        played = self.played
+        best = self.best
+        match self.played_offer["triggers"], self.best_offer["triggers"]:
+            case True, False:
+                yield _WORTH_OF_THE_END, self._in_the_moves("ends the game too soon")
+            case False, True:
+                yield _WORTH_OF_THE_END, self._in_the_moves("misses the end")
+        if self.net_points(played) >= self.net_points(best):
+            return
+        yield self.own_points(best) - self.own_points(played), self._in_the_moves(self._own_loss())
+        yield self.loot(best) - self.loot(played), self._in_the_moves("misses a steal")
+        if played.rival_gain > 0:
+            yield played.rival_gain - best.rival_gain, self._in_the_moves("hands over points")
+        else:
+            kind = "misses a bad card for a rival"
+            yield played.rival_gain - best.rival_gain, self._in_the_moves(kind)
+
+    def _own_loss(self) -> str:
+        """Name the way in which the played move gives the mover fewer points."""
+        if self.own_points(self.played) >= 0:
+            return "misses points"
+        own = (c for c in self.played_offer["changes"] if self.before.is_ours(c["colour"]))
+        has_bad_card = any(c["cause"] == "open card" and (c["points"] or 0) < 0 for c in own)
+        return "takes a bad card" if has_bad_card else "loses points"
+
+    def _in_the_moves(self, kind: str) -> Reason:
+        played = _at_a_glance(self.played_offer)
+        return Reason(kind=kind, colour=None, played=played, best=_at_a_glance(self.best_offer))
+
+    def left_behind(self) -> Iterator[tuple[float, Reason]]:
+        if not (self.after_played and self.after_best):
+            return
+        head_start = max(0.0, self.net_points(self.played) - self.net_points(self.best))
+        shows_cards = bool(self.after_played.row and self.after_best.row)
+        for colour in self._still_to_move():
+            for concern in _concerns(self.before, colour, shows_cards):
+                played = self.after_played.outcome(self.played_offer, colour, concern)
+                best = self.after_best.outcome(self.best_offer, colour, concern)
+                reason = Reason(kind=concern.kind, colour=colour, played=played, best=best)
+                size = concern.harm * (played["amount"] - best["amount"]) - head_start
+                if concern.kind == "lets a rival score" and size > 0 and _lets_end(played, best):
+                    reason["kind"] = "lets a rival end the game"
+                    size = _WORTH_OF_THE_END / 2
+                yield size, reason
+
+    def _still_to_move(self) -> list[str]:
+        """Return the colours that have another turn after either move, in the order of those."""
+        view = self.view
+        ends = self.played_offer["triggers"] or self.best_offer["triggers"]
+        if ends and view.rules.scoring.finish == "at-once":
+            return []
+        following = view.colours.index(view.colour) + 1
+        is_last_round = view.last_round or ends or view.round + 1 >= view.rules.scoring.last_round
+        return view.colours[following:] + ([] if is_last_round else view.colours[:following])
+
+    def further_from_home(self) -> Reason | None:
+        if not (self.after_played and self.after_best):
+            return None
+        # A samurai that has just come home has furthest to go.
+        if self.view.colour not in self._still_to_move() or self.played.scorer:
+            return None
+        played = self.after_played.steps_to_go()
+        best = self.after_best.steps_to_go()
+        if not best + _FEWEST_STEPS <= played < math.inf:
+            return None
+        return Reason(
+            kind="stays further from home",
+            colour=self.view.colour,
+            played=_at_a_glance(self.played_offer, played),
+            best=_at_a_glance(self.best_offer, best),
+        )
 
 
-def _at_once(table: _Table, played: Move, best: Move) -> Iterator[tuple[float, Reason]]:
-    colour = table.view.colour
-    own = [table.offer(colour, move, move.gain) for move in (played, best)]
-    rivals = [table.offer(colour, move, move.rival_gain) for move in (played, best)]
-    if own[0]["triggers"] != own[1]["triggers"]:
-        kind = "ends the game too soon" if own[0]["triggers"] else "misses the end"
-        yield _WORTH_OF_THE_END, _reason(kind, *own)
-    kind = "takes a bad card" if played.gain < 0 else "misses points"
-    yield best.gain - played.gain, _reason(kind, *own)
-    kind = "hands over points" if played.rival_gain > 0 else "misses a bad card for a rival"
-    yield played.rival_gain - best.rival_gain, _reason(kind, *rivals)
+def _lets_end(played: Outcome, best: Outcome) -> bool:
+    """Return whether the follow-up surely triggers the end after the played move, and only then."""
+    after_best = best["follow_up"]["triggers"] if best["follow_up"] else False
+    return bool(played["follow_up"] and played["follow_up"]["triggers"]) and after_best is False
 
 
-def _left_behind(before: _Table, played: Move, best: Move) -> Iterator[tuple[float, Reason]]:
-    view, tables = before.view, (before.after(played), before.after(best))
-    if not all(table.board for table in tables):
-        return
-    first = [table.row[0] if table.row else None for table in tables]
-    bad_card = first[1] if first[0] != first[1] and (first[1] or 0) < 0 else None
-    turn = view.colours.index(view.colour)
-    to_move = view.colours[turn + 1 :] + ([] if view.last_round else view.colours[: turn + 1])
-    for colour in to_move:
-        for kind, weight, worth in _concerns(view, colour):
-            ours, theirs, earlier = (table.best(colour, worth) for table in (*tables, before))
-            more, less = (theirs, ours) if weight < 0 else (ours, theirs)
-            size = abs(weight) * (_points(more) - _points(less))
-            reason = _reason(kind, ours, theirs)
-            if kind == "lets a rival score" and ours and size > 0:
-                reason["bad_card"] = bad_card
-                if ours["triggers"] and not (theirs and theirs["triggers"]):
-                    reason["kind"], size = "lets a rival end the game", _WORTH_OF_THE_END / 2
-            reason["was_there"] = bool(more and earlier and more["step"] == earlier["step"])
-            yield size, reason
+def _concerns(before: _Table, colour: str, shows_cards: bool) -> Iterator[_Concern]:
+    """Yield what a colour might do next. Points matter only if both moves leave cards in view."""
 
+    def gain(table: _Table, move: Move) -> float:
+        return move.gain
 
-def _concerns(view: View, colour: str) -> Iterator[tuple[str, float, Callable[[Move], float]]]:
-    """Yield what a colour might do next: its kind, its weight as a harm, and a move's worth."""
+    def rivals_loss(table: _Table, move: Move) -> float:
+        return -move.rival_gain
 
-    def harm(move: Move) -> float:
-        return -move.rival_gain if move.scorer and view.seat_of(move.scorer) == view.seat else 0
+    def our_loss(table: _Table, move: Move) -> float:
+        return -move.rival_gain if move.scorer and table.is_ours(move.scorer) else 0
 
-    def arrivals(move: Move) -> float:
-        return move.group[colour] if move.destination in view.rules.homes[colour] else 0
+    def stolen_from_us(table: _Table, move: Move) -> float:
+        return table.stolen(colour, move, from_us=True)
 
-    if view.seat_of(colour) == view.seat:
-        yield "misses a set-up", -_LATER, lambda move: move.gain
-        yield "misses a threat of a bad card", -_LATER / 2, lambda move: -move.rival_gain
-        yield "leaves itself no way home", -_WORTH_OF_A_HOMECOMING, arrivals
+    def homecomings(table: _Table, move: Move) -> float:
+        return arrivals(table.view.rules, move).count(colour)
+
+    if before.is_ours(colour):
+        if shows_cards:
+            yield _Concern("misses a set-up", -_LATER, gain)
+            yield _Concern("misses a threat of a bad card", -_LATER / 2, rivals_loss)
+        yield _Concern("leaves itself no way home", -_WORTH_OF_A_HOMECOMING, homecomings)
     else:
-        yield "lets a rival score", _LATER, lambda move: move.gain
-        yield "is forced onto a bad card", _LATER, harm
-        yield "leaves a rival a way home", _WORTH_OF_A_HOMECOMING / 2, arrivals
-
-
-def _points(offer: Offer | None) -> float:
-    return offer["points"] if offer else 0.0
+        if shows_cards:
+            yield _Concern("lets a rival score", _LATER, gain)
+            yield _Concern("lets a rival steal", _LATER, stolen_from_us)
+            yield _Concern("is forced onto a bad card", _LATER, our_loss)
+        yield _Concern("leaves a rival a way home", _WORTH_OF_A_HOMECOMING / 2, homecomings)

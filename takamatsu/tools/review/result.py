@@ -5,31 +5,10 @@ from typing import TYPE_CHECKING, TypedDict
 
 from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Row
+from takamatsu.tools.review.reasons import Reason
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-class Offer(TypedDict):
-    """A legal move and what it would take, of the cards that the reviewed seat could see."""
-
-    colour: str  # that would make it
-    step: Row
-    scorer: str | None
-    cards: list[int | None]
-    points: float  # that count for the reason; see `reasons.py`
-    triggers: bool  # the end of the game
-
-
-class Reason(TypedDict):
-    """One thing that differs between the move played and the best, or in what they leave."""
-
-    kind: str
-    played: Offer | None
-    best: Offer | None
-    was_there: bool  # whether the worse of the two was on offer before the move too
-    bad_card: int | None  # that the best move leaves in front, and the played one does not
-    steps: list[int] | None  # that the mover's samurai need to come home, after each of the two
 
 
 class Judgement(TypedDict):

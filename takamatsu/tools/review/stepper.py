@@ -4,26 +4,94 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from takamatsu.errors import one_line
-from takamatsu.game.frames import table_with_scores
+from takamatsu.game.frames import PlayedMove, Record, frames, table_with_scores
 from takamatsu.game.game import Game
 from takamatsu.game.move import Move
+from takamatsu.game.points import foreseen_changes
 from takamatsu.pages.blocks import Block, Table, Text
 from takamatsu.pages.words import listed, ordinal
 from takamatsu.rules import Rules, load_rules, notice
+from takamatsu.stats.rows import Row
 from takamatsu.tools.review import page as words
-from takamatsu.tools.review.result import GameReview
+from takamatsu.tools.review.point_words import move_text, start_text, total_text
+from takamatsu.tools.review.result import GameReview, ReviewedMove
 
-Frame = Mapping[str, Any]
-_LINES = ("line", "best_line")
+Frame = dict[str, Any]
 
 
-def _what_happened(move: Mapping[str, Any]) -> str:
-    cards = [
-        f"hidden {card['value']}" if card["hidden"] else f"{card['value']:+}"
-        for card in move["cards"]
+def as_text(record: Record, names: Sequence[str], rules: Rules) -> Iterator[Block]:
+    """Yield a line for each move, with the row and the scores before each round."""
+    colours = record["colours"]
+    *played, last = shown = list(frames(record, every=len(colours)))
+    if start := _start(record, shown[0]):
+        yield Text(start)
+    for frame in played:
+        move = frame["move"]
+        if "row" in frame:
+            row = " ".join("?" if card is None else str(card) for card in frame["row"])
+            scores = " ".join(map(str, frame["scores"]))
+            yield Text(f"row {row}, scores {scores}", tag=f"Round {move['round'] + 1}")
+        yield Text(f"{move['number']:>4}  {_what_happens(move)}")
+    rows = [
+        [ordinal(seat), name, "+".join(colours[seat :: len(names)]), _total(last, seat), str(score)]
+        for seat, (name, score) in enumerate(zip(names, last["scores"]))
     ]
-    text = f"{move['colour']}: {move['text']}"
-    return f"{text}; {move['scorer']} takes {listed(cards)}" if cards else text
+    yield Table(["Seat", "Strategy", "Colour", "Points", "Score"], rows, names=4)
+    yield from map(Text, filter(None, [_ending(last, names), notice(rules)]))
+
+
+def as_page(
+    title: str,
+    record: Record,
+    names: Sequence[str],
+    review: GameReview | None = None,
+    move: int | None = None,
+) -> str:
+    """Return a page that steps through the game, and opens just before `move`."""
+    from takamatsu.pages.documents import template
+
+    data = page_data(record, names, review) | {"at": move or 0}
+    small_print = words.small_print(review) if review else notice(load_rules(record["rules"]))
+    page = template("tools/review/templates/replay.html")
+    return page.render(title=title, data=data, notice=small_print)
+
+
+def page_data(record: Record, names: Sequence[str], review: GameReview | None) -> dict[str, Any]:
+    """Return what `templates/replay.js` shows."""
+    from takamatsu.pages.board import board_data, with_route
+
+    rules = load_rules(record["rules"])
+    *played, last = shown = list(frames(record))
+    for frame in played:
+        move = frame["move"]
+        place = f"Round {move['round'] + 1}, move {move['number']}."
+        frame["caption"] = one_line(f"{place} {_what_happens(move)}.")
+        frame["move"] = with_route(rules, move["step"])
+    last["caption"] = one_line(_ending(last, names))
+    totals = (
+        f"{name} has {score}: {_total(last, seat)}."
+        for seat, (name, score) in enumerate(zip(names, last["scores"]))
+    )
+    last["totals"] = one_line(" ".join(totals))
+    shown[0]["caption"] = f"{_start(record, shown[0])} {shown[0]['caption']}".strip()
+    data = {"board": board_data(rules, record["colours"], names), "frames": shown, "review": None}
+    if review:
+        moves = [_judged(rules, record, move) for move in review.moves]
+        data["review"] = {"moves": moves, "highlights": list(_highlights(review))}
+    return data
+
+
+def _start(record: Record, first: Frame) -> str:
+    return start_text(dict(zip(record["colours"], first["markers"])))
+
+
+def _what_happens(move: PlayedMove) -> str:
+    return f"{move['colour']}: {move_text(Move(**move['step']), move['changes'])}"
+
+
+def _total(last: Frame, seat: int) -> str:
+    own = slice(seat, None, len(last["scores"]))
+    return total_text(last["markers"][own], last["hands"][own])
 
 
 def _ending(last: Frame, names: Sequence[str]) -> str:
@@ -35,86 +103,45 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
     return f"The win goes to {listed(winners) or 'no one'}."
 
 
-def as_text(
-    frames: Sequence[Frame], colours: Sequence[str], names: Sequence[str], rules: Rules
-) -> Iterator[Block]:
-    for number, frame in enumerate(frames[1:]):
-        if number % len(colours) == 0:
-            row = " ".join("?" if card is None else str(card) for card in frames[number]["row"])
-            scores = " ".join(map(str, frames[number]["scores"]))
-            yield Text(f"row {row}, scores {scores}", tag=f"Round {frame['move']['round'] + 1}")
-        yield Text(f"{number:>4}  {_what_happened(frame['move'])}")
-    rows = [
-        [ordinal(seat), name, "+".join(colours[seat :: len(names)]), str(score)]
-        for seat, (name, score) in enumerate(zip(names, frames[-1]["scores"]))
-    ]
-    yield Table(["Seat", "Strategy", "Colour", "Score"], rows, names=3)
-    yield from map(Text, filter(None, [_ending(frames[-1], names), notice(rules)]))
+def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
+    from takamatsu.pages.board import with_route
+
+    return {
+        "move": move["move"],
+        "seat": move["seat"],
+        "label": move["label"],
+        "chances": move["chances"],
+        "best": with_route(rules, move["best"]),
+        "verdict": one_line(words.verdict(move)),
+        "line": _line(rules, record, move["move"], move["line"]),
+        "best_line": _line(rules, record, move["move"], move["best_line"]),
+    }
 
 
-def as_page(
-    title: str,
-    frames: Sequence[Frame],
-    record: Mapping[str, Any],
-    names: Sequence[str],
-    review: GameReview | None = None,
-    move: int | None = None,
-) -> str:
-    from takamatsu.pages.documents import template
+def _line(rules: Rules, record: Record, first: int, steps: Sequence[Row]) -> list[Frame]:
+    """Return the table before each move of a line of play, with that move, and then at its end.
 
-    rules = load_rules(record["rules"])
-    data = page_data(rules, frames, record, names, review) | {"at": move or 0}
-    small = words.small_print(review) if review else notice(rules)
-    return template("tools/review/templates/replay.html").render(
-        title=title, data=data, notice=small
-    )
-
-
-def page_data(
-    rules: Rules,
-    frames: Sequence[Frame],
-    record: Mapping[str, Any],
-    names: Sequence[str],
-    review: GameReview | None,
-) -> dict[str, Any]:
-    """Return what `templates/replay.js` shows."""
-    from takamatsu.pages.board import board_data, with_route
-
-    shown = [{**frames[0], "caption": "The start."}] + [
-        {
-            **frame,
-            "move": with_route(rules, frame["move"]),
-            "caption": one_line(_what_happened(frame["move"])) + ".",
-        }
-        for frame in frames[1:]
-    ]
-    shown[-1]["caption"] += " " + one_line(_ending(frames[-1], names))
-    data = {"board": board_data(rules, record["colours"], names), "frames": shown, "review": None}
-    if review is None:
-        return data
-    moves = [
-        {key: dict(move)[key] for key in ("move", "seat", "label", "chances")}
-        | {"best": with_route(rules, move["best"]), "verdict": one_line(words.verdict(move))}
-        | {key: _line(rules, record, move["move"], dict(move)[key]) for key in _LINES}
-        for move in review.moves
-    ]
-    return data | {"review": {"moves": moves, "highlights": list(_highlights(review))}}
-
-
-def _line(rules: Rules, record: Mapping[str, Any], first: int, steps: Any) -> list[Frame]:
-    """Return the table before each move of a line of play, with that move, and then at its end."""
+    The line stops at a move that takes cards from the pile, since no one could foresee those.
+    """
     from takamatsu.pages.board import with_route
 
     if not steps:
         return []
-    game, shown = Game.from_record(record, first), list[Frame]()
+    game = Game.from_record(record, first)
+    shown = []
     for step in steps:
-        if not game.is_over:  # The true cards may end it sooner than those of the judge did.
-            caption = one_line(f"{game.view().colour}: {Move(**step)}.")
-            shown.append(
-                table_with_scores(game) | {"move": with_route(rules, step), "caption": caption}
-            )
-            game.play(Move(**step))
+        if game.is_over:  # The true cards may end it sooner than those of the judge did.
+            break
+        view = game.view()
+        move = Move(**step)
+        changes = foreseen_changes(view, move)
+        caption = one_line(f"{view.colour}: {move_text(move, changes)}.")
+        shown.append(
+            table_with_scores(game) | {"move": with_route(rules, step), "caption": caption}
+        )
+        if any(change["cause"] == "unseen card" for change in changes):
+            return shown
+        game.play(move)
     return [*shown, table_with_scores(game) | {"caption": "The end of the line."}]
 
 
@@ -123,7 +150,7 @@ def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
         items = [{"move": move, "text": one_line(text)} for move, text in texts.items()]
         return {"heading": one_line(heading), "items": items}
 
-    def in_short(move: Mapping[str, Any]) -> str:
+    def in_short(move: ReviewedMove) -> str:
         loss = words.win_chance(move["loss"])
         return f"Move {move['move']}: {move['label']}, {loss}. {move['reason']}"
 

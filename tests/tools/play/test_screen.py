@@ -1,21 +1,32 @@
 """What the page of `play --web` shows is so, and is in view."""
 
+import json
 import os
 import re
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from browsing import PHONE, SHORT, move_by_clicks, next_turn, pick_a_legal_group, served, tab
+from browsing import (
+    PHONE,
+    SHORT,
+    assert_all_within_reach,
+    move_by_clicks,
+    next_turn,
+    on_every_screen,
+    press,
+    room,
+    served,
+    tab,
+)
 from helpers import COMMAND, PROJECT, plugin, wait_until, write
 from playwright.sync_api import expect
+from rulesets import standard_with
 
 from takamatsu import Game
+from takamatsu.game.start import record_of
 from takamatsu.rules import load_rules
-
-WAITS = "while not os.path.exists('go'): time.sleep(0.01)\nreturn view.moves[0]"
 
 # For each arrowhead: the rooms nearest behind and ahead of it, and whether anything lies over it.
 SIGNPOSTS = """() => {
@@ -49,48 +60,103 @@ def test_every_corridor_has_an_arrow_in_sight_and_a_hint_is_in_view(browser, rul
         assert seen == {(room, to) for room in exits for to in exits[room]}
         place = page.locator("#confirm").bounding_box()
         page.tap("#hint")
-        expect(page.locator("#status")).to_contain_text("The best move", timeout=120_000)
-        for part in ("#status", "#table", "#row", "#group", "#confirm"):
-            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        expect(page.locator("#status")).to_contain_text("The best move")
+        assert_all_within_reach(page)
         assert page.locator("#confirm").bounding_box() == place
 
 
-def test_undo_while_an_opponent_thinks_and_its_move_leaves_the_rules_open(browser):
-    bot = plugin("bot.py", WAITS)
-    with served(bot, "--players", 2) as address, tab(browser, address, PHONE) as page:
+def started_from(game):
+    return served("--start", write("start.json", json.dumps(record_of(game))), "--out", "game.json")
 
-        def move():
-            page.locator(".room.open").first.tap()
-            pick_a_legal_group(page, "#confirm")
-            page.tap("#confirm")
-            page.wait_for_selector("#game[data-turn=theirs]")
 
-        page.tap("#begin")
+@on_every_screen
+def test_all_is_within_reach_with_the_fullest_room_and_the_longest_row(browser, size):
+    colours = list(load_rules(None).colours)
+    rules = standard_with(cards={"row": 16}, steps={"outer1": 1})
+    board = {"outer1": dict.fromkeys(colours, 9)}
+    game = Game.from_position(board, colours=colours, rules=rules)
+    with started_from(game) as address, tab(browser, address, size) as page:
         next_turn(page)
-        move()
-        page.tap("#undo")
-        write("go", "")
-        page.wait_for_selector("#game[data-turn=mine-0]")
-        assert page.is_hidden("#trouble")
-        Path("go").unlink()
-        move()
-        page.tap("#show-rules")
-        write("go", "")
-        assert next_turn(page) == "mine-2" and page.is_visible("#rulebook")
+        press(page, ".room.open")
+        wanted = dict(zip(colours, [9, 0, 2, 1, 3]))
+        for counter, count in zip(page.locator(".counter").all(), [8, 0, 2, 1, 3], strict=True):
+            for _ in range(count):
+                press(page, counter.locator(".extra"))
+        page.wait_for_selector("#confirm:enabled")
+        assert page.locator("#row li").count() == 16
+        assert_all_within_reach(page)
+        press(page, "#confirm")
+        page.wait_for_selector("#latest li", state="attached")
+        played = json.loads(Path("game.json").read_text())["moves"][0]
+        assert played["group"] == {colour: count for colour, count in wanted.items() if count}
 
 
-def test_the_banner_of_a_stopped_server_goes_when_it_is_back(browser):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    with browser.new_page() as page:
-        with served("--port", port, "--out", "game.json") as address:
-            page.goto(address)
-            page.click("#begin")
-            assert move_by_clicks(page) == "mine-4"
-        expect(page.locator("#trouble")).to_contain_text("does not answer", timeout=60_000)
-        with served("--port", port, "--start", "game.json"):
-            expect(page.locator("#trouble")).to_be_hidden(timeout=60_000)
-            assert move_by_clicks(page) == "mine-8"
+@on_every_screen
+def test_a_green_room_is_chosen_and_advice_goes_with_its_move(browser, size):
+    board = {room: {"blue": 1} for room in ("hall", "outer1", "inner1", "outer5")}
+    board |= {"outer7": {"red": 1}, "outer9": {"black": 1}}
+    game = Game.from_position(board, colours=["blue", "red", "black"])
+    with started_from(game) as address, tab(browser, address, size) as page:
+        next_turn(page)
+        press(page, room(page, "hall"))
+        expect(page.locator(".room.target")).to_have_count(2)
+        for destination in ("outer1", "outer1", "inner1", "inner1"):
+            press(page, room(page, destination))
+            assert page.inner_text("#ways").startswith(f"To {destination}:")
+            assert page.text_content(".room.picked .name") == "hall"
+        press(page, "#cancel")
+        assert page.locator(".room.picked").count() == 0 and page.is_disabled("#confirm")
+
+        for other_move in (".counter .fewer", ".room.open:not(.picked):not(.target)"):
+            press(page, "#hint")
+            expect(page.locator("#status")).to_contain_text("The best move")
+            page.wait_for_selector("#confirm:enabled")
+            press(page, other_move)
+            assert "best" not in page.inner_text("#status")
+
+
+@on_every_screen
+def test_a_slow_hint_shows_work_and_does_not_replace_a_later_choice(browser, size):
+    with served() as address, tab(browser, address, size) as page:
+        held = []
+        page.route("**/do/hint", lambda route: held.append(route))
+        press(page, "#begin")
+        next_turn(page)
+        press(page, "#hint")
+        expect(page.locator("#busy")).to_be_visible()
+        assert "best moves" in page.inner_text("#busy")
+        expect(page.locator("#busy")).to_be_in_viewport(ratio=1)
+        press(page, ".room.open")
+        picked = page.text_content(".room.picked .name")
+        page.unroute("**/do/hint")
+        expect(page.locator("#busy")).to_be_hidden()
+        page.wait_for_function("() => [...server.answers.values()].every((one) => one.value)")
+        assert page.text_content(".room.picked .name") == picked
+        assert "best" not in page.inner_text("#status")
+
+
+def test_a_review_shows_how_far_it_has_come(browser):
+    game = Game(3)
+    while not game.is_over:
+        game.play(max(game.moves, key=lambda move: move.gain))
+    write("game.json", json.dumps(game.record()))
+    with served("--start", "game.json") as address, tab(browser, address, PHONE) as page:
+        page.tap("#review")
+        page.wait_for_selector("#progress[value]")
+        assert 0 < float(page.get_attribute("#progress", "value")) < 1
+        page.wait_for_selector("#graph polyline", state="attached")
+        assert page.is_hidden("#busy")
+
+
+def test_with_two_players_a_hidden_card_is_shown_once_beside_the_colour_that_took_it(browser):
+    colours = ["red", "black", "blue", "yellow"]
+    board = {"outer1": {"blue": 1}, "outer7": {"red": 1}, "inner2": {"black": 1}}
+    board["outer9"] = {"yellow": 1}
+    cards = {"row": [None, 1, 2], "face_down": [5], "hidden": {"black": [1]}}
+    game = Game.from_position(board, colours=colours, players=2, colour="blue", **cards)
+    with started_from(game) as address, tab(browser, address, PHONE) as page:
+        move_by_clicks(page)
+        assert page.locator(".held").all_inner_texts() == ["", "1 hidden", "hand +5", ""]
 
 
 def test_the_end_turns_up_hidden_cards_and_keeps_an_opponents_last_error(browser):
@@ -104,13 +170,14 @@ def test_the_end_turns_up_hidden_cards_and_keeps_an_opponents_last_error(browser
         while move_by_clicks(page) != "over":
             pass
         game = Game.from_record("game.json")
-        held = [sum(map(int, text.split())) for text in page.locator(".held").all_inner_texts()]
+        hands = page.locator(".held").all_inner_texts()
+        held = [sum(map(int, text.split()[1:])) for text in hands]
         markers = [int(text) for text in page.locator(".marker").all_inner_texts()]
         assert any(held) and [sum(held[n::2] + markers[n::2]) for n in (0, 1)] == game.scores
         assert " ".join(page.locator(".score").all_inner_texts()).split() == [
             *map(str, game.scores)
         ]
-        assert "full" in page.inner_text("#trouble")
+        expect(page.locator("#trouble")).to_contain_text("full")
         page.tap("#dismiss")
         assert page.is_hidden("#trouble")
 

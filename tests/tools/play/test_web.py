@@ -2,16 +2,25 @@
 
 import json
 import re
-import shlex
-import signal
-import subprocess
-import urllib.request
 from pathlib import Path
-from urllib.error import HTTPError
 
 import pytest
-from browsing import PHONE, SHORT, move_by_clicks, next_turn, pick_a_legal_group, served, tab
-from helpers import COMMAND, HOSTILE, PROJECT, plugin, sim, unwrapped, write
+from browsing import (
+    DESKTOP,
+    PHONE,
+    SHORT,
+    ask,
+    assert_all_within_reach,
+    move_by_clicks,
+    next_turn,
+    on_every_screen,
+    pick_a_move,
+    press,
+    served,
+    tab,
+)
+from explanations import HOUSE_RULES, confirm_scoring, in_view, referee_before
+from helpers import HOSTILE, sim, unwrapped, write
 from playwright.sync_api import expect
 
 from takamatsu import Game
@@ -20,29 +29,11 @@ from takamatsu.game.start import record_of
 from takamatsu.rules import as_toml
 
 
-def ask(address, action, headers=(), **request):
-    headers = {"Content-Type": "application/json", **dict(headers)}
-    data = json.dumps(request).encode() if request else None
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with opener.open(urllib.request.Request(address + action, data, headers)) as answer:
-            return json.load(answer)
-    except HTTPError as refusal:
-        return refusal.code, refusal.read().decode()
-
-
-@pytest.mark.parametrize(
-    ("players", "width", "rules"),
-    [
-        (2, PHONE, "standard"),
-        (3, 1200, "standard"),
-        (5, PHONE, PROJECT / "tests/boards/tiles.toml"),
-    ],
-)
-def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, width, rules):
+@pytest.mark.parametrize(("players", "size"), [(2, PHONE), (5, DESKTOP)])
+def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, size):
     with (
-        served("--out", "game.json", "--rules", rules, *SHORT) as address,
-        tab(browser, address, width) as page,
+        served("--out", "game.json", *SHORT) as address,
+        tab(browser, address, size, motion="no-preference") as page,
     ):
         page.select_option("#players", str(players))
         page.click("#begin")
@@ -51,7 +42,71 @@ def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, wi
         game = Game.from_record("game.json")
         shown = [int(text) for text in page.locator(".score").all_inner_texts()[:players]]
         assert game.is_over and shown == game.scores
-        assert re.search("reached|round 5 was", page.inner_text("#turn"))
+        assert re.search("reached|round 5 was", page.inner_text("#ending"))
+
+
+@on_every_screen
+def test_a_game_with_house_rules_its_review_and_a_retry_explain_every_point(browser, size):
+    rules = write("house.toml", as_toml(HOUSE_RULES))
+    eventful = "scoring.rounds=12", "scoring.start=[8,6]", "cards.open=[3,4,3,4,3,4,1,2]"
+    words = ["--rules", rules, "--players", 3, "--out", "game.json"]
+    words += [word for setting in eventful for word in ("--set", setting)]
+    with served(*words) as address, tab(browser, address, size) as page:
+        expect(page.locator("#new-rules")).to_contain_text("as its homes")
+        expect(page.locator("#new-rules")).to_contain_text("has a marker, which shows")
+        assert_all_within_reach(page)
+        press(page, "#begin")
+        previews = {}
+        log = {}
+        turn = next_turn(page)
+        assert page.inner_text("#latest").startswith("The set-up puts yellow at 8 and")
+        while turn != "over":
+            pick_a_move(page)
+            previews[int(turn.removeprefix("mine-"))] = page.inner_text("#ways")
+            press(page, "#confirm")
+            turn = next_turn(page, turn)
+            assert_all_within_reach(page)
+            for entry in page.locator("#latest li:has(b)").all():
+                number = int(re.search(r"Move (\d+):", entry.text_content())[1])
+                log[number] = entry.locator("b").text_content()
+            for scored in page.locator(".scored b").all()[:2] if turn != "over" else ():
+                expect(scored).to_be_in_viewport(ratio=1)
+
+        record = json.loads(Path("game.json").read_text())
+        for number, step in enumerate(record["moves"]):
+            referee = referee_before(record, number)
+            confirm_scoring(log[number], referee, step, known=record["colours"][:1])
+            if number in previews:
+                words = re.match(r"To .*?: (.*?)\.", previews[number])[1]
+                confirm_scoring(words.replace("no one scores", ""), in_view(referee), step)
+        assert len(set(re.findall("steals|bonus|being last", " ".join(log.values())))) == 3
+
+        press(page, "#review")
+        page.wait_for_selector("#verdict .tag")
+        mistake = page.input_value("#slider")
+        assert f"move {mistake}." in page.inner_text("#caption")
+        expect(page.locator("#verdict")).to_be_in_viewport(ratio=1)
+        page.fill("#slider", "0")
+        for number in range(len(record["moves"])):
+            assert log[number].partition("hidden")[0] in page.inner_text("#caption")
+            assert_all_within_reach(page)
+            press(page, "#next")
+        page.fill("#slider", mistake)
+        press(page, "#retry")
+        assert next_turn(page, "over") == f"practice-{mistake}"
+        assert f"move {mistake} again" in page.inner_text("#status")
+        pick_a_move(page, "#check")
+        press(page, "#check")
+        expect(page.locator("#status")).to_contain_text("Not yet: that loses")
+        assert_all_within_reach(page)
+
+        verdict = page.inner_text("#status")
+        page.reload()
+        expect(page.locator("#status")).to_have_text(verdict)
+        assert next_turn(page) == f"practice-{mistake}"
+        press(page, ".counter.goes .fewer")
+        assert "Not yet" not in page.inner_text("#status")
+        assert "Try another" not in page.inner_text("#ways")
 
 
 def test_the_coach_and_names_with_markup(browser):
@@ -64,7 +119,10 @@ def test_the_coach_and_names_with_markup(browser):
         expect(page.locator("#group button").first).to_be_focused()
         page.click("#hint")
         expect(page.locator("#status")).to_contain_text("% to win", timeout=120_000)
-        assert move_by_clicks(page) == "mine-4" and "</scri…x$ 城" in page.text_content("#scores")
+        page.click("#confirm")
+        assert next_turn(page, "mine-0") == "mine-4" and "</scri…x$ 城" in page.text_content(
+            "#scores"
+        )
         page.reload()
         with tab(browser, address) as second:
             assert next_turn(second) == next_turn(page) == "mine-4"
@@ -82,13 +140,11 @@ def test_the_coach_and_names_with_markup(browser):
             assert page.locator("#retry").bounding_box() == place
         page.click("#retry")
         assert next_turn(page, "over") == f"practice-{move}"
-        page.locator(".room.open").first.click()
-        pick_a_legal_group(page, "#check")
-        page.click("#check")
-        expect(page.locator("#status")).to_contain_text("Not yet: that loses")
+        page.click("#leave")
         page.reload()
         page.wait_for_selector("#verdict .tag")
         page.click("#retry")
+        assert next_turn(page, "over") == f"practice-{move}"
         page.click("#play-on")
         assert next_turn(page, f"practice-{move}") == f"mine-{move}"
         page.click("#finished")
@@ -130,29 +186,12 @@ def test_games_that_differ_only_in_secrets_look_the_same():
         with served("--start", write(name, json.dumps(record_of(game)))) as address:
             state = ask(address, "state")
             asked = {"version": 1, "origin": "outer1", "group": {"blue": 1}}
-            return state | {"server": "", "game": state["game"] | {"file": ""}}, ask(
-                address, "do/preview", **asked
-            )
+            return state["game"] | {"file": "", "id": ""}, ask(address, "do/preview", **asked)
 
     low, *_, high = sorted(Game().view().rules.cards.hidden)
     first = shown("a.json", low, high)
     assert first == shown("b.json", high, low)
-    assert first[1]["moves"][0]["takes"] == "blue takes a hidden card"
-
-
-@pytest.mark.parametrize("body", ["raise SystemExit('no luck')", "time.sleep(999)"])
-def test_an_opponent_that_fails_or_hangs_can_be_replaced(browser, body):
-    words = plugin("bot.py", body), "--players", 2, "--seat", 2
-    with served(*words) as address, tab(browser, address, PHONE) as page:
-        page.clock.install()
-        page.tap("#begin")
-        page.wait_for_selector("#game[data-turn=theirs]")
-        page.clock.fast_forward(16_000)
-        cause = "no luck" if "luck" in body else "taking long"
-        expect(page.locator("#trouble")).to_contain_text(cause, timeout=120_000)
-        expect(page.locator("#replace")).to_be_in_viewport(ratio=1)
-        page.tap("#replace")
-        assert next_turn(page) == "mine-1" and page.is_hidden("#trouble")
+    assert first[1]["moves"][0]["scoring"] == "blue takes a hidden card"
 
 
 def test_the_keyboard_alone_plays_and_the_rules_in_force_stay_open(browser):
@@ -174,40 +213,11 @@ def test_the_keyboard_alone_plays_and_the_rules_in_force_stay_open(browser):
         page.wait_for_selector("#game[data-turn=mine-8]")
         assert "but need not" in page.inner_text("#rules") and page.is_hidden("#trouble")
         page.keyboard.press("Escape")
-        page.locator(".room.open").first.click()
+        page.click(".room.open")
         page.click("#new")
         assert page.inner_text("#begin") == "Leave my game, and start"
         page.click("#resume")
         assert next_turn(page) == "mine-8"
-
-
-def test_while_an_opponent_thinks_the_page_answers_and_then_says_so(browser):
-    bot = plugin("bot.py", "while not os.path.exists('go'): time.sleep(0.01)\nreturn view.moves[0]")
-    with served(bot, "--seat", 2) as address, tab(browser, address) as page:
-        page.clock.install()
-        page.click("#begin")
-        page.wait_for_selector("#game[data-turn=theirs]")
-        assert page.request.get(f"{address}state").json()["game"]["moves"] == 0
-        page.clock.fast_forward(16_000)
-        assert "bot is taking long" in page.inner_text("#trouble")
-        write("go", "")
-        next_turn(page)
-        assert page.is_hidden("#trouble")
-
-
-def test_the_command_that_is_printed_at_the_end_goes_on_with_the_game():
-    table = plugin("bot.py"), "greedy(noise=0.5)", "heuristic"
-    sim("play", *table, "--out", "game.json", stdin="1\nq\n")
-    onward = "takamatsu-sim play bot.py --web --no-browser --start game.json"
-    for _ in range(2):
-        words = [*COMMAND, *shlex.split(onward)[1:]]
-        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
-            address = next(url[0] for line in server.stderr if (url := re.search(r"http\S+", line)))
-            record = json.loads(Path(ask(address, "state")["game"]["file"]).read_text())
-            server.send_signal(signal.SIGINT)
-            (onward,) = re.findall("To go on: (.*)", server.stderr.read())
-        assert record == json.loads(Path("game.json").read_text())
-    assert record["names"] == ["you", "bot", "greedy(noise=0.5)", "heuristic"]
 
 
 @pytest.mark.parametrize(("rounds", "limit"), [("none", []), (7, ["after 7 rounds"])])

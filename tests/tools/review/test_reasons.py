@@ -1,100 +1,112 @@
 """What the coach says is so: the referee confirms each reason, and the graph has one knowledge."""
 
-import copy
 import json
 import random
 
 import pytest
+from explanations import HOUSE_RULES, confirm_reason, referee_before
 from helpers import PROJECT, plugin, sim, unwrapped
-from referee import Referee
-from rulesets import ALL_IDEAS
+from rulesets import ALL_IDEAS, standard_with
 
 import takamatsu
 from takamatsu import Game
 from takamatsu.game.move import as_step
 from takamatsu.tools.review.judge import judge_for
-from takamatsu.tools.review.reason_words import in_words
+from takamatsu.tools.review.reason_words import fault_in_words, in_words
 from takamatsu.tools.review.reasons import find_reason
 
 RECORDS = PROJECT / "tests/records"
-TILES = {"extends": str(PROJECT / "tests/boards/tiles.toml"), "movement": {"escort": "may"}}
-AT_ONCE = {"ends the game too soon", "misses the end", "takes a bad card", "misses points"}
-AT_ONCE |= {"hands over points", "misses a bad card for a rival"}
+SHORT_ROW = standard_with(
+    cards={"row": 2}, scoring={"target": 9, "reveal": "at-target", "finish": "at-once"}
+)
 
 
-def referee_before(record, number):
-    cards = [(card["value"], card["hidden"]) for card in record["cards"]]
-    referee = Referee(record["rules"], record["players"], record["colours"], cards)
-    for move in record["moves"][:number]:
-        referee.play(**move)
-    referee.draw = lambda: None  # A reason speaks only of the cards in view.
-    return referee
+def reason_for(view, played, best):
+    facts = find_reason(view, played, best)
+    return facts and (facts["kind"], in_words({"best": as_step(best), "facts": facts}))
 
 
-def worth(kind, referee, mover, destination, group):
-    gain, rival_gain = referee.gains(destination, group)
-    arrivals = referee.arrivals(destination, group)
-    if kind.endswith("way home"):
-        return arrivals.count(referee.colour)
-    if kind == "misses a threat of a bad card":
-        return -rival_gain
-    if kind == "is forced onto a bad card":
-        return -rival_gain if arrivals and referee.seat_of(arrivals[0]) == mover else 0
-    return rival_gain if kind in ("hands over points", "misses a bad card for a rival") else gain
-
-
-def steps_to_go(record, before, step):
-    """By walking on from each samurai's room until a home is reached."""
-    referee, total = copy.deepcopy(before), 0
-    exits, homes = record["rules"]["exits"], record["rules"]["homes"][before.colour]
-    referee.play(**step)
-    for room, samurai in referee.board.items():
-        reached, count = exits[room], samurai.get(before.colour, 0)
-        total += count
-        while count and not set(reached) & set(homes):
-            reached, total = {way for room in reached for way in exits[room]}, total + count
-    return total
-
-
-def confirm(record, number, facts, steps):
-    """Each offer is legal and takes those cards; and if it comes after a move, none is better."""
-    before, kind = referee_before(record, number), facts["kind"]
-    if facts["steps"]:
-        assert facts["steps"] == [steps_to_go(record, before, steps[s]) for s in ("played", "best")]
-        return
-    mover = before.seat_of(before.colour)
-    colour = (facts["played"] or facts["best"])["colour"]
-    for side in ("played", "best"):
-        referee, offer = copy.deepcopy(before), facts[side]
-        if kind not in AT_ONCE:
-            referee.play(**steps[side])
-            referee.played = referee.colours.index(colour)
-            most = max(worth(kind, referee, mover, end, dict(g)) for _, end, g in referee.moves())
-            assert max(most, 0) == pytest.approx(offer["points"] if offer else 0)
-        if offer:
-            origin, destination, group = offer["step"].values()
-            assert (origin, destination, frozenset(group.items())) in referee.moves()
-            assert worth(kind, referee, mover, destination, group) == pytest.approx(offer["points"])
-            taken = referee.row[: len(referee.arrivals(destination, group))]
-            assert offer["cards"] == [None if hidden else value for value, hidden in taken]
-            referee.play(origin, destination, group)
-            assert referee.triggered or not offer["triggers"]
-
-
-@pytest.mark.parametrize(("rules", "players"), [(None, 4), (TILES, 3), (ALL_IDEAS, 2)])
-def test_the_referee_confirms_the_reason_for_any_pair_of_moves(rules, players):
-    run = takamatsu.tournament(["greedy"], rules=rules, players=players, games=20, seed=1)
-    rng, kinds = random.Random(1), set()
-    for record in map(run.record, range(17)):
-        for number in rng.sample(range(len(record["moves"])), 8):
+@pytest.mark.parametrize(
+    ("rules", "players", "games"),
+    [(None, 4, 12), (HOUSE_RULES, 3, 50), (ALL_IDEAS, 2, 12), (SHORT_ROW, 4, 24)],
+)
+def test_the_referee_confirms_the_reason_for_any_pair_of_moves(rules, players, games):
+    run = takamatsu.tournament(["greedy"], rules=rules, players=players, games=games * 5, seed=1)
+    rng = random.Random(1)
+    kinds = set()
+    for record in map(run.record, range(0, games * players, players)):
+        last = len(record["moves"]) - 1
+        for number in [*rng.choices(range(last), k=6), *range(max(0, last - 3), last)]:
             view = Game.from_record(record, number).view()
             played, best = rng.choices(view.moves, k=2)
-            steps = {"played": as_step(played), "best": as_step(best)}
-            if facts := find_reason(view, played, best):
-                confirm(record, number, facts, steps)
-                assert "None" not in in_words(steps | {"facts": facts, "colour": view.colour})
-                kinds.add(facts["kind"])
+            if reason := reason_for(view, played, best):
+                confirm_reason(*reason, referee_before(record, number), as_step(played))
+                kinds.add(reason[0])
     assert len(kinds) >= 8 and "stays further from home" in kinds
+
+
+@pytest.mark.soak
+def test_the_referee_confirms_every_reason_in_the_reviews_of_50_games():
+    field = ["greedy(noise=0.3)", "heuristic"]
+    run = takamatsu.tournament(field, rules=HOUSE_RULES, players=3, games=150, seed=1)
+    kinds = []
+    for record in map(run.record, range(0, 150, 3)):
+        judge = judge_for(Game.from_record(record), None, seed=1)
+        for number, step in enumerate(record["moves"]):
+            view = Game.from_record(record, number).view(seed=1)
+            judged = judge.judge(view, takamatsu.Move(**step))
+            if judged["facts"]:
+                kinds.append(judged["facts"]["kind"])
+                confirm_reason(kinds[-1], in_words(judged), referee_before(record, number), step)
+    assert len(kinds) > 200 and "lets a rival steal" in kinds
+
+
+def move_from(view, room):
+    return next(move for move in view.moves if move.origin == room)
+
+
+def test_a_reason_tells_of_the_card_that_the_better_move_takes_away():
+    board = {"outer1": {"blue": 1}, "outer5": {"blue": 1}, "outer9": {"red": 1}}
+    board["inner2"] = {"black": 1}
+    view = Game.from_position(board, colours=["blue", "red", "black"], row=[-1, 5, 1]).view()
+    assert reason_for(view, move_from(view, "outer1"), move_from(view, "outer5")) == (
+        "lets a rival score",
+        "With this move, blue takes -1, but blue stops at 0. After it, red could move 1 red from "
+        "outer9 to outer10 (red takes +5). Better was 1 blue from outer5 to outer6. After it, red "
+        "has no gain in sight.",
+    )
+
+
+def test_a_move_that_takes_a_card_is_not_blamed_for_no_longer_offering_it():
+    board = {"outer1": {"blue": 1}, "outer5": {"blue": 1}, "outer7": {"red": 1}}
+    board["outer11"] = {"black": 1}
+    view = Game.from_position(board, colours=["blue", "red", "black"], row=[5, -1, -2]).view()
+    takes_it = move_from(view, "outer1")
+    assert takes_it.gain == 5 and reason_for(view, takes_it, move_from(view, "outer5")) is None
+
+
+def test_a_steal_is_the_reason_where_the_other_move_gains_as_much():
+    rules = standard_with(cards={"steal": [4]}, bonus={"outer6": 5})
+    board = {"outer1": {"blue": 1}, "outer5": {"blue": 1}, "outer7": {"red": 1}}
+    board["inner4"] = {"black": 1}
+    table = {"colours": ["blue", "red", "black"], "row": [4, 2, 2], "markers": {"red": 9}}
+    view = Game.from_position(board, rules=rules, **table).view()
+    assert reason_for(view, move_from(view, "outer5"), move_from(view, "outer1")) == (
+        "misses a steal",
+        "With this move, blue gets the room's bonus of +5. Better was 1 blue from outer1 to "
+        "outer2: blue takes +4; the +4 steals 4 from red, the leading opponent.",
+    )
+
+
+def test_a_check_gives_both_sums_of_steps_and_not_the_better_move():
+    board = {"hall": {"blue": 1}, "outer7": {"red": 1}, "outer9": {"black": 1}}
+    rules = standard_with(steps={"hall": 3})
+    view = Game.from_position(board, colours=["blue", "red", "black"], rules=rules).view()
+    ways = {move.destination: move for move in view.moves}
+    assert fault_in_words(find_reason(view, ways["outer3"], ways["inner3"])) == (
+        "After this move, blue's samurai are 11 steps in all from coming home. "
+        "A better move leaves 4."
+    )
 
 
 def stored(name):
@@ -105,7 +117,8 @@ def test_a_threat_that_both_moves_leave_is_not_said_to_be_stopped():
     record = stored("false-reason")
     labelled = [move for move in takamatsu.review(record).moves if move["label"]]
     for move in (move for move in labelled if move["facts"]):
-        confirm(record, move["move"], move["facts"], move)
+        referee = referee_before(record, move["move"])
+        confirm_reason(move["kind"], move["reason"], referee, move["played"])
     assert sum(not move["facts"] for move in labelled) <= 0.15 * len(labelled)
 
 

@@ -53,9 +53,9 @@ def test_the_reason_names_what_the_move_allows():
     )
     steps = {"played": as_step(played), "best": as_step(best)}
     assert in_words(steps | {"facts": find_reason(view, played, best)}) == (
-        "As the table then stands, red could still bring two home for +5 and a hidden card. "
-        "Moving 1 blue from outer7 to outer8 would have left it no better than to bring one home "
-        "for +5."
+        "After this move, red could move 2 red from outer8 to outer10 (red takes +5 and a hidden "
+        "card). Better was 1 blue from outer7 to outer8. After it, red could move 1 blue + 1 red "
+        "from outer8 to outer10 (red takes +5)."
     )
 
 

@@ -20,12 +20,12 @@ def test_the_replay_steps_by_buttons_and_keys(browser, width):
     record = run.record(1)
     sim("replay", "run", 1, "--html", "game.html")
     with opened(browser, "game.html", width) as page:
-        assert page.inner_text("#caption") == "The start." and page.is_disabled("#back")
+        assert "Round 1, move 0." in page.inner_text("#caption") and page.is_disabled("#back")
         page.click("#next")
         page.keyboard.press("ArrowRight")
         page.keyboard.press("ArrowRight")
         page.click("#back")
-        assert f"from {record['moves'][1]['origin']}" in page.inner_text("#caption")
+        assert f"from {record['moves'][2]['origin']}" in page.inner_text("#caption")
         page.keyboard.press("ArrowLeft")
         assert page.input_value("#slider") == "1"
         page.click("#last")
@@ -47,5 +47,6 @@ def test_the_review_jumps_from_mistake_to_mistake_and_its_graph_can_be_clicked(b
             assert page.input_value("#slider") == str(move["move"])
             assert move["reason"] in page.inner_text("#verdict")
             assert page.locator(".arrows .best, .arrows .played").count() == 2
-        page.click("#graph")
-        assert labelled and page.input_value("#slider") == "8"
+        page.click("#last")
+        page.locator("#graph circle").last.click()
+        assert page.input_value("#slider") == str(labelled[-1]["move"])

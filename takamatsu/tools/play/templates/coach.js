@@ -1,52 +1,55 @@
 // After a game: its review, and trying one's mistakes again. Neither changes the game.
-let review = null; // the server's answer, for the state that is shown
 let replay = null;
 
-async function showReview(at) {
-  const version = state.version;
-  $("review").disabled = true;
-  if (!review) $("ways").textContent = "Reviewing every move. This takes some seconds…";
-  const data = review ?? (await ask("review"));
-  $("review").disabled = false;
-  if (!data || version !== state.version) return;
-  [review, turn, location.hash] = [data, null, "review"];
+// Return the replay of the finished game, or null while its review is awaited.
+function currentReplay() {
+  const data = answerTo("review").value;
+  if (!data) return null;
+  if (replay?.frames !== data.frames || replay.board !== board) replay = replayOf(data);
+  return replay;
+}
+
+function replayOf({ frames, review }) {
+  const seat = server.state.game.seat;
+  const isOwn = (move) => move?.seat === seat;
+  const [turningPoints, ...bySeat] = review.highlights;
+  const highlights = [bySeat[seat], turningPoints, ...bySeat.toSpliced(seat, 1)];
+  const onShow = (at) => {
+    $("retry").disabled = !isOwn(review.moves[at]);
+    remember({ ...place, at });
+  };
+  return new Replay(board, frames, { ...review, highlights }, isOwn, onShow);
+}
+
+// The replay looks after its own screen, so it is only told where to begin.
+function showReview() {
+  if (!currentReplay()) return showGame();
+  if (!$("stepper").hidden) return;
   $("turn").hidden = true;
-  $("stepper").hidden = $("retry").hidden = false;
-  const own = (move) => move?.seat === state.game.seat,
-    [turningPoints, ...bySeat] = data.review.highlights,
-    highlights = [...bySeat.splice(state.game.seat, 1), turningPoints, ...bySeat];
-  replay = new Replay(
-    new Board($("table"), $("panel"), data.board),
-    data.frames,
-    { ...data.review, highlights },
-    own,
-    (move) => ($("retry").disabled = !own(move)),
-  );
-  replay.show(at ?? replay.mistakes[0] ?? 0);
+  $("stepper").hidden = false;
+  clearRooms();
+  replay.show(place.at ?? replay.mistakes[0] ?? 0);
   keepFocus($("retry").disabled ? $("next") : $("retry"));
 }
 
-async function practise(at) {
-  const position = await ask("position", { at });
-  if (!position) return;
-  const later = replay.mistakes.find((move) => move > at);
-  showPosition(position, "practising", `practice-${at}`);
-  turn = new Turn(board, position, $("check"), at);
-  $("status").textContent = `Round ${position.round + 1} again: can you find a better move?`;
+function showPractice() {
+  const at = place.at;
+  const position = answerTo("position", { at }).value;
+  if (!position) return showGame();
+  const later = currentReplay()?.mistakes.find((move) => move > at);
+  const turn = new Turn(position, place.choice, at);
+  const task = `Round ${position.round + 1}, move ${at} again: can you find a better one?`;
+  showPosition(position, turn, { controls: "practising", name: `practice-${at}`, status: task });
+  $("check").disabled = !turn.move;
+  $("check").onclick = () => choose({ ...turn.step, isChecked: true });
   $("next-try").disabled = later === undefined;
-  $("next-try").onclick = () => practise(later);
-  $("leave").onclick = () => showReview(at);
-  $("play-on").onclick = () => act("retry", { at });
-  keepFocus(document.querySelector(".room.open"));
+  $("next-try").onclick = () => goTo({ screen: "practice", at: later });
+  $("play-on").disabled = Boolean(server.change);
 }
 
-$("review").onclick = () => showReview();
-$("retry").onclick = () => practise(replay.at);
-$("finished").onclick = () => act("finished");
-$("check").onclick = async () => {
-  const tried = turn,
-    answer = await ask("check", { ...turn.step, at: turn.at });
-  if (!answer || turn !== tried) return;
-  $("status").textContent = answer.verdict;
-  turn.say(answer.more, answer.label ? "forbidden" : "");
-};
+$("review").onclick = () => goTo({ screen: "review" });
+$("close-review").onclick = () => goTo({ screen: "game" });
+$("retry").onclick = () => goTo({ screen: "practice", at: place.at });
+$("leave").onclick = () => goTo({ screen: "review", at: place.at });
+$("play-on").onclick = () => change("retry", { at: place.at });
+$("finished").onclick = () => change("finished");

@@ -1,43 +1,46 @@
 // The screen for a new game. A game in progress goes on behind it.
-const listItems = (sentences) => sentences.map((text) => element("li", {}, text));
-const chosenOpponents = () =>
-  [...$("opponents").querySelectorAll("select")].map((select) => Number(select.value));
+const SEATS = ["first", "second", "third", "fourth", "fifth"];
+
+let wantsNewGame = false;
+
+function listItems(sentences) {
+  return sentences.map((text) => element("li", {}, text));
+}
+
+function chosenOpponents() {
+  return [...$("opponents").querySelectorAll("select")].map((select) => Number(select.value));
+}
 
 function showStart() {
-  const inProgress = Boolean(state.game?.frame.colour);
-  $("start").hidden = false;
-  $("game").hidden = true;
-  $("resume").hidden = !state.game;
-  $("begin").textContent = inProgress ? "Leave my game, and start" : "Start the game";
-  $("leaving").textContent = inProgress ? `Your game stays saved as ${state.game.file}.` : "";
+  const game = server.state.game;
+  const isInProgress = Boolean(game?.frame.colour);
+  $("resume").hidden = !game;
+  $("begin").disabled = Boolean(server.change);
+  setText($("begin"), isInProgress ? "Leave my game, and start" : "Start the game");
+  setText($("leaving"), isInProgress ? `Your game stays saved as ${game.file}.` : "");
 }
 
-function leaveStart() {
-  $("start").hidden = true;
-  $("game").hidden = false;
-  keepFocus(document.querySelector(".room.open"));
+function options(labels, selected) {
+  return labels.map((label, n) => new Option(label, n, false, n === selected));
 }
 
+// Offer as many seats and opponents as there are players, and keep what has been chosen.
 function fillSeats() {
-  const players = Number($("players").value),
-    seat = Number($("seat").value || setup.seat),
-    chosen = chosenOpponents();
-  const menu = (n) =>
-    setup.menu.map(
-      (label, place) =>
-        new Option(label, place, false, place === (chosen[n] ?? n % (setup.named || 1))),
-    );
-  $("seat").replaceChildren(
-    ...["first", "second", "third", "fourth", "fifth"]
-      .slice(0, players)
-      .map((name, n) => new Option(name, n, false, n === seat)),
-  );
-  $("opponents").replaceChildren(
-    ...Array.from({ length: players - 1 }, (_, n) =>
-      element("label", {}, `Opponent ${n + 1}`, element("select", {}, ...menu(n))),
-    ),
-  );
+  const players = Number($("players").value);
+  const chosen = chosenOpponents();
+  const opponent = (n) => {
+    const menu = options(setup.menu, chosen[n] ?? n % (setup.named || 1));
+    return element("label", {}, `Opponent ${n + 1}`, element("select", {}, ...menu));
+  };
+  const seat = Number($("seat").value || setup.seat);
+  $("seat").replaceChildren(...options(SEATS.slice(0, players), seat));
+  $("opponents").replaceChildren(...Array.from({ length: players - 1 }, (_, n) => opponent(n)));
   $("new-rules").replaceChildren(...listItems(setup.rules[players]));
+}
+
+function openStart(isOpen) {
+  wantsNewGame = isOpen;
+  render();
 }
 
 $("players").append(
@@ -46,12 +49,9 @@ $("players").append(
 $("players").onchange = fillSeats;
 $("setup").onsubmit = async (event) => {
   event.preventDefault();
-  $("begin").disabled = true;
-  const next = await ask("new", { seat: Number($("seat").value), opponents: chosenOpponents() });
-  await show(next);
-  $("begin").disabled = false;
-  if (next) leaveStart();
+  const table = { seat: Number($("seat").value), opponents: chosenOpponents() };
+  if (await change("new", table)) openStart(false);
 };
-$("new").onclick = showStart;
-$("resume").onclick = leaveStart;
+$("new").onclick = () => openStart(true);
+$("resume").onclick = () => openStart(false);
 fillSeats();

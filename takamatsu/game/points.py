@@ -1,0 +1,136 @@
+"""Why a move changes the markers: each step of its scoring, in the order in which it happens.
+
+The engine keeps only the outcome. Every explanation that a person reads is made from these steps,
+so a rule that moves a marker needs its cause here, and its words in `tools/review/point_words.py`.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from takamatsu.game.game import View
+from takamatsu.game.move import Move
+from takamatsu.rules import Rules
+
+Cause = Literal["bonus", "open card", "catch-up", "steal", "hidden card", "unseen card", "no card"]
+Card = Mapping[str, Any]
+"""A card as a record holds it, with `value` and `hidden`. A value that is not known is None."""
+
+
+class Change(TypedDict):
+    """One step of a move's scoring, for one colour."""
+
+    cause: Cause
+    colour: str
+    points: int | None  # that the rule gives or takes, if they are known
+    marker: int  # of that colour, after this step
+    is_floored: bool  # whether the floor kept the marker from losing all of those points
+
+
+class _Tally:
+    """Markers, in turn order, that note each change that is made to them."""
+
+    def __init__(self, rules: Rules, players: int, markers: Mapping[str, int]) -> None:
+        self.rules = rules
+        self.markers = dict(markers)
+        self.seats = {colour: turn % players for turn, colour in enumerate(markers)}
+        self.changes: list[Change] = []
+
+    def note(
+        self, cause: Cause, colour: str, points: int | None = None, is_floored: bool = False
+    ) -> None:
+        marker = self.markers[colour]
+        self.changes.append(
+            Change(cause=cause, colour=colour, points=points, marker=marker, is_floored=is_floored)
+        )
+
+    def move_marker(self, cause: Cause, colour: str, points: int) -> None:
+        floor = self.rules.scoring.floor
+        wanted = self.markers[colour] + points
+        self.markers[colour] = wanted if floor == "none" else max(wanted, floor)
+        self.note(cause, colour, points, is_floored=self.markers[colour] != wanted)
+
+    def take(self, colour: str, card: Card) -> None:
+        value = card["value"]
+        if card["hidden"]:
+            self.note("hidden card", colour, value)
+            return
+        catch_up = self.rules.scoring.catch_up if value > 0 and self._is_last(colour) else 0
+        self.move_marker("open card", colour, value)
+        if catch_up:
+            self.move_marker("catch-up", colour, catch_up)
+        if value in self.rules.cards.steal:
+            self.move_marker("steal", self._leading_opponent(colour), -value)
+
+    def _is_last(self, colour: str) -> bool:
+        others = (marker for other, marker in self.markers.items() if other != colour)
+        return self.markers[colour] < min(others)
+
+    def _leading_opponent(self, colour: str) -> str:
+        opponents = (other for other, seat in self.seats.items() if seat != self.seats[colour])
+        return max(opponents, key=self.markers.__getitem__)
+
+
+def arrivals(rules: Rules, move: Move) -> list[str]:
+    """Return the colour of each samurai that the move brings home."""
+    return [
+        colour
+        for colour, count in move.group.items()
+        if move.destination in rules.homes[colour]
+        for _ in range(count)
+    ]
+
+
+def changes_of(
+    rules: Rules,
+    players: int,
+    markers: Mapping[str, int],
+    mover: str,
+    move: Move,
+    cards: Sequence[Card | None],
+) -> list[Change]:
+    """Return the steps of a move's scoring.
+
+    Args:
+        markers: Before the move, in turn order.
+        cards: Those that come next. None stands for one that is still in the pile.
+    """
+    tally = _Tally(rules, players, markers)
+    if bonus := rules.bonus.get(move.destination):
+        tally.move_marker("bonus", mover, bonus)
+    for place, colour in enumerate(arrivals(rules, move)):
+        if place >= len(cards):
+            tally.note("no card", colour)
+        elif card := cards[place]:
+            tally.take(colour, card)
+        else:
+            tally.note("unseen card", colour)
+    return tally.changes
+
+
+def foreseen_changes(view: View, move: Move) -> list[Change]:
+    """Return what a legal move would score, as far as the cards in view show it."""
+    cards = coming_cards(view.rules, view.row, sum(view.hidden_counts.values()), move.size)
+    return changes_of(view.rules, view.players, view.markers, view.colour, move, cards)
+
+
+def coming_cards(
+    rules: Rules, row: Sequence[int | None], held: int, wanted: int
+) -> list[Card | None]:
+    """Return the cards of the row, and then None for each of up to `wanted` that can follow.
+
+    Open cards come round again, so the pile runs out only if there are none. `held` is the number
+    of hidden cards in all hands.
+    """
+    in_pile = wanted if rules.cards.open else len(rules.cards.hidden) - held - len(row)
+    in_view: list[Card | None] = [{"value": value, "hidden": value is None} for value in row]
+    return in_view + [None] * min(wanted, in_pile)
+
+
+def as_seen_by(colours: Collection[str], changes: Iterable[Change]) -> list[Change]:
+    """Return the changes without the values of hidden cards that go to other colours."""
+    return [
+        change | {"points": None}
+        if change["cause"] == "hidden card" and change["colour"] not in colours
+        else change
+        for change in changes
+    ]
