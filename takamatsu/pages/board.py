@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from takamatsu.errors import one_line
-from takamatsu.pages.charts import labels
+from takamatsu.pages.charts import plain_labels
 from takamatsu.pages.floor_plan import RADIUS, floor_plan, inks, marks
 from takamatsu.rules import Rules
 
@@ -15,7 +15,7 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
     """Return what stays the same through a game: the rooms, the colours and who plays them."""
     plan, paints, letters = floor_plan(rules), inks(rules), marks(rules.colours)
     homes = {home: colour for colour in colours for home in rules.homes[colour]}
-    short = [name.replace("\\$", "$") for name in labels(names, 12)]
+    short = plain_labels(names, 12)
     return {
         "width": round(_SIZE * plan.width),
         "height": round(_SIZE * plan.height),

@@ -63,6 +63,11 @@ def labels(texts: Iterable[object], most: int = 24) -> list[str]:
     return [f"{short[t]} ({numbers[t]})" if counts[short[t]] > 1 else short[t] for t in whole]
 
 
+def plain_labels(texts: Iterable[object], most: int) -> list[str]:
+    """Return the `labels` for a page, without the escapes that matplotlib needs."""
+    return [text.replace("\\$", "$") for text in labels(texts, most)]
+
+
 def rows_height(rows: int) -> float:
     """Return the height in inches of a chart with this many rows."""
     return 0.95 + 0.24 * rows

@@ -94,12 +94,23 @@ def _spread(points: Any) -> Any:
     """Push rooms apart until none overlap. networkx's layouts do not ensure that."""
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
     for _ in range(500):
-        between = points[:, None] - points
-        distance = np.hypot(between[..., 0], between[..., 1]) + 9 * np.eye(len(points))
-        if distance.min() >= APART - 0.05:
+        if gaps(points).min() >= APART - 0.05:
             break
-        points += (between * ((APART - distance).clip(0) / distance)[..., None]).sum(axis=1) / 3
+        points = pushed_apart(points, APART)
     return points
+
+
+def gaps(points: Any) -> Any:
+    """Return the distance of each point from each other one. From itself it is infinite."""
+    distances = np.linalg.norm(points[:, None] - points, axis=-1)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def pushed_apart(points: Any, apart: float) -> Any:
+    """Return the points after one step away from those that are nearer than `apart`."""
+    force = (apart / gaps(points).clip(1e-9) - 1).clip(0)
+    return points + ((points[:, None] - points) * force[..., None]).sum(axis=1) / 3
 
 
 def inks(rules: Rules) -> dict[str, str]:
