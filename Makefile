@@ -5,7 +5,7 @@ SIM := $(BIN)/takamatsu-sim
 
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: tournament test soak lint bench nets reports
+.PHONY: tournament test soak lint bench nets calibrations reports
 
 tournament: .venv/with-base
 	$(SIM) tournament $(ARGS)
@@ -27,6 +27,9 @@ bench: .venv/with-bench
 
 nets: .venv/with-base
 	$(BIN)/python scripts/train_shipped_nets.py $(ARGS)
+
+calibrations: .venv/with-base
+	$(BIN)/python scripts/calibrate_shipped_nets.py
 
 STUDIES := assumptions tune-heuristic rebalance repair rule-ideas
 

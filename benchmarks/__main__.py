@@ -5,6 +5,7 @@ import sys
 
 from benchmarks import (
     analysis,
+    chances,
     doors,
     harness,
     learned,
@@ -35,7 +36,8 @@ SECTIONS = {
         learned.learned,
         learned.expert,
         learned.learned_ladder,
-        learned.calibration,
+        chances.calibration,
+        chances.agreement,
         learned.fitting,
         learned.training,
         review.labels,

@@ -1,4 +1,4 @@
-"""How strong, quick and truthful the learned players are."""
+"""How strong and quick the learned players are."""
 
 import json
 import re
@@ -55,22 +55,6 @@ def learned_ladder() -> None:
     for name, rules, players in (("tiles", TILES, 4), ("the small board", small, 3)):
         low = alone_against("neural", "heuristic", players, 2000, rules)[1]
         report(f"neural against heuristic on {name}, win rate above", low, 1 / players)
-
-
-def calibration() -> None:
-    for name, rules, players in (
-        *((f"{players} players", load_rules(None), players) for players in range(2, 6)),
-        ("tiles", load_rules(TILES), 4),
-        ("target 40", load_rules(None, {"scoring.target": 40}), 4),
-        ("6 rounds", load_rules(None, {"scoring.rounds": 6}), 4),
-        ("a weak blue", load_rules(None, {"extra_samurai.blue": [-2, -1]}), 4),
-    ):
-        field = ["neural(net='fitted', noise=0.001)"]
-        run = takamatsu.tournament(field, players=players, rules=rules, games=8000, seed=2)
-        moves = run.decisions(8000, chances=True)
-        errors = (moves.chance - moves.win).groupby((moves.chance * 10).clip(0, 9).astype(int))
-        most = None if rules == load_rules(None) else 0.05  # The shipped nets cannot change.
-        report(f"own chances off, worst tenth, {name}", errors.mean().abs().max(), most=most)
 
 
 def fitting() -> None:

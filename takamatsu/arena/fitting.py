@@ -135,9 +135,13 @@ def read_if_sound(path: Path, rules: Rules, players: int) -> bytes | None:
 
 
 def _cached_path(rules: Rules, players: int) -> Path:
+    return nets_folder() / f"{net_key(rules, players)}-{_RECIPE}-{moves_to_fit()}.npz"
+
+
+def nets_folder() -> Path:
+    """Return the folder in which fitted nets and calibrations are kept."""
     default = Path(user_cache_dir(), "takamatsu", "nets")
-    folder = _writable(Path(os.environ.get("TAKAMATSU_NETS") or default).absolute())
-    return folder / f"{net_key(rules, players)}-{_RECIPE}-{moves_to_fit()}.npz"
+    return _writable(Path(os.environ.get("TAKAMATSU_NETS") or default).absolute())
 
 
 def _writable(folder: Path) -> Path:

@@ -130,17 +130,6 @@ class Played:
         games = self.fixtures["number"].repeat(self.new_moves)
         return {"game": games, **dict(zip(COUNTS, counts)), **dict(zip(POINTS, points))}
 
-    def chances(self, net: bytes) -> dict[str, Array]:
-        """Return, by move, the mover's chance after it and after the net's best."""
-        from takamatsu.net.decisions import list_chances
-        from takamatsu.net.files import parse_net
-        from takamatsu.net.loaded import LoadedNet
-
-        loaded = LoadedNet(parse_net(net, "the net"), self.match.rules)
-        chances = np.zeros((2, self.new_moves.sum()))
-        list_chances.call(*self.logged, loaded.address, chances, scratch.workspace)
-        return dict(zip(("chance", "best_chance"), chances))
-
     def kingmakers(self) -> Array:
         """Return, by game, whether a seat that could not win chose the winner."""
         found = np.zeros(len(self.fixtures), bool)

@@ -1,15 +1,20 @@
 """`takamatsu.strategy`: asking a strategy of any kind for single moves, in this process."""
 
+from typing import TYPE_CHECKING
+
 from takamatsu.errors import InputError
 from takamatsu.game.game import View, notation_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
-from takamatsu.plugins.attachments import awaits_fitted_net
-from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
+from takamatsu.plugins.entrants import NET_FILE, Entrant
 from takamatsu.plugins.kinds import load_player
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.player import Player
+
+if TYPE_CHECKING:
+    from takamatsu.net.calibration import Calibration
 
 
 def strategy(source: StrategySource) -> Strategy:
@@ -40,6 +45,7 @@ class _Adapter(Strategy):
     def __init__(self, player: Player) -> None:
         self._entrant, self._player = player.entrant, player
         self._fitted_to: Notation | None = None
+        self._calibration: Calibration | None = None
 
     def __deepcopy__(self, memo: object) -> "_Adapter":
         return self
@@ -53,12 +59,24 @@ class _Adapter(Strategy):
         return self._player_for(view).choose(view)
 
     def move_values(self, view: View) -> dict[Move, float]:
-        return self._player_for(view).move_values(view) if view.moves else {}
+        if not view.moves:
+            return {}
+        values = self._player_for(view).move_values(view)
+        if not takes_net(self._entrant) or self._entrant.argument_values().get("cares"):
+            return values
+        from takamatsu.arena.calibrations import as_chances, calibration_for
+
+        if self._calibration is None:
+            net = self._player.entrant.sources.get(NET_FILE)
+            self._calibration = calibration_for(net, view.rules, view.players)
+        return as_chances(values, view, self._calibration)
 
     def _player_for(self, view: View) -> Player:
         if notation_of(view) is not self._fitted_to and awaits_fitted_net(self._entrant):
             from takamatsu.arena.fitting import with_fitted_nets
 
             self._player = load_player(*with_fitted_nets([self._entrant], view.rules, view.players))
+        if notation_of(view) is not self._fitted_to:
+            self._calibration = None
         self._fitted_to = notation_of(view)
         return self._player

@@ -14,6 +14,9 @@ from takamatsu.net.layout import net_at, new_rating
 def chances(position: Position, move: int) -> Array:
     """Return each seat's chance to win after `move` in `position`, as the shipped net sees it.
 
+    These are the net's own ratings, by which `neural` picks. They are not calibrated, and stay
+    the same in every release, so that a bot which plays by them keeps its games.
+
     Example:
         assert 0 <= kernel.chances(position, move)[kernel.seat(position)] <= 1
     """

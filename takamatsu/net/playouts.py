@@ -1,6 +1,9 @@
-"""Judging moves from Python: by the net alone, or by playouts in which it plays every seat."""
+"""Judging moves from Python: by the net alone, or by playouts in which it plays every seat.
 
-from numba import int64
+What the net says of a position is a *rating*, which `calibration.py` turns into a chance.
+"""
+
+from numba import float64, int64
 
 from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
@@ -17,42 +20,57 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.engine.samples import sample
-from takamatsu.engine.shortcuts import greedy_move
 from takamatsu.engine.streams import open_stream, uniform
-from takamatsu.engine.turns import play
+from takamatsu.engine.turns import play, play_in_public
 from takamatsu.engine.winners import winners_of
 from takamatsu.net.inference import HASTE, begin_rating, chance_of, rate_move, rate_moves
 from takamatsu.net.layout import PackedNet, net_at, new_rating
 
-_NOISE = 0.02
-"""The most that is added at random to a move's value in a playout. With five cards in view, exact
-play would follow one line only, and every playout would repeat the net's own mistakes."""
-
 
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
-def chances_after(address: int, position: Position, moves: Array, chances: Array) -> None:
-    """Fill a row of `chances` for each of these legal moves."""
+def ratings_after(address: int, position: Position, moves: Array, ratings: Array) -> None:
+    """Fill a row of `ratings`, by seat, for each of these legal moves."""
     net, work = net_at(address), new_rating()
     begin_rating(net, work, position, moves[0])
     for place in range(len(moves)):
         rate_move(net, work, position, moves[place])
-        for seat in range(chances.shape[1]):
-            chances[place, seat] = chance_of(work, seat)
+        for seat in range(ratings.shape[1]):
+            ratings[place, seat] = chance_of(work, seat)
 
 
-@entry(int64, POSITION, array_of("i8"), int64, int64, array_of("f8", 3), WORKSPACE, nogil=True)
+@compiled
+def ends_the_game(position: Position, move: MoveCode) -> bool:
+    """Return whether the mover can see that a move is the last. Its rating is then a count."""
+    after = new_rating().after
+    overwrite(after, position)
+    play_in_public(after, move)
+    return after.over
+
+
+@entry(POSITION, int64)
+def is_last_move(position: Position, move: MoveCode) -> bool:
+    """Answer `ends_the_game` for Python."""
+    return ends_the_game(position, move)
+
+
+@entry(
+    *(int64, POSITION, array_of("i8"), int64, float64, int64, array_of("f8", 3), WORKSPACE),
+    nogil=True,
+)
 def play_out(
     address: int,
     position: Position,
     moves: Array,
     rounds: int,
+    noise: float,
     key: int,
     results: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `results`, by sample, move and seat, with the win chance `rounds` later, or the win.
+    """Fill `results`, by sample, move and seat, with the rating `rounds` later, or the win.
 
     In one sample, every move meets the same cards, so that luck counts less in their difference.
+    Up to `noise` is added at random to each move's rating. Without any, the net plays as `neural`.
     """
     dealt, game, stream = workspace.games[0], workspace.games[1], new_rating().stream
     plies = rounds * components_at(position.components).turns
@@ -62,34 +80,43 @@ def play_out(
         for place in range(len(moves)):
             overwrite(game, dealt)
             play(game, moves[place])
-            _play_on(net_at(address), game, plies, stream, workspace, results[number, place])
+            _play_on(net_at(address), game, plies, noise, stream, workspace, results[number, place])
 
 
-@entry(int64, GAME, int64, int64, array_of("f8", 2), WORKSPACE, nogil=True)
-def play_to_the_end(
-    address: int, start: GameState, rounds: int, key: int, wins: Array, workspace: Workspace
+@entry(int64, GAME, int64, int64, array_of("f8", 2), array_of("b1"), WORKSPACE, nogil=True)
+def play_in_the_open(
+    address: int,
+    start: GameState,
+    rounds: int,
+    key: int,
+    results: Array,
+    finished: Array,
+    workspace: Workspace,
 ) -> None:
-    """Fill each row of `wins` by a playout in which only the cards still to be drawn are unknown.
+    """Let `neural` play on for some rounds, with only the cards still to be drawn unknown.
 
-    The net plays for `rounds`, and then `greedy`, which is some twenty times as quick.
+    Each playout gets a row of `results`, by seat. That is the wins if it `finished`, and otherwise
+    each seat's rating of its own last move, which knows that seat's hidden cards.
     """
-    game, stream = workspace.games[1], new_rating().stream
-    careful = start.position.move_count + rounds * components_at(start.position.components).turns
-    for number in range(len(wins)):
+    net, game, stream = net_at(address), workspace.games[1], new_rating().stream
+    stop = start.position.move_count + rounds * components_at(start.position.components).turns
+    for number in range(len(results)):
         overwrite(game, start)
         game.secrets.script_length = 0
         open_stream(game.secrets.stream, key, 2 * number)
         open_stream(stream, key, 2 * number + 1)
-        while not game.position.over:
-            if game.position.move_count < careful:
-                play(game, _noisy_move(net_at(address), game.position, stream, workspace))
-            else:
-                play(game, greedy_move(game.position, stream, workspace))
-        _fill_wins(game, wins[number])
+        while not game.position.over and game.position.move_count < stop:
+            move, rating = neural_move(net, game.position, 0.0, stream, workspace)
+            results[number, game.position.seat] = rating
+            play(game, move)
+        finished[number] = game.position.over
+        if game.position.over:
+            fill_wins(game, results[number])
 
 
 @compiled
-def _fill_wins(game: GameState, wins: Array) -> None:
+def fill_wins(game: GameState, wins: Array) -> None:
+    """Fill in each seat's share of the win."""
     winners, count = winners_of(game)
     for seat in range(len(wins)):
         wins[seat] = (winners >> seat & 1) / count
@@ -100,29 +127,34 @@ def _play_on(
     net: PackedNet,
     game: GameState,
     plies: int,
+    noise: float,
     stream: Stream,
     workspace: Workspace,
-    chances: Array,
+    ratings: Array,
 ) -> None:
-    """Play on for `plies` moves, or with 0 to the end, and fill in each seat's chance to win."""
+    """Play on for `plies` moves, or with 0 to the end, and fill in each seat's rating or win."""
     position, work = game.position, new_rating()
     while not position.over:
-        move, plies = _noisy_move(net, position, stream, workspace), plies - 1
+        move, _ = neural_move(net, position, noise, stream, workspace)
+        plies -= 1
         if plies == 0:
             begin_rating(net, work, position, move)
             rate_move(net, work, position, move)
-            for seat in range(len(chances)):
-                chances[seat] = chance_of(work, seat)
+            for seat in range(len(ratings)):
+                ratings[seat] = chance_of(work, seat)
             return
         play(game, move)
-    _fill_wins(game, chances)
+    fill_wins(game, ratings)
 
 
 @compiled
-def _noisy_move(
-    net: PackedNet, position: Position, stream: Stream, workspace: Workspace
-) -> MoveCode:
+def neural_move(
+    net: PackedNet, position: Position, noise: float, stream: Stream, workspace: Workspace
+) -> tuple[MoveCode, float]:
+    """Return the move that the net plays, and the highest rating of any move."""
     count = rate_moves(net, position, SELFISH, workspace)
+    highest = 0.0
     for place in range(count):
-        workspace.values[place] += _NOISE * uniform(stream)
-    return best_rated(position, count, HASTE, stream, workspace)
+        highest = max(highest, workspace.values[place])
+        workspace.values[place] += noise * uniform(stream)
+    return best_rated(position, count, HASTE, stream, workspace), highest

@@ -216,6 +216,11 @@ class Rules(_WithCounts):  # type: ignore[misc]
         """
         return self.model_dump(exclude_defaults=True, exclude={"layout", "areas"})
 
+    def play_key(self, players: int) -> str:
+        """Return a text that two rulesets share if they give this many players the same games."""
+        keys = self.for_players(players).of_play()
+        return repr({key: keys[key] for key in keys if key not in ("name", "assumed")})
+
     @property
     def rooms(self) -> tuple[str, ...]:
         return tuple(self.exits)

@@ -88,7 +88,7 @@ def assert_rated_as_from_scratch(rules, players, seed):
     assert np.diff(examples.starts).max(initial=0) <= MAX_ON
     if not shipped_net(players).knows_board(rules):
         assert examples.inputs.max(initial=0) < general_inputs(colours_in_play(players))
-    game, neural = Game.from_record(record, move=0), takamatsu.strategy("neural")
+    game, neural = Game.from_record(record, move=0), takamatsu.strategy("neural(cares=[1])")
     for step, chances in zip(record["moves"][:40], examples.chances):
         seat, value = game.seat, neural.move_values(game.view())[takamatsu.Move(**step)]
         game.play(takamatsu.Move(**step))

@@ -167,6 +167,13 @@ def start_compiler() -> None:
     cpu_target.target_context.refresh()
 
 
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Treat this block as compiling: work that is done once, and is no strategy's thinking."""
+    with global_compiler_lock:
+        yield
+
+
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:
     """Have these called whenever numba begins and ends compiling or loading, which may nest."""
 

@@ -95,7 +95,7 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
             with announced_if_slow("Looking for the best moves..."):
                 hints = table.hints(table.game)
             for move, chance in hints.items():
-                _say(f"Hint: {lines[move].lstrip()}, about {chance:.0%} to win")
+                _say(f"Hint: {lines[move].lstrip()}, about {chance:.0%} to win, as you see it")
         elif reply in ("r", "rules", "?", "help"):
             for sentence in rulebook(view.rules, view.players):
                 _say(textwrap.fill(f"- {sentence}", 100, subsequent_indent="  "))

@@ -6,24 +6,32 @@ playouts miss the point of a move that needs a clever follow-up, so a loss count
 the search sees it too. Hints come from the same search, so the best hint is never a mistake.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from takamatsu.engine.layout import GAME, Array, fields, scratch
-from takamatsu.game.game import Game, View, notation_of, position_of, state_of
+from takamatsu.arena.calibrations import as_chances
+from takamatsu.engine.layout import Array
+from takamatsu.game.game import Game, View, notation_of, position_of
 from takamatsu.game.move import Move, as_step
+from takamatsu.net.calibration import Calibration
 from takamatsu.net.files import parse_net
 from takamatsu.net.loaded import LoadedNet
-from takamatsu.net.playouts import chances_after, play_out, play_to_the_end
-from takamatsu.net.shape import LEADS_SEEN
+from takamatsu.net.playouts import ratings_after
 from takamatsu.plugins.entrants import NET_FILE, built_in
 from takamatsu.plugins.kinds import load_player
 from takamatsu.seeds import derive
 from takamatsu.stats.rows import Row
 from takamatsu.strategies.player import Player
+from takamatsu.tools.review.chances import (
+    TO_THE_END,
+    is_beyond_the_net,
+    movers_chances,
+    movers_playouts,
+    onlookers_chances,
+)
 from takamatsu.tools.review.reasons import find_reason
 from takamatsu.tools.review.result import Judgement
 
@@ -35,9 +43,9 @@ _ALTERNATIVES = 3
 _ROUNDS = 3  # of a playout
 _PLAYOUTS, _MOST_BATCHES = 40, 8
 _SURE = 2.5  # standard errors
-_TO_THE_END = 0  # as a number of rounds
-_WHOLE_PLAYOUTS = 320  # for a chance that is shown, which they give to within about 5 points
-_CAREFUL_ROUNDS = 2  # that the net plays of each, for a point of the graph
+_NOISE = 0.02
+"""The most that is added at random to a move's rating in a playout. With five cards in view, exact
+play would follow one line only, and every playout would repeat the net's own mistakes."""
 
 
 @dataclass(frozen=True)
@@ -46,50 +54,29 @@ class Judge:
     searcher: Player
     seed: int
 
-    def chances(self, view: View) -> dict[Move, Array]:
-        """Return every seat's chance after each legal move, by the net alone."""
+    def ratings(self, view: View) -> dict[Move, float]:
+        """Return the net's own rating of each legal move, for the mover."""
         notation = notation_of(view)
         moves = notation.moves(position_of(view))
-        chances = np.empty((len(moves), view.players))
-        chances_after.call(self.net.address, position_of(view), self._codes(view, moves), chances)
-        return dict(zip(moves, chances))
+        codes = np.array([notation.code(move) for move in moves])
+        ratings = np.empty((len(moves), view.players))
+        ratings_after.call(self.net.address, position_of(view), codes, ratings)
+        return dict(zip(moves, ratings[:, view.seat].tolist()))
 
     def playouts(
         self, view: View, moves: list[Move], count: int, key: int, rounds: int | None = None
     ) -> Array:
-        """Return the mover's chance after playouts, by playout and then by move."""
+        """Return the mover's rating after short playouts, by playout and then by move."""
         if rounds is None:
-            rounds = _TO_THE_END if self._is_beyond_the_net(view) else _ROUNDS
-        results, codes = np.empty((count, len(moves), view.players)), self._codes(view, moves)
-        position = position_of(view)
-        play_out.call(self.net.address, position, codes, rounds, key, results, scratch.workspace)
-        return results[:, :, view.seat]
-
-    def _is_beyond_the_net(self, view: View) -> bool:
-        """Return whether a lead is larger than the net's inputs can tell."""
-        totals = [sum(list(view.markers.values())[s :: view.players]) for s in range(view.players)]
-        own, (least, most) = totals.pop(view.seat), LEADS_SEEN
-        return not least <= (own - max(totals)) / self.net.unit <= most
+            rounds = TO_THE_END if is_beyond_the_net(self.net, view, view.seat) else _ROUNDS
+        return movers_playouts(self.net, view, moves, count, key, rounds, _NOISE)
 
     def hints(self, view: View, count: int) -> dict[Move, float]:
-        """Return the best moves, each with the mover's chance. Playouts set the first one's."""
+        """Return the search's best moves, each with the mover's chance after it."""
         values = self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: -values[move])[:count]
         key = derive(self.seed, len(view.history), "hint")
-        best = self.playouts(view, ranked[:1], 2 * _WHOLE_PLAYOUTS, key, _TO_THE_END).mean()
-        top = values[ranked[0]]
-        return {move: float(best * values[move] / top if top else best) for move in ranked}
-
-    def true_chances(self, game: Game, forfeited: Iterable[int]) -> list[float]:
-        """Return each seat's chance if every card on the table is known, from whole playouts."""
-        state, view = state_of(game).copy(), game.view()
-        fields(state, GAME)["secrets"]["hidden_points"][list(forfeited)] = -(1 << 28)
-        key, wins = derive(self.seed, "graph"), np.empty((_WHOLE_PLAYOUTS, view.players))
-        play_to_the_end.call(self.net.address, state, _CAREFUL_ROUNDS, key, wins, scratch.workspace)
-        return list(wins.mean(axis=0).round(12).tolist())
-
-    def _codes(self, view: View, moves: list[Move]) -> Array:
-        return np.array([notation_of(view).code(move) for move in moves])
+        return dict(zip(ranked, movers_chances(self.net, view, ranked, key)))
 
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
         number, fair = len(view.history), 1 / view.players
@@ -112,8 +99,8 @@ class Judge:
             colour=view.colour,
             played=as_step(played),
             best=as_step(best),
-            chances=[],
-            best_chance=values[ranked[0]],
+            chances=[],  # These two need a calibration, so `judge_moves` fills them in.
+            best_chance=0.0,
             choices=len(view.moves),
             loss=max(loss, 0.0),
             label=label,
@@ -150,8 +137,8 @@ class Judge:
         game, line = view.sample(), [first]
         game.play(first)
         while not game.is_over and len(line) <= len(view.colours):
-            after = self.chances(game.view())
-            line.append(max(after, key=lambda reply: after[reply][game.seat]))
+            ratings = self.ratings(game.view())
+            line.append(max(ratings, key=lambda reply: ratings[reply]))
             game.play(line[-1])
         return [as_step(move) for move in line]
 
@@ -164,7 +151,12 @@ def judge_for(game: Game, net: bytes | None, seed: int) -> Judge:
 
 
 def judge_moves(
-    record: Mapping[str, Any], moves: range, net: bytes | None, seed: int, with_chances: bool
+    record: Mapping[str, Any],
+    moves: range,
+    net: bytes | None,
+    calibration: Calibration,
+    seed: int,
+    with_chances: bool,
 ) -> Iterator[Judgement]:
     """In a worker: judge these moves of a record."""
     game = Game.from_record(record, moves.start)
@@ -174,9 +166,14 @@ def judge_moves(
         # Its own seed, since the chance of a game's views may hint at the deal.
         view, played = game.view(seed=seed), Move(**record["moves"][number])
         judgement = judge.judge(view, played, forfeited=view.seat in out)
+        if view.seat not in out:
+            chances = as_chances(judge.ratings(view), view, calibration)
+            judgement["best_chance"] = max(chances.values())
         game.play(played)
         if game.is_over:  # A seat may also fail when it is told the result.
             out = [forfeit["seat"] for forfeit in record.get("forfeits", ())]
         if with_chances:
-            judgement["chances"] = judge.true_chances(game, out)
+            judgement["chances"] = onlookers_chances(
+                judge.net, calibration, game, derive(seed, "graph"), out
+            )
         yield judgement

@@ -63,5 +63,6 @@ def as_blocks(position: Row, name: str) -> Iterator[Block]:
         ]
         for move in position["moves"]
     ]
-    yield Table([f"Move {position['move']}", f"Value to {name}", "Chance, by the net"], rows)
+    yield Table([f"Move {position['move']}", f"Value to {name}", "Chance to win"], rows)
+    yield Text("A chance is the mover's, from what it knows, if neural plays on at every seat.")
     yield Text(position["note"] or "A strategy that draws random numbers may value them otherwise.")

@@ -19,7 +19,7 @@ class Judgement(TypedDict):
     played: Row
     best: Row
     chances: list[float]  # by seat, after the move, with every card on the table known
-    best_chance: float  # the mover's, by the net, after the net's own choice
+    best_chance: float  # the mover's after the net's own choice, as in `run.decisions`
     choices: int
     loss: float
     label: str | None

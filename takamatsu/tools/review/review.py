@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from takamatsu.arena import stored
+from takamatsu.arena.calibrations import calibration_for
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.fitting import has_learned, net_to_judge_by
 from takamatsu.arena.options import Options
@@ -93,15 +94,16 @@ def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Re
 def _judge_all(
     arena: Arena, games: Sequence[tuple[Record, range]], net: bytes, seed: int, with_chances: bool
 ) -> list[list[Judgement]]:
-    """Return the judgements of these moves of these games."""
+    """Return the judgements of these moves of these games, which share their rules."""
+    first = games[0][0]
+    calibration = calibration_for(net, load_rules(first["rules"]), first["players"])
     owners, jobs = [], []
     for number, (record, moves) in enumerate(games):
-        size = max(_MOVES_IN_A_JOB * len(games) ** 0.5, len(moves) / _MOST_JOBS)
-        for at in range(0, len(moves), step := math.ceil(size)):
+        size = math.ceil(max(_MOVES_IN_A_JOB * len(games) ** 0.5, len(moves) / _MOST_JOBS))
+        for at in range(0, len(moves), size):
+            part = moves[at : at + size]
             owners.append(number)
-            jobs.append(
-                partial(judge_moves, record, moves[at : at + step], net, seed, with_chances)
-            )
+            jobs.append(partial(judge_moves, record, part, net, calibration, seed, with_chances))
     judged: list[list[Judgement]] = [[] for _ in games]
     with Progress(sum(len(moves) for _, moves in games), "moves") as progress:
         for number, judgements in zip(owners, arena.ask_each("collect", jobs)):

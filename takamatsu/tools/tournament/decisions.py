@@ -16,8 +16,10 @@ from takamatsu.arena.match import Match
 from takamatsu.arena.tasks import Task
 from takamatsu.columns import decode, encode
 from takamatsu.errors import InputError, RunError, quoted
+from takamatsu.rules import Rules
 from takamatsu.stats.sums import Array
 from takamatsu.stats.tallies import numbers
+from takamatsu.tools.tournament.chances import chances_of, ratings_of
 from takamatsu.tools.tournament.replay import check_game, differing_games, forfeits_of, stored_games
 from takamatsu.tools.tournament.saved import SavedRun
 
@@ -37,14 +39,14 @@ Columns = dict[str, Array]
 
 def decisions(run: SavedRun, games: int | Iterable[int], chances: bool) -> pd.DataFrame:
     manifest, rows = run.manifest, _saved_rows(run, games)
-    rules, players, net = manifest.rules, manifest.schedule.players, None
-    if chances and not (net := ready_net(rules, players)):
-        with Arena() as arena:
-            net = fitted_net(rules, players, arena)
+    rules, players = manifest.rules, manifest.schedule.players
+    net = _fitted_net(rules, players) if chances else None
     parts = list(
         _from_stored_moves(run, rows, net) if manifest.keep_records else _replayed(run, rows, net)
     )
     columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    if net:
+        columns |= chances_of(columns, net, rules, players)
     seats = rows.select(["game", "deal", "strategy", "win", "forfeit_move"]).to_pandas()
     row = np.searchsorted(seats.game, columns["game"]) + columns["seat"]
     columns |= {name: seats[name].to_numpy()[row] for name in ("deal", "win")}
@@ -61,6 +63,13 @@ def decisions(run: SavedRun, games: int | Iterable[int], chances: bool) -> pd.Da
     if seats.forfeit_move.notna().any():  # What `random` did in its place is no decision of a bot.
         return frame[~(frame.move >= seats.forfeit_move.to_numpy()[row])].reset_index(drop=True)
     return frame
+
+
+def _fitted_net(rules: Rules, players: int) -> bytes:
+    if net := ready_net(rules, players):
+        return net
+    with Arena() as arena:
+        return fitted_net(rules, players, arena)
 
 
 def _saved_rows(run: SavedRun, games: int | Iterable[int]) -> pa.Table:
@@ -121,4 +130,4 @@ def _in_worker(net: bytes | None, played: "Played") -> tuple[bytes, Columns]:
 
 
 def _columns(played: "Played", net: bytes | None) -> Columns:
-    return played.decisions() | (played.chances(net) if net else {})
+    return played.decisions() | (ratings_of(played, net) if net else {})

@@ -27,7 +27,8 @@ class Turn {
   // The headline, once a room is picked.
   get advice() {
     if (this.verdict) return this.verdict.verdict;
-    if (this.hinted) return `${RANKS[this.rank]} move: about ${percent(this.hinted.chance)} to win.`;
+    if (this.hinted)
+      return `${RANKS[this.rank]} move: about ${percent(this.hinted.chance)} to win, as you see it.`;
     return this.preview ? "Who goes? Choose with + and −." : null;
   }
 

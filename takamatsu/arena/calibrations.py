@@ -1,0 +1,79 @@
+"""The calibration of a net for a ruleset: shipped, or measured on first use and then kept."""
+
+import hashlib
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from joblib import cpu_count
+
+from takamatsu.arena.fitting import moves_to_fit, nets_folder
+from takamatsu.engine.jit.compiler import off_the_clock
+from takamatsu.errors import InputError
+from takamatsu.files import read_json, write_whole
+from takamatsu.game.game import View, notation_of, position_of
+from takamatsu.game.move import Move
+from takamatsu.game.notation import notation_for
+from takamatsu.net.calibration import Calibration, calibrate
+from takamatsu.net.files import parse_net, shipped_path
+from takamatsu.net.loaded import LoadedNet
+from takamatsu.net.playouts import is_last_move
+from takamatsu.rules import Rules, standard
+from takamatsu.schema import validate
+from takamatsu.store.journal import fingerprint
+
+log = logging.getLogger("takamatsu")
+
+_RECIPE = 1  # Raise this when calibrating changes, so that those in caches are not used any more.
+_PART_OF_A_FIT = 8  # A calibration plays one move for so many that a fitted net learns from.
+
+
+def calibration_for(net: bytes | None, rules: Rules, players: int) -> Calibration:
+    """Return the calibration of the net in this file, or of the shipped one, for these rules."""
+    net = net or _shipped_net(players)
+    key = rules.play_key(players)
+    if net == _shipped_net(players) and key == standard().play_key(players):
+        return _read(shipped_path(players).with_suffix(".json"))
+    moves = moves_to_fit() // _PART_OF_A_FIT
+    name = fingerprint(hashlib.sha256(net).hexdigest(), key, _RECIPE, moves)
+    path = nets_folder() / f"{players}-{name}.json"
+    with suppress(InputError):  # It is missing or damaged.
+        return _read(path)
+    with off_the_clock(), FileLock(path.with_suffix(".lock")):
+        with suppress(InputError):  # Another command may have measured it meanwhile.
+            return _read(path)
+        log.info("Calibrating the net's chances for these rules. Later commands reuse that.")
+        calibration = measure(net, rules, players, moves)
+        write_whole(path, calibration.model_dump_json() + "\n")
+    return calibration
+
+
+def measure(net: bytes, rules: Rules, players: int, moves: int) -> Calibration:
+    """Return a calibration from this many moves of fresh self-play, on every core."""
+    notation = notation_for(rules, players)
+    loaded = LoadedNet(parse_net(net, "the net"), notation.rules)
+    return calibrate(loaded, notation.address, players, moves, cpu_count())
+
+
+def as_chances(
+    ratings: Mapping[Move, float], view: View, calibration: Calibration
+) -> dict[Move, float]:
+    """Return the mover's chance after each move, from the net's ratings of all of them."""
+    best = max(ratings, key=lambda move: ratings[move])
+    is_counted = is_last_move.call(position_of(view), notation_of(view).code(best))
+    chances = calibration.chances(np.array([*ratings.values()]), view.seat, is_counted)
+    return dict(zip(ratings, chances.tolist()))
+
+
+@cache
+def _shipped_net(players: int) -> bytes:
+    return shipped_path(players).read_bytes()
+
+
+@lru_cache(maxsize=32)
+def _read(path: Path) -> Calibration:
+    return validate(Calibration, read_json(path), str(path))
