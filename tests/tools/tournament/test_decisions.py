@@ -25,7 +25,7 @@ def literal_rows(record):
             mean = sum(hidden) / len(hidden) if held else 0
             seen[referee.seat_of(other)] += referee.markers[other] + len(held) * mean
         gain, rival_gain = referee.gains(move["destination"], move["group"])
-        scorers = referee.arrivals(move["destination"], move["group"])
+        scorers = referee.arrivals(move["destination"], move["group"]) if referee.row else []
         value, is_hidden = referee.row[0] if referee.row else (None, True)
         rivals = sum(n for c, n in move["group"].items() if referee.seat_of(c) != seat)
         rows.append(
