@@ -24,6 +24,7 @@ _BENDS = (20, -20, 45, -45, 70, -70, 95, -95)  # how far an arrow's middle may s
 class Sheet:
     name: str  # the letter of its column and the number of its row, as on a map
     corner: Point  # the upper left one
+    name_at: Point  # in the corner that has most space
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def paper_board(rules: Rules) -> PaperBoard:
         height=float(size[1]),
         rooms=dict(zip(rules.rooms, _as_points(centres))),
         arrows={corridor: _as_points(line) for corridor, line in arrows.items()},
-        sheets=[_sheet(row, column) for row, column in sorted(used)],
+        sheets=[_sheet(row, column, drawn) for row, column in sorted(used)],
     )
 
 
@@ -61,9 +62,12 @@ def _as_points(array: Any) -> list[Point]:
     return [(round(x, 1), round(y, 1)) for x, y in array.tolist()]
 
 
-def _sheet(row: int, column: int) -> Sheet:
+def _sheet(row: int, column: int, drawn: Any) -> Sheet:
     letters = chr(ord("A") + column % 26) * (1 + column // 26)
-    return Sheet(f"{letters}{row + 1}", (column * SHEET[0], row * SHEET[1]))
+    corner = (column * SHEET[0], row * SHEET[1])
+    spots = np.array([(x, y) for y in (6, SHEET[1] - 6) for x in (8, SHEET[0] - 8)]) + corner
+    free_space = _distances(spots, drawn).min(axis=1)
+    return Sheet(f"{letters}{row + 1}", corner, _as_points(spots)[free_space.argmax()])
 
 
 def _room_centres(rules: Rules) -> tuple[Any, Any]:
