@@ -1,4 +1,4 @@
-"""What judged moves add up to: where a game turned, and who loses most."""
+"""Summaries of judged moves: a game's turning points, and each entrant's mean loss."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,8 @@ from takamatsu.stats.tables import renamed
 from takamatsu.stats.tallies import numbers
 from takamatsu.tools.review.result import Judgement
 
-_TURNING_POINTS, _LEAST_SWING = 3, 0.12  # The playouts' own noise is about a third of that.
+_TURNING_POINTS = 3
+_LEAST_SWING = 0.12  # The playouts' own noise is about a third of that.
 IN_THE_RACE = 0.5
 """A move counts toward the mean loss only if its seat could still keep this part of a fair share.
 
@@ -25,25 +26,30 @@ def turning_points(moves: Sequence[Judgement]) -> list[Row]:
     if not moves:
         return []
     after = np.array([move["chances"] for move in moves])
-    before = np.vstack([np.full(after.shape[1], 1 / after.shape[1]), after[:-1]])
-    change = (after - before)[1:]  # Nothing is known of the chances before the first move.
-    largest = np.argsort(-change.max(axis=1), kind="stable")[:_TURNING_POINTS] + 1
-    return [
-        {
-            "move": moves[at]["move"],
-            "seat": seat,
-            "before": before[at, seat].item(),
-            "after": after[at, seat].item(),
-        }
-        for at in sorted(largest.tolist())
-        if change[at - 1, seat := int(change[at - 1].argmax())] >= _LEAST_SWING
-    ]
+    # Nothing is known of the chances before the first move, so it counts as no change.
+    before = np.vstack([after[:1], after[:-1]])
+    change = after - before
+    swings = change.max(axis=1)
+    largest = np.argsort(-swings, kind="stable")[:_TURNING_POINTS]
+    points = []
+    for at in sorted(largest[swings[largest] >= _LEAST_SWING]):
+        seat = int(change[at].argmax())
+        points.append(
+            {
+                "move": moves[at]["move"],
+                "seat": seat,
+                "before": before[at, seat].item(),
+                "after": after[at, seat].item(),
+            }
+        )
+    return points
 
 
 def mean_losses(moves: pd.DataFrame, labels: Sequence[str], players: int) -> pd.DataFrame:
     """Return each entrant's mean loss for a move, the lowest first, and its count of each label."""
     counted = moves[(moves.choices > 1) & (moves.best_chance >= IN_THE_RACE / players)]
-    deal, scale = pd.factorize(counted.deal)[0], 1e4  # `sums` rounds to sixtieths.
+    deal = pd.factorize(counted.deal)[0]
+    scale = 1e4  # since `sums` rounds to sixtieths
     totals = sums(deal, numbers(counted.strategy, labels), len(labels), scale * counted.loss)
     figures = means(totals)
     table = (renamed(figures, "mean_loss") / scale).clip(lower=0).assign(moves=figures["count"])

@@ -1,4 +1,4 @@
-"""A review in words."""
+"""The text and the tables of a review, for a game or for a run."""
 
 from collections.abc import Iterator
 
@@ -18,16 +18,17 @@ KNOWLEDGE = (
 
 
 def seat_name(review: GameReview, seat: int) -> str:
+    """Return a seat's colours with its player, as in "blue (greedy)"."""
     return f"{'+'.join(review.colours[seat :: len(review.names)])} ({review.names[seat]})"
 
 
 def win_chance(loss: float) -> str:
-    """Plain "points" would be read as those of the score."""
+    """Return a loss in words that cannot be mistaken for points of the score."""
     return f"{100 * loss:.0f} points of win chance"
 
 
 def verdict(move: ReviewedMove) -> str:
-    """What the review says of one move, after the move itself."""
+    """Say how good a move was, and why if it was a mistake."""
     if move["label"]:
         return f"It loses {win_chance(move['loss'])}. {move['reason']}"
     if move["forfeited"]:
@@ -45,6 +46,7 @@ def _in_full(move: ReviewedMove) -> Text:
 
 
 def turning_point(review: GameReview, point: Row) -> str:
+    """Describe a move that swung the game, and how far it raised one seat's chance to win."""
     move = review.moves[point["move"]]
     return (
         f"Move {move['move']}, {move['colour']}: {step_text(move['played'])}. "
@@ -54,11 +56,13 @@ def turning_point(review: GameReview, point: Row) -> str:
 
 
 def worst_moves(review: GameReview, seat: int) -> list[ReviewedMove]:
+    """Return a seat's few most costly mistakes, the worst first."""
     own = (move for move in review.moves if move["seat"] == seat and move["label"])
     return sorted(own, key=lambda move: -move["loss"])[:_WORST_OF_A_SEAT]
 
 
 def small_print(review: GameReview | RunReview) -> str:
+    """Return the notes on how to read a review, and on how far to trust it."""
     untrained = "" if review.net_knows_rules else "The judge's net has not learned these rules. "
     knowledge = f"{KNOWLEDGE} " if isinstance(review, GameReview) else ""
     return (
@@ -67,6 +71,7 @@ def small_print(review: GameReview | RunReview) -> str:
 
 
 def game_review(review: GameReview) -> Iterator[Block]:
+    """Yield the review of one game: turning points, each seat's mistakes, and every move."""
     yield Heading("Turning points")
     yield from (Text(turning_point(review, point)) for point in review.turning_points)
     if not review.turning_points:
@@ -76,7 +81,10 @@ def game_review(review: GameReview) -> Iterator[Block]:
         for forfeit in (forfeit for forfeit in review.forfeits if forfeit["seat"] == seat):
             wins = f", forfeited at move {forfeit['move']}"
         yield Heading(f"{ordinal(seat)} seat, {seat_name(review, seat)}: score {score}{wins}")
-        yield from [*map(_in_full, worst_moves(review, seat))] or [Text("No mistake was found.")]
+        mistakes = worst_moves(review, seat)
+        yield from map(_in_full, mistakes)
+        if not mistakes:
+            yield Text("No mistake was found.")
     yield Heading("Every move, with the chances after it in %")
     marks = {None: "", "inaccuracy": "?!", "mistake": "?", "blunder": "??"}
     rows = [
@@ -94,12 +102,14 @@ def game_review(review: GameReview) -> Iterator[Block]:
 
 
 def one_move(review: GameReview, number: int, position: str) -> Iterator[Block]:
+    """Yield the position before one move, and the verdict on that move."""
     yield Code(position)
     yield _in_full(review.moves[number])
     yield Text(small_print(review))
 
 
 def run_review(review: RunReview) -> Iterator[Block]:
+    """Yield the review of a run: each entrant's mean loss, usual mistakes and worst moves."""
     yield Heading(f"Mean loss for a move, in {counted(review.games, 'game')}")
     rows = [
         [r.name, f"{100 * r.mean_loss:.2f}", f"{100 * r.low:.2f} to {100 * r.high:.2f}"]
@@ -114,7 +124,8 @@ def run_review(review: RunReview) -> Iterator[Block]:
         + small_print(review)
     )
     for name in review.strategies.name:
-        kinds, worst = (t[t.strategy == name] for t in (review.mistakes, review.worst))
+        kinds = review.mistakes[review.mistakes.strategy == name]
+        worst = review.worst[review.worst.strategy == name]
         if len(worst):
             yield Heading(name)
             habits = [
@@ -128,10 +139,12 @@ def run_review(review: RunReview) -> Iterator[Block]:
                 f"{win_chance(row.loss)}. {row.reason}",
                 tag=row.label,
             )
-            yield from [Code(f"  {row.command}")] if row.command else []
+            if row.command:
+                yield Code(f"  {row.command}")
 
 
 def as_table(review: GameReview) -> pd.DataFrame:
+    """Return a row for each move, for `--csv`."""
     return pd.DataFrame(
         {
             key: dict(move)[key]

@@ -1,4 +1,4 @@
-"""One game for a person: as lines of text, or as a page to step through."""
+"""The replay of one game: as lines of text, or as a page to step through."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -22,7 +22,8 @@ Frame = dict[str, Any]
 def as_text(record: Record, names: Sequence[str], rules: Rules) -> Iterator[Block]:
     """Yield a line for each move, with the row and the scores before each round."""
     colours = record["colours"]
-    *played, last = shown = list(frames(record, every=len(colours)))
+    shown = list(frames(record, every=len(colours)))
+    *played, last = shown
     if start := _start(record, shown[0]):
         yield Text(start)
     for frame in played:
@@ -61,7 +62,8 @@ def page_data(record: Record, names: Sequence[str], review: GameReview | None) -
     from takamatsu.pages.board import board_data, with_route
 
     rules = load_rules(record["rules"])
-    *played, last = shown = list(frames(record))
+    shown = list(frames(record))
+    *played, last = shown
     for frame in played:
         move = frame["move"]
         place = f"Round {move['round'] + 1}, move {move['number']}."
@@ -104,6 +106,7 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
 
 
 def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
+    """Return what the page shows of one move's review."""
     from takamatsu.pages.board import with_route
 
     return {
@@ -146,6 +149,8 @@ def _line(rules: Rules, record: Record, first: int, steps: Sequence[Row]) -> lis
 
 
 def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
+    """Yield the page's lists of moves to jump to: the turning points, and each seat's worst."""
+
     def section(heading: str, texts: Mapping[int, str]) -> dict[str, Any]:
         items = [{"move": move, "text": one_line(text)} for move, text in texts.items()]
         return {"heading": one_line(heading), "items": items}
