@@ -15,8 +15,15 @@ from playwright.sync_api import expect
 PHONE = {"width": 360, "height": 640}
 PHONE_ON_ITS_SIDE = {"width": 740, "height": 360}
 DESKTOP = {"width": 1200, "height": 800}
-on_every_screen = pytest.mark.parametrize(
-    "size", [PHONE, PHONE_ON_ITS_SIDE, DESKTOP], ids=["phone", "sideways", "desktop"]
+SCREENS = {"phone": PHONE, "sideways": PHONE_ON_ITS_SIDE, "desktop": DESKTOP}
+on_every_screen = pytest.mark.parametrize("size", SCREENS.values(), ids=SCREENS)
+# For the long tests: `make test` runs them on the phone, and `make soak` on the other screens.
+on_every_screen_in_soak = pytest.mark.parametrize(
+    "size",
+    [
+        pytest.param(size, id=name, marks=() if size is PHONE else pytest.mark.soak)
+        for name, size in SCREENS.items()
+    ],
 )
 SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
 expect.set_options(timeout=120_000)

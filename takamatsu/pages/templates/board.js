@@ -5,6 +5,13 @@ function inkOn(paint) {
   return 0.3 * r + 0.59 * g + 0.11 * b > 140 ? "#000" : "#fff";
 }
 
+const direction = (from, to) => Math.atan2(to.y - from.y, to.x - from.x);
+const degrees = (angle) => (angle * 180) / Math.PI;
+const moved = ({ x, y }, angle, length) => ({
+  x: x + length * Math.cos(angle),
+  y: y + length * Math.sin(angle),
+});
+
 // A samurai: a horned helmet on broad shoulders, with its colour's letter.
 function piece({ paint, mark }, x = 0, y = 0, scale = 1) {
   const outline =
@@ -58,10 +65,10 @@ class Board {
     const radius = this.data.radius;
     if (from.name === to.name)
       return shape("text", { class: "loop", x: from.x + radius, y: from.y - radius + 6 }, "↻");
-    const length = Math.hypot(to.x - from.x, to.y - from.y),
-      angle = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI,
-      aside = to.exits.includes(from.name) ? 11 : 0,
-      places = length > 3.5 * radius ? [radius + 14, length - radius - 14] : [length / 2];
+    const length = Math.hypot(to.x - from.x, to.y - from.y);
+    const angle = degrees(direction(from, to));
+    const aside = to.exits.includes(from.name) ? 11 : 0; // so that two ways do not overlap
+    const places = length > 3.5 * radius ? [radius + 14, length - radius - 14] : [length / 2];
     return shape(
       "g",
       { class: "signpost", transform: `translate(${from.x} ${from.y}) rotate(${angle})` },
@@ -72,20 +79,20 @@ class Board {
   // The direction in which a room has the most space for a mark on its wall.
   freeAngle(room, taken = []) {
     const joined = this.data.rooms.filter(
-        (other) => room.exits.includes(other.name) || other.exits.includes(room.name),
-      ),
-      doors = joined.map((other) => Math.atan2(other.y - room.y, other.x - room.x)),
-      nearness = (angle) => Math.max(...[...doors, ...taken].map((door) => Math.cos(door - angle)));
+      (other) => room.exits.includes(other.name) || other.exits.includes(room.name),
+    );
+    const obstacles = [...joined.map((other) => direction(room, other)), ...taken];
+    const nearness = (angle) => Math.max(...obstacles.map((other) => Math.cos(other - angle)));
     // These leave the room's name and its samurai clear.
     const angles = [-2.5, -0.64, 2.3, 0.84, 3.14, 0, 1.57];
     return angles.reduce((best, angle) => (nearness(angle) < nearness(best) ? angle : best));
   }
 
   room(room) {
-    const home = this.colours.get(room.home),
-      r = this.data.radius;
-    const letters = [...room.label],
-      name = letters.length > 16 ? letters.slice(0, 15).join("") + "…" : room.label;
+    const home = this.colours.get(room.home);
+    const r = this.data.radius;
+    const letters = [...room.label];
+    const name = letters.length > 16 ? letters.slice(0, 15).join("") + "…" : room.label;
     const fit = letters.length > 8 ? { textLength: 62, lengthAdjust: "spacingAndGlyphs" } : {};
     room.pieces = shape("g");
     room.title = shape("title");
@@ -97,8 +104,8 @@ class Board {
       shape("text", { class: "name", y: -29, ...fit }, name),
       room.pieces,
     );
-    const onWall = (angle) => `translate(${r * Math.cos(angle)} ${r * Math.sin(angle)})`,
-      flagAngle = this.freeAngle(room);
+    const onWall = (angle) => `translate(${r * Math.cos(angle)} ${r * Math.sin(angle)})`;
+    const flagAngle = this.freeAngle(room);
     if (room.bonus)
       room.node.append(
         shape(
@@ -130,14 +137,14 @@ class Board {
   // Up to six stand one by one. Of more, one stands for each colour, with their number.
   pieces(group) {
     const all = group.flatMap(([name, count]) => Array(count).fill([name, 1]));
-    const shown = all.length > 6 ? group : all,
-      rows = shown.length > 3 ? 2 : 1,
-      across = Math.ceil(shown.length / rows);
+    const shown = all.length > 6 ? group : all;
+    const rows = shown.length > 3 ? 2 : 1;
+    const across = Math.ceil(shown.length / rows);
     return shown.flatMap(([name, count], n) => {
-      const row = Math.floor(n / across),
-        inRow = Math.min(across, shown.length - row * across);
-      const x = (rows > 1 ? 24 : 27) * ((n % across) - (inRow - 1) / 2),
-        y = rows > 1 ? 28 * row - 5 : 6;
+      const row = Math.floor(n / across);
+      const inRow = Math.min(across, shown.length - row * across);
+      const x = (rows > 1 ? 24 : 27) * ((n % across) - (inRow - 1) / 2);
+      const y = rows > 1 ? 28 * row - 5 : 6;
       const number =
         count > 1 ? [shape("text", { class: "count", x: x + 8, y: y - 9 }, count)] : [];
       const figure = piece(this.colours.get(name), x, y, rows > 1 ? 0.98 : 1.15);
@@ -155,7 +162,8 @@ class Board {
     this.frame = frame;
     const board = new Map(frame.board);
     for (const room of this.rooms.values()) {
-      const group = (room.group = board.get(room.name) ?? []);
+      const group = board.get(room.name) ?? [];
+      room.group = group;
       const home = room.home ? `, home of ${this.colours.get(room.home).label}` : "";
       room.title.textContent = `${room.label}${home}: ${this.describe(group) || "empty"}`;
       room.pieces.replaceChildren(...this.pieces(group));
@@ -163,34 +171,28 @@ class Board {
     this.panel.show(frame);
   }
 
-  // Each is a move with its route, and the class that it is drawn in.
+  // Show moves as arrows. Each argument is a move with its route, and the class to draw it in.
   point(...arrows) {
-    this.arrows.replaceChildren(
-      ...arrows.flatMap(([move, kind]) => {
-        const r = this.data.radius,
-          rooms = move.route.map((name) => this.rooms.get(name));
-        const points = rooms.map(({ x, y }) => [
-          x,
-          arrows.length > 1 ? y + (kind === "best" ? 9 : -9) : y,
-        ]);
-        const [[x0, y0], [x1, y1]] = points.slice(-2),
-          angle = Math.atan2(y1 - y0, x1 - x0);
-        const start = Math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0]);
-        const tip = [x1 - (r - 20) * Math.cos(angle), y1 - (r - 20) * Math.sin(angle)];
-        points[0] = [
-          points[0][0] + (r - 14) * Math.cos(start),
-          points[0][1] + (r - 14) * Math.sin(start),
-        ];
-        points[points.length - 1] = [tip[0] - 18 * Math.cos(angle), tip[1] - 18 * Math.sin(angle)];
-        return shape(
-          "g",
-          { class: kind },
-          shape("polyline", { points: points.join(" ") }),
-          shape("path", {
-            d: "M0 0l-22-13v26z",
-            transform: `translate(${tip}) rotate(${(angle * 180) / Math.PI})`,
-          }),
-        );
+    const shift = (kind) => (arrows.length > 1 ? { best: 9, played: -9 }[kind] : 0);
+    this.arrows.replaceChildren(...arrows.map(([move, kind]) => this.arrow(move, kind, shift(kind))));
+  }
+
+  // An arrow from the wall of a move's first room to that of its last, drawn `shift` further down.
+  arrow(move, kind, shift) {
+    const radius = this.data.radius;
+    const rooms = move.route.map((name) => this.rooms.get(name));
+    const stops = rooms.map(({ x, y }) => ({ x, y: y + shift }));
+    const lastAngle = direction(stops.at(-2), stops.at(-1));
+    const tail = moved(stops[0], direction(stops[0], stops[1]), radius - 14);
+    const tip = moved(stops.at(-1), lastAngle, 20 - radius);
+    const shaft = [tail, ...stops.slice(1, -1), moved(tip, lastAngle, -18)];
+    return shape(
+      "g",
+      { class: kind },
+      shape("polyline", { points: shaft.map(({ x, y }) => [x, y]).join(" ") }),
+      shape("path", {
+        d: "M0 0l-22-13v26z",
+        transform: `translate(${tip.x} ${tip.y}) rotate(${degrees(lastAngle)})`,
       }),
     );
   }
@@ -199,14 +201,11 @@ class Board {
   async walk(move, milliseconds = 220) {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return true;
     this.stopWalking();
-    const origin = this.rooms.get(move.origin),
-      group = Object.entries(move.group),
-      going = new Map(group);
-    origin.pieces.replaceChildren(
-      ...this.pieces(
-        origin.group.map(([name, n]) => [name, n - (going.get(name) ?? 0)]).filter(([, n]) => n),
-      ),
-    );
+    const origin = this.rooms.get(move.origin);
+    const group = Object.entries(move.group);
+    const going = new Map(group);
+    const staying = origin.group.map(([name, count]) => [name, count - (going.get(name) ?? 0)]);
+    origin.pieces.replaceChildren(...this.pieces(staying.filter(([, count]) => count)));
     this.walkers.replaceChildren(...this.pieces(group));
     const stops = move.route
       .map((name) => this.rooms.get(name))

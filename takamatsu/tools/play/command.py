@@ -38,9 +38,9 @@ def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
 
             serve(sitting, port or 0, opens_browser=not no_browser)
         else:
-            from takamatsu.tools.play.terminal import converse
+            from takamatsu.tools.play.terminal import play_in_terminal
 
-            converse(sitting, given["rules"], given["set"])
+            play_in_terminal(sitting, given["rules"], given["set"])
     finally:
         sitting.close()
         for table in filter(None, (sitting.finished, sitting.table)):

@@ -1,21 +1,21 @@
-"""A person at a table of strategies, for the terminal and the browser alike."""
+"""One game between a person and strategies, and its record. The terminal and the page share it."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from threading import Lock
 
 from takamatsu.arena.fitting import ready_net
 from takamatsu.errors import InputError
+from takamatsu.files import write_whole
 from takamatsu.game.game import Game, rewound
 from takamatsu.game.move import Move
 from takamatsu.net.files import shipped_path
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.tools.play.opponent import Opponent
-from takamatsu.tools.play.record_file import RecordFile
 from takamatsu.tools.review.judge import Judge, judge_for
 from takamatsu.tools.review.result import Judgement
 
@@ -25,6 +25,32 @@ STANDS_IN_FOR = f"{STAND_IN} for "
 JUDGES_SEED = 1
 YOU = "you"
 _HINTS = 3
+
+
+class RecordFile:
+    """The file that holds a game's record.
+
+    If another program has changed it, the next write goes to a new name, so that no move is lost.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._known = self._content()
+
+    def write(self, text: str) -> None:
+        if self._content() not in (self._known, None):
+            self.path = unused_name(self.path)
+        write_whole(self.path, text)
+        self._known = self._content()
+
+    def _content(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.is_file() else None
+
+
+def unused_name(path: Path) -> Path:
+    """Return the first of game.json, game-2.json and so on that does not exist."""
+    stems = (path.stem + (f"-{number}" if number > 1 else "") for number in count(1))
+    return next(name for name in map(path.with_stem, stems) if not name.exists())
 
 
 class GameWithPerson:
@@ -48,19 +74,21 @@ class GameWithPerson:
         self.game = game
         self.seat = seat
         self.rules = view.rules
-        self.players = players = view.players
+        players = view.players
+        self.players = players
         if len(opponents) >= players:
             raise InputError(
                 f"{players} players leave {players - 1} seats for opponents. Name fewer."
             )
         if not 0 <= seat < players:
             raise InputError(f"--seat is {seat + 1}. With {players} players, give 1 to {players}.")
-        self.others = dict(zip((s for s in range(players) if s != seat), cycle(opponents)))
+        other_seats = [other for other in range(players) if other != seat]
+        self.others = dict(zip(other_seats, cycle(opponents)))
         self.colours = view.colours[seat::players]
         self._file = RecordFile(out)
         self._chosen_net = net
         self._opponents: dict[int, Opponent] = {}
-        self._judges_turn = Lock()  # A judge can search for one thread at a time.
+        self._judge_lock = Lock()  # A judge can search for one thread at a time.
 
     @property
     def out(self) -> Path:
@@ -72,7 +100,7 @@ class GameWithPerson:
 
     @cached_property
     def net(self) -> bytes:
-        """The best net at hand when it is first needed. It stays, so hints and review agree."""
+        """The coach's value net. It is chosen once, so that the hints and the review agree."""
         fitted = self._chosen_net or ready_net(self.rules, self.players)
         return fitted or shipped_path(self.players).read_bytes()
 
@@ -150,13 +178,13 @@ class GameWithPerson:
         """Return the best few moves in a position, each with the person's chance after it."""
         if game.is_over or game.seat != self.seat:
             raise InputError("It is not your turn, so there is no hint.")
-        with self._judges_turn:
+        with self._judge_lock:
             return self._judge.hints(game.view(seed=JUDGES_SEED), _HINTS)
 
     def judgement(self, game: Game, move: Move) -> Judgement:
         """Judge a move in a position, as the review would."""
         game.copy().play(move)  # which refuses an illegal one
-        with self._judges_turn:
+        with self._judge_lock:
             return self._judge.judge(game.view(seed=JUDGES_SEED), move)
 
     def close(self) -> None:

@@ -19,16 +19,26 @@ from takamatsu.plugins.attachments import with_net
 from takamatsu.plugins.entrants import BUILT_INS, Entrant, built_in
 from takamatsu.plugins.lookup import resolve
 from takamatsu.processes import Child
-from takamatsu.rules import check_players
+from takamatsu.rules import Rules, check_players
 from takamatsu.seeds import derive
-from takamatsu.tools.play.person import STAND_IN, STANDS_IN_FOR, YOU, GameWithPerson, stand_in_for
-from takamatsu.tools.play.record_file import unused_name
+from takamatsu.tools.play.person import (
+    STAND_IN,
+    STANDS_IN_FOR,
+    YOU,
+    GameWithPerson,
+    stand_in_for,
+    unused_name,
+)
 
 log = logging.getLogger("takamatsu")
 
+_START_HAS_ITS_OWN = "--start has its own rules and players. Leave those options out."
+
 
 class Sitting:
-    """Each game has a file of its own, so none replaces another. It keeps that over a restart.
+    """The games of one `play` command. Each is saved in a file of its own.
+
+    The arguments are the command's options.
 
     Attributes:
         table: The current game.
@@ -58,21 +68,31 @@ class Sitting:
         self._web = web
         self._fittings: dict[int, Child | None] = {}
         if start is None:
-            self._out = _new_file(out)
-            self.rules = read_rules(rules, set)
-            self.players = players or min(5, max(4, len(self.named) + 1, self.seat + 1))
-            if not 0 <= self.seat < self.players:
-                raise InputError(
-                    f"--seat is {seat}. With {self.players} players, give 1 to {self.players}."
-                )
-            return
+            self._prepare_new_games(read_rules(rules, set), players, out)
+        elif rules or set:
+            raise InputError(_START_HAS_ITS_OWN)
+        else:
+            self._open_record(start, players, seat, out)
+
+    def _prepare_new_games(self, rules: Rules, players: int | None, out: Path | None) -> None:
+        self._out = _new_file(out)
+        self.rules = rules
+        self.players = players or min(5, max(4, len(self.named) + 1, self.seat + 1))
+        if not 0 <= self.seat < self.players:
+            fix = f"With {self.players} players, give 1 to {self.players}."
+            raise InputError(f"--seat is {self.seat + 1}. {fix}")
+
+    def _open_record(
+        self, start: str, players: int | None, seat: int | None, out: Path | None
+    ) -> None:
+        """Begin at `--start`. The person's own game goes on in its file, and any other in a new."""
         path, move = split_start(start)
         # In the browser, a finished game opens for its review.
-        game = (Game.from_record(path, move) if web else start_game(start)).copy(self.seed)
+        game = (Game.from_record(path, move) if self._web else start_game(start)).copy(self.seed)
         self.rules = game.view().rules
         self.players = game.view().players
-        if rules or set or players not in (None, self.players):
-            raise InputError("--start has its own rules and players. Leave those options out.")
+        if players not in (None, self.players):
+            raise InputError(_START_HAS_ITS_OWN)
         record = read_record(path)[2]
         if seat is None:
             self.seat = record.names.index(YOU) if YOU in record.names else game.seat
@@ -85,6 +105,7 @@ class Sitting:
         return record.names[self.seat : self.seat + 1] == (YOU,) and self._knows_named(record)
 
     def _knows_named(self, record: GameRecord) -> bool:
+        """Return whether each opponent that the command names has a seat in the record."""
         labels = {*record.names, *(name.removeprefix(STANDS_IN_FOR) for name in record.names)}
         return all(entrant.label in labels for entrant in self.named)
 
@@ -110,6 +131,7 @@ class Sitting:
         return with_net(_checked(entrant), Path())
 
     def begin(self, players: int, opponents: Sequence[Entrant], seat: int) -> GameWithPerson:
+        """Begin a new game, and make it the current one."""
         check_players(self.rules, players)
         seed = derive(self.seed, self._games) if self._games else self.seed
         game = Game(players, seed, self.rules)
@@ -131,6 +153,7 @@ class Sitting:
         return table
 
     def _put_away(self) -> None:
+        """End the current game's opponents, and remember the game if it is finished."""
         if self.table:
             self.table.close()
             self.finished = self.table if self.table.game.is_over else self.finished
@@ -143,6 +166,7 @@ class Sitting:
         self._sit_down(rewound(table.game, move), opponents, table.seat, unused_name(self._out))
 
     def return_to_finished(self) -> None:
+        """Make the last finished game the current one again."""
         if not (finished := self.finished):
             raise InputError("No game has been finished yet.")
         self._put_away()
@@ -160,6 +184,7 @@ class Sitting:
         return command("play", *plugins, start=table.out, **options)
 
     def close(self) -> None:
+        """End the opponents, and the processes that fit nets in the background."""
         if self.table:
             self.table.close()
         for fitting in filter(None, self._fittings.values()):

@@ -13,8 +13,8 @@ from takamatsu.game.points import as_seen_by, foreseen_changes
 from takamatsu.pages.board import board_data, with_route
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.store.journal import fingerprint
+from takamatsu.tools.play.ending import final_scores, who_won, why_it_ended
 from takamatsu.tools.play.person import JUDGES_SEED, GameWithPerson
-from takamatsu.tools.play.words import final_scores, who_won, why_it_ended
 from takamatsu.tools.review.page import win_chance
 from takamatsu.tools.review.point_words import scoring_text, start_text
 from takamatsu.tools.review.reason_words import fault_in_words
@@ -117,6 +117,7 @@ def preview(view: View, origin: str, group: dict[str, int]) -> dict[str, Any]:
 
 
 def hints(table: GameWithPerson, game: Game) -> list[dict[str, Any]]:
+    """Return the best few moves, each with the person's chance to win after it."""
     return [as_step(move) | {"chance": chance} for move, chance in table.hints(game).items()]
 
 
@@ -133,6 +134,7 @@ def check(table: GameWithPerson, game: Game, move: Move) -> dict[str, Any]:
 
 
 def review_data(table: GameWithPerson, game: Game) -> dict[str, Any]:
+    """Review a finished game, and return what the page needs to step through it."""
     if not game.is_over:
         raise InputError("The review shows every card, so it waits until the game is over.")
     record = game.record()

@@ -16,15 +16,19 @@ from takamatsu.pages.progress import announced_if_slow
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import built_in
-from takamatsu.rules import notice
+from takamatsu.rules import Rules, notice
 from takamatsu.rules.settings import as_setting
+from takamatsu.tools.play.ending import final_scores, who_won, why_it_ended
 from takamatsu.tools.play.person import GameWithPerson
 from takamatsu.tools.play.sitting import Sitting
-from takamatsu.tools.play.words import corridors, final_scores, who_won, why_it_ended
 from takamatsu.tools.review.point_words import move_text, start_text
 
 
-def converse(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:
+def play_in_terminal(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:
+    """Play one game by questions and answers, until it ends or the person quits.
+
+    `rules` and `changes` are the values of `--rules` and `--set`, for the command that it suggests.
+    """
     opponents = sitting.named or [built_in("lookahead")]
     _say(f"Seed {sitting.seed}. {notice(sitting.rules)}")
     if not (table := sitting.table):
@@ -70,7 +74,7 @@ def _tell_last_move(table: GameWithPerson, seat: int) -> None:
 
 def _take_turn(table: GameWithPerson, view: View) -> bool:
     """Ask until the person moves or takes a move back. Return False if they quit."""
-    _say(f"\n{view}\n{corridors(view.rules)}\n")
+    _say(f"\n{view}\n{_corridors(view.rules)}\n")
     rooms = view.rules.rooms
     choices = sorted(table.game.moves, key=lambda move: (rooms.index(move.origin), move.size))
     moves = {str(number): move for number, move in enumerate(choices, 1)}
@@ -107,3 +111,17 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
                 _say(error)
         else:
             _say("That is not a choice. Type the number before a move, or h, r, u or q.")
+
+
+def _corridors(rules: Rules) -> str:
+    """List the exits as chains of rooms, so that steps can be counted along them."""
+    unlisted = {room: list(dict.fromkeys(rules.exits[room])) for room in rules.rooms}
+    chains = []
+    for room in rules.rooms:
+        while unlisted[room]:
+            chain = [room, unlisted[room].pop(0)]
+            while chain[-1] != room and unlisted[chain[-1]]:
+                chain.append(unlisted[chain[-1]].pop(0))
+            chains.append(" > ".join(map(one_line, chain)))
+    steps = [one_line(f"from {room}, every group goes {n}") for room, n in rules.steps.items()]
+    return "\n  ".join(["Exits:", *chains, *steps])

@@ -13,7 +13,7 @@ from browsing import (
     assert_all_within_reach,
     move_by_clicks,
     next_turn,
-    on_every_screen,
+    on_every_screen_in_soak,
     pick_a_move,
     press,
     served,
@@ -26,9 +26,9 @@ from takamatsu import Game
 from takamatsu.errors import RunError
 from takamatsu.plugins.lookup import resolve
 from takamatsu.plugins.remote import load_apart
-from takamatsu.tools.play.jobs import Job
+from takamatsu.tools.play.live_game import Job
 from takamatsu.tools.play.opponent import Opponent
-from takamatsu.tools.play.record_file import RecordFile
+from takamatsu.tools.play.person import RecordFile
 
 WAITS = "while not os.path.exists('go'): time.sleep(0.01)\nreturn view.moves[0]"
 
@@ -41,7 +41,7 @@ def stuck_process():
     return process
 
 
-@on_every_screen
+@on_every_screen_in_soak
 def test_an_opponent_that_hangs_is_ended_by_undo_a_new_game_or_a_stand_in(browser, size):
     bot = plugin("bot.py", "open('pid', 'w').write(str(os.getpid()))\nwhile True: pass")
     with served(bot, "--players", 2) as address, tab(browser, address, size) as page:
@@ -164,7 +164,7 @@ def lose_the_answer(route):
     route.abort()
 
 
-@on_every_screen
+@on_every_screen_in_soak
 def test_the_page_recovers_from_a_failure_of_each_request(browser, size):
     words = "--players", 3, "--set", "scoring.rounds=3"
     with served(*words) as address, tab(browser, address, size, may_lose_requests=True) as page:

@@ -15,6 +15,7 @@ from browsing import (
     move_by_clicks,
     next_turn,
     on_every_screen,
+    on_every_screen_in_soak,
     press,
     room,
     served,
@@ -115,7 +116,7 @@ def test_a_green_room_is_chosen_and_advice_goes_with_its_move(browser, size):
             assert "best" not in page.inner_text("#status")
 
 
-@on_every_screen
+@on_every_screen_in_soak
 def test_a_slow_hint_shows_work_and_does_not_replace_a_later_choice(browser, size):
     with served() as address, tab(browser, address, size) as page:
         held = []

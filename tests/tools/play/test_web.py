@@ -13,7 +13,7 @@ from browsing import (
     assert_all_within_reach,
     move_by_clicks,
     next_turn,
-    on_every_screen,
+    on_every_screen_in_soak,
     pick_a_move,
     press,
     served,
@@ -29,7 +29,9 @@ from takamatsu.game.start import record_of
 from takamatsu.rules import as_toml
 
 
-@pytest.mark.parametrize(("players", "size"), [(2, PHONE), (5, DESKTOP)])
+@pytest.mark.parametrize(
+    ("players", "size"), [(2, PHONE), pytest.param(5, DESKTOP, marks=pytest.mark.soak)]
+)
 def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, size):
     with (
         served("--out", "game.json", *SHORT) as address,
@@ -45,7 +47,7 @@ def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, si
         assert re.search("reached|round 5 was", page.inner_text("#ending"))
 
 
-@on_every_screen
+@on_every_screen_in_soak
 def test_a_game_with_house_rules_its_review_and_a_retry_explain_every_point(browser, size):
     rules = write("house.toml", as_toml(HOUSE_RULES))
     eventful = "scoring.rounds=12", "scoring.start=[8,6]", "cards.open=[3,4,3,4,3,4,1,2]"

@@ -1,19 +1,20 @@
-"""The server's side of a sitting: it makes the person's changes, and lets the opponents move.
+"""The game behind the web page: it makes the person's changes, and lets the opponents move.
 
 Nothing slow is done under the lock. Opponents and the coach work in jobs, on a position that no one
 changes. So a request is answered at once, whatever they do.
 """
 
-import threading
 import uuid
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
+from threading import RLock, Thread
 from typing import Any
 
 from takamatsu.errors import InputError, RunError, printable
 from takamatsu.game.game import Game
-from takamatsu.tools.play.jobs import Job
+from takamatsu.pages.progress import Progress, watching
 from takamatsu.tools.play.opponent import Opponent
 from takamatsu.tools.play.person import GameWithPerson
 from takamatsu.tools.play.sitting import Sitting
@@ -26,20 +27,59 @@ class MovedOn(Exception):
     """A request comes from a page that does not show the person's last change."""
 
 
-class Host:
-    """Holds the state that every tab shows. Its version counts up with each change."""
+class Job:
+    """A call that runs in a background thread, so that no request has to wait for it.
+
+    The thread is a daemon. An executor's would keep Python from ending while a plugin hangs.
+
+    Attributes:
+        has_raised: Whether it has failed, and `result` has passed that on.
+    """
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.has_raised = False
+        self._future: Future[Any] = Future()
+        self._steps: list[Progress] = []
+        Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _run(self, work: Callable[[], Any]) -> None:
+        try:
+            with watching(self._steps):
+                result = work()
+        except BaseException as error:
+            self._future.set_exception(error)
+        else:
+            self._future.set_result(result)
+
+    def is_done_within(self, seconds: float) -> bool:
+        return bool(wait([self._future], seconds).done)
+
+    def result(self) -> Any:
+        """Return what the call returned, or raise what it raised."""
+        self.has_raised = self._future.exception() is not None
+        return self._future.result()
+
+    @property
+    def progress(self) -> float | None:
+        """The share of the current step that is done, or None if that step has no progress bar."""
+        step = self._steps[-1] if self._steps else None
+        return step.done / step.total if step and step.done < step.total else None
+
+
+class LiveGame:
+    """The state that every tab shows, with a version number that each change counts up."""
 
     def __init__(self, sitting: Sitting, port: int) -> None:
         self.sitting = sitting
         self._port = port
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._state: dict[str, Any] = {"version": 0, "server": uuid.uuid4().hex}
-        self._persons_version = 1  # the first after the person's last change
+        self._last_change = 1  # the version that the person's last change led to
         self._thinker: Opponent | None = None  # whose move is waited for
         self._thinking: Job | None = None
         self._coaching: dict[Hashable, Job] = {}
         with self._lock:
-            self._go_on()
+            self._advance()
 
     @property
     def state(self) -> dict[str, Any]:
@@ -53,23 +93,25 @@ class Host:
 
     @contextmanager
     def change(self, version: int | None) -> Iterator[None]:
-        """Let the block change the sitting, and go on from there. Whoever is thinking is ended.
+        """Let the `with` block change the game, and then have the opponents answer.
+
+        An opponent that was still thinking about the old position is ended.
 
         Args:
-            version: Of the state that the page showed, unless the change fits any.
+            version: That of the state which the page showed. None accepts any.
         """
         with self._lock:
             if version is not None:
-                self._check(version)
+                self._check_version(version)
             yield
             self._end_thinker()
-            self._go_on()
-            self._persons_version = self._state["version"]
+            self._advance()
+            self._last_change = self._state["version"]
 
     def position(self, version: int, at: int | None) -> tuple[GameWithPerson, Game]:
         """Return the current table, and the position on it that a page asks about."""
         with self._lock:
-            self._check(version)
+            self._check_version(version)
             return self.table, game_at(self.table, at)
 
     def coach(self, version: int, at: int | None, question: Hashable, work: Coaching) -> Job:
@@ -81,9 +123,9 @@ class Host:
                 self._coaching[key] = Job(partial(work, table, game))
             return self._coaching[key]
 
-    def _check(self, version: int) -> None:
+    def _check_version(self, version: int) -> None:
         # Opponents may have moved since, as Undo and New game mean the same whatever they did.
-        if not self._persons_version <= version <= self._state["version"]:
+        if not self._last_change <= version <= self._state["version"]:
             raise MovedOn
 
     def _publish(self, failure: str = "") -> None:
@@ -97,7 +139,7 @@ class Host:
             "failure": printable(failure),
         }
 
-    def _go_on(self) -> None:
+    def _advance(self) -> None:
         """Publish the game, and start whatever the opponents have to do in it."""
         self._publish()
         table = self.sitting.table
@@ -114,7 +156,7 @@ class Host:
                 if not opponent.is_closed:
                     table.advance(move)
                     self._thinker = None
-                    self._go_on()
+                    self._advance()
         except (InputError, RunError) as error:
             with self._lock:
                 if not opponent.is_closed:

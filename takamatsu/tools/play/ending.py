@@ -1,4 +1,4 @@
-"""Words for a person who plays: the way round the palace, and how the game ended."""
+"""How a game ended, in words for the terminal and the page."""
 
 from collections.abc import Sequence
 
@@ -6,24 +6,11 @@ from takamatsu.errors import one_line
 from takamatsu.game.frames import hands_after, played_moves
 from takamatsu.game.game import Game
 from takamatsu.pages.words import counted, listed
-from takamatsu.rules import Rules
 from takamatsu.tools.review.point_words import total_text
 
 
-def corridors(rules: Rules) -> str:
-    """List the exits as chains of rooms, so that steps can be counted along them."""
-    left, chains = {room: list(dict.fromkeys(rules.exits[room])) for room in rules.rooms}, []
-    for room in rules.rooms:
-        while left[room]:
-            chain = [room]
-            while left[chain[-1]] and (len(chain) == 1 or chain[-1] != room):
-                chain.append(left[chain[-1]].pop(0))
-            chains.append(" > ".join(map(one_line, chain)))
-    steps = [one_line(f"from {room}, every group goes {n}") for room, n in rules.steps.items()]
-    return "\n  ".join(["Exits:", *chains, *steps])
-
-
 def who_won(game: Game, names: Sequence[str]) -> str:
+    """Say who won with how many points, and whether the rule for ties decided it."""
     colours = game.view().colours
     winners = [
         f"{names[seat]} ({'+'.join(colours[seat :: len(names)])})"
@@ -38,6 +25,7 @@ def who_won(game: Game, names: Sequence[str]) -> str:
 
 
 def why_it_ended(game: Game) -> str:
+    """Say whether the target or the last round ended the game."""
     view = game.view()
     scoring = view.rules.scoring
     if view.round >= scoring.last_round:
