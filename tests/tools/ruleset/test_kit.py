@@ -238,10 +238,14 @@ def test_the_extreme_boards_are_laid_out_with_whole_rooms(name):
 
 
 def test_an_arrow_goes_round_a_room_that_is_in_its_way():
-    board = paper_board(load_rules(standard_with(exits={"outer3": ["outer4", "inner4"]})))
-    line = np.array(board.arrows["outer3", "inner4"])
-    passed = [centre for room, centre in board.rooms.items() if room not in ("outer3", "inner4")]
-    assert min(np.hypot(*(line - centre).T).min() for centre in passed) > ROOM_RADIUS
+    board = paper_board(load_rules(standard_with(exits={"outer2": ["outer3", "inner5"]})))
+    rooms = dict(board.rooms)
+    straight = np.linspace(rooms.pop("outer2"), rooms.pop("inner5"))
+
+    def nearest_centre(line):
+        return min(np.hypot(*(np.array(line) - centre).T).min() for centre in rooms.values())
+
+    assert nearest_centre(straight) < ROOM_RADIUS < nearest_centre(board.arrows["outer2", "inner5"])
 
 
 @pytest.mark.parametrize(("rules", "is_assumed"), [(standard_with(), True), (TILES, False)])
