@@ -10,8 +10,8 @@ from statistics import median
 import psutil
 
 import takamatsu
-from benchmarks.harness import HERE, REPEATS, SIM, report
-from benchmarks.side_by_side import PROJECT, python
+from benchmarks.harness import REPEATS, SIM, report
+from benchmarks.side_by_side import PROJECT, python, write_class
 from benchmarks.speed import ratio
 
 _EVERY_IDEA = {
@@ -62,10 +62,7 @@ def decisions() -> None:
 def large_league() -> None:
     """Memory that processes share is counted once."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "bots").mkdir()
-        for number in range(120):
-            source = (HERE / "plugins/plain.py").read_text() + f"# {number}\n"
-            Path(folder, "bots", f"bot{number}.py").write_text(source)
+        write_class(Path(folder, "bots"), 120)
         words = [SIM, "league", "class", "bots", "--games", "40", "--jobs", "2"]
         league, peak = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL), 0
         while league.poll() is None:

@@ -109,7 +109,7 @@ def kinds() -> None:
 
 
 def plugins_apart() -> None:
-    """Two copies of a plugin, which the other tree may play in one process."""
+    """Two copies of a plugin. 529f808 plays them in one process, and is the yardstick."""
     tutorial = (PROJECT / "docs/tutorial.md").read_text(encoding="utf-8")
     for name, source, games, least in (
         ("plain", (PLUGINS / "plain.py").read_text(), 1500, 0.5),
@@ -121,6 +121,30 @@ def plugins_apart() -> None:
             for copy in copies:
                 copy.write_text(source)
             against(f"two files of {name}", partial(move_rate, copies, games), least)
+
+
+def against_built_ins() -> None:
+    for kind, games in (("plain", 16_000), ("rating", 50_000), ("compiled", 80_000)):
+        field = [PLUGINS / f"{kind}.py", "greedy"]
+        against(f"{kind} against greedy, moves a second", partial(move_rate, field, games))
+
+
+def write_class(folder: Path, size: int) -> None:
+    """Fill a folder with plain plugins, no two of them the same."""
+    folder.mkdir(exist_ok=True)
+    for number in range(size):
+        source = (PLUGINS / "plain.py").read_text() + f"# {number}\n"
+        (folder / f"bot{number}.py").write_text(source)
+
+
+def league() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_class(Path(folder), 30)
+        words = ["league", "cup", folder, "--games", 400, "--seed", 1, "--jobs", 1]
+        against("speed of a league of 30 plain plugins", partial(command_rate, words), 1 / 1.3)
+
+
+def c_program() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "escort")
         subprocess.run(["cc", "-O2", "-o", program, PROJECT / "strategies/escort.c"], check=True)

@@ -1,27 +1,38 @@
 """Child processes that end, with all that they have started, whenever this process ends."""
 
+import atexit
+import gc
+import io
 import os
 import signal
 import subprocess
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-from typing import IO, Any, cast
+from typing import IO, Any, NoReturn, cast
 
 
 class ProcessGroup:
     """A process group that is killed when this process ends, even by SIGKILL. Not on Windows.
 
     Its leader is a shell that waits on a pipe from here, and kills the group when the pipe closes.
-    Ctrl-C does not reach its members.
+    It also deletes the given files then. Ctrl-C does not reach the group's members.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *files: Path) -> None:
         self.id = 0
         if sys.platform != "win32":
-            guard = ["/bin/sh", "-c", "read line; kill -KILL 0"]
+            guard = [
+                "/bin/sh",
+                "-c",
+                'read line; rm -f -- "$@"; kill -KILL 0',
+                "sh",
+                *map(str, files),
+            ]
             self._leader = subprocess.Popen(
                 guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
             )
@@ -61,6 +72,9 @@ class Child:
             return self._process.wait(seconds)
         return None
 
+    def close_input(self) -> None:
+        _close(self.input)
+
     def kill(self) -> None:
         if sys.platform == "win32" and self._process.poll() is None:
             kill_tree(self.pid)
@@ -82,7 +96,11 @@ class Fork:
         if self.pid == 0:
             try:
                 _keep_only_streams(stdin, stdout, stderr)
+                modules = len(sys.modules)
                 main()
+                _end_as_python_does(modules)
+            except BaseException:
+                traceback.print_exc()
             finally:
                 os._exit(1)
         os.close(stdin)
@@ -99,11 +117,44 @@ class Fork:
                 self._status = psutil.Process(self.pid).wait(seconds)
         return self._status
 
+    def close_input(self) -> None:
+        _close(self.input)
+
     def kill(self) -> None:
         if self._status is None:
             kill_tree(self.pid)
             self.wait(None)
         _close(self.input, self.output)
+
+
+def _end_as_python_does(inherited_modules: int) -> NoReturn:
+    """Wait for threads, run `atexit` handlers, and let go of what a fork has imported and opened.
+
+    Python's own exit would take the inherited objects apart too, and so copy all their memory.
+    The two private calls are the ones with which `multiprocessing` ends its forks.
+    """
+    import ctypes
+
+    threading._shutdown()  # type: ignore[attr-defined]  # noqa: SLF001
+    atexit._run_exitfuncs()  # noqa: SLF001
+    files = [thing for thing in gc.get_objects() if issubclass(type(thing), io.IOBase)]
+    while len(sys.modules) > inherited_modules:
+        sys.modules.popitem()
+    gc.collect()
+    for file in sorted(files, key=_depth_of):
+        with suppress(Exception):
+            file.close()
+    ctypes.CDLL(None).fflush(None)
+    os._exit(0)
+
+
+def _depth_of(file: io.IOBase) -> int:
+    """Return a number that is lower for a wrapper than for the file that it writes to."""
+    if isinstance(file, io.TextIOBase):
+        return 0
+    if isinstance(file, io.BufferedWriter | io.BufferedRandom):
+        return 2
+    return 3 if isinstance(file, io.RawIOBase) else 1
 
 
 def _keep_only_streams(*streams: int) -> None:
@@ -143,6 +194,12 @@ def how_it_ended(status: int | None) -> str:
     if status < 0:
         return f"It was ended by signal {-int(status)} ({signal.strsignal(-status)})."
     return f"It ended with status {status}."
+
+
+def one_thread_each() -> dict[str, str]:
+    """Return the settings that keep numeric libraries to one thread, unless the user has others."""
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    return {name: "1" for name in names if name not in os.environ}
 
 
 def open_closed_streams() -> None:

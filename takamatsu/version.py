@@ -1,6 +1,6 @@
 """The three version numbers of the project."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 FORMAT = 1
 """The layout of runs, records, rulesets and experiments."""

@@ -159,3 +159,17 @@ def unwrapped(result):
 
 def play(*strategies, **options):
     return takamatsu.tournament(strategies, **{"players": 2, "games": 4, "seed": 1} | options)
+
+
+def with_read_only(folder, *words, **environment):
+    """What the command says on stderr while nothing in a folder can be written, even by root."""
+    paths = [Path(folder), *Path(folder).rglob("*")]
+    for path in paths:
+        path.chmod(path.stat().st_mode & ~0o222)
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    command = [*as_user, *COMMAND, *map(str, words)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    for path in paths:
+        path.chmod(path.stat().st_mode | 0o200)
+    assert done.returncode == 0, done.stderr
+    return done.stderr

@@ -23,7 +23,7 @@ def finished():
     return json.loads(Path("finished.json").read_text())
 
 
-@pytest.mark.parametrize("name", ["instance", "global-random", "program"])
+@pytest.mark.parametrize("name", ["instance", "global-random", "program", "found-files"])
 def test_a_run_replays_and_resumes_to_its_own_games(name):
     unpack(name)
     run = takamatsu.load("run", trust=True)
@@ -84,3 +84,13 @@ def test_a_league_with_shared_files_and_a_history_opens_and_goes_on():
     stored = sim_json("league", "cup")
     assert (stored["played"], stored["changes"]) == (0, finished()["changes"])
     assert sim_json("league", "cup", "random")["played"] > 0
+
+
+def test_a_study_knows_the_files_that_its_plugin_read():
+    unpack("found-files")
+    journal = Path("study/journal.txt").read_bytes()
+    assert sim_json("experiment", "sweep.toml", "--out", "study")["seed"] == finished()["seed"]
+    assert Path("study/journal.txt").read_bytes() == journal
+    Path("bots/sign2.txt").write_text("-1")
+    refusal = sim("experiment", "sweep.toml", "--out", "study", status=2).stderr
+    assert "sign2.txt has changed" in refusal

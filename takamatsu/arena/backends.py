@@ -4,18 +4,25 @@ import os
 import sys
 import uuid
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from takamatsu.arena.early import dismiss_unused, workers_not_ready
+from takamatsu.arena.jobs import Job
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.plugins.data import DataFiles
+from takamatsu.plugins.entrants import Surroundings
+
+T = TypeVar("T")
+
+_SECONDS_TO_STOP = 1.0  # for the games under way, so that their bots can end as usual
 
 
-class _Job:
+class _Lane:
     """One of `--jobs`: a watchdog with its worker, and the thread in which it watches."""
 
     def __init__(self) -> None:
@@ -26,8 +33,8 @@ class _Job:
     def busy(self) -> bool:
         return self.future is not None and not self.future.done()
 
-    def submit(self, method: str, *arguments: Any) -> Future[Any]:
-        self.future = self.thread.submit(getattr(self.watchdog, method), *arguments)
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        self.future = self.thread.submit(function, *arguments)
         return self.future
 
     def dismiss(self) -> None:
@@ -35,17 +42,17 @@ class _Job:
         self.thread.shutdown(wait=False, cancel_futures=True)
 
 
-_warm: list[_Job] = []
+_warm: list[_Lane] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_warm.clear)
 
 
-def _idle_job() -> _Job:
+def _idle_lane() -> _Lane:
     with suppress(IndexError):
         return _warm.pop()
-    job = _Job()
-    job.watchdog.start()
-    return job
+    lane = _Lane()
+    lane.watchdog.start()
+    return lane
 
 
 def dismiss_workers() -> None:
@@ -56,6 +63,8 @@ def dismiss_workers() -> None:
 
 
 class Backend(ABC):
+    is_away = False  # whether its workers are on other machines
+
     @property
     def size(self) -> int:
         return 1
@@ -66,8 +75,8 @@ class Backend(ABC):
         return self.size
 
     @abstractmethod
-    def submit(self, method: str, argument: Any) -> Future[Any]:
-        """Call that method of a `Watchdog`. At most `size` tasks may be unfinished."""
+    def submit(self, job: Job[Any]) -> Future[Any]:
+        """Give a job to an idle worker. At most `size` may be unfinished."""
 
     def send(self, files: DataFiles) -> None:  # noqa: B027
         """Make these files readable for the workers."""
@@ -83,32 +92,28 @@ class ThisProcess(Backend):
     """No worker and no watchdog, so that a debugger can stop the game."""
 
     def __init__(self) -> None:
-        self.folder = str(Path.cwd())
-        sys.path.append(self.folder)
+        from takamatsu.arena.worker import Worker
 
-    def submit(self, method: str, argument: Any) -> Future[Any]:
-        from takamatsu.arena import worker
+        self._worker = Worker(None)
+        self._folder = str(Path.cwd())
+        sys.path.append(self._folder)
 
+    def submit(self, job: Job[Any]) -> Future[Any]:
         future: Future[Any] = Future()
-        if method == "play":
-            future.set_result((worker.play(argument, True, in_process=True), argument.failures))
-        else:
-            future.set_result(worker.describe(argument, in_process=True))
+        future.set_result(job(self._worker))
         return future
 
     def close(self) -> None:
-        from takamatsu.plugins.program import end_programs
-
-        end_programs()
-        sys.path.remove(self.folder)
+        self._worker.end_run()
+        with suppress(ValueError):
+            sys.path.remove(self._folder)
 
 
 class ThisMachine(Backend):
     def __init__(self, jobs: int, isolate: bool) -> None:
-        folder = str(Path.cwd())
-        self.caller = Caller(uuid.uuid4().hex, folder, (*sys.path, folder), isolate)
+        self.caller = Caller(uuid.uuid4().hex, Surroundings.of_this_process(), isolate)
         self._wanted = jobs
-        self.jobs = [_idle_job() for _ in range(self.size)]
+        self.lanes = [_idle_lane() for _ in range(self.size)]
 
     @property
     def size(self) -> int:
@@ -118,20 +123,23 @@ class ThisMachine(Backend):
     def full_size(self) -> int:
         return self._wanted
 
-    def submit(self, method: str, argument: Any) -> Future[Any]:
-        if all(job.busy for job in self.jobs):
-            self.jobs.append(_idle_job())
-        job = next(job for job in self.jobs if not job.busy)
-        return job.submit(method, self.caller, argument)
+    def submit(self, job: Job[Any]) -> Future[Any]:
+        if all(lane.busy for lane in self.lanes):
+            self.lanes.append(_idle_lane())
+        lane = next(lane for lane in self.lanes if not lane.busy)
+        return lane.submit(lane.watchdog.do, self.caller, job)
 
     def close(self) -> None:
+        for lane in self.lanes:
+            lane.watchdog.in_a_hurry = True
+        wait([lane.future for lane in self.lanes if lane.future], timeout=_SECONDS_TO_STOP)
         idle = []
-        for job in reversed(self.jobs):
-            if job.busy:
-                job.dismiss()
+        for lane in reversed(self.lanes):
+            if lane.busy:
+                lane.dismiss()
             else:
-                job.submit("end_run")
-                idle.append(job)
-        while any(job.busy for job in idle):  # Programs get a moment to end.
-            wait([job.future for job in idle if job.future], timeout=0.2)
+                lane.submit(lane.watchdog.end_run)
+                idle.append(lane)
+        while any(lane.busy for lane in idle):
+            wait([lane.future for lane in idle if lane.future], timeout=0.2)
         _warm.extend(idle)

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 from joblib import cpu_count
 
-from takamatsu.arena.fitting import moves_to_fit, nets_folder
+from takamatsu.arena.fitting import moves_to_fit, path_to_read, path_to_write
 from takamatsu.engine.jit.compiler import off_the_clock
 from takamatsu.errors import InputError
 from takamatsu.files import read_json, write_whole
@@ -39,10 +39,10 @@ def calibration_for(net: bytes | None, rules: Rules, players: int) -> Calibratio
     if net == _shipped_net(players) and key == standard().play_key(players):
         return _read(shipped_path(players).with_suffix(".json"))
     moves = moves_to_fit() // _PART_OF_A_FIT
-    name = fingerprint(hashlib.sha256(net).hexdigest(), key, _RECIPE, moves)
-    path = nets_folder() / f"{players}-{name}.json"
+    name = f"{players}-{fingerprint(hashlib.sha256(net).hexdigest(), key, _RECIPE, moves)}.json"
     with suppress(InputError):  # It is missing or damaged.
-        return _read(path)
+        return _read(path_to_read(name))
+    path = path_to_write(name)
     with off_the_clock(), FileLock(path.with_suffix(".lock")):
         with suppress(InputError):  # Another command may have measured it meanwhile.
             return _read(path)

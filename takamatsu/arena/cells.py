@@ -1,7 +1,7 @@
 """A cell is some deals of one match, of which a study keeps only the tally."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from takamatsu.arena.driver import play_missing
 from takamatsu.arena.match import Match
 from takamatsu.arena.options import Options
 from takamatsu.arena.schedule import tables_of_all
+from takamatsu.arena.study_files import check_and_record_files
 from takamatsu.arena.tasks import Task
 from takamatsu.pages.progress import Progress
 from takamatsu.plugins.attachments import takes_net
@@ -111,13 +112,9 @@ def play_cells(
     arena: Arena, cells: Sequence[Cell], progress: Progress | None, journal: Journal | None = None
 ) -> list[Tally]:
     """Return the tally of each cell. What is in the journal is not played again."""
-    cells = [_with_files(arena, cell) for cell in cells]
+    if journal and journal.path:
+        entrants = (entrant for cell in cells for entrant in cell.match.entrants)
+        check_and_record_files(journal.path.parent, entrants, arena.folders)
     pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
     play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
     return [page.tally for page in pages]
-
-
-def _with_files(arena: Arena, cell: Cell) -> Cell:
-    """Give a cell's plugins the files that they open, so that a change in one changes the cell."""
-    entrants = tuple(arena.with_files(cell.match.entrants))
-    return replace(cell, match=replace(cell.match, entrants=entrants))

@@ -8,19 +8,22 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from takamatsu.arena.backends import Backend
+from takamatsu.arena.jobs import Job
 from takamatsu.arena.tasks import Caller
 from takamatsu.arena.watchdog import Watchdog
 from takamatsu.errors import InputError, RunError, missing_extra
+from takamatsu.plugins.audit import Note, NoteReader
 from takamatsu.plugins.data import DataFiles
+from takamatsu.plugins.entrants import Surroundings
 from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
@@ -31,12 +34,17 @@ _watchdogs: dict[int, tuple[Watchdog, "threading.Lock"]] = {}  # on a node, by t
 
 
 class Cluster(Backend):
-    def __init__(self, address: str, isolate: bool) -> None:
+    is_away = True
+
+    def __init__(self, address: str, isolate: bool, hear: Callable[[list[Note]], None]) -> None:
+        """`hear` is given the notes on the files that plugins have used there."""
         try:
             import distributed
         except ImportError:
             raise missing_extra("--scheduler", "cluster") from None
-        self.address, self.caller = address, Caller(uuid.uuid4().hex, isolate=isolate)
+        self.address = address
+        self.caller = Caller(uuid.uuid4().hex, Surroundings(), isolate)
+        self._hear = hear
         self._sent: list[str] = []
         self._threads: dict[str, int] = {}  # by worker
         self._counted, self._waits = 0.0, False
@@ -86,6 +94,8 @@ class Cluster(Backend):
             threads = self.client.sync(self.client.scheduler.ncores, callback_timeout=10)
             if joined := list(threads.keys() - self._threads.keys()):
                 self._check_versions(joined)
+        if self._threads.keys() - threads.keys():
+            log.warning("A worker has left the cluster. Its unsaved games are played again.")
         if not threads and not self._waits:
             log.warning("The cluster has no workers. Waiting for: dask worker %s", self.address)
         self._threads, self._counted, self._waits = threads, time.monotonic(), not threads
@@ -106,9 +116,9 @@ class Cluster(Backend):
         for name, theirs in self.client.run(release, workers=workers, on_error="ignore").items():
             _check_same(name, f"takamatsu {theirs}", f"takamatsu {_RELEASE}")
 
-    def submit(self, method: str, argument: Any) -> Future[Any]:
+    def submit(self, job: Job[Any]) -> Future[Any]:
         with self._explained():
-            return self.executor.submit(_on_node, _RELEASE, method, self.caller, argument)
+            return self.executor.submit(_on_node, _RELEASE, self.caller, job)
 
     def send(self, files: DataFiles) -> None:
         """Send the files as a Dask plugin, which reaches each worker once, even a late one."""
@@ -139,7 +149,9 @@ class Cluster(Backend):
 
     def result(self, future: Future[Any]) -> Any:
         with self._explained():
-            return future.result()
+            result, notes = future.result()
+        self._hear(notes)
+        return result
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -211,19 +223,26 @@ def _unpack(folder: Path, contents: dict[str, tuple[bytes, int]]) -> None:
         (folder / name).chmod(mode)
 
 
-def _on_node(release: str, method: str, caller: Caller, argument: Any) -> Any:
+def _on_node(release: str, caller: Caller, job: Job[Any]) -> tuple[Any, list[Note]]:
     _check_same("that joined the cluster", f"takamatsu {_RELEASE}", f"takamatsu {release}")
-    watchdog, in_use = _watchdogs.setdefault(threading.get_ident(), (Watchdog(), threading.Lock()))
+    thread = threading.get_ident()
+    watchdog, in_use = _watchdogs.setdefault(thread, (Watchdog(), threading.Lock()))
+    folder = _data_folder(caller.run)
+    here = replace(caller, surroundings=Surroundings(data_folder=str(folder)))
     with in_use:
-        return getattr(watchdog, method)(
-            replace(caller, data_folder=str(_data_folder(caller.run))), argument
-        )
+        return watchdog.do(here, job), _reader_for(thread, folder).new_notes()
+
+
+@lru_cache(1024)
+def _reader_for(thread: int, folder: Path) -> NoteReader:
+    """Return a reader for each thread, so that every answer comes with all notes up to then."""
+    return NoteReader(folder)
 
 
 def _end_run_on_node(run: str) -> None:
     """End a run's programs and hosts. A worker that is busy ends them when its next run begins."""
     for watchdog, in_use in list(_watchdogs.values()):
-        if watchdog.run == run and in_use.acquire(blocking=False):
+        if watchdog.caller and watchdog.caller.run == run and in_use.acquire(blocking=False):
             try:
                 watchdog.end_run()
             finally:

@@ -1,45 +1,44 @@
-"""Cutting tasks into chunks, sized by time, and keeping every worker busy with them."""
+"""The arena: workers for loading entrants and playing tasks, here or on a cluster."""
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import nullcontext
+from contextlib import closing
 from dataclasses import replace
-from itertools import chain
-from typing import Any, Self
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from takamatsu.arena.backends import Backend, ThisMachine, ThisProcess
+from takamatsu.arena.chunking import TICK, Work, prepared
 from takamatsu.arena.cluster import Cluster
+from takamatsu.arena.jobs import Collect, Describe, Job
 from takamatsu.arena.launch import default_jobs
-from takamatsu.arena.match import (
-    Failure,
-    Failures,
-    StrategyError,
-    describe,
-    describe_shared_state,
-    save_input,
-)
-from takamatsu.arena.strikes import settle
+from takamatsu.arena.match import describe, describe_shared_state, save_input
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
-from takamatsu.plugins.attachments import with_declared_files, with_opened_files
+from takamatsu.plugins.attachments import with_declared_files
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import without_paths
 from takamatsu.plugins.field import sort_out
-from takamatsu.plugins.opened import may_open_files, mentioned_files
+from takamatsu.plugins.folders import PluginFolders
+
+T = TypeVar("T")
 
 log = logging.getLogger("takamatsu")
 
-_TICK = 0.2  # Waits are short, to notice changes to a cluster, and Ctrl-C on Windows.
-_CHUNK_SECONDS = 1.0
-_FIRST_CHUNK = 4096  # If that is too many, the watchdog hurries the worker.
-_LARGEST_CHUNK = 1 << 15
-_LARGEST_LOG = 1 << 22  # moves
+_GAMES_TO_SEARCH = 4096  # for the first game of each plugin
 
 
 class Arena:
-    """Workers for the length of a `with` block."""
+    """Workers for the length of a `with` block.
+
+    Args:
+        copies: If given, plugins play in copies of their folders, which are made there.
+    """
 
     def __init__(
         self,
@@ -47,77 +46,32 @@ class Arena:
         scheduler: str | None = None,
         in_process: bool = False,
         isolate: bool = False,
+        copies: Path | None = None,
     ) -> None:
+        self.folders = PluginFolders(copies)
         if in_process:
             self.backend: Backend = ThisProcess()
         elif scheduler:
-            self.backend = Cluster(scheduler, isolate)
+            self.backend = Cluster(scheduler, isolate, self.folders.hear_from_node)
         else:
             self.backend = ThisMachine(jobs or default_jobs(), isolate)
         self.isolate = isolate
         self._reported: set[tuple[str, str]] = set()
-        self._with_files: dict[str, Entrant] = {}
+        self._played_at_home: set[int] = set()  # the ids of those plugins' folders
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.backend.close()
+        with closing(self.folders):
+            self.backend.close()
+            if "_at_home" in vars(self):
+                self._at_home.close()
 
-    def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
-        """Return each entrant with its parameters and all its files, or why it does not load."""
-        loaded = self._describe(self.with_files(entrants))
-        for place, entrant in enumerate(loaded):
-            try:
-                # Files that its class names in a way that could not be read from the source:
-                if (
-                    isinstance(entrant, Entrant)
-                    and (whole := with_declared_files(entrant)) is not entrant
-                ):
-                    (loaded[place],) = self._describe([whole])
-            except InputError as error:
-                loaded[place] = InputError(
-                    f"{entrants[place].label}: {without_paths(str(error), entrants[place])}"
-                )
-        return loaded
-
-    def with_files(self, entrants: Sequence[Entrant]) -> list[Entrant]:
-        """Return the entrants with the undeclared files beside them that they open."""
-        if isinstance(self.backend, ThisProcess):
-            return list(entrants)
-        keys = [_files_key(entrant) for entrant in entrants]
-        new = {key: e for key, e in zip(keys, entrants) if key and key not in self._with_files}
-        needs_local = new and isinstance(self.backend, Cluster)  # Only this machine has the files.
-        with Arena(jobs=1) if needs_local else nullcontext(self) as arena:
-            trials = arena.ask_each("try_files", [replace(e, data=None) for e in new.values()])
-            for (key, entrant), (read, written) in zip(new.items(), trials):
-                names = read | (mentioned_files(entrant) - written)
-                self._with_files[key] = with_opened_files(entrant, names)
-        found = (self._with_files.get(key, entrant) for key, entrant in zip(keys, entrants))
-        return [replace(e, data=f.data, undeclared=f.undeclared) for e, f in zip(entrants, found)]
-
-    def _describe(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
-        self._send_files(entrants)
-        results = zip(entrants, self.ask_each("describe", entrants))
-        # The copy of the files lasts only as long as the object that stands for it.
-        return [replace(r, data=e.data) if isinstance(r, Entrant) else r for e, r in results]
-
-    def _send_files(self, entrants: Iterable[Entrant]) -> None:
-        for entrant in entrants:
-            if entrant.data:
-                self.backend.send(entrant.data)
-
-    def ask_each(self, method: str, arguments: Iterable[Any]) -> Iterator[Any]:
-        """Call a method of `Watchdog` with each argument, on all workers. Answers come in order."""
-        waiting, futures = deque(arguments), deque[Future[Any]]()
-        while waiting or futures:
-            running = [future for future in futures if not future.done()]
-            if waiting and len(running) < self.backend.size:
-                futures.append(self.backend.submit(method, waiting.popleft()))
-            elif futures[0].done():
-                yield self.backend.result(futures.popleft())
-            else:
-                wait(running, _TICK, FIRST_COMPLETED)
+    @cached_property
+    def _at_home(self) -> Backend:
+        """A worker on this machine, for a cluster: only here can a plugin show what it reads."""
+        return ThisMachine(1, self.isolate)
 
     def load(self, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
         """Return the entrants with their parameters. All must load."""
@@ -126,20 +80,63 @@ class Arena:
             raise error
         return field.require_entrants()
 
+    def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
+        """Return each entrant with its parameters, or why it does not load."""
+        if self.backend.is_away:
+            self._describe([e for e in entrants if e.origin == "file"], self._at_home)
+        return self._describe(entrants, self.backend)
+
+    def _describe(
+        self, entrants: Sequence[Entrant], backend: Backend
+    ) -> list[Entrant | InputError]:
+        sent = [prepared(entrant, backend, self.folders) for entrant in entrants]
+        answers = list(_ask_each(backend, map(Describe, sent)))
+        self.folders.update(in_game=False)
+        if [prepared(e, backend, self.folders).place for e in entrants] != [e.place for e in sent]:
+            return self._describe(entrants, backend)
+        return [self._as_loaded(*pair) for pair in zip(entrants, answers)]
+
+    def _as_loaded(self, named: Entrant, answer: Entrant | InputError) -> Entrant | InputError:
+        if isinstance(answer, InputError):
+            return answer
+        loaded = replace(answer, data=named.data, opened=named.opened, place=None)
+        try:
+            return loaded if named.opened else with_declared_files(loaded)
+        except InputError as error:
+            return InputError(f"{named.label}: {without_paths(str(error), named)}")
+
+    def collect_each(self, works: Iterable[Callable[[], Iterable[Any]]]) -> Iterator[list[Any]]:
+        """Call functions of the package on all workers, and yield in order what each yields."""
+        return _ask_each(self.backend, map(Collect, works))
+
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
         """Yield the games of the tasks, in chunks as they arrive. Raise if a strategy stops it."""
-        work = _Work(self.backend, tasks)
-        self._send_files(entrant for task in work.waiting for entrant in task.match.entrants)
-        while work.keep_busy():
-            for future in wait(work.running, _TICK, FIRST_COMPLETED).done:
-                task, chunk = work.collect(future)
-                if task.match.on_error == "stop" and chunk.failures:
-                    yield from _finish_earlier(work.running, task, chunk)
-                settled = work.settled()
-                work.keep_busy()  # before the caller takes its time over the chunks
-                for task, chunk in settled:
-                    self._report(task, chunk)
-                    yield task, chunk
+        at_home, others = [], []
+        for task in (task for task in tasks if task.games):
+            count = self._games_at_home(task) if self.backend.is_away else 0
+            at_home += [replace(task, games=task.games[:count])] if count else []
+            others.append(replace(task, games=task.games[count:]))
+        if at_home:
+            yield from self._play_on(self._at_home, at_home)
+        yield from self._play_on(self.backend, others)
+
+    def _play_on(self, backend: Backend, tasks: list[Task]) -> Iterator[tuple[Task, Chunk]]:
+        for task, chunk in Work(backend, self.folders, tasks).chunks():
+            self._report(task, chunk)
+            yield task, chunk
+
+    def _games_at_home(self, task: Task) -> int:
+        """Return how many games come before a cluster's, so that each plugin has played here."""
+        entrants = task.match.entrants
+        folders = {n: id(self.folders.of(e)) for n, e in enumerate(entrants) if e.origin == "file"}
+        new = [number for number, folder in folders.items() if folder not in self._played_at_home]
+        self._played_at_home.update(folders.values())
+        loaded = self._describe([entrants[number] for number in new], self._at_home) if new else []
+        if not loaded or any(isinstance(answer, InputError) for answer in loaded):
+            return 0  # It may need a library that only the cluster has.
+        seating = task.match.schedule.seating(np.array(task.games[:_GAMES_TO_SEARCH]))[2]
+        count = max(int((seating == number).any(axis=1).argmax()) + 1 for number in new)
+        return count + -count % task.unit
 
     def results(self, task: Task) -> list[Any]:
         """Return what the workers make of a task's chunks, in the order of the games."""
@@ -147,7 +144,10 @@ class Arena:
         return [by_start[start] for start in sorted(by_start)]
 
     def _report(self, task: Task, chunk: Chunk) -> None:
-        """Tell of each entrant's shared state, and of its first forfeit of each kind."""
+        """Tell of games played again, of shared state, and of each kind of forfeit once."""
+        for notice in chunk.notices:
+            if self._is_news(notice, "notice"):
+                log.warning("%s", notice)
         if task.quiet:
             return
         match = task.match
@@ -165,96 +165,15 @@ class Arena:
         return is_news
 
 
-class _Work:
-    """Tasks on their way: waiting, running, and then played but not yet settled."""
-
-    def __init__(self, backend: Backend, tasks: Iterable[Task]) -> None:
-        self.backend, self.waiting = backend, deque(task for task in tasks if task.games)
-        self.running: dict[Future[Any], Task] = {}
-        self._played: list[tuple[Task, Chunk, Failures]] = []
-        self._total = self._left = sum(len(task.games) for task in self.waiting)
-        self._last: dict[int, Chunk] = {}  # by match, without its result
-
-    def keep_busy(self) -> bool:
-        """Give each idle worker a chunk, and return whether any is at work."""
-        workers = self.backend.full_size
-        while self.waiting and len(self.running) < self.backend.size:
-            task = self.waiting.popleft()
-            size = _chunk_size(task, self._last.get(id(task.match)), self._left / workers)
-            size = -(-min(size, -(-self._total // workers)) // task.unit) * task.unit
-            self._left -= len(task.games)
-            self._put_back(task, task.games[size:])
-            task = replace(task, games=task.games[:size])
-            known = {  # The explanations of other chunks' failures need not travel.
-                key: failure if failure.game in task.games else Failure(*failure[:5])
-                for key, failure in task.failures.items()
-            }
-            sent = replace(task, failures=known, tag=None)
-            self.running[self.backend.submit("play", sent)] = task
-        return bool(self.running)
-
-    def _put_back(self, task: Task, games: range) -> None:
-        if games:
-            self.waiting.appendleft(replace(task, games=games))
-            self._left += len(games)
-
-    def collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
-        task, (chunk, failures) = self.running.pop(future), self.backend.result(future)
-        self._put_back(task, task.games[len(chunk.games) :])
-        self._last[id(task.match)] = replace(chunk, result=None)
-        if chunk.games:
-            self._played.append((task, chunk, failures))
-        return task, chunk
-
-    def settled(self) -> list[tuple[Task, Chunk]]:
-        """Return the chunks that no earlier game can change any more; see `strikes.py`."""
-        played, self._played, ready = sorted(self._played, key=lambda p: p[1].games.start), [], []
-        for task, chunk, failures in played:
-            if task.match.on_error == "forfeit" and self._has_earlier_games(task):
-                self._played.append((task, chunk, failures))
-            elif settle(task.failures, failures, chunk.games):
-                ready.append((task, chunk))
-            else:
-                self._put_back(task, chunk.games)
-        return ready
-
-    def _has_earlier_games(self, task: Task) -> bool:
-        unsettled = chain(self.running.values(), self.waiting)
-        return any(
-            t.failures is task.failures and t.games.start < task.games.start for t in unsettled
-        )
-
-
-def _finish_earlier(
-    running: dict[Future[Any], Task], task: Task, chunk: Chunk
-) -> Iterator[tuple[Task, Chunk]]:
-    """Keep what the other workers finish soon, and then raise the earliest failure."""
-    errors = [StrategyError(task.match, chunk.failures[0])]
-    if chunk.games:
-        yield task, chunk
-    for future in wait(running, timeout=3).done:
-        if future.exception() is None:
-            other, _ = future.result()
-            errors += [StrategyError(running[future].match, f) for f in other.failures]
-            if other.games:
-                yield running[future], other
-    raise min(errors, key=lambda error: error.failure.game)
-
-
-def _chunk_size(task: Task, last: Chunk | None, fair_share: float) -> int:
-    """Return a second's worth of games, and less near the end so that workers finish together."""
-    size: float = _FIRST_CHUNK
-    if last:
-        rate = len(last.games) / max(last.seconds, 1e-6)
-        size = max(min(rate * _CHUNK_SECONDS, max(fair_share, rate / 20)), last.games_at_once)
-    if task.keep_moves or task.match.has_users_bots:
-        size = min(size, _LARGEST_LOG // task.match.longest_game)
-    return max(1, int(min(size, _LARGEST_CHUNK)))
-
-
-def _files_key(entrant: Entrant) -> str:
-    """Return what decides the files that an entrant opens, or nothing if none are to be sought."""
-    if entrant.kind or not may_open_files(entrant):  # A loaded or stored one has them already.
-        return ""
-    texts = [text for text in entrant.arguments.values() if "'" in text or '"' in text]
-    return repr((entrant.target, entrant.class_name, texts, entrant.files))
+def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
+    """Yield the answers to these jobs in order, with all workers at them."""
+    waiting = deque(jobs)
+    futures = deque[Future[Any]]()
+    while waiting or futures:
+        running = [future for future in futures if not future.done()]
+        if waiting and len(running) < backend.size:
+            futures.append(backend.submit(waiting.popleft()))
+        elif futures[0].done():
+            yield backend.result(futures.popleft())
+        else:
+            wait(running, TICK, FIRST_COMPLETED)

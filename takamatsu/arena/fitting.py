@@ -80,7 +80,7 @@ def ready_net(rules: Rules, players: int) -> bytes | None:
 
     if shipped_net_fits(rules, players):
         return shipped_path(players).read_bytes()
-    return read_if_sound(_cached_path(rules, players), rules, players)
+    return read_if_sound(path_to_read(_file_name(rules, players)), rules, players)
 
 
 def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
@@ -89,7 +89,7 @@ def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
         return net
     from takamatsu.arena.training import fit
 
-    path = _cached_path(rules, players)
+    path = path_to_write(_file_name(rules, players))
     with _turn_to_train(path):
         if net := ready_net(rules, players):
             return net
@@ -134,14 +134,23 @@ def read_if_sound(path: Path, rules: Rules, players: int) -> bytes | None:
     return None
 
 
-def _cached_path(rules: Rules, players: int) -> Path:
-    return nets_folder() / f"{net_key(rules, players)}-{_RECIPE}-{moves_to_fit()}.npz"
+def _file_name(rules: Rules, players: int) -> str:
+    return f"{net_key(rules, players)}-{_RECIPE}-{moves_to_fit()}.npz"
 
 
-def nets_folder() -> Path:
-    """Return the folder in which fitted nets and calibrations are kept."""
+def path_to_read(name: str) -> Path:
+    """Return where a fitted net or a calibration is kept, also if that folder is read-only."""
+    path = _nets_folder() / name
+    return path if os.access(path, os.R_OK) else path_to_write(name)
+
+
+def path_to_write(name: str) -> Path:
+    return _writable(_nets_folder()) / name
+
+
+def _nets_folder() -> Path:
     default = Path(user_cache_dir(), "takamatsu", "nets")
-    return _writable(Path(os.environ.get("TAKAMATSU_NETS") or default).absolute())
+    return Path(os.environ.get("TAKAMATSU_NETS") or default).absolute()
 
 
 def _writable(folder: Path) -> Path:

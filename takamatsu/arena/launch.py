@@ -6,7 +6,6 @@ imports little, so that a command can start a worker before it loads the rest.
 
 import atexit
 import gc
-import math
 import multiprocessing
 import os
 import signal
@@ -14,23 +13,31 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor, process_executor
+from joblib.externals.loky import ProcessPoolExecutor
 
 from takamatsu.errors import RunError
-from takamatsu.plugins.watch import SHARED_BYTES, open_shared
-from takamatsu.processes import ProcessGroup, kill_tree, open_closed_streams
+from takamatsu.plugins.watch import HEARTBEAT_BYTES, fill, mapped, table_file
+from takamatsu.processes import ProcessGroup, kill_tree, one_thread_each, open_closed_streams
 
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+T = TypeVar("T")
+
+FORKS = sys.platform == "linux"
+"""Whether a worker's hosts are forks of it. On macOS, the system's libraries do not survive one."""
+
 _SAFE_PATH = "PYTHONSAFEPATH"  # Without it, a random.py in the working folder replaces Python's.
 _starting = threading.Lock()
+
+# Between two jobs, loky replaces a worker whose memory has grown much. No game is affected.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
 
 
 def default_jobs() -> int:
@@ -43,20 +50,23 @@ class WorkerProcess:
     def __init__(self) -> None:
         home, here = Path(__file__).parents[2], Path.cwd()
         path = [entry for entry in sys.path if here == home or Path(entry).resolve() != here]
-        threads = {name: "1" for name in _ONE_THREAD if name not in os.environ}
         open_closed_streams()
         try:
-            shared = _new_shared_file()
-            (self.heartbeat, _), group = open_shared(shared), ProcessGroup()
-            self._tidy_up = Finalize(self, _tidy_up, (group, Path(shared)), exitpriority=30)
-            with _ready_to_start(threads):
-                self._executor = ProcessPoolExecutor(
-                    1,
-                    initializer=_begin,
-                    initargs=([*path, str(home)], shared, group.id, os.getpid()),
-                    env=threads | {"PYTHONHASHSEED": "0", _SAFE_PATH: "1"},
-                )
-                self._started = self._executor.submit(int)
+            shared = _new_heartbeat_file()
+            files = shared, table_file(shared)
+            self.heartbeat = mapped(shared).cast("q")
+            group = ProcessGroup(*files)
+            self._tidy_up = Finalize(self, _tidy_up, (group, files), exitpriority=30)
+            with _starting:
+                with _environment_for_helpers():
+                    self._executor = ProcessPoolExecutor(
+                        1,
+                        initializer=_begin,
+                        initargs=([*path, str(home)], shared, FORKS, group.id, os.getpid()),
+                        env=one_thread_each() | {"PYTHONHASHSEED": "0", _SAFE_PATH: "1"},
+                    )
+                with _ready_to_start():
+                    self._started = self._executor.submit(int)
         except OSError as error:
             raise RunError(f"A worker could not start ({error}). Try fewer --jobs.") from None
         self._last: Future[Any] = self._started
@@ -66,10 +76,10 @@ class WorkerProcess:
     def is_starting(self) -> bool:
         return not self._started.done()
 
-    def submit(self, *job: Any) -> Future[Any]:
+    def submit(self, caller: object, job: Callable[[Any], T]) -> Future[T]:
         """Have it call `worker.do`. If it dies, this or the future raises `BrokenProcessPool`."""
         with self._submitting:
-            self._last = self._executor.submit(_do, *job)
+            self._last = self._executor.submit(_do, caller, job)
             return self._last
 
     def kill(self) -> None:
@@ -82,63 +92,53 @@ class WorkerProcess:
         self._tidy_up()
 
 
-def _new_shared_file() -> str:
+def _new_heartbeat_file() -> Path:
     descriptor, name = tempfile.mkstemp(prefix="takamatsu-")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(bytes(SHARED_BYTES))  # On a full disk, a sparse file would crash a host.
-    except OSError as error:
-        Path(name).unlink()
-        raise RunError(
-            f"{Path(name).parent}: cannot be written ({error.strerror}). Free some space, or name "
-            "another folder in TMPDIR."
-        ) from None
-    return name
+    os.close(descriptor)
+    fill(Path(name), HEARTBEAT_BYTES)
+    return Path(name)
 
 
-def _tidy_up(group: ProcessGroup, heartbeat: Path) -> None:
+def _tidy_up(group: ProcessGroup, files: tuple[Path, ...]) -> None:
     group.kill()
-    with suppress(OSError):
-        heartbeat.unlink()
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
 
 
 @contextmanager
-def _ready_to_start(environment: dict[str, str]) -> Iterator[None]:
-    """Put this process in the state that loky needs and that its children should inherit."""
-    with _starting, ExitStack() as undo:
-        _start_trackers(environment)
-        process = multiprocessing.current_process()
-        undo.callback(setattr, process, "daemon", process.daemon)
-        process.daemon = False  # Dask's workers are daemons, which may have no children.
-        if sys.platform != "win32":  # Until the worker ignores Ctrl-C, it must not hear it.
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield
+def _environment_for_helpers() -> Iterator[None]:
+    """Have the helpers that remove an executor's semaphores after a kill do so quietly.
 
-
-def _start_trackers(environment: dict[str, str]) -> None:
-    """Start the helpers that remove loky's semaphores after a kill, and have them do so quietly.
-
-    They take no settings but this process's environment.
+    They start with the first executor, and take no settings but this process's environment.
     """
     from multiprocessing import resource_tracker
 
-    from joblib.externals.loky.backend import resource_tracker as lokys_tracker
-
-    changes = environment | {_SAFE_PATH: "1", "PYTHONWARNINGS": "ignore"}
+    changes = one_thread_each() | {_SAFE_PATH: "1", "PYTHONWARNINGS": "ignore"}
     before = {name: os.environ[name] for name in changes if name in os.environ}
     os.environ.update(changes)
     try:
-        lokys_tracker.ensure_running()
         if sys.platform != "win32":
             resource_tracker.ensure_running()
+        yield
     finally:
         for name in changes:
             del os.environ[name]
         os.environ.update(before)
 
 
-def _begin(path: list[str], heartbeat: str, group: int, parent: int) -> None:
+@contextmanager
+def _ready_to_start() -> Iterator[None]:
+    """Put this process in the state that loky needs and that its children should inherit."""
+    multiprocessing.current_process().daemon = False  # Dask's are daemons, which have no children.
+    with ExitStack() as undo:
+        if sys.platform != "win32":  # Until the worker ignores Ctrl-C, it must not hear it.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+def _begin(path: list[str], heartbeat: Path, forks: bool, group: int, parent: int) -> None:
     """Make a new process a worker. It imports this very package, and nothing of the user's."""
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
@@ -152,14 +152,19 @@ def _begin(path: list[str], heartbeat: str, group: int, parent: int) -> None:
             os._exit(1)
     del os.environ[_SAFE_PATH]  # A program in Python must find its neighbours.
     sys.path[:] = path
-    # Loky would take compiled code and caches for a leak, and replace the worker in mid-run.
-    vars(process_executor).update(_MAX_MEMORY_LEAK_SIZE=math.inf)
     from takamatsu.arena import worker
 
-    worker.begin(heartbeat)
-    atexit.register(os._exit, 0)  # There is nothing to save, and the parent waits for this.
+    worker.begin(heartbeat, forks)
+    atexit.register(_leave, os.getpid(), worker.end_last_run)
     gc.freeze()  # Collections need not look through numba's many objects again and again.
     gc.enable()
+
+
+def _leave(pid: int, end_last_run: Callable[[], None]) -> None:
+    """End the worker quickly, since the parent waits for it. Its forks inherit this handler."""
+    if os.getpid() == pid:
+        end_last_run()
+        os._exit(0)
 
 
 def _end_with(parent: int) -> None:
@@ -172,8 +177,8 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _do(*job: Any) -> Any:
+def _do(caller: Any, job: Callable[[Any], T]) -> T:
     """Call `worker.do`, which the parent cannot name without importing numba."""
     from takamatsu.arena import worker
 
-    return worker.do(*job)
+    return worker.do(caller, job)

@@ -26,7 +26,7 @@ class Match:
     move_timeout: float = 60.0
     start: Mapping[str, Any] | None = None  # the record of a game so far, from which all go on
     trial_move: int = 0  # the code of a move that is made at `start`; see `loop.Fixture`
-    shared_random: bool = False  # whether plugins share the global generators, as in runs of 0.1
+    shared_random: bool = False  # Runs of 0.1 store no moves, and replay only if this is set.
 
     @property
     def has_users_bots(self) -> bool:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from textwrap import indent
 from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
@@ -47,7 +48,7 @@ class RunOptions(TypedDict, total=False):
     on_error: "stop" (the default) if a failing strategy stops the work, or "forfeit".
     move_timeout: The seconds that one move may take. By default 60.
     scheduler: The address of a Dask cluster to play on.
-    isolate: Give each plugin a process of its own.
+    isolate: Give each seat of a plugin a process of its own.
     """
 
     seed: int | None
@@ -112,8 +113,8 @@ class Options(Model):
         """Return what `resumable` takes: the same command, on the same workers."""
         return partial(self.command, name, *words, jobs=self.jobs, scheduler=self.scheduler, **more)
 
-    def arena(self) -> Arena:
-        return Arena(self.jobs, self.scheduler, isolate=self.isolate)
+    def arena(self, copies: Path | None = None) -> Arena:
+        return Arena(self.jobs, self.scheduler, isolate=self.isolate, copies=copies)
 
     def match(
         self,

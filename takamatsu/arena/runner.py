@@ -1,260 +1,334 @@
-"""Playing the games of one task: which go one by one, and which many at once."""
+"""Playing the games of one task: which go one by one, which many at once, and which again."""
 
-from collections.abc import Callable
-from functools import partial
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from takamatsu.arena.dealer import Dealer, FailedInBatch, Stopped
 from takamatsu.arena.match import Failure, Failures
-from takamatsu.arena.one_by_one import OneByOne
 from takamatsu.arena.played import Played
-from takamatsu.arena.strikes import first_games_out
+from takamatsu.arena.players import Players
+from takamatsu.arena.strikes import STRIKES, first_games_out
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.engine.heartbeat import HURRY, IDLE, MANY_GAMES, ONE_GAME, PHASE
 from takamatsu.engine.layout import Array
-from takamatsu.engine.loop import NEVER, advance
-from takamatsu.game.batch import Batch, Wiring, new_fixtures
+from takamatsu.engine.loop import NEVER, QUEUE, SLOT
+from takamatsu.errors import one_line
+from takamatsu.game.batch import new_fixtures
 from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
-from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.failures import raise_unless_strategys
-from takamatsu.plugins.remote import RemotePlayer
-from takamatsu.strategies.player import Player
+from takamatsu.plugins.hosted import Report
+from takamatsu.plugins.hosts import Hosts
+from takamatsu.plugins.table import MOST_SLOTS, Arrays, DrewInBatch, Table, games_that_fit
+from takamatsu.plugins.watch import watch
 from takamatsu.strategies.stopwatch import clock
 
 _GAMES_AT_ONCE = 512
 _MOVES_IN_A_GAME = 100  # roughly
 _ENTRANTS_FOR_A_SECOND = 6
+_NO_HURRY = 2**62  # As a batch's unit, it lets no game be the last.
 
-speeds: dict[str, tuple[float, int]] = {}
-"""For each compiled entrant of this run: the sum of its timings for a move, and their number."""
+
+@dataclass
+class Experience:
+    """What a worker has learned of the entrants in the earlier tasks of a run."""
+
+    speeds: dict[str, list[float]] = field(default_factory=dict)  # seconds for a compiled move
+    crashes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # the games
 
 
 class Runner:
     """Plays a task until it is done, the parent hurries, or a failure stops the match.
 
-    `printed` returns the last lines that this process has printed.
+    Timeouts and crashes are added to the task's `failures`. A *place* is an index into its games.
     """
 
-    def __init__(
-        self,
-        task: Task,
-        load: Callable[[Entrant], Player],
-        heartbeat: Array,
-        printed: Callable[[], str] = str,
-    ) -> None:
+    def __init__(self, task: Task, hosts: Hosts, experience: Experience) -> None:
         match, schedule = task.match, task.match.schedule
-        self.task, self.heartbeat, self.printed = task, heartbeat, printed
-        self.notation = notation_for(match.rules, schedule.players)
-        self.start = Game.from_record(match.start) if match.start else None
+        self._task = task
+        self._experience = experience
+        self._notation = notation_for(match.rules, schedule.players)
+        self._start = Game.from_record(match.start) if match.start else None
         numbers = np.arange(task.games.start, task.games.stop)
-        deals, self.lineups, self.seating = schedule.seating(numbers)
-        self.fixtures = new_fixtures(numbers, deals, self.seating)
-        self.fixtures["trial_move"] = match.trial_move
-        self.failures: Failures = {}
-        self.seconds = [0.0] * schedule.entrants  # that each has spent in Python
-        self.stopped_by: Failure | None = None
-        self.players = {
-            entrant: load(match.entrants[entrant]) for entrant in self._apply_forfeits()
-        }
-        self.is_split = any(isinstance(player, RemotePlayer) for player in self.players.values())
-        rows = len(numbers) if task.keep_moves or self.is_split else 0  # A host needs the history.
-        self.log = np.empty((rows, match.longest_game), np.int64)
-        advance.compile_unless_busy()  # So the workers share a first compilation.
-        for player in reversed(self.players.values()):  # The later tend to take longer.
-            player.compile_unless_busy()
-        self.wiring = self._wiring()
-        self.compiled = [entrant for entrant in self.players if self.wiring[entrant].pick]
-
-    def _apply_forfeits(self) -> list[int]:
-        """Mark the seats that are known to forfeit, and return the entrants that still move."""
-        games, seats = self.task.games, self.seating.shape[1]
-        first_moves = np.zeros(seats, int) if self.start else np.arange(seats)
-        for entrant, first in first_games_out(self.task.failures, games).items():
-            is_out = (self.seating == entrant) & (self.fixtures["number"][:, None] >= first)
-            for place, seat in np.argwhere(is_out).tolist():
-                failure = Failure(games[place], seat, int(first_moves[seat]), entrant, DISQUALIFIED)
-                self.failures[failure.game, seat] = failure
-        self.failures |= {key: f for key, f in self.task.failures.items() if f.game in games}
-        for (game, seat), failure in self.failures.items():
-            self.fixtures["forfeit_at"][game - games.start, seat] = failure.move
-        moves = self.fixtures["forfeit_at"][:, :seats] > first_moves
-        return np.flatnonzero(np.bincount(self.seating[moves])).tolist()
-
-    def _wiring(self) -> list[Wiring]:
-        return [
-            self.players[entrant].wiring(self.notation) if entrant in self.players else Wiring()
-            for entrant in range(len(self.seconds))
-        ]
-
-    def play(self, one_by_one: bool) -> Chunk:
-        began, trials = clock(), self._trial_games()
-        stop = self._play_some(np.arange(trials), partial(self._one_by_one, timed=True))
-        if stop >= trials and not self.stopped_by:
-            if trials:
-                self._observe()
-            stop = len(self.fixtures)
-            if not one_by_one and any(player.likes_many_games for player in self.players.values()):
-                stop = self._play_some(np.flatnonzero(self._may_overlap()), self._all_at_once)
-            self._play_some(np.flatnonzero(self.fixtures["moves"][:stop] == 0), self._one_by_one)
-        return self._chunk(began)
-
-    def _trial_games(self) -> int:
-        """Return how many games come first, one by one and with every move timed.
-
-        They show how plugins behave, and how long compiled players think.
-        """
-        if not (self.task.timed or self.is_split):
-            return 0
-        unknown = [entrant for entrant in self.compiled if self._name(entrant) not in speeds]
-        unknown += [entrant for entrant, player in self.players.items() if player.needs_trial]
-        firsts = [int((self.seating == entrant).any(axis=1).argmax()) + 1 for entrant in unknown]
-        least = self.seating.shape[1] if self.compiled or unknown else 0
-        return min(max([least, *firsts]), len(self.fixtures))
-
-    def _name(self, entrant: int) -> str:
-        described = self.task.match.entrants[entrant]
-        return f"{described.label} {described.arguments}"
-
-    def _observe(self) -> dict[str, list[str]]:
-        """Learn what the games so far have shown, and return each entrant's shared state."""
-        shared = {player.entrant.label: player.observe() for player in self.players.values()}
-        self.wiring = self._wiring()
-        return {label: names for label, names in shared.items() if names}
-
-    def _seconds_per_move(self, entrant: int) -> float | None:
-        if entrant not in self.compiled:
-            return self.players[entrant].seconds_per_move()
-        total, timings = speeds.get(self._name(entrant), (0.0, 0))
-        return total / timings if timings else None
-
-    def _chunk(self, began: float) -> Chunk:
-        task = self.task
-        if self.stopped_by:  # which may have been after the game's last move
-            self.fixtures["moves"][self.stopped_by.game - task.games.start] = 0
-        count = int(np.append(self.fixtures["moves"], 0).argmin())
-        count -= count % task.unit
-        games, log = task.games[:count], self.log[: count if task.keep_moves else 0]
-        rows = self.fixtures[:count], self.lineups[:count], log
-        failures = {key: f for key, f in sorted(self.failures.items()) if f.game in games}
-        played = Played(task.match, self.notation, *rows, failures, self.start)
-        result, shared_state = task.finish(played) if count else None, self._observe()
-        examples = {(f.entrant, f.cause): f for f in reversed(failures.values()) if f.summary}
-        shown = (self.stopped_by,) if self.stopped_by else tuple(sorted(examples.values()))
-        overlaps = self.is_split and any(p.likes_many_games for p in self.players.values())
-        notes = self._thinking(count), shared_state, self._games_at_once() if overlaps else 0
-        return Chunk(games, result, clock() - began, shown, *notes)
-
-    def _thinking(self, count: int) -> dict[str, Array]:
-        """Return the seconds and the moves of each entrant, in the first `count` games."""
-        fixtures, seating = self.fixtures[:count], self.seating[:count]
-        seats, start = seating.shape[1], self.task.match.start
-        until = fixtures["moves"][:, None].repeat(seats, axis=1)
-        for (game, forfeited), failure in self.failures.items():
-            if (row := game - self.task.games.start) < count:
-                until[row, forfeited] = min(until[row, forfeited], failure.move)
-        before = len(start["moves"]) if start else 0
-        seat = np.arange(seats)  # It makes the moves with its number, modulo the seats.
-        by_seat = ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)
-        moves = np.bincount(seating.ravel(), by_seat.ravel(), len(self.seconds))
-        seconds = np.array(self.seconds)
-        for entrant in self.players:
-            if (speed := self._seconds_per_move(entrant)) is not None:
-                seconds[entrant] = speed * moves[entrant]
-            elif entrant in self.compiled:
-                moves[entrant] = 0  # Nothing is known of it.
-        return {"seconds": seconds, "moves": moves}
+        deals, self._lineups, self._seating = schedule.seating(numbers)
+        self._fixtures = new_fixtures(numbers, deals, self._seating)
+        self._fixtures["trial_move"] = match.trial_move
+        self._log = np.empty((len(numbers) if task.keep_moves else 0, match.longest_game), np.int64)
+        self._failures: Failures = {}
+        self._seconds = np.zeros(schedule.entrants)  # that each has spent in Python
+        self._notices: list[str] = []
+        self._stopped_by: Failure | None = None
+        self._end = len(numbers)  # the place of that failure
+        self._least = 1  # games that are played even in a hurry
+        self._apply_forfeits()
+        self._players = Players(task, self._notation, self._movers(), hosts)
 
     def close(self) -> None:
-        for player in self.players.values():
-            player.close()
+        self._players.close()
 
-    def _may_overlap(self) -> Array:
-        """Return, by game, whether it is still to be played and is better played with others."""
-        likes = [entrant for entrant, player in self.players.items() if player.likes_many_games]
-        forbids = [entrant for entrant, player in self.players.items() if player.needs_one_game]
-        wanted = np.isin(self.seating, likes).any(axis=1) & (self.fixtures["moves"] == 0)
-        allowed = ~np.isin(self.seating, forbids).any(axis=1)
-        return np.asarray(wanted & allowed & (self.fixtures["forfeit_at"] == NEVER).all(axis=1))
+    @property
+    def _first_moves(self) -> Array:
+        seats = self._seating.shape[1]
+        return np.zeros(seats, int) if self._start else np.arange(seats)
 
-    def _play_some(self, places: Array, play: Callable[[Array, Array], int]) -> int:
-        """Play the games at these places of the task. Return the first place that was not begun."""
-        begun = 0
-        if len(places) and places[-1] - places[0] == len(places) - 1:
-            span = slice(places[0], places[-1] + 1)
-            begun = play(self.fixtures[span], self.log[span])
-        elif len(places):
-            fixtures = self.fixtures[places]
-            log = np.empty((len(places) if len(self.log) else 0, self.log.shape[1]), np.int64)
-            begun = play(fixtures, log)
-            self.fixtures[places] = fixtures
-            if len(log):
-                longest = fixtures["moves"].max()
-                self.log[places, :longest] = log[:, :longest]
-        self.heartbeat[PHASE] = IDLE
-        return int(np.append(places, len(self.fixtures))[begun])
+    def _apply_forfeits(self) -> None:
+        """Mark the seats that are known to forfeit. A game that this changes is played again."""
+        games = self._task.games
+        due = {key: f for key, f in self._task.failures.items() if f.game in games}
+        for entrant, first in first_games_out(self._task.failures, games).items():
+            is_out = (self._seating == entrant) & (self._fixtures["number"][:, None] >= first)
+            for place, seat in np.argwhere(is_out).tolist():
+                move = int(self._first_moves[seat])
+                failure = Failure(games[place], seat, move, entrant, DISQUALIFIED)
+                due.setdefault((failure.game, seat), failure)
+        for game in {game for game, _ in due.keys() - self._failures.keys()}:
+            self._void(game - games.start)
+        for (game, seat), failure in due.items():
+            self._failures.setdefault((game, seat), failure)
+            self._fixtures["forfeit_at"][game - games.start, seat] = failure.move
 
-    def _batch(self, fixtures: Array, log: Array, size: int, wiring: list[Wiring]) -> Batch:
-        seed, watch = self.task.match.schedule.seed, (self.heartbeat, self.task.unit)
-        return Batch(self.notation, seed, fixtures, wiring, size, log, *watch, self.start)
+    def _void(self, place: int) -> None:
+        """Forget a game's result, and the failures that were seen in it."""
+        self._fixtures["moves"][place] = 0
+        for seat in range(self._seating.shape[1]):
+            self._failures.pop((self._task.games[place], seat), None)
 
-    def _one_by_one(self, fixtures: Array, log: Array, timed: bool = False) -> int:
-        if not len(log) and self.task.match.has_users_bots:
-            log = np.empty((1, log.shape[1]), np.int64)  # for `view.history`, and for failures
-        # Without an address, the loop asks Python for a compiled player's move, which times it.
-        wiring = [Wiring(sees_end=wire.sees_end) for wire in self.wiring] if timed else self.wiring
-        batch = self._batch(fixtures, log, 1, wiring)
-        games = OneByOne(
-            self.task, batch, self.players, self.failures, self.heartbeat, self.printed
+    def _movers(self) -> list[int]:
+        """Return the entrants that have a move to make."""
+        seats = self._seating.shape[1]
+        has_move = self._fixtures["forfeit_at"][:, :seats] > self._first_moves
+        return np.flatnonzero(np.bincount(self._seating[has_move])).tolist()
+
+    def play(self) -> Chunk:
+        began = clock()
+        timed = self._games_to_time()
+        while (first := self._games_finished()) < self._end and not self._may_stop_at(first):
+            unplayed = np.flatnonzero(self._fixtures["moves"][: self._end] == 0)
+            if first < timed:
+                self._play_batch(unplayed[unplayed < timed], timed=True)
+                self._note_speeds()
+            else:
+                self._play_next(unplayed)
+        return self._chunk(began)
+
+    def _games_finished(self) -> int:
+        """Return how many games are finished, from the first on."""
+        return int(np.append(self._fixtures["moves"][: self._end], 0).argmin())
+
+    def _may_stop_at(self, place: int) -> bool:
+        """Return whether the parent hurries, and a chunk that ended here would waste no game."""
+        is_due = watch.heartbeat[HURRY] and place >= self._least and place % self._task.unit == 0
+        return bool(is_due) and not self._fixtures["moves"][place:].any()
+
+    def _play_next(self, places: Array) -> None:
+        """Play these games or the first few, and overlap those that allow it."""
+        overlaps = self._may_overlap(places)
+        if overlaps.all() or not overlaps.any():
+            self._play_batch(places, overlaps=bool(overlaps[0]))
+            return
+        # Of the next games, the single ones go first. The others are played up to where those got.
+        end = places[0] + self._games_at_once()
+        end += -end % self._task.unit
+        single = places[~overlaps & (places < end)]
+        if len(single):
+            self._play_batch(single)
+            end = min([end, self._end, *single[self._fixtures["moves"][single] == 0][:1]])
+        if len(together := places[self._may_overlap(places) & (places < end)]):
+            self._play_batch(together, overlaps=True, unit=_NO_HURRY)
+
+    def _may_overlap(self, places: Array) -> Array:
+        """Return, for each of these games, whether it is better played with others."""
+        if not self._players.overlapping:
+            return np.zeros(len(places), bool)
+        seating = self._seating[places]
+        is_wanted = np.isin(seating, list(self._players.overlapping)).any(axis=1)
+        is_forbidden = np.isin(seating, list(self._players.one_game_only)).any(axis=1)
+        has_forfeit = (self._fixtures["forfeit_at"][places] != NEVER).any(axis=1)
+        return np.asarray(is_wanted & ~is_forbidden & ~has_forfeit)
+
+    def _play_batch(
+        self, places: Array, overlaps: bool = False, timed: bool = False, unit: int = 0
+    ) -> None:
+        """Play the games at these places, or as many as a table holds or a hurry allows."""
+        match = self._task.match
+        if self._players.hosted:
+            places = places[: games_that_fit(match.longest_game if len(self._log) else 0)]
+        # A single game of a user's bot needs its moves for `view.history`, and for failures.
+        log_rows = len(places) if len(self._log) else int(match.has_users_bots and not overlaps)
+        table = Table(
+            self._notation,
+            match.schedule.seed,
+            match.start,
+            unit or self._task.unit,
+            games=len(places),
+            slots=min(len(places), self._games_at_once()) if overlaps else 1,
+            log_shape=(log_rows, match.longest_game),
+            sees_end=self._players.sees_end,
+            overlaps=overlaps,
+            timed=timed,
         )
-        self.heartbeat[PHASE] = ONE_GAME
-        self.stopped_by = games.play(self.seconds)
-        for entrant in self.compiled if timed else ():
-            if (speed := self.players[entrant].seconds_per_move()) is not None:
-                total, timings = speeds.get(self._name(entrant), (0.0, 0))
-                speeds[self._name(entrant)] = total + speed, timings + 1
-        return batch.begun
-
-    def _all_at_once(self, fixtures: Array, log: Array) -> int:
-        batch = self._batch(fixtures, log, min(len(fixtures), self._games_at_once()), self.wiring)
-        self.heartbeat[PHASE] = MANY_GAMES
+        arrays = self._lay_out(table, places)
+        dealer = Dealer(match, self._players, table, arrays, self._failures)
+        watch.heartbeat[PHASE] = MANY_GAMES if overlaps else ONE_GAME
+        trouble: Stopped | FailedInBatch | None = None
         try:
-            while batch.advance():
-                slots = batch.waiting()
-                # Where turns have very many moves, only the earliest games get replies. The
-                # others would take too long, and are left for the next chunk.
-                if self._ask_many(batch, slots) < len(slots) and self.heartbeat[HURRY]:
-                    first = int(batch.slots["fixture"][slots].min())
-                    if (
-                        first
-                        and fixtures["number"][first] >= self.task.games.start + self.task.unit
-                    ):
-                        return first
-        except BaseException as error:
-            raise_unless_strategys(error)
-            return len(fixtures)  # The unfinished games are played one by one, to name the game.
-        return batch.begun
+            if overlaps:
+                dealer.play_many_at_once()
+            else:
+                dealer.play_one_by_one()
+        except (Stopped, FailedInBatch) as error:
+            trouble = error
+        watch.heartbeat[PHASE] = IDLE
+        self._collect(arrays, places)
+        if isinstance(trouble, Stopped):
+            self._answer_failure(trouble.failure)
+        elif trouble:
+            self._answer_failure_in_batch(trouble, places[: dealer.batch.begun])
 
-    def _ask_many(self, batch: Batch, slots: Array) -> int:
-        """Get the moves that are due in these slots, and return how many came."""
-        entrants, replies = batch.players_to_move(slots), 0
-        for entrant in np.flatnonzero(np.bincount(entrants)).tolist():
-            asked = clock()
-            replies += self.players[entrant].reply_to_many(batch, slots[entrants == entrant])
-            self.seconds[entrant] += clock() - asked
-        return replies
+    def _lay_out(self, table: Table, places: Array) -> Arrays:
+        """Return the arrays for a batch, with its fixtures filled in."""
+        if self._players.hosted:
+            arrays = table.shared_arrays()
+            arrays.fixtures[:] = self._fixtures[places]
+            seating = self._players.at_seats(self._seating[places])
+            arrays.fixtures["entrants"][:, : seating.shape[1]] = seating
+            return arrays
+        span = slice(places[0], places[-1] + 1)  # With no host, they are played in place.
+        log = self._log[span] if len(self._log) else np.empty(table.log_shape, np.int64)
+        seconds = np.zeros(len(table.sees_end))
+        queue, slots = np.zeros(1, QUEUE), np.zeros(1, SLOT)
+        return Arrays(queue, slots, self._fixtures[span], log, seconds, np.zeros(2, np.int64))
+
+    def _collect(self, arrays: Arrays, places: Array) -> None:
+        """Take over the results of a batch."""
+        self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
+        if not self._players.hosted:
+            return
+        self._fixtures[places] = arrays.fixtures
+        self._fixtures["entrants"][places, : self._seating.shape[1]] = self._seating[places]
+        if len(self._log):
+            longest = arrays.fixtures["moves"].max()
+            self._log[places, :longest] = arrays.log[:, :longest]
+
+    def _answer_failure(self, failure: Failure) -> None:
+        """Stop at a failure, or have its game played again with or without that seat."""
+        place = failure.game - self._task.games.start
+        self._void(place)
+        self._least = max(self._least, place + 1)
+        if failure.cause == "crash" and self._may_be_an_accident(failure):
+            what = f"was cut off in game {failure.game}, which is played again."
+            self._announce(failure.entrant, f"{what} {failure.summary}")
+        elif self._task.match.on_error == "stop":
+            self._stopped_by = failure
+            self._end = place
+        else:
+            self._task.failures[failure.game, failure.seat] = failure
+        self._apply_forfeits()
+
+    def _may_be_an_accident(self, failure: Failure) -> bool:
+        """Return whether a crash has not repeated: neither in that game, nor again and again."""
+        earlier = self._experience.crashes[self._name(failure.entrant)]
+        earlier.append(failure.game)
+        return earlier.count(failure.game) == 1 and len(earlier) < STRIKES
+
+    def _answer_failure_in_batch(self, trouble: FailedInBatch, begun: Array) -> None:
+        """Have the entrant play one game at a time, which shows where it fails."""
+        drew = isinstance(trouble.error, DrewInBatch)
+        if drew:
+            self._fixtures["moves"][begun] = 0
+        what = "draws from a global generator" if drew else "failed in one of many games at once"
+        self._announce(trouble.entrant, f"{what}, so its games begin again, one at a time.")
+        self._players.play_singly(trouble.entrant, for_good=drew)
+
+    def _announce(self, entrant: int, what: str) -> None:
+        self._notices.append(f"{one_line(self._task.match.entrants[entrant].label)} {what}")
+
+    def _name(self, entrant: int) -> str:
+        described = self._task.match.entrants[entrant]
+        return f"{described.label} {described.arguments}"
+
+    @property
+    def _compiled(self) -> list[int]:
+        kinds = self._players.kinds
+        return [n for n in kinds if kinds[n] == "compiled" and n != self._players.substitute]
+
+    def _games_to_time(self) -> int:
+        """Return how many games come first with every move timed, to see how long players think."""
+        if not (self._compiled and (self._task.timed or self._players.overlapping)):
+            return 0
+        unknown = (n for n in self._compiled if self._name(n) not in self._experience.speeds)
+        first_games = (int((self._seating == n).any(axis=1).argmax()) + 1 for n in unknown)
+        return max([self._seating.shape[1], *first_games])
+
+    def _note_speeds(self) -> None:
+        for entrant in self._compiled:
+            if (speed := self._players.seconds_per_move(entrant)) is not None:
+                self._experience.speeds.setdefault(self._name(entrant), []).append(speed)
+
+    def _seconds_per_move(self, entrant: int) -> float | None:
+        timings = self._experience.speeds.get(self._name(entrant))
+        return sum(timings) / len(timings) if timings else None
 
     def _games_at_once(self) -> int:
         """Return how many games can overlap and still all end within about a second.
 
-        A large field in hosts gets longer, or each message to a host would carry only a few turns.
+        A large field gets longer, or each call to a host would be about only a few games.
         """
-        one_move_each = (
-            self._seconds_per_move(entrant) or 0.0
-            for entrant, player in self.players.items()
-            if not (player.needs_one_game or player.kind == "rating")
+        slowest = max((self._seconds_per_move(n) or 0.0 for n in self._compiled), default=0.0)
+        allowed = max(1, len(self._players.hosted) / _ENTRANTS_FOR_A_SECOND)
+        games = allowed / max(_MOVES_IN_A_GAME * slowest, 1 / _GAMES_AT_ONCE)
+        return max(1, min(int(games), MOST_SLOTS))
+
+    def _chunk(self, began: float) -> Chunk:
+        task = self._task
+        count = self._games_finished()
+        count -= count % task.unit
+        games = task.games[:count]
+        failures = {key: f for key, f in sorted(self._failures.items()) if f.game in games}
+        rows = self._fixtures[:count], self._lineups[:count], self._log[:count]
+        played = Played(task.match, self._notation, *rows, failures, self._start)
+        examples = {(f.entrant, f.cause): f for f in reversed(failures.values()) if f.summary}
+        reports = list(self._players.reports())
+        is_split = len(self._players.hosted) > 1 and self._players.overlapping
+        return Chunk(
+            games,
+            result=task.finish(played) if count else None,
+            seconds=clock() - began,
+            failures=(self._stopped_by,) if self._stopped_by else tuple(sorted(examples.values())),
+            thinking=self._thinking(count),
+            shared_state=self._shared_state(reports),
+            games_at_once=self._games_at_once() if is_split else 0,
+            profile=next((report.profile for _, report in reports if report.profile), {}),
+            notices=tuple(self._notices),
         )
-        seconds = _MOVES_IN_A_GAME * max(one_move_each, default=0.0)
-        allowed = max(1, len(self.seconds) / _ENTRANTS_FOR_A_SECOND) if self.is_split else 1
-        return max(1, int(allowed / max(seconds, 1 / _GAMES_AT_ONCE)))
+
+    def _shared_state(self, reports: list[tuple[int, Report]]) -> dict[str, list[str]]:
+        """Return, by label, the variables that an entrant's seats share and change."""
+        entrants = self._task.match.entrants
+        return {entrants[n].label: r.shared_state for n, r in reports if r.shared_state}
+
+    def _moves_by_seat(self, count: int) -> Array:
+        """Return how many moves each seat's entrant made in each of the first `count` games."""
+        seats = self._seating.shape[1]
+        until = self._fixtures["moves"][:count, None].repeat(seats, axis=1)
+        for (game, forfeited), failure in self._failures.items():
+            if (place := game - self._task.games.start) < count:
+                until[place, forfeited] = min(until[place, forfeited], failure.move)
+        before = len(self._task.match.start["moves"]) if self._task.match.start else 0
+        seat = np.arange(seats)  # It makes the moves with its number, modulo the seats.
+        return ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)
+
+    def _thinking(self, count: int) -> dict[str, Array]:
+        """Return the seconds and the moves of each entrant, in the first `count` games."""
+        by_seat = self._moves_by_seat(count)
+        moves = np.bincount(self._seating[:count].ravel(), by_seat.ravel(), len(self._seconds))
+        seconds = self._seconds.copy()
+        for entrant in self._compiled:
+            speed = self._seconds_per_move(entrant)
+            if speed is None:
+                moves[entrant] = 0  # Nothing is known of it.
+            else:
+                seconds[entrant] = speed * moves[entrant]
+        return {"seconds": seconds, "moves": moves}

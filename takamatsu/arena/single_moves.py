@@ -10,6 +10,7 @@ from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
 from takamatsu.plugins.entrants import NET_FILE, Entrant
 from takamatsu.plugins.kinds import load_player
 from takamatsu.plugins.lookup import StrategySource, resolve_one
+from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.player import Player
 
@@ -34,7 +35,7 @@ def strategy(source: StrategySource) -> Strategy:
 
 
 def _as_strategy(entrant: Entrant) -> Strategy:
-    player = load_player(entrant)
+    player = load_here_if_possible(entrant)
     plain = player.as_strategy()
     return _Adapter(player) if plain is None else plain
 
@@ -75,7 +76,8 @@ class _Adapter(Strategy):
         if notation_of(view) is not self._fitted_to and awaits_fitted_net(self._entrant):
             from takamatsu.arena.fitting import with_fitted_nets
 
-            self._player = load_player(*with_fitted_nets([self._entrant], view.rules, view.players))
+            (fitted,) = with_fitted_nets([self._entrant], view.rules, view.players)
+            self._player = load_player(fitted)
         if notation_of(view) is not self._fitted_to:
             self._calibration = None
         self._fitted_to = notation_of(view)

@@ -18,8 +18,9 @@ from takamatsu.arena.work_folder import WorkFolder
 from takamatsu.errors import RunError
 from takamatsu.files import new_path, write_whole
 from takamatsu.plugins.attachments import originals_of
-from takamatsu.plugins.data import copy_of, is_intact
+from takamatsu.plugins.data import ABSENT, OpenedFiles, copy_of, is_intact
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
+from takamatsu.plugins.folders import PluginFolders, announce_edit
 from takamatsu.plugins.objects import found_again
 from takamatsu.store.manifest import (
     Manifest,
@@ -31,7 +32,13 @@ from takamatsu.version import PLAY_VERSION, VERSION
 
 log = logging.getLogger("takamatsu")
 
-_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {"files", "data"}
+_SHARED_FIELDS = StoredEntrant.model_fields.keys() - {
+    "files",
+    "data",
+    "found",
+    "written",
+    "starts_in",
+}
 
 
 @cache
@@ -70,62 +77,81 @@ def manifest_of(
 
 
 def description_of(entrant: Entrant) -> StoredEntrant:
-    return StoredEntrant(
+    description = StoredEntrant(
         files={name: hashlib.sha256(data).hexdigest() for name, data in entrant.sources.items()},
         data=dict(entrant.data.digests) if entrant.data else {},
         **{name: getattr(entrant, name) for name in _SHARED_FIELDS},
     )
+    if not (opened := entrant.opened):
+        return description
+    files = {
+        "data": {name: opened.digests[name] for name in opened.digests if name not in opened.late},
+        "found": {name: opened.digests[name] for name in opened.digests if name in opened.late},
+        "written": tuple(sorted(opened.written)),
+        "starts_in": opened.starts_in,
+    }
+    return description.model_copy(update=files)
+
+
+def _digests(stored: StoredEntrant) -> dict[str, str]:
+    """Return the digest of each file of an entrant that has a copy."""
+    every = stored.files | stored.data | stored.found
+    return {name: digest for name, digest in every.items() if digest != ABSENT}
 
 
 def save_files(folder: Path, entrant: Entrant) -> None:
-    """Copy an entrant's files into a folder of its own, under their names."""
+    """Copy those files of an entrant that it lacks into a folder of its own, under their names."""
     for name, content in _contents(entrant).items():
-        write_whole(folder / name, content)
+        if not (folder / name).exists():
+            write_whole(folder / name, content)
 
 
 def keep_files(store: Path, entrant: Entrant) -> None:
     """Copy an entrant's files into a store that many share, each under its SHA-256."""
-    description = description_of(entrant)
+    digests = _digests(description_of(entrant))
     for name, content in _contents(entrant).items():
-        digest = (description.files | description.data)[name]
-        if not is_intact(store / digest, digest):
-            write_whole(store / digest, content)
+        copy = store / digests[name]
+        if not is_intact(copy, digests[name]):
+            write_whole(copy, content)
         elif isinstance(content, Path):  # Another entrant's copy may lack the right to run.
-            (store / digest).chmod((store / digest).stat().st_mode | content.stat().st_mode)
+            copy.chmod(copy.stat().st_mode | content.stat().st_mode)
 
 
 def _contents(entrant: Entrant) -> dict[str, bytes | Path]:
     if entrant.sources.get(INSTANCE_FILE) == b"":
         log.warning(_not_stored(entrant))
-    data = entrant.data
-    return {
-        **entrant.sources,
-        **({name: data.here / name for name in data.digests} if data else {}),
-    }
+    contents: dict[str, bytes | Path] = dict(entrant.sources)
+    if entrant.data:
+        contents |= {name: entrant.data.here / name for name in entrant.data.digests}
+    if entrant.opened:
+        contents |= entrant.opened.copies
+    return contents
 
 
 def entrant_from(folder: Path, stored: StoredEntrant) -> Entrant:
     """Return an entrant with the files that `save_files` wrote."""
-    return _entrant_with(stored, {name: folder / name for name in stored.files | stored.data})
+    return _entrant_with(stored, {name: folder / name for name in _digests(stored)})
 
 
 def entrant_from_store(store: Path, stored: StoredEntrant) -> Entrant:
     """Return an entrant with the files that `keep_files` wrote."""
-    digests = stored.files | stored.data
-    return _entrant_with(stored, {name: store / digest for name, digest in digests.items()})
+    return _entrant_with(stored, {name: store / hash for name, hash in _digests(stored).items()})
 
 
 def _entrant_with(stored: StoredEntrant, copies: Mapping[str, Path]) -> Entrant:
-    for name, digest in (stored.files | stored.data).items():
+    for name, digest in _digests(stored).items():
         if not is_intact(copies[name], digest):
             raise RunError(
                 f"{copies[name]}: the copy of {name} is missing or was changed. Restore it."
             )
     entrant = entrant_of(stored, {name: copies[name].read_bytes() for name in stored.files})
-    if stored.data or stored.origin == "program":
-        files = {name: copies[name] for name in stored.data}
-        data = copy_of(files, entrant.sources, _edited_files(stored))
-        entrant = replace(entrant, data=data)
+    data = {name: copy.absolute() for name, copy in copies.items() if name not in stored.files}
+    if stored.origin == "file":
+        late, written = frozenset(stored.found), frozenset(stored.written)
+        opened = OpenedFiles(stored.data | stored.found, data, late, written, stored.starts_in)
+        return replace(entrant, opened=opened)
+    if stored.origin == "program":
+        return replace(entrant, data=copy_of(data, {}, _edited_files(stored)))
     return _found_again(entrant) if entrant.origin == "object" else entrant
 
 
@@ -137,12 +163,34 @@ def save(folder: Path, manifest: Manifest, match: Match) -> None:
     """Begin a run's folder. The manifest follows the plugins, so a run never lacks them."""
     shutil.rmtree(folder / "plugins", ignore_errors=True)  # those of a start that was killed
     for number, entrant in enumerate(match.entrants):
-        if manifest.store:
-            keep_files((folder / manifest.store).resolve(), entrant)
-        else:
-            save_files(folder / "plugins" / str(number), entrant)
+        _save_entrant(folder, manifest, number, entrant)
     write_manifest(folder, manifest)
     save_start(folder, match)
+
+
+def _save_entrant(folder: Path, manifest: Manifest, number: int, entrant: Entrant) -> None:
+    if manifest.store:
+        keep_files((folder / manifest.store).resolve(), entrant)
+    else:
+        save_files(folder / "plugins" / str(number), entrant)
+
+
+def keep_up_to_date(folder: Path, manifest: Manifest, match: Match, folders: PluginFolders) -> None:
+    """Have each file that a plugin turns out to read stored with its run, before those games."""
+    folder = folder.absolute()
+
+    def save_new_files() -> None:
+        nonlocal manifest
+        described = list(manifest.entrants)
+        for number, entrant in enumerate(map(folders.with_files, match.entrants)):
+            if entrant.opened and description_of(entrant) != described[number]:
+                _save_entrant(folder, manifest, number, entrant)
+                described[number] = description_of(entrant)
+        if tuple(described) != manifest.entrants:
+            manifest = manifest.model_copy(update={"entrants": tuple(described)})
+            write_manifest(folder, manifest)
+
+    folders.on_change(save_new_files, once_for=folder)
 
 
 def save_start(folder: Path, match: Match) -> None:
@@ -216,16 +264,18 @@ def _not_stored(entrant: Entrant) -> str:
 
 
 def _edited_files(stored: StoredEntrant) -> dict[str, Path]:
-    """Return the originals of an entrant's files that have changed or are gone, by name."""
-    digests = stored.files | stored.data
-    originals = originals_of(entrant_of(stored, {}), digests)
-    return {name: path for name, path in originals.items() if not is_intact(path, digests[name])}
+    """Return the originals of a program's files that have changed or are gone, by name."""
+    originals = originals_of(entrant_of(stored, {}), stored.data)
+    return {
+        name: path for name, path in originals.items() if not is_intact(path, stored.data[name])
+    }
 
 
 def announce_edits(manifest: Manifest) -> None:
-    for path in (path for entrant in manifest.entrants for path in _edited_files(entrant).values()):
-        state = "has changed" if path.is_file() else "is gone"
-        log.warning("%s %s since the run began. The run's own copy is used.", path, state)
+    """Name the changed files of programs. A plugin's are named by its `PluginFolder`."""
+    for program in (entrant for entrant in manifest.entrants if entrant.origin == "program"):
+        for path in _edited_files(program).values():
+            announce_edit(path)
 
 
 def keep_for_replay(error: RunError) -> None:

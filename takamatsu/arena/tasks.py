@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from takamatsu.arena.match import Failure, Failures, Match
 from takamatsu.columns import encode
+from takamatsu.plugins.entrants import Surroundings
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -17,10 +18,8 @@ class Caller:
     """Where work comes from: which run, and how its strategies find their files."""
 
     run: str
-    folder: str = ""
-    path: tuple[str, ...] = ()
+    surroundings: Surroundings
     isolate: bool = False
-    data_folder: str = ""  # on a cluster; see `DataFiles.on_this_node`
 
 
 @dataclass(frozen=True)
@@ -59,18 +58,7 @@ class Chunk:
     shared_state: Mapping[str, list[str]] = field(default_factory=dict)  # by label
     games_at_once: int = 0  # that share each message to a host, so that fewer would be no quicker
     profile: Mapping[Any, Any] = field(default_factory=dict)  # cProfile's `stats`
-
-
-class Strike(Exception):
-    """A player's own process has crashed or hung, in the `Failure` that is the argument."""
-
-
-class Lost(Exception):
-    """The process that played the games has crashed or hung, and left its heartbeat so."""
-
-    def __init__(self, cause: str, heartbeat: list[int], summary: str = "", printed: str = ""):
-        super().__init__(cause, heartbeat, summary, printed)
-        self.cause, self.heartbeat, self.summary, self.printed = cause, heartbeat, summary, printed
+    notices: tuple[str, ...] = ()  # of games that were played again
 
 
 def as_parquet(played: "Played", kinds: Sequence[str] = ("games",)) -> dict[str, bytes]:

@@ -127,7 +127,7 @@ move_timeout = click.option(
     help="The longest a move may take. Default: 60.",
 )
 isolate = click.option(
-    "--isolate", is_flag=True, default=None, help="Part even the entrants of one file, by process."
+    "--isolate", is_flag=True, default=None, help="Give each seat of a plugin its own process."
 )
 failures = _all(
     click.option(

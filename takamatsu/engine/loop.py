@@ -9,7 +9,7 @@ from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
-from takamatsu.engine.jit.instructions import call_strategy, components_at, game_at, overwrite
+from takamatsu.engine.jit.instructions import call_strategy, components_at, game_at
 from takamatsu.engine.layout import (
     MAX_SEATS,
     WORKSPACE,
@@ -60,7 +60,7 @@ class SlotState:
     fixture: Int64  # its index, or VACANT
     reply: Int64  # Python's move for the seat that waits, or NO_MOVE
     game: GameState
-    players: Annotated[Records[PlayerWiring], MAX_SEATS]
+    players: Annotated[Array, "u2", MAX_SEATS]  # by seat, the index of its `PlayerWiring`
     streams: Annotated[Records[Stream], MAX_SEATS]
     forfeit_at: Annotated[Array, "i4", MAX_SEATS]
     stays: bool  # whether the game keeps the slot after it has ended
@@ -69,8 +69,8 @@ class SlotState:
 class Queue:
     """What the games of a batch share, and which of them is to begin next."""
 
-    components: Int64
-    start: Int64  # the address of a game from which all go on, or 0
+    components: Int64  # an address, as the next one is; see `Batch.claim`
+    start: Int64  # a game from which all go on, or 0
     deal_key: Int64
     seat_key: Int64
     next: Int64
@@ -92,9 +92,9 @@ def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[Pla
         sample(slot.game, position, position.seat, stream)
         slot.reply = fixture.trial_move
     for seat in range(components_at(queue.components).players):
-        overwrite(slot.players[seat], players[fixture.entrants[seat]])
+        slot.players[seat] = fixture.entrants[seat]
         slot.forfeit_at[seat] = fixture.forfeit_at[seat]
-        slot.stays |= slot.players[seat].sees_end
+        slot.stays |= players[slot.players[seat]].sees_end
         open_stream(slot.streams[seat], queue.seat_key, fixture.number * MAX_SEATS + seat)
 
 
@@ -145,6 +145,7 @@ def advance(
     for place in range(len(slots)):
         slot = slots[place]
         position = slot.game.position
+        position.components = queue.components  # Another process may have moved here last.
         while True:
             if slot.fixture == VACANT:
                 if queue.next == queue.stop:
@@ -160,7 +161,7 @@ def advance(
             heartbeat[NUMBER] = fixtures[slot.fixture].number
             heartbeat[SEAT] = seat
             heartbeat[MOVE] = position.move_count
-            player = slot.players[seat]
+            player = players[slot.players[seat]]
             if slot.reply == NO_MOVE:
                 if (
                     position.over

@@ -1,12 +1,12 @@
 """Listing the moves of many waiting games at once, and playing the best rated."""
 
 import numpy as np
-from numba import boolean, int64
+from numba import int64
 
 from takamatsu.engine.entries import list_with_gains
 from takamatsu.engine.groups import MOVE_BITS, marked_gains
-from takamatsu.engine.jit.compiler import array_of, entry
-from takamatsu.engine.jit.instructions import overwrite
+from takamatsu.engine.jit.compiler import array_of, compiled, entry
+from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Position, Workspace
 from takamatsu.engine.loop import SLOT, SlotState
 from takamatsu.engine.shortcuts import best_gain
@@ -17,6 +17,7 @@ from takamatsu.engine.turns import play_in_public
 ENOUGH_ROWS = 1 << 15
 """A batch takes in no more games once it has this many rows."""
 TIE = 1e-6
+NEXT_COLOUR, MOVER, RIVALS = range(3)
 
 _WORDS, _NUMBERS = array_of("i8"), array_of("f8")
 
@@ -70,23 +71,35 @@ def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gain
         gains[row], rival_gains[row] = gain / scale, rival_gain / scale
 
 
-@entry(array_of(POSITION), _WORDS, _WORDS, boolean, _WORDS, WORKSPACE)
+@compiled
+def _best_gain_of_rivals(after: Position, seat: int, workspace: Workspace) -> int:
+    best = 0
+    for turn in range(components_at(after.components).turns):
+        colour = after.order[turn]
+        if after.seat_of[colour] != seat:
+            best = max(best, best_gain(after, colour, workspace))
+    return best
+
+
+@entry(array_of(POSITION), _WORDS, _WORDS, int64, _WORDS, WORKSPACE)
 def gains_left(
     positions: Records[Position],
     games: Array,
     rows: Array,
-    own: bool,
+    whose: int,
     gains: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `gains` with the best gain on offer after each move.
-
-    It is that of the mover's colour if `own` is set, and otherwise of the next colour.
-    """
+    """Fill `gains` with the best gain that each move leaves for NEXT_COLOUR, MOVER or RIVALS."""
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):
         before = positions[games[row]]
         overwrite(after, before)
         play_in_public(after, rows[row] & MOVE_BITS)
-        colour = before.colour if own else after.colour
-        gains[row] = 0 if after.over else best_gain(after, colour, workspace)
+        if after.over:
+            gains[row] = 0
+        elif whose == RIVALS:
+            gains[row] = _best_gain_of_rivals(after, before.seat, workspace)
+        else:
+            colour = before.colour if whose == MOVER else after.colour
+            gains[row] = best_gain(after, colour, workspace)

@@ -1,6 +1,5 @@
 """The strategies that a learner plays against. They run in the learner's own process."""
 
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,8 +10,9 @@ from takamatsu.engine.layout import Array
 from takamatsu.errors import InputError
 from takamatsu.game.batch import Batch, Slot, Wiring
 from takamatsu.game.notation import Notation
-from takamatsu.plugins.kinds import load_player
+from takamatsu.game.seat import GameResult
 from takamatsu.plugins.lookup import StrategySource, resolve_one
+from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.seeds import derive
 from takamatsu.strategies import generators
 
@@ -23,18 +23,17 @@ LEARNER = 0
 @contextmanager
 def _global_generators_restored() -> Iterator[None]:
     """Hide from the learner whatever the block does to `random` and `np.random`."""
-    python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
+    state = generators.get_state()
     try:
         yield
     finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+        generators.set_state(state)
 
 
 def _seed_global_generators(batch: Batch, place: int) -> None:
     """Seed `random` and `np.random` from the game in that place, and from how far it has got."""
     move = batch.slots["game"]["position"]["move_count"][place]
-    generators.set_state(derive(int(batch.fixtures["number"][place]), "globals", int(move)))
+    generators.seed(derive(int(batch.fixtures["number"][place]), "globals", int(move)))
 
 
 class Opponents:
@@ -48,7 +47,7 @@ class Opponents:
             )
         entrants = with_fitted_nets([*map(resolve_one, sources)], notation.rules, notation.players)
         with _global_generators_restored():
-            self._players = [*map(load_player, entrants)]
+            self._players = [*map(load_here_if_possible, entrants)]
         self.wiring = [Wiring(sees_end=True), *(p.wiring(notation) for p in self._players)]
         if games > 1 and any(player.needs_one_game for player in self._players):
             raise InputError(
@@ -68,7 +67,9 @@ class Opponents:
         """Get ready for a new game in the first place, where one-game players sit."""
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
-            self._seats = self._slot.seats()
+            self._slot.begin_game()
+            game = int(batch.fixtures["number"][self._slot.record["fixture"]])
+            self._seats = [self._slot.seat(seat, game) for seat in range(self._seats_per_game)]
         self.forget_game()
 
     def forget_game(self) -> None:
@@ -118,9 +119,10 @@ class Opponents:
         for seat_number in sorted(self._seated):
             number, seat = self._seated.pop(seat_number), self._seats[seat_number]
             if self.wiring[number].sees_end:
+                result = GameResult(seat_number, *self._slot.standing([False]))
                 with _global_generators_restored():
                     _seed_global_generators(self._slot.batch, 0)
-                    self._players[number - 1].end_game(seat, self._slot.result(seat, [False]))
+                    self._players[number - 1].end_game(seat, result)
 
     def close(self) -> None:
         for player in self._players:

@@ -19,7 +19,6 @@ from takamatsu.engine.layout import (
     POSITION,
     STREAM,
     Array,
-    blank,
     fields,
     offset,
     scratch,
@@ -31,8 +30,10 @@ from takamatsu.errors import InputError
 from takamatsu.game.game import Game, View, log_of, state_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
-from takamatsu.game.seat import GameResult, Seat, standing
+from takamatsu.game.seat import Seat, standing
 from takamatsu.seeds import derive
+
+_ADDRESS_BYTES = offset(QUEUE, "deal_key")  # The addresses of a queue come before that field.
 
 
 class Wiring(NamedTuple):
@@ -98,29 +99,42 @@ class Batch:
         unit: int = 1,
         start: Game | None = None,
     ) -> None:
-        self.notation, self.fixtures, self.log = notation, fixtures, log
+        self.notation = notation
+        self.fixtures = fixtures
+        self.log = log
         self.seat_key = derive(seed, "seats")
-        self.slots = np.zeros(size, SLOT)
-        self.slots["fixture"] = VACANT
-        self._queue = blank(QUEUE)
         self.start = start  # The kernels hold its address.
         if start and len(log):
             earlier = np.frombuffer(log_of(start), np.int64)
             log[:, : len(earlier)] = earlier
-        queue = (
-            notation.address,
-            address_of(start),
-            derive(seed, "deals"),
-            self.seat_key,
-            0,
-            len(fixtures),
-            unit,
+        self._players = np.array(players, PLAYER)
+        self._heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64) if heartbeat is None else heartbeat
+        queue = np.zeros(1, QUEUE)
+        queue["components"] = notation.address
+        queue["start"] = address_of(start)
+        queue["deal_key"] = derive(seed, "deals")
+        queue["seat_key"] = self.seat_key
+        queue["stop"] = len(fixtures)
+        queue["unit"] = unit
+        self._addresses = queue.tobytes()[:_ADDRESS_BYTES]
+        slots = np.zeros(size, SLOT)
+        slots["fixture"] = VACANT
+        self.use_state(queue, slots)
+
+    def use_state(self, queue: Array, slots: Array) -> None:
+        """Play on in this queue and these slots, which other processes may share."""
+        self.queue = queue
+        self.slots = slots
+        self._queue = queue.view(np.uint8).data
+        self._games = self._queue, slots, self.fixtures, self._players
+        self.advance = partial(
+            loop.advance.call, *self._games, self.log, self._heartbeat, scratch.workspace
         )
-        np.frombuffer(self._queue, QUEUE)[0] = queue
-        self._games = self._queue, self.slots, fixtures, np.array(players, PLAYER)
-        heartbeat = np.zeros(HEARTBEAT_FIELDS, np.int64) if heartbeat is None else heartbeat
-        self.advance = partial(loop.advance.call, *self._games, log, heartbeat, scratch.workspace)
         """Play on, and return how many games now wait for Python."""
+
+    def claim(self) -> None:
+        """Put this process's addresses into a queue that another process has used."""
+        self._queue[:_ADDRESS_BYTES] = self._addresses
 
     @property
     def begun(self) -> int:
@@ -138,9 +152,14 @@ class Batch:
         slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
         return slots[fixtures[slots].argsort()]
 
+    def waiting_for(self, player: int) -> Array:
+        """Return those of the waiting slots in which this player is to move."""
+        slots = self.waiting()
+        return slots[self.players_to_move(slots) == player]
+
     def players_to_move(self, slots: Array) -> Array:
         seats = self.slots["game"]["position"]["seat"][slots]
-        return np.asarray(self.fixtures["entrants"][self.slots["fixture"][slots], seats])
+        return np.asarray(self.slots["players"][slots, seats])
 
     def legal_moves(self, slots: Array) -> LegalMoves:
         """List the moves of these games, or of the first few if those fill `ENOUGH_ROWS`."""
@@ -169,16 +188,19 @@ class Slot:
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
         self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
+        self.players = batch.slots["players"][place].data  # by seat, as is the next
+        self.forfeit_at = batch.slots["forfeit_at"][place].data
         self._listed = listed = _empty_legal_moves(self.places)
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
-    def seats(self) -> list[Seat]:
-        """Return the seats of the game that has just begun here. Call it before `ask`."""
-        batch, fixture = self.batch, int(self.record["fixture"])
-        number = int(batch.fixtures["number"][fixture])
-        self._history = memoryview(batch.log[fixture % len(batch.log)] if len(batch.log) else b"")
-        seats = range(self.notation.players)
-        return [Seat(self.notation, seat, derive(batch.seat_key, number, seat)) for seat in seats]
+    def begin_game(self) -> None:
+        """Turn to the game that has just begun here. Call it before `ask`."""
+        log = self.batch.log
+        self._history = memoryview(log[self.record["fixture"] % len(log)] if len(log) else b"")
+
+    def seat(self, number: int, game: int) -> Seat:
+        """Return a new seat of the game with that number."""
+        return Seat(self.notation, number, derive(self.batch.seat_key, game, number))
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
         """Show `choose` what the waiting seat may know at move number `move`, and take its move."""
@@ -204,5 +226,6 @@ class Slot:
         """Return the codes of the game's first moves, eight bytes each."""
         return bytes(self._history[:moves])
 
-    def result(self, seat: Seat, forfeited: Sequence[bool]) -> GameResult:
-        return GameResult(seat.number, *standing(self.notation, self._game, np.array(forfeited)))
+    def standing(self, forfeited: Sequence[bool]) -> tuple[list[int], list[float]]:
+        """Return each seat's score and its share of the win."""
+        return standing(self.notation, self._game, np.array(forfeited))

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_bytes
@@ -45,17 +45,31 @@ def with_net(entrant: Entrant, folder: Path) -> Entrant:
 
 def with_program(entrant: Entrant, folder: Path) -> Entrant:
     """Copy a program's `files`, and those that its command names."""
+    entrant = _with_full_path_of_interpreter(entrant, folder)
     originals = {}
     for name, path in _named_files(entrant).values():
         for file in (folder / path, *([folder / f"{path}.exe"] if os.name == "nt" else [])):
             if os.path.isfile(file):  # noqa: PTH113
                 originals[name + file.name.removeprefix(path.name)] = file
-    originals = _storable(entrant, originals)
+    originals = _storable(originals)
     for pattern in as_patterns(entrant.argument_values().get("files", []), "files"):
         if not (found := matching(folder, pattern)):
             raise InputError(_no_such_file("files", pattern, folder))
         originals |= {name: folder / name for name in found}
     return replace(entrant, data=copy_of(originals, {}))
+
+
+def _with_full_path_of_interpreter(entrant: Entrant, folder: Path) -> Entrant:
+    """Leave a program of a virtual environment where it is, since it needs all the rest of that."""
+    first, *others = command_words(entrant.argument_values().get("command"))
+    program = Path(os.path.normpath(folder.absolute() / first))
+    if not Path(first).is_absolute() and len(Path(first).parts) > 1 and _is_in_venv(program):
+        return entrant.with_arguments({"command": [str(program), *others]})
+    return entrant
+
+
+def _is_in_venv(program: Path) -> bool:
+    return os.path.isfile(program.parent.parent / "pyvenv.cfg")  # noqa: PTH113
 
 
 def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
@@ -78,7 +92,8 @@ def _split_option(word: str) -> tuple[str, str]:
 
 def _is_installed(program: Path) -> bool:
     """Return whether a program is an interpreter or a tool of the system, and no bot's own."""
-    return str(program.parent) in os.get_exec_path() or bool(INTERPRETERS.fullmatch(program.stem))
+    is_on_path = str(program.parent) in os.get_exec_path()
+    return is_on_path or _is_in_venv(program) or bool(INTERPRETERS.fullmatch(program.stem))
 
 
 def command_to_run(entrant: Entrant) -> list[str]:
@@ -102,17 +117,15 @@ def command_to_run(entrant: Entrant) -> list[str]:
 
 
 def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
-    """Return where these files of an entrant came from, as far as that is known."""
-    if entrant.origin == "file":
-        return {name: Path(entrant.target).parent / name for name in names}
-    named = dict(_named_files(entrant).values()) if entrant.origin == "program" else {}
+    """Return where these files of a program came from, as far as that is known."""
+    named = dict(_named_files(entrant).values())
     return {name: named[name] for name in names if name in named and named[name].is_absolute()}
 
 
-def _storable(entrant: Entrant, originals: dict[str, Path]) -> dict[str, Path]:
+def _storable(originals: dict[str, Path]) -> dict[str, Path]:
     """Return those undeclared files that are within the limit, and name the others."""
     large = [name for name, path in originals.items() if path.stat().st_size > MAX_SIZE]
-    for name in (name for name in large if entrant.origin == "file" or name.startswith("_outside")):
+    for name in (name for name in large if name.startswith("_outside")):
         notice_once(f"{originals.pop(name)} is too large to store, so a change in it goes unseen.")
     return originals
 
@@ -125,22 +138,14 @@ def _no_such_file(key: str, pattern: str, folder: Path) -> str:
 
 def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
     """Copy the files beside a plugin that these patterns name, unless they are copied already."""
-    folder = Path(entrant.target).parent
-    names = {name for pattern in patterns for name in matching(folder, pattern)} - {
-        *entrant.sources
-    }
+    beside = PurePosixPath(entrant.main_file).parent
+    found = (name for pattern in patterns for name in matching(entrant.folder / beside, pattern))
+    names = {str(beside / name) for name in found} - {*entrant.sources}
     copied = set(entrant.data.digests if entrant.data else ())
     if names <= copied:
         return entrant
-    return replace(entrant, data=copy_of(originals_of(entrant, names | copied), entrant.sources))
-
-
-def with_opened_files(entrant: Entrant, names: set[str]) -> Entrant:
-    """Copy these files beside a plugin too, which it opens without having declared them."""
-    declared = set(entrant.data.digests if entrant.data else ())
-    opened = originals_of(entrant, sorted(names - declared - set(entrant.sources)))
-    opened = _storable(entrant, {name: path for name, path in opened.items() if path.is_file()})
-    return replace(with_data(entrant, opened), undeclared=tuple(opened))
+    originals = {name: entrant.folder / name for name in names | copied}
+    return replace(entrant, data=copy_of(originals, entrant.sources))
 
 
 def with_declared_files(loaded: Entrant) -> Entrant:

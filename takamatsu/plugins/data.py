@@ -1,7 +1,7 @@
 """The data files of a plugin, and the files of a program.
 
-They may be large, so entrants do not carry their bytes. They are copied once into a temporary
-folder, which all workers of a machine read, and which no edit of the originals can change.
+They may be large, so entrants do not carry their bytes, but name copies that all workers of a
+machine read, and that no edit of the originals can change.
 """
 
 import hashlib
@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import ClassVar
 
@@ -18,10 +18,14 @@ from takamatsu.files import MEGABYTE
 
 MAX_SIZE = 500 * MEGABYTE
 MAX_FILES = 10_000
+ABSENT = ""
+"""The digest of a file that a plugin looked for, and that was not there."""
 
 
 @dataclass(frozen=True)
 class DataFiles:
+    """Files under their own names, in a temporary folder."""
+
     digests: Mapping[str, str]  # the SHA-256 of each file, by its relative path
     key: str  # of these and of the sources beside them
     folder: str  # on the machine that made the copy
@@ -42,6 +46,35 @@ class DataFiles:
 
     def __repr__(self) -> str:  # Fingerprints are made of this, so it must not hold the folder.
         return f"DataFiles({dict(self.digests)})"
+
+
+@dataclass(frozen=True)
+class OpenedFiles:
+    """What is stored of the files in a plugin's folder, beside its sources. They go by name."""
+
+    digests: Mapping[str, str]
+    copies: Mapping[str, Path]  # of all that are not ABSENT
+    late: frozenset[str]  # those that were first read in a game, and are no part of its version
+    written: frozenset[str]  # those that it changes itself
+    starts_in: str | None  # as in a `Place`
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a plugin's process finds its files."""
+
+    key: str  # of its `PluginFolder`
+    original: str  # the folder that the user named
+    folder: str  # the one that it runs in: a full path, or a path within `copy`
+    copy: DataFiles | None
+    starts_in: str | None  # its working folder, as seen from `folder`; None for the caller's
+    scratch: str  # holds the log of `audit.py`, and the files as they were first read
+    spares_original: bool  # whether it must not change its files in the original folder
+    known: frozenset[str] = field(compare=False)  # the files that need no copy any more
+
+    @property
+    def path(self) -> Path:
+        return self.copy.here / self.folder if self.copy else Path(self.folder)
 
 
 def matching(folder: Path, pattern: str) -> list[str]:
@@ -94,11 +127,15 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def is_intact(path: Path, digest: str) -> bool:
+def digest_or_absent(path: Path) -> str:
     try:
-        return path.is_file() and digest_of(path) == digest
+        return digest_of(path) if path.is_file() else ABSENT
     except (OSError, ValueError):
-        return False
+        return ABSENT
+
+
+def is_intact(path: Path, digest: str) -> bool:
+    return digest_or_absent(path) == digest
 
 
 def as_patterns(value: object, name: str) -> tuple[str, ...]:

@@ -3,14 +3,16 @@
 import ast
 import os
 import shlex
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from takamatsu.errors import InputError, quoted
-from takamatsu.plugins.data import DataFiles
+from takamatsu.plugins.data import DataFiles, OpenedFiles, Place
+from takamatsu.processes import one_thread_each
 
 _BUILT_IN_FOLDER = Path(__file__).parents[1] / "strategies" / "builtin"
 BUILT_INS = sorted(file.stem for file in _BUILT_IN_FOLDER.glob("[a-z]*.py"))
@@ -31,11 +33,12 @@ class Entrant:
     target: str  # a built-in's name, a file's full path, or a module
     class_name: str = ""
     arguments: Mapping[str, str] = field(default_factory=dict)  # each as a Python literal
-    sources: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # by relative path
+    sources: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # its own file first
     pickled: bytes = field(default=b"", repr=False)
-    data: DataFiles | None = None
+    data: DataFiles | None = None  # a program's files, or those that a plugin declares
+    opened: OpenedFiles | None = field(default=None, repr=False)  # to be stored, or once stored
+    place: Place | None = field(default=None, repr=False)  # on its way to a worker
     from_folder: bool = False
-    undeclared: tuple[str, ...] = ()  # those of its data files that it was seen to open
     # What else is in that folder and was not run, by label, with the reason.
     passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Known once it has been loaded:
@@ -45,6 +48,27 @@ class Entrant:
 
     def argument_values(self) -> dict[str, Any]:
         return {name: ast.literal_eval(literal) for name, literal in self.arguments.items()}
+
+    @property
+    def main_file(self) -> str:
+        """The name of a plugin's own file within its `folder`."""
+        return next(iter(self.sources), Path(self.target).name)
+
+    @property
+    def folder(self) -> Path:
+        """The folder of a plugin's file or, if that is part of a package, of the whole package."""
+        way_up = [os.pardir] * len(PurePosixPath(self.main_file).parts)
+        return Path(os.path.normpath(Path(self.target, *way_up)))
+
+    @property
+    def folder_in_use(self) -> Path:
+        return self.place.path if self.place else self.folder
+
+    @property
+    def file_key(self) -> tuple[Any, ...]:
+        """What decides which files a plugin opens: its code, and any arguments with text."""
+        texts = [text for text in self.arguments.values() if "'" in text or '"' in text]
+        return tuple(self.sources.items()), tuple(texts)
 
     @property
     def files(self) -> object:
@@ -79,6 +103,21 @@ class Entrant:
         """Return `text` with the label, unless that is the default."""
         text = self.text()
         return text if text == self.label else f"{self.label}={text}"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What an entrant's process takes over from the process that asked for the games."""
+
+    path: tuple[str, ...] = ()  # for imports
+    environment: Mapping[str, str] | None = None  # None on a cluster, whose machines keep theirs
+    folder: str = ""  # the working folder
+    data_folder: str = ""  # on a cluster; see `DataFiles.on_this_node`
+
+    @staticmethod
+    def of_this_process() -> "Surroundings":
+        here = str(Path.cwd())
+        return Surroundings((*sys.path, here), one_thread_each() | dict(os.environ), here)
 
 
 def built_in(name: str) -> Entrant:

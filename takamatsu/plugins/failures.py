@@ -5,9 +5,7 @@ import importlib
 import os
 import re
 import signal
-import site
 import sys
-import sysconfig
 import traceback
 from bdb import BdbQuit
 from collections.abc import Iterable
@@ -15,9 +13,8 @@ from pathlib import Path
 
 from takamatsu.errors import InputError, TooManyMoves, one_line, suggest
 from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.libraries import LIBRARIES, PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
-LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _MACHINERY = (f"{PACKAGE}{os.sep}", importlib.__path__[0] + os.sep, functools.__file__, "<frozen")
 
 # The folders of an absolute path: in quotes, where they may hold spaces, or bare.
@@ -117,7 +114,7 @@ def without_paths(text: str, entrant: Entrant) -> str:
     """Return the text with paths relative to the entrant, and others cut to their last part."""
     own = [entrant.data.here] if entrant.data else []
     if entrant.origin == "file":
-        own.append(Path(entrant.target).parent)
+        own += [entrant.folder_in_use, entrant.folder]
     return cut_paths(text, own)
 
 

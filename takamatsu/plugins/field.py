@@ -34,11 +34,11 @@ class Field:
 
 def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> Field:
     """Sort the results of loading, and name each file that is skipped."""
-    helpers = {Path(e.target).parent / name for e in named for name in list(e.sources)[1:]}
+    helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken, skipped = {}, {file: why for e in named for file, why in e.passed_over.items()}
     for entrant, result in zip(named, loaded):
         if entrant.from_folder and isinstance(result, NoStrategy):
-            if Path(entrant.target) not in helpers:
+            if entrant.folder / entrant.main_file not in helpers:
                 skipped[Path(entrant.target).name] = NO_STRATEGY
         elif isinstance(result, InputError):
             broken[entrant.label] = result

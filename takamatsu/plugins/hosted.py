@@ -1,139 +1,225 @@
-"""What runs inside a host: the process that one file of plugins has to itself.
+"""What runs inside a host: the process that one entrant has to itself.
 
-It answers calls of the functions here, or of any other, which come as pickles. `hosts.py` is the
-other end.
+The worker calls the methods of a `Hosted` through a pipe. `hosts.py` is the other end.
 """
 
+import cProfile
 import faulthandler
 import gc
 import io
 import logging
+import multiprocessing
 import os
 import pickle
+import random
 import signal
 import sys
-import tempfile
-import time
-import traceback
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple, TypeVar
 
-from takamatsu.engine.heartbeat import PULSE
-from takamatsu.engine.jit.cache import cache_folder
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
-from takamatsu.game.game import Game, owner_of
+from takamatsu.game.game import View, notation_of
+from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.audit import record_files
 from takamatsu.plugins.data import DataFiles
-from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.failures import PlayerFailed
+from takamatsu.plugins.entrants import Entrant, Surroundings
+from takamatsu.plugins.failures import PlayerFailed, failure_from, raise_unless_strategys
 from takamatsu.plugins.kinds import load_player
-from takamatsu.plugins.modules import Plugin
-from takamatsu.plugins.opened import FileTrial, may_open_files, read_from_copies
+from takamatsu.plugins.table import DrewInBatch, GeneratorState, Table, Turns
 from takamatsu.plugins.watch import watch
 from takamatsu.seeds import derive
 from takamatsu.strategies import generators
 from takamatsu.strategies.player import Player
+from takamatsu.strategies.shared_state import SharedState
 
-ASKS_FOR_OUTPUT = "last lines?"
-"""What a host sends in the middle of a call, to learn what it has printed."""
+T = TypeVar("T")
 
-_pipes: list[IO[bytes]] = []
+
+class Loaded(NamedTuple):
+    entrant: Entrant  # with its kind and all its parameters
+    sees_end: bool
+
+
+class Seating(NamedTuple):
+    """A host's part at a table."""
+
+    number: int  # of its player
+    salt: tuple[int, ...]  # as for `Turns`
+    built_ins: Mapping[int, Entrant]  # that it plays too, by number
+    profiled: bool
+    saves_memory: bool  # whether it is one of very many hosts
+
+
+class Report(NamedTuple):
+    shared_state: list[str]
+    profile: Mapping[Any, Any]  # cProfile's `stats`
+
+
+class Hosted:
+    """An entrant where it thinks. Under `--debug` that is the user's own process."""
+
+    _player: Player
+    _turns: Turns
+
+    def __init__(self) -> None:
+        self._shared_state: SharedState | None = None
+        self._profile: cProfile.Profile | None = None
+
+    def answer(self, method: Callable[..., T], arguments: Sequence[Any]) -> T:
+        """Call a method, and turn what the entrant's code raises into a `PlayerFailed`."""
+        try:
+            return method(self, *arguments)
+        except (IllegalMove, DrewInBatch):
+            raise
+        except BaseException as error:
+            raise_unless_strategys(error)
+            if not hasattr(self, "_player"):  # `load_player` has explained it.
+                raise
+            raise failure_from(error, self._player.entrant) from None
+
+    def move_in(self, surroundings: Surroundings, entrant: Entrant, heartbeat: Path | None) -> None:
+        """Make this process the entrant's own."""
+        sys.path[:] = surroundings.path
+        sys.dont_write_bytecode = True  # Python would miss a second edit within one second.
+        DataFiles.on_this_node = surroundings.data_folder
+        if heartbeat:
+            watch.connect(heartbeat)
+        if surroundings.environment is not None:
+            os.environ.clear()
+            os.environ.update(surroundings.environment)
+        if Path(surroundings.folder).is_dir():
+            os.chdir(surroundings.folder or ".")
+        if place := entrant.place:
+            if place.starts_in:
+                working_folder = Path(os.path.normpath(place.path / place.starts_in))
+                working_folder.mkdir(parents=True, exist_ok=True)
+                os.chdir(working_folder)
+            record_files(place)
+
+    def load(self, entrant: Entrant, is_alone: bool) -> Loaded:
+        """Import the entrant. What it draws at random meanwhile is the same each time."""
+        generators.seed(derive(0, ascii(entrant.label)))
+        player = load_player(entrant, is_alone)
+        loaded = Loaded(player.described(), player.sees_end)
+        if player.kind in ("python", "rating"):
+            self._shared_state = SharedState(player.blueprint.cls)
+        self._player = player
+        return loaded
+
+    # Playing at a table; see `table.py`.
+
+    def sit(self, table: Table, seating: Seating) -> None:
+        Notation.saves_memory = seating.saves_memory
+        players = {number: load_player(entrant) for number, entrant in seating.built_ins.items()}
+        players[seating.number] = self._player
+        arrays = table.shared_arrays()
+        batch = table.batch(arrays, players, slots=0)
+        batch.use_state(arrays.queue, arrays.slots)
+        self._wired = players  # The batch holds only the addresses of their parameters.
+        self._number = seating.number
+        self._turns = Turns(batch, arrays, {seating.number: self._player}, seating.salt)
+        generators.seed(0)  # so that no draw, and no other seed, can leave them as they were
+        if seating.profiled and not self._profile:
+            self._profile = cProfile.Profile()
+            self._profile.enable()
+
+    def take_turns(self) -> None:
+        self._turns.play_one_game_at_a_time()
+
+    def take_many_turns(self) -> bool:
+        return self._turns.play_many_games(self._number)
+
+    def hear_result(self, result: GameResult) -> None:
+        if seat := self._turns.seat_in_this_game(result.seat):
+            self._player.end_game(seat, result)
+
+    def with_generators(
+        self, state: GeneratorState | None, method: Callable[..., None], *arguments: Any
+    ) -> GeneratorState:
+        """Call a method with global generators that are shared with another process or entrant."""
+        self._turns.restore_generators(state)
+        method(self, *arguments)
+        return self._turns.save_generators()
+
+    def report(self) -> Report:
+        """Return what the games since the last report have shown."""
+        stats = {}
+        if self._profile:
+            self._profile.create_stats()
+            stats = self._profile.stats
+            self._profile = None
+        shared = self._shared_state.changed_variables() if self._shared_state else []
+        return Report(shared, stats)
+
+    def seconds_per_move(self) -> float | None:
+        return self._player.seconds_per_move()
+
+    # Playing single moves; see `remote.py`.
+
+    def begin_game(self, seat: Seat) -> None:
+        generators.seed(derive(*seat.seed, seat.number, "globals"))
+        self._player.begin_game(seat)
+
+    def choose(self, view: View) -> tuple[int, random.Random]:
+        """Return the code of the move, and the seat's generator as the strategy has left it."""
+        move = self._player.choose(view)
+        try:
+            return notation_of(view).code(move), view.rng
+        except InputError as error:
+            raise IllegalMove(str(error)) from None
+
+    def move_values(self, view: View) -> dict[int, float]:
+        values = self._player.move_values(view)
+        return {notation_of(view).code(move): value for move, value in values.items()}
+
+    def end_game(self, seat: Seat, result: GameResult) -> None:
+        self._player.end_game(seat, result)
 
 
 def serve() -> None:
-    """Answer each call on standard input with its result and its error, until the input ends."""
-    _pipes[:] = calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    _hide_pipes()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Answer each call on standard input with its result or its error, until the input ends."""
+    calls = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
+    _hide_pipes(calls.fileno(), answers.fileno())
+    _become_ordinary()
     gc.freeze()  # A collection would write to, and so copy, the memory that is shared.
+    hosted = Hosted()
     while calls.peek(1):
         try:
-            function, arguments = pickle.load(calls)
-            answer = pickle.dumps((function(*arguments), None), protocol=5)
-        except Exception as error:
-            if not isinstance(error, InputError | RunError | IllegalMove | PlayerFailed):
-                error.add_note(f"In a plugin's process:\n{traceback.format_exc()}")
+            answer = pickle.dumps((hosted.answer(*pickle.load(calls)), None), protocol=5)
+        except (InputError, RunError, IllegalMove, PlayerFailed) as error:
             answer = pickle.dumps((None, error))
         answers.write(answer)
         answers.flush()
 
 
-def _hide_pipes() -> None:
+def _hide_pipes(*pipes: int) -> None:
     """Give the plugin an empty input, and send all that it prints to stderr at once."""
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
     os.dup2(2, 1)
+    for pipe in pipes if hasattr(os, "register_at_fork") else ():
+        # The worker knows of a crash by the end of the pipe, which a fork would keep open.
+        os.register_at_fork(after_in_child=partial(os.dup2, nothing, pipe))
     stream = io.FileIO(2, "w", closefd=False)
     sys.stdout = sys.stderr = io.TextIOWrapper(
         stream, "utf-8", "backslashreplace", write_through=True
     )
     logging.getLogger("takamatsu").handlers = [logging.StreamHandler(sys.stderr)]
-    faulthandler.disable()  # Its list of this package's frames would bury the plugin's last lines.
     sys.breakpointhook = _no_debugger
+
+
+def _become_ordinary() -> None:
+    """Undo what a worker of loky passes on to its forks."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the user's process to handle.
+    faulthandler.disable()  # Its list of this package's frames would bury the plugin's last lines.
+    multiprocessing.set_start_method(None, force=True)
+    del sys.argv[1:]
 
 
 def _no_debugger(*args: object, **kwargs: object) -> None:
     raise RuntimeError("breakpoint() needs a terminal, so it works only with --debug")
-
-
-def last_lines() -> str:
-    """Return the end of what this host has printed, which only its parent knows."""
-    calls, answers = _pipes
-    answers.write(pickle.dumps(ASKS_FOR_OUTPUT))
-    answers.flush()
-    return str(pickle.load(calls))
-
-
-def begin(path: Sequence[str], data_folder: str, heartbeat: str) -> None:
-    """Take the import path of the user's process, and the rest from the parent."""
-    sys.path[:], sys.dont_write_bytecode = path, True  # Python would miss a quick second edit.
-    DataFiles.on_this_node, Plugin.is_imported_once = data_folder, True
-    if heartbeat != watch.path:
-        watch.connect(heartbeat)
-
-
-def use_stored_files(entrant: Entrant) -> None:
-    if may_open_files(entrant):
-        read_from_copies(entrant)
-
-
-def load(entrant: Entrant) -> Player:
-    """Load an entrant, so that what it draws at random while it loads is the same each time."""
-    with watch.loading():
-        generators.set_state(derive(0, ascii(entrant.label)))
-        return load_player(entrant)
-
-
-def describe(entrant: Entrant) -> Entrant:
-    return load(entrant).described()
-
-
-_trials: list[tuple[FileTrial, Player | None]] = []
-
-
-def files_to_load(entrant: Entrant) -> tuple[set[str], set[str]]:
-    """Begin a `FileTrial`, and return the files that a plugin reads and writes as it loads."""
-    trial, player = FileTrial(entrant, cache_folder() or Path(tempfile.gettempdir())), None
-    with suppress(InputError):  # `describe` will say why.
-        player = load(entrant)
-    _trials.append((trial, player))
-    return trial.names()
-
-
-def files_to_play(players: int, seconds: float) -> tuple[set[str], set[str]]:
-    """Go on with the trial by a game under the standard rules, and return all files so far."""
-    trial, player = _trials[-1]
-    game, seats, deadline = Game(players), dict[int, Seat](), time.monotonic() + seconds
-    with suppress(Exception, SystemExit):
-        while player and not game.is_over and time.monotonic() < deadline:
-            view = game.view()
-            if view.seat not in seats:
-                seats[view.seat] = owner_of(view)
-                player.begin_game(seats[view.seat])
-            watch.heartbeat[PULSE] += 1
-            game.play(player.choose(view))
-        if player and seats:
-            player.end_game(seats[0], GameResult(0, game.scores, game.wins))
-    return trial.names()

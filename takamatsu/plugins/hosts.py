@@ -1,4 +1,4 @@
-"""Hosts: the processes in which users' Python runs, one for each file and run.
+"""Hosts: the processes in which users' Python runs, one for each entrant and run.
 
 So no plugin can touch another's random numbers, imports, settings, memory or life. On Linux a host
 is a fork of its worker, which takes milliseconds and a few megabytes. Elsewhere it is a new Python.
@@ -8,35 +8,35 @@ import logging
 import os
 import pickle
 import sys
-from collections.abc import Callable, Hashable, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, TypeVar
-
-import psutil
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from takamatsu.engine.heartbeat import COMPILING, PULSE
 from takamatsu.engine.jit.compiler import start_compiler
 from takamatsu.engine.layout import MAX_SEATS
 from takamatsu.engine.loop import advance
-from takamatsu.engine.packing import pack_moves
-from takamatsu.errors import RunError, one_line
+from takamatsu.errors import InputError, RunError, one_line
 from takamatsu.game.game import Game
-from takamatsu.plugins import hosted
-from takamatsu.plugins.data import DataFiles
-from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.failures import PACKAGE, LoadError, PlayerFailed, without_paths
-from takamatsu.plugins.guest import Habits
+from takamatsu.plugins.entrants import Entrant, Surroundings
+from takamatsu.plugins.failures import LoadError, PlayerFailed, without_paths
+from takamatsu.plugins.hosted import Hosted, Loaded, serve
+from takamatsu.plugins.libraries import PACKAGE
 from takamatsu.plugins.output import Output
+from takamatsu.plugins.resources import is_memory_short, most_processes
 from takamatsu.plugins.watch import KILLED, WAITS_FOR, watch
 from takamatsu.processes import Child, Fork, how_it_ended
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 log = logging.getLogger("takamatsu")
 
-# A field's games are mixed, so with room for only a part of it, hosts restart every few games.
-_MOST_HOSTS = 160  # that one worker keeps running; each takes four files
-_LEAST_FREE_MEMORY = 0.1  # as a share of the machine's
+SECONDS_TO_END = 10.0
+"""For a plugin's threads and `atexit` handlers, after its last game."""
+
 _PROGRAM = """
 import sys
 sys.path[:] = sys.argv[1:]
@@ -50,159 +50,242 @@ def is_hosted(entrant: Entrant) -> bool:
 
 
 class HostLost(PlayerFailed):
-    """A host has crashed, or the watchdog has killed it.
+    """A host has crashed, or the watchdog has killed it."""
 
-    Attributes:
-        heartbeat: As the host left it.
-    """
 
-    heartbeat: list[int]
+class _CrashedWhileLoading(LoadError):
+    pass
 
 
 class Host:
-    """A process that runs the functions of `hosted.py` and `guest.py`."""
+    """An entrant that thinks in this very process, as under `--debug`."""
 
-    def __init__(self, name: str | None, path: Sequence[str], forks: bool) -> None:
-        self.habits: dict[str, Habits] = {}  # of the entrants that have played here, by label
+    loaded: Loaded
+
+    def __init__(self, entrant: Entrant) -> None:
+        self.entrant = entrant
         self.is_running = True
+        self.last_used = watch.heartbeat[PULSE]
+        self.plays_singly = False  # since it has drawn from the global generators
+
+    def load(self) -> None:
+        """Import the entrant, or raise an `InputError` that says why it does not load."""
+        self._hosted = Hosted()
+        self.loaded = self.call(Hosted.load, self.entrant, False)
+
+    def call(
+        self, method: Callable[Concatenate[Hosted, P], T], *arguments: P.args, **_: P.kwargs
+    ) -> T:
+        """Return what a method returns in the host, or raise what it raises."""
+        return self._hosted.answer(method, arguments)
+
+    def take_turns(self) -> None:
+        """Call `Hosted.take_turns`, which is needed for nearly every move."""
+        self.call(Hosted.take_turns)
+
+    def serves(self, entrant: Entrant) -> bool:
+        """Return whether this is the host of that entrant, and still runs."""
+        known = map(_identity, (self.entrant, self.loaded.entrant))
+        return self.is_running and _identity(entrant) in known
+
+    def last_lines(self) -> str:
+        """Return the end of what the entrant has printed."""
+        return ""
+
+    def ask_to_end(self) -> None:
+        self.is_running = False
+
+    def kill(self, patience: float = 0) -> None:
+        """End the process, unless it ends by itself within that many seconds."""
+        self.is_running = False
+
+
+def _identity(entrant: Entrant) -> object:
+    return entrant.target, entrant.identity, entrant.pickled, entrant.place
+
+
+class HostProcess(Host):
+    """An entrant that thinks in a process of its own. A hang or a crash raises `HostLost`."""
+
+    _TAKE_TURNS = pickle.dumps((Hosted.take_turns, ()), protocol=5)
+
+    def __init__(self, entrant: Entrant, surroundings: Surroundings, forks: bool) -> None:
+        super().__init__(entrant)
+        self.is_busy = False
+        self._killing = threading.Lock()  # In `play`, another thread may end a call.
+        self._surroundings = surroundings
         try:
-            self.output = Output(name)
-            self._process = self._fork() if forks else self._start()
+            with watch.paused():
+                self._output = Output(entrant.label)
+                self._process = self._fork(entrant) if forks else self._start()
         except OSError as error:
             raise RunError(
                 f"A plugin's process could not start ({error}). Try fewer --jobs."
             ) from None
-        self.call(hosted.begin, path, DataFiles.on_this_node, watch.path)
 
-    def _fork(self) -> Fork | Child:
+    def _fork(self, entrant: Entrant) -> Fork | Child:
         _load_kernels()
-        return Fork(hosted.serve, self.output.descriptor)
+        if any(b"CompiledStrategy" in source for source in entrant.sources.values()):
+            start_compiler()  # here, once for all hosts
+        return Fork(serve, self._output.descriptor)
 
     def _start(self) -> Fork | Child:
         command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path, str(PACKAGE.parent)]
-        environment = os.environ | {"PYTHONHASHSEED": "0"}
-        return Child(command, env=environment, stderr=self.output.descriptor)
+        environment = {**(self._surroundings.environment or os.environ), "PYTHONHASHSEED": "0"}
+        return Child(command, env=environment, stderr=self._output.descriptor)
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Return what a function returns in the host, or raise what it raises, or `HostLost`."""
-        watch.heartbeat[WAITS_FOR] = self._process.pid
+    def load(self) -> None:
         try:
-            answer = self._exchange((function, arguments))
-            while answer == hosted.ASKS_FOR_OUTPUT:
-                answer = self._exchange(self.output.last_lines())
+            with watch.loading():
+                self.call(Hosted.move_in, self._surroundings, self.entrant, watch.path)
+                self.loaded = self.call(Hosted.load, self.entrant, True)
+        except HostLost as lost:
+            raise self._load_error(lost) from None
+        except InputError:
+            end_hosts([self])
+            raise
+
+    def _load_error(self, lost: HostLost) -> LoadError:
+        if lost.cause == "crash":
+            kind: type[LoadError] = _CrashedWhileLoading
+            what = f"ends its process while loading. {lost.summary}"
+        else:
+            kind = LoadError
+            what = "hangs while loading. Look for an endless loop."
+        printed = without_paths(self.last_lines(), self.entrant)
+        return kind(f"{one_line(self.entrant.label)} {what}\n{printed}".strip(), f"It {what}")
+
+    def call(
+        self, method: Callable[Concatenate[Hosted, P], T], *arguments: P.args, **_: P.kwargs
+    ) -> T:
+        return self._exchange(pickle.dumps((method, arguments), protocol=5))
+
+    def take_turns(self) -> None:
+        self._exchange(self._TAKE_TURNS)
+
+    def _exchange(self, call: bytes) -> Any:
+        process, heartbeat = self._process, watch.heartbeat
+        self.last_used = heartbeat[PULSE]
+        self.is_busy = True
+        heartbeat[WAITS_FOR] = process.pid
+        try:
+            process.input.write(call)
+            process.input.flush()
+            result, error = pickle.load(process.output)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             raise self._lost() from None
         except KeyboardInterrupt:  # Its answer would be taken for that of the next call.
             self.kill()
             raise
         finally:
-            watch.heartbeat[WAITS_FOR] = 0
-        result, error = answer
+            self.is_busy = False
+            heartbeat[WAITS_FOR] = 0
         if error:
             raise error
         return result
 
-    def _exchange(self, message: object) -> Any:
-        process = self._process
-        pickle.dump(message, process.input, protocol=5)
-        process.input.flush()
-        return pickle.load(process.output)
-
     def _lost(self) -> HostLost:
-        heartbeat = watch.heartbeat
-        last_seen, heartbeat[COMPILING] = heartbeat.tolist(), 0
-        heartbeat[PULSE] += 1
+        watch.heartbeat[COMPILING] = 0  # It may have died while its clock stood still.
         with watch.paused():
-            if heartbeat[KILLED] == self._process.pid:
-                lost = HostLost("timeout", "")
+            if watch.heartbeat[KILLED] == self._process.pid:
+                cause, why = "timeout", ""
             else:
-                lost = HostLost("crash", how_it_ended(self._process.wait(1)))
+                cause, why = "crash", how_it_ended(self._process.wait(1))
             self.kill()
-        lost.heartbeat = last_seen
-        return lost
+        return HostLost(cause, why)
 
-    def load(self, entrant: Entrant, function: Callable[..., T], *arguments: Any) -> T:
-        """Call a function that loads an entrant, and turn a hang or a crash into a `LoadError`."""
-        try:
-            with watch.loading():
-                return self.call(function, entrant, *arguments)
-        except HostLost as lost:
-            what = "hangs while loading. Look for an endless loop."
-            if lost.cause == "crash":
-                what = f"ends its process while loading. {lost.summary}"
-            printed = without_paths(self.output.last_lines(), entrant)
-            message = f"{one_line(entrant.label)} {what}"
-            raise LoadError(f"{message}\n{printed}".strip(), f"It {what}") from None
+    def last_lines(self) -> str:
+        return self._output.last_lines()
 
-    def kill(self) -> None:
-        if self.is_running:
-            self.is_running = False
+    def ask_to_end(self) -> None:
+        self.is_running = False
+        self._process.close_input()
+
+    def kill(self, patience: float = 0) -> None:
+        self.is_running = False
+        if patience and self._process.wait(patience) is None:
+            log.warning(
+                "%s did not end after its last game, and is killed.", one_line(self.entrant.label)
+            )
+        with self._killing:
             self._process.kill()
-            self.output.close()
+            self._output.close()
 
 
 @cache
 def _load_kernels() -> None:
     """Load what nearly every host needs, so that they share it."""
-    _ = advance.call, pack_moves.call, Game().moves
+    _ = advance.call, Game().moves
 
 
 class Hosts:
     """The hosts of one run in one worker. Each starts when it is first needed.
 
     Args:
-        path: The import path for plugins.
-        isolate: Whether entrants of one file are parted too.
+        surroundings: Those of the user's process. With None, entrants think in this one.
+        isolate: Whether each seat of an entrant gets a host.
         forks: Whether this process may be copied. Only a worker on Linux is known to be fit.
     """
 
-    def __init__(self, path: Sequence[str], isolate: bool = False, forks: bool = False) -> None:
-        self._path, self._isolate, self._forks = path, isolate, forks
-        self._hosts: dict[Hashable, Host] = {}  # the last used comes last
+    def __init__(
+        self, surroundings: Surroundings | None, isolate: bool = False, forks: bool = False
+    ) -> None:
+        self.isolate = isolate
+        self.are_processes = surroundings is not None
+        self._surroundings = surroundings
+        self._forks = forks
+        self._hosts: dict[tuple[str, int], Host] = {}
         self._has_warned = False
 
-    def key(self, entrant: Entrant) -> Hashable:
-        """Return what the entrants of one host have in common."""
-        files = (*entrant.sources.items(), repr(entrant.data)) if entrant.origin == "file" else ()
-        return entrant.target, files, entrant.label if self._isolate else None
-
-    def running(self, key: Hashable) -> Host | None:
-        host = self._hosts.get(key)
-        return host if host and host.is_running else None
-
-    def of(self, entrant: Entrant, key: Hashable = None) -> Host:
-        """Return an entrant's host. `key` saves working it out again."""
-        key = key or self.key(entrant)
-        host = self.running(key)
-        self._hosts.pop(key, None)
-        if host is None:
+    def of(self, entrant: Entrant, seat: int = 0) -> Host:
+        """Return the host for the first of an entrant's seats at a table, or for a later one."""
+        key = entrant.label, seat
+        if key in self._hosts and not self._hosts[key].serves(entrant):
+            end_hosts([self._hosts.pop(key)])
+        if key not in self._hosts:
             self._make_room()
-            if self._forks and any(b"CompiledStrategy" in s for s in entrant.sources.values()):
-                with watch.paused():
-                    start_compiler()  # here, once for all hosts
-            host = self.new(entrant.label)
-            host.call(hosted.use_stored_files, entrant)
-        self._hosts[key] = host
-        return host
+            try:
+                self._hosts[key] = self._start(entrant)
+            except _CrashedWhileLoading:  # Only a crash that repeats is the entrant's.
+                self._hosts[key] = self._start(entrant)
+        return self._hosts[key]
 
-    def new(self, name: str | None) -> Host:
-        """Return a host that the caller must kill."""
-        with watch.paused():
-            return Host(name, self._path, self._forks)
+    def _start(self, entrant: Entrant) -> Host:
+        _ = watch.table
+        if self._surroundings is None:
+            host = Host(entrant)
+        else:
+            host = HostProcess(entrant, self._surroundings, self._forks)
+        host.load()
+        return host
 
     def _make_room(self) -> None:
         """End the host that has been idle longest, if there are too many. A table's all stay."""
-        memory = psutil.virtual_memory()
-        is_short = memory.available < _LEAST_FREE_MEMORY * memory.total
-        if len(self._hosts) < (2 * MAX_SEATS if is_short else _MOST_HOSTS):
+        if len(self._hosts) < 2 * MAX_SEATS:
             return
-        if is_short and not self._has_warned:
+        is_short = is_memory_short()
+        if len(self._hosts) < most_processes() and not is_short:
+            return
+        if not self._has_warned:
             self._has_warned = True
-            log.warning(
-                "Memory is short, so plugins must restart, which is slow. Try fewer --jobs."
-            )
-        self._hosts.pop(next(iter(self._hosts))).kill()
+            cause = "Memory is short" if is_short else "There are very many plugins"
+            fix = "Try fewer --jobs." if is_short else f"A worker keeps {most_processes()} running."
+            log.warning("%s, so they must restart, which is slow. %s", cause, fix)
+        idlest = min(self._hosts, key=lambda key: self._hosts[key].last_used)
+        end_hosts([self._hosts.pop(idlest)])
 
     def close(self) -> None:
-        while self._hosts:
-            self._hosts.popitem()[1].kill()
+        hosts = list(self._hosts.values())
+        self._hosts.clear()
+        end_hosts(hosts)
+
+
+def end_hosts(hosts: Iterable[Host]) -> None:
+    """Let hosts end as Python does, and kill those that take too long."""
+    running = [host for host in hosts if host.is_running]
+    with watch.paused():
+        for host in running:
+            host.ask_to_end()
+        deadline = time.monotonic() + SECONDS_TO_END
+        for host in running:
+            host.kill(patience=max(deadline - time.monotonic(), 0.1))

@@ -18,10 +18,13 @@ _KINDS: dict[type, type[Player]] = {
 }
 
 
-def load_player(entrant: Entrant) -> Player:
-    """Run an entrant's code, and make its player. Whatever goes wrong is an InputError."""
+def load_player(entrant: Entrant, is_alone: bool = False) -> Player:
+    """Run an entrant's code, and make its player. Whatever goes wrong is an InputError.
+
+    `is_alone` says that this process is the entrant's own.
+    """
     require_compiler()
     with loading(entrant):
-        blueprint = blueprint_of(entrant)
+        blueprint = blueprint_of(entrant, is_alone)
         kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
         return kind(blueprint)

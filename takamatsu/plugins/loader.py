@@ -1,7 +1,6 @@
 """Loading an entrant: this is where a plugin's code first runs."""
 
 import inspect
-import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +13,8 @@ from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant, built_in
 from takamatsu.plugins.failures import LoadError, failure_from, without_paths
 from takamatsu.plugins.field import NO_STRATEGY, NoStrategy
-from takamatsu.plugins.modules import import_plugin
-from takamatsu.plugins.objects import attribute, restore
+from takamatsu.plugins.imports import import_anew, import_plugin
+from takamatsu.plugins.objects import attribute, restore, unpickle
 from takamatsu.strategies.base import BASES, Program
 from takamatsu.strategies.blueprint import Blueprint
 
@@ -35,24 +34,24 @@ def loading(entrant: Entrant) -> Iterator[None]:
         raise LoadError(f"{label} does not load:\n{failure.detail}", failure.summary) from None
 
 
-def blueprint_of(entrant: Entrant) -> Blueprint:
-    return Blueprint(entrant, *_find(entrant))
+def blueprint_of(entrant: Entrant, is_alone: bool = False) -> Blueprint:
+    return Blueprint(entrant, *_find(entrant, is_alone))
 
 
 def built_in_blueprint(name: str) -> Blueprint:
     return blueprint_of(built_in(name))
 
 
-def _find(entrant: Entrant) -> tuple[str, Any]:
+def _find(entrant: Entrant, is_alone: bool) -> tuple[str, Any]:
     """Return the name of the entrant's class in its module, and that class or an instance."""
     if entrant.pickled:
-        return entrant.class_name, pickle.loads(entrant.pickled)
+        return entrant.class_name, unpickle(entrant.pickled, with_variables=is_alone)
     if entrant.origin == "program":
         return "Program", Program
     if entrant.origin == "built-in":
         module = import_module(f"takamatsu.strategies.builtin.{entrant.target}")
     elif entrant.origin == "file":
-        module = import_plugin(entrant)
+        module = import_plugin(entrant) if is_alone else import_anew(entrant)
     else:
         try:
             module = import_module(entrant.target)

@@ -29,7 +29,17 @@ _RUNNERS = {
     ".php": "php",
     ".pl": "perl",
 }
-_CLUTTER = re.compile(r"\.|__|node_modules$|venv$|(?i:thumbs\.db|desktop\.ini)$")
+_CLUTTER = re.compile(r"\.|__|venv$|(?i:thumbs\.db|desktop\.ini)$")
+TOOLS_FOLDERS = {".git", "node_modules", "__pycache__", "__MACOSX"}
+
+
+def is_tools_folder(folder: Path) -> bool:
+    """Return whether a tool made this folder for itself, as for a virtual environment."""
+    return folder.name in TOOLS_FOLDERS or os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113
+
+
+def _is_clutter(path: Path) -> bool:
+    return bool(_CLUTTER.match(path.name)) or is_tools_folder(path)
 
 
 def how_to_enter(path: Path) -> str:
@@ -57,7 +67,7 @@ def files_below(folder: Path) -> list[Path]:
     """Return the files in and below a folder, without those that systems and tools leave there."""
     found = []
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not _CLUTTER.match(name)]
+        folders[:] = [name for name in folders if not _is_clutter(Path(parent, name))]
         found += [Path(parent, name) for name in files if not _CLUTTER.match(name)]
     return sorted(path for path in found if path.is_file())
 
@@ -67,7 +77,7 @@ def others_in(folder: Path, entrants: Sequence[Entrant]) -> list[Path]:
     names = (name for e in entrants for name in (*e.sources, *(e.data.digests if e.data else ())))
     used = {name.partition("/")[0] for name in names}
     paths = sorted(folder.iterdir())
-    return [path for path in paths if path.name not in used and not _CLUTTER.match(path.name)]
+    return [path for path in paths if path.name not in used and not _is_clutter(path)]
 
 
 def why_passed_over(path: Path) -> str:

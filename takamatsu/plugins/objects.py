@@ -4,30 +4,94 @@ import io
 import linecache
 import pickle
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from types import CodeType
+from importlib import import_module
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from takamatsu.errors import InputError
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
+from takamatsu.plugins.libraries import home_of, is_users
 from takamatsu.strategies.base import BASES
+
+Variables = dict[tuple[str, str], bytes]
+"""Pickled values, by their module and their dotted name in it."""
 
 
 class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends code with the text of its cell or script, so that a traceback can show the line."""
+    """Sends code with the text of its cell or script, so that a traceback can show the line.
 
-    def __init__(self, file: io.BytesIO) -> None:
+    It adds to `modules` the name of each module that the pickle refers to.
+    """
+
+    def __init__(self, file: io.BytesIO, modules: list[str]) -> None:
         super().__init__(file)
+        self._modules = modules
         self._texts: dict[str, list[str]] = {}
 
     def reducer_override(self, thing: Any) -> Any:
+        if (home := home_of(thing)) and home not in self._modules:
+            self._modules.append(home)
         if not isinstance(thing, CodeType):
             return super().reducer_override(thing)
         name = thing.co_filename
         lines = self._texts.setdefault(name, linecache.getlines(name))
         return _code_with_text, (*self.dispatch_table[CodeType](thing), name, lines)
+
+
+def _pickled(thing: object, modules: list[str]) -> bytes:
+    file = io.BytesIO()
+    _Sender(file, modules).dump(thing)
+    return file.getvalue()
+
+
+def _variables_of(modules: list[str]) -> Variables:
+    """Return the variables of those modules that are the user's own, and of all that they lead to.
+
+    A host imports the modules anew, so it would miss whatever the caller has set in them.
+    """
+    variables = {}
+    for module in modules:  # which grows meanwhile
+        if module != "__main__" and is_users(sys.modules.get(module)):
+            for name, value in _settings(module):
+                with suppress(Exception):  # Such a value stays as the import makes it.
+                    variables[module, name] = _pickled(value, modules)
+    return variables
+
+
+def _settings(module: str) -> Iterator[tuple[str, object]]:
+    """Yield a module's globals and its classes' attributes, but for those that belong to code."""
+    named = dict(vars(sys.modules[module]))
+    for name, cls in list(named.items()):
+        if isinstance(cls, type) and cls.__module__ == module:
+            named |= {f"{name}.{member}": value for member, value in vars(cls).items()}
+    for name, value in named.items():
+        is_wrapper = hasattr(type(value), "__get__") and not isinstance(value, FunctionType)
+        is_pythons = name.rpartition(".")[2].startswith("__")
+        if not (is_wrapper or is_pythons or isinstance(value, io.IOBase)):
+            yield name, value
+
+
+def unpickle(pickled: bytes, with_variables: bool) -> object:
+    """Return the strategy of `from_object`, and if asked give its modules the caller's values."""
+    strategy, variables = pickle.loads(pickled)
+    for (module, name), value in variables.items() if with_variables else ():
+        with suppress(Exception):
+            _set_if_changed(import_module(module), name, value)
+    return pickle.loads(strategy)
+
+
+def _set_if_changed(module: ModuleType, name: str, pickled: bytes) -> None:
+    """Leave an equal value in place, since other objects may refer to that very one."""
+    with suppress(Exception):
+        if _pickled(attribute(vars(module), name), []) == pickled:
+            return
+    cls, _, member = name.rpartition(".")
+    setattr(getattr(module, cls) if cls else module, member, pickle.loads(pickled))
 
 
 def _code_with_text(kind: type, parts: tuple[Any, ...], name: str, lines: list[str]) -> CodeType:
@@ -43,9 +107,9 @@ def from_object(strategy: object) -> Entrant:
             f"{strategy!r:.80} is not a strategy. Give a name, a path, or a subclass of Strategy, "
             "RatingStrategy or CompiledStrategy."
         )
-    file = io.BytesIO()
+    modules: list[str] = []
     try:
-        _Sender(file).dump(strategy)
+        pickled = pickle.dumps((_pickled(strategy, modules), _variables_of(modules)))
     except Exception as error:
         raise InputError(
             f"{cls.__name__} cannot be sent to a worker ({error}). Create that object inside it."
@@ -54,7 +118,7 @@ def from_object(strategy: object) -> Entrant:
     name = next((name for name, value in bound.items() if value is cls and name[0] != "_"), None)
     name = cls.__qualname__ if name is None or attribute(bound, cls.__qualname__) is cls else name
     sources = {} if strategy is cls else {INSTANCE_FILE: _stored(strategy)}
-    return Entrant(cls.__name__, "object", cls.__module__, name, {}, sources, file.getvalue())
+    return Entrant(cls.__name__, "object", cls.__module__, name, {}, sources, pickled)
 
 
 def _stored(instance: object) -> bytes:

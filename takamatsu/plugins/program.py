@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from takamatsu.engine.groups import MOVE_BITS
-from takamatsu.game.batch import Slot, Wiring
+from takamatsu.game.batch import Slot
 from takamatsu.game.game import View, notation_of, owner_of
 from takamatsu.game.move import Move
-from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.messages import messages_for
 from takamatsu.plugins.program_process import ProgramProcess
+from takamatsu.plugins.resources import most_processes
 from takamatsu.strategies.blueprint import Blueprint
 from takamatsu.strategies.player import Evidence, Player
 
@@ -37,11 +38,22 @@ def end_programs() -> None:
         process.kill(patience=max(deadline - time.monotonic(), 0))
 
 
+def _start(entrant: Entrant) -> ProgramProcess:
+    """Start a program, after ending an idle one if there are too many."""
+    if sum(map(len, _idle.values())) >= max(1, most_processes()):
+        longest = max(_idle.values(), key=len)
+        process = longest.pop(0)
+        process.close_input()
+        process.kill(patience=SECONDS_TO_END)
+    return ProgramProcess(entrant)
+
+
 class ProgramPlayer(Player):
     """Each seat that it holds has a process, which goes on to serve later games."""
 
     kind = "program"
     needs_one_game = True
+    sees_end = True
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
@@ -50,14 +62,11 @@ class ProgramPlayer(Player):
         self._seated: dict[int, ProgramProcess] = {}
         self._evidence = Evidence()
         if not self._idle:  # so that a command that cannot start is a failure to load
-            self._idle.append(ProgramProcess(entrant))
-
-    def wiring(self, notation: Notation) -> Wiring:
-        return Wiring(sees_end=True)
+            self._idle.append(_start(entrant))
 
     def begin_game(self, seat: Seat) -> None:
         self._drop(seat.number)
-        process = self._idle.pop() if self._idle else ProgramProcess(self.entrant)
+        process = self._idle.pop() if self._idle else _start(self.entrant)
         self._seated[seat.number] = process
         process.begin_game(messages_for(seat.notation).start(seat))
 

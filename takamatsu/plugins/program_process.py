@@ -159,8 +159,7 @@ class ProgramProcess:
         return answer if b'"move"' in answer else b""
 
     def close_input(self) -> None:
-        with suppress(OSError):
-            self._child.input.close()
+        self._child.close_input()
 
     def kill(self, patience: float = 0) -> None:
         """End the process, unless it ends by itself within that many seconds."""

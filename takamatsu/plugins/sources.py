@@ -2,14 +2,19 @@
 
 import ast
 import builtins
+import glob
 import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from takamatsu.errors import InputError
 from takamatsu.files import MEGABYTE, read_bytes
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.libraries import name_in
 
 MAX_FILES = 200
 MAX_SIZE = 16 * MEGABYTE
@@ -19,21 +24,82 @@ _NEVER_NEIGHBOURS = {*sys.stdlib_module_names, "takamatsu", "numpy", "numba"}
 
 
 def read_sources(path: Path) -> dict[str, bytes]:
-    """Return the plugin, and every file in or below its folder that its import statements reach."""
-    sources: dict[str, bytes] = {}
-    queue = [path.name]
+    """Return the plugin, and every file of its folder or package that its import statements reach.
+
+    What else it imports or opens is noted as it runs; see `audit.py`.
+    """
+    path = Path(os.path.normpath(path))
+    root = _package_root(path.absolute().parent)
+    main = PurePosixPath(path.absolute().relative_to(root).as_posix())
+    sources = {str(main): read_bytes(path, MAX_SIZE)}
+    queue = [str(main)]
     for name in queue:
-        sources[name] = read_bytes(path.parent / name, MAX_SIZE)
-        for module in _imports(parse(sources[name]), PurePosixPath(name).parent.parts):
-            for depth in range(1, len(module) + 1):
-                stem = "/".join(module[:depth])
-                files = (f"{stem}/__init__.py", f"{stem}.py")
-                file = next((f for f in files if os.path.isfile(path.parent / f)), None)  # noqa: PTH113
-                if file and file not in queue:
-                    queue.append(file)
+        if name not in sources:
+            sources[name] = read_bytes(root / name, MAX_SIZE)
+        for module, is_relative in _imports(parse(sources[name]), PurePosixPath(name).parent.parts):
+            if not is_relative:
+                module = (
+                    module[1:] if _is_package(root, module[0]) else [*main.parent.parts, *module]
+                )
+            queue += [file for file in _files_of(root, module) if file not in queue]
         if len(queue) > MAX_FILES:
             raise InputError(f"{path}: imports over {MAX_FILES} neighbours. Install them instead.")
     return sources
+
+
+def _is_package(folder: Path, name: str) -> bool:
+    return folder.name == name and os.path.isfile(folder / "__init__.py")  # noqa: PTH113
+
+
+def _package_root(folder: Path) -> Path:
+    """Return the outermost package that holds a folder, or else the folder."""
+    while all(_is_package(part, part.name) for part in (folder, folder.parent)) and folder.name:
+        folder = folder.parent
+    return folder
+
+
+def _files_of(root: Path, module: list[str]) -> Iterator[str]:
+    """Yield the files that the import of a dotted name runs."""
+    for depth in range(1, len(module) + 1):
+        stem = "/".join(module[:depth])
+        files = (f"{stem}/__init__.py", f"{stem}.py")
+        yield from islice((file for file in files if os.path.isfile(root / file)), 1)  # noqa: PTH113
+
+
+def has_relative_import(source: bytes) -> bool:
+    return b"from ." in source and any(
+        is_relative for _, is_relative in _imports(parse(source), ())
+    )
+
+
+def mentioned_files(entrant: Entrant) -> set[str]:
+    """Return the files of a plugin's folder that a text in its source or its arguments names.
+
+    No audit event tells of a file that a library opens in C, or that a plugin only looks for.
+    """
+    code = [*entrant.sources.values(), *(text.encode() for text in entrant.arguments.values())]
+    patterns = {pattern for tree in map(parse, code) if tree for pattern in _patterns(tree)}
+    beside = (entrant.folder / entrant.main_file).parent
+    folders = [beside, *(path for path in _matches(beside, patterns) if path.is_dir())]
+    paths = (path for folder in folders for path in _matches(folder, patterns) if path.is_file())
+    names = (name_in(str(entrant.folder), os.path.normpath(path)) for path in paths)
+    return {name for name in names if name}
+
+
+def _patterns(tree: ast.Module) -> Iterator[str]:
+    """Yield each text as a glob. In one such as f"book{n}.json", a field matches anything."""
+    for node in ast.walk(tree):
+        parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+        texts = [part.value if isinstance(part, ast.Constant) else None for part in parts]
+        if texts and isinstance(texts[0], str) and isinstance(texts[-1], str):
+            yield "".join(glob.escape(text) if isinstance(text, str) else "*" for text in texts)
+
+
+def _matches(folder: Path, patterns: set[str]) -> Iterator[Path]:
+    for pattern in patterns:
+        with suppress(OSError, ValueError):
+            if 0 < len(pattern) < 256:
+                yield from (folder / name for name in glob.glob(pattern, root_dir=folder))  # noqa: PTH207
 
 
 def parse(source: bytes) -> ast.Module | None:
@@ -45,7 +111,8 @@ def parse(source: bytes) -> ast.Module | None:
         return None  # Loading it will say what is wrong.
 
 
-def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[list[str]]:
+def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[tuple[list[str], bool]]:
+    """Yield the parts of each imported name, and whether it was relative to the package."""
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
             start, level = list[str](), getattr(node, "level", 0)
@@ -55,7 +122,7 @@ def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[list
             for alias in node.names:
                 module = [*start, *alias.name.split(".")]
                 if level or module[0] not in _NEVER_NEIGHBOURS:
-                    yield module
+                    yield module, level > 0
 
 
 def may_define_strategy(path: Path) -> bool:

@@ -1,42 +1,70 @@
-"""The memory that a worker shares with its hosts: the heartbeat, and the desk of `desk.py`."""
+"""The memory that a worker shares: its heartbeat with its parent, and its table with its hosts."""
 
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from takamatsu.engine.heartbeat import COMPILING, HEARTBEAT_FIELDS, LOADING, PHASE, PULSE
+from takamatsu.errors import RunError
+from takamatsu.files import MEGABYTE
 
 # Three more fields follow those that the game loop knows:
 WAITS_FOR = HEARTBEAT_FIELDS  # the id of the host or program whose answer is due, or 0
 KILLED = WAITS_FOR + 1  # the id of the last one that the watchdog killed for being late
 GRACE = KILLED + 1  # seconds that this answer may take beyond the limit
-_HEARTBEAT_BYTES, _DESK_BYTES = 8 * (GRACE + 1), 4 << 20
-SHARED_BYTES = _DESK_BYTES + _HEARTBEAT_BYTES
+HEARTBEAT_BYTES = 8 * (GRACE + 1)
+TABLE_BYTES = 36 * MEGABYTE
 
 
-def open_shared(path: str) -> tuple[memoryview, memoryview]:
-    """Return the heartbeat and the desk in a file of `SHARED_BYTES`."""
-    with Path(path).open("r+b") as file:
-        return _parts_of(mmap.mmap(file.fileno(), 0))
+def fill(path: Path, size: int) -> None:
+    """Write a file of zeros for processes to map. On a full disk, a sparse one would crash them."""
+    try:
+        path.touch(0o600)
+        path.write_bytes(bytes(size))
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise RunError(
+            f"{path.parent}: cannot be written ({error.strerror}). Free some space, or name "
+            "another folder in TMPDIR."
+        ) from None
 
 
-def _parts_of(memory: mmap.mmap) -> tuple[memoryview, memoryview]:
-    return memoryview(memory)[_DESK_BYTES:].cast("q"), memoryview(memory)[:_DESK_BYTES]
+def mapped(path: Path) -> memoryview:
+    with path.open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0))
+
+
+def table_file(heartbeat: Path) -> Path:
+    """Return the file of a worker's table, which only hosts that are no forks need."""
+    return heartbeat.with_name(f"{heartbeat.name}-table")
 
 
 class Watch:
     """This process's end. Until it is connected, no one reads what it writes."""
 
     def __init__(self) -> None:
-        self.path = ""
-        self.heartbeat, self.desk = _parts_of(mmap.mmap(-1, SHARED_BYTES, access=mmap.ACCESS_COPY))
+        self.path: Path | None = None  # of the heartbeat, for a host that is no fork
+        self.heartbeat = memoryview(bytearray(HEARTBEAT_BYTES)).cast("q")
 
-    def connect(self, path: str) -> None:
+    def connect(self, path: Path, forks: bool = False) -> None:
+        """Map the heartbeat in a file. `forks` says that this process's hosts will inherit it."""
         from takamatsu.engine.jit.compiler import watch_compiler
 
-        self.path, (self.heartbeat, self.desk) = path, open_shared(path)
+        self.heartbeat = mapped(path).cast("q")
+        self.path = None if forks else path
         watch_compiler(self._stop_clock, self._start_clock)
+
+    @cached_property
+    def table(self) -> memoryview:
+        """The memory for `table.py`. A worker must have it before it starts a host."""
+        if self.path is None:
+            return memoryview(mmap.mmap(-1, TABLE_BYTES))
+        path = table_file(self.path)
+        if not path.exists():
+            fill(path, TABLE_BYTES)
+        return mapped(path)
 
     def _stop_clock(self) -> None:
         self.heartbeat[COMPILING] += 1
@@ -58,7 +86,8 @@ class Watch:
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Put this block under the time limit for loading."""
-        before, self.heartbeat[PHASE] = self.heartbeat[PHASE], LOADING
+        before = self.heartbeat[PHASE]
+        self.heartbeat[PHASE] = LOADING
         try:
             yield
         finally:

@@ -26,10 +26,14 @@ class StoredEntrant(Model):
     arguments: dict[str, str]
     files: dict[str, str]  # the SHA-256 of each copy under plugins/
     data: dict[str, str] = Field(default_factory=dict)  # the same for its data files
+    # Those that it first read in a game. They are no part of its version. "" is one that it missed.
+    found: dict[str, str] = Field(default_factory=dict)
+    written: tuple[str, ...] = ()  # those of both that it changes itself
+    starts_in: str | None = None  # the working folder, as seen from its own, if it needs that
 
     @model_validator(mode="after")
     def _check_paths(self) -> Self:
-        for name in (*self.files, *self.data):
+        for name in (*self.files, *self.data, *self.found):
             if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
                 raise Mistake(("files",), f"names {quoted(name)}, outside its folder. Restore it.")
         return self

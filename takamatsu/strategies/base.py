@@ -81,6 +81,9 @@ class RatingStrategy(ABC):
         seat, scorer_seat: Who moves; who takes cards, or -1.
         cards, hidden_cards: How many cards are taken; how many of them lie face down.
         next_gain, own_next_gain: The best gain left for the next colour; for the mover's.
+        rivals_next_gain: The best gain left for any opponent's colour.
+        hidden_points: The sum of the mover's hidden cards.
+        chance: The mover's chance to win after the move, by the shipped net.
         origin_distance, destination_distance: Steps to the mover's nearest home.
         marker, scorer_marker, rival_marker: The mover's; the scorer's; the best opponent's.
         round, last_round: As on `View`.

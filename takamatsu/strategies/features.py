@@ -9,7 +9,7 @@ import numpy as np
 from takamatsu.engine import groups
 from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import FACE_DOWN, Array, scratch
-from takamatsu.engine.ratings import gains_left, points_of
+from takamatsu.engine.ratings import MOVER, NEXT_COLOUR, RIVALS, gains_left, points_of
 from takamatsu.game.batch import LegalMoves
 from takamatsu.game.notation import Notation
 
@@ -90,12 +90,35 @@ class Features:
     @column
     def next_gain(self) -> Array:
         """The most that the next colour could then gain from the cards now in view."""
-        return self._gains_left(own=False)
+        return self._gains_left(NEXT_COLOUR)
 
     @column
     def own_next_gain(self) -> Array:
         """The most that the mover's colour could then gain, if nothing else moved."""
-        return self._gains_left(own=True)
+        return self._gains_left(MOVER)
+
+    @column
+    def rivals_next_gain(self) -> Array:
+        """The most that any opponent's colour could then gain, if nothing else moved."""
+        return self._gains_left(RIVALS)
+
+    @column
+    def hidden_points(self) -> Array:
+        """The sum of the hidden cards that the seat to move holds."""
+        values = np.array(self._notation.rules.cards.hidden, int)
+        cards = np.arange(len(values))
+        is_held = self._positions["own_hidden"][:, cards // 64] >> cards % 64 & 1
+        return (is_held @ values)[self.game]
+
+    @column
+    def chance(self) -> Array:
+        """The mover's chance to win after the move, by the shipped net."""
+        from takamatsu.net.ratings import chances_of_rows
+
+        self._notation.packed["net"] = self._notation.net.address
+        chances = np.empty(len(self))
+        chances_of_rows.call(self._positions, self.game, self._rows, chances)
+        return chances
 
     @column
     def origin_distance(self) -> Array:
@@ -154,7 +177,7 @@ class Features:
     def _home_distance(self, rooms: Array) -> Array:
         return self._notation.packed["home_distance"][0][rooms, self._colour].astype(int)
 
-    def _gains_left(self, own: bool) -> Array:
+    def _gains_left(self, whose: int) -> Array:
         gains = np.empty(len(self), np.int64)
-        gains_left.call(self._positions, self.game, self._rows, own, gains, scratch.workspace)
+        gains_left.call(self._positions, self.game, self._rows, whose, gains, scratch.workspace)
         return gains / self._notation.scale

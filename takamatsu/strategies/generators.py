@@ -1,41 +1,40 @@
-"""The global random generators, `random` and `numpy.random`, which are seeded for each game."""
+"""The global random generators: `random`, `numpy.random`, and numba's versions of the two."""
 
 import ctypes
-import pickle
 import random
+from typing import Any
 
 import numpy as np
 
-from takamatsu.seeds import derive
+from takamatsu.engine.jit import generators as compiled
 
 _TWISTER_BYTES = 4 * 625  # its words, and its place among them
 
-
-class Generators:
-    """Those of this process."""
-
-    def seed(self, key: int, *occasion: object) -> None:
-        set_state(derive(key, *occasion))
+State = tuple[Any, Any, list[bytes]]
 
 
-def set_state(state: int | bytes) -> None:
-    """Set both generators to a seed, or to what `get_state` returned."""
-    if isinstance(state, int):
-        random.seed(state)
-        np.random.seed(state % 2**32)
-    else:
-        python, numpy = pickle.loads(state)
-        random.setstate(python)
-        np.random.set_state(numpy)
+def seed(number: int) -> None:
+    random.seed(number)
+    np.random.seed(number % 2**32)
+    compiled.seed(number % 2**32)
 
 
-def get_state() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state(legacy=False)))
+def get_state() -> State:
+    return random.getstate(), np.random.get_state(legacy=False), compiled.get_state()
+
+
+def set_state(state: State) -> None:
+    python, numpy, numba = state
+    random.setstate(python)
+    np.random.set_state(numpy)
+    compiled.set_state(numba)
 
 
 def snapshot() -> object:
-    """Return what changes with any draw or seeding. It takes a tenth as long as `get_state`."""
+    """Return a value that changes with any draw or seeding, in a tenth of `get_state`'s time."""
     numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
-    if not isinstance(numpy, np.random.MT19937):
-        return get_state()
-    return random.getstate(), ctypes.string_at(numpy.ctypes.state_address, _TWISTER_BYTES)
+    if isinstance(numpy, np.random.MT19937):
+        words = ctypes.string_at(numpy.ctypes.state_address, _TWISTER_BYTES)
+    else:
+        words = repr(numpy.state).encode()
+    return random.getstate(), words, compiled.get_state()

@@ -17,7 +17,6 @@ from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.strategies.base import Strategy, no_values
 from takamatsu.strategies.blueprint import Blueprint
-from takamatsu.strategies.generators import Generators
 
 
 class Evidence(NamedTuple):
@@ -33,8 +32,7 @@ class Player(ABC):
     kind: str  # as manifests and `check` name it
     needs_one_game = False  # whether its games must not overlap
     likes_many_games = False  # whether it is quicker with `reply_to_many`
-    needs_trial = False  # whether it must play a game, and be observed, before those two are known
-    generators = Generators()  # the global ones, in the process where it thinks
+    sees_end = False  # whether the arena is to call `end_game`
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint, self.entrant, self.instance = blueprint, blueprint.entrant, blueprint.new()
@@ -51,7 +49,7 @@ class Player(ABC):
         raise no_values(self.entrant.label)
 
     def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
-        """Hear how a game ended. The arena says so only if `wiring` asks for it."""
+        """Hear how a game ended. The arena says so only if `sees_end` is set."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of whatever the player holds outside this process."""
@@ -61,7 +59,7 @@ class Player(ABC):
 
     def wiring(self, notation: Notation) -> Wiring:
         """Return how the compiled loop reaches this player, in games of these rules."""
-        return Wiring()
+        return Wiring(sees_end=self.sees_end)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
         """Make move number `move` in a game of a batch."""
@@ -74,10 +72,6 @@ class Player(ABC):
     def as_strategy(self) -> Strategy | None:
         """Return the plain `Strategy` that this player is, if it is one."""
         return None
-
-    def observe(self) -> list[str]:
-        """Return the names of the variables that its seats share, and that have changed."""
-        return []
 
     def seconds_per_move(self) -> float | None:
         """Return its mean thinking time, if it measures that itself and has done so."""

@@ -1,23 +1,21 @@
 """The players for the three ways to write a strategy in Python, and for the nets."""
 
 import time
+from collections import deque
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import int64
 
 from takamatsu import kernel
 from takamatsu.engine.entries import ask
 from takamatsu.engine.groups import NO_MOVE
-from takamatsu.engine.jit.compiler import Entry, array_of, entry
-from takamatsu.engine.jit.instructions import call_strategy
+from takamatsu.engine.jit.compiler import Entry
 from takamatsu.engine.jit.picks import compile_pick
-from takamatsu.engine.layout import WORKSPACE, Array, Workspace, fields, scratch
-from takamatsu.engine.loop import SLOT, SlotState
+from takamatsu.engine.layout import WORKSPACE, Array, fields, scratch
+from takamatsu.engine.loop import SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.ratings import has_nan, reply_with_best
-from takamatsu.engine.structs import Records
 from takamatsu.game.batch import Batch, LegalMoves, Slot, Wiring, moves_in
 from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
@@ -29,22 +27,11 @@ from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.blueprint import Blueprint
 from takamatsu.strategies.features import Features
 from takamatsu.strategies.player import Player
-from takamatsu.strategies.shared_state import shared_state_of
+
+_TIMES_KEPT = 1000  # of a compiled player's latest moves
 
 
-class InterpretedPlayer(Player):
-    """A strategy whose Python runs at every move, and may so change its globals."""
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__(blueprint)
-        self.shared_state = shared_state_of(self.entrant.label, blueprint.cls)
-
-    def observe(self) -> list[str]:
-        self.shared_state.look()
-        return sorted(self.shared_state.names)
-
-
-class PythonPlayer(InterpretedPlayer):
+class PythonPlayer(Player):
     """A plain `Strategy`, of which each seat of each game gets a new instance."""
 
     kind = "python"
@@ -53,9 +40,7 @@ class PythonPlayer(InterpretedPlayer):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self._seated: dict[int, Strategy] = {}
-
-    def wiring(self, notation: Notation) -> Wiring:
-        return Wiring(sees_end=self.blueprint.cls.on_game_end is not Strategy.on_game_end)  # type: ignore[attr-defined]
+        self.sees_end = type(self.instance).on_game_end is not Strategy.on_game_end
 
     def end_game(self, seat: Seat, result: GameResult) -> None:
         self._seated.pop(seat.number).on_game_end(result)
@@ -76,7 +61,7 @@ class PythonPlayer(InterpretedPlayer):
         return self.instance
 
 
-class RatingPlayer(InterpretedPlayer):
+class RatingPlayer(Player):
     """A `RatingStrategy`, which is asked about many games at once wherever that is possible."""
 
     kind = "rating"
@@ -117,16 +102,6 @@ class RatingPlayer(InterpretedPlayer):
         return ratings
 
 
-@entry(int64, int64, array_of(SLOT), array_of("i8"), WORKSPACE)
-def _ask_each(
-    pick: int, parameters: int, slots: Records[SlotState], places: Array, workspace: Workspace
-) -> None:
-    for place in places:
-        position = slots[place].game.position
-        stream = slots[place].streams[position.seat]
-        slots[place].reply = call_strategy(pick, parameters, position, stream, workspace)
-
-
 class CompiledPlayer(Player):
     """A `CompiledStrategy`, which the game loop calls by its address, without Python."""
 
@@ -134,7 +109,7 @@ class CompiledPlayer(Player):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
-        self._times: list[float] = []
+        self._times = deque[float](maxlen=_TIMES_KEPT)
         self._checked_for: Notation | None = None
         if not blueprint.built_in:  # so that a mistake in it is a failure to load
             _ = self._pick.address
@@ -169,16 +144,8 @@ class CompiledPlayer(Player):
         if code == NO_MOVE:  # The loop would take that for no answer yet.
             raise IllegalMove(slot.notation.explain(position, code))
 
-    def reply_to_many(self, batch: Batch, slots: Array) -> int:
-        """Move for a game loop that runs in another process."""
-        pick, parameters, *_ = self.wiring(batch.notation)
-        _ask_each.call(pick, parameters, batch.slots, slots, scratch.workspace)
-        if (batch.slots["reply"][slots] == NO_MOVE).any():
-            raise IllegalMove(batch.notation.explain(b"", NO_MOVE))
-        return len(slots)
-
     def seconds_per_move(self) -> float | None:
-        warm = self._times[1:] or self._times
+        warm = list(self._times)[1:] or self._times
         return sum(warm) / len(warm) if warm else None
 
     def compile_unless_busy(self) -> None:

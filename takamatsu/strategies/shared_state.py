@@ -9,33 +9,33 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
+from takamatsu.plugins.libraries import home_of, is_users
+
 _MOST_TIME = 0.02  # the share of the time that looking may take, if the plugin holds much data
 
 
 class SharedState:
-    """Compares checksums of a plugin's variables with those that they had at first.
-
-    Attributes:
-        is_used: Whether any variable has changed.
-        names: Those that have, but for one that only went from None to a value, as when a model is
-            loaded on first use.
-    """
+    """Compares checksums of a plugin's variables with those that they had at first."""
 
     def __init__(self, cls: type) -> None:
-        self._cls, self._next_look = cls, 0.0
-        self.is_used, self.names = False, set[str]()
+        self._cls = cls
+        self._next_look = 0.0
+        self._changed: set[str] = set()
         self._first = self._checksums()
 
-    def look(self) -> None:
-        if (began := time.perf_counter()) < self._next_look:
-            return
-        for name, checksum in self._checksums().items():
-            if checksum != self._first.get(name):
-                self.is_used = True
+    def changed_variables(self) -> list[str]:
+        """Return the names of those that have changed.
+
+        One that only went from None to a value does not count, as when a model is loaded late.
+        """
+        began = time.perf_counter()
+        if began >= self._next_look:
+            for name, checksum in self._checksums().items():
                 if self._first.setdefault(name, checksum) != checksum:
-                    self.names.add(name)
-        if (seconds := time.perf_counter() - began) > 0.01:
-            self._next_look = began + seconds / _MOST_TIME
+                    self._changed.add(name)
+            if (seconds := time.perf_counter() - began) > 0.01:
+                self._next_look = began + seconds / _MOST_TIME
+        return sorted(self._changed)
 
     def _checksums(self) -> dict[str, int]:
         found = {}
@@ -46,15 +46,14 @@ class SharedState:
         return found
 
     def _variables(self) -> Iterator[tuple[str, Any]]:
-        package = self._cls.__module__.partition(".")[0]
+        modules = _modules_behind(self._cls.__module__)
         # A class that came by value, as from a notebook, has globals apart from any module.
         spaces = [getattr(member, "__globals__", {}) for member in vars(self._cls).values()]
         spaces = [space for space in spaces if space.get("__name__") == self._cls.__module__]
-        if package != "__main__":
-            spaces += _namespaces_in(package, {self._cls.__module__})
+        spaces += map(vars, modules.values())
         variables = {name: value for space in spaces for name, value in space.items()}
         for cls in [self._cls, *variables.values()]:
-            if isinstance(cls, type) and cls.__module__.partition(".")[0] == package:
+            if isinstance(cls, type) and cls.__module__ in (self._cls.__module__, *modules):
                 variables |= {f"{cls.__name__}.{name}": value for name, value in vars(cls).items()}
         for name, value in variables.items():
             is_pythons = name.rpartition(".")[2].startswith("__")
@@ -62,20 +61,16 @@ class SharedState:
                 yield name, value
 
 
-def _namespaces_in(package: str, names: set[str]) -> list[dict[str, Any]]:
-    """Return the globals of a package's imported modules, which `names` and the package lead to.
-
-    A look at every name in `sys.modules` would make each host copy 1.5 MB of shared memory.
-    """
-    waiting, found = {package, *names}, dict[str, dict[str, Any]]()
+def _modules_behind(first: str) -> dict[str, ModuleType]:
+    """Return, by name, the user's own modules among this one and all that its globals lead to."""
+    found: dict[str, ModuleType] = {}
+    waiting = [first]
     while waiting:
         name = waiting.pop()
-        found[name] = space = getattr(sys.modules.get(name), "__dict__", {})
-        for value in list(space.values()):
-            module = value.__name__ if isinstance(value, ModuleType) else ""
-            if module.partition(".")[0] == package and module not in found:
-                waiting.add(module)
-    return [found[name] for name in sorted(found)]
+        if name not in found and is_users(sys.modules.get(name)):
+            found[name] = sys.modules[name]
+            waiting += filter(None, map(home_of, list(vars(found[name]).values())))
+    return dict(sorted(found.items()))
 
 
 class _Checksum:
@@ -85,14 +80,3 @@ class _Checksum:
 
     def write(self, data: bytes) -> None:
         self.value = zlib.crc32(pickle.PickleBuffer(data).raw(), self.value)
-
-
-_by_label: dict[tuple[str, str], SharedState] = {}
-
-
-def shared_state_of(label: str, cls: type) -> SharedState:
-    """Return the one watcher for an entrant, which a host loads again for each task."""
-    key = label, cls.__qualname__
-    if key not in _by_label:
-        _by_label[key] = SharedState(cls)
-    return _by_label[key]

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -125,7 +126,6 @@ def test_data_files_and_programs_travel_there_once(client):
     )
     body = "return max(view.moves, key=lambda move: int(SIGN.read_text()) * move.gain)\n"
     path = plugin("mine/bot.py", body, f"LOG = {str(Path('log').absolute())!r}\n{top}")
-    write(path, path.read_text() + "    data_files = ['sign.txt']\n")
     sim("new", "other.py", "--kind", "program")
     field, options = (
         [path, f"program(command={[sys.executable, 'strategies/other.py']})"],
@@ -135,12 +135,33 @@ def test_data_files_and_programs_travel_there_once(client):
     Path("log").unlink()
     remote = takamatsu.tournament(field, **options, scheduler=client.scheduler.address)
     pd.testing.assert_frame_equal(remote.games, local.games)
-    copies = Path("log").read_text().split()
-    assert (
-        len(copies) == len({*copies}) <= 2
-        and str(local._saved.played_match.entrants[0].data.here) not in copies
-    )
+    folders = Path("log").read_text().split()
+    copies = set(folders) - {str(Path("mine").absolute())}
+    assert len(folders) == len(copies) + 1 and 1 <= len(copies) <= 2
     assert not any(Path(copy).exists() for copy in copies)
+
+
+def test_a_file_that_only_a_late_game_reads_is_fetched_for_the_cluster(client, caplog):
+    body = """
+        name = "".join(view.colours) + ".txt"
+        sign = int(open(os.path.join(os.path.dirname(__file__), name)).read())
+        return max(view.moves, key=lambda move: sign * move.gain)
+    """
+    field = [plugin("mine/bot.py", body), "greedy"]
+    for number, order in enumerate(permutations(["blue", "black", "red"])):
+        write(f"mine/{''.join(order)}.txt", str((-1) ** number))
+    options = {"players": 3, "games": 36, "seed": 1, "set": {"in_play": ["blue", "black", "red"]}}
+    local = takamatsu.tournament(field, **options)
+    remote = takamatsu.tournament(field, **options, scheduler=client.scheduler.address)
+    pd.testing.assert_frame_equal(remote.games, local.games)
+    assert "which its copy lacked" in caplog.text
+
+
+def test_a_plugin_is_told_that_what_it_writes_there_is_not_kept(client, caplog):
+    top = "LOG = open(os.path.join(os.path.dirname(__file__), 'log.txt'), 'a')"
+    field = [plugin("mine/bot.py", top=top)]
+    takamatsu.tournament(field, games=8, seed=1, scheduler=client.scheduler.address)
+    assert caplog.text.count("What bot writes to log.txt on the cluster is not kept") == 1
 
 
 def test_nets_travel_there(client):

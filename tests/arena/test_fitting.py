@@ -8,7 +8,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import PROJECT, assert_same_rows, sim, sim_json, start, wait_until
+from helpers import (
+    PROJECT,
+    assert_same_rows,
+    posix_only,
+    sim,
+    sim_json,
+    start,
+    wait_until,
+    with_read_only,
+)
 
 import takamatsu
 from benchmarks.strength import alone_against
@@ -74,6 +83,14 @@ def test_a_damaged_net_is_fitted_again_to_the_same(cache):
     (net,) = cache.glob("*.npz")
     net.write_bytes(net.read_bytes()[:5000])
     assert "is damaged, and is replaced" in sim(*FITTED, "--out", "second").stderr
+    assert_same_rows("first", "second")
+
+
+@posix_only
+def test_a_net_in_a_read_only_folder_is_used(cache):
+    sim(*FITTED, "--out", "first")
+    said = with_read_only(cache, *FITTED, "--out", "second")
+    assert "Fitting" not in said and "not writable" not in said
     assert_same_rows("first", "second")
 
 

@@ -9,15 +9,13 @@ from rulesets import EXTREMES, random_rules
 import takamatsu
 from takamatsu import Game
 from takamatsu.arena.options import Options
-from takamatsu.arena.runner import Runner
 from takamatsu.arena.tasks import Task
 from takamatsu.arena.training import examples_of, net_player
-from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
+from takamatsu.arena.worker import Worker
 from takamatsu.net import learning
 from takamatsu.net.files import shapes, shipped_net
 from takamatsu.net.layout import MAX_ON
 from takamatsu.net.shape import general_inputs
-from takamatsu.plugins.kinds import load_player
 from takamatsu.rules import colours_in_play, load_rules, standard
 
 
@@ -29,7 +27,7 @@ def self_play(rules, players, games=2, seed=1, own_share=0.0):
     task = Task(
         match, range(games), lambda p: (examples_of(p, own_share), p.record(0)), keep_moves=True
     )
-    return Runner(task, load_player, np.zeros(HEARTBEAT_FIELDS, int)).play(True).result
+    return Worker(None).play(task)[0].result
 
 
 def float_weights(players):

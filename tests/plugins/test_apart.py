@@ -59,15 +59,6 @@ def test_plugins_apart_give_the_same_rows_for_any_jobs(two_workers):
     pd.testing.assert_frame_equal(one.games, two.games)
 
 
-def test_a_plugin_that_first_draws_late_in_a_run_still_repeats(two_workers):
-    plugin(
-        "ada.py", f"if view.row[0] == view.row[1] == 5: return random.choice(view.moves)\n{BEST}"
-    )
-    plugin("ben.py", BEST)
-    one, two = (play("ada.py", "ben.py", games=120, jobs=jobs) for jobs in (1, 2))
-    pd.testing.assert_frame_equal(one.games, two.games)
-
-
 def test_a_plugin_that_ends_its_process_takes_no_other_along():
     plugin("ada.py", f"Bot.calls = Bot.calls + 1 if hasattr(Bot, 'calls') else 1\n{BEST}")
     plugin("ben.py", "os._exit(3)")

@@ -14,7 +14,7 @@ import pytest
 from helpers import assert_gone, plugin, process, sim, sim_json, start, wait_until, write
 
 import takamatsu
-from takamatsu.plugins import hosts
+from takamatsu.plugins import hosts, resources
 from takamatsu.plugins.lookup import resolve
 
 BY_SIGN = "return max(view.moves, key=lambda move: {} * move.gain)"
@@ -57,11 +57,11 @@ def test_two_labels_of_one_file_share_no_state():
     assert win_rates("s=bot.py(sign=1)", "w=bot.py(sign=-1)") == {"s": 1, "w": 0}
 
 
-@pytest.mark.parametrize("source", ["bot.py", "bot:Bot", "deep/bot.py"])
+@pytest.mark.parametrize("source", ["bot.py", "bot:Bot", "deep/user.py"])
 def test_each_call_reads_a_data_file_anew(source):
     plugin("bot.py", BY_SIGN.format("SIGN"), "SIGN = int(open('sign.txt').read())")
     plugin(
-        "deep/bot.py",
+        "deep/user.py",
         BY_SIGN.format("bot.SIGN"),
         "import importlib\nbot = importlib.import_module('bot')",
     )
@@ -219,10 +219,34 @@ def test_a_class_from_ipython_shows_the_line_of_its_cell():
 
 
 def test_when_memory_is_short_the_idlest_host_ends_and_that_is_said_once(monkeypatch, caplog):
-    monkeypatch.setattr(hosts, "_LEAST_FREE_MEMORY", 1)
+    monkeypatch.setattr(resources, "_LEAST_FREE_MEMORY", 1)
     monkeypatch.setattr(hosts, "MAX_SEATS", 1)
     first, *others = resolve([str(plugin(f"bot{number}.py")) for number in range(4)])
-    with closing(hosts.Hosts(sys.path)) as kept:
+    with closing(hosts.Hosts(None)) as kept:
         started = [kept.of(entrant) for entrant in (first, others[0], first, *others[1:])]
         assert [host.is_running for host in started] == [False, False, False, True, True]
     assert caplog.text.count("Memory is short") == 1
+
+
+@pytest.mark.parametrize(
+    ("groups", "folder", "limit", "use", "cache"),
+    [
+        ("0::/job/step", "job", "memory.max", "memory.current", "inactive_file"),
+        (
+            "4:memory:/job",
+            "memory/job",
+            "memory.limit_in_bytes",
+            "memory.usage_in_bytes",
+            "total_inactive_file",
+        ),
+    ],
+    ids=["cgroups 2", "cgroups 1"],
+)
+def test_a_containers_memory_counts_without_its_cache_of_files(groups, folder, limit, use, cache):
+    write("proc/self/cgroup", groups)
+    write(f"sys/fs/cgroup/{folder}/{limit}", "1000")
+    write(f"sys/fs/cgroup/{folder}/{use}", "950")
+    write(f"sys/fs/cgroup/{folder}/memory.stat", f"anon 900\n{cache} 10\n")
+    assert resources.is_memory_short(Path())
+    write(f"sys/fs/cgroup/{folder}/memory.stat", f"anon 400\n{cache} 500\n")
+    assert not resources.is_memory_short(Path())

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
-from helpers import play, sim, sim_json, write
+from helpers import play, posix_only, sim, sim_json, write
 
 ANSWERS = """
 import json, sys, time
@@ -31,7 +32,7 @@ def problem(strategy, *words):
 
 
 def test_the_last_lines_and_the_messages_are_kept_with_a_failure():
-    bot = program("print('thinking ' * 30, file=sys.stderr); games < 6 or missing_name")
+    bot = program("print('thinking ' * 30, file=sys.stderr); games < 2 or missing_name")
     words = "tournament", bot, "greedy", "--players", 2, "--games", 8, "--out", "run"
     assert "NameError: name 'missing_name'" in sim(*words, status=1).stderr
     (messages,) = Path("run/failures").iterdir()
@@ -47,6 +48,15 @@ def test_a_program_gets_a_moment_after_its_last_game():
     end = f"time.sleep(0.3); open({str(diary)!r}, 'a').write(f'{{games}} ')"
     play(program(end=end), "greedy", games=4)
     assert sum(map(int, diary.read_text().split())) == 4
+
+
+@posix_only
+def test_the_python_of_a_virtual_environment_runs_where_it_lies():
+    venv.create("env", symlinks=True)
+    write(next(Path("env").glob("lib/*/site-packages")) / "only_here.py", "")
+    program(top="import only_here")
+    run = play("bot=program(command='env/bin/python bot.py')", "greedy", out="run")
+    assert len(run.games) == 8 and not list(Path("run").rglob("python*"))
 
 
 def test_a_program_that_does_not_flush_is_told_so(monkeypatch):

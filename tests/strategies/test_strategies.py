@@ -9,6 +9,13 @@ from benchmarks.strength import LADDER, alone_against
 from takamatsu import Game, RatingStrategy
 
 
+def best_gain(board, view, colour):
+    """The most that a colour could gain on this board, with the view's cards and markers."""
+    position = {"colours": view.colours, "row": view.row, "markers": view.markers}
+    game = Game.from_position(board, players=view.players, colour=colour, **position)
+    return max(0, *(move.gain for move in game.moves))
+
+
 @pytest.mark.parametrize("players", [2, 4])
 def test_rating_columns_say_what_a_view_says(players):
     class Spy(RatingStrategy):
@@ -43,6 +50,7 @@ def test_rating_columns_say_what_a_view_says(players):
                 "marker": view.markers[view.colour],
                 "scorer_marker": view.markers.get(move.scorer, 0),
                 "rival_marker": max(view.markers[colour] for colour in rivals),
+                "hidden_points": sum(view.hidden),
                 "round": view.round,
                 "last_round": view.last_round,
             }
@@ -51,17 +59,37 @@ def test_rating_columns_say_what_a_view_says(players):
                 later.play(move)
                 expected["next_gain"] = max([0, *(reply.gain for reply in later.moves)])
                 if not later.is_over:
-                    again = Game.from_position(
-                        later.view().board,
-                        colours=view.colours,
-                        players=players,
-                        colour=view.colour,
-                        row=view.row,
-                        markers=view.markers,
-                    )
-                    expected["own_next_gain"] = max(0, *(reply.gain for reply in again.moves))
+                    left = {c: best_gain(later.view().board, view, c) for c in view.colours}
+                    expected["own_next_gain"] = left[view.colour]
+                    expected["rivals_next_gain"] = max(left[colour] for colour in rivals)
             assert {name: getattr(Spy.moves, name)[row] for name in expected} == expected
         game.play(greedy.choose(view))
+
+
+def test_the_column_chance_plays_as_the_kernels_chances_do():
+    body = """
+        best, most = 0, -1.0
+        for move in kernel.moves(position, workspace):
+            chance = kernel.chances(position, move)[kernel.seat(position)]
+            if chance > most:
+                best, most = move, chance
+        return best
+    """
+    by_kernel = takamatsu.strategy(str(plugin("bot.py", body, base="CompiledStrategy")))
+
+    class ByColumn(RatingStrategy):
+        def rate(self, moves):
+            ByColumn.chances = moves.chance
+            return moves.chance
+
+    game, by_column = Game(3, 4), takamatsu.strategy(ByColumn)
+    while not game.is_over:
+        by_column.choose(game.view())
+        move = by_kernel.choose(game.view())
+        assert ByColumn.chances[game.moves.index(move)] == ByColumn.chances.max()
+        seat, last = game.view().seat, ByColumn.chances.max()
+        game.play(move)
+    assert round(last) == game.wins[seat]
 
 
 def test_the_kernel_says_what_a_view_says():

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
 log = logging.getLogger("takamatsu")
 
 _PACKAGE = Path(__file__).parents[2]
+_USED = "used"
 _KERNEL_SOURCES = (
     "engine/**/*.py",
     "net/*.py",
@@ -29,7 +30,7 @@ _KERNEL_SOURCES = (
 
 @cache
 def cache_folder() -> Path | None:
-    """Return a folder named after the source of all kernels, or None if it cannot be written.
+    """Return a folder named after the source of all kernels, or None if there can be none.
 
     numba checks only the file of the function that it caches, not the files of its callees.
     """
@@ -38,6 +39,8 @@ def cache_folder() -> Path | None:
         digest.update(path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir()
     folder = Path(root, "takamatsu", digest.hexdigest()[:16])
+    if os.access(folder / _USED, os.R_OK):  # What it holds can be loaded, even if it is read-only.
+        return folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -51,7 +54,7 @@ def announce_first_use() -> None:
     """Say why the first command takes long, in whichever process comes here first."""
     with suppress(OSError):
         if folder := cache_folder():
-            (folder / "used").touch(exist_ok=False)
+            (folder / _USED).touch(exist_ok=False)
             log.info("Compiling the engine for the first time; later runs skip this.")
 
 
@@ -60,7 +63,33 @@ def plugin_folder(name: str) -> Path:
     return (cache_folder() or Path(tempfile.gettempdir())) / "plugins" / name
 
 
-class OwnCache(FunctionCache):  # type: ignore[misc]
+class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Any, file: str) -> None:
+        """File a function under its module's name and not its path, so a plugin's copy finds it."""
+        super().__init__(function, file)
+        self._cache_path = str(Path(numba.config.CACHE_DIR, function.__module__))
+
+    def ensure_cache_path(self) -> None:
+        """Accept a read-only folder, which numba would pass over."""
+        with suppress(OSError):
+            super().ensure_cache_path()
+
+
+class _Implementation(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    """A cache that saves what it can. A read-only folder or a full disk stops no game."""
+
+    _impl_class = _Implementation
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, data)
+
+
+class OwnCache(KernelCache):
     """Loads the package's own kernels without starting the compiler, a third of a worker's start.
 
     Their machine code needs only numba's runtime. A user's may need any part of numba.

@@ -3,7 +3,7 @@
 import gc
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
@@ -12,12 +12,17 @@ import numba
 import numpy as np
 from filelock import FileLock, Timeout
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
 from takamatsu.engine.jit.buffers import InMemory
-from takamatsu.engine.jit.cache import OwnCache, announce_first_use, cache_folder, caching_in
+from takamatsu.engine.jit.cache import (
+    KernelCache,
+    OwnCache,
+    announce_first_use,
+    cache_folder,
+    caching_in,
+)
 from takamatsu.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -99,21 +104,20 @@ class Entry:
             if not (folder := self._folder()):
                 return self.kernel.compile(self.signature)
             with caching_in(folder):
-                cache = OwnCache if folder == cache_folder() else FunctionCache
+                cache = OwnCache if folder == cache_folder() else KernelCache
                 self.kernel._cache = cache(self.kernel.py_func)
             # numba's cache has no lock of its own. With this one, a single worker compiles.
             code = self.kernel.py_func.__code__
             lock = folder / f"{Path(code.co_filename).stem:.40}.{code.co_name}.lock"
-            with FileLock(lock, timeout=timeout):
+            with _locked_if_writable(lock, timeout):
                 announce_first_use()
                 try:
                     return self.kernel.compile(self.signature)
-                except Exception:
-                    # A file of the cache is damaged, or the disk has no room for a new one.
-                    with suppress(OSError):
+                except Exception:  # A file of the cache may be damaged.
+                    try:
                         self.kernel._cache.flush()
-                    with suppress(OSError):
-                        return self.kernel.compile(self.signature)
+                    except OSError:
+                        self.kernel._cache.disable()
                     return self.kernel.compile(self.signature)
 
     @cached_property
@@ -139,6 +143,16 @@ def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Ent
         return Entry(function, (*kinds.values(),), locals=records, error_model="numpy", **options)
 
     return make
+
+
+def _locked_if_writable(path: Path, timeout: float) -> AbstractContextManager[object]:
+    """Return a lock on a file, or none if the cache is read-only, as after a run with sudo."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("ab").close()
+    except OSError:
+        return nullcontext()
+    return FileLock(path, timeout=timeout)
 
 
 @contextmanager

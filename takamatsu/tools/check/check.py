@@ -176,7 +176,7 @@ def _try_out(
     players = match.schedule.players
     report: Checked = {
         "ok": True,
-        "undeclared_files": list(entrant.undeclared),
+        "undeclared_files": _undeclared_files(arena, entrant),
         "kind": entrant.kind,
         "seconds_per_move": sum(chunk.seconds for chunk in chunks) / (tally["moves"] / players),
         "players": players,
@@ -187,6 +187,12 @@ def _try_out(
         games = range(max(players, min(400, affordable // 4)))
         report["profile"] = _profile(arena, entrant, match, games)
     return report
+
+
+def _undeclared_files(arena: Arena, entrant: Entrant) -> list[str]:
+    opened = arena.folders.with_files(entrant).opened
+    declared = entrant.data.digests if entrant.data else {}
+    return sorted(opened.copies.keys() - declared.keys()) if opened else []
 
 
 def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list[Profiled]:

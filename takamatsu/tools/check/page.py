@@ -1,6 +1,5 @@
 """The findings of `check`, as blocks."""
 
-import json
 from collections.abc import Iterator
 from textwrap import indent
 
@@ -44,11 +43,7 @@ def report_blocks(report: Checked) -> Iterator[Block]:
         strength = f"wins {share(**report['win_rate'])} against {report['players'] - 1} greedy"
         yield Text(f"{report['name']} is legal and repeats; {time} a move; {strength}.", tag="ok")
         if files := report["undeclared_files"]:
-            yield Text(
-                f"It opens {listed(files)}, which a run will store with it. To be sure of that "
-                "under any rules, add to its class: "
-                f"data_files = {json.dumps(files, ensure_ascii=False)}"
-            )
+            yield Text(f"It opens {listed(files)}, which a run will store with it.")
         if "profile" in report:
             yield from _profile(report)
     else:

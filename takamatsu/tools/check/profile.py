@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.failures import PACKAGE
+from takamatsu.plugins.libraries import PACKAGE
 from takamatsu.tools.check.result import Profiled
 
 _MOST_ROWS = 12
@@ -22,7 +22,7 @@ def profile_rows(entrant: Entrant, stats: Mapping[Function, Any], moves: float) 
     `stats` is cProfile's, of games in which the plugin made that many `moves`.
     """
     files = {file for file, _, name in stats if name in _METHODS and not _is_ours(file)}
-    files |= {str(Path(entrant.target).parent / name) for name in entrant.sources}
+    files |= {str(entrant.folder / name) for name in entrant.sources}
     rows, total = [], 0.0
     for function, (_, calls, own, whole, callers) in stats.items():
         if function[0] in files:

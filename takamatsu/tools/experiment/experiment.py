@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.options import Options, RunOptions, documents_run_options, warned
 from takamatsu.arena.study_nets import StudyNets
 from takamatsu.arena.work_folder import (
@@ -93,7 +92,7 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
     with options.arena() as arena:
         with blaming(path):
             arena.load(list(entrants.values()))
-        work = _work(design, entrants.values(), arena)
+        work = _work(design, entrants.values())
         with journalled(work_folder, options, work, onward) as (options, journal):
             if isinstance(study, Rebalance) and is_from_first_release(work_folder):
                 study.saved_repair = _take_over(work_folder, options.seed, work)
@@ -103,7 +102,7 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
             return _write_results(design, outcome, Repeat(again, options.seed), folder)
 
 
-def _work(design: Design, entrants: Iterable[Entrant], arena: Arena) -> dict[str, Any]:
+def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
     """Return what a folder's games depend on, but for the seed."""
     file, named = design.file, list(entrants)
     identity = fingerprint(
@@ -111,10 +110,8 @@ def _work(design: Design, entrants: Iterable[Entrant], arena: Arena) -> dict[str
         design.base.rules.of_play(),
         sorted({fingerprint(entrant.files) for entrant in named}),
     )
-    opened = sorted({fingerprint(entrant.data) for entrant in arena.with_files(named)})
     return {
         "experiment": identity,
-        "files": fingerprint(opened),
         "games": file.games,
         "trials": file.trials,
     }

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import stat
 import tarfile
 import zipfile
@@ -9,15 +10,17 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from tempfile import mkdtemp
 from typing import IO, Any, NamedTuple
 
 from takamatsu.errors import InputError, quoted
 from takamatsu.files import MEGABYTE
+from takamatsu.plugins.misfits import TOOLS_FOLDERS
 
 MAX_SIZE = 100 * MEGABYTE  # of one archive, packed or unpacked
-MAX_FILES = 2000
+MAX_FILES = 2000  # apart from those of tools, which are not unpacked
+_MOST_LISTED = 200_000
 MAX_TOTAL_SIZE = 2000 * MEGABYTE  # of all that one call unpacks
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 _TOO_LARGE = f"it holds over {MAX_SIZE // MEGABYTE} MB. Pack only the bot and its data."
@@ -69,8 +72,9 @@ class Unpacker:
 
     def _write(self, listing: Iterator[_Member], folder: Path) -> None:
         """Check every member, and only then write the files."""
-        members = list(islice(listing, MAX_FILES + 1))
-        if len(members) > MAX_FILES:
+        listed = list(islice(listing, _MOST_LISTED + 1))
+        members = _without_tools_folders(listed)
+        if len(members) > MAX_FILES or len(listed) > _MOST_LISTED:
             raise InputError(f"it holds over {MAX_FILES:,} files. Pack only the bot and its data.")
         size = sum(max(0, member.size) for member in members)
         if size > MAX_SIZE:
@@ -82,20 +86,37 @@ class Unpacker:
         self._room -= size
         paths = [folder.joinpath(*_safe_parts(member)) for member in members]
         for member, path in zip(members, paths):
-            if not member.is_folder:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with member.open() as packed:
-                    path.write_bytes(packed.read(max(0, member.size)))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with member.open() as packed:
+                path.write_bytes(packed.read(max(0, member.size)))
+
+
+def _without_tools_folders(members: list[_Member]) -> list[_Member]:
+    """Return the files, but for those in a virtual environment, node_modules and the like."""
+    parts = [_parts(member.name) for member in members]
+    environments = {path[:-1] for path in parts if path[-1:] == ("pyvenv.cfg",)} - {()}
+
+    def is_of_a_tool(path: tuple[str, ...]) -> bool:
+        in_environment = any(path[:depth] in environments for depth in range(len(path)))
+        return in_environment or not TOOLS_FOLDERS.isdisjoint(path)
+
+    pairs = zip(members, parts)
+    return [member for member, path in pairs if not member.is_folder and not is_of_a_tool(path)]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PurePosixPath(name.replace("\\", "/")).parts
 
 
 def _safe_parts(member: _Member) -> tuple[str, ...]:
-    """Return the parts of a member's path, which is sure to stay in its folder on any system."""
+    """Return the parts of a file's path, which is sure to stay in its folder on any system."""
     path = PureWindowsPath(member.name)  # which takes both kinds of slash
-    if path.anchor or ".." in path.parts or ":" in member.name:
+    if path.root or ".." in path.parts:
         raise InputError("it holds a path that leads out of its folder. Pack it again.")
     if member.is_link:
         raise InputError(f"{quoted(path.name)} in it is a link. Pack the file itself.")
-    return path.parts
+    # On Windows a colon would name a drive or a hidden stream.
+    return _parts(member.name.replace(":", "_") if os.name == "nt" else member.name)
 
 
 def _zip_members(packed: zipfile.ZipFile) -> Iterator[_Member]:

@@ -1,7 +1,9 @@
 """`takamatsu.league`: standings that last. Each call plays only the games that are lacking."""
 
 import os
-from collections.abc import Iterable, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -21,10 +23,11 @@ from takamatsu.tools.league.play import finish_runs, play_new_runs
 from takamatsu.tools.league.result import LeagueStandings
 from takamatsu.tools.league.roster import update_roster
 from takamatsu.tools.league.round_robin import RoundRobin
-from takamatsu.tools.league.runs import open_runs
+from takamatsu.tools.league.runs import open_runs, with_found_files
 from takamatsu.tools.league.standings import standings_of
 from takamatsu.tools.league.submissions import Submission, collect
 
+_COPIES = "copies"
 _DEFAULTS = {"games": 1000, "move_timeout": 10.0}
 _KEPT = {"players", "seed", "games", "move_timeout", "isolate"}  # from one call to the next
 
@@ -62,7 +65,7 @@ def league(
     if asked.pop("on_error", "forfeit") != "forfeit":
         raise InputError("In a league, a bot that fails always forfeits. Leave on_error out.")
     # The files of entrants are stored before league.json; 0.1 stored them under entrants/.
-    unmarked = rf"{STORE}/[0-9a-f]{{64}}|entrants/[0-9a-f]{{24}}/.*"
+    unmarked = rf"{STORE}/[0-9a-f]{{64}}|entrants/[0-9a-f]{{24}}/.*|{_COPIES}/.*"
     folder = WorkFolder(Path(path), "league.json", unmarked)
     with TemporaryDirectory(prefix="takamatsu-archives-") as scratch:
         submissions = collect(strategies, Unpacker(Path(scratch)))
@@ -105,7 +108,8 @@ def _update(
     if folder.is_begun() and not history.read_history(path):
         _begin_history(path)
     options = Options.checked(**asked | state.model_dump(include=_KEPT), on_error="forfeit")
-    with options.arena() as arena:
+    state = with_found_files(state, open_runs(path, state))
+    with _folder_for_copies(path) as copies, options.arena(copies) as arena:
         state = update_roster(arena, path, state, submissions, remove)
         write_league(path, state)
         with resumable(partial(command, "league", path, games=asked.get("games"))):
@@ -127,6 +131,17 @@ def _update(
         changes=history.changes(updates),
         history=history.ratings_over_time(updates),
     )
+
+
+@contextmanager
+def _folder_for_copies(league: Path) -> Iterator[Path]:
+    """Yield an empty folder for the bots to play in, and delete it afterwards."""
+    copies = league.absolute() / _COPIES
+    shutil.rmtree(copies, ignore_errors=True)
+    try:
+        yield copies
+    finally:
+        shutil.rmtree(copies, ignore_errors=True)
 
 
 def _begin_history(path: Path) -> None:

@@ -1,6 +1,7 @@
 """Who is in a league: taking in submissions, and letting go of those that are withdrawn."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -103,7 +104,12 @@ class _Roster:
     def take_in(self, arena: Arena, named: Mapping[str, Submission]) -> None:
         """Load the submissions, and enter each or note why not."""
         entrants = [replace(one.entrant, label=name) for name, one in named.items() if one.entrant]
-        results = dict(zip((entrant.label for entrant in entrants), arena.try_loading(entrants)))
+        results = {
+            entrant.label: self._with_files(arena, result)
+            if isinstance(result, Entrant)
+            else result
+            for entrant, result in zip(entrants, arena.try_loading(entrants))
+        }
         helpers = _helpers([*entrants, *(e for e in results.values() if isinstance(e, Entrant))])
         for name, one in named.items():
             result = results.get(name) or NoStrategy(one.problem)
@@ -117,9 +123,20 @@ class _Roster:
             else:
                 self._leave_out(name, one, result)
 
+    def _with_files(self, arena: Arena, entrant: Entrant) -> Entrant:
+        """Return a loaded entrant with its files, and with those that its code has read before."""
+        before = self.entrants.get(entrant.label)
+        if (
+            entrant.origin == "file"
+            and before
+            and before.files == stored.description_of(entrant).files
+        ):
+            arena.folders.of(entrant).carry_over(before.data, before.found)
+        return arena.folders.with_files(entrant)
+
     def _is_used(self, one: Submission, helpers: set[Path]) -> bool:
         """Return whether something that cannot play is there for an entrant that does."""
-        path = Path(one.source).absolute()
+        path = Path(os.path.abspath(one.source))  # noqa: PTH100
         as_program = self.entrants.get(one.name)
         is_program = as_program is not None and as_program.origin == "program"
         return is_program or any(helper.is_relative_to(path) for helper in helpers)
@@ -153,8 +170,10 @@ class _Roster:
 
 def _helpers(entrants: Sequence[Entrant]) -> set[Path]:
     """Return the files that these entrants import or read."""
-    return {
-        Path(entrant.target).parent / name
-        for entrant in entrants
-        for name in (*list(entrant.sources)[1:], *(entrant.data.digests if entrant.data else ()))
-    }
+    helpers = set()
+    for entrant in entrants:
+        opened = entrant.opened.copies if entrant.opened else {}
+        declared = entrant.data.digests if entrant.data else {}
+        names = (*list(entrant.sources)[1:], *declared, *opened)
+        helpers |= {entrant.folder / name for name in names}
+    return helpers

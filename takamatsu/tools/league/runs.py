@@ -1,5 +1,6 @@
 """The runs in a league's folder, and which of their entrants still count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -67,6 +68,20 @@ class LeagueRun:
 def open_runs(folder: Path, league: League) -> list[LeagueRun]:
     paths = sorted(path.parent for path in folder.glob("runs/*/manifest.json"))
     return [LeagueRun(path, open_run(path), league) for path in paths]
+
+
+def with_found_files(league: League, runs: Sequence[LeagueRun]) -> League:
+    """Return the league with the files that its entrants first read in the games of these runs."""
+    entrants = {version_of(entrant): entrant for entrant in league.entrants}
+    for seen in (entrant for run in runs for entrant in run.saved.manifest.entrants):
+        if known := entrants.get(version_of(seen)):
+            files = {
+                "found": seen.found | known.found,
+                "written": tuple(sorted({*seen.written, *known.written})),
+                "starts_in": known.starts_in or seen.starts_in,
+            }
+            entrants[version_of(seen)] = known.model_copy(update=files)
+    return league.model_copy(update={"entrants": tuple(entrants.values())})
 
 
 def run_path(folder: Path, number: int) -> Path:

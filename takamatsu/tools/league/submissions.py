@@ -143,8 +143,10 @@ def _main_files(folder: Path) -> list[Submission]:
     files = [f for f in files_below(folder) if f.suffix == ".py" and may_define_strategy(f)]
     found = [_file(file) for file in files]
     entrants = [one.entrant for one in found if one.entrant]
-    imported = {Path(e.target).parent / name for e in entrants for name in list(e.sources)[1:]}
-    found = [one for one in found if Path(one.source).absolute() not in imported] or found
+    imported = {e.folder / name for e in entrants for name in list(e.sources)[1:]}
+    found = [
+        one for one in found if Path(os.path.normpath(Path(one.source).absolute())) not in imported
+    ] or found
     return [one for one in found if _mentions_a_strategy(one)] or found
 
 

@@ -106,7 +106,7 @@ def _judge_all(
             jobs.append(partial(judge_moves, record, part, net, calibration, seed, with_chances))
     judged: list[list[Judgement]] = [[] for _ in games]
     with Progress(sum(len(moves) for _, moves in games), "moves") as progress:
-        for number, judgements in zip(owners, arena.ask_each("collect", jobs)):
+        for number, judgements in zip(owners, arena.collect_each(jobs)):
             judged[number] += judgements
             progress.advance(len(judgements))
     return judged

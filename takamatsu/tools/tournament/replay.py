@@ -1,5 +1,6 @@
 """Getting a saved game back: from its stored moves, or by playing it again."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +16,8 @@ from takamatsu.arena.match import Failure, Failures, Match, StrategyError
 from takamatsu.arena.strikes import STRIKES
 from takamatsu.arena.tasks import Task, as_rows_and_record
 from takamatsu.columns import decode
-from takamatsu.errors import InputError, RunError, command, quoted
+from takamatsu.errors import InputError, RunError, command, one_line, quoted
+from takamatsu.pages.words import counted
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import resolve_one
 from takamatsu.store.chunks import Chunks, games_between
@@ -24,7 +26,14 @@ from takamatsu.store.manifest import Manifest
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
 
+log = logging.getLogger("takamatsu")
+
 Rows = list[dict[str, Any]]
+_IN_PYTHON = ("file", "module", "object")
+
+
+class _ComesOutOtherwise(RunError):
+    """A saved game was played again, and ended otherwise."""
 
 
 def saved_rows(chunks: Chunks, game: int) -> Rows:
@@ -63,7 +72,7 @@ def play_again(
         rows = games[chunk.games.start]
         if rows and decode(encoded).to_pylist() != rows:
             seated = ", ".join(dict.fromkeys(row["strategy"] for row in rows))
-            raise RunError(
+            raise _ComesOutOtherwise(
                 f"Game {chunk.games.start} does not come out as it was saved. Among {seated}, one "
                 "reads a data file or module that has changed, or does not repeat its games. "
                 "Restore what changed, or try takamatsu-sim check. The saved results still load."
@@ -71,8 +80,11 @@ def play_again(
         yield chunk.games.start, record
 
 
-def check_entrants(arena: Arena, match: Match, chunks: Chunks) -> None:
+def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifest) -> None:
     """Play one saved game of each entrant again, where possible one that it finished itself."""
+    files = [entrant.target for entrant in match.entrants if entrant.origin in _IN_PYTHON]
+    if manifest.versions.get("takamatsu", "").startswith("0.2.") and len(set(files)) < len(files):
+        return  # Entrants of one file then shared their generators, so a game may differ.
     games: dict[str, int] = {}
     for table in chunks.tables("games"):
         seats = table.select(["game", "strategy", "forfeit"]).to_pandas()
@@ -81,7 +93,20 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks) -> None:
         if len(games) == len(match.entrants):
             break
     rows = {game: saved_rows(chunks, game) for game in games.values()}
-    list(play_again(arena, match, rows, chunks.folder))
+    if rows and match.has_users_bots:
+        log.info("Playing %s again, to check the bots.", counted(len(rows), "saved game"))
+    try:
+        list(play_again(arena, match, rows, chunks.folder))
+    except _ComesOutOtherwise:
+        learners = [
+            entrant.label
+            for entrant in match.entrants
+            if entrant.origin == "file" and arena.folders.of(entrant).learns
+        ]
+        if not learners:
+            raise
+        names = one_line(", ".join(learners))
+        log.warning("A saved game comes out otherwise, as %s learns into a file.", names)
 
 
 def saved_strikes(match: Match, chunks: Chunks) -> Failures:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from takamatsu.arena import stored
@@ -129,14 +130,16 @@ def begin_run(
     With `store`, the entrants' files are kept there and not in the run; see `stored.keep_files`.
     """
     shared = Path(os.path.relpath(store, folder)).as_posix() if store and folder else None
-    manifest = stored.manifest_of(match, deals, keep_moves, left_out).model_copy(
+    as_stored = replace(match, entrants=tuple(map(arena.folders.with_files, match.entrants)))
+    manifest = stored.manifest_of(as_stored, deals, keep_moves, left_out).model_copy(
         update={"isolate": arena.isolate, "store": shared}
     )
     _announce(manifest, match)
     with stored.run_folder(folder).held() if folder else nullcontext():
         if folder:
             _check_unused(folder)
-            stored.save(folder, manifest, match)
+            stored.save(folder, manifest, as_stored)
+            stored.keep_up_to_date(folder, manifest, match, arena.folders)
         chunks = Chunks(folder and folder.absolute(), manifest)
         _play(arena, match, manifest.games, chunks, {}, folder if advise else None)
     return manifest, chunks
@@ -157,9 +160,10 @@ def continue_run(
         log.info("%s left to play.", counted(left, "game"))
         with arena() as workers:
             if check:
-                check_entrants(workers, match, chunks)
+                check_entrants(workers, match, chunks, manifest)
             write_manifest(folder, manifest)
             stored.save_start(folder, match)
+            stored.keep_up_to_date(folder, manifest, match, workers.folders)
             _play(
                 workers,
                 match,
@@ -275,5 +279,7 @@ def resume(
         manifest = manifest.model_copy(
             update={**changes, "schedule": plan.model_copy(update={"deals": deals})}
         )
-        continue_run(options.arena, folder, manifest)
+        with TemporaryDirectory(prefix="takamatsu-") as scratch:
+            copies = Path(scratch, "copies") if manifest.store else None  # as in its league
+            continue_run(partial(options.arena, copies), folder, manifest)
     return _results(manifest, Chunks(folder.absolute(), manifest))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
-from helpers import plugin, process, sim, write
+from helpers import plugin, posix_only, process, sim, with_read_only, write
 
 import takamatsu
 from takamatsu.engine.jit.cache import cache_folder
@@ -22,6 +22,25 @@ def test_only_the_first_start_compiles_a_built_in_or_a_plugin(tmp_path):
     second = process(*words, NUMBA_CACHE_DIR=cache, NUMBA_DEBUG_CACHE="1").stderr
     assert "Bot.pick" in second and "data loaded" in second
     assert "data saved" not in second and "Compiling" not in second
+
+
+@posix_only
+def test_a_read_only_cache_is_used():
+    words = "tournament", "greedy", "random", "--games", 4
+    sim(*words)
+    copy = Path("cache/takamatsu", cache_folder().name).absolute()
+    shutil.copytree(cache_folder(), copy, ignore=shutil.ignore_patterns("plugins", "*.tmp*"))
+    said = with_read_only(copy, *words, NUMBA_CACHE_DIR=str(copy.parents[1]), NUMBA_DEBUG_CACHE="1")
+    assert f"data loaded from '{copy}" in said and "data saved" not in said
+
+
+def test_a_copy_of_a_plugin_is_not_compiled_again():
+    for folder in ("first", "second"):
+        body = "return kernel.moves(position, workspace)[-1]"
+        plugin(f"{folder}/bot.py", body, base="CompiledStrategy")
+    sim("tournament", "first/bot.py", "--games", 4)
+    said = process("tournament", "second/bot.py", "--games", 4, NUMBA_DEBUG_CACHE="1").stderr
+    assert "Bot.pick" in said and "data saved" not in said
 
 
 def test_a_cached_plugin_follows_a_file_that_it_reads_as_it_is_imported():

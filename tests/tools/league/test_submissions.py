@@ -1,7 +1,9 @@
 """Every submission is entered or named, and a name belongs to one source."""
 
+import os
 import shutil
 import tarfile
+import venv
 import zipfile
 from pathlib import Path
 from statistics import mean, stdev
@@ -70,6 +72,25 @@ def test_an_archive_writes_nothing_outside_its_folder(name):
     assert "leads out of its folder" in reasons(league("class", "greedy"))["eve.zip"]
 
 
+def test_harmless_extras_in_an_archive_keep_no_bot_out():
+    extras = {
+        "ada": ["/"],
+        "ben": ["notes 12:30.txt"],
+        "cyd": [f"node_modules/a/{number}.js" for number in range(2001)],
+    }
+    Path("class").mkdir()
+    for name, members in extras.items():
+        with zipfile.ZipFile(f"class/{name}.zip", "w") as archive:
+            archive.write(plugin("bot.py"))
+            for member in members:
+                archive.writestr(member, "")
+    plugin("dan/bot.py")
+    venv.create("dan/env", symlinks=os.name != "nt")
+    with tarfile.open("class/dan.tar.gz", "w:gz") as archive:
+        archive.add("dan", ".")
+    assert names(league("class")) == ["ada", "ben", "cyd", "dan"]
+
+
 def test_a_change_to_an_undeclared_file_is_a_new_version():
     top = "SIGN = int(open(os.path.join(os.path.dirname(__file__), 'ada.json')).read())"
     plugin("class/ada.py", "return max(view.moves, key=lambda move: SIGN * move.gain)", top)
@@ -106,7 +127,7 @@ def test_the_page_says_what_changed_and_what_the_earlier_version_had():
         "ada": "resubmitted",
         "ben": "withdrawn",
     }
-    assert changes["ada"]["rating_before"] == round(before["ada"], 1)
+    assert changes["ada"]["rating_before"] == pytest.approx(before["ada"])
     assert [row["rank"] for row in result.strategies] == [1, 2]
     assert f"v1: {before['ada']:.0f}" in page() and result.updated[:10] in page()
 

@@ -33,7 +33,7 @@ def literal_rows(record):
             | {"colour": colour, "origin": move["origin"], "destination": move["destination"]}
             | {"own_size": move["group"][colour], "rival_size": rivals}
             | {"gain": gain, "rival_gain": rival_gain, "marker": referee.markers[colour]}
-            | {"scorer_seat": referee.seat_of(scorers[0]) if scorers else -1}
+            | {"scorer_seat": referee.seat_of(scorers[0]) if scorers and referee.row else -1}
             | {"lead": referee.scores()[seat] - max(seen[:seat] + seen[seat + 1 :])}
             | {"next_card": math.nan if is_hidden else value, "choices": len(referee.moves())}
             | {"best_gain": max(referee.gains(end, dict(g))[0] for _, end, g in referee.moves())}

@@ -184,7 +184,7 @@ def test_a_full_temporary_folder_is_named_and_left_empty(tmp_path):
     (full := tmp_path / "full").mkdir()
     done = subprocess.run(
         [*COMMAND, "tournament", "greedy"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40)),
         env=os.environ | {"TMPDIR": str(full)},
         capture_output=True,
         text=True,

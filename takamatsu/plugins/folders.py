@@ -1,0 +1,413 @@
+"""What a run knows of each plugin's folder: which files it uses, and where it may play.
+
+A plugin plays where it lies, and each file is copied as it is first read. If one of them is then
+edited, or the plugin must play elsewhere, its folder is rebuilt from those copies.
+"""
+
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from takamatsu.errors import RunError, one_line
+from takamatsu.plugins.audit import Note, NoteReader, copy_into
+from takamatsu.plugins.copies import copy_folder, path_in_copy
+from takamatsu.plugins.data import (
+    ABSENT,
+    MAX_FILES,
+    MAX_SIZE,
+    DataFiles,
+    OpenedFiles,
+    Place,
+    copy_of,
+    digest_or_absent,
+)
+from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.field import notice_once
+from takamatsu.plugins.sources import mentioned_files
+
+log = logging.getLogger("takamatsu")
+
+
+def announce_edit(path: Path) -> None:
+    state = "has changed" if path.is_file() else "is gone"
+    log.warning("%s %s since the run began. The run's own copy is used.", path, state)
+
+
+class PluginFolder:
+    """The files of one plugin.
+
+    Attributes:
+        digests: The SHA-256 of each file that it uses, apart from its sources, as it first was.
+        read: Those that it is known to read. The others are only named in its source.
+        written: The files that it has changed itself.
+    """
+
+    def __init__(
+        self, entrant: Entrant, key: str, scratch: Path, written: set[str], copies: Path | None
+    ) -> None:
+        """With `copies`, the plugin plays in a copy of its whole folder there."""
+        self.original = entrant.folder
+        self.digests: dict[str, str] = {}
+        self.read: set[str] = set()
+        self.written = written
+        self._entrant = entrant
+        self._key = key
+        self._scratch = scratch
+        self._spares_original = copies is not None
+        self._copies: dict[str, Path] = {}
+        self._room = MAX_SIZE
+        self._late: set[str] = set()  # first read in a game
+        self._databases: set[str] = set()
+        self._starts_in: str | None = None
+        self._read_in_original: set[str] = set()  # though it played in a copy
+        self._unchanged: dict[Path, object] = {}  # the time and size at which each was last seen so
+        self._home: Path | None = self.original  # None once it plays in the rebuilt folder
+        self._rebuilt: DataFiles | None = None
+        self._places: dict[bool, Place] = {}
+        self.take_from(entrant)
+        for name in sorted(mentioned_files(entrant)) if entrant.opened is None else ():
+            self.add(name)
+        ignored = set() if copies else self.written
+        if changed := self._changed_in(self.original, self._all_digests().keys() - ignored):
+            self._leave_home([] if copies else changed)
+        elif copies:
+            self._home = copy_folder(self.original, copies)
+
+    @property
+    def learns(self) -> bool:
+        """Whether it reads a file that it also writes, so that its games need not repeat."""
+        return not self.written.isdisjoint(self.read | self._databases)
+
+    def agrees_with(self, entrant: Entrant) -> bool:
+        """Return whether an entrant's stored files are the ones that are known here."""
+        stored = entrant.opened.digests if entrant.opened else {}
+        return all(self.digests.get(name, digest) == digest for name, digest in stored.items())
+
+    def take_from(self, entrant: Entrant) -> None:
+        """Add the files that an entrant declares, or that were stored with it."""
+        if data := entrant.data:
+            for name in data.digests.keys() - self.digests.keys():
+                self._keep(name, copy_into(self._scratch, data.here / name))
+            self.read |= data.digests.keys()
+        if opened := entrant.opened:
+            for name in opened.digests.keys() - self.digests.keys():
+                self._keep(name, opened.copies.get(name), opened.digests[name])
+            self._late |= opened.late
+            self.written |= opened.written
+            self._starts_in = self._starts_in or opened.starts_in
+
+    def add(self, name: str) -> None:
+        """Count a file as the plugin's own, as it now is in the original folder."""
+        path = self.original / name
+        if name in self.digests or name in self._entrant.sources:
+            return
+        if not path.is_file():
+            self._keep(name, None)
+        elif self._has_room_for(path):
+            with suppress(OSError):  # The plugin cannot read it either.
+                self._keep(name, copy_into(self._scratch, path))
+
+    def carry_over(self, data: Mapping[str, str], found: Mapping[str, str]) -> None:
+        """Add the files that the same code used earlier, so that a change in one is seen.
+
+        A file that was first read in a game is no part of the version until it changes.
+        """
+        for name in (*data, *found):
+            self.add(name)
+        self._late |= {name for name, digest in found.items() if self.digests.get(name) == digest}
+        self._late -= data.keys()
+
+    def opened(self, entrant: Entrant) -> OpenedFiles:
+        """Return what is to be stored with an entrant. One that was stored keeps its version."""
+        late = self._late
+        if entrant.opened:
+            late = self.digests.keys() - (entrant.opened.digests.keys() - entrant.opened.late)
+        return OpenedFiles(
+            dict(sorted(self.digests.items())),
+            dict(self._copies),
+            frozenset(late),
+            frozenset(self.written & self.digests.keys()),
+            self._starts_in,
+        )
+
+    def place(self, is_away: bool) -> Place:
+        """Return where it plays on this machine or on another. A new place voids earlier games."""
+        in_rebuilt = is_away or self._home is None
+        if in_rebuilt not in self._places:
+            self._places[in_rebuilt] = self._new_place(in_rebuilt)
+        known = frozenset((*self._entrant.sources, *self.digests))
+        return replace(self._places[in_rebuilt], known=known)
+
+    def _new_place(self, in_rebuilt: bool) -> Place:
+        folder = path_in_copy(self.original) if in_rebuilt else self._home
+        starts_in = self._starts_in
+        here = Path.cwd()
+        if not starts_in and folder != self.original and here.is_relative_to(self.original):
+            starts_in = here.relative_to(self.original).as_posix()
+        return Place(
+            self._key,
+            str(self.original),
+            str(folder),
+            self._rebuild() if in_rebuilt else None,
+            starts_in,
+            str(self._scratch),
+            self._spares_original,
+            frozenset(),
+        )
+
+    def _rebuild(self) -> DataFiles:
+        files = dict(self._copies)
+        if not self._spares_original:  # It goes on from what it has written.
+            own = {name: self.original / name for name in self.written & self.digests.keys()}
+            files |= {name: path for name, path in own.items() if path.is_file()}
+        within = path_in_copy(self.original).as_posix()
+        self._rebuilt = copy_of(
+            {f"{within}/{name}": path for name, path in files.items()},
+            {f"{within}/{name}": source for name, source in self._entrant.sources.items()},
+        )
+        return self._rebuilt
+
+    def hear(self, note: Note, in_game: bool) -> None:
+        """Take in one use of a file."""
+        name = note.name
+        if note.use == "connect":
+            self._databases.add(name)
+        if note.use == "write" or (note.use == "connect" and not self._exists(note)):
+            self.written.add(name)
+            if not in_game and name not in self.read and not self._entrant.opened:
+                self._forget(name)
+            return
+        if name in self.written and name not in self.digests:
+            return
+        if note.exists:
+            self._starts_in = self._starts_in or note.starts_in
+        if note.use == "read":
+            self.read.add(name)
+        if note.in_original and note.plays_in_copy:
+            self._read_in_original.add(name)
+        if name not in self.digests and name not in self._entrant.sources:
+            self._add_from(note, in_game)
+            if in_game and name in self.digests:
+                self._late.add(name)
+
+    def warn_of_writes_away(self, note: Note) -> None:
+        if note.use != "read" and not self._spares_original:
+            notice_once(
+                f"What {one_line(self._entrant.label)} writes to {one_line(note.name)} on the "
+                "cluster is not kept. To keep it, use a file on a shared disk, or play here."
+            )
+
+    def _exists(self, note: Note) -> bool:
+        return note.exists or (not note.in_original and (self.original / note.name).is_file())
+
+    def _add_from(self, note: Note, in_game: bool) -> None:
+        if note.copy and self._has_room_for(Path(note.copy), note.name):
+            self._keep(note.name, Path(note.copy))
+        elif note.exists:
+            self.add(note.name)
+        elif self._exists(note):
+            self._fetch(note.name)
+        elif in_game:  # Were the file there, it might play otherwise.
+            self._keep(note.name, None)
+
+    def _fetch(self, name: str) -> None:
+        """Add a file that the plugin looked for in a copy of its folder."""
+        self.add(name)
+        if name in self.digests:
+            log.warning(
+                "%s also reads %s, which its copy lacked.",
+                one_line(self._entrant.label),
+                one_line(name),
+            )
+            if self._home != self.original:
+                self._home = None
+
+    def _has_room_for(self, path: Path, name: str = "") -> bool:
+        if path.stat().st_size <= self._room and len(self.digests) < MAX_FILES:
+            return True
+        file = one_line(str(self.original / name if name else path))
+        notice_once(f"{file} is past the limit for stored files, so a change in it goes unseen.")
+        return False
+
+    def _keep(self, name: str, copy: Path | None, digest: str = ABSENT) -> None:
+        self.digests[name] = digest
+        if copy:
+            self.digests[name] = digest or digest_or_absent(copy)
+            self._copies[name] = copy
+            self._room -= copy.stat().st_size
+            self._places.pop(True, None)  # The rebuilt folder lacks it.
+
+    def _forget(self, name: str) -> None:
+        """Drop a file that its source names, but that it only writes."""
+        self.digests.pop(name, None)
+        self._copies.pop(name, None)
+
+    def changed_files(self) -> tuple[list[str], list[str]]:
+        """Return the files that have changed where it plays, and in an original that it reads."""
+        names = self._all_digests().keys() - self.written
+        at_home = self._changed_in(self._home, names) if self._home else []
+        return at_home, self._changed_in(self.original, names & self._read_in_original)
+
+    def answer_changes(self, at_home: list[str], in_original: list[str]) -> None:
+        """Act on `changed_files`, once the notes that were made up to then have been heard."""
+        label = one_line(self._entrant.label)
+        for name in (name for name in in_original if name not in self.written):
+            raise RunError(
+                f"{self.original / name}: has changed, and {label} does not open it from its own "
+                "folder, so the stored copy cannot stand in. Restore it."
+            )
+        changed = [name for name in at_home if name not in self.written]
+        if edited := [
+            name for name in changed if name in self.read or name in self._entrant.sources
+        ]:
+            self._leave_home(edited)
+            return
+        for name in changed:  # Code outside Python uses it, which no hook can hear.
+            self.written.add(name)
+            log.warning(
+                "%s changed while %s played, which is taken to be its own writing.",
+                one_line(name),
+                label,
+            )
+
+    def _leave_home(self, edited: Iterable[str]) -> None:
+        for name in edited:
+            announce_edit(self.original / name)
+        self._home = None
+
+    def _all_digests(self) -> dict[str, str]:
+        return self._source_digests | self.digests
+
+    @cached_property
+    def _source_digests(self) -> dict[str, str]:
+        sources = self._entrant.sources
+        return {name: hashlib.sha256(source).hexdigest() for name, source in sources.items()}
+
+    def _changed_in(self, folder: Path, names: Iterable[str]) -> list[str]:
+        digests = self._all_digests()
+        return sorted(name for name in names if not self._is_same(folder / name, digests[name]))
+
+    def _is_same(self, path: Path, digest: str) -> bool:
+        """Compare the content once, and from then on only the time and size."""
+        try:
+            status = path.stat()
+            stamp: object = status.st_mtime_ns, status.st_size
+        except (OSError, ValueError):
+            stamp = None
+        if path not in self._unchanged and digest_or_absent(path) == digest:
+            self._unchanged[path] = stamp
+        return path in self._unchanged and self._unchanged[path] == stamp
+
+    def rescue_writes(self) -> None:
+        """Keep what it wrote into a rebuilt folder, which is about to be deleted."""
+        if self._home or self._spares_original or not self._rebuilt:
+            return
+        folder = self._rebuilt.here / path_in_copy(self.original)
+        if names := sorted(name for name in self.written if (folder / name).is_file()):
+            kept = Path(tempfile.mkdtemp(prefix="takamatsu-written-"))
+            for name in names:
+                (kept / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(folder / name, kept / name)
+            label = one_line(self._entrant.label)
+            log.warning("%s played in a copy. The files that it wrote are in %s.", label, kept)
+
+
+class PluginFolders:
+    """The folders of all plugins that play in one arena.
+
+    Args:
+        copies: If given, each plugin plays in a copy of its whole folder, which is made there.
+    """
+
+    def __init__(self, copies: Path | None = None) -> None:
+        self._copies = copies
+        self._by_plugin: dict[object, list[PluginFolder]] = defaultdict(list)
+        self._by_key: dict[str, PluginFolder] = {}
+        self._written: dict[str, set[str]] = defaultdict(set)  # by the plugin's file
+        self._listeners: dict[object, Callable[[], None]] = {}
+        self._from_nodes: list[Note] = []
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="takamatsu-files-", ignore_cleanup_errors=True)
+
+    @cached_property
+    def _reader(self) -> NoteReader:
+        return NoteReader(Path(self._scratch.name))
+
+    def of(self, entrant: Entrant) -> PluginFolder:
+        """Return the folder of an entrant that comes from a file."""
+        versions = self._by_plugin[entrant.target, *entrant.file_key]
+        for folder in versions:
+            if folder.agrees_with(entrant):
+                folder.take_from(entrant)
+                return folder
+        key = f"{os.getpid()}-{id(self)}-{len(self._by_key)}"
+        scratch = Path(self._scratch.name)
+        folder = PluginFolder(entrant, key, scratch, self._written[entrant.target], self._copies)
+        versions.append(folder)
+        self._by_key[key] = folder
+        return folder
+
+    def placed(self, entrant: Entrant, is_away: bool) -> Entrant:
+        """Return an entrant as it is sent to a worker, here or on another machine."""
+        if entrant.origin != "file":
+            return entrant
+        return replace(entrant, place=self.of(entrant).place(is_away), data=None, opened=None)
+
+    def with_files(self, entrant: Entrant) -> Entrant:
+        """Return an entrant with all the files that it has used so far, for storing it."""
+        if entrant.origin != "file":
+            return entrant
+        return replace(entrant, data=None, opened=self.of(entrant).opened(entrant))
+
+    def on_change(self, listener: Callable[[], None], once_for: object) -> bool:
+        """Have a function called whenever more is known of the files, if its key is a new one."""
+        return self._listeners.setdefault(once_for, listener) is listener
+
+    def hear_from_node(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self._by_key[note.key].warn_of_writes_away(note)
+            self._from_nodes.append(note)
+
+    def update(self, in_game: bool) -> None:
+        """Take in what the plugins have used, and look for edits. Call it after each job."""
+        if not self._by_key:
+            return
+        before = self._knowledge()
+        self._hear(in_game)
+        changes = [(folder, folder.changed_files()) for folder in self._by_key.values()]
+        self._hear(in_game)  # A plugin's own write is noted before it happens.
+        for folder, changed in changes:
+            folder.answer_changes(*changed)
+        if self._knowledge() != before:
+            for listener in self._listeners.values():
+                listener()
+
+    def _hear(self, in_game: bool) -> None:
+        notes = [*self._reader.new_notes(), *self._from_nodes]
+        self._from_nodes = []
+        for note in notes:
+            self._by_key[note.key].hear(note, in_game)
+
+    def _knowledge(self) -> list[tuple[int, int, int]]:
+        folders = self._by_key.values()
+        return [(len(folder.digests), len(folder.read), len(folder.written)) for folder in folders]
+
+    def close(self) -> None:
+        """Take in what the plugins did as they ended, and delete the copies."""
+        if not self._by_key:
+            return
+        with suppress(RunError):  # Every game has been checked already.
+            self.update(in_game=True)
+        for folder in self._by_key.values():
+            folder.rescue_writes()
+        self._scratch.cleanup()

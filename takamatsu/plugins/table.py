@@ -1,0 +1,226 @@
+"""A table: a batch of games in memory that a worker shares with its hosts.
+
+Only one of those processes runs at a time. It plays on for as long as its own players are to move,
+and then hands back to the worker, which calls the next; see `arena/dealer.py`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, SEAT
+from takamatsu.engine.layout import POSITION, Array, offset
+from takamatsu.engine.loop import FIXTURE, QUEUE, SLOT
+from takamatsu.engine.moves import IllegalMove
+from takamatsu.errors import RunError
+from takamatsu.game.batch import Batch, Slot, Wiring
+from takamatsu.game.game import Game
+from takamatsu.game.notation import Notation
+from takamatsu.game.seat import Seat
+from takamatsu.plugins.watch import TABLE_BYTES, watch
+from takamatsu.seeds import derive
+from takamatsu.strategies import generators
+from takamatsu.strategies.player import Player
+from takamatsu.strategies.stopwatch import clock
+
+_OVER = offset(POSITION, "over")
+MOST_SLOTS = 2048
+_ALIGNMENT = 64
+_BYTES_FOR_GAMES = TABLE_BYTES - MOST_SLOTS * SLOT.itemsize - (1 << 16)  # less the small arrays
+
+
+class Arrays(NamedTuple):
+    queue: Array
+    slots: Array
+    fixtures: Array
+    log: Array
+    seconds: Array  # by player, its time in Python
+    last_forfeit: Array  # its game and its move
+
+
+@dataclass(frozen=True)
+class Table:
+    """All that a process needs to join in a batch. Players go by their numbers in the fixtures."""
+
+    notation: Notation
+    seed: int
+    start: Mapping[str, Any] | None  # the record from which all games go on
+    unit: int  # as for a `Batch`
+    games: int
+    slots: int
+    log_shape: tuple[int, int]
+    sees_end: tuple[bool, ...]  # by player
+    overlaps: bool  # whether many games are played at once
+    timed: bool  # whether Python asks even the compiled built-ins, to time them
+
+    def shared_arrays(self) -> Arrays:
+        shapes = (
+            (QUEUE, (1,)),
+            (SLOT, (self.slots,)),
+            (FIXTURE, (self.games,)),
+            (np.dtype(np.int64), self.log_shape),
+            (np.dtype(float), (len(self.sees_end),)),
+            (np.dtype(np.int64), (2,)),
+        )
+        arrays = []
+        start = 0
+        for dtype, shape in shapes:
+            array = np.frombuffer(watch.table, dtype, prod(shape), start).reshape(shape)
+            arrays.append(array)
+            start += array.nbytes + -array.nbytes % _ALIGNMENT
+        return Arrays(*arrays)
+
+    def batch(self, arrays: Arrays, players: Mapping[int, Player], slots: int) -> Batch:
+        """Return a batch whose loop calls the compiled ones of these players, and no others."""
+        wiring = [Wiring(sees_end=sees_end) for sees_end in self.sees_end]
+        for number, player in players.items():
+            own = player.wiring(self.notation)
+            # Between single games, Python must seed the generators that a plugin may draw from.
+            if not self.timed and (own.trusted or self.overlaps):
+                wiring[number] = own
+        return Batch(
+            self.notation,
+            self.seed,
+            arrays.fixtures,
+            wiring,
+            slots,
+            arrays.log,
+            np.asarray(watch.heartbeat),
+            self.unit,
+            Game.from_record(self.start) if self.start else None,
+        )
+
+
+def games_that_fit(logged_moves: int) -> int:
+    """Return how many games a shared table can hold, with a log of this length for each."""
+    return _BYTES_FOR_GAMES // (FIXTURE.itemsize + 8 * logged_moves)
+
+
+class DrewInBatch(RunError):
+    """A plugin used the global generators while games overlapped, so its moves do not count."""
+
+
+class GeneratorState(NamedTuple):
+    """The global generators in the middle of a game, on their way to another process."""
+
+    seeded_for: tuple[int, ...]
+    state: generators.State
+
+
+class Turns:
+    """One process's part at a table.
+
+    Args:
+        players: Those that think in this process, by number.
+        salt: Gives an entrant's global generators other numbers than the others' have. With None,
+            they are left alone.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        arrays: Arrays,
+        players: Mapping[int, Player],
+        salt: tuple[int, ...] | None,
+    ) -> None:
+        self.batch = batch
+        self.players = players
+        self.seated: dict[int, Seat] = {}  # the seats that have moved here in the current game
+        self._salt = salt
+        self._seconds: Any = arrays.seconds.data  # A memoryview is quicker to add to.
+        self._last_forfeit = arrays.last_forfeit.data
+        self._game = -1
+        self._seeded_for: tuple[int, ...] = ()
+
+    @cached_property
+    def slot(self) -> Slot:
+        return Slot(self.batch, 0)
+
+    def play_one_game_at_a_time(self) -> bool:
+        """Play on until another process is needed, and return whether a game is still under way.
+
+        This is the hot path of a plain Strategy, which is why it holds its names in locals.
+        """
+        slot, advance, heartbeat = self.slot, self.batch.advance, watch.heartbeat
+        position, at_seat, forfeit_at = slot.position, slot.players, slot.forfeit_at
+        players, seconds = self.players, self._seconds
+        seeded_game = -1
+        self.batch.claim()
+        try:
+            while advance():
+                seat = heartbeat[SEAT]
+                move = heartbeat[MOVE]
+                number = at_seat[seat]
+                if number not in players or position[_OVER] or move >= forfeit_at[seat]:
+                    return True
+                if heartbeat[NUMBER] != seeded_game:
+                    seeded_game = self.enter_game()
+                asked = clock()
+                players[number].reply(slot, self.seated.get(seat) or self._sit(seat), move)
+                seconds[number] += clock() - asked
+        except IllegalMove as error:
+            reason = str(error) or slot.notation.explain(position, int(slot.record["reply"]))
+            raise IllegalMove(reason) from None
+        return False
+
+    def enter_game(self) -> int:
+        """Catch up with the game at the table, and return its number.
+
+        The generators are seeded as a game begins, and again after each forfeit in it.
+        """
+        game = watch.heartbeat[NUMBER]
+        if game != self._game:
+            self._game = game
+            self.seated.clear()
+            self.slot.begin_game()
+        occasion = (game, self._last_forfeit[1]) if self._last_forfeit[0] == game else (game,)
+        if occasion != self._seeded_for and self._salt is not None:
+            self._seeded_for = occasion
+            generators.seed(
+                derive(self.batch.seat_key, game, "globals", *occasion[1:], *self._salt)
+            )
+        return game
+
+    def _sit(self, number: int) -> Seat:
+        seat = self.seated[number] = self.slot.seat(number, self._game)
+        self.players[self.slot.players[number]].begin_game(seat)
+        return seat
+
+    def seat_in_this_game(self, number: int) -> Seat | None:
+        """Return a seat if it has moved here in the game at the table."""
+        self.enter_game()
+        return self.seated.get(number)
+
+    def save_generators(self) -> GeneratorState:
+        return GeneratorState(self._seeded_for, generators.get_state())
+
+    def restore_generators(self, saved: GeneratorState | None) -> None:
+        self._seeded_for = saved.seeded_for if saved else ()
+        if saved:
+            generators.set_state(saved.state)
+
+    def play_many_games(self, number: int) -> bool:
+        """Move for one player until no game waits for it. Return False if it stops early.
+
+        It does so when asked to hurry while turns have so many moves that only the earliest games
+        get replies. The others would take too long.
+        """
+        batch, player = self.batch, self.players[number]
+        untouched = generators.snapshot()
+        batch.claim()
+        while True:
+            waiting = batch.advance()
+            if generators.snapshot() != untouched:
+                raise DrewInBatch
+            if not waiting or not len(slots := batch.waiting_for(number)):
+                return True
+            asked = clock()
+            replies = player.reply_to_many(batch, slots)
+            self._seconds[number] += clock() - asked
+            is_late = watch.heartbeat[HURRY] and batch.fixtures["moves"][0]
+            if replies < len(slots) and is_late and generators.snapshot() == untouched:
+                return False
