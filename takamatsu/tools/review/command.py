@@ -16,6 +16,7 @@ from takamatsu.files import write_whole
     click.argument("source", type=PATH, metavar="RECORD|RUN"),
     click.argument("game", type=int, required=False),
     options.games("For a run: how many of its games to review. Default: 24."),
+    click.option("--entrant", metavar="NAME", help="For a run: spend the sample on this entrant."),
     click.option("--move", type=int, metavar="N", help="Show this move in its position."),
     options.net,
     options.html("Write a page to step through, with a graph of the chances."),

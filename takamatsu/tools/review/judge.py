@@ -6,7 +6,7 @@ playouts miss the point of a move that needs a clever follow-up, so a loss count
 the search sees it too. Hints come from the same search, so the best hint is never a mistake.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -152,16 +152,19 @@ def judge_for(game: Game, net: bytes | None, seed: int) -> Judge:
 
 def judge_moves(
     record: Mapping[str, Any],
-    moves: range,
+    moves: Sequence[int],
     net: bytes | None,
     calibration: Calibration,
     seed: int,
     with_chances: bool,
 ) -> Iterator[Judgement]:
     """In a worker: judge these moves of a record."""
-    game = Game.from_record(record, moves.start)
+    game = Game.from_record(record, moves[0])
     judge = judge_for(game, net, seed)
-    for number in moves:
+    for number in range(moves[0], moves[-1] + 1):
+        if number not in moves:
+            game.play(Move(**record["moves"][number]))
+            continue
         out = [f["seat"] for f in record.get("forfeits", ()) if f["move"] <= number]
         # Its own seed, since the chance of a game's views may hint at the deal.
         view, played = game.view(seed=seed), Move(**record["moves"][number])

@@ -17,17 +17,18 @@ from takamatsu.arena.calibrations import calibration_for
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.fitting import has_learned, net_to_judge_by
 from takamatsu.arena.options import Options
-from takamatsu.errors import InputError, command
+from takamatsu.errors import InputError, command, quoted, suggest
 from takamatsu.files import nearby_path
 from takamatsu.game.game import Game
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import load_rules, notice, title
+from takamatsu.seeds import derive
 from takamatsu.tools.review.judge import judge_moves
 from takamatsu.tools.review.mistakes import mean_losses, turning_points
 from takamatsu.tools.review.page import game_review, run_review
 from takamatsu.tools.review.reason_words import in_words
 from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, RunReview
-from takamatsu.tools.tournament.replay import saved_rows
+from takamatsu.tools.tournament.replay import Rows, saved_rows
 from takamatsu.tools.tournament.run import Run, load, saved_of
 from takamatsu.tools.tournament.saved import SavedRun, find_game
 
@@ -35,6 +36,7 @@ Record = Mapping[str, Any]
 
 _MOVES_IN_A_JOB, _MOST_JOBS = 8, 200
 _GAMES = 24
+_GAMES_TO_SEARCH = 100_000  # for those of one entrant
 _WORST = 3  # positions of each strategy
 
 
@@ -43,6 +45,7 @@ def review(
     game: int | None = None,
     *,
     games: int | None = None,
+    entrant: str | None = None,
     net: str | os.PathLike[str] | None = None,
     seed: int = 1,
     jobs: int | None = None,
@@ -54,6 +57,7 @@ def review(
         source: A record, its file or a `Game`; or a `Run` or its folder.
         game: The number of one game of the run. Without it, a sample of its games.
         games: How many are in that sample. By default 24.
+        entrant: The label of one entrant of the run, on whose moves the whole sample is spent.
         net: The file of a net to judge by. By default one that is fitted to the rules.
         seed: For the playouts and the sample.
         jobs: Worker processes. By default one for each core.
@@ -71,9 +75,10 @@ def review(
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
         source = load(source)
     if isinstance(source, Run) and game is None:
-        return _review_run(saved_of(source), options, net)
-    if games is not None:
-        raise InputError("--games is for a sample of a run, not for one game. Leave it out.")
+        return _review_run(saved_of(source), options, net, entrant)
+    for option, value in (("--games", games), ("--entrant", entrant)):
+        if value is not None:
+            raise InputError(f"{option} is for a sample of a run, not for one game. Leave it out.")
     record, names = named_record(source, game)
     with options.arena() as arena:
         judge = net_to_judge_by(net, load_rules(record["rules"]), record["players"], arena)
@@ -92,7 +97,11 @@ def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Re
 
 
 def _judge_all(
-    arena: Arena, games: Sequence[tuple[Record, range]], net: bytes, seed: int, with_chances: bool
+    arena: Arena,
+    games: Sequence[tuple[Record, Sequence[int]]],
+    net: bytes,
+    seed: int,
+    with_chances: bool,
 ) -> list[list[Judgement]]:
     """Return the judgements of these moves of these games, which share their rules."""
     first = games[0][0]
@@ -142,13 +151,22 @@ def review_game(
     return result
 
 
-def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | None) -> RunReview:
-    manifest, count = run.manifest, options.asked("games") or _GAMES
-    rows = {game: saved_rows(run.chunks, game) for game in _sample(run, count, options.seed)}
+def _review_run(
+    run: SavedRun, options: Options, net: str | os.PathLike[str] | None, entrant: str | None
+) -> RunReview:
+    manifest = run.manifest
+    if entrant is None:
+        sample = _sample(run, options.asked("games") or _GAMES, options.seed)
+    else:
+        sample = _sample_of(entrant, run, options.asked("games"), options.seed)
+    rows = {game: saved_rows(run.chunks, game) for game in sample}
     first = len(manifest.start["moves"]) if manifest.start else 0
     with options.arena() as arena:
         records = run.records(rows, lambda: nullcontext(arena))
-        work = [(record, range(first, len(record["moves"]))) for record in records.values()]
+        work = [
+            (record, _moves_of(entrant, rows[game], range(first, len(record["moves"]))))
+            for game, record in records.items()
+        ]
         judge = net_to_judge_by(net, manifest.rules, manifest.schedule.players, arena)
         judged = _judge_all(arena, work, judge, options.seed, with_chances=False)
     moves = pd.DataFrame(
@@ -187,11 +205,37 @@ def _review_run(run: SavedRun, options: Options, net: str | os.PathLike[str] | N
     return result
 
 
+def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
+    """Return those of a game's moves that an entrant made, or else all of them."""
+    return [move for move in moves if entrant in (None, seats[move % len(seats)]["strategy"])]
+
+
+def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:
+    """Draw saved games of one entrant: by default until it holds as many seats as a sample has."""
+    labels = run.manifest.labels
+    if entrant not in labels:
+        raise InputError(f"The run has no entrant {quoted(entrant)}. {suggest(entrant, labels)}")
+    schedule = stored.schedule_of(run.manifest)
+    games = np.concatenate([np.arange(part.start, part.stop) for part in _saved_games(run)])
+    games = np.random.default_rng(derive(seed, "sample")).permutation(games)[:_GAMES_TO_SEARCH]
+    seats = (schedule.seating(games)[2] == labels.index(entrant)).sum(axis=1)
+    if not seats.any():
+        raise InputError(f"{quoted(entrant)} has no games in that run yet. Resume it first.")
+    if count is None:
+        count = int(np.searchsorted(seats[seats > 0].cumsum(), _GAMES * schedule.players)) + 1
+    return list(games[seats > 0][:count].tolist())
+
+
+def _saved_games(run: SavedRun) -> Sequence[range]:
+    if saved := run.chunks.held():
+        return saved
+    raise InputError("That run has no games yet. Resume it first.")
+
+
 def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
     """Draw saved games, but first those that seat an entrant that has been seen the least."""
-    saved, rng = run.chunks.held(), random.Random(seed)
-    if not saved:
-        raise InputError("That run has no games yet. Resume it first.")
+    saved = _saved_games(run)
+    rng = random.Random(seed)
     drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
     everything = (game for part in saved for game in part)
     pool = list(dict.fromkeys(drawn if sum(map(len, saved)) > count else everything))

@@ -14,6 +14,8 @@ from takamatsu.game.move import as_step
 from takamatsu.game.start import record_of
 from takamatsu.tools.review.reason_words import in_words
 from takamatsu.tools.review.reasons import find_reason
+from takamatsu.tools.review.review import _sample_of
+from takamatsu.tools.tournament.run import saved_of
 
 COLOURS = ["blue", "black", "purple", "red"]
 APART = {"outer3": {"black": 1}, "outer6": {"purple": 1}}
@@ -118,6 +120,20 @@ def test_a_run_is_reviewed_and_each_worst_position_has_its_command(two_workers):
     printed = sim_json("review", "run", "--games", 4, "--csv", "tables")
     assert printed["strategies"] == result.strategies.to_dict("records")
     assert len(pd.read_csv("tables/worst.csv")) == len(result.worst)
+
+
+def test_the_sample_is_spent_on_one_entrant():
+    field = ["random", "greedy", "heuristic", "greedy(noise=0.1)"]
+    run = takamatsu.tournament(field, players=3, games=150, seed=1, out="run")
+    sample = _sample_of("random", saved_of(run), None, seed=1)
+    assert len(set(sample)) == 24 * 3
+    assert set(sample) <= set(run.games.query("strategy == 'random'").game)
+    result = sim_json("review", "run", "--entrant", "random", "--games", 2)
+    assert [row["name"] for row in result["strategies"]] == ["random"] and result["worst"]
+    for worst in result["worst"]:
+        seats = run.games[run.games.game == worst["game"]]
+        assert seats.strategy.iloc[worst["move"] % 3] == "random"
+    assert 'Did you mean "greedy"' in sim("review", "run", "--entrant", "gredy", status=2).stderr
 
 
 def test_a_game_with_no_moves_has_an_empty_review():
