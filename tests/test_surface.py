@@ -52,7 +52,7 @@ def test_a_misspelt_keyword_is_refused_and_the_shared_ones_are_in_the_help():
 
 
 def test_version():
-    assert process("--version").stdout == "takamatsu-sim 0.2.0\n"
+    assert process("--version").stdout == "takamatsu-sim 0.3.0\n"
 
 
 def test_help_imports_nothing_heavy():
