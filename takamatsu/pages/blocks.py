@@ -1,4 +1,4 @@
-"""What every result is made of, whether it goes to a terminal, a web page or Markdown.
+"""The blocks (headings, text, tables, charts) that are shown in a terminal, HTML or Markdown.
 
 All text in a block is plain text. Each way of showing it does its own escaping.
 """
@@ -25,7 +25,7 @@ class Text:
 
     @property
     def lead_in(self) -> str:
-        """The tag where there are no badges."""
+        """The tag as a plain-text prefix, for output that cannot draw it as a badge."""
         return self.tag if not self.tag or self.tag.endswith("?") else f"{self.tag}:"
 
 
@@ -51,7 +51,7 @@ class Table:
     marks: Mapping[int, Mark] = field(default_factory=dict)  # by row, after its last name
 
     def with_marks_as_text(self) -> "Table":
-        """Return the table as it is shown where there are no links."""
+        """Return the table with each mark in brackets after its name, for output without links."""
         rows = [list(row) for row in self.rows]
         for row, mark in self.marks.items():
             rows[row][self.names - 1] += f" ({mark.text})"

@@ -12,8 +12,10 @@ _SIZE = 100  # of the drawing, for each unit of the floor plan
 
 
 def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
-    """Return what stays the same through a game: the rooms, the colours and who plays them."""
-    plan, paints, letters = floor_plan(rules), inks(rules), marks(rules.colours)
+    """Return the data from which `templates/board.js` draws the rooms, colours and players."""
+    plan = floor_plan(rules)
+    paints = inks(rules)
+    letters = marks(rules.colours)
     homes = {home: colour for colour in colours for home in rules.homes[colour]}
     short = plain_labels(names, 12)
     return {
@@ -50,7 +52,7 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
 
 
 def with_route(rules: Rules, step: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a move of a record with `route`: the rooms of one way that its group can walk."""
+    """Return a record's move with a `route` added: the rooms on one path to its destination."""
     origin = step["origin"]
     ways = {origin: [origin]}
     for _ in range(rules.steps.get(origin, sum(step["group"].values()))):

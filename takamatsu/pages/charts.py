@@ -37,7 +37,7 @@ def _head(text: str, width: int) -> str:
 
 
 def label(text: object, most: int = 24) -> str:
-    """Return a user's text for matplotlib: on one line, and never read as mathematics.
+    """Shorten a user's text to one line, and escape it so that matplotlib shows it literally.
 
     Text wider than `most` loses its middle. A wide character, as in Japanese, counts twice.
     """
@@ -48,7 +48,10 @@ def label(text: object, most: int = 24) -> str:
 
 
 def labels(texts: Iterable[object], most: int = 24) -> list[str]:
-    """Return each text's `label`. Of two that would be alike, show what differs, or number them."""
+    """Return a `label` for each text, keeping different texts distinct after shortening.
+
+    Where two would come out the same, the part that differs is shown, or else they are numbered.
+    """
     whole = [one_line(str(text)) for text in texts]
     alike = defaultdict(list)
     for text in dict.fromkeys(whole):
@@ -59,7 +62,8 @@ def labels(texts: Iterable[object], most: int = 24) -> list[str]:
         start = shared - len(_head(group[0][:shared][::-1], most // 4))
         for text in group:
             short[text] = label(f"{_head(text, most // 4)}…{_head(text[start:], most // 2)}…", most)
-    counts, numbers = Counter(short.values()), {text: n for n, text in enumerate(short, 1)}
+    counts = Counter(short.values())
+    numbers = {text: n for n, text in enumerate(short, 1)}
     return [f"{short[t]} ({numbers[t]})" if counts[short[t]] > 1 else short[t] for t in whole]
 
 
@@ -128,8 +132,12 @@ def intervals(
 
 
 def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: str) -> Axes:
-    """Draw a grid of shares: blue above `middle` and orange below. Columns are numbered as rows."""
-    values, count = shares.to_numpy(float), len(shares)
+    """Draw a square grid of shares, blue above `middle` and orange below.
+
+    Each row has a name and a number, and the columns have the same numbers.
+    """
+    values = shares.to_numpy(float)
+    count = len(shares)
     norm = mpl.colors.TwoSlopeNorm(middle, 0, 1)
     shades = mpl.colors.LinearSegmentedColormap.from_list("", [PALETTE[1], "#f7f7f7", PALETTE[0]])
     ax.imshow(values if count else [[np.nan]], cmap=shades, norm=norm, aspect="auto")
@@ -158,7 +166,10 @@ def curves(
     percent: bool,
     to_scale: bool = False,
 ) -> Axes:
-    """Draw a line with intervals for each table. Its index is spaced evenly, or `to_scale`."""
+    """Draw a line with error bars for each table, which has columns estimate, low and high.
+
+    The index gives the x values. They are evenly spaced, unless `to_scale` is set.
+    """
     steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
     ends = []
     for number, (name, line) in enumerate(zip(labels(lines, 20), lines.values())):
@@ -193,9 +204,10 @@ def _fonts() -> list[str]:
 
 
 def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
-    """Return the charts, one above the other, as a PNG or SVG file that is the same every time."""
+    """Render the charts one above the other, and return the bytes of a reproducible PNG or SVG."""
     style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
-    heights, file = [chart.height for chart in charts], io.BytesIO()
+    heights = [chart.height for chart in charts]
+    file = io.BytesIO()
     # The user's own style is left out: it may ask for LaTeX, or for colours that mean nothing here.
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*(Glyph|constrained_layout)")
@@ -206,6 +218,6 @@ def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
             chart.draw(ax)
         if footnote:
             figure.supxlabel(label(footnote, 90), fontsize=7, color=GREY)
-        timeless = {"Date" if kind == "svg" else "Software": None}
-        figure.savefig(file, format=kind, dpi=130, metadata=timeless)
+        no_varying_metadata = {"Date" if kind == "svg" else "Software": None}
+        figure.savefig(file, format=kind, dpi=130, metadata=no_varying_metadata)
     return file.getvalue()

@@ -32,7 +32,7 @@ def template(name: str) -> jinja2.Template:
 
 
 def _wrapping(name: str) -> Markup:
-    """Mark up a name for a narrow column: a long word may break, but no date or number in it."""
+    """Return a name as HTML that may wrap within a long word, but not within a date or number."""
     text = one_line(name)
     is_long = _LONG_WORD.search(text)
     html = Markup()
@@ -43,11 +43,12 @@ def _wrapping(name: str) -> Markup:
 
 
 def _as_text(value: object) -> object:
-    """Spell out control characters in all that a template inserts, unless it is markup."""
+    """Escape the control characters of a plain string that a template inserts."""
     return one_line(value) if type(value) is str else value
 
 
 def check_page_path(path: Path) -> None:
+    """Raise an InputError unless the path is writable and ends in .html, .htm or .md."""
     if path.suffix.lower() not in (".html", ".htm", ".md"):
         raise InputError(
             f"{path}: a report is a web page or Markdown. End its name in .html or .md."
@@ -56,6 +57,7 @@ def check_page_path(path: Path) -> None:
 
 
 def write_page(path: Path, title: str, blocks: Sequence[Block]) -> None:
+    """Write the blocks as Markdown if the path ends in .md, and otherwise as HTML."""
     if path.suffix.lower() == ".md":
         parts = [_markdown(block, path) for block in (Heading(title, 1), *blocks)]
         write_whole(path, "\n\n".join(parts) + "\n")

@@ -22,7 +22,8 @@ def estimates_chart(table: pd.DataFrame, title: str | None = None) -> Chart:
     if "low" not in columns[1:] or "high" not in columns or table.empty:
         raise InputError("The table has no estimates. Give one from estimate or difference.")
     place = columns.index("low") - 1
-    keys, figures = table.iloc[:, :place], table[[columns[place], "low", "high"]]
+    keys = table.iloc[:, :place]
+    figures = table[[columns[place], "low", "high"]]
     figures = figures.set_axis(INTERVAL, axis=1)
     title = title or table.attrs.get("title", str(columns[place]))
     is_share, is_difference = (table.attrs.get(key, False) for key in ("is_share", "is_difference"))
@@ -50,7 +51,7 @@ def estimates_chart(table: pd.DataFrame, title: str | None = None) -> Chart:
 
 
 def _in_words(key: pd.Series) -> list[str]:
-    """Return a label for each value of a grouping. Only text speaks for itself."""
+    """Return a chart label for each value of a group column. All but text get the column's name."""
 
     def words(value: object) -> str:
         if isinstance(value, bool):
@@ -65,6 +66,7 @@ def _in_words(key: pd.Series) -> list[str]:
 
 
 def _is_scale(key: pd.Series) -> bool:
+    """Return whether a group column has enough different numbers to be the x axis of a curve."""
     return key.dtype.kind in "iuf" and key.notna().all() and key.nunique() >= _FEWEST_STEPS
 
 

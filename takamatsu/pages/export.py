@@ -1,4 +1,4 @@
-"""Tables for programs and spreadsheets."""
+"""Converting results to JSON values, flat DataFrames and CSV files."""
 
 import csv
 import math

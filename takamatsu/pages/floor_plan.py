@@ -1,4 +1,4 @@
-"""Where to draw each room of any board, and which paint ("#rrggbb") shows each colour."""
+"""The position of each room in a drawing of the board, and the RGB value of each colour."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Plan:
 
 
 def floor_plan(rules: Rules) -> Plan:
-    """Lay the rooms out by `[layout]`, and those that it does not place by their corridors."""
+    """Return the rooms' positions: from the ruleset's `[layout]`, or else from the corridors."""
     number = {room: n for n, room in enumerate(rules.rooms)}
     start, end = np.array([(number[a], number[b]) for a in rules.rooms for b in rules.exits[a]]).T
     # Stored runs and records may have the standard board without its layout.
@@ -58,7 +58,7 @@ def floor_plan(rules: Rules) -> Plan:
 
 
 def _as_given(rules: Rules, layout: Mapping[str, Sequence[float]], start: Any, end: Any) -> Any:
-    """Return the places in `layout`. A room that it lacks goes between its neighbours.
+    """Return each room's position in `layout`. A room that has none goes between its neighbours.
 
     `start` and `end` hold the numbers of the two rooms of each corridor.
     """
@@ -114,12 +114,12 @@ def pushed_apart(points: Any, apart: float) -> Any:
 
 
 def inks(rules: Rules) -> dict[str, str]:
-    """Return the paint of each colour of a ruleset."""
+    """Return the "#rrggbb" value with which to draw each colour of a ruleset."""
     return paints_for(rules.colours)
 
 
 def paints_for(colours: Sequence[str]) -> dict[str, str]:
-    """Return a paint for each colour: its own if it names one, else a spare one."""
+    """Return a "#rrggbb" value for each colour's name. An unknown name gets one from a palette."""
     named = {
         c: _INKS.get(c.lower()) or matplotlib.colors.CSS4_COLORS.get(c.lower()) for c in colours
     }
@@ -128,13 +128,13 @@ def paints_for(colours: Sequence[str]) -> dict[str, str]:
 
 
 def _visible(paint: Any) -> str:
-    """Return the paint, darkened if it would not show on white."""
+    """Return a colour as "#rrggbb", darkened if it would not show on white."""
     rgb = np.array(matplotlib.colors.to_rgb(paint))
     return matplotlib.colors.to_hex(tuple(rgb * 0.75 / max(0.75, rgb @ [0.3, 0.59, 0.11])))
 
 
 def marks(colours: Sequence[str]) -> dict[str, str]:
-    """Return a letter of its own for each colour, for readers who cannot tell the paints apart."""
+    """Return a distinct letter for each colour, for readers who are colour-blind."""
     found: dict[str, str] = {}
     for colour in colours:
         name = [letter.upper()[0] for letter in one_line(colour) if letter.isalnum()]

@@ -16,19 +16,23 @@ from takamatsu.pages.charts import WIDTH, label, labels
 from takamatsu.pages.floor_plan import RADIUS, Plan, floor_plan, inks
 from takamatsu.rules import Rules
 
-_GROUND, _FLOOR, _WALL = "#e9e2cf", "#fffdf5", "#8a7a58"
+_GROUND = "#e9e2cf"
+_FLOOR = "#fffdf5"
+_WALL = "#8a7a58"
 _LETTERS = 11  # in a line of a room's name
 
 
 def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | None) -> Axes:
     """Draw the rooms and corridors. With `heat`, shade each room by its value there."""
-    plan, paints = floor_plan(rules), inks(rules)
+    plan = floor_plan(rules)
+    paints = inks(rules)
     owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
     unit = 72 * 0.95 * min(WIDTH / plan.width, _height(plan) / plan.height)  # in points
     hottest = max([*(heat or {}).values(), 1e-9])
     for room, exits in rules.exits.items():
         for out in set(exits) - {room}:
-            start, end = np.array(plan.rooms[room]), np.array(plan.rooms[out])
+            start = np.array(plan.rooms[room])
+            end = np.array(plan.rooms[out])
             wall = RADIUS * (end - start) / np.hypot(*(end - start))
             arrow = FancyArrowPatch(
                 tuple(start + wall), tuple(end - wall), arrowstyle="-|>", shrinkA=0, shrinkB=0
@@ -36,7 +40,8 @@ def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | 
             arrow.set(mutation_scale=unit / 4, color=_WALL, linewidth=unit / 40)
             ax.add_patch(arrow)
     for (room, (x, y)), name in zip(plan.rooms.items(), labels(plan.rooms, 2 * _LETTERS)):
-        owner, warmth = owners.get(room), (heat or {}).get(room, 0) / hottest
+        owner = owners.get(room)
+        warmth = (heat or {}).get(room, 0) / hottest
         floor = (paints[owner], 0.18) if owner else _FLOOR
         fill = mpl.colormaps["Greys"](0.8 * warmth) if heat else floor
         wall_paint, width = (paints[owner], unit / 18) if owner else (_WALL, unit / 60)

@@ -1,4 +1,4 @@
-"""Signs that work is going on: a bar on a terminal, and else forecasts in the log."""
+"""Showing progress: as a bar on a terminal, and otherwise as log messages with the time left."""
 
 import logging
 import sys
@@ -19,12 +19,22 @@ _watched: ContextVar[list["Progress"]] = ContextVar("watched")
 
 
 class Progress:
+    """A context manager that counts finished work, and shows how much time is left."""
+
     def __init__(
         self, total: int, unit: str = "games", forecast: bool = True, step: str = "This"
     ) -> None:
-        """`step` is the subject of the forecast: "This will take about 3 minutes more"."""
-        self.total, self.unit, self.forecast, self.step = total, unit, forecast, step
-        self.done, self.began, self.elapsed = 0, 0.0, 0.0
+        """Prepare to count up to `total`.
+
+        `step` is the subject of the logged forecast, as in "This will take about 3 minutes more".
+        """
+        self.total = total
+        self.unit = unit
+        self.forecast = forecast
+        self.step = step
+        self.done = 0
+        self.began = 0.0
+        self.elapsed = 0.0
         self._bar: Any = None
         self._last_logged = 0.0  # in elapsed seconds
 
@@ -60,7 +70,10 @@ class Progress:
             self._bar.update(self._task, total=self.total)
 
     def advance(self, count: int, seconds: float = 0.0) -> None:
-        """Count more work as done. The first call's `seconds` starts the clock, after compiling."""
+        """Count more work as done.
+
+        The clock starts `seconds` before the first call, so that compiling does not lower the rate.
+        """
         self.began = self.began or time.monotonic() - seconds
         self.done += count
         self.elapsed = max(time.monotonic() - self.began, 1e-3)
@@ -71,7 +84,7 @@ class Progress:
             self._log_forecast((self.total - self.done) / rate)
 
     def _log_forecast(self, left: float) -> None:
-        """Say once that the wait will be long. Without a bar, go on saying how it stands."""
+        """Log the time left once if it is long, and at intervals if there is no progress bar."""
         silence = self.elapsed - self._last_logged
         if not self._last_logged and self.elapsed > 5 and left > _LONG_SECONDS:
             log.info("%s will take about %s more.", self.step, duration(left))
@@ -84,7 +97,7 @@ class Progress:
 
 @contextmanager
 def watching(found: list[Progress]) -> Iterator[None]:
-    """Add to `found` each `Progress` that this thread begins, so that another can show it."""
+    """Append to `found` each `Progress` that this thread starts, for another thread to show."""
     token = _watched.set(found)
     try:
         yield
@@ -94,7 +107,7 @@ def watching(found: list[Progress]) -> Iterator[None]:
 
 @contextmanager
 def announced_if_slow(message: str) -> Iterator[None]:
-    """Log the message if the block takes long enough for a person to wonder."""
+    """Log the message if the `with` block is still running after a fraction of a second."""
     timer = Timer(_NOTICEABLE_SECONDS, log.info, ("%s", message))
     timer.start()
     try:

@@ -36,7 +36,7 @@ class Result:
 
     @property
     def tables(self) -> dict[str, "DataFrame"]:
-        """The fields that are tables, by name. A result without any is itself a table's row."""
+        """The fields that are tables, as DataFrames by name, or else one row of all the fields."""
         from takamatsu.pages.export import as_tables
 
         return as_tables(vars(self)) or as_tables({"result": [vars(self)]})

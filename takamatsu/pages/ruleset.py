@@ -1,4 +1,4 @@
-"""A ruleset in words: what was read, and what looks like a mistake."""
+"""Sentences that summarise a ruleset, and that warn of its likely mistakes."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from takamatsu.rules.warnings import Slip
 
 
 def what_was_read(rules: Rules) -> str:
+    """Summarise a ruleset's rooms, colours, cards and target, so that its author can check them."""
     forks = sum(len(set(exits)) > 1 for exits in rules.exits.values())
     cards = rules.cards.open + rules.cards.hidden
     counts = [*map(str, sorted(getattr(rules, "with")))]
@@ -27,7 +28,9 @@ def _rooms(rooms: Sequence[str]) -> str:
 
 
 def warning(slip: Slip) -> str:
-    rooms, check = _rooms(slip.rooms), "Check the arrows in [exits]."
+    """Return the message for a likely mistake in a ruleset, with what to check."""
+    rooms = _rooms(slip.rooms)
+    check = "Check the arrows in [exits]."
     return {
         "never scores": f"{slip.colour} can never score: no way leads back to {rooms}. {check}",
         "home": f"{rooms}, a home of {slip.colour}, cannot be reached by its samurai. {check}",

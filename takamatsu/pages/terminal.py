@@ -1,4 +1,4 @@
-"""Blocks in a terminal."""
+"""Printing blocks of text and tables in a terminal."""
 
 import shutil
 import sys

@@ -10,14 +10,17 @@ from takamatsu.stats.sums import Array, Tally
 from takamatsu.stats.tallies import numbers
 
 PARTS = ("head_start", "first_home", "second_home", "bonus", "stolen")
-"""They add up to a colour's score."""
+"""The sources of points, which add up to a colour's score."""
 
 
 def tally_causes(play: Play, groups: Array) -> Tally:
-    """Sum each colour's points by source. `groups[move, colour]` is how many samurai went."""
-    rules, moves, order = play.field.rules, play.moves, play.order
+    """Sum each colour's points by source. `groups[move, colour]` counts the samurai moved."""
+    rules = play.field.rules
+    moves = play.moves
+    order = play.order
     mover, scorer = (numbers(moves[key], rules.colours) for key in ("colour", "scorer"))
-    points, taker = (moves.open_points + moves.hidden_points).to_numpy(), scorer.clip(0)
+    points = (moves.open_points + moves.hidden_points).to_numpy()
+    taker = scorer.clip(0)
     first_homes = [rules.rooms.index(pair[0]) for pair in rules.homes.values()]
     is_first = np.isin(numbers(moves.destination, rules.rooms), first_homes)
     by_turn = np.array([*rules.scoring.start, *[0] * play.turns][: play.turns])

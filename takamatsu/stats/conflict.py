@@ -1,6 +1,6 @@
-"""Measures of conflict and cooperation, each from tables at which some seats play otherwise.
+"""Measures of conflict and cooperation, from games in which some seats ally or hold a grudge.
 
-A tally has the sums of one such table under "MEASURE at DISTANCE"; see `arena/loyalties.py`.
+A tally has the sums of each such set-up under "MEASURE at DISTANCE"; see `arena/loyalties.py`.
 """
 
 import pandas as pd
@@ -20,7 +20,7 @@ CONFLICT_MEASURES = {
 
 
 def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return each measure that the tally has, at the `distance` between seats that matters most."""
+    """Return a row for each measure in the tally, at the seat distance where it is most extreme."""
     rows: dict[str, pd.Series] = {}
     for name in CONFLICT_MEASURES:
         figures = _by_distance(tally, name, players, alpha)
@@ -30,9 +30,11 @@ def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFr
             figures = figures.loc[[rows["pact_win_rate"]["distance"]]]
         # The intervals hold together, so the best of their ends bound the best distance's figure.
         if name == "grudge_win_rate":
-            best, distance = figures.min(), figures.estimate.idxmin()
+            best = figures.min()
+            distance = figures.estimate.idxmin()
         else:
-            best, distance = figures.max(), figures.estimate.idxmax()
+            best = figures.max()
+            distance = figures.estimate.idxmax()
         rows[name] = pd.Series({**best, "distance": distance})
     return pd.DataFrame(rows.values(), index=list(rows), columns=[*INTERVAL, "distance"])
 

@@ -89,7 +89,7 @@ def difference(
 
 @dataclass(frozen=True)
 class _Sample:
-    """A frame's values. Its deals and groups are numbered from 0."""
+    """The values of one column, with each row's deal and group as numbers from 0."""
 
     name: str
     values: Array
@@ -112,12 +112,15 @@ class _Sample:
 
     def means(self, rows: Array) -> pd.DataFrame:
         """Return each group's mean over these rows, with its interval and its counts."""
-        values, group, groups = self.values[rows], self.group[rows], len(self.keys)
+        values = self.values[rows]
+        group = self.group[rows]
+        groups = len(self.keys)
         method: Callable[[Array], pd.DataFrame] = intervals.shares
         origin = np.zeros(groups)
         if not self.is_share:
             # Sums of squares lose their digits far from 0, so measure from a value of the group.
-            method, origin[group] = intervals.means, values
+            method = intervals.means
+            origin[group] = values
         totals = sums(self.deal[rows], group, groups, values - origin[group], rounded=False)
         table = method(totals).reindex(range(groups))
         has_spread = (totals[DEALS] > 1) & (table.low < table.high)
@@ -126,13 +129,13 @@ class _Sample:
         return table[INTERVAL].add(origin, axis=0).assign(**counts)
 
     def residuals(self, rows: Array, means: pd.Series) -> pd.Series:
-        """Return, by group and deal, the sum of these rows' distances from their group's mean."""
+        """Return these rows' deviations from their group's mean, summed by group and deal."""
         group = self.group[rows]
         distances = pd.Series(self.values[rows] - means.to_numpy()[group])
         return distances.groupby([group, self.deal[rows]]).sum()
 
     def table(self, figures: pd.DataFrame, title: str, is_difference: bool) -> pd.DataFrame:
-        """Return the figures beside their groups, with what a chart needs to know in `attrs`."""
+        """Join the figures to their groups' keys, and put a chart's title and format in `attrs`."""
         if lacking := int(figures.low.isna().sum()):
             log.warning(
                 "%s: %s of %s figures have no interval. One needs rows from two deals or more, "

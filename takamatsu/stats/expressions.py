@@ -42,7 +42,10 @@ class Evaluator:
         self._variables = variables
 
     def values(self, given: Any, argument: str) -> pd.Series:
-        """Return what an argument stands for, as a named Series whose rows are numbered from 0."""
+        """Turn a column name, an expression or a Series into a named Series indexed from 0.
+
+        `argument` is the parameter's name, for error messages.
+        """
         if not isinstance(given, str):
             return self._by_row(given, getattr(given, "name", None) or argument, argument)
         if given in self.frame:
@@ -73,7 +76,8 @@ class Evaluator:
         pandas takes `NaN > 0` for false, which would count a face-down card as a bad one. A column
         is exempt if the expression itself asks whether it is missing, or fills it.
         """
-        read, handled = set[str](), set[str]()
+        read = set[str]()
+        handled = set[str]()
         for token in _TOKENS.finditer(expression):
             if name := token["quoted"] or token["name"]:
                 (handled if token["handled"] else read).add(name)

@@ -23,12 +23,15 @@ _MADE_UP_DEALS = 4  # as many as Agresti and Coull add to a share
 
 
 def _mean(sums: Array) -> Array:
-    """Return each cell's mean, in the sixtieths that the sums count."""
+    """Return each cell's mean, in units of 1/60 as in the sums."""
     return sums[TOTAL] / np.maximum(sums[COUNT], 1)
 
 
 def _scatter(sums: Array) -> Array:
-    """Return the sum of squares of each deal's total less its part of the mean, or 0 if none."""
+    """Return each cell's sum of squared residuals by deal, or 0 if its deals do not differ.
+
+    A deal's residual is its total minus its count times the mean.
+    """
     mean = _mean(sums)
     scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]
     varies = (sums[DEALS] > 1) & (scatter > 1e-12 * sums[TOTAL_SQUARED])
@@ -46,7 +49,10 @@ def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
 
 
 def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Return means of values from 0 to 1, with Wilson's interval on the effective sample size."""
+    """Estimate each cell's mean of values from 0 to 1, with a Wilson interval.
+
+    The interval uses the effective sample size, which allows for the correlation within a deal.
+    """
     share, variance, z, varies = _moments(sums, alpha)
     # If every deal came out alike, the data cannot say that a deal is worth more than one game.
     size = np.where(varies, share * (1 - share) / np.where(varies, variance, 1), sums[DEALS])
@@ -57,7 +63,7 @@ def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Return means of any values, with Student's interval."""
+    """Estimate each cell's mean, with a Student's t interval that takes the deal as the unit."""
     mean, variance, quantile, varies = _moments(sums, alpha)
     among_rows = sums[VALUE_SQUARED] / np.maximum(sums[COUNT], 1) / PARTS**2 - mean**2
     variance = np.where(varies, variance, among_rows.clip(0) / np.maximum(sums[DEALS], 1))
@@ -74,7 +80,8 @@ def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFram
 
 def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
     """Return each cell's correlation between two means, from their `sums` and `cross_sums`."""
-    mean, other_mean = _mean(first), _mean(second)
+    mean = _mean(first)
+    other_mean = _mean(second)
     totals, total_by_count, count_by_total, counts = cross
     covariance = totals - other_mean * total_by_count - mean * count_by_total
     covariance += mean * other_mean * counts
@@ -83,7 +90,7 @@ def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
 
 
 def discounted(correlation: pd.Series, deals: Array) -> pd.Series:
-    """Return a correlation between discrete values, allowing for deals that were not seen.
+    """Lower a positive correlation between discrete values, the more so the fewer the deals.
 
     Two sides that seldom differ may never do so in a small sample, and their difference would
     then seem exact. So a positive correlation is lowered, as Newcombe's continuity correction does.

@@ -18,6 +18,8 @@ _ELO = 400 / math.log(10)
 
 @dataclass(frozen=True)
 class Ratings:
+    """The entrants' ratings, with their covariance."""
+
     rating: Array
     covariance: Array  # scaled so that a square root is half the width of a 95% interval
 
@@ -32,7 +34,7 @@ class Ratings:
 
 
 def _prior(entrants: int) -> Array:
-    """Return one imagined draw for each entrant, which keeps an unbeaten one's rating finite."""
+    """Return a prior of one drawn game per entrant, which keeps an unbeaten one's rating finite."""
     return (1 - np.eye(entrants)) / (2 * max(entrants - 1, 1))
 
 
@@ -41,9 +43,13 @@ def _laplacian(weights: Array) -> Array:
 
 
 def strengths(above: Array) -> Array:
-    """Return log-odds strengths with mean 0, from how often each row beat each column."""
+    """Fit Bradley-Terry strengths, and return them as log-odds with mean 0.
+
+    `above[i, j]` counts i's wins over j.
+    """
     above = above + _prior(len(above))
-    met, strength = above + above.T, np.zeros(len(above))
+    met = above + above.T
+    strength = np.zeros(len(above))
     for _ in range(200):  # Newton's method, with steps short enough to be safe.
         chance = expit(strength[:, None] - strength)
         curvature = _laplacian(met * chance * chance.T) + 1 / len(above)
@@ -59,19 +65,23 @@ def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings
 
     That takes a second pass over the games, which `batches` provides.
     """
-    count, deals = len(field.labels), tally["deals"]
+    count = len(field.labels)
+    deals = tally["deals"]
     if count == 1:
         return Ratings(np.array([AVERAGE]), np.zeros((1, 1)))
-    pairs, above = shares(tally["above"]), np.zeros((count, count))
+    pairs = shares(tally["above"])
+    above = np.zeros((count, count))
     above.flat[pairs.index.to_numpy()] = (pairs.estimate * pairs["count"]).to_numpy()
-    strength, prior = strengths(above), _prior(count)
+    strength = strengths(above)
+    prior = _prior(count)
     chance = expit(strength[:, None] - strength)
     information = _laplacian((above + above.T + 2 * prior) * chance * chance.T)
     scatter = np.zeros((count, count))
     for games in batches:
         deal, pair, result = meetings(games, field)
         if len(deal):
-            key, size = (deal - deal[0]) * count + pair // count, (deal[-1] - deal[0] + 1) * count
+            key = (deal - deal[0]) * count + pair // count
+            size = (deal[-1] - deal[0] + 1) * count
             residuals = np.bincount(key, result - chance.flat[pair], size).reshape(-1, count)
             scatter += residuals.T @ residuals
     quantile = stdtrit(deals - 1, 0.975) if deals > 1 else ndtri(0.975)

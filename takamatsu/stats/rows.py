@@ -1,4 +1,4 @@
-"""The plain data that results are made of."""
+"""The plain types of results: a table's row as a dict, and an estimate with its interval."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, TypeVar
@@ -15,5 +15,5 @@ class Interval(TypedDict):
 
 
 def select(rows: Iterable[R], **wanted: object) -> list[R]:
-    """Return the rows that have all these values."""
+    """Return the rows whose columns have the values that the keyword arguments give."""
     return [row for row in rows if all(row[key] == value for key, value in wanted.items())]

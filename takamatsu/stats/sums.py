@@ -23,7 +23,10 @@ NO_SUMS = np.zeros((7, 0))
 def sums(
     deal: Array, cell: Array, cells: int, values: Array, counts: Array = None, rounded: bool = True
 ) -> Array:
-    """Return the seven sums named above, as rows, with a column for each of `cells` groups.
+    """Return the sums from which each group's mean and its interval are computed.
+
+    The result has a column for each of `cells` groups, and seven rows, from `DEALS` to
+    `VALUE_SQUARED`.
 
     Entry `i` adds `values[i]` to group `cell[i]`, and `counts[i]` (by default 1) to its count.
     Values are `rounded` to sixtieths, which suits wins and points but not every number.
@@ -57,7 +60,7 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
 
 class _DealsAndCells:
-    """Groups entries by deal and cell. If most such pairs are empty, it lists only the others."""
+    """Groups entries by deal and cell, storing only the non-empty groups if most are empty."""
 
     def __init__(self, deal: Array, cell: Array, cells: int) -> None:
         self._cells = cells
@@ -79,6 +82,7 @@ class _DealsAndCells:
 
 
 def add(tallies: Iterable[Tally]) -> Tally:
+    """Return the sum of the tallies, key by key."""
     total: Tally = {}
     for tally in tallies:
         total |= {name: total.get(name, 0) + values for name, values in tally.items()}

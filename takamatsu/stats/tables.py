@@ -1,4 +1,4 @@
-"""From a tally to the tables of a run."""
+"""Building a run's result tables, such as standings and match-ups, from the sums of its games."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -14,11 +14,11 @@ from takamatsu.stats.tallies import Field
 
 _MOST_CYCLES = 10
 _RISK_OF_NAMING = 0.025
-"""The risk of reporting a cycle that is only luck, or such an order effect."""
+"""The accepted chance of reporting a cycle, or an order effect, that is only luck."""
 
 
 def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
-    """Return the columns estimate, low and high, under names for a wider table."""
+    """Select the columns estimate, low and high. Rename the first, and prefix the other two."""
     names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
     return figures[list(names)].rename(columns=names)
 
@@ -40,7 +40,8 @@ def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
     if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
         table["low"] = table["high"] = table.win_rate
         table["game_share_low"] = table["game_share_high"] = table.game_share
-    rating, half = ratings.rating[table.index], ratings.half_width()[table.index].round(6)
+    rating = ratings.rating[table.index]
+    half = ratings.half_width()[table.index].round(6)
     table = table.assign(rating=rating, rating_low=rating - half, rating_high=rating + half)
     table = table.sort_values(["rating", "win_rate", "name"], ascending=[False, False, True])
     order = table.index.to_numpy()
@@ -60,6 +61,7 @@ def colours(tally: Tally, field: Field) -> pd.DataFrame:
 
 
 def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
+    """Replace a table's index of entrant pairs by two columns of labels, "name" and `other`."""
     first, second = np.divmod(table.index.to_numpy(), len(field.labels))
     labels = np.array(field.labels, dtype=object)
     table.insert(0, "name", labels[first])
@@ -75,7 +77,8 @@ def matchups(tally: Tally, field: Field) -> pd.DataFrame:
 
 def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     """Return each entrant's win rate when seated just after another, and the gain from that."""
-    after, apart = tally["wins after"], tally["wins apart"]
+    after = tally["wins after"]
+    apart = tally["wins apart"]
     rates = shares(after)
     alpha = _RISK_OF_NAMING / max(1, len(rates))
     correlation = correlation_of(after, apart, tally["wins after and apart"])
@@ -108,11 +111,17 @@ def cycles(tally: Tally, field: Field) -> list[list[str]]:
     graph = networkx.DiGraph(sorted(zip(sure.name, sure.opponent)))
     searches = (networkx.simple_cycles(graph, length) for length in range(3, len(graph) + 1))
     rings = next(filter(None, (list(islice(search, _MOST_CYCLES)) for search in searches)))
-    return sorted(ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings)
+    return sorted(map(_from_first_name, rings))
+
+
+def _from_first_name(ring: list[str]) -> list[str]:
+    """Rotate a cycle so that it begins with the name that sorts first."""
+    start = ring.index(min(ring))
+    return ring[start:] + ring[:start]
 
 
 def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
-    """Return the time of each entrant that made a move. It is empty if a run did not store it."""
+    """Return the thinking time of each entrant that moved, or no rows if the run stored none."""
     none = np.zeros(len(labels))
     table = pd.DataFrame(
         {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}

@@ -1,4 +1,4 @@
-"""What strategies there are, and starting a new one."""
+"""Listing the available strategies, and writing a new plugin from a template."""
 
 import inspect
 import keyword
@@ -25,7 +25,7 @@ class Catalogue(TypedDict):
 
 
 def catalogue() -> Catalogue:
-    """List the built-ins in full, and the plugins by name: no plugin is run."""
+    """List the built-ins with their parameters, and the plugins by name without running them."""
     from takamatsu.plugins.loader import built_in_blueprint
 
     loaded = sorted(map(built_in_blueprint, BUILT_INS), key=lambda blueprint: blueprint.model.rung)
@@ -41,6 +41,7 @@ def catalogue() -> Catalogue:
 
 
 def new_plugin(name: str, kind: str) -> Path:
+    """Write a plugin of this kind from its template into the plugin folder, and return its path."""
     suffix = ".js" if kind == "program" and not name.endswith(".py") else ".py"
     name = name.removesuffix(suffix)
     if not re.fullmatch(r"[^\W\d_][\w-]{0,63}", name) or not name.replace("-", "_").isidentifier():

@@ -76,9 +76,10 @@ def check_each(
     show: Callable[[Checked], None],
 ) -> Checks:
     """Test each strategy, and `show` its report as soon as it is ready."""
-    player_counts([rules], options.counts)  # which refuses a count that cannot be played
+    player_counts([rules], options.counts)  # This refuses a count that cannot be played.
     named = resolve(sources)
-    reports, loaded = [], list[Entrant | InputError]()
+    reports = []
+    loaded = list[Entrant | InputError]()
     with Progress(len(named), "strategies") as progress:
         for entrant in named:
             with Arena(in_process=True) if options.debug else options.arena() as arena:
@@ -126,16 +127,15 @@ def _problem(kind: str, detail: str, is_program: bool = False) -> Checked:
 def _shared_state(
     arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, players: int
 ) -> Checked | None:
-    """Find state that seats share: the games change when the first seat gets a copy of its own.
+    """Return a problem if the entrant's seats share state that affects its moves, or else None.
 
-    A cache on the class changes no game, and so passes.
+    The same games are played twice: once with all seats in one copy of the plugin, and once with
+    the first seat in a copy of its own. A cache on the class changes no game, and so passes.
     """
     if entrant.origin != "file":
         return None
-    pair, games = (
-        [entrant, replace(entrant, label=f"{entrant.label} (a copy)")],
-        range(_DEALS * players),
-    )
+    pair = [entrant, replace(entrant, label=f"{entrant.label} (a copy)")]
+    games = range(_DEALS * players)
 
     def trial(others: int) -> _Trial:
         table = (0, *[others] * (players - 1))
@@ -155,12 +155,14 @@ def _shared_state(
 def _try_out(
     arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, counts: list[int]
 ) -> Checked:
+    """Check that games repeat at each player count, then measure speed and strength."""
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(options, rules, pair, players=players) for players in counts}
     seconds = []
     for players, match in matches.items():
         games = range(_DEALS * players)
-        first, again = _play(arena, match, games, len(games)), _play(arena, match, games, 1)
+        first = _play(arena, match, games, len(games))
+        again = _play(arena, match, games, 1)
         if differing := [game for game in games if first.checksums[game] != again.checksums[game]]:
             detail = f"With {players} players, game {differing[0]} does not repeat."
             if names := again.shared_state:
@@ -190,13 +192,14 @@ def _try_out(
 
 
 def _undeclared_files(arena: Arena, entrant: Entrant) -> list[str]:
+    """Return the files that the entrant opened but did not declare as its data."""
     opened = arena.folders.with_files(entrant).opened
     declared = entrant.data.digests if entrant.data else {}
     return sorted(opened.copies.keys() - declared.keys()) if opened else []
 
 
 def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list[Profiled]:
-    """Return the profile of one chunk of these games, if Python runs at the entrant's moves."""
+    """Profile the entrant in these games. The result is empty unless it is a Python plugin."""
     if entrant.kind not in ("python", "rating"):
         return []
     chunks = [
@@ -208,16 +211,19 @@ def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list
 
 @dataclass(frozen=True)
 class _Trial:
+    """What one playing of some games gave, to compare with another playing of them."""
+
     checksums: dict[int, int]  # of each game's moves
     shared_state: list[str]  # of the first entrant; see `SharedState`
     seconds: float
 
 
 def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
-    """Play the games `at_once` at a time, the last first."""
+    """Play the games in batches of `at_once`, the last batch first, and checksum their moves."""
     parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
     tasks = (Task(match, part, _checksums, keep_moves=True, quiet=True) for part in parts)
-    chunks, label = [chunk for _, chunk in arena.play(tasks)], match.entrants[0].label
+    chunks = [chunk for _, chunk in arena.play(tasks)]
+    label = match.entrants[0].label
     return _Trial(
         {game: checksum for chunk in chunks for game, checksum in zip(chunk.games, chunk.result)},
         sorted({name for chunk in chunks for name in chunk.shared_state.get(label, ())}),

@@ -8,7 +8,7 @@ from takamatsu.stats.rows import Interval, Row
 
 
 class Profiled(TypedDict):
-    """A function's share of a plugin's time: with all that it calls, and by itself."""
+    """One row of a profile. `share` of the time includes a function's callees; `own_share` not."""
 
     function: str
     place: str
@@ -37,6 +37,8 @@ class Checked(TypedDict, total=False):
 
 @dataclass
 class Checks(Result):
+    """The result of `check`, which is what `--json` prints."""
+
     ok: bool
     seed: int
     strategies: list[Checked]

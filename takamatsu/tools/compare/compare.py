@@ -1,5 +1,6 @@
-"""Is A stronger than B? Play until the data can tell."""
+"""Comparing two strategies by a sequential test, which stops as soon as the result is clear."""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
@@ -76,16 +77,17 @@ def compare(
         raise InputError("compare takes single strategies, not folders. Name a file.")
     *challengers, filler = range(len(named))
     tables = tuple((challenger, *[filler] * (options.players - 1)) for challenger in challengers)
-    # A deal's value is A's win rate; or with `against`, A's lead over B moved into 0 to 1.
+    # A deal's value is A's win rate. With `against` it is A's lead over B, rescaled to 0 to 1.
     even, scale = (1 / options.players, 1) if against is None else (0.5, 2)
-    duel, strikes = Duel(even, options.margin / scale, options.alpha), Failures()
+    duel = Duel(even, options.margin / scale, options.alpha)
+    strikes = Failures()
     forfeits = np.zeros(4, int)
     with options.arena() as arena, Progress(options.games, forecast=False) as progress:
         match = options.match(ruleset, arena.load(named), record, fixed=tables)
         per_deal = match.schedule.games_per_deal
-        ceiling = -(-options.games // per_deal)
-        while duel.decision.verdict == "undecided" and (done := duel.decision.deals) < ceiling:
-            stop = min(ceiling, done + min(_FIRST_DEALS + done // 2, _MOST_DEALS))
+        most_deals = math.ceil(options.games / per_deal)
+        while duel.decision.verdict == "undecided" and (done := duel.decision.deals) < most_deals:
+            stop = min(most_deals, done + min(_FIRST_DEALS + done // 2, _MOST_DEALS))
             numbers = range(done * per_deal, stop * per_deal)
             task = Task(match, numbers, _by_deal, whole_deals=True, failures=strikes)
             wins, other_wins, *forfeited = np.concatenate(arena.results(task), axis=1)
@@ -98,10 +100,9 @@ def compare(
     )
     in_all, of_a, of_b, of_both = forfeits.tolist()
     # Where both sides forfeit, neither wins, and that says nothing of which is the stronger.
-    doubt = of_both / decision.deals
-    spoiled = doubt > 0 and doubt >= (
-        options.margin if decision.verdict == "equivalent" else abs(estimate) / 2
-    )
+    both_forfeited = of_both / decision.deals
+    tolerated = options.margin if decision.verdict == "equivalent" else abs(estimate) / 2
+    spoiled = both_forfeited > 0 and both_forfeited >= tolerated
     result = Comparison(
         verdict="undecided" if spoiled else decision.verdict,
         games=decision.deals * per_deal,
@@ -126,9 +127,13 @@ def compare(
 
 
 def _by_deal(played: "Played") -> Array:
-    """In the worker, by deal: A's win rate, B's in the same seats, the games with a forfeit,
-    those with one of A's and of B's, and whether both sides forfeited."""
-    games, schedule = played.games().to_pandas(use_threads=False), played.match.schedule
+    """Summarise played games as an array with a column for each deal. This runs in a worker.
+
+    Its rows are: A's win rate; B's win rate in the same seats; the numbers of games with any
+    forfeit, with one by A, and with one by B; and whether both A and B forfeited in the deal.
+    """
+    games = played.games().to_pandas(use_threads=False)
+    schedule = played.match.schedule
     shape = (-1, schedule.games_per_deal, schedule.players)
     win = games.win.to_numpy().reshape(shape)
     entrant = games.strategy.cat.codes.to_numpy().reshape(shape)

@@ -8,7 +8,9 @@ from takamatsu.tools.compare.result import Comparison
 
 
 def comparison(result: Comparison) -> Iterator[Block]:
-    a, b, margin = result.a, result.b, f"{100 * result.margin:g} points of win rate"
+    a = result.a
+    b = result.b
+    margin = f"{100 * result.margin:g} points of win rate"
     failures = f"{a} forfeited in {result.forfeits_of_a:,} and {b} in {result.forfeits_of_b:,}"
     if result.spoiled_by_forfeits:
         yield Text(
@@ -26,7 +28,8 @@ def comparison(result: Comparison) -> Iterator[Block]:
         }[result.verdict],
         tag=result.verdict,
     )
-    fair, level = f"the fair {1 / result.players:.1%}", 100 * (1 - result.alpha)
+    fair = f"the fair {1 / result.players:.1%}"
+    level = 100 * (1 - result.alpha)
     setting = f"Alone at a table of {b}, its win rate differs from {fair}"
     if against := result.against:
         setting = f"In the same seats among {against}, its win rate differs from that of {b}"

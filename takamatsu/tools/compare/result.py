@@ -8,7 +8,7 @@ from takamatsu.stats.rows import Interval
 
 @dataclass
 class Comparison(Result):
-    """Whether `a` is stronger than `b`. `advantage` is in win rate."""
+    """The result of `compare`: whether `a` is stronger than `b`, and by how much in win rate."""
 
     verdict: str
     games: int

@@ -13,14 +13,17 @@ import numpy as np
 
 from takamatsu.stats.sums import Array
 
-_BOLDEST = 0.75  # the largest share of capital that one value can lose
-_HAIRS = np.geomspace(1e-6, 1e-2, 5)  # of the margin, so that a verdict's bound is clear of even
+_MAX_STAKE = 0.75  # the largest share of capital that one value can lose
+# Candidates this close to `even`, as shares of the margin, let a bound lie strictly beyond it.
+_TINY_OFFSETS = np.geomspace(1e-6, 1e-2, 5)
 
 
 @dataclass
 class ConfidenceSequence:
+    """Bounds on a mean that narrow as values arrive, and hold at all times with risk `alpha`."""
+
     candidates: Array
-    """In rising order, from 0 to 1. The bounds are always among them."""
+    """The candidate means, in rising order from 0 to 1. The bounds are always among them."""
     alpha: float
     count: int = 0
     total: float = 0.0
@@ -43,7 +46,7 @@ class ConfidenceSequence:
         stake = edge / (variance[:, None] + edge**2)
         room = np.stack([self.candidates, 1 - self.candidates])[:, None].clip(1e-9)
         side = np.array([1, -1])[:, None, None]
-        bets = side * np.clip(side * stake, 0, _BOLDEST / room)
+        bets = side * np.clip(side * stake, 0, _MAX_STAKE / room)
         growth = np.log1p(bets * (values[:, None] - self.candidates))
         capital = np.concatenate([self.capital[:, None], growth], axis=1).cumsum(axis=1)[:, 1:]
         too_low, too_high = capital >= math.log(2 / self.alpha)
@@ -52,8 +55,11 @@ class ConfidenceSequence:
         above = np.logical_and.accumulate(too_high[:, -2::-1], axis=1).sum(axis=1)
         low = np.maximum.accumulate(np.maximum(self.candidates[below], self.bounds[0]))
         high = np.minimum.accumulate(np.minimum(self.candidates[-1 - above], self.bounds[1]))
-        self.count, self.total, self.squares = self.count + len(values), totals[-1], squares[-1]
-        self.capital, self.bounds = capital[:, -1], (low[-1], high[-1])
+        self.count = self.count + len(values)
+        self.total = totals[-1]
+        self.squares = squares[-1]
+        self.capital = capital[:, -1]
+        self.bounds = (low[-1], high[-1])
         return low, high
 
 
@@ -67,26 +73,28 @@ class Decision:
 
 
 class Duel:
-    """Decides whether the mean of the deals' values is above, below or close to `even`."""
+    """A sequential test of whether a mean is above `even`, below it, or within `margin` of it."""
 
     _BLOCK = 128
 
     def __init__(self, even: float, margin: float, alpha: float) -> None:
-        self.even, self.near = even, (even - margin, even + margin)
+        self.even = even
+        self.near = (even - margin, even + margin)
         # Candidates crowd round `even`, where the bounds matter most.
         offsets = margin * np.concatenate(
-            [_HAIRS, np.linspace(0, 2, 41), np.geomspace(2, 1 / margin, 80)]
+            [_TINY_OFFSETS, np.linspace(0, 2, 41), np.geomspace(2, 1 / margin, 80)]
         )
         spread = [*(even - offsets), *(even + offsets), *self.near, *np.linspace(0, 1, 51)]
         self.sequence = ConfidenceSequence(np.unique(np.clip(spread, 0, 1)), alpha)
         self.decision = Decision("undecided", 0, even, 0.0, 1.0)
 
     def update(self, values: Array) -> Decision:
-        """Take in deals, in order, up to the first that decides."""
+        """Add one value for each deal, in order, until there is a verdict. Return the decision."""
         for start in range(0, len(values), self._BLOCK):
             if self.decision.verdict != "undecided":
                 break
-            block, before = values[start : start + self._BLOCK], self.sequence.total
+            block = values[start : start + self._BLOCK]
+            before = self.sequence.total
             low, high = self.sequence.update(block)
             close = (low >= self.near[0]) & (high <= self.near[1])
             verdicts = np.select(

@@ -19,12 +19,19 @@ from takamatsu.files import MEGABYTE
 from takamatsu.plugins.misfits import TOOLS_FOLDERS
 
 MAX_SIZE = 100 * MEGABYTE  # of one archive, packed or unpacked
-MAX_FILES = 2000  # apart from those of tools, which are not unpacked
+MAX_FILES = 2000  # not counting virtual environments and the like, which are not unpacked
 _MOST_LISTED = 200_000
 MAX_TOTAL_SIZE = 2000 * MEGABYTE  # of all that one call unpacks
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 _TOO_LARGE = f"it holds over {MAX_SIZE // MEGABYTE} MB. Pack only the bot and its data."
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, RuntimeError)
+_CORRUPTION_ERRORS = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+)
 
 
 class _Member(NamedTuple):
@@ -45,13 +52,14 @@ def name_without_suffix(archive: Path) -> str:
 
 
 class Unpacker:
-    """Unpacks archives below `scratch`, which the caller deletes."""
+    """Unpacks untrusted archives, within size limits, below `scratch`. The caller deletes that."""
 
     def __init__(self, scratch: Path) -> None:
-        self.scratch, self._room = scratch, MAX_TOTAL_SIZE
+        self.scratch = scratch
+        self._bytes_left = MAX_TOTAL_SIZE
 
     def unpack(self, archive: Path) -> Path:
-        """Return a new folder with the archive's files, or raise an InputError with why not."""
+        """Unpack an archive into a new folder and return that, or raise an InputError."""
         folder = Path(mkdtemp(dir=self.scratch))
         try:
             if archive.stat().st_size > MAX_SIZE:
@@ -64,26 +72,26 @@ class Unpacker:
                     self._write(_tar_members(tar), folder)
         except InputError:
             raise
-        except (*_DAMAGE, OSError):
+        except (*_CORRUPTION_ERRORS, OSError):
             raise InputError(
                 "it cannot be unpacked: it is damaged, or has a password. Pack it again."
             ) from None
         return folder
 
     def _write(self, listing: Iterator[_Member], folder: Path) -> None:
-        """Check every member, and only then write the files."""
-        listed = list(islice(listing, _MOST_LISTED + 1))
-        members = _without_tools_folders(listed)
-        if len(members) > MAX_FILES or len(listed) > _MOST_LISTED:
+        """Check the size and path of every member, and only then write the files into `folder`."""
+        everything = list(islice(listing, _MOST_LISTED + 1))
+        members = _without_tools_folders(everything)
+        if len(members) > MAX_FILES or len(everything) > _MOST_LISTED:
             raise InputError(f"it holds over {MAX_FILES:,} files. Pack only the bot and its data.")
         size = sum(max(0, member.size) for member in members)
         if size > MAX_SIZE:
             raise InputError(_TOO_LARGE)
-        if size > self._room:
+        if size > self._bytes_left:
             raise InputError(
                 f"the archives hold over {MAX_TOTAL_SIZE // MEGABYTE:,} MB in all. Unpack this one."
             )
-        self._room -= size
+        self._bytes_left -= size
         paths = [folder.joinpath(*_safe_parts(member)) for member in members]
         for member, path in zip(members, paths):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -92,8 +100,8 @@ class Unpacker:
 
 
 def _without_tools_folders(members: list[_Member]) -> list[_Member]:
-    """Return the files, but for those in a virtual environment, node_modules and the like."""
-    parts = [_parts(member.name) for member in members]
+    """Return the members that are files, except in virtual environments, node_modules and such."""
+    parts = [_path_parts(member.name) for member in members]
     environments = {path[:-1] for path in parts if path[-1:] == ("pyvenv.cfg",)} - {()}
 
     def is_of_a_tool(path: tuple[str, ...]) -> bool:
@@ -104,19 +112,19 @@ def _without_tools_folders(members: list[_Member]) -> list[_Member]:
     return [member for member, path in pairs if not member.is_folder and not is_of_a_tool(path)]
 
 
-def _parts(name: str) -> tuple[str, ...]:
+def _path_parts(name: str) -> tuple[str, ...]:
     return PurePosixPath(name.replace("\\", "/")).parts
 
 
 def _safe_parts(member: _Member) -> tuple[str, ...]:
-    """Return the parts of a file's path, which is sure to stay in its folder on any system."""
+    """Split a member's path into its parts. Refuse a link, or a path that leaves the folder."""
     path = PureWindowsPath(member.name)  # which takes both kinds of slash
     if path.root or ".." in path.parts:
         raise InputError("it holds a path that leads out of its folder. Pack it again.")
     if member.is_link:
         raise InputError(f"{quoted(path.name)} in it is a link. Pack the file itself.")
     # On Windows a colon would name a drive or a hidden stream.
-    return _parts(member.name.replace(":", "_") if os.name == "nt" else member.name)
+    return _path_parts(member.name.replace(":", "_") if os.name == "nt" else member.name)
 
 
 def _zip_members(packed: zipfile.ZipFile) -> Iterator[_Member]:
@@ -130,7 +138,10 @@ def _zip_members(packed: zipfile.ZipFile) -> Iterator[_Member]:
 
 
 def _tar_in_memory(archive: Path) -> io.BytesIO:
-    """tarfile reads headers of any length, so the limit must hold before it sees them."""
+    """Return the decompressed bytes of a tar archive, or refuse one that is over the size limit.
+
+    tarfile reads headers of any length, so the limit must be checked before it sees them.
+    """
     with archive.open("rb") if archive.suffix.lower() == ".tar" else gzip.open(archive) as file:
         data = file.read(MAX_SIZE + 1)
     if len(data) > MAX_SIZE:

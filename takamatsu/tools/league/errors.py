@@ -19,9 +19,11 @@ _PARTICULARS = re.compile(r"^.* is not legal: |\d+|'[^']*'|\"[^\"]*\"")
 
 @dataclass(frozen=True)
 class _Example:
+    """One forfeit that illustrates an error, with the command that replays its game."""
+
     reason: str | None  # A run of 0.1 has none.
     command: str
-    is_first: bool  # in its game, so that --debug stops at this failure and not at another's
+    is_first: bool  # whether it is its game's first failure, which is where --debug stops
 
 
 class ErrorCount:
@@ -54,7 +56,7 @@ class ErrorCount:
                 self._examples[error] = _Example(reason and cut_paths(reason), replay, row.is_first)
 
     def rows(self) -> list[Row]:
-        """Return a row for each error, by entrant and with the commonest first."""
+        """Return a row for each kind of error, by entrant and with the most frequent first."""
         rows = []
         for error, seats in self._seats.most_common():
             name, cause, _ = error
@@ -66,7 +68,7 @@ class ErrorCount:
 
 @lru_cache(maxsize=1024)
 def _kind_of(reason: str) -> str:
-    """Return what the failures of one bug share, without the values that differ between games."""
+    """Strip the details that vary between games from an error message, to group it by bug."""
     if raised := _EXCEPTION_AND_LINE.fullmatch(reason):
         return " ".join(raised.groups())
     return _PARTICULARS.sub("", reason)

@@ -21,7 +21,7 @@ STORE = "files"
 
 
 class Source(Model):
-    """What a name belongs to. Paths are as `relative_to_league` gives them."""
+    """Where an entrant's name came from. Paths are relative to the league's folder."""
 
     path: str  # a file, subfolder or archive; or the name of a built-in or a module
     folder: str | None = None  # the named folder in which it was found
@@ -29,6 +29,8 @@ class Source(Model):
 
 
 class League(Model):
+    """The contents of `league.json`."""
+
     format: Format = FORMAT
     players: Players
     seed: Seed
@@ -37,9 +39,9 @@ class League(Model):
     isolate: bool = False
     rules: Rules
     entrants: tuple[StoredEntrant, ...] = ()
-    sources: dict[str, Source] = Field(default_factory=dict)  # of every name there has been
-    removed: dict[str, str] = Field(default_factory=dict)  # the version of each, if it loaded
-    left_out: dict[str, str] = Field(default_factory=dict)  # why, in words fit to publish
+    sources: dict[str, Source] = Field(default_factory=dict)  # by name, also of past entrants
+    removed: dict[str, str] = Field(default_factory=dict)  # by name: its version, if it loaded
+    left_out: dict[str, str] = Field(default_factory=dict)  # by name: a reason fit to publish
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,7 +53,7 @@ class _LeagueOfFirstRelease(League):
 
 
 def version_of(entrant: StoredEntrant) -> str:
-    """Return a fingerprint of all that decides how an entrant plays, but not of where it lies."""
+    """Return a hash of an entrant's name, code, arguments and data, wherever its files are kept."""
     target = entrant.target if entrant.origin in ("built-in", "module") else ""
     things = (
         entrant.label,
@@ -65,7 +67,7 @@ def version_of(entrant: StoredEntrant) -> str:
 
 
 def code_of(files: Mapping[str, str]) -> str:
-    """Return a fingerprint of an entrant's source files, which is known without running them."""
+    """Return a hash of an entrant's source files, given the digest of each by its name."""
     return fingerprint(sorted(files.items()))
 
 

@@ -1,4 +1,4 @@
-"""`history/`: the standings after each call that changed them, and what differs between those."""
+"""A league's `history/` folder, which has a snapshot of the standings after each change."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -13,7 +13,7 @@ from takamatsu.version import FORMAT
 
 
 class Place(Model):
-    """An entrant in one update. It has no rank or rating while it has no games."""
+    """The version of an entrant in one snapshot, with its rank and rating if it has games."""
 
     version: str
     rank: int | None = None
@@ -23,6 +23,8 @@ class Place(Model):
 
 
 class Update(Model):
+    """One snapshot of the standings, which is one file in `history/`."""
+
     format: Format = FORMAT
     date: datetime
     entrants: dict[str, Place]
@@ -39,7 +41,7 @@ def read_history(folder: Path) -> list[Update]:
 
 
 def record_update(folder: Path, league: League, strategies: Sequence[Row], date: datetime) -> None:
-    """Add these standings to the history, unless they are its last."""
+    """Save these standings as a new snapshot, unless they are the same as the latest one."""
     figures = Place.model_fields.keys() - {"version"}
     rated = {row["name"]: {key: row[key] for key in figures} for row in strategies}
     update = Update(
@@ -53,14 +55,14 @@ def record_update(folder: Path, league: League, strategies: Sequence[Row], date:
     number = 1
     if files := _files(folder):
         last = validate(Update, read_json(files[-1]), str(files[-1]))
-        if _in_tenths(last) == _in_tenths(update):
+        if _comparable(last) == _comparable(update):
             return
         number = int(files[-1].stem) + 1
     write_whole(folder / "history" / f"{number:04}.json", update.model_dump_json() + "\n")
 
 
-def _in_tenths(update: Update) -> object:
-    """Return what tells an update from the one before. A smaller change of a rating is none."""
+def _comparable(update: Update) -> object:
+    """Return a snapshot's contents for comparison: without its date, and with ratings rounded."""
     places = {
         name: [round(value, 1) if isinstance(value, float) else value for _, value in place]
         for name, place in update.entrants.items()
@@ -69,8 +71,9 @@ def _in_tenths(update: Update) -> object:
 
 
 def _version_numbers(updates: Sequence[Update]) -> dict[str, int]:
-    """Return the number of each version: 1 for the first that its name played as, and so on."""
-    numbers, counts = dict[str, int](), dict[str, int]()
+    """Number each entrant's versions from 1 in order of appearance, and return them by hash."""
+    numbers = dict[str, int]()
+    counts = dict[str, int]()
     for name, place in (item for update in updates for item in update.entrants.items()):
         if place.version not in numbers:
             numbers[place.version] = counts[name] = counts.get(name, 0) + 1
@@ -89,7 +92,10 @@ def ratings_over_time(updates: Sequence[Update]) -> list[Row]:
 
 
 def changes(updates: Sequence[Update]) -> list[Row]:
-    """Return who entered, resubmitted, was withdrawn or was left out, in each later update."""
+    """Return a row each time that an entrant entered, resubmitted, left or was left out.
+
+    The first snapshot gives no rows.
+    """
     numbers = _version_numbers(updates)
     return [
         {"update": number, "date": now.date.isoformat()} | row
@@ -100,7 +106,8 @@ def changes(updates: Sequence[Update]) -> list[Row]:
 
 def _differences(before: Update, now: Update, numbers: Mapping[str, int]) -> Iterator[Row]:
     for name in sorted({*before.entrants, *now.entrants, *now.left_out}):
-        old, new = before.entrants.get(name), now.entrants.get(name)
+        old = before.entrants.get(name)
+        new = now.entrants.get(name)
         if old and new:
             change = "resubmitted" if old.version != new.version else None
         elif new:

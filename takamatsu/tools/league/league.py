@@ -1,4 +1,4 @@
-"""`takamatsu.league`: standings that last. Each call plays only the games that are lacking."""
+"""Creating and updating a league. Each call plays only the games that the standings lack."""
 
 import os
 import shutil
@@ -104,7 +104,9 @@ def _update(
     remove: Sequence[str],
     asked: dict[str, Any],
 ) -> LeagueStandings:
-    path, state = folder.path, _with_options(folder, asked)
+    """Apply the submissions and removals, play the missing games, and return the standings."""
+    path = folder.path
+    state = _with_options(folder, asked)
     if folder.is_begun() and not history.read_history(path):
         _begin_history(path)
     options = Options.checked(**asked | state.model_dump(include=_KEPT), on_error="forfeit")
@@ -145,7 +147,10 @@ def _folder_for_copies(league: Path) -> Iterator[Path]:
 
 
 def _begin_history(path: Path) -> None:
-    """Keep the standings of a league that has finished its games but has no history, as in 0.1."""
+    """Save the first snapshot of a league that has no history, if all its games are played.
+
+    Version 0.1 kept no history.
+    """
     state = read_league(path)
     round_robin = RoundRobin(state, open_runs(path, state))
     if round_robin.runs and not round_robin.runs[-1].gaps and not round_robin.plan(in_full=False):

@@ -17,7 +17,7 @@ log = logging.getLogger("takamatsu")
 
 
 def source_of(folder: Path, one: Submission) -> Source:
-    """Return what the league in `folder` stores of where a submission came from."""
+    """Return where a submission came from, in the form that the league in `folder` stores."""
     code = code_of(description_of(one.entrant).files) if one.entrant else ""
     if isinstance(one.source, str):
         return Source(path=one.source, code=code)
@@ -25,8 +25,8 @@ def source_of(folder: Path, one: Submission) -> Source:
     return Source(path=relative_to_league(folder, one.source), folder=found_in, code=code)
 
 
-def _asked_for(name: str) -> str:
-    """Return the name that an entrant asked for, before it was told apart from its namesakes."""
+def _without_suffix(name: str) -> str:
+    """Return an entrant's name without the suffix, such as "#2", that made it unique."""
     name = re.sub(r"#\d+$", "", name)
     return PurePosixPath(name).stem if name.endswith(".py") else name  # 0.1 used the whole path.
 
@@ -34,10 +34,10 @@ def _asked_for(name: str) -> str:
 def sources_after_moves(
     folder: Path, league: League, submissions: Sequence[Submission]
 ) -> dict[str, Source]:
-    """Return the league's sources, with the new paths of those that have moved.
+    """Return the source of each name, with new paths for the files and folders that have moved.
 
-    A file that is gone has moved to a submission with its name and code. A folder that is gone
-    has moved to where half of its entrants have.
+    A missing file counts as moved if a submission has the same name and code. A missing folder
+    counts as moved if at least half of its entrants have moved to one other folder.
     """
 
     def is_gone(path: str) -> bool:
@@ -46,10 +46,11 @@ def sources_after_moves(
     taken = {source.path for source in league.sources.values()}
     offered = [(one.name, source_of(folder, one)) for one in submissions if one.entrant]
     new = {(name, source.code): source for name, source in offered if source.path not in taken}
-    sources, destinations = dict(league.sources), dict[str, Counter[str]]()
+    sources = dict(league.sources)
+    destinations = dict[str, Counter[str]]()
     for entrant in league.entrants:
         old = sources.get(entrant.label)
-        now = old and new.get((_asked_for(entrant.label), old.code))
+        now = old and new.get((_without_suffix(entrant.label), old.code))
         if old and now and entrant.origin == "file" and is_gone(old.folder or old.path):
             sources[entrant.label] = now
             if old.folder and now.folder:
@@ -69,7 +70,10 @@ def sources_after_moves(
 def name_each(
     folder: Path, sources: Mapping[str, Source], submissions: Sequence[Submission]
 ) -> dict[str, Submission]:
-    """Return the submissions by the names that they play under, in their order."""
+    """Give each submission a unique name, and return the submissions by name, in their order.
+
+    A name stays with the file, folder or archive that first had it.
+    """
     offered = [source_of(folder, one) for one in submissions]
     names: dict[int, str] = {}
     for place, one in enumerate(submissions):
@@ -81,7 +85,7 @@ def name_each(
         ]
         if known and place not in names:
             names[place] = known[0]
-    # Of namesakes that come together, a built-in keeps the plain name.
+    # If a built-in and a file ask for the same name, the built-in gets it.
     for place in sorted(range(len(offered)), key=lambda p: isinstance(submissions[p].source, Path)):
         if place not in names:
             taken = {*names.values(), *_reserved(sources, offered[place], offered)}
@@ -95,24 +99,27 @@ def _check_label(one: Submission, names: Mapping[int, str]) -> str:
     return one.name
 
 
-def _wish(one: Submission) -> str:
-    """Return the name that a submission would like. One that cannot play goes by its file's."""
+def _preferred_name(one: Submission) -> str:
+    """Return the name that a submission asks for, or its file's name if it cannot play."""
     name = Path(one.source).name if one.problem else cut_paths(one.name)
     return name.encode(errors="replace").decode()
 
 
 def _names_of(one: Submission, source: Source, sources: Mapping[str, Source]) -> list[str]:
-    """Return the names that this source has been given without a label of the user's."""
-    wishes = {one.name, _wish(one)}
+    """Return the names that the league has already given to this source automatically."""
+    wishes = {one.name, _preferred_name(one)}
     return [
         name
         for name, known in sources.items()
-        if known.path == source.path and wishes & {name, _asked_for(name)}
+        if known.path == source.path and wishes & {name, _without_suffix(name)}
     ]
 
 
 def _reserved(sources: Mapping[str, Source], new: Source, offered: Sequence[Source]) -> set[str]:
-    """Return the names that others hold. ada.zip may take over from an ada.py that it replaces."""
+    """Return the names that `new` may not take, because they belong to other sources.
+
+    A name is free if its file has left the same folder, so ada.zip may take over from ada.py.
+    """
     present = {source.path for source in offered}
     return {
         name
@@ -122,7 +129,7 @@ def _reserved(sources: Mapping[str, Source], new: Source, offered: Sequence[Sour
 
 
 def _new_name(folder: Path, one: Submission, taken: set[str]) -> str:
-    wish = _wish(one)
+    wish = _preferred_name(one)
     if wish not in taken:
         return wish
     name = next(f"{wish}#{number}" for number in count(2) if f"{wish}#{number}" not in taken)

@@ -70,7 +70,10 @@ def page(league: LeagueStandings) -> Iterator[Block]:
 
 
 def _with_one_rating_each(league: LeagueStandings) -> LeagueStandings:
-    """Give the last update the ratings of the standings. Stored in tenths, they round otherwise."""
+    """Return the league with its latest snapshot's ratings replaced by those of the standings.
+
+    The two can differ slightly, and the page would then show two ratings for one entrant.
+    """
     last_update = max((row["update"] for row in league.history), default=0)
     standings = {row["name"]: row for row in league.strategies}
 
@@ -150,7 +153,7 @@ def _history_chart(history: list[Row], names: list[str]) -> Iterator[Chart]:
 
 
 def _over_time(title: str, lines: Mapping[str, pd.DataFrame], ax: Axes) -> Axes:
-    """Draw lines whose index is Matplotlib's numbers for dates."""
+    """Draw each entrant's rating against the date. The tables are indexed by `date2num` values."""
     curves(ax, title, lines, across="", percent=False, to_scale=True)
     first = min(line.index.min() for line in lines.values())
     last = max(line.index.max() for line in lines.values())
@@ -170,9 +173,11 @@ def _by_name(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
 
 
 def _entrants(league: LeagueStandings) -> Iterator[Block]:
-    history, failures = _by_name(league.history), _by_name(league.failures)
+    history = _by_name(league.history)
+    failures = _by_name(league.failures)
     errors = _by_name(league.errors)
-    thinking, left_out = _by_name(league.thinking), _by_name(league.left_out)
+    thinking = _by_name(league.thinking)
+    left_out = _by_name(league.left_out)
     last_update = max((row["update"] for row in league.history), default=0)
     current = [name for name, rows in history.items() if rows[-1]["update"] == last_update]
     yield Heading("Each entrant")
@@ -195,7 +200,7 @@ def _entrants(league: LeagueStandings) -> Iterator[Block]:
 
 
 def _versions(history: list[Row]) -> Table:
-    """Return one entrant's ratings, newest first: the last of each version on each day."""
+    """Return a table of one entrant's ratings, newest first, with one row per version and day."""
     last = {(datetime.fromisoformat(row["date"]).date(), row["version"]): row for row in history}
     rows = [
         [

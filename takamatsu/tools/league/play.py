@@ -25,7 +25,10 @@ _DEALS = 50  # in a run, so that its intervals rest on enough of them
 
 
 def finish_runs(arena: Arena, folder: Path, league: League) -> int:
-    """Play the games that the runs lack, and name those that cannot be. Return how many were."""
+    """Finish the league's interrupted runs, and return the number of games played.
+
+    A run with an entrant that has since left or changed is skipped, with a warning.
+    """
     for number in range(1, next_run_number(folder)):
         if not ((path := run_path(folder, number)) / "manifest.json").exists():
             log.warning("%s has no manifest.json, so its games are left out. Restore it.", path)
@@ -68,7 +71,8 @@ def play_new_runs(
             gauntlet=run.is_gauntlet,
             most_lineups=max(1, round(tables / _DEALS)),
         )
-        deals, path = ceil(tables / match.schedule.lineups), run_path(folder, number)
+        deals = ceil(tables / match.schedule.lineups)
+        path = run_path(folder, number)
         manifest, _ = begin_run(
             arena, match, deals, False, {}, path, advise=False, store=folder / STORE
         )

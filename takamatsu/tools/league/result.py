@@ -8,10 +8,10 @@ from takamatsu.stats.rows import Row
 
 @dataclass
 class LeagueStandings(Result):
-    """docs/league.md lists the columns of the rows."""
+    """The result of `league`, which `--json` prints. docs/league.md lists the rows' columns."""
 
-    played: int  # by this call
-    games: int  # that count
+    played: int  # the games that this call played
+    games: int  # the games that the standings rest on
     players: int
     seed: int
     move_timeout: float

@@ -40,10 +40,8 @@ def update_roster(
         for name, one in named.items()
         if name not in remove and not roster.stays_removed(name, one)
     }
-    if (
-        len({*roster.entrants, *(n for n in wanted if wanted[n].entrant)} - {*remove})
-        > MAX_ENTRANTS
-    ):
+    entering = {name for name, one in wanted.items() if one.entrant}
+    if len({*roster.entrants, *entering} - {*remove}) > MAX_ENTRANTS:
         raise InputError(f"A league has at most {MAX_ENTRANTS} entrants. Remove some.")
     roster.note_sources(named)
     roster.take_in(arena, wanted)
@@ -53,20 +51,22 @@ def update_roster(
 
 
 class _Roster:
-    """The parts of a league that a call changes."""
+    """A working copy of a league's entrants, sources and removals, for one call to change."""
 
     def __init__(self, folder: Path, league: League, submissions: Sequence[Submission]) -> None:
-        self._folder, self._before = folder, league
+        self._folder = folder
+        self._before = league
         self.entrants = dict(zip(league.names, league.entrants))
         self.sources = sources_after_moves(folder, league, submissions)
-        self._removed, self._left_out = dict(league.removed), dict(league.left_out)
+        self._removed = dict(league.removed)
+        self._left_out = dict(league.left_out)
 
     def league(self) -> League:
         parts = {"sources": self.sources, "removed": self._removed, "left_out": self._left_out}
         return self._before.model_copy(update=parts | {"entrants": tuple(self.entrants.values())})
 
     def without_known_subfolders(self, submissions: Sequence[Submission]) -> list[Submission]:
-        """Leave out the subfolders and archives whose contents were entered by other words."""
+        """Drop each subfolder or archive whose contents are also entered separately."""
         paths = [source_of(self._folder, one).path for one in submissions]
         inner = [*paths, *(known.path for known in self.sources.values())]
         return [
@@ -76,7 +76,7 @@ class _Roster:
         ]
 
     def withdraw_missing(self, named: Mapping[str, Submission]) -> None:
-        """Withdraw the entrants whose files have left a folder that is named again."""
+        """Withdraw the entrants whose files are no longer in a folder that this call names."""
         folders = {source_of(self._folder, one).folder for one in named.values() if one.folder}
         for name, source in self.sources.items():
             if source.folder in folders and name not in named:
@@ -87,14 +87,18 @@ class _Roster:
                     )
 
     def stays_removed(self, name: str, one: Submission) -> bool:
-        """Return whether a removed entrant was only found again, with the same code."""
+        """Return whether a removed entrant stays out although a named folder still holds it.
+
+        It comes back only if its code has changed, or if it is named by itself.
+        """
         known = self.sources.get(name)
         is_same = known is not None and known.code == source_of(self._folder, one).code
         return name in self._removed and one.folder is not None and (is_same or not one.entrant)
 
     def note_sources(self, named: Mapping[str, Submission]) -> None:
         for name, one in named.items():
-            source, known = source_of(self._folder, one), self.sources.get(name)
+            source = source_of(self._folder, one)
+            known = self.sources.get(name)
             if known and known.path == source.path:
                 source = source.model_copy(update={"folder": source.folder or known.folder})
             elif known and name in self.entrants:
@@ -102,7 +106,7 @@ class _Roster:
             self.sources[name] = source
 
     def take_in(self, arena: Arena, named: Mapping[str, Submission]) -> None:
-        """Load the submissions, and enter each or note why not."""
+        """Load the submissions, enter those that load, and record why the others are left out."""
         entrants = [replace(one.entrant, label=name) for name, one in named.items() if one.entrant]
         results = {
             entrant.label: self._with_files(arena, result)
@@ -124,7 +128,7 @@ class _Roster:
                 self._leave_out(name, one, result)
 
     def _with_files(self, arena: Arena, entrant: Entrant) -> Entrant:
-        """Return a loaded entrant with its files, and with those that its code has read before."""
+        """Attach a loaded entrant's files, including those that the same code read earlier."""
         before = self.entrants.get(entrant.label)
         if (
             entrant.origin == "file"
@@ -135,7 +139,7 @@ class _Roster:
         return arena.folders.with_files(entrant)
 
     def _is_used(self, one: Submission, helpers: set[Path]) -> bool:
-        """Return whether something that cannot play is there for an entrant that does."""
+        """Return whether a submission that is no strategy is a helper or a program in use."""
         path = Path(os.path.abspath(one.source))  # noqa: PTH100
         as_program = self.entrants.get(one.name)
         is_program = as_program is not None and as_program.origin == "program"

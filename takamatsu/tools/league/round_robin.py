@@ -22,25 +22,33 @@ from takamatsu.tools.league.file import League
 from takamatsu.tools.league.runs import LeagueRun
 
 _ENOUGH = Fraction(9, 10)  # of the games that are wanted
-_TOO_FEW = Fraction(1, 2)  # Withdrawals cost the others games, which are made up below this.
+_TOO_FEW = Fraction(1, 2)  # Games lost by withdrawals are replaced only below this share.
 _FEWEST_TABLES = 8  # for an entrant whose line-ups are drawn, so that it is in some
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, whatever the schedule's period.
 
 
 @dataclass(frozen=True)
 class PlannedRun:
+    """A run that the league still needs to play."""
+
     names: Sequence[str]
     is_gauntlet: bool  # of the first name
     repeats: Fraction  # of each line-up
 
 
 class RoundRobin:
-    """A group of line-ups goes by the place of its newest member in `order`."""
+    """Plans the runs that a league lacks, and selects the games that its standings rest on.
+
+    `order` lists the entrants from oldest to newest. A group of line-ups is identified by the index
+    in `order` of its newest member.
+    """
 
     def __init__(self, league: League, runs: Sequence[LeagueRun]) -> None:
-        self._league, self.runs = league, runs
+        self._league = league
+        self.runs = runs
         self.order = sorted(league.names, key=self._when_joined)
-        players, entrants = league.players, len(self.order)
+        players = league.players
+        entrants = len(self.order)
         if entrants >= players:
             self._sizes = {n: comb(n, players - 1) for n in range(players - 1, entrants)}
             self._lineups_of_one = comb(entrants - 1, players - 1)
@@ -60,8 +68,9 @@ class RoundRobin:
         return len(self.runs), False
 
     def _whole_groups(self, run: LeagueRun) -> list[int]:
-        """Return the groups of which a run plays all line-ups alike."""
-        players, seated = self._league.players, len(run.saved.manifest.entrants)
+        """Return the groups of line-ups that a run covers completely and evenly."""
+        players = self._league.players
+        seated = len(run.saved.manifest.entrants)
         if len(self.order) < players and seated != len(self.order):
             return []
         absent = (place for place, name in enumerate(self.order) if name not in run.members)
@@ -73,7 +82,10 @@ class RoundRobin:
         ]
 
     def plan(self, in_full: bool) -> list[PlannedRun]:
-        """Return the runs that are still needed. Without `in_full`, half the games may do."""
+        """Return the runs that are needed to give each entrant its number of games.
+
+        Without `in_full`, nothing is planned while every group has at least half of its games.
+        """
         if not self._sizes:
             return []
         tables = Fraction(self._league.games, self._league.players)
@@ -81,7 +93,8 @@ class RoundRobin:
         wanted /= self._lineups_of_one
         if min(self._repeats.values()) >= wanted * (_ENOUGH if in_full else _TOO_FEW):
             return []
-        planned, repeats = [], dict(self._repeats)
+        planned = []
+        repeats = dict(self._repeats)
         while short := {g: wanted - had for g, had in repeats.items() if had < wanted * _ENOUGH}:
             short_lineups = sum(self._sizes[group] for group in short)
             is_most = len(short) > 1 and 3 * short_lineups > 2 * sum(self._sizes.values())
@@ -96,8 +109,12 @@ class RoundRobin:
         return planned
 
     def games(self) -> Iterator[tuple[LeagueRun, pd.DataFrame]]:
-        """Yield batches of the games that count, with their run. No two runs share a deal."""
-        players, earlier_deals = self._league.players, 0
+        """Yield batches of the games that count for the standings, each with its run.
+
+        Deals are renumbered, so that no two runs share a deal's number.
+        """
+        players = self._league.players
+        earlier_deals = 0
         fewest = min(self._repeats.values(), default=0)
         for run, groups in zip(self.runs, self._groups_in):
             # Entrants that have left come after the current ones, so their groups get no share.
@@ -107,9 +124,9 @@ class RoundRobin:
             for games, *_ in run.saved.batches("games") if shares.any() else ():
                 group = numbers(games.strategy, names).reshape(-1, players).max(axis=1)
                 table = games.game.to_numpy()[::players] // players
-                counts = table * _GOLDEN_RATIO % 1 < shares[group]
-                if counts.any():
-                    games = games[counts.repeat(players)]
+                is_sampled = table * _GOLDEN_RATIO % 1 < shares[group]
+                if is_sampled.any():
+                    games = games[is_sampled.repeat(players)]
                     strategy = games.strategy.astype(str)
                     yield run, games.assign(deal=games.deal + earlier_deals, strategy=strategy)
             earlier_deals += run.saved.manifest.schedule.deals

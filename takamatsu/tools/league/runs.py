@@ -16,19 +16,23 @@ from takamatsu.tools.tournament.saved import SavedRun, open_run
 
 @dataclass(frozen=True)
 class LeagueRun:
+    """One of the runs in a league's folder, and how much of it still counts."""
+
     path: Path
     saved: SavedRun
     league: League
 
     @cached_property
     def members(self) -> frozenset[str]:
-        """The entrants whose games here count: those that would play them the same way now."""
+        """The entrants whose games in this run still count, as they would play the same now."""
         current = {version_of(entrant) for entrant in self.league.entrants}
         names = {e.label for e in self.saved.manifest.entrants if version_of(e) in current}
         return frozenset(names - self._affected_by_new_timeout() if names else ())
 
     def _affected_by_new_timeout(self) -> set[str]:
-        then, now = self.saved.manifest.move_timeout, self.league.move_timeout
+        """Return the entrants whose games might differ under the league's current move timeout."""
+        then = self.saved.manifest.move_timeout
+        now = self.league.move_timeout
         if now == then:
             return set()
         timed_out = {
@@ -53,13 +57,14 @@ class LeagueRun:
 
     @cached_property
     def gaps(self) -> list[range]:
-        """The games that it lacks."""
+        """The ranges of game numbers that the run has not played yet."""
         return missing(self.saved.chunks.held(), self.saved.manifest.games)
 
     @cached_property
     def repeats(self) -> Fraction:
-        """How many times its whole deals hold each of its line-ups, on average."""
-        manifest, size = self.saved.manifest, self.saved.manifest.games_per_deal
+        """How many times each line-up has played, on average, counting only complete deals."""
+        manifest = self.saved.manifest
+        size = self.saved.manifest.games_per_deal
         spans = (range(gap.start // size, gap[-1] // size + 1) for gap in self.gaps)
         deals = manifest.schedule.deals - len(set().union(*spans))
         return Fraction(deals * manifest.schedule.lineups, schedule_of(manifest).all_lineups)
@@ -71,7 +76,7 @@ def open_runs(folder: Path, league: League) -> list[LeagueRun]:
 
 
 def with_found_files(league: League, runs: Sequence[LeagueRun]) -> League:
-    """Return the league with the files that its entrants first read in the games of these runs."""
+    """Return the league, adding to each entrant the files that it used during these runs."""
     entrants = {version_of(entrant): entrant for entrant in league.entrants}
     for seen in (entrant for run in runs for entrant in run.saved.manifest.entrants):
         if known := entrants.get(version_of(seen)):

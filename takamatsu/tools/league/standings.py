@@ -50,7 +50,7 @@ def standings_of(league: League, round_robin: RoundRobin) -> Standings:
 
 
 def _with_example(failure: Row, errors: list[Row]) -> Row:
-    """Return an entrant's forfeits by one cause, with the commonest error among them."""
+    """Add the most frequent error's message and replay command to a row of forfeit counts."""
     commonest, *_ = select(errors, name=failure["name"], cause=failure["cause"]) or [{}]
     return failure | {key: commonest.get(key) for key in ("reason", "command")}
 

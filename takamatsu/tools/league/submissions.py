@@ -17,9 +17,9 @@ from takamatsu.tools.league.archives import Unpacker, is_archive, name_without_s
 
 @dataclass(frozen=True)
 class Submission:
-    """One thing that was handed in: an entrant, or else the reason why it is none."""
+    """A file, folder, archive or name that was handed in, with its entrant or why it has none."""
 
-    name: str  # that it asks for
+    name: str  # the name that it asks for, which may be taken
     source: Path | str  # a file, subfolder or archive; or the name of a built-in or a module
     entrant: Entrant | None = None
     problem: str = ""
@@ -28,7 +28,7 @@ class Submission:
 
 
 def collect(strategies: Iterable[StrategySource], unpacker: Unpacker) -> list[Submission]:
-    """Return all that these strategies, folders and archives hold."""
+    """Return the submissions that these strategies, folders and archives contain."""
     if isinstance(strategies, Mapping):
         found = [_named(entrant, True) for entrant in resolve(strategies)] if strategies else []
     else:
@@ -39,6 +39,7 @@ def collect(strategies: Iterable[StrategySource], unpacker: Unpacker) -> list[Su
 
 
 def _from_word(word: StrategySource, unpacker: Unpacker) -> list[Submission]:
+    """Return the submissions that one STRATEGY argument stands for."""
     if not isinstance(word, str | os.PathLike):
         return [_named(resolve_one(word), False)]
     text = str(word)
@@ -74,7 +75,7 @@ def _named(entrant: Entrant, is_labelled: bool) -> Submission:
 
 
 def _from_named_archive(archive: Path, unpacker: Unpacker) -> list[Submission]:
-    """Take an archive as one submission if it holds one strategy, and otherwise as a folder."""
+    """Return an archive's submissions: itself if it has one strategy, or else all that it holds."""
     try:
         folder = unpacker.unpack(archive)
     except InputError as error:
@@ -91,7 +92,7 @@ def _from_named_archive(archive: Path, unpacker: Unpacker) -> list[Submission]:
 
 
 def _in_folder(folder: Path, named_as: Path, unpacker: Unpacker) -> Iterator[Submission]:
-    """Yield a submission for each strategy file, and for each other thing that they do not use."""
+    """Yield a submission for each strategy file in a folder, and for each entry that none uses."""
     files = {file: _file(file) for file in plugin_files(folder)}
     others = others_in(folder, [one.entrant for one in files.values() if one.entrant])
     for path in [*files, *(path for path in others if path not in files)]:
@@ -113,7 +114,7 @@ def _file(path: Path) -> Submission:
 
 
 def _bundle(path: Path, unpacker: Unpacker) -> Submission:
-    """Return the one submission that a subfolder or an archive holds, under its name."""
+    """Return a subfolder or an archive as a single submission, which is named after it."""
     name = path.name if path.is_dir() else name_without_suffix(path)
     try:
         folder = path if path.is_dir() else unpacker.unpack(path)
@@ -139,7 +140,10 @@ def _bundle(path: Path, unpacker: Unpacker) -> Submission:
 
 
 def _main_files(folder: Path) -> list[Submission]:
-    """Return the likeliest strategy files in or below a folder, without their helpers."""
+    """Return a submission for each likely strategy file in or below a folder.
+
+    Files that another of them imports are taken to be helpers, and are left out.
+    """
     files = [f for f in files_below(folder) if f.suffix == ".py" and may_define_strategy(f)]
     found = [_file(file) for file in files]
     entrants = [one.entrant for one in found if one.entrant]

@@ -16,21 +16,24 @@ from scipy.optimize import root
 from takamatsu.stats.sums import Array
 
 _STEPS = 3000
-_STEP = 0.15  # the most by which the logarithm of a living strategy's share changes in one
+_STEP = 0.15  # the most by which the logarithm of a living strategy's share changes in one step
 _SLOWEST = 1e-3  # of the payoffs' range
 _KEPT_EVERY = 5
-_RAREST = 1e-6  # No strategy dies out wholly, so a cycle along the edges keeps turning.
+_RAREST = 1e-6  # Shares stop here, so that a cycle through near-extinction keeps turning.
 _PRESENT = 0.01
 _SAME = 0.2  # how far apart two stable mixes of the same strategies may be, and count as one
 
 
 def tables_of_others(strategies: int, players: int) -> list[tuple[int, ...]]:
-    """Return every mix of strategies that one player can meet."""
+    """Return every combination of strategies that can fill the other seats at a player's table."""
     return list(combinations_with_replacement(range(strategies), players - 1))
 
 
 class Dynamics:
-    """`payoffs[strategy, table]` is what it gets against that one of `tables_of_others`."""
+    """The replicator dynamics for one matrix of payoffs.
+
+    `payoffs[s, t]` is the payoff of strategy `s` against combination `t` of `tables_of_others`.
+    """
 
     def __init__(self, payoffs: Array, players: int) -> None:
         self.size = len(payoffs)
@@ -42,12 +45,15 @@ class Dynamics:
         self._square_weights = (scaled**2 * arrangements).T
 
     def growth(self, shares: Array) -> Array:
-        """Return each strategy's payoff less the mean, for one state or for a row of each."""
+        """Return each strategy's payoff minus the population's mean, for one state or many."""
         payoffs = shares[..., self._tables].prod(axis=-1) @ self._weights
         return payoffs - (shares * payoffs).sum(axis=-1, keepdims=True)
 
     def paths(self, starts: Array) -> Array:
-        """Return the states by step, start and strategy, by the midpoint method in log shares."""
+        """Simulate the population from each start. Return shares by step, start and strategy.
+
+        This integrates the logarithms of the shares by the midpoint method.
+        """
         shares = starts
         kept = []
         for step in range(_STEPS):
@@ -59,7 +65,7 @@ class Dynamics:
         return np.array(kept)
 
     def durations(self, path: Array) -> Array:
-        """Return the time that passes at each state of one path."""
+        """Return how much time passes between each state of a path and the next."""
         return _KEPT_EVERY * _STEP / self._growth_and_speed(path)[1][:, 0]
 
     def _growth_and_speed(self, shares: Array) -> tuple[Array, Array]:
@@ -80,7 +86,8 @@ class Dynamics:
 
     def stable_mixes(self) -> list[Array]:
         """Return the states to which the population returns after any small change."""
-        found, rng = list[Array](), np.random.default_rng(0)
+        found = list[Array]()
+        rng = np.random.default_rng(0)
         for count in range(1, self.size + 1):
             for present in combinations(range(self.size), count):
                 for guess in rng.dirichlet(np.ones(count), 1 if count == 1 else 8):
@@ -94,7 +101,7 @@ class Dynamics:
         return found
 
     def stable_near(self, guess: Array) -> Array | None:
-        """Return the rest point of the strategies that `guess` has, if it is stable."""
+        """Return an equilibrium of the strategies in `guess`, or None unless it is stable."""
         present = np.flatnonzero(guess)
 
         def state(free: Array) -> Array:
@@ -131,27 +138,31 @@ def _grown(shares: Array, rates: Array) -> Array:
 
 @dataclass(frozen=True)
 class Fate:
-    """Where a path goes: to one of the stable mixes, round a cycle, or to neither."""
+    """Where a population ends up: at a stable mix (by its index), in a cycle, or in neither."""
 
     stable: int | None = None
     cycle: tuple[int, ...] = ()  # the strategies in the order of their peaks, from the lowest
 
 
 def fate_of(path: Array, stable: Sequence[Array]) -> Fate:
-    """Judge a path, which has a state for each step."""
+    """Return whether a path of states ends at one of the `stable` mixes, in a cycle, or neither."""
     quarter = len(path) // 4
     cycle = _cycle(path[quarter:])
     if stable:
         distances = np.array([abs(path - mix).max(axis=1) for mix in stable])
         nearest = int(distances[:, -quarter:].max(axis=1).argmin())
-        early, late = distances[nearest, quarter : 2 * quarter], distances[nearest, -quarter:]
+        early = distances[nearest, quarter : 2 * quarter]
+        late = distances[nearest, -quarter:]
         if not cycle or late.max() < 0.98 * early.max():
             return Fate(stable=nearest)
     return Fate(cycle=cycle)
 
 
 def _cycle(path: Array) -> tuple[int, ...]:
-    """Return the strategies that keep rising and falling, or nothing."""
+    """Return the strategies whose shares keep oscillating, in the order in which they rise.
+
+    Fewer than three make no cycle, and the result is then empty.
+    """
     middle = (path.max(axis=0) + path.min(axis=0)) / 2
     rises = (path[:-1] < middle) & (path[1:] >= middle)
     turning = np.flatnonzero((rises.sum(axis=0) >= 2) & (np.ptp(path, axis=0) > _PRESENT)).tolist()

@@ -1,4 +1,4 @@
-"""Where a population ends, and how sure the games are of that.
+"""Finding a population's stable mixes and cycles, each with a bootstrap confidence.
 
 Between strategies that are equal, the dynamics would follow nothing but the luck of the sample. So
 those that the games cannot tell apart count as one *style*, in which they keep their proportions.
@@ -23,7 +23,7 @@ _RESAMPLES_FOR_A_CYCLE = 20  # each of which must be followed through time
 
 @dataclass(frozen=True)
 class Flow:
-    """How the population moves from each starting mix. The first has equal shares."""
+    """How the shares change over time from each starting mix. The first start has equal shares."""
 
     paths: Array  # by step, start and strategy
     times: Array  # by step, of the first path
@@ -31,7 +31,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The fields of `Population` of these names, and the flow for its chart."""
+    """The `alike`, `stable` and `cycles` fields of a `Population`, and the paths for its chart."""
 
     alike: list[list[str]]
     stable: list[Row]
@@ -40,7 +40,7 @@ class Outcomes:
 
 
 def find_outcomes(by_strategy: Payoffs, labels: Sequence[str], seed: int) -> Outcomes:
-    """Return the groups that are alike, the stable mixes and the cycles."""
+    """Find the groups of indistinguishable strategies, the stable mixes and the cycles."""
     styles = by_strategy.styles()
     names = [[labels[strategy] for strategy in style] for style in styles]
     alike = [group for group in names if len(group) > 1]

@@ -58,7 +58,7 @@ def overview(result: Population, flow: Flow | None) -> Iterator[Block]:
 
 
 def _style_of(result: Population, name: str) -> str:
-    """Return a strategy's name, with those of the others that are like it."""
+    """Return a strategy's name, joined by "or" with those that the games cannot tell from it."""
     return listed(next((group for group in result.alike if name in group), [name]), "or")
 
 
@@ -98,6 +98,7 @@ def page(result: Population, flow: Flow | None, rules: Rules, repeat: Repeat) ->
 
 
 def _triangle(result: Population, paths: Array, ax: Axes) -> Axes:
+    """Draw the paths of a population of three strategies as a ternary plot."""
     ax.fill(*_CORNERS.T, facecolor="none", edgecolor=GREY)
     for path in (paths[:, :_PATHS_DRAWN] @ _CORNERS).swapaxes(0, 1):
         walked = np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum())
@@ -118,7 +119,8 @@ def _triangle(result: Population, paths: Array, ax: Axes) -> Axes:
 
 
 def _over_time(names: Sequence[str], flow: Flow, ax: Axes) -> Axes:
-    path, times = flow.paths[:, 0], flow.times
+    path = flow.paths[:, 0]
+    times = flow.times
     last_moving = np.flatnonzero(abs(path - path[-1]).max(axis=1) > 0.005).max(initial=0)
     end = min(1.2 * times[last_moving], times[-1])
     shown = slice(np.searchsorted(times, end) + 1)

@@ -14,8 +14,8 @@ from takamatsu.stats.sums import COUNT, COUNT_SQUARED, PARTS, PRODUCT, Array, Ta
 from takamatsu.stats.tallies import Field, numbers
 from takamatsu.tools.population.dynamics import Dynamics, tables_of_others
 
-_BLOCKS = 50  # of deals. A study keeps only sums, so these are what is resampled.
-_RISK = 0.03  # that luck alone tells any two equal strategies apart
+_BLOCKS = 50  # Deals are summed in this many blocks, which the bootstrap resamples.
+_RISK = 0.03  # the chance of wrongly finding a difference between any two equal strategies
 
 Mix = tuple[int, ...]
 """The strategies at one table, in rising order."""
@@ -23,7 +23,10 @@ Mix = tuple[int, ...]
 
 @dataclass(frozen=True)
 class _WinsByBlock:
-    """Tallies the games of one mix. Stored journals know it by its `repr`."""
+    """Sums each strategy's wins at one mix, in total and by block of deals.
+
+    Its `repr` is part of the keys in stored journals, so it must keep its name.
+    """
 
     def __call__(self, games: pd.DataFrame, field: Field) -> Tally:
         deal = games.deal.to_numpy()
@@ -57,7 +60,7 @@ def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row
 
 
 def _by_game(wins: Array, seats: Array) -> Array:
-    """Return sums of wins that count games, not seats, since a game is won at most once."""
+    """Rescale sums of wins to count games instead of seats, since a game is won at most once."""
     counted = wins.astype(float)
     counted[[COUNT, PRODUCT]] /= seats
     counted[COUNT_SQUARED] /= seats**2
@@ -66,7 +69,10 @@ def _by_game(wins: Array, seats: Array) -> Array:
 
 @dataclass(frozen=True)
 class Payoffs:
-    """Wins and seats by block of deals, by strategy, and by each of `tables_of_others`."""
+    """Counts of wins and of seats played, indexed by block of deals, strategy and opponents.
+
+    The opponents are in the order of `tables_of_others`.
+    """
 
     wins: Array
     seats: Array
@@ -82,13 +88,13 @@ class Payoffs:
         return int(self.wins.shape[1])
 
     def dynamics(self, blocks: Array = slice(None)) -> Dynamics:
-        """Return the dynamics of the win rates in these blocks, or in all of them."""
+        """Return the replicator dynamics for the win rates in these blocks of deals, or in all."""
         wins = self.wins[blocks].sum(axis=0)
         seats = self.seats[blocks].sum(axis=0)
         return Dynamics(self._win_rates(wins, seats), self.players)
 
     def styles(self) -> list[list[int]]:
-        """Group the strategies so that the games tell no two of one group apart.
+        """Group the strategies so that no two in a group have significantly different payoffs.
 
         This is complete-linkage clustering, which joins the most alike first.
         """
@@ -114,11 +120,11 @@ class Payoffs:
         return Payoffs(wins, seats, self.players, self.deals)
 
     def _win_rates(self, wins: Array, seats: Array) -> Array:
-        """Divide wins by seats. A table of one strategy is not played: it wins an equal share."""
+        """Return wins divided by seats, or an equal share for a table that was not played."""
         return np.divide(wins, seats, out=np.full(wins.shape, 1 / self.players), where=seats > 0)
 
     def _p_value(self, first: int, second: int) -> float:
-        """Test whether two strategies win equally often, against whoever else is at the table.
+        """Return the p-value that two strategies win equally often against the same opponents.
 
         One t-test is of their mean difference over all tables, and one is of each table. The two
         kinds share the risk equally, by Bonferroni's rule.
@@ -140,7 +146,7 @@ class Payoffs:
 
 
 def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> Payoffs:
-    """Return the payoffs that the tallies of all mixes of several strategies hold."""
+    """Collect the tallies of every mix of strategies into one `Payoffs`."""
     deals = int(next(iter(tallies.values()))["deals"])
     blocks = min(_BLOCKS, deals)
     tables = tables_of_others(strategies, players)

@@ -1,4 +1,4 @@
-"""Playing every mix of some strategies at a table, and following the population that they make."""
+"""`population`: playing every mix of some strategies, to find which survive in a population."""
 
 import os
 from collections.abc import Iterable
@@ -49,20 +49,23 @@ def population(
     {'greedy': 1.0, 'random': 0.0}
     """
     options = Options.checked(players=players, games=games, **given)
-    rules, named = options.ruleset(), resolve(strategies)
+    rules = options.ruleset()
+    named = resolve(strategies)
     check_players(rules, options.players)
     if not 2 <= len(named) <= _MOST_STRATEGIES:
         raise InputError(f"population takes 2 to {_MOST_STRATEGIES} strategies, not {len(named)}.")
     if out is not None:
         check_page_path(Path(out))
-    labels, words = [e.label for e in named], [e.as_word() for e in named]
+    labels = [e.label for e in named]
+    words = [e.as_word() for e in named]
     mixes = [
         mix
         for mix in combinations_with_replacement(range(len(named)), options.players)
         if len({*mix}) > 1  # At a table of its own kind, a strategy wins an equal share.
     ]
     with options.arena() as arena, ExitStack() as stack:
-        entrants, journal = arena.load(named), Journal()
+        entrants = arena.load(named)
+        journal = Journal()
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "population.json", Path(out))
             field = fingerprint([(entrant.label, entrant.identity) for entrant in entrants])

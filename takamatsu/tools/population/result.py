@@ -8,9 +8,11 @@ from takamatsu.stats.rows import Row
 
 @dataclass
 class Population(Result):
-    """A `basin` is the share of all starting mixes that end there.
+    """The result of `population`, which is what `--json` prints.
 
-    A `confidence` is the share of resamples of the deals that find it too.
+    The `basin` of a stable mix or cycle is the share of all starting mixes that end there.
+
+    Its `confidence` is the share of bootstrap resamples of the deals that find it too.
     """
 
     strategies: list[str]

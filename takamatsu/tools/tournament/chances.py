@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
-    """Return the net's rating of each move and of its own choice, and whether that is the last."""
+    """Return the net's ratings of each move that was played, and of the best move there.
+
+    The column `best_is_last` says whether that best move would end the game.
+    """
     from takamatsu.engine.layout import scratch
     from takamatsu.net.decisions import list_ratings
     from takamatsu.net.files import parse_net
@@ -32,7 +35,7 @@ def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
 def chances_of(
     columns: Mapping[str, Array], net: bytes, rules: Rules, players: int
 ) -> dict[str, Array]:
-    """Return the mover's chances, from the columns of `ratings_of` and the `seat`."""
+    """Turn the ratings of `ratings_of` into the mover's chances of winning."""
     from takamatsu.arena.calibrations import calibration_for
 
     calibration = calibration_for(net, rules, players)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def _lineups(context: object, option: object, text: str | None) -> int | str | None:
+    """Parse the value of --lineups, which is a number or "all"."""
     try:
         return text if text in (None, "all") else int(text or "")
     except ValueError:
@@ -104,11 +105,13 @@ def report(run: Path, out: Path) -> None:
 
 
 def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | None = None) -> None:
+    """Write the run's CSV files and chart, if they are wanted, and print its results."""
     from takamatsu.pages import export as data
     from takamatsu.tools.tournament.run import saved_of
     from takamatsu.tools.tournament.summary import everything
 
-    document, thinking = run.summary(), data.as_json(run.thinking)
+    document = run.summary()
+    thinking = data.as_json(run.thinking)
     try:  # Files come first, since `| head` ends the command while it prints.
         if csv or saved_in:
             from takamatsu.tools.tournament import outputs

@@ -38,8 +38,11 @@ Columns = dict[str, Array]
 
 
 def decisions(run: SavedRun, games: int | Iterable[int], chances: bool) -> pd.DataFrame:
-    manifest, rows = run.manifest, _saved_rows(run, games)
-    rules, players = manifest.rules, manifest.schedule.players
+    """Return the table of `Run.decisions`, replaying the games if their moves are not stored."""
+    manifest = run.manifest
+    rows = _saved_rows(run, games)
+    rules = manifest.rules
+    players = manifest.schedule.players
     net = _fitted_net(rules, players) if chances else None
     parts = list(
         _from_stored_moves(run, rows, net) if manifest.keep_records else _replayed(run, rows, net)
@@ -60,7 +63,8 @@ def decisions(run: SavedRun, games: int | Iterable[int], chances: bool) -> pd.Da
         columns[name] = pd.Categorical.from_codes(columns[name], values, validate=False)
     order = [*_COLUMNS, "chance", "best_chance"] if chances else _COLUMNS
     frame = pd.DataFrame({name: columns[name] for name in order}, copy=False)
-    if seats.forfeit_move.notna().any():  # What `random` did in its place is no decision of a bot.
+    # After a forfeit `random` plays the seat, so those moves are not the bot's decisions.
+    if seats.forfeit_move.notna().any():
         return frame[~(frame.move >= seats.forfeit_move.to_numpy()[row])].reset_index(drop=True)
     return frame
 
@@ -73,8 +77,9 @@ def _fitted_net(rules: Rules, players: int) -> bytes:
 
 
 def _saved_rows(run: SavedRun, games: int | Iterable[int]) -> pa.Table:
-    """Return the seats of the first so many saved games, or of those that are listed."""
-    players, listed = run.manifest.schedule.players, None
+    """Return the saved rows, one a seat, of the first `games` games or of the listed ones."""
+    players = run.manifest.schedule.players
+    listed = None
     if not isinstance(games, Integral):
         if not isinstance(games, Iterable):
             raise InputError(f"games is {quoted(games)}. Give a number, or a list of games.")
@@ -83,13 +88,16 @@ def _saved_rows(run: SavedRun, games: int | Iterable[int]) -> pa.Table:
         games = len({*listed})
     if (count := int(games)) < 1:
         raise InputError("games is empty or below 1. Ask for at least one game.")
-    tables, left, moves = [], count * players, 0
+    tables = []
+    left = count * players
+    moves = 0
     for table in run.chunks.tables("games"):
         table = (
             table.slice(0, left) if listed is None else table.filter(np.isin(table["game"], listed))
         )
         tables.append(table)
-        left, moves = left - len(table), moves + table["moves"].to_numpy().sum() // players
+        left = left - len(table)
+        moves = moves + table["moves"].to_numpy().sum() // players
         if moves > MAX_ROWS:
             raise InputError(f"Those games have over {MAX_ROWS:,} moves. Ask for fewer at a time.")
         if not left:
@@ -111,13 +119,15 @@ def _replayed(run: SavedRun, rows: pa.Table, net: bytes | None) -> Iterator[Colu
     with Arena(isolate=run.manifest.isolate) as arena:
         chunks = [chunk for _, chunk in arena.play(_tasks(match, rows, net))]
     results = [chunk.result for chunk in sorted(chunks, key=lambda chunk: chunk.games.start)]
-    for game in differing_games(pa.concat_tables(decode(games) for games, _ in results), rows)[:1]:
+    replayed = pa.concat_tables(decode(games) for games, _ in results)
+    if differing := differing_games(replayed, rows):
+        game = differing[0]
         raise RunError(f"Game {game} does not come out as it was saved. Try takamatsu-sim check.")
     return (columns for _, columns in results)
 
 
 def _tasks(match: Match, rows: pa.Table, net: bytes | None) -> Iterator[Task]:
-    """Yield a task for each stretch of consecutive games."""
+    """Yield a task that replays each range of consecutive games in `rows`."""
     games = np.unique(rows["game"])
     known = forfeits_of(match, rows.filter(rows["forfeit"].is_valid()).to_pylist())
     for stretch in np.split(games, np.flatnonzero(np.diff(games) > 1) + 1):

@@ -26,20 +26,24 @@ SPREADSHEET_ROWS = (1 << 20) - 1  # below the header
 
 
 def write_chart(summary: Summary, folder: Path) -> Path:
-    charts, path = tournament.chart_to_share(summary), folder / "chart.png"
+    """Write `chart.png` into the run's folder, and return its path."""
+    charts = tournament.chart_to_share(summary)
+    path = folder / "chart.png"
     write_whole(path, picture(charts, "png", summary["notice"]))
     return path
 
 
 def write_rows(chunks: Chunks, folder: Path) -> None:
+    """Write the run's raw rows to `games.csv`, and to `moves.csv` if it kept its moves."""
     for kind in ("games", "moves"):
         if kind in chunks.kinds:
             write_csv(folder, {kind: _first_rows(chunks, kind)})
 
 
 def _first_rows(chunks: Chunks, kind: str) -> pd.DataFrame:
-    """Return as many whole games as a spreadsheet can hold, and say so if that is not all."""
-    tables, rows = [], 0
+    """Return the rows of as many whole games as fit in a spreadsheet, and warn if some do not."""
+    tables = []
+    rows = 0
     for table in chunks.tables(kind):
         tables.append(table)
         if (rows := rows + len(table)) > SPREADSHEET_ROWS:
@@ -71,7 +75,9 @@ def write_report(
 
 
 def _repeat(manifest: Manifest, folder: Path) -> Repeat:
-    plan, start = manifest.schedule, manifest.start and folder / "start.json"
+    """Return the command, seed and files with which a reader can play this run again."""
+    plan = manifest.schedule
+    start = manifest.start and folder / "start.json"
     files = [] if start or is_standard(manifest.rules) else ["rules.toml"]
     stored = manifest.model_dump(include={"seed", "on_error", "move_timeout", "isolate"})
     options = Options.checked(players=plan.players, games=plan.deals * plan.players, **stored)
@@ -90,11 +96,13 @@ def _repeat(manifest: Manifest, folder: Path) -> Repeat:
 
 
 def _as_text(stored: StoredEntrant) -> str:
+    """Return an entrant as a command-line argument, without a built-in's default parameters."""
     entrant = entrant_of(stored, {})
     if entrant.origin == "built-in":
         from takamatsu.plugins.loader import built_in_blueprint
 
-        defaults, values = built_in_blueprint(entrant.target).parameters, entrant.argument_values()
+        defaults = built_in_blueprint(entrant.target).parameters
+        values = entrant.argument_values()
         changed = {k: v for k, v in entrant.arguments.items() if values[k] != defaults.get(k)}
         entrant = replace(entrant, arguments=changed)
     return entrant.as_word()

@@ -29,18 +29,20 @@ def _dots(
     reading: str,
     form: str = "{:.1%}",
 ) -> Chart:
+    """Return a chart with a dot and an interval for each name, and a dashed line at `mark`."""
     if len(names) > _MOST_ROWS:
-        title, names, figures = (
-            f"{title}, top {_MOST_ROWS}",
-            names[:_MOST_ROWS],
-            figures[:_MOST_ROWS],
-        )
+        title = f"{title}, top {_MOST_ROWS}"
+        names = names[:_MOST_ROWS]
+        figures = figures[:_MOST_ROWS]
     draw = partial(intervals, title=title, names=names, figures=figures, mark=mark, form=form)
     return Chart(name, f"{HOW_TO_READ} {reading}", draw, rows_height(len(names)))
 
 
 def charts(summary: Summary) -> dict[str, Chart]:
-    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    """Return all the charts of a tournament, by name."""
+    entrants = summary["strategies"]
+    seats = summary["seats"]
+    colours = summary["colours"]
     names = [row["name"] for row in entrants]
 
     def win_rates(name: str, by: str, labels: list[str], rows: list[Row]) -> Chart:
@@ -62,17 +64,21 @@ def charts(summary: Summary) -> dict[str, Chart]:
 
 
 def chart_to_share(summary: Summary) -> list[Chart]:
-    """Return the charts of `chart.png`, each with its finding as its title."""
-    fair, found = 1 / summary["players"], charts(summary)
+    """Return the three charts of `chart.png`, each titled with the conclusion that it shows."""
+    fair = 1 / summary["players"]
+    found = charts(summary)
 
     def verdict(rows: list[Row], names: list[str], otherwise: str) -> str:
         ranked = sorted(zip(rows, names), key=lambda pair: -pair[0]["win_rate"])
         rest = max([fair, *(row["high"] for row, _ in ranked[1:])])
         if not ranked or ranked[0][0]["low"] <= rest:
             return otherwise
-        return f"{ranked[0][1]} wins most: {ranked[0][0]['win_rate']:.0%}"
+        best, name = ranked[0]
+        return f"{name} wins most: {best['win_rate']:.0%}"
 
-    entrants, seats, colours = summary["strategies"], summary["seats"], summary["colours"]
+    entrants = summary["strategies"]
+    seats = summary["seats"]
+    colours = summary["colours"]
     titles = {
         "win_rates": verdict(
             entrants, [row["name"] for row in entrants], "No strategy is surely the best"
@@ -119,7 +125,8 @@ def matchups_chart(rows: list[Row], names: list[str]) -> Chart:
 def page(summary: Summary, thinking: list[Row], rules: Rules, repeat: Repeat) -> Iterator[Block]:
     yield from text.overview(summary)
     if summary["games"]:
-        chart, several = charts(summary), len(summary["strategies"]) > 1
+        chart = charts(summary)
+        several = len(summary["strategies"]) > 1
         yield from text.standings(
             summary["strategies"], summary["players"], summary["forfeits_by_strategy"]
         )

@@ -1,4 +1,4 @@
-"""Why a strategy wins: what it does with its moves."""
+"""Statistics of how each strategy plays, such as its mean group size and the points it takes."""
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,13 @@ _LEAST = {"group_size": 1, "points_handed": 0, "bad_cards_forced": 0, "hidden_ca
 
 
 def tally_profiles(play: Play) -> Tally:
-    """Sum each trait by entrant. A seat that forfeited is left out, since `random` played it on."""
-    moves, field, seats = play.moves, play.field, len(play.games)
+    """Sum each of `TRAITS` by entrant.
+
+    A seat that forfeited is left out, because `random` made the rest of its moves.
+    """
+    moves = play.moves
+    field = play.field
+    seats = len(play.games)
     mover = play.game * field.players + moves.seat.to_numpy()
     scorer = play.game * field.players + play.scorer_seat.clip(0)
     points = (moves.open_points + moves.hidden_points).to_numpy()
@@ -45,7 +50,7 @@ def tally_profiles(play: Play) -> Tally:
 
 
 def profiles(tally: Tally, field: Field) -> pd.DataFrame:
-    """Return each entrant's mean of each trait, with its interval."""
+    """Return a row for each entrant, with its mean and 95% interval for each of `TRAITS`."""
     columns = []
     for trait in TRAITS:
         figures = means(tally.get(trait, NO_SUMS))

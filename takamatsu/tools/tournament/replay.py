@@ -32,16 +32,18 @@ Rows = list[dict[str, Any]]
 _IN_PYTHON = ("file", "module", "object")
 
 
-class _ComesOutOtherwise(RunError):
-    """A saved game was played again, and ended otherwise."""
+class _ReplayMismatch(RunError):
+    """A saved game was played again, and its result differs from the saved one."""
 
 
 def saved_rows(chunks: Chunks, game: int) -> Rows:
+    """Return the saved rows of one game, one for each seat, or none if it is not saved."""
     tables = chunks.tables("games", game)
     return [row for table in tables for row in games_between(table, game, game + 1).to_pylist()]
 
 
 def forfeits_of(match: Match, rows: Rows) -> Failures:
+    """Return the forfeits that these saved rows record, by game and seat."""
     entrants = {entrant.label: number for number, entrant in enumerate(match.entrants)}
     return {
         (r["game"], r["seat"]): Failure(
@@ -55,7 +57,11 @@ def forfeits_of(match: Match, rows: Rows) -> Failures:
 def play_again(
     arena: Arena, match: Match, games: dict[int, Rows], folder: Path | None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each game's number and record. One that has saved rows must end as they say."""
+    """Replay the games, and yield each one's number and record.
+
+    `games` holds each game's saved rows, if it has any. A result that differs from them is an
+    error.
+    """
     tasks = []
     for game, rows in games.items():
         # A saved forfeit is repeated as it was, without asking the strategy to fail again.
@@ -72,7 +78,7 @@ def play_again(
         rows = games[chunk.games.start]
         if rows and decode(encoded).to_pylist() != rows:
             seated = ", ".join(dict.fromkeys(row["strategy"] for row in rows))
-            raise _ComesOutOtherwise(
+            raise _ReplayMismatch(
                 f"Game {chunk.games.start} does not come out as it was saved. Among {seated}, one "
                 "reads a data file or module that has changed, or does not repeat its games. "
                 "Restore what changed, or try takamatsu-sim check. The saved results still load."
@@ -81,7 +87,10 @@ def play_again(
 
 
 def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifest) -> None:
-    """Play one saved game of each entrant again, where possible one that it finished itself."""
+    """Replay a saved game of each entrant, to check that the bots still play as they did.
+
+    A different result is an error. It is only a warning if a bot is known to learn into a file.
+    """
     files = [entrant.target for entrant in match.entrants if entrant.origin in _IN_PYTHON]
     if manifest.versions.get("takamatsu", "").startswith("0.2.") and len(set(files)) < len(files):
         return  # Entrants of one file then shared their generators, so a game may differ.
@@ -97,7 +106,7 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifes
         log.info("Playing %s again, to check the bots.", counted(len(rows), "saved game"))
     try:
         list(play_again(arena, match, rows, chunks.folder))
-    except _ComesOutOtherwise:
+    except _ReplayMismatch:
         learners = [
             entrant.label
             for entrant in match.entrants
@@ -110,7 +119,10 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifes
 
 
 def saved_strikes(match: Match, chunks: Chunks) -> Failures:
-    """Return each entrant's first few timeouts and crashes, so that one that is out stays out."""
+    """Return each entrant's first saved timeouts and crashes, as many as disqualify it.
+
+    A resumed run needs them, so that a disqualified entrant stays disqualified.
+    """
     strikes: Failures = {}
     for table in chunks.tables("games") if match.on_error == "forfeit" else ():
         if table["forfeit"].null_count < len(table):
@@ -125,21 +137,27 @@ def saved_strikes(match: Match, chunks: Chunks) -> Failures:
 
 
 def check_game(manifest: Manifest, game: int) -> None:
+    """Raise an InputError unless `game` is the number of one of the run's games."""
     if not isinstance(game, Integral) or not 0 <= game < manifest.games:
         raise InputError(f"The run has no game {quoted(game)}. Give 0 to {manifest.games - 1}.")
 
 
 def stored_games(match: Match, chunks: Chunks, rows: pa.Table) -> "Played":
-    """Return the games of these rows, which are in order, from their moves. This runs no bot."""
-    from takamatsu.arena.played import unpacked  # which takes numba
+    """Rebuild the games of `rows` from their stored moves, without running any bot.
 
-    games, moves = np.unique(rows["game"]), list[bytes]()
+    The rows must be sorted by game.
+    """
+    from takamatsu.arena.played import unpacked  # Imported late, as it loads numba.
+
+    games = np.unique(rows["game"])
+    moves = list[bytes]()
     for table in chunks.tables("records", games[0] if len(games) == 1 else None):
         moves += table["moves"].filter(np.isin(table["game"], games)).to_pylist()
         if len(moves) == len(games):
             break
     played = unpacked(match, games, moves)
-    for game in differing_games(played.games(), rows)[:1]:
+    if differing := differing_games(played.games(), rows):
+        game = differing[0]
         raise RunError(
             f"The stored moves of game {game} do not lead to its saved result. Restore "
             "manifest.json and records/ as the run wrote them."
@@ -154,6 +172,7 @@ def differing_games(played: pa.Table, saved: pa.Table) -> list[int]:
 
 
 def stored_record(match: Match, chunks: Chunks, game: int) -> dict[str, Any]:
+    """Return the record of one saved game, rebuilt from its stored moves."""
     for table in chunks.tables("games", game):
         return stored_games(match, chunks, games_between(table, game, game + 1)).record(0)
     again = command("replay", chunks.folder, game, debug=True)
@@ -163,7 +182,7 @@ def stored_record(match: Match, chunks: Chunks, game: int) -> dict[str, Any]:
 
 
 def with_current_source(entrant: Entrant) -> Entrant:
-    """Return a stored plugin as its file now is, if that is still there."""
+    """Return the entrant with its file's current code, or unchanged if the file is gone."""
     if entrant.origin != "file" or not Path(entrant.target).is_file():
         return entrant
     kept = {name: getattr(entrant, name) for name in ("label", "class_name", "arguments")}

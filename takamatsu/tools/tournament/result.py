@@ -6,7 +6,7 @@ from takamatsu.stats.rows import Interval, Row
 
 
 class Summary(TypedDict):
-    """Of a tournament."""
+    """The results of a tournament, as `tournament --json` prints them."""
 
     games: int
     deals: int

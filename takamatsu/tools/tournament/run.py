@@ -1,8 +1,9 @@
-"""A run's results, read without running any plugin."""
+"""`Run` and `load`: the tables of a tournament's results, read without running any plugin."""
 
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ class Run:
     """
 
     def __init__(self, saved: SavedRun) -> None:
-        self._saved, self._manifest, self._chunks = saved, saved.manifest, saved.chunks
+        self._saved = saved
+        self._manifest = saved.manifest
+        self._chunks = saved.chunks
         self._field = Field(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
 
     @property
@@ -54,12 +57,12 @@ class Run:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        """A row for each seat of each game."""
+        """A table with a row for each seat of each game."""
         return self._chunks.whole("games").to_pandas()
 
     @cached_property
     def moves(self) -> pd.DataFrame:
-        """A row for each move."""
+        """A table with a row for each move. The run must have kept its moves."""
         if not self._manifest.keep_moves:
             raise InputError(
                 "This run kept no moves. Play it with --keep-moves or keep_moves=True."
@@ -89,14 +92,18 @@ class Run:
 
     @cached_property
     def order_effects(self) -> pd.DataFrame:
-        """What it does to a strategy's win rate to move just after another."""
+        """How each strategy's win rate changes when it moves just after a given opponent."""
         return tables.order_effects(self._tally, self._field)
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
-        """A row for each step of each cycle that the intervals support."""
+        """Significant cycles such as "A beats B beats C beats A", with a row for each step."""
         rings = enumerate(tables.cycles(self._tally, self._field))
-        steps = [(n, a, b) for n, ring in rings for a, b in zip(ring, [*ring[1:], ring[0]])]
+        steps = [
+            (number, winner, loser)
+            for number, ring in rings
+            for winner, loser in pairwise([*ring, ring[0]])
+        ]
         return pd.DataFrame(steps, columns=["cycle", "name", "beats"])
 
     @cached_property
@@ -117,7 +124,7 @@ class Run:
 
     @cached_property
     def thinking(self) -> pd.DataFrame:
-        """The seconds that each strategy took, in all and for a move. No seed repeats these."""
+        """Each strategy's thinking time, in total and per move. It varies even with one seed."""
         return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
 
     @property
@@ -153,12 +160,14 @@ class Run:
         write_report(Path(path), self.summary(), as_json(self.thinking), self._manifest, self.path)
 
     def summary(self) -> Summary:
-        """Return all results as the dict that `--json` prints, but for `thinking`.
+        """Return all results as the dict that `--json` prints, without its `thinking` key.
 
         >>> takamatsu.tournament(["greedy"], games=8).summary()["games"]
         8
         """
-        manifest, tally, players = self._manifest, self._tally, self._field.players
+        manifest = self._manifest
+        tally = self._tally
+        players = self._field.players
         first = self.seats.reindex([0])[["win_rate", "low", "high"]].iloc[0] - 1 / players
         return as_json(
             {
@@ -193,7 +202,7 @@ class Run:
         )
 
     def record(self, game: int) -> dict[str, Any]:
-        """Return one game move by move. This runs none of the run's bots, but see `load`.
+        """Return one game move by move. No bot is run, except in a run of 0.1 (see `load`).
 
         Args:
             game: Its number, from 0.
@@ -244,4 +253,5 @@ def load(path: str | os.PathLike[str], *, trust: bool = False) -> Run:
 
 
 def saved_of(run: Run) -> SavedRun:
+    """Return the manifest and stored games behind a `Run`, for use within the package."""
     return run._saved

@@ -34,9 +34,11 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class SavedRun:
+    """A run's settings (the manifest) and its stored games (the chunks)."""
+
     manifest: Manifest
     chunks: Chunks
-    played_match: Match | None = None  # if this process played it, since it may have no folder
+    played_match: Match | None = None  # set if this process played the run, which may be unsaved
     trusted: bool = False  # whether its bots may be run to show a game whose moves are not stored
 
     @property
@@ -44,14 +46,21 @@ class SavedRun:
         return self.chunks.folder or Path()
 
     def match_to_replay(self) -> Match:
-        """Return the match of a run without stored moves, if its bots may be run."""
+        """Return the match with which to replay games whose moves are not stored.
+
+        Replaying runs the bots, so this raises an InputError unless they are trusted or the user's
+        own.
+        """
         if not self.trusted:
             require_own_bots(self.folder, self.manifest)
         stored.announce_edits(self.manifest)
         return self.played_match or stored.match_of(self.folder, self.manifest)
 
     def batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
-        """Yield the tables of these kinds, "games" or "moves", a few whole deals at a time."""
+        """Yield the run's rows in batches of whole deals, as a DataFrame for each of `kinds`.
+
+        A kind is "games" or "moves".
+        """
         for batch in self.chunks.deals(self.manifest.games_per_deal, kinds):
             yield [batch[kind].to_pandas(use_threads=False) for kind in kinds]
 
@@ -67,8 +76,12 @@ class SavedRun:
     def records(
         self, games: Iterable[int], arena: Callable[[], AbstractContextManager[Arena]]
     ) -> dict[int, dict[str, Any]]:
-        """Return the record of each game. `arena` is opened if they must be played again."""
-        manifest, folder = self.manifest, self.folder
+        """Return the record of each game, by number.
+
+        `arena` is called to start workers only if the games must be played again.
+        """
+        manifest = self.manifest
+        folder = self.folder
         rows = {game: saved_rows(self.chunks, game) for game in sorted(games)}
         if manifest.keep_records:
             match = stored.bare_match(folder, manifest)
@@ -94,9 +107,12 @@ def open_run(folder: Path, trusted: bool = False) -> SavedRun:
 def find_game(
     path: Path, game: int | None, debug: bool = False, trust: bool = False
 ) -> tuple[dict[str, Any], list[str], Rules]:
-    """Return the record of a run's game or of a file, the name at each seat, and the rules."""
+    """Return a game's record, the name at each seat, and its rules.
+
+    `path` is a record's file, or the folder of a run in which `game` is looked up.
+    """
     if path.suffix == ".json" or path.is_file():
-        from takamatsu.game.game import Game  # which takes numba
+        from takamatsu.game.game import Game  # Imported late, as it loads numba.
 
         record = Game.from_record(path).record()
         names = [f"player {seat + 1}" for seat in range(record["players"])]
@@ -130,7 +146,7 @@ def _announce_forfeits(run: SavedRun, game: int) -> None:
 
 
 def _announce_difference(run: SavedRun, game: int, record: dict[str, Any]) -> None:
-    """Say where a game that was played with the current sources leaves the saved one."""
+    """Warn of the first move at which `record` differs from the saved game, if any does."""
     try:
         saved = run.record(game) if saved_rows(run.chunks, game) else record
     except RunError as error:

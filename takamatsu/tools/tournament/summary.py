@@ -42,7 +42,10 @@ def standings(
     forfeits: list[Row],
     anchor_of: Callable[[str], str] = lambda name: _FAILURES,
 ) -> Iterator[Block]:
-    """Yield the table of entrants. One that forfeited gets a mark, which links to its anchor."""
+    """Yield the standings table and its notes.
+
+    An entrant that forfeited gets a warning after its name, which links to `anchor_of(name)`.
+    """
     if not entrants:
         return
     shares_seats = _shares_seats(entrants)
@@ -135,9 +138,11 @@ def matchups(summary: Summary) -> Iterator[Block]:
             [f"{n} {a}", *(above.get((a, b), "-") for b in names)] for n, a in enumerate(names, 1)
         ]
         yield Table(["", *map(str, range(1, len(names) + 1))], rows)
-        doubt = max(max(r["high"] - r["above"], r["above"] - r["low"]) for r in summary["matchups"])
+        widest = max(
+            max(r["high"] - r["above"], r["above"] - r["low"]) for r in summary["matchups"]
+        )
         yield Text(
-            f"A tie counts half. Each 95% interval is within {100 * doubt:.1f} of its figure."
+            f"A tie counts half. Each 95% interval is within {100 * widest:.1f} of its figure."
         )
     else:
         yield Text("The table is too wide to show. It is in --json and --csv.")
@@ -147,6 +152,7 @@ def matchups(summary: Summary) -> Iterator[Block]:
 
 
 def _order_effects(summary: Summary) -> Iterator[Block]:
+    """Yield a sentence for each of the largest significant effects of who moves before whom."""
     sure = [
         row for row in summary["order_effects"] if row["effect_low"] > 0 or row["effect_high"] < 0
     ]
@@ -172,7 +178,9 @@ def _places(title: str, names: list[str], rows: list[Row]) -> Table:
 
 
 def seats_and_colours(summary: Summary) -> Iterator[Block]:
-    seats, colours, first = summary["seats"], summary["colours"], summary["first_player_advantage"]
+    seats = summary["seats"]
+    colours = summary["colours"]
+    first = summary["first_player_advantage"]
     yield Heading("Seats and colours")
     if not seats:
         yield Text("Every table had a forfeit, so there are no figures for seats or colours.")
@@ -201,6 +209,7 @@ def profiles(summary: Summary) -> Iterator[Block]:
 
 
 def everything(summary: Summary, times: list[Row]) -> Iterator[Block]:
+    """Yield all the sections that the terminal shows for a tournament."""
     yield from overview(summary)
     if summary["games"]:
         yield from standings(

@@ -1,4 +1,4 @@
-"""Playing a tournament, and going on with one."""
+"""Playing a new tournament, and resuming or extending a saved one."""
 
 import logging
 import os
@@ -125,7 +125,9 @@ def begin_run(
     advise: bool = True,
     store: Path | None = None,
 ) -> tuple[Manifest, Chunks]:
-    """Play a new run. With `advise`, an interruption tells how to resume it.
+    """Play a new run, and save it in `folder` if there is one.
+
+    With `advise`, the message after an interruption gives the command that resumes the run.
 
     With `store`, the entrants' files are kept there and not in the run; see `stored.keep_files`.
     """
@@ -151,7 +153,11 @@ def continue_run(
     manifest: Manifest,
     check: bool = True,
 ) -> int:
-    """Play the games that a run lacks, and return their number. The caller must hold it."""
+    """Play the games that a saved run lacks, and return how many that was.
+
+    The caller must hold the lock on the run's folder. With `check`, some saved games are replayed
+    first, to see that the bots still play as they did.
+    """
     chunks = Chunks(folder.absolute(), manifest)
     if left := sum(map(len, missing(chunks.saved(), manifest.games))):
         match = stored.match_of(folder, manifest)
@@ -178,7 +184,7 @@ def continue_run(
 def _admit(
     arena: Arena, named: Sequence[Entrant], options: Options, gauntlet: bool
 ) -> tuple[Sequence[Entrant], dict[str, str]]:
-    """Return the entrants that load, and why each of the others is left out."""
+    """Load the entrants. Return those that loaded, and by label why each other is left out."""
     field = sort_out(named, arena.try_loading(named))
     for entrant in named:
         if error := field.broken.get(entrant.label):
@@ -190,6 +196,7 @@ def _admit(
 
 
 def _announce(manifest: Manifest, match: Match) -> None:
+    """Log how many games will be played, or raise an InputError if they are too many."""
     plan = match.schedule
     if manifest.games > MAX_GAMES:
         raise InputError(
@@ -199,7 +206,8 @@ def _announce(manifest: Manifest, match: Match) -> None:
     lineups = counted(plan.lineups, "line-up")
     if plan.lineups < plan.all_lineups:
         lineups = f"{plan.lineups:,} of {plan.all_lineups:,} line-ups each (see --lineups)"
-    games, deals = counted(manifest.games, "game"), counted(manifest.schedule.deals, "deal")
+    games = counted(manifest.games, "game")
+    deals = counted(manifest.schedule.deals, "deal")
     log.info("Playing %s: %s, %s, seed %s.", games, deals, lineups, plan.seed)
 
 
@@ -215,8 +223,12 @@ def _check_unused(folder: Path) -> None:
 def _play(
     arena: Arena, match: Match, games: int, chunks: Chunks, strikes: Failures, folder: Path | None
 ) -> None:
-    """`folder` is given if an interruption or a failure is to name it."""
-    finish, needs_moves = partial(as_parquet, kinds=chunks.kinds), chunks.kinds != ("games",)
+    """Play those of the first `games` games that `chunks` lacks, with a progress bar.
+
+    If `folder` is given, the message after an interruption or a failure names it.
+    """
+    finish = partial(as_parquet, kinds=chunks.kinds)
+    needs_moves = chunks.kinds != ("games",)
     task = Task(match, range(games), finish, needs_moves, failures=strikes, timed=True)
     task = replace(task, folder=folder or chunks.folder)
 
@@ -262,7 +274,7 @@ def resume(
     """
     folder = Path(path)
     changes = {"on_error": on_error, "move_timeout": move_timeout, "isolate": isolate}
-    read_manifest(folder)  # The lock must not make a folder that was never there.
+    read_manifest(folder)  # Fail on a missing run before the lock would create its folder.
     with stored.run_folder(folder).held():
         manifest = read_manifest(folder)
         before = manifest.model_dump(include={name for name, new in changes.items() if new is None})

@@ -21,6 +21,12 @@ from takamatsu.store.manifest import Manifest, StoredEntrant, read_manifest
 
 
 def require_own_bots(folder: Path, manifest: Manifest) -> None:
+    """Raise an InputError if showing a game would run code that is not the user's own.
+
+    That concerns only runs of 0.1, which have no stored moves. A bot counts as the user's own if
+    its original files are on this machine, unchanged. Anyone can write a manifest, so files inside
+    the run's folder prove nothing.
+    """
     if warning := _warning(folder, manifest):
         raise InputError(
             f"{warning} Read the files under plugins/ and the commands in manifest.json. If you "
@@ -37,6 +43,7 @@ def asks_and_trusts(folder: Path) -> bool:
 
 
 def _warning(folder: Path, manifest: Manifest) -> str:
+    """Return a warning that names the untrusted bots that a replay would run, or "" if none."""
     foreign = [entrant.label for entrant in manifest.entrants if not _is_own(entrant, folder)]
     if manifest.keep_records or not foreign:
         return ""
@@ -60,6 +67,7 @@ def _is_own(entrant: StoredEntrant, run: Path) -> bool:
 
 
 def _holds_originals(folder: Path, entrant: StoredEntrant, run: Path) -> bool:
+    """Return whether `folder` lies outside the run and has the entrant's files unchanged."""
     # A relative path or a link, as /proc/self/cwd is, could lead to files that came with the run.
     if "\0" in str(folder) or folder.resolve() != folder or folder.is_relative_to(run.resolve()):
         return False

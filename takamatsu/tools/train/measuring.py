@@ -13,7 +13,8 @@ from takamatsu.stats.intervals import INTERVAL, difference, shares
 from takamatsu.stats.rows import Interval, Row
 from takamatsu.stats.sums import Tally
 
-_CURVE_GAMES, _FINAL_GAMES = 800, 8000  # at most
+_CURVE_GAMES = 800  # at most, for each point of the learning curve
+_FINAL_GAMES = 8000  # at most, for the measurement at the end
 
 
 def yardstick(trainer: Trainer) -> Entrant:
@@ -22,6 +23,7 @@ def yardstick(trainer: Trainer) -> Entrant:
 
 
 def curve_point(trainer: Trainer, net: Net) -> Row:
+    """Measure a net's win rate against the `yardstick`, as one point of the learning curve."""
     games = min(_CURVE_GAMES, trainer.games // 40)
     return dict(_win_rate(_play_alone(trainer, net, yardstick(trainer), games, "curve")))
 
@@ -34,12 +36,14 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
     games = min(_FINAL_GAMES, max(trainer.games // 5, 100))
     others = trainer.opponents[0] if trainer.opponents else net_player(first, "the first net")
     tally = _play_alone(trainer, trained, others, games, "fresh")
-    after, before = _win_rate(tally), None
+    after = _win_rate(tally)
+    before = None
     improved = after["low"] > 1 / trainer.about.players
     if trainer.opponents:
         earlier = _play_alone(trainer, first, others, games, "fresh")
         gain = difference(shares(tally["wins"]), shares(earlier["wins"]))
-        before, improved = _win_rate(earlier), bool(gain.low[0] > 0)
+        before = _win_rate(earlier)
+        improved = bool(gain.low[0] > 0)
     return {
         "win_rate": after["estimate"],
         "low": after["low"],
@@ -53,7 +57,7 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 
 
 def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
-    """Seat the net alone at a table of `others`, in deals that training never sees."""
+    """Play the net in one seat against `others` in the rest, on deals that training never sees."""
     pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
     options = Options.checked(
         players=trainer.about.players, on_error=trainer.on_error, move_timeout=trainer.move_timeout

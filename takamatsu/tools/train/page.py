@@ -13,7 +13,8 @@ from takamatsu.tools.train.result import Training
 
 
 def conclusion(result: Training) -> Iterator[Block]:
-    fair, rate = 1 / result.players, share(result.win_rate, result.low, result.high)
+    fair = 1 / result.players
+    rate = share(result.win_rate, result.low, result.high)
     first = "the untrained net" if result.began_with == "nothing" else result.began_with
     opening = f"In {counted(result.fresh_games, 'fresh game')}, alone at a table of"
     if result.before:

@@ -8,7 +8,7 @@ from takamatsu.stats.rows import Interval, Row
 
 @dataclass
 class Training(Result):
-    """What `train` made. `win_rate` is that of one seat, in games that training never saw."""
+    """The result of `train`. `win_rate` is that of one seat, in games that training never saw."""
 
     games: int
     against: str | None  # In self-play None, and the other seats hold the net that it began with.

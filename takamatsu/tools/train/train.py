@@ -1,4 +1,4 @@
-"""`train`: from the options to a net file, with its learning curve and a last measurement."""
+"""`train`: training a net, measuring how well it plays, and writing it with its learning curve."""
 
 import logging
 import os
@@ -58,7 +58,8 @@ def train(
     >>> takamatsu.train("mine.npz", against="random", games=40, seed=1).win_rate > 0.8
     True
     """
-    options, path = Options.checked(players=players, games=games, **given), Path(out)
+    options = Options.checked(players=players, games=games, **given)
+    path = Path(out)
     rules = options.ruleset()
     check_players(rules, options.players)
     rules = rules.for_players(options.players)
@@ -108,7 +109,7 @@ def _check_out(path: Path, folder: WorkFolder) -> None:
     if path.suffix.lower() != ".npz":
         raise InputError(f"{path}: a net is a NumPy archive. End its name in .npz.")
     check_writable(path)
-    if path.exists() and not folder.is_begun():  # With both, a kill came at the very end.
+    if path.exists() and not folder.is_begun():  # Both exist if a run was killed at its end.
         raise _never_overwritten(path)
 
 
@@ -120,7 +121,8 @@ def _never_overwritten(path: Path) -> InputError:
 
 
 def _write(training: Training, net: Net) -> None:
-    path, content = Path(training.path), net.to_bytes()
+    path = Path(training.path)
+    content = net.to_bytes()
     if path.exists() and path.read_bytes() != content:
         raise _never_overwritten(path)
     curve = learning_curve(training)
@@ -157,7 +159,10 @@ def _learning_rate(start: Net | None, about: About) -> float:
 def _begin(
     folder: WorkFolder, options: Options, about: About, start: Net | None, named: list[Entrant]
 ) -> tuple[Options, Checkpoint, Learner]:
-    """Return the options with the training's seed, and how far the training has come."""
+    """Start a training, or resume the one in `folder`. Return its options, checkpoint and learner.
+
+    A resumed training keeps its seed, so the options that are returned may differ from those given.
+    """
     setting = options.players, options.games, about.rules.of_play()
     weights = start and [array.tobytes() for array in start.weights.values()]
     identity = fingerprint(setting, weights, [entrant.identity for entrant in named])

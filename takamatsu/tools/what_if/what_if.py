@@ -1,4 +1,4 @@
-"""Trying moves in one position, in games that differ in nothing else."""
+"""`what_if`: comparing moves in one position, by playing on from each with the same deals."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -54,7 +54,8 @@ def what_if(
     >>> len(table), float(table.difference[0])
     (2, 0.0)
     """
-    options, tried = Options.checked(games=games, **given), _legal(game, moves)
+    options = Options.checked(games=games, **given)
+    tried = _legal(game, moves)
     if options.games * len(tried) > _MOST_GAMES:
         raise InputError(f"That makes over {_MOST_GAMES:,} games. Try fewer games or moves.")
     options, rules, record = with_start(options, game)
@@ -64,7 +65,8 @@ def what_if(
             arena.load([resolve_one(strategy)]), rules, options.players
         )
         match = options.match(rules, entrants, record, own_deals=True)
-        codes, finish = map(notation_of(game.view()).code, tried), partial(_wins_of, game.seat)
+        codes = map(notation_of(game.view()).code, tried)
+        finish = partial(_wins_of, game.seat)
         tasks = (
             Task(replace(match, trial_move=code), range(options.games), finish, tag=row)
             for row, code in enumerate(codes)
@@ -76,13 +78,14 @@ def what_if(
 
 
 def _legal(game: Game, moves: Iterable[Move]) -> list[Move]:
+    """Return the moves as a list, or raise an error if there are none or one is illegal."""
     if not isinstance(game, Game):
         raise InputError("game must be a Game, such as Game.from_record(record, move=10).")
     tried: list[Move] = [moves] if isinstance(moves, Move) else list(moves)
     if not tried:
         raise InputError("moves is empty. Give some of game.moves.")
     for move in tried:
-        game.copy().play(move)  # which says why an illegal one is
+        game.copy().play(move)  # For an illegal move, this raises an error that says why.
     return tried
 
 
@@ -92,7 +95,9 @@ def _wins_of(seat: int, played: "Played") -> Array:
 
 
 def _table(moves: list[Move], wins: Array) -> pd.DataFrame:
-    rows, deals = list[list[object]](), np.arange(wins.shape[1])
+    """Return each move's win rate and its difference from the first, from wins by move and deal."""
+    rows = list[list[object]]()
+    deals = np.arange(wins.shape[1])
     for move, own in zip(moves, wins):
         both = pd.DataFrame({"deal": np.tile(deals, 2), "win": np.append(own, wins[0])})
         both["tried"] = both.index < len(deals)
