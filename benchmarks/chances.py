@@ -21,7 +21,7 @@ from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules
 from takamatsu.tools.review.chances import onlookers_chances, onlookers_playouts
 from takamatsu.tools.review.judge import judge_for
-from takamatsu.tools.tournament.chances import chances_of, ratings_of
+from takamatsu.tools.tournament.decisions import chances_of, ratings_of
 
 TILES = HERE.parent / "tests/boards/tiles.toml"
 _PLAYOUTS = 1000

@@ -1,8 +1,12 @@
-"""A board as a chart, in the look of `templates/board.js`."""
+"""Drawing the board: as a matplotlib chart, and as data for `templates/board.js`.
 
-from collections.abc import Mapping
+The two are meant to look alike.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import partial
 from textwrap import wrap
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,14 +16,16 @@ from rich.cells import cell_len
 
 from takamatsu.errors import one_line
 from takamatsu.pages.blocks import Chart
-from takamatsu.pages.charts import WIDTH, label, labels
-from takamatsu.pages.floor_plan import RADIUS, Plan, floor_plan, inks
+from takamatsu.pages.charts import WIDTH, label, labels, plain_labels
+from takamatsu.pages.floor_plan import RADIUS, Plan, floor_plan, inks, marks
 from takamatsu.rules import Rules
 
 _GROUND = "#e9e2cf"
 _FLOOR = "#fffdf5"
 _WALL = "#8a7a58"
 _LETTERS = 11  # in a line of a room's name
+
+_SIZE = 100  # of the drawing, for each unit of the floor plan
 
 
 def draw_palace(ax: Axes, rules: Rules, title: str, heat: Mapping[str, float] | None) -> Axes:
@@ -82,3 +88,52 @@ def palace_chart(
 ) -> Chart:
     draw = partial(draw_palace, rules=rules, title=title, heat=heat)
     return Chart(name, caption, draw, _height(floor_plan(rules)) + 0.3)
+
+
+def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
+    """Return the data from which `templates/board.js` draws the rooms, colours and players."""
+    plan = floor_plan(rules)
+    paints = inks(rules)
+    letters = marks(rules.colours)
+    homes = {home: colour for colour in colours for home in rules.homes[colour]}
+    short = plain_labels(names, 12)
+    return {
+        "width": round(_SIZE * plan.width),
+        "height": round(_SIZE * plan.height),
+        "radius": _SIZE * RADIUS,
+        "target": rules.scoring.target,
+        "rooms": [
+            {
+                "name": room,
+                "label": one_line(room),
+                "x": round(_SIZE * x),
+                "y": round(_SIZE * y),
+                "exits": list(dict.fromkeys(rules.exits[room])),
+                "home": homes.get(room),
+                "steps": rules.steps.get(room),
+                "bonus": rules.bonus.get(room),
+            }
+            for room, (x, y) in plan.rooms.items()
+        ],
+        "colours": [
+            {
+                "name": colour,
+                "label": one_line(colour),
+                "paint": paints[colour],
+                "mark": letters[colour],
+                "seat": turn % len(names),
+                "player": one_line(names[turn % len(names)]),
+                "short": short[turn % len(names)],
+            }
+            for turn, colour in enumerate(colours)
+        ],
+    }
+
+
+def with_route(rules: Rules, step: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a record's move with a `route` added: the rooms on one path to its destination."""
+    origin = step["origin"]
+    ways = {origin: [origin]}
+    for _ in range(rules.steps.get(origin, sum(step["group"].values()))):
+        ways = {out: [*way, out] for room, way in ways.items() for out in rules.exits[room]}
+    return {**step, "route": ways[step["destination"]]}

@@ -1,11 +1,14 @@
-"""The findings of `check`, as blocks."""
+"""The result of `check`, and the text that reports it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from textwrap import indent
+from typing import TypedDict
 
 from takamatsu.pages.blocks import Block, Code, Table, Text
+from takamatsu.pages.results import Result
 from takamatsu.pages.words import listed, moment, share
-from takamatsu.tools.check.result import Checked
+from takamatsu.stats.rows import Interval, Row
 
 FIXES = {
     "load": "Fix what the message says; the file must import cleanly and define one strategy.",
@@ -35,6 +38,44 @@ PROGRAM_FIXES = {
         "each game when the next begins, and draw all random numbers from the seed of its start."
     ),
 }
+
+
+class Profiled(TypedDict):
+    """One row of a profile. `share` of the time includes a function's callees; `own_share` not."""
+
+    function: str
+    place: str
+    calls_per_move: float
+    share: float
+    own_share: float
+
+
+class Checked(TypedDict, total=False):
+    """What `check` found of one strategy: either a problem with its fix, or how it plays."""
+
+    name: str
+    ok: bool
+    problem: str | None
+    seed: int
+    detail: str
+    fix: str
+    kind: str
+    seconds_per_move: float
+    players: int
+    games: int
+    win_rate: Interval
+    undeclared_files: list[str]
+    profile: list[Profiled]  # only with --profile
+
+
+@dataclass
+class Checks(Result):
+    """The result of `check`, which is what `--json` prints."""
+
+    ok: bool
+    seed: int
+    strategies: list[Checked]
+    skipped: list[Row]  # files of a folder that are no strategies, with `name` and `reason`
 
 
 def report_blocks(report: Checked) -> Iterator[Block]:

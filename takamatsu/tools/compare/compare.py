@@ -21,8 +21,7 @@ from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import notice, title
 from takamatsu.stats.rows import Interval
 from takamatsu.stats.sums import Array
-from takamatsu.tools.compare.page import comparison
-from takamatsu.tools.compare.result import Comparison
+from takamatsu.tools.compare.page import Comparison, comparison
 from takamatsu.tools.compare.sequential import Duel
 
 if TYPE_CHECKING:

@@ -1,10 +1,35 @@
-"""The verdict of `compare`, as blocks."""
+"""The result of `compare`, and the text that reports it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from takamatsu.pages.blocks import Block, Text
+from takamatsu.pages.results import Result
 from takamatsu.pages.words import counted, points
-from takamatsu.tools.compare.result import Comparison
+from takamatsu.stats.rows import Interval
+
+
+@dataclass
+class Comparison(Result):
+    """The result of `compare`: whether `a` is stronger than `b`, and by how much in win rate."""
+
+    verdict: str
+    games: int
+    deals: int
+    advantage: Interval
+    a: str
+    b: str
+    against: str | None
+    players: int
+    margin: float
+    alpha: float
+    forfeits: int  # games with any
+    forfeits_of_a: int
+    forfeits_of_b: int
+    spoiled_by_forfeits: bool  # Both sides forfeited so often that there is no verdict.
+    seed: int
+    rules: str
+    notice: str
 
 
 def comparison(result: Comparison) -> Iterator[Block]:

@@ -1,11 +1,11 @@
-"""A league's standings: for its organiser's terminal, and as the page that is published.
+"""A league's result, and how it is shown: in the organiser's terminal, and as a public page.
 
 The page has no command, path, source or seed. With the seed, a bot could know the hidden cards.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from urllib.parse import quote
@@ -17,9 +17,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.pages.charts import PALETTE, curves
+from takamatsu.pages.results import Result
 from takamatsu.pages.words import amount, counted, moment
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.league.result import LeagueStandings
 from takamatsu.tools.tournament import summary
 from takamatsu.tools.tournament.page import matchups_chart, ratings_chart
 
@@ -33,6 +33,28 @@ _FAILURES = {
     "timeout": "taking over {limit:g} s for a move",
     DISQUALIFIED: "being disqualified, after three timeouts or crashes",
 }
+
+
+@dataclass
+class LeagueStandings(Result):
+    """The result of `league`, which `--json` prints. docs/league.md lists the rows' columns."""
+
+    played: int  # the games that this call played
+    games: int  # the games that the standings rest on
+    players: int
+    seed: int
+    move_timeout: float
+    rules: str
+    notice: str
+    updated: str  # when the standings last changed, in ISO 8601
+    strategies: list[Row]
+    matchups: list[Row]
+    failures: list[Row]
+    errors: list[Row]
+    left_out: list[Row]
+    thinking: list[Row]
+    changes: list[Row]
+    history: list[Row]
 
 
 def overview(league: LeagueStandings) -> Iterator[Block]:

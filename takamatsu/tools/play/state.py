@@ -10,7 +10,7 @@ from takamatsu.game.frames import PlayedMove, Record, hands_after, played_moves,
 from takamatsu.game.game import Game, View, notation_of, position_of, rewound
 from takamatsu.game.move import Move, as_step
 from takamatsu.game.points import as_seen_by, foreseen_changes
-from takamatsu.pages.board import board_data, with_route
+from takamatsu.pages.palace import board_data, with_route
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.store.journal import fingerprint
 from takamatsu.tools.play.ending import final_scores, who_won, why_it_ended

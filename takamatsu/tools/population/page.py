@@ -1,7 +1,8 @@
-"""The page of a population, as blocks."""
+"""The result of `population`, and the text and charts that report it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,17 +11,40 @@ from matplotlib.ticker import PercentFormatter
 
 from takamatsu.pages.blocks import Block, Chart, Heading, Repeat, Table, Text
 from takamatsu.pages.charts import GREY, PALETTE, labels
+from takamatsu.pages.results import Result
 from takamatsu.pages.sections import closing, irregular_games
 from takamatsu.pages.words import counted, listed, share
 from takamatsu.rules import Rules
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import Array
 from takamatsu.tools.population.outcomes import Flow
-from takamatsu.tools.population.result import Population
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 _PATHS_DRAWN = 40
 _SURE = 0.95  # the least confidence of a verdict
+
+
+@dataclass
+class Population(Result):
+    """The result of `population`, which is what `--json` prints.
+
+    The `basin` of a stable mix or cycle is the share of all starting mixes that end there.
+
+    Its `confidence` is the share of bootstrap resamples of the deals that find it too.
+    """
+
+    strategies: list[str]
+    payoffs: list[Row]  # the win rate of one seat of `strategy` at a `table` of seats by name
+    alike: list[list[str]]  # Groups that the games cannot tell apart. Each splits its share evenly.
+    stable: list[Row]  # each with `shares` by name, `basin` and `confidence`
+    cycles: list[Row]  # likewise with mean shares, and the `order` in which strategies take over
+    games: int
+    forfeits: int
+    capped: int
+    players: int
+    seed: int
+    rules: str
+    notice: str
 
 
 def overview(result: Population, flow: Flow | None) -> Iterator[Block]:

@@ -19,9 +19,8 @@ from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import check_players, notice, title
 from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.tools.population.outcomes import find_outcomes
-from takamatsu.tools.population.page import overview, page
+from takamatsu.tools.population.page import Population, overview, page
 from takamatsu.tools.population.payoffs import payoff_rows, payoffs_of, tally_mix
-from takamatsu.tools.population.result import Population
 
 _MOST_STRATEGIES = 6  # which make 252 mixes at a table of five
 

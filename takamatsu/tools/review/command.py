@@ -44,7 +44,7 @@ def review(
     from takamatsu.tools.review import stepper as replay
     from takamatsu.tools.review.result import RunReview
     from takamatsu.tools.tournament.run import load
-    from takamatsu.tools.tournament.trust import asks_and_trusts
+    from takamatsu.tools.tournament.saved import asks_and_trusts
 
     trust = trust or asks_and_trusts(source)
     if source.is_dir() and game is None:
@@ -97,8 +97,7 @@ def replay(
     This runs none of the run's bots, unless --debug is given or the run is from version 0.1.
     """
     from takamatsu.tools.review.stepper import as_page, as_text
-    from takamatsu.tools.tournament.saved import find_game
-    from takamatsu.tools.tournament.trust import asks_and_trusts
+    from takamatsu.tools.tournament.saved import asks_and_trusts, find_game
 
     record, names, rules = find_game(run, game, debug, trust or debug or asks_and_trusts(run))
     _check_move(move, record)

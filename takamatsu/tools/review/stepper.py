@@ -59,7 +59,7 @@ def as_page(
 
 def page_data(record: Record, names: Sequence[str], review: GameReview | None) -> dict[str, Any]:
     """Return what `templates/replay.js` shows."""
-    from takamatsu.pages.board import board_data, with_route
+    from takamatsu.pages.palace import board_data, with_route
 
     rules = load_rules(record["rules"])
     shown = list(frames(record))
@@ -107,7 +107,7 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
 
 def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
     """Return what the page shows of one move's review."""
-    from takamatsu.pages.board import with_route
+    from takamatsu.pages.palace import with_route
 
     return {
         "move": move["move"],
@@ -126,7 +126,7 @@ def _line(rules: Rules, record: Record, first: int, steps: Sequence[Row]) -> lis
 
     The line stops at a move that takes cards from the pile, since no one could foresee those.
     """
-    from takamatsu.pages.board import with_route
+    from takamatsu.pages.palace import with_route
 
     if not steps:
         return []

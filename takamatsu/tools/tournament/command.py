@@ -57,7 +57,7 @@ def tournament(
     from takamatsu.tools.tournament import tournament as runs
 
     load_meanwhile(
-        "takamatsu.tools.tournament.run", "takamatsu.tools.tournament.outputs"
+        "takamatsu.tools.tournament.run", "takamatsu.tools.tournament.page"
     )  # pandas and matplotlib
     out = out or new_path()
     run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **without_none(given))
@@ -114,11 +114,11 @@ def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | Non
     thinking = data.as_json(run.thinking)
     try:  # Files come first, since `| head` ends the command while it prints.
         if csv or saved_in:
-            from takamatsu.tools.tournament import outputs
+            from takamatsu.tools.tournament import page
         if csv:
             data.write_csv(csv, run.tables)
-            outputs.write_rows(saved_of(run).chunks, csv)
-        chart = saved_in and outputs.write_chart(document, saved_in)
+            page.write_rows(saved_of(run).chunks, csv)
+        chart = saved_in and page.write_chart(document, saved_in)
     finally:
         answer({**document, "thinking": thinking}, everything(document, thinking), as_json)
     if chart:

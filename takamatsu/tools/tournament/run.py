@@ -19,8 +19,8 @@ from takamatsu.stats.ratings import rate
 from takamatsu.stats.sums import Tally, add
 from takamatsu.stats.tallies import Field, tally_games
 from takamatsu.tools.tournament import profiles
-from takamatsu.tools.tournament.result import Summary
 from takamatsu.tools.tournament.saved import SavedRun, open_run
+from takamatsu.tools.tournament.summary import Summary
 
 _TABLES = (
     *("standings", "seats", "colours", "matchups", "order_effects"),
@@ -155,7 +155,7 @@ class Run:
 
         >>> takamatsu.tournament(["greedy"], games=8).report("page.md")
         """
-        from takamatsu.tools.tournament.outputs import write_report
+        from takamatsu.tools.tournament.page import write_report
 
         write_report(Path(path), self.summary(), as_json(self.thinking), self._manifest, self.path)
 

@@ -1,20 +1,49 @@
-"""The results of a tournament, as blocks."""
+"""The summary of a tournament: its fields, and its text and tables. It needs no matplotlib."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import TypedDict
 
 from takamatsu.arena.match import describe_shared_state
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.pages.blocks import Block, Heading, Mark, Table, Text
 from takamatsu.pages.words import amount, counted, listed, moment, ordinal, points, span
-from takamatsu.stats.rows import Row
+from takamatsu.stats.rows import Interval, Row
 from takamatsu.tools.tournament.profiles import TRAITS
-from takamatsu.tools.tournament.result import Summary
 
 _FAILURES = "failures"  # the anchor of that heading
 _MOST_IN_GRID = 12
 _MOST_EFFECTS = 3
 _STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
+
+
+class Summary(TypedDict):
+    """The results of a tournament, as `tournament --json` prints them."""
+
+    games: int
+    deals: int
+    planned_games: int
+    complete: bool
+    players: int
+    seed: int
+    rules: str
+    notice: str
+    path: str | None
+    mean_moves: float | None
+    capped: int
+    forfeits: int
+    strategies: list[Row]
+    seats: list[Row]
+    colours: list[Row]
+    first_player_advantage: Interval
+    matchups: list[Row]
+    order_effects: list[Row]
+    cycles: list[list[str]]
+    profiles: list[Row]
+    forfeits_by_strategy: list[Row]
+    left_out: list[Row]
+    shared_state: list[Row]  # the `variables` that each entrant changed, and that its seats share
+    start_move: int | None  # with --start: how many moves had been made
 
 
 def overview(summary: Summary) -> Iterator[Block]:

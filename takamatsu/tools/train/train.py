@@ -3,16 +3,24 @@
 import logging
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from takamatsu.arena.cells import Cell, challenge, play_cells
 from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint
 from takamatsu.arena.fitting import net_key, with_fitted_nets
 from takamatsu.arena.options import Options, RunOptions, documents_run_options
-from takamatsu.arena.training import NEW_RULES_RATE, SAME_RULES_RATE, SCRATCH_RATE, Trainer
+from takamatsu.arena.training import (
+    NEW_RULES_RATE,
+    SAME_RULES_RATE,
+    SCRATCH_RATE,
+    Trainer,
+    net_player,
+)
 from takamatsu.arena.work_folder import WorkFolder, resumable
 from takamatsu.errors import InputError
 from takamatsu.files import check_writable, write_whole
@@ -21,16 +29,20 @@ from takamatsu.net.learning import Learner, carried_over, random_weights
 from takamatsu.pages.charts import picture
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
-from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.rules import check_players, notice, title
 from takamatsu.seeds import derive
+from takamatsu.stats.intervals import INTERVAL, difference, shares
+from takamatsu.stats.rows import Interval, Row
+from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import fingerprint
-from takamatsu.tools.train.measuring import curve_point, final_measurement, yardstick
-from takamatsu.tools.train.page import conclusion, learning_curve
-from takamatsu.tools.train.result import Training
+from takamatsu.tools.train.page import Training, conclusion, learning_curve
 
 log = logging.getLogger("takamatsu")
+
+_CURVE_GAMES = 800  # at most, for each point of the learning curve
+_FINAL_GAMES = 8000  # at most, for the measurement at the end
 
 
 @documents_run_options
@@ -176,3 +188,56 @@ def _begin(
         checkpoint = checkpoint.model_copy(update={"training": identity})
     options = folder.go_on(options, checkpoint.model_dump(), {"training": identity})
     return options, checkpoint, learner
+
+
+def yardstick(trainer: Trainer) -> Entrant:
+    """Return the strategy against which the learning curve is measured."""
+    return trainer.opponents[0] if trainer.opponents else built_in("heuristic")
+
+
+def curve_point(trainer: Trainer, net: Net) -> Row:
+    """Measure a net's win rate against the `yardstick`, as one point of the learning curve."""
+    games = min(_CURVE_GAMES, trainer.games // 40)
+    return dict(_win_rate(_play_alone(trainer, net, yardstick(trainer), games, "curve")))
+
+
+def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, Any]:
+    """Return the fields of `Training` that say whether the net has improved.
+
+    Both nets play the opponent. After self-play, the trained net plays the first.
+    """
+    games = min(_FINAL_GAMES, max(trainer.games // 5, 100))
+    others = trainer.opponents[0] if trainer.opponents else net_player(first, "the first net")
+    tally = _play_alone(trainer, trained, others, games, "fresh")
+    after = _win_rate(tally)
+    before = None
+    improved = after["low"] > 1 / trainer.about.players
+    if trainer.opponents:
+        earlier = _play_alone(trainer, first, others, games, "fresh")
+        gain = difference(shares(tally["wins"]), shares(earlier["wins"]))
+        before = _win_rate(earlier)
+        improved = bool(gain.low[0] > 0)
+    return {
+        "win_rate": after["estimate"],
+        "low": after["low"],
+        "high": after["high"],
+        "before": before,
+        "improved": improved,
+        "fresh_games": int(tally["games"]),
+        "forfeits": int(tally["forfeits"]),
+        "capped": int(tally["capped"]),
+    }
+
+
+def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
+    """Play the net in one seat against `others` in the rest, on deals that training never sees."""
+    pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
+    options = Options.checked(
+        players=trainer.about.players, on_error=trainer.on_error, move_timeout=trainer.move_timeout
+    )
+    match = challenge(options, trainer.about.rules, pair, seed=derive(trainer.seed, purpose))
+    return play_cells(trainer.arena, [Cell(match, max(games, 1), with_entrants=True)], None)[0]
+
+
+def _win_rate(tally: Tally) -> Interval:
+    return shares(tally["wins"])[INTERVAL].iloc[0].to_dict()

@@ -29,7 +29,7 @@ from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task, as_parquet
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import standard
-from takamatsu.tools.tournament import outputs
+from takamatsu.tools.tournament import page as tournament_page
 from takamatsu.tools.tournament.page import chart_to_share
 from takamatsu.version import PLAY_VERSION
 
@@ -333,7 +333,7 @@ def test_the_chart_names_a_winner_only_if_it_is_surely_above_the_rest():
 
 
 def test_csv_has_the_rows_and_says_when_a_spreadsheet_cannot_hold_them(monkeypatch):
-    monkeypatch.setattr(outputs, "SPREADSHEET_ROWS", 500)
+    monkeypatch.setattr(tournament_page, "SPREADSHEET_ROWS", 500)
     said = sim(
         "tournament", "=x=greedy", "--games", 20, "--keep-moves", "--csv", "t", "--out", "r"
     ).stderr
