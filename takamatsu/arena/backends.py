@@ -89,7 +89,7 @@ class Backend(ABC):
 
 
 class ThisProcess(Backend):
-    """No worker and no watchdog, so that a debugger can stop the game."""
+    """Runs jobs in this process and with no timeout, so that a debugger can stop them."""
 
     def __init__(self) -> None:
         from takamatsu.arena.worker import Worker

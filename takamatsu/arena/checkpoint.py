@@ -28,7 +28,7 @@ class Checkpoint(Model):
     @model_validator(mode="before")
     @classmethod
     def _count_games(cls, stored: Any) -> Any:
-        """Version 0.1 counted rounds, and has the games in its curve."""
+        """Migrate a checkpoint of version 0.1, which counted rounds and not games."""
         if isinstance(stored, dict) and "rounds" in stored:
             stored = {key: value for key, value in stored.items() if key != "rounds"}
             stored["games"] = stored["curve"][-1]["games"]

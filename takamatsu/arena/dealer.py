@@ -110,7 +110,10 @@ class Dealer:
             self._forfeit(failure.seat, failure.move)
 
     def _pass_turns(self) -> None:
-        """The hot path where plain strategies meet, which is why it holds its names in locals."""
+        """Give the turn to whichever process is to move, until the batch is over.
+
+        This is a hot path, which is why it holds its names in locals.
+        """
         slot, heartbeat = self._turns.slot, watch.heartbeat
         position, at_seat, forfeit_at = slot.position, slot.players, slot.forfeit_at
         play_here = self._turns.play_one_game_at_a_time

@@ -34,7 +34,7 @@ _GAMES_TO_SEARCH = 4096  # for the first game of each plugin
 
 
 class Arena:
-    """Workers for the length of a `with` block.
+    """A context manager that provides workers, and plays games on them.
 
     Args:
         copies: If given, plugins play in copies of their folders, which are made there.

@@ -10,7 +10,7 @@ from takamatsu.pages.progress import Progress
 
 
 class SavedGames(Protocol):
-    """Where finished games are kept, so that work can resume: a run's `Chunks`, or a journal."""
+    """A store of finished games, from which work can resume: a run's `Chunks`, or a journal."""
 
     def saved(self) -> list[range]:
         """Return the games that it holds, in order."""

@@ -19,7 +19,7 @@ _last: Future[WorkerProcess] | None = None  # the one that waits for this proces
 
 
 def start_workers(jobs: int | None) -> None:
-    """Call this before the command's own imports, and `load_meanwhile` after them."""
+    """Start the workers. Call this before the command's imports, and `load_meanwhile` after."""
     global _last
     _start()
     cores = cpu_count()

@@ -1,4 +1,4 @@
-"""The tables that measure conflict and cooperation; `stats/conflict.py` reads their sums."""
+"""The line-ups with pacts, grudges and kingmakers that measure conflict and cooperation."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Finished games, as the tables of `takamatsu.columns` or as records."""
+"""Turning finished games into table rows (see `takamatsu.columns`) or into game records."""
 
 import json
 from collections import defaultdict
@@ -38,7 +38,10 @@ from takamatsu.store.explanations import Explanation
 
 @dataclass(frozen=True)
 class Played:
-    """A range of games. `moves`, `records` and `record` need a task with `keep_moves`."""
+    """A range of finished games.
+
+    `moves`, `records` and `record` need a task with `keep_moves`.
+    """
 
     match: Match
     notation: Notation
@@ -100,13 +103,13 @@ class Played:
 
     @property
     def logged(self) -> tuple[int, int, int, Array, Array]:
-        """The first arguments of every kernel that plays these games again."""
+        """The arguments that every kernel takes first if it replays these games' moves."""
         start = address_of(self.start)
         return self.notation.address, start, self.deal_key, self.fixtures, self.log
 
     @property
     def new_moves(self) -> Array:
-        """By game, how many moves followed the start."""
+        """For each game, the number of moves made after the starting position."""
         return self.fixtures["moves"] - (len(self.match.start["moves"]) if self.match.start else 0)
 
     @cached_property

@@ -108,7 +108,7 @@ class Players:
 
     @cached_property
     def _salts(self) -> dict[int, tuple[int, ...]]:
-        """What sets each entrant's generators apart: its file's number, and its own in that file.
+        """The numbers that give each entrant's global generators a seed of their own.
 
         The games of stored runs depend on this. Those of 0.1 had one salt for all.
         """

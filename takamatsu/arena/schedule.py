@@ -1,4 +1,4 @@
-"""Who sits where in each game. It is computed from the game's number, and never listed."""
+"""The schedule: who sits where in each game, computed from the game's number."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,20 +32,23 @@ class Schedule:
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
-        """The line-ups where there are few; otherwise empty."""
+        """A list of all line-ups if there are few enough to list, and otherwise an empty one."""
         if self.fixed or self.entrants >= self.players:
             return self.fixed
         return tables_of_all(range(self.entrants), self.players)
 
     @cached_property
     def all_lineups(self) -> int:
-        """Those with the first entrant come first, so a gauntlet is the start of the list."""
+        """The number of possible line-ups.
+
+        Those with the first entrant are numbered first, so a gauntlet uses the first of them.
+        """
         skip = int(self.gauntlet)
         return len(self._listed) or comb(self.entrants - skip, self.players - skip)
 
     @property
     def lineups(self) -> int:
-        """How many play each deal."""
+        """The number of line-ups that play each deal."""
         return min(self.all_lineups, self.most_lineups or self.all_lineups)
 
     @property
@@ -53,11 +56,11 @@ class Schedule:
         return self.lineups * self.players
 
     def deals_for(self, games: int) -> int:
-        """The deals that give each line-up at least `games`."""
+        """Return how many deals are needed to give each line-up at least `games` games."""
         return -(-games // self.players)
 
     def seating(self, games: Array) -> tuple[Array, Array, Array]:
-        """The deal, the line-up, and the entrant at each seat, for an array of game numbers."""
+        """Return the deal, the line-up and the entrant at each seat, for an array of games."""
         table = games // self.players
         # What depends on the table (a line-up in a deal) is worked out once for all rotations.
         tables = np.arange(table.min(), table.max() + 1)
@@ -92,7 +95,7 @@ class Schedule:
         return np.stack(members, axis=1)
 
     def _shuffled(self, places: Array) -> Array:
-        """A seeded permutation of all line-ups: a Feistel network, repeated until it lands."""
+        """Map line-up numbers by a seeded permutation: a Feistel network with cycle walking."""
         bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)
         mask, values = (1 << bits) - 1, places.copy()
         outside = np.ones(len(values), bool)
@@ -107,7 +110,7 @@ class Schedule:
 
 
 def tables_of_all(entrants: range, seats: int) -> tuple[tuple[int, ...], ...]:
-    """Every way to fill the seats with all of the entrants, whatever their order."""
+    """Return every way to fill the seats that uses each entrant, ignoring the seats' order."""
     tables = combinations_with_replacement(entrants, seats)
     return tuple(table for table in tables if len(set(table)) == len(entrants))
 

@@ -1,4 +1,4 @@
-"""Who is disqualified from which game on, decided alike for any number of workers.
+"""Disqualifying an entrant from the same game on, whatever the number of workers.
 
 An entrant is out from the game after its third timeout or crash. Workers play chunks side by
 side, so one may play on with an entrant that an earlier chunk is about to put out. Chunks are

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Caller:
-    """Where work comes from: which run, and how its strategies find their files."""
+    """The run that a job belongs to, and the environment in which its plugins are to run."""
 
     run: str
     surroundings: Surroundings
@@ -24,7 +24,7 @@ class Caller:
 
 @dataclass(frozen=True)
 class Task:
-    """Games to play, and what the worker is to make of them before it answers."""
+    """A range of games to play, and the function that turns them into the worker's answer."""
 
     match: Match
     games: range
@@ -48,7 +48,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Chunk:
-    """The first of the games of a task, which may not be all of them."""
+    """A worker's answer to a task: the results of its first games, or of all of them."""
 
     games: range
     result: Any = None
@@ -62,11 +62,11 @@ class Chunk:
 
 
 def as_parquet(played: "Played", kinds: Sequence[str] = ("games",)) -> dict[str, bytes]:
-    """A `finish` that makes the files of a chunk, so that the parent has only to write them."""
+    """Encode finished games as Parquet in the worker, so that the parent only writes bytes."""
     tables = {"games": played.games, "moves": played.moves, "records": played.records}
     return {kind: encode(tables[kind]()) for kind in kinds}
 
 
 def as_rows_and_record(played: "Played") -> tuple[bytes, dict[str, Any]]:
-    """A `finish` for a single game."""
+    """Return the rows of one finished game as Parquet, and its record."""
     return encode(played.games()), played.record(0)

@@ -79,7 +79,7 @@ class Trainer:
 
     @property
     def round_size(self) -> int:
-        """The games that are played with one version of the net."""
+        """The number of games that are played between two updates of the net."""
         longest = self.about.rules.scoring.last_round * self.about.players
         wanted = min(max(self.games // _ROUNDS, 16), 256)
         return max(1, min(wanted, _MOST_MOVES_IN_A_ROUND // longest))

@@ -41,7 +41,7 @@ HURRY_SECONDS = 2.0
 
 
 class _WorkerLost(Exception):
-    """A worker has died or hung, and left its heartbeat so."""
+    """A worker has died or hung. `heartbeat` holds what it last wrote there."""
 
     def __init__(self, has_hung: bool, heartbeat: list[int]) -> None:
         self.has_hung = has_hung
@@ -49,7 +49,7 @@ class _WorkerLost(Exception):
 
 
 class Watchdog:
-    """Has a worker process of its own, so that a crash takes no other worker down.
+    """Runs jobs in one worker process, and kills whatever hangs there.
 
     Attributes:
         caller: Of the run that its worker last served, until that is ended.

@@ -1,4 +1,4 @@
-"""Keeping one's place in long work: a run, a league, a report, an experiment or a training.
+"""The folder in which long work saves its progress, so that it can resume after a stop.
 
 Work is a function of its options and its seed. So after an interruption it starts again from the
 top, and plays only the games that its folder lacks.
@@ -78,7 +78,7 @@ class WorkFolder:
             raise InputError(f"{self.path}: {problem}, or {elsewhere}.")
 
     def go_on(self, options: T, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> T:
-        """As `check_same`, and return the options with the seed that the work was begun with."""
+        """Call `check_same`, and return the options with the seed that the work was begun with."""
         self.check_same(
             stored, {**asked, "seed": options.seed} if options.asked("seed") is not None else asked
         )
@@ -87,7 +87,7 @@ class WorkFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Hold the right to write in the folder. The system takes it back if the process dies."""
+        """Lock the folder for this process. The system releases the lock if the process dies."""
         self.is_begun()
         lock = FileLock(self.path / _LOCK, timeout=0)
         try:
@@ -144,7 +144,7 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
 
 
 class _StudyMarker(Model):
-    """Its other keys are the study's own."""
+    """The keys that every study's marker file has. A study may add its own."""
 
     model_config = ConfigDict(extra="allow")
     format: Format = 1

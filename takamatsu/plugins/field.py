@@ -1,4 +1,4 @@
-"""Who of the named entrants can play, and what is to be said of the others."""
+"""Sorting loaded entrants into those that can play, those that are broken, and skipped files."""
 
 import logging
 from collections.abc import Sequence

@@ -29,13 +29,13 @@ StrategySource = Any
 
 
 def as_list(strategies: Iterable[StrategySource] | StrategySource) -> list[StrategySource]:
-    """One strategy may stand where several are expected."""
+    """Return the strategies as a list, also if a single one is given."""
     is_one = isinstance(strategies, str) or not isinstance(strategies, Iterable)
     return [strategies] if is_one else list(strategies)
 
 
 def resolve(strategies: Iterable[StrategySource], folder: Path = Path()) -> list[Entrant]:
-    """An entrant for each strategy, each with a label of its own. Paths start from `folder`."""
+    """Return an entrant for each strategy, with a unique label. Paths start from `folder`."""
     if isinstance(strategies, Mapping):
         if not all(isinstance(label, str) and label for label in strategies):
             raise InputError('Labels must be text, as in {"mine": "greedy"}.')
@@ -59,7 +59,10 @@ def resolve_one(strategy: StrategySource, folder: Path = Path()) -> Entrant:
 
 
 def _labelled(found: list[tuple[Entrant, str | None]]) -> list[Entrant]:
-    """Each entrant comes with a short default label, or with None if its label is explicit."""
+    """Give the entrants unique labels.
+
+    Each comes with a short default label, or with None if the user has labelled it.
+    """
     taken = Counter(entrant.label for entrant, short in found if short is None)
     for label, count in taken.items():
         if count > 1:
@@ -100,7 +103,7 @@ def is_path(text: str, folder: Path = Path()) -> bool:
 
 
 def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
-    """The entrants that `target` names, each labelled in full and with a shorter label."""
+    """Return the entrants that `target` names, each with its full label and a shorter one."""
     where, _, class_name = target.rpartition(":")
     if is_path(target, folder) or not (where and class_name.isidentifier()):
         where, class_name = target, ""
@@ -168,7 +171,7 @@ def _from_object(strategy: object) -> tuple[Entrant, str | None]:
 
 
 def installed_plugins() -> Mapping[str, str]:
-    """Entry points by name. The search is slow, so it is repeated only when a path changes."""
+    """Return the entry points of strategies by name, cached until the import path changes."""
     folders = (Path(entry) for entry in sys.path if entry)
     return _entry_points(tuple((f, f.stat().st_mtime_ns) for f in folders if os.path.exists(f)))  # noqa: PTH110
 

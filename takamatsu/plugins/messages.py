@@ -23,7 +23,7 @@ _SMALL_FACTS = [name for name in FACTS if name != "board"]
 
 
 class Messages(dict[int, str]):
-    """The writer for one ruleset. As a dict, it maps a move's code to its text."""
+    """Writes the JSON messages for one ruleset. As a dict, it caches the text of each move."""
 
     def __init__(self, notation: Notation) -> None:
         self.notation = notation

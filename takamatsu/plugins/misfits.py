@@ -1,4 +1,4 @@
-"""What to say of a file that is named or found, but is no Python strategy."""
+"""Advice on files that are named or found, but that are not Python strategies."""
 
 import json
 import os

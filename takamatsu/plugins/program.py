@@ -49,7 +49,7 @@ def _start(entrant: Entrant) -> ProgramProcess:
 
 
 class ProgramPlayer(Player):
-    """Each seat that it holds has a process, which goes on to serve later games."""
+    """Plays by an external program, with a process for each seat that is reused in later games."""
 
     kind = "program"
     needs_one_game = True
@@ -77,7 +77,7 @@ class ProgramPlayer(Player):
         return view.moves[self._ask(view, array("q", history).tobytes(), moves)]
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """As `choose`, without making `Move` objects."""
+        """Choose a move as `choose` does, but without making `Move` objects."""
         history = slot.history(move)
         codes = slot.notation.codes(slot.position, slot.streams[seat.number]).tolist()
         view = View(seat, bytes(slot.position), history, [])

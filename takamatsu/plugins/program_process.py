@@ -23,7 +23,7 @@ _MESSAGES_KEPT = 500  # of one game, beside its `start`
 
 
 class ProgramProcess:
-    """It holds one seat at a time."""
+    """One process of an external program, which plays one seat of one game at a time."""
 
     def __init__(self, entrant: Entrant, is_shown: bool = True) -> None:
         assert entrant.data

@@ -12,7 +12,7 @@ from takamatsu.strategies.player import Evidence, Player
 
 
 class RemotePlayer(Player):
-    """Its process starts with the first call, and again after it has ended."""
+    """A player in its own process, which starts with the first call and again if it has ended."""
 
     kind = "remote"
     needs_one_game = True

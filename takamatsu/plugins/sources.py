@@ -149,7 +149,7 @@ def may_define_strategy(path: Path) -> bool:
 
 
 def defines_strategy(path: Path) -> bool:
-    """As `may_define_strategy`, for a file that need not be Python at all."""
+    """Return whether a file parses as Python, and `may_define_strategy` holds for it."""
     return parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
 
 

@@ -14,7 +14,7 @@ _EXAMPLE = "as in mcts(simulations=200)"
 def split_strategy(
     text: str, is_path: Callable[[str], bool]
 ) -> tuple[str, str, str, dict[str, str]]:
-    """The label, the target, the arguments as typed, and each argument's literal.
+    """Return the label, the target, the arguments as typed, and each argument's literal.
 
     Labels and paths may hold `=` and brackets themselves, so an existing path is taken whole.
     """
@@ -36,7 +36,7 @@ def split_strategy(
 
 
 def _is_encodable(text: str) -> bool:
-    """A surrogate is allowed only where it stands for a byte of a file's name."""
+    """Return whether the text has no surrogate, but for those of a file name's bytes."""
     return not any(
         "\ud800" <= letter < "\udc80" or "\udcff" < letter <= "\udfff" for letter in text
     )

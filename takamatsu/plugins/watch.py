@@ -42,7 +42,7 @@ def table_file(heartbeat: Path) -> Path:
 
 
 class Watch:
-    """This process's end. Until it is connected, no one reads what it writes."""
+    """This process's view of the shared memory. Until it is connected, no one else sees it."""
 
     def __init__(self) -> None:
         self.path: Path | None = None  # of the heartbeat, for a host that is no fork
