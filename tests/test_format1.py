@@ -23,7 +23,9 @@ def finished():
     return json.loads(Path("finished.json").read_text())
 
 
-@pytest.mark.parametrize("name", ["instance", "global-random", "program", "found-files"])
+@pytest.mark.parametrize(
+    "name", ["instance", "global-random", "program", "found-files", "instance-holding-objects"]
+)
 def test_a_run_replays_and_resumes_to_its_own_games(name):
     unpack(name)
     run = takamatsu.load("run", trust=True)

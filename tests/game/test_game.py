@@ -164,7 +164,8 @@ def test_strategies_ignore_the_secrets(name):
         batch.reset(0)
         batch.slots["game"] = np.frombuffer(state_of(game), GAME)
         if batch.advance() and not log[0, 0]:
-            player.begin_game(seat := slot.seats()[0])
+            slot.begin_game()
+            player.begin_game(seat := slot.seat(0, 0))
             player.reply(slot, seat, 0)
             batch.advance()
         return notation[int(log[0, 0])]
