@@ -14,6 +14,7 @@ from benchmarks import (
     speed,
     strength,
     trust,
+    verdicts,
 )
 
 SECTIONS = {
@@ -50,6 +51,7 @@ SECTIONS = {
         trust.pairs,
         trust.twins,
         trust.verdicts,
+        verdicts.balance_verdicts,
     )
 }
 

@@ -58,7 +58,7 @@ def learned_ladder() -> None:
 
 
 def fitting() -> None:
-    """Give the spread between nets that `stats/fairness.py` allows for."""
+    """Give the time to fit a net, and the spread between nets that are fitted alike."""
     rules = load_rules(TILES)
     for players in range(2, 6):
         rates = {"seat": [], "colour": []}

@@ -16,7 +16,7 @@ from IPython import InteractiveShell
 import takamatsu
 from takamatsu.cli.group import cli
 from takamatsu.columns import GAMES, MOVES
-from takamatsu.stats.fairness import ALL_MEASURES
+from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.strategies.features import Features
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

@@ -13,12 +13,12 @@ from takamatsu.arena.schedule import tables_of_all
 from takamatsu.arena.study_files import check_and_record_files
 from takamatsu.arena.tasks import Task
 from takamatsu.pages.progress import Progress
-from takamatsu.plugins.attachments import takes_net
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules
 from takamatsu.stats.causes import tally_causes
-from takamatsu.stats.fairness import NET_GAMES
+from takamatsu.stats.colour_sets import tally_sets
 from takamatsu.stats.leads import tally_leads
+from takamatsu.stats.length import LENGTH_MEASURES, tally_length
 from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palace
 from takamatsu.stats.sums import Tally
 from takamatsu.stats.tallies import Field, tally_entrants, tally_places, tally_totals
@@ -26,6 +26,10 @@ from takamatsu.store.journal import Journal, Page, fingerprint
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
+
+ORDER_EFFECT = "order_effect"
+TALLIED = (*MEASURES, *LENGTH_MEASURES, "set_bias", ORDER_EFFECT)
+"""What a cell's `measures` may name. Every cell has the sums of seats and colours."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Cell:
         return fingerprint(*things, *(newer if any(newer) else ()), *newest)
 
     def task(self) -> Task:
-        needs_moves = any(MEASURES[name].needs_moves for name in self.measures)
+        needs_moves = any(MEASURES[name].needs_moves for name in self.measures if name in MEASURES)
         finish = partial(
             _tally, self.measures, self.with_entrants, self.with_causes, self.tally_only
         )
@@ -98,9 +102,12 @@ def _tally(
     markers = played.events["markers"] if len(played.log) else None
     kingmakers = played.kingmakers() if "kingmaker_rate" in measures else None
     play = Play(games, moves, field, markers, kingmakers)
-    tally = tally_totals(games, field) | tally_places(games, field) | tally_measures(play, measures)
-    if any(map(takes_net, match.entrants)):
-        tally[NET_GAMES] = tally["games"]
+    tally = tally_totals(games, field) | tally_places(games, field)
+    tally |= tally_measures(play, [name for name in measures if name in MEASURES])
+    if not LENGTH_MEASURES.keys().isdisjoint(measures):
+        tally |= tally_length(play)
+    if "set_bias" in measures:
+        tally |= tally_sets(games, field, with_orders=ORDER_EFFECT in measures)
     if moves is not None:
         tally |= tally_palace(play)
     if with_causes:

@@ -180,7 +180,7 @@ def journalled(
         if folder.is_begun():
             stored = validate(_StudyMarker, read_json(marker), str(marker)).model_dump()
             options = folder.go_on(options, stored, work)
-            may_be_others = work.keys().isdisjoint(stored)  # A report of 0.1 kept only its seed.
+            may_be_others = work.keys().isdisjoint(stored)  # as with a report of 0.1 or 0.2
         else:
             write_marker(folder, options.seed, work)
         journal = Journal(folder.path / _JOURNAL)

@@ -26,6 +26,15 @@ def listed(items: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def capitalised(text: str) -> str:
+    """Return the text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def signed(points: int) -> str:
+    return f"{points:+}" if points else "0"
+
+
 def span(low: float, high: float) -> str:
     """Return an interval of shares as "24.1 to 26.0%"."""
     return f"{100 * low:.1f} to {high:.1%}"

@@ -1,158 +1,204 @@
-"""Is it fair? Verdicts on win rates that should all be `1/players`."""
+"""Verdicts on win rates that should all be `1/players`.
+
+A *bias* is a win rate less that fair share. A *topic* says whose win rates are meant: the seats',
+the colours' over all games, or the colours' within each set of colours.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from takamatsu.stats.conflict import CONFLICT_MEASURES, conflict_table
-from takamatsu.stats.intervals import INTERVAL, means, shares
-from takamatsu.stats.measures import MEASURES, measure_table
-from takamatsu.stats.sums import COUNT, Tally
+from takamatsu.stats.intervals import INTERVAL, shares
+from takamatsu.stats.sums import COUNT, Array, Tally
 
-TOPICS = ("seat", "colour")
 MOST_CAPPED = 0.01
+"""With more of its games stopped at the round limit, a tally gets no verdict."""
 
-NET_GAMES = "games by net"
-"""The key by which a tally says that a net played in its games."""
-# Nets that are trained alike still differ. This is the standard deviation of a win rate from one
-# to the next, by topic and number of players; docs/statistics.md has its basis.
-_NET_SPREAD = {
-    "seat": {2: 0.015, 3: 0.01, 4: 0.005, 5: 0.005},
-    "colour": {2: 0.02, 3: 0.015, 4: 0.01, 5: 0.01},
-}
+_RISK = 0.05
 
 
-class About(NamedTuple):
-    title: str
-    unit: str = ""  # "share", "points" for a difference of shares, or empty for a count
+def default_tolerance(players: int) -> float:
+    """Return the bias that still counts as fair: a tenth of a fair share."""
+    return 0.1 / players
 
 
-# Measures that come from the seats, the colours and the first strategy.
-RESULT_MEASURES = {
-    "first_player_advantage": About("First-player advantage", "points"),
-    "seat_bias": About("Largest seat bias", "points"),
-    "colour_bias": About("Largest colour bias", "points"),
-    "win_rate": About("Win rate of the first strategy", "share"),
-    "mean_score": About("Mean score of the first strategy"),
-}
-ALL_MEASURES = (
-    RESULT_MEASURES
-    | {name: About(m.title, "share" if m.is_share else "") for name, m in MEASURES.items()}
-    | {
-        name: About(title, "points" if name.endswith("_gain") else "share")
-        for name, title in CONFLICT_MEASURES.items()
-    }
-)
+@dataclass(frozen=True)
+class Risk:
+    """The two error rates with which the largest of several biases is bounded.
+
+    Luck can push any one of many win rates out, so the lower bound needs intervals that all hold
+    together: each has the error rate `each`. The upper bound is wrong only if the interval of the
+    truly largest bias is, so it needs no such correction, and has the error rate `largest`.
+    """
+
+    each: float
+    largest: float
+
+    @classmethod
+    def of(cls, intervals: int, looks: int = 1) -> Self:
+        """Return the rates that keep the risk at 5% for this many intervals and looks at them."""
+        return cls(_RISK / max(intervals, 1) / looks, _RISK / looks)
+
+    def for_best_of(self, choices: int) -> "Risk":
+        """Return the rates under which the smallest of several upper bounds still holds."""
+        return Risk(self.each, self.largest / choices)
+
+
+class Size(NamedTuple):
+    """The largest bias without its sign, and the least and the most that it can be."""
+
+    estimate: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
 class Check:
-    verdict: str
-    rates: pd.DataFrame
-    size: float  # the largest distance of an estimate from fair
-    biased: bool  # whether any interval excludes fair
-    capped: float
-    games_needed: int | None = None  # if more games would decide it
+    """A verdict on some win rates.
 
-
-def count_intervals(tallies: list[Tally]) -> int:
-    """Return how many intervals these tallies' checks make, for the Bonferroni correction."""
-    counts = (tally[f"{topic} wins"][COUNT] for tally in tallies for topic in TOPICS)
-    return max(1, sum(map(np.count_nonzero, counts)))
-
-
-def win_rates(tally: Tally, topic: str, alpha: float = 0.05) -> pd.DataFrame:
-    """Return the win rates of the seats or the colours, with intervals that allow for any net."""
-    rates = shares(tally[f"{topic} wins"], alpha)
-    if not (margin := _net_margin(tally, topic, alpha)):
-        return rates
-    low = rates.estimate - np.hypot(rates.estimate - rates.low, margin)
-    high = rates.estimate + np.hypot(rates.high - rates.estimate, margin)
-    return rates.assign(low=low.clip(lower=0), high=high.clip(upper=1))
-
-
-def _net_margin(tally: Tally, topic: str, alpha: float) -> float:
-    """Return the half-width that an interval keeps however many games one net plays."""
-    if NET_GAMES not in tally:
-        return 0.0
-    players = tally["seat wins"].shape[1]
-    return float(ndtri(1 - alpha / 2) * _NET_SPREAD[topic][players])
-
-
-def check(tally: Tally, topic: str, players: int, tolerance: float, alpha: float) -> Check:
-    """Return the verdict on the seats or the colours: fair, unfair or undecided.
-
-    It is fair if every interval is inside the band, and unfair if one is wholly outside.
+    Attributes:
+        verdict: "fair", "unfair" or "undecided".
+        biases: For each column of the sums that has games: `estimate`, `low`, `high`, and the
+            standard `error`.
+        capped: The share of the games that hit the round limit.
+        games_needed: About how many games would decide it, if it is undecided for want of games.
     """
-    rates, capped = win_rates(tally, topic, alpha), tally["capped"] / tally["games"]
-    if rates.empty:  # Every table had a forfeit.
-        return Check("undecided", rates, 0.0, False, capped)
-    off, low, high = (rates[name].to_numpy() - 1 / players for name in INTERVAL)
-    sure, size = (low > 0) | (high < 0), float(abs(off).max())
-    figures = rates, size, bool(sure.any()), capped
-    if capped > MOST_CAPPED:  # More games would not help.
-        return Check("undecided", *figures)
-    if (low >= -tolerance).all() and (high <= tolerance).all():
-        return Check("fair", *figures)
-    if ((low > tolerance) | (high < -tolerance)).any():
-        return Check("unfair", *figures)
-    # Widths shrink with the root of the games, and must come down to the distance from the band.
-    aim = max(abs(size - tolerance), tolerance / 10)
-    half_width, margin = (high - low).max() / 2, _net_margin(tally, topic, alpha)
-    if margin >= aim:  # Only the games' part of the width shrinks.
-        return Check("undecided", *figures)
-    needed = tally["games"] * max(2.0, (half_width**2 - margin**2) / (aim**2 - margin**2))
-    return Check("undecided", *figures, int(float(f"{needed:.1e}")))
+
+    verdict: str
+    biases: pd.DataFrame
+    size: Size
+    capped: float
+    games_needed: int | None = None
+
+    @property
+    def likely(self) -> pd.Series:
+        """The biases, each moved one standard error towards 0.
+
+        Rank by these, or the win rate with the fewest games stands out by luck.
+        """
+        estimate = self.biases.estimate
+        return estimate - estimate.clip(-self.biases.error, self.biases.error)
+
+    @property
+    def likely_size(self) -> float:
+        """The largest of the `likely` biases, without its sign."""
+        estimate, error = self.biases.estimate.to_numpy(), self.biases.error.to_numpy()
+        return float((np.abs(estimate) - error).max(initial=0))
+
+    @property
+    def typical_size(self) -> float:
+        """The root mean square of the biases, less luck's part. It needs the fewest games."""
+        squares = self.biases.estimate.to_numpy() ** 2 - self.biases.error.to_numpy() ** 2
+        return float(np.sqrt(max(squares.sum(), 0) / max(len(squares), 1)))
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether its games say anything: not all were forfeited, and few enough were capped."""
+        return not self.biases.empty and self.capped <= MOST_CAPPED
 
 
-def largest_bias(rates: pd.DataFrame, players: int) -> tuple[float, float, float]:
-    """Return the largest distance of these win rates from fair, with its lower and upper bound."""
-    if rates.empty:
-        return 0.0, 0.0, 1.0
-    off, low, high = (rates[INTERVAL].to_numpy() - 1 / players).T
-    return float(abs(off).max()), float(max(0, *low, *-high)), float(max(*high, *-low))
+def count_intervals(tally: Tally, *topics: str) -> int:
+    """Return how many win rates these topics have, for the Bonferroni correction."""
+    return sum(int(np.count_nonzero(tally[f"{topic} wins"][COUNT])) for topic in topics)
 
 
-def worst_bias(tally: Tally, players: int) -> tuple[float, float, float]:
-    """Return `largest_bias` of the seats and colours together."""
-    alpha = 0.05 / count_intervals([tally])
-    return largest_bias(pd.concat(win_rates(tally, topic, alpha) for topic in TOPICS), players)
+def check(
+    tally: Tally,
+    topic: str,
+    players: int,
+    tolerance: float,
+    risk: Risk | None = None,
+    columns: slice = slice(None),
+) -> Check:
+    """Return the verdict on a topic, or on some of its columns.
+
+    It is fair if every interval is inside the band, and unfair if one is wholly outside. Without
+    a `risk`, the intervals allow for this topic alone.
+    """
+    wins = tally[f"{topic} wins"][:, columns]
+    risk = risk or Risk.of(count_intervals(tally, topic))
+    # A colour may be out of play, but every set that is listed can be dealt.
+    is_complete = wins[COUNT].all() if topic == "set" else wins[COUNT].any()
+    biases, size = _bound(wins, 1 / players, risk, is_complete)
+    capped = float(tally["capped"] / tally["games"])
+
+    if not tally["seat wins"][COUNT].any() or capped > MOST_CAPPED:  # More games would not help.
+        return Check("undecided", biases, size, capped)
+    if size.high <= tolerance:
+        return Check("fair", biases, size, capped)
+    if size.low > tolerance:
+        return Check("unfair", biases, size, capped)
+    # Wilson's interval of a few games is cramped by 0 and 1, so more games narrow it less.
+    fair = 1 / players
+    error = np.sqrt(fair * (1 - fair) / max(wins[COUNT].mean(), 1))
+    plain_width = 0.0 if size.low else ndtri(1 - risk.largest / 2) * error
+    needed = _games_needed(tally["games"], size, tolerance, plain_width)
+    return Check("undecided", biases, size, capped, needed)
 
 
-def check_both(tally: Tally, players: int, tolerances: dict[str, float]) -> dict[str, Check]:
-    """Check the seats and the colours of one tally, correcting for just those intervals."""
-    alpha = 0.05 / count_intervals([tally])
-    return {topic: check(tally, topic, players, tolerances[topic], alpha) for topic in TOPICS}
+def largest_bias(tally: Tally, topic: str, players: int, risk: Risk | None = None) -> Size:
+    """Return the largest bias of a topic, with its bounds."""
+    return check(tally, topic, players, default_tolerance(players), risk).size
 
 
-def measures_of_play(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return the measures that are not about seats, colours or one strategy."""
-    tables = measure_table(tally, alpha)[INTERVAL], conflict_table(tally, players, alpha)[INTERVAL]
-    return pd.concat([table.astype(float) for table in tables])
+def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.DataFrame, Size]:
+    """Return the biases of these sums, and the size of the largest."""
+    joint = shares(wins, risk.each)
+    estimate, low, high = joint[INTERVAL].to_numpy().T - fair
+    _, plain_low, plain_high = shares(wins, risk.largest)[INTERVAL].to_numpy().T - fair
+    most = max(*plain_high, *-plain_low) if is_complete else 1 - fair
+    size = Size(float(np.abs(estimate).max(initial=0)), float(max([0, *low, *-high])), float(most))
+    error = (plain_high - plain_low) / 2 / ndtri(1 - risk.largest / 2)
+    columns = {
+        "estimate": estimate,
+        "low": np.maximum(low, -most),  # No bias is beyond the largest.
+        "high": np.minimum(high, most),
+        "error": error,
+    }
+    return pd.DataFrame(columns, index=joint.index), size
 
 
-def all_measures(tally: Tally, players: int) -> pd.DataFrame:
-    """Return the estimate, low and high of every measure that the tally has data for."""
-    table = measures_of_play(tally, players)
-    rows = dict(zip(table.index, table.to_numpy()))
-    if tally["seat wins"][COUNT].any():
-        first_seat = win_rates(tally, "seat")[INTERVAL].to_numpy()[0]
-        rows["first_player_advantage"] = first_seat - 1 / players
-        for topic in TOPICS:
-            alpha = 0.05 / np.count_nonzero(tally[f"{topic} wins"][COUNT])
-            rows[f"{topic}_bias"] = largest_bias(win_rates(tally, topic, alpha), players)
-    if "wins" in tally and tally["wins"][COUNT, 0]:
-        rows["win_rate"] = shares(tally["wins"])[INTERVAL].to_numpy()[0]
-        rows["mean_score"] = means(tally["scores"])[INTERVAL].to_numpy()[0]
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=INTERVAL, dtype=float)
+def _games_needed(games: int, size: Size, tolerance: float, least_width: float) -> int:
+    """Return about how many games would move one of the bounds past the edge of the band."""
+    # Few games exaggerate the largest bias, so it is never taken to be far from the edge.
+    distance = np.clip(abs(size.estimate - tolerance), tolerance / 10, tolerance)
+    is_outside = size.estimate > tolerance and size.low > 0
+    width = size.estimate - size.low if is_outside else size.high - size.estimate
+    return games_to_narrow(games, max(width, least_width), distance)
 
 
-def within(figure: pd.Series, low: float | None, high: float | None) -> str:
-    """Return whether an interval lies in the range: holds, fails or undecided."""
-    least, most = -np.inf if low is None else low, np.inf if high is None else high
-    if least <= figure.low and figure.high <= most:
-        return "holds"
-    return "fails" if figure.high < least or figure.low > most else "undecided"
+def games_to_narrow(games: int, width: float, wanted: float) -> int:
+    """Return, to two digits, the games at which an interval has the wanted width."""
+    needed = games * max(2.0, (width / wanted) ** 2)
+    return int(float(f"{needed:.1e}"))
+
+
+def change_in_size(before: Size, after: Size) -> Size:
+    """Return `after` less `before`, with its interval by Newcombe's method."""
+    estimate = after.estimate - before.estimate
+    below = np.hypot(after.estimate - after.low, before.high - before.estimate)
+    above = np.hypot(after.high - after.estimate, before.estimate - before.low)
+    return Size(estimate, float(estimate - below), float(estimate + above))
+
+
+def largest_of(sizes: list[Size]) -> Size:
+    """Return the largest of several sizes. Its lower bound holds if all of theirs do."""
+    return Size(*map(max, zip(*sizes)))
+
+
+def order_effect(tally: Tally, players: int) -> Size | None:
+    """Return the most by which the circular order moves a win rate from its mean in that set.
+
+    That is None if the rules allow only one order, or if some order has no games.
+    """
+    by_order, by_set = tally["order wins"], tally["set wins"]
+    circles = by_order.shape[1] // by_set.shape[1]
+    if circles == 1 or not by_order[COUNT].all():
+        return None
+    in_set = shares(by_set).estimate.to_numpy().reshape(-1, 1, players)
+    # An order's games are part of that mean, so to take it as exact errs on the wide side.
+    mean = np.repeat(in_set, circles, axis=1).ravel()
+    return _bound(by_order, mean, Risk.of(len(mean)), is_complete=True)[1]

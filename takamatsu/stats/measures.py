@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from takamatsu.columns import seat_colours
 from takamatsu.rules import colours_in_play
 from takamatsu.stats.intervals import means, shares
 from takamatsu.stats.sums import NO_SUMS, Array, Tally, sums
-from takamatsu.stats.tallies import Field, numbers
+from takamatsu.stats.tallies import Field, numbers, turn_orders
 
 
 class Play:
@@ -53,10 +51,7 @@ class Play:
     @cached_property
     def order(self) -> Array:
         """By game: the colours in turn order."""
-        colours, players = self.field.rules.colours, self.field.players
-        held = self.field.by_seat(numbers(self.games.colour, seat_colours(colours, players)))
-        pairs = np.array(list(permutations(range(len(colours)), 2)))
-        return held if players > 2 else pairs[held].swapaxes(1, 2).reshape(-1, 4)
+        return turn_orders(self.games, self.field)
 
     def turn_of(self, colour: Array) -> Array:
         """Return the place in the turn order of one colour for each move; -1 stays -1."""

@@ -50,14 +50,28 @@ def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
     }
 
 
-def tally_places(games: pd.DataFrame, field: Field) -> Tally:
-    """Sum wins and scores by seat and by colour.
+def without_forfeits(games: pd.DataFrame, field: Field) -> pd.DataFrame:
+    """Leave out every rotation of a line-up's deal with a forfeit, which would bias win rates."""
+    forfeits = (games.outcome == "forfeit").to_numpy()
+    if not forfeits.any():
+        return games
+    rows = field.players**2
+    return games[~forfeits.reshape(-1, rows).any(axis=1).repeat(rows)]
 
-    A forfeit would bias them, so every rotation of a line-up's deal with one is left out.
-    """
-    forfeits, rows = (games.outcome == "forfeit").to_numpy(), field.players**2
-    if forfeits.any():
-        games = games[~forfeits.reshape(-1, rows).any(axis=1).repeat(rows)]
+
+def turn_orders(games: pd.DataFrame, field: Field) -> Array:
+    """Return, by game, the numbers of the colours in turn order."""
+    colours = field.rules.colours
+    held = field.by_seat(numbers(games.colour, seat_colours(colours, field.players)))
+    if field.players > 2:
+        return held
+    pairs = np.array(list(permutations(range(len(colours)), 2)))
+    return pairs[held].swapaxes(1, 2).reshape(-1, 4)
+
+
+def tally_places(games: pd.DataFrame, field: Field) -> Tally:
+    """Sum wins and scores by seat and by colour, in the deals without a forfeit."""
+    games = without_forfeits(games, field)
     deal, seat, win, score = (games[name].to_numpy() for name in ("deal", "seat", "win", "score"))
     tally = {
         "seat wins": sums(deal, seat, field.players, win),

@@ -22,13 +22,14 @@ from takamatsu.plugins.lookup import StrategySource, as_list, resolve
 from takamatsu.rules import Rules, RulesSource, player_counts
 from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.tools.balance.evidence import balance_report
-from takamatsu.tools.balance.looks import play_in_looks
 from takamatsu.tools.balance.page import overview, page
-from takamatsu.tools.balance.plan import STYLES, BalanceOptions, plan
+from takamatsu.tools.balance.plan import BalanceOptions, plan
 from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
+from takamatsu.tools.balance.sampling import play_in_stages
+from takamatsu.tools.balance.styles import PANEL
 from takamatsu.tools.experiment.lab import Lab
-from takamatsu.tools.experiment.proof import save_beside
+from takamatsu.tools.experiment.saving import save_beside
 
 _MOST_STYLES = 12
 
@@ -39,7 +40,8 @@ def balance(
     *,
     players: int | Sequence[int] | None = None,
     games: int | None = None,
-    tolerance: float = 0.01,
+    tolerance: float | None = None,
+    seconds_per_move: float | None = None,
     versus: RulesSource = None,
     net: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -48,10 +50,12 @@ def balance(
     """Find out whether the seats and colours of a ruleset are fair.
 
     Args:
-        strategies: The styles that play themselves. By default several, from casual to strong.
+        strategies: The styles that play themselves. By default five, and a table that mixes them.
         players: 2 to 5, or a list of those. By default every count that the rules allow.
-        games: For each style and count. By default as the style's speed allows.
-        tolerance: The bias in win rate that still counts as fair.
+        games: For each style and count. By default as many as its verdicts need.
+        tolerance: The bias in win rate that still counts as fair. By default a tenth of a fair
+            share.
+        seconds_per_move: How long people take, for the length in minutes. By default 15.
         versus: Another ruleset, to put side by side.
         net: A net's file for `neural` and `expert` to play by. By default one fitted to the rules.
         out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
@@ -62,11 +66,17 @@ def balance(
     >>> report.findings[0]["topic"], report.findings[0]["verdict"]
     ('seat', 'unfair')
     """
-    options = BalanceOptions.checked(players=players, games=games, tolerance=tolerance, **given)
+    options = BalanceOptions.checked(
+        players=players,
+        games=games,
+        tolerance=tolerance,
+        seconds_per_move=seconds_per_move,
+        **given,
+    )
     sources = resolve(strategies) if isinstance(strategies, Mapping) else as_list(strategies)
     rulesets = [options.ruleset()] + ([] if versus is None else [read_rules(versus)])
     counts = player_counts(rulesets, options.counts)
-    named = resolve(sources) if sources else STYLES
+    named = resolve(sources) if sources else PANEL
     if len(named) > _MOST_STYLES:
         raise InputError(f"balance takes up to {_MOST_STYLES} strategies. Try a tournament first.")
     if out is not None:
@@ -80,17 +90,18 @@ def balance(
         styles, journal, folder = arena.load(named), Journal(), None
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
-            work = {"report": _fingerprint(options, rulesets, counts, styles, chosen)}
+            work = {"cells": _fingerprint(options, rulesets, counts, styles, chosen)}
             onward = options.onward("balance", *words, versus=other, net=net, out=out, seed=None)
             options, journal = stack.enter_context(journalled(folder, options, work, onward))
         name = Path(out or "report.html").name
         again = options.command("balance", *words, versus=other, net=net, out=name)
         lab = Lab(arena, options, journal, StudyNets(arena, folder, chosen))
-        tallies, looks = play_in_looks(lab, plan(lab, rulesets, counts, styles), options.tolerance)
-        report = balance_report(options, rulesets, tallies, looks, again)
-        if report.biases:
-            add_remedy(report, lab, rulesets[0], styles)
-            report.rebalance = deeper_search(report, options, styles, rulesets[0])
+        cells = plan(lab, rulesets, counts, styles)
+        tallies, checked = play_in_stages(lab, options, rulesets, cells)
+        report = balance_report(options, rulesets, tallies, checked, again)
+        if biased := [count for count in checked[0] if count.is_biased]:
+            add_remedy(report, lab, rulesets[0], styles, biased)
+            report.rebalance = deeper_search(options, styles, rulesets[0], counts)
         if out is not None and report.remedy:
             beside = Path(out).with_name(f"{Path(out).stem}-rules.toml")
             report.remedy_file = save_beside(beside, report.remedy).name

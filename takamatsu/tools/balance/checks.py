@@ -1,91 +1,151 @@
-"""The checks of a balance report, each with its verdict in words."""
+"""The verdicts of a balance report as rows: for each check, each set of colours and each count."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from takamatsu.pages.words import NUMBERS, place_names, share
-from takamatsu.rules import Rules
-from takamatsu.stats.fairness import (
-    MOST_CAPPED,
-    TOPICS,
-    Check,
-    check,
-    count_intervals,
-    largest_bias,
-)
+from takamatsu.stats.colour_sets import set_names
+from takamatsu.stats.fairness import MOST_CAPPED, Check, largest_of, order_effect
 from takamatsu.stats.intervals import INTERVAL
-from takamatsu.stats.sums import Tally
-from takamatsu.tools.balance.result import Finding
+from takamatsu.stats.panel import Breach, breaches, games_needed, ranked_sets
+from takamatsu.stats.rows import Row
+from takamatsu.tools.balance.counts import Count, Style
+from takamatsu.tools.balance.result import Finding, Headline, Overall
 
 
-@dataclass(frozen=True)
-class SelfPlay:
-    """The games of one strategy against itself."""
-
-    players: int
-    strategy: str
-    tally: Tally
-
-
-def alpha_for(tallies: list[Tally], looks: int) -> float:
-    """Return the chance of error that each interval may have, if all together are to have 5%."""
-    return 0.05 / looks / count_intervals(tallies)
-
-
-def find(cells: Sequence[SelfPlay], rules: Rules, tolerance: float, alpha: float) -> list[Finding]:
+def findings(counts: Sequence[Count]) -> list[Finding]:
     """Return every check: the unfair first, then the undecided, and the largest of each first."""
-    findings = list[Finding]()
-    for cell in cells:
-        for topic in TOPICS:
-            result = check(cell.tally, topic, cell.players, tolerance, alpha)
-            rates = result.rates[INTERVAL]
-            names = place_names(topic, rules.colours, rates.index)
-            _, least, most = largest_bias(rates, cell.players)
-            findings.append(
-                {
-                    "topic": topic,
-                    "players": cell.players,
-                    "strategy": cell.strategy,
-                    "verdict": result.verdict,
-                    "text": _in_words(result, topic, cell, names, tolerance),
-                    "size": result.size,
-                    "least": least,
-                    "most": most,
-                    "games": cell.tally["games"],
-                    "games_needed": result.games_needed,
-                    "capped": result.capped,
-                    "rates": [{"name": n, **r} for n, r in zip(names, rates.to_dict("records"))],
-                }
-            )
+    found = [
+        _finding(count, style, topic)
+        for count in counts
+        for style in count.styles
+        for topic in ("seat", "colour")
+    ]
     order = ["unfair", "undecided", "fair"]
-    return sorted(findings, key=lambda finding: (order.index(finding["verdict"]), -finding["size"]))
+    return sorted(found, key=lambda finding: (order.index(finding["verdict"]), -finding["size"]))
 
 
-def _in_words(result: Check, topic: str, cell: SelfPlay, names: list[str], tolerance: float) -> str:
-    opening = f"With {NUMBERS[cell.players]} {cell.strategy} players"
-    if result.rates.empty:
-        return f"{opening} every table had a forfeit, so nothing can be said of the {topic}s."
-    if result.capped > MOST_CAPPED:
+def _finding(count: Count, style: Style, topic: str) -> Finding:
+    check = style.checks.topics[topic]
+    rates = check.biases[INTERVAL] + 1 / count.players
+    names = place_names(topic, count.rules.colours, rates.index)
+    named_rates = [{"name": name, **rate} for name, rate in zip(names, rates.to_dict("records"))]
+    return Finding(
+        topic=topic,
+        players=count.players,
+        strategy=style.label,
+        verdict=check.verdict,
+        text=f"With {NUMBERS[count.players]} {style.label} players "
+        + _in_words(check, topic, named_rates, count),
+        tolerance=count.tolerance,
+        size=check.size.estimate,
+        least=check.size.low,
+        most=check.size.high,
+        games=style.fairness["games"],
+        games_needed=check.games_needed,
+        capped=check.capped,
+        rates=named_rates,
+    )
+
+
+def _in_words(check: Check, topic: str, rates: Sequence[Row], count: Count) -> str:
+    if not rates:
+        return f"every table had a forfeit, so nothing can be said of the {topic}s."
+    if check.capped > MOST_CAPPED:
         return (
-            f"{opening} {result.capped:.0%} of games hit the round limit, so there is no verdict. "
+            f"{check.capped:.0%} of games hit the round limit, so there is no verdict. "
             "Raise scoring.max_rounds or lower scoring.target."
         )
-    limit = f"the tolerance of {100 * tolerance:g} in 100"
-    if result.verdict == "undecided":
-        _, least, most = largest_bias(result.rates, cell.players)
-        more = "Nets that are trained alike differ too much for more games to"
-        more = f"About {result.games_needed:,} games would" if result.games_needed else more
+    limit = f"the tolerance of {100 * count.tolerance:.2g} in 100"
+    if check.verdict == "undecided":
         return (
-            f"{opening} the largest {topic} bias is between {100 * least:.1f} and {100 * most:.1f} "
-            f"games in 100. {more} tell whether it is within {limit}."
+            f"the largest {topic} bias is between {100 * check.size.low:.1f} and "
+            f"{100 * check.size.high:.1f} games in 100. About {check.games_needed:,} games would "
+            f"tell whether it is within {limit}."
         )
-    rates = result.rates[INTERVAL].to_numpy()
-    best, worst = rates[:, 0].argsort(kind="stable")[[-1, 0]]
-    called = [f"the {name} seat" if topic == "seat" else name for name in names]
+
+    def who(rate: Row) -> str:
+        return f"the {rate['name']} seat" if topic == "seat" else rate["name"]
+
+    worst, *_, best = sorted(rates, key=lambda rate: rate["estimate"])
+    best_rate, worst_rate = (share(*(rate[key] for key in INTERVAL)) for rate in (best, worst))
     text = (
-        f"{opening} {called[best]} wins {share(*rates[best])} and {called[worst]} "
-        f"{share(*rates[worst])}, where {1 / cell.players:.1%} is fair."
+        f"{who(best)} wins {best_rate} and {who(worst)} {worst_rate}, where "
+        f"{1 / count.players:.1%} is fair."
     )
-    if result.verdict == "unfair":
+    if check.verdict == "unfair":
         return text
-    return f"{text} {'The bias is real, but' if result.biased else 'Any bias is'} within {limit}."
+    return f"{text} {'The bias is real, but' if check.size.low else 'Any bias is'} within {limit}."
+
+
+def colour_sets(counts: Sequence[Count]) -> Iterator[Row]:
+    """Yield a row for each count, set and style, with the colour furthest from its share."""
+    for count in counts:
+        for number, names in enumerate(set_names(count.rules, count.players)):
+            for style in count.styles:
+                check = style.checks.sets[number]
+                row = {"players": count.players, "colours": names, "style": style.label}
+                yield row | _furthest(check, names) | {"verdict": check.verdict}
+
+
+def _furthest(check: Check, names: Sequence[str]) -> Row:
+    if check.biases.empty:
+        return dict.fromkeys(("colour", "bias", "low", "high"))
+    # Of two players, one is always as far ahead as the other is behind. Name the one ahead.
+    distances = check.biases.estimate if len(names) == 2 else check.biases.estimate.abs()
+    place = distances.idxmax()
+    bias, low, high = check.biases.loc[place, INTERVAL]
+    return {"colour": names[place], "bias": bias, "low": low, "high": high}
+
+
+def orders(counts: Sequence[Count]) -> Iterator[Row]:
+    """Yield how far the order round the table moves a win rate, for each count and style."""
+    for count in counts:
+        for style in count.styles:
+            if style.checks.has_answer and (effect := order_effect(style.fairness, count.players)):
+                yield {"players": count.players, "style": style.label, **effect._asdict()}
+
+
+def overall(count: Count) -> Overall:
+    """Return the verdict of the whole panel on one count."""
+    verdict, breach = count.overall
+    panel = count.judges
+    names = set_names(count.rules, count.players)
+    ranked = ranked_sets(panel)
+    disputes = (one for one in breaches(panel, count.tolerance) if one.is_disputed)
+    return Overall(
+        players=count.players,
+        verdict=verdict,
+        best_colours=names[ranked[0].number] if ranked else None,
+        worst_colours=names[ranked[-1].number] if ranked else None,
+        ranking=[names[one.number] for one in ranked],
+        tolerance=count.tolerance,
+        styles=[style.label for style in panel],
+        bias=largest_of([style.worst for style in panel])._asdict() if panel else None,
+        best_bias=ranked[0].size._asdict() if ranked else None,
+        worst_bias=ranked[-1].size._asdict() if ranked else None,
+        headline=_headline(breach, count),
+        dispute=_headline(next(disputes, None), count),
+        games_needed=games_needed(panel) if verdict == "undecided" else None,
+    )
+
+
+def _headline(breach: Breach | None, count: Count) -> Headline | None:
+    if breach is None:
+        return None
+    topic, column = breach.place
+    colours = None
+    if topic == "set":
+        number, place = divmod(column, count.players)
+        sets = set_names(count.rules, count.players)
+        name = sets[number][place]
+        colours = sets[number] if len(sets) > 1 else None
+    else:
+        (name,) = place_names(topic, count.rules.colours, [column])
+    return Headline(
+        topic=topic,
+        name=name,
+        colours=colours,
+        is_shared=breach.is_shared,
+        style=breach.worst.style,
+        biases=[bias._asdict() for bias in breach.biases],
+    )

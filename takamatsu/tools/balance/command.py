@@ -15,12 +15,18 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
     click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
     options.net,
     options.player_counts,
-    options.games("Games in each cell. Default: by the strategy's speed."),
+    options.games("Games in each cell. Default: as many as its verdicts need."),
     click.option(
         "--tolerance",
         type=float,
         metavar="RATE",
-        help="The bias that still counts as fair. Default: 0.01.",
+        help="The bias that still counts as fair. Default: a tenth of a fair share.",
+    ),
+    click.option(
+        "--seconds-per-move",
+        type=float,
+        metavar="S",
+        help="How long people take, for the length in minutes. Default: 15.",
     ),
     options.seed,
     options.ruleset,
@@ -35,8 +41,8 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
 def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **given: Any) -> None:
     """Find out whether a ruleset is fair, and write a report.
 
-    The default takes some minutes. Its styles are "casual=greedy(noise=0.3)", greedy, heuristic
-    and neural. Naming strategies replaces them, and leaves out the ladder.
+    The default takes some minutes. It judges by five styles, from casual to strong, and by a table
+    that mixes them. Naming strategies replaces those, and leaves out the ladder.
     """
     from takamatsu.pages.export import write_csv
     from takamatsu.tools.balance import balance as study

@@ -5,13 +5,12 @@ from functools import partial
 
 import pandas as pd
 
-from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
+from takamatsu.pages.blocks import Block, Chart, Table, Text
 from takamatsu.pages.charts import intervals, rows_height
 from takamatsu.pages.sections import HOW_TO_READ
-from takamatsu.pages.words import NUMBERS, listed, points, share
+from takamatsu.pages.words import listed, points, share
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance.first_screen import players_of
 from takamatsu.tools.balance.result import BalanceReport
 
 Rows = Callable[[str], list[Row]]
@@ -19,6 +18,7 @@ Rows = Callable[[str], list[Row]]
 
 
 def conflict(report: BalanceReport) -> Iterator[Block]:
+    """Yield what pacts, grudges and leads are worth, at the report's usual player count."""
     players = report.usual_players
     effects = select(report.effects, players=players)
     styles = [style for style in report.styles if select(effects, strategy=style)]
@@ -27,7 +27,6 @@ def conflict(report: BalanceReport) -> Iterator[Block]:
         found = select(report.measures, players=players, measure=measure)
         return [row for row in found if row["strategy"] in (styles or report.styles)]
 
-    yield Heading(f"Conflict and cooperation, with {NUMBERS[players]} players")
     if effects:
         yield _chart([row for style in styles for row in select(effects, strategy=style)])
     if rows("pact_win_rate"):
@@ -47,40 +46,36 @@ def conflict(report: BalanceReport) -> Iterator[Block]:
 
 def _by_style(rows: list[Row], form: Callable[..., str] = share) -> str:
     return listed(
-        [f"{form(*(r[key] for key in INTERVAL))} among {players_of(r['strategy'])}" for r in rows]
+        [f"{form(*(r[key] for key in INTERVAL))} among {r['strategy']} players" for r in rows]
     )
 
 
 def _pacts(rows: Rows, players: int) -> Iterator[Block]:
-    fair, pacts = 2 / players, rows("pact_win_rate")
-    answer = "These games do not show that it pays."
-    if any(row["low"] > fair for row in pacts):
-        is_large = any(row["low"] > (1 + fair) / 2 for row in pacts)
-        answer = "It decides the game." if is_large else "It pays."
-    yield Text(
-        f"{answer} Two players who play for each other win {_by_style(pacts)}, where {fair:.0%} "
-        "would be their share.",
-        tag="What is a pact worth?",
+    fair = 2 / players
+    pacts = rows("pact_win_rate")
+    resisted = rows("opposed_pact_win_rate")
+    countered = rows("countered_pact_win_rate")
+    if not any(row["low"] > fair for row in pacts):
+        answer = "These games do not show that it pays."
+    elif any(row["low"] > fair for row in resisted):
+        answer = "It pays, even if the others resist."
+    else:
+        answer = "It surely pays only while the others do not resist."
+    text = (
+        f"{answer} Two players who play for each other have a share of {fair:.0%}. Unopposed they "
+        f"win {_by_style(pacts)}. If each of the others works against them, they win "
+        f"{_by_style(resisted)}."
     )
-    alone, together = rows("opposed_pact_win_rate"), rows("countered_pact_win_rate")
-    answer = "No."
-    if all(row["low"] <= fair for row in alone):
-        answer = "Yes."
-    elif together and all(row["low"] <= fair for row in together):
-        answer = "Only with a pact of their own."
-    elif any(row["low"] <= fair for row in (*alone, *together)):
-        answer = "Only some."
-    text = f"If the others work against the pair, but not together, it wins {_by_style(alone)}."
-    if together:
-        text += f" Against a second pact, the first pair wins {_by_style(together)}."
-    yield Text(f"{answer} {text}", tag="Can the others defend themselves?")
+    if countered:
+        text += f" Against a second pact, they win {_by_style(countered)}."
+    yield Text(text, tag="What is a pact worth?")
 
 
 def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
     grudges, answer = rows("grudge_win_rate"), "These games do not show it."
     if any(row["high"] < 1 / players for row in grudges):
-        sunk = [players_of(row["strategy"]) for row in grudges if row["high"] < 0.5 / players]
-        answer = f"Yes, among {listed(sunk)}." if sunk else "In part."
+        sunk = [row["strategy"] for row in grudges if row["high"] < 0.5 / players]
+        answer = f"Yes, among {listed(sunk)} players." if sunk else "In part."
     yield Text(
         f"{answer} A player whom one opponent targets all game wins {_by_style(grudges)}, where "
         f"{1 / players:.0%} would be fair.",
@@ -98,8 +93,10 @@ def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
 def _leaders(rows: Rows, players: int) -> Iterator[Block]:
     if leaders := rows("leader_win_rate"):
         halfway = (1 + 1 / players) / 2  # from an equal share to a sure win
-        open_races = [players_of(row["strategy"]) for row in leaders if row["high"] < halfway]
-        answer = f"Not among {listed(open_races)}." if open_races else "These games cannot tell."
+        open_races = [row["strategy"] for row in leaders if row["high"] < halfway]
+        answer = (
+            f"Not among {listed(open_races)} players." if open_races else "These games cannot tell."
+        )
         if len(open_races) == len(leaders):
             answer = "No."
         elif all(row["low"] > halfway for row in leaders):
@@ -122,8 +119,7 @@ def _leads(rows: list[Row]) -> Iterator[Block]:
         return f"{start} to {later[0] - 1}" if later else f"{start} or more"
 
     yield Text(
-        "How often the leader after a round goes on to win, among "
-        f"{players_of(rows[0]['strategy'])}:"
+        f"How often the leader after a round goes on to win, among {rows[0]['strategy']} players:"
     )
     cells = [[span(scores, s), *(rates.get((s, lead), "-") for lead in leads)] for s in scores]
     yield Table(["The leader's score", *(f"{span(leads, lead)} ahead" for lead in leads)], cells)
@@ -150,7 +146,7 @@ def _chart(effects: list[Row]) -> Chart:
             {"kingmaker": "a loser’s help", "neighbour": "a weak neighbour"}
         ),
         figures=100 * table[INTERVAL],
-        groups=table.strategy.map(players_of),
+        groups=table.strategy,
         mark=("no effect", 0),
         form="{:z.0f}",
     )

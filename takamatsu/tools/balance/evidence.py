@@ -1,144 +1,99 @@
 """From the tallies of a balance study to the tables of its report."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
 from takamatsu.pages.export import as_json
 from takamatsu.pages.ruleset import warning
-from takamatsu.pages.words import place_names
 from takamatsu.rules import Rules, notice, title
 from takamatsu.rules.warnings import slips
 from takamatsu.stats.causes import cause_table
 from takamatsu.stats.conflict import conflict_table
-from takamatsu.stats.fairness import TOPICS, measures_of_play, win_rates
-from takamatsu.stats.intervals import INTERVAL, difference, shares
+from takamatsu.stats.figures import measures_of_play
+from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.leads import lead_table
 from takamatsu.stats.rows import Row
-from takamatsu.stats.sums import Tally
-from takamatsu.tools.balance import highlights
-from takamatsu.tools.balance.checks import SelfPlay, alpha_for, find
-from takamatsu.tools.balance.plan import BalanceOptions, Question
-from takamatsu.tools.balance.result import BalanceReport, Finding
-from takamatsu.tools.balance.versus import compare
-from takamatsu.tools.experiment.lab import merged
-
-Tallies = Mapping[Question, Tally]
-
-
-@dataclass(frozen=True)
-class _Style:
-    """All the games of one style, at one player count, under one ruleset."""
-
-    players: int
-    label: str
-    rules: Rules
-    fairness: Tally
-    play: Tally  # with the tables of conflict
+from takamatsu.tools.balance import checks, highlights, pace, versus
+from takamatsu.tools.balance.counts import Count, Style, Tallies
+from takamatsu.tools.balance.plan import BalanceOptions
+from takamatsu.tools.balance.result import BalanceReport
 
 
 def balance_report(
-    options: BalanceOptions, rulesets: Sequence[Rules], tallies: Tallies, looks: int, command: str
+    options: BalanceOptions,
+    rulesets: Sequence[Rules],
+    tallies: Tallies,
+    checked: Sequence[Sequence[Count]],
+    command: str,
 ) -> BalanceReport:
-    rules, alpha = (
-        rulesets[0],
-        alpha_for([t for q, t in tallies.items() if q[0] == "fairness"], looks),
-    )
-    ours, theirs = (_styles(tallies, rulesets, number) for number in (0, 1))
+    """Return the report without its remedy. `checked` has the counts of each ruleset."""
+    rules, counts = rulesets[0], checked[0]
 
-    def findings(styles: list[_Style], ruleset: Rules) -> list[Finding]:
-        cells = [SelfPlay(style.players, style.label, style.fairness) for style in styles]
-        return find(cells, ruleset, options.tolerance, alpha)
-
-    def rows(table: Callable[..., pd.DataFrame], *others: list[_Style]) -> list[Row]:
+    def rows(table: Callable[[Count, Style], pd.DataFrame]) -> list[Row]:
         return [
-            {"players": style.players, "strategy": style.label, **row}
-            for style, *rest in zip(ours, *others)
-            for row in table(style, *rest).reset_index().to_dict("records")
+            {"players": count.players, "strategy": style.label, **row}
+            for count in counts
+            for style in count.styles
+            for row in table(count, style).reset_index().to_dict("records")
         ]
 
     dominance = _duels(tallies, "dominance", "strategy")
     report = BalanceReport(
         rules=title(rules),
-        versus=title(rulesets[1]) if theirs else None,
         notice=notice(rules) or notice(rulesets[-1]),
         seed=options.seed,
         tolerance=options.tolerance,
+        seconds_per_move=options.seconds_per_move,
         games=sum(tally["games"] for tally in tallies.values()),
         forfeits=sum(tally["forfeits"] for tally in tallies.values()),
-        findings=findings(ours, rules),
-        versus_findings=findings(theirs, rulesets[-1]),
-        measures=rows(_measures),
+        overall=[checks.overall(count) for count in counts],
+        colour_sets=list(checks.colour_sets(counts)),
+        orders=list(checks.orders(counts)),
+        findings=checks.findings(counts),
+        lengths=list(pace.lengths(counts, options.seconds_per_move)),
+        pace=list(pace.troubles(counts, options.seconds_per_move)),
+        measures=rows(lambda count, style: _measures(count, style, options.seconds_per_move)),
         palace=rows(_palace),
-        differences=rows(_differences, theirs),
         ladder=_duels(tallies, "ladder", "strategy"),
         search=_duels(tallies, "search", "simulations"),
         dominance=dominance,
         uninvadable=_uninvadable(dominance),
         command=command,
         causes=rows(_causes),
-        leads=rows(lambda style: lead_table(style.play, style.rules.scoring.target)),
+        leads=rows(lambda count, style: lead_table(style.play, count.rules.scoring.target)),
         homes={colour: list(pair) for colour, pair in rules.homes.items()},
         warnings=[warning(slip) for slip in slips(rules)],
     )
-    report.biases, report.reversals = highlights.biases(report), highlights.reversals(report)
-    report.pace, report.effects = highlights.pace(report), highlights.effects(report)
-    if theirs:
-        report.comparison = compare(report, rulesets)
+    report.biases = highlights.biases(report)
+    report.effects = highlights.effects(report)
+    if len(rulesets) > 1:
+        pairs = list(zip(counts, checked[1]))
+        report.rules, report.versus = versus.names(rulesets, is_changed=bool(options.set))
+        report.versus_findings = checks.findings(checked[1])
+        report.versus_overall = [checks.overall(count) for count in checked[1]]
+        report.differences = list(versus.differences(pairs, options.seconds_per_move))
+        report.comparison = versus.compare(report, rulesets, pairs)
     return BalanceReport(**as_json(vars(report)))
 
 
-def _styles(tallies: Tallies, rulesets: Sequence[Rules], number: int) -> list[_Style]:
-    styles = []
-    for question, tally in tallies.items():
-        if (question.purpose, question.ruleset) == ("fairness", number):
-            conflict = question._replace(purpose="conflict")
-            tables = (t for q, t in tallies.items() if q._replace(table="") == conflict)
-            play = merged(tallies[question._replace(purpose="play")], *tables)
-            rules = rulesets[number].for_players(question.players)
-            styles.append(_Style(question.players, str(question.subject), rules, tally, play))
-    return styles
+def _measures(count: Count, style: Style, seconds_per_move: float) -> pd.DataFrame:
+    table = measures_of_play(style.play, count.players, seconds_per_move=seconds_per_move)
+    if not style.checks.topics["set"].biases.empty:
+        table.loc["set_bias"] = style.checks.topics["set"].size
+    distances = conflict_table(style.play, count.players).distance
+    return table.assign(distance=distances).rename_axis("measure")
 
 
-def _measures(style: _Style) -> pd.DataFrame:
-    distances = conflict_table(style.play, style.players).distance
-    return (
-        measures_of_play(style.play, style.players)
-        .assign(distance=distances)
-        .rename_axis("measure")
-    )
-
-
-def _palace(style: _Style) -> pd.DataFrame:
+def _palace(count: Count, style: Style) -> pd.DataFrame:
     means = {name: style.play[name] / style.play["games"] for name in ("arrivals", "cards")}
-    return pd.DataFrame(means, index=style.rules.rooms).rename_axis("room")
+    return pd.DataFrame(means, index=count.rules.rooms).rename_axis("room")
 
 
-def _causes(style: _Style) -> pd.DataFrame:
-    table = cause_table(style.play, style.rules.colours)
-    first, second = zip(*(style.rules.homes[colour] for colour in table.index))
+def _causes(count: Count, style: Style) -> pd.DataFrame:
+    table = cause_table(style.play, count.rules.colours)
+    first, second = zip(*(count.rules.homes[colour] for colour in table.index))
     return table.assign(first_room=first, second_room=second)
-
-
-def _differences(ours: _Style, theirs: _Style) -> pd.DataFrame:
-    """`is_sure` allows for the number of figures that a style has."""
-    now, before = _figures(ours, 0.05), _figures(theirs, 0.05)
-    strict = difference(*(_figures(style, 0.05 / len(now)) for style in (ours, theirs)))
-    is_sure = (strict.low > 0) | (strict.high < 0)
-    return difference(now, before).assign(
-        value=now.estimate, versus=before.estimate, is_sure=is_sure
-    )
-
-
-def _figures(style: _Style, alpha: float) -> pd.DataFrame:
-    """Return all figures of one style, by topic and name."""
-    tables = {}
-    for topic in TOPICS:
-        rates = win_rates(style.fairness, topic, alpha)[INTERVAL]
-        tables[topic] = rates.set_axis(place_names(topic, style.rules.colours, rates.index))
-    tables["measure"] = measures_of_play(style.play, style.players, alpha)
-    return pd.concat(tables, names=["topic", "name"])
 
 
 def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:

@@ -1,65 +1,159 @@
-"""The sections of a balance report on seats and colours: the picture, the causes and the checks."""
+"""The sections of a balance report on colours and seats: the sets, the remedy and the checks."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from takamatsu.errors import command
 from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
+from takamatsu.pages.floor_plan import marks
 from takamatsu.pages.words import NUMBERS, figure, listed
 from takamatsu.rules import Rules
 from takamatsu.stats.causes import PARTS
-from takamatsu.stats.fairness import MOST_CAPPED, TOPICS
+from takamatsu.stats.fairness import MOST_CAPPED
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance.bias_chart import bias_chart
-from takamatsu.tools.balance.first_screen import players_of, table_of, who
-from takamatsu.tools.balance.result import BalanceReport, Finding
+from takamatsu.tools.balance.result import BalanceReport, Finding, Headline, Overall
+from takamatsu.tools.balance.sets_chart import lines_of, sets_chart
+from takamatsu.tools.balance.wording import (
+    bounded,
+    counts_of,
+    in_100,
+    set_of,
+    subject_of,
+    table_of,
+    who,
+)
 
 _MOST_BIASES = 6
+_GAMES_IN_AN_EVENING = 4
+_EVENINGS_IN_A_YEAR = 50
 
 
-def picture(report: BalanceReport, rules: Rules) -> Iterator[Chart]:
-    checks = sorted(
-        report.findings, key=lambda f: (f["players"], report.styles.index(f["strategy"]))
-    )
-    if any(check["rates"] for check in checks):
-        reading = (
-            "How far each win rate is from an equal share, as the rules stand. The grey band is "
-            f"fair, and a pale mark is one that chance could explain. {report.notice}"
-        )
-        draw = partial(bias_chart, checks=checks, rules=rules, tolerance=report.tolerance)
-        height = 1.3 + 0.125 * len(checks) + 0.2 * len({check["players"] for check in checks})
-        yield Chart("fairness", reading.strip(), draw, height)
-
-
-def biases(report: BalanceReport) -> Iterator[Block]:
-    if not report.biases:
+def colours(report: BalanceReport, rules: Rules) -> Iterator[Block]:
+    """Yield the fairest and the least fair set of each count, and the picture of all sets."""
+    answered = [count for count in report.overall if count["bias"]]
+    if not answered:
         return
-    yield Heading("What is unfair, and why")
+    yield Heading("Which colours to play with")
+    for count in answered:
+        parts = [_best_and_worst(count), _dispute(count["dispute"], count), _order(report, count)]
+        if text := " ".join(filter(None, parts)):
+            yield Text(text, tag=f"With {NUMBERS[count['players']]}?")
+
+    lines = lines_of(report)
+    key = ", ".join(f"{letter} {colour}" for colour, letter in marks(rules.colours).items())
+    reading = (
+        "Each square names who is furthest from an equal share, and by how many wins in 100, as "
+        "the rules stand. Blue is surely fair, orange surely unfair, and grey undecided. The "
+        f"fairest set comes first. Colours: {key}."
+    )
+    if len(report.colour_sets) > len(report.styles) * sum(bool(line.colours) for line in lines):
+        reading += " The middling sets are left out; --csv has them."
+    draw = partial(sets_chart, lines=lines, styles=report.styles, rules=rules)
+    yield Chart("fairness", f"{reading} {report.notice}".strip(), draw, 0.2 + 0.19 * len(lines))
+
+
+def _best_and_worst(count: Overall) -> str:
+    best, worst = count["best_bias"], count["worst_bias"]
+    if not (best and worst) or count["best_colours"] == count["worst_colours"]:
+        return ""
+    # The bounds allow for the picking. The estimates would flatter the one and slander the other.
+    if worst["low"] <= best["high"]:
+        return "No set of colours is surely fairer than another."
+    avoid = "Avoid" if worst["low"] > count["tolerance"] else "The least fair is"
+    return (
+        f"The fairest is {set_of(count['best_colours'] or ())}, with a bias of at most "
+        f"{in_100(best['high'])} in any style. {avoid} {set_of(count['worst_colours'] or ())}, "
+        f"with at least {in_100(worst['low'])} in some."
+    )
+
+
+def _dispute(dispute: Headline | None, count: Overall) -> str:
+    """Return among whom the most disputed seat or colour is favoured, and among whom held back."""
+    if not dispute:
+        return ""
+    sides = {
+        "ahead": [bias for bias in dispute["biases"] if bias["low"] > 0],
+        "behind": [bias for bias in dispute["biases"] if bias["high"] < 0],
+        "not surely either": [b for b in dispute["biases"] if b["low"] <= 0 <= b["high"]],
+    }
+    parts = [
+        f"{side} among {listed([_style_with_bias(bias) for bias in biases])} players"
+        for side, biases in sides.items()
+        if biases
+    ]
+    text = f"The styles disagree: {subject_of(dispute)} is {'; '.join(parts)}."
+    if min(bias["high"] for bias in dispute["biases"]) < -count["tolerance"] and (
+        max(bias["low"] for bias in dispute["biases"]) > count["tolerance"]
+    ):
+        text += " No head start can mend both sides."
+    return text
+
+
+def _style_with_bias(bias: Row) -> str:
+    return f"{bias['style']} ({100 * bias['estimate']:+z.1f})"
+
+
+def _order(report: BalanceReport, count: Overall) -> str:
+    measured = select(report.orders, players=count["players"])
+    rows = [row for row in measured if row["style"] in count["styles"]]
+    if not rows:
+        return ""
+    surest = max(rows, key=lambda row: row["low"])
+    if not surest["low"]:
+        return "The order round the table shows no sure effect."
+    return (
+        f"The order round the table moves a win rate by up to {bounded(surest)} more, among "
+        f"{surest['style']} players."
+    )
+
+
+def remedy(report: BalanceReport) -> Iterator[Block]:
+    """Yield what the remedy does for every style, its ruleset, and the longer search."""
+    if not report.remedies:
+        return
+    yield Heading("What the changes leave" if report.remedy else "What else to try")
+    if helped := select(report.remedies, helps=True):
+        yield Text(
+            "Each figure is the worst bias of any seat, or of any colour in any set, after the "
+            "change on fresh deals. Head starts are points on the score track, and a seat's and a "
+            "colour's add up."
+        )
+        rows = [
+            [f"{row['players']} {row['strategy']}", in_100(row["before"]), bounded(row)]
+            for row in helped
+        ]
+        yield Table(["Players", "Before", "After"], rows)
+    if report.remedy:
+        yield Code(report.remedy, "The whole ruleset with these changes")
+    advice = command("experiment", "rebalance.toml", out="rebalanced")
+    text = f"{report.rebalance}\n# Save this as rebalance.toml, then run: {advice}"
+    yield Code(text, "A longer search, which also moves homes")
+
+
+def causes(report: BalanceReport) -> Iterator[Block]:
+    """Yield the largest biases over all sets, each with where its points come from."""
     for bias in report.biases[:_MOST_BIASES]:
         too = "often" if bias["bias"] > 0 else "seldom"
         yield Text(
-            f"Among {table_of(bias)}, {who(bias)} wins too {too}: {figure(bias, 'share')}."
+            f"Among {table_of(bias)}, {who(bias)} wins too {too} over all sets: "
+            f"{figure(bias, 'share')}. {_noticing(bias['games_to_notice'])}"
             f"{_why(bias['surplus'])}{_elsewhere(bias)}"
         )
-    if report.reversals:
-        first, parts = report.reversals[0], [_reversal(row) for row in report.reversals[:4]]
-        yield Text(
-            f"The ranking changes with skill. From {players_of(first['weak'])} to "
-            f"{players_of(first['strong'])}, {'; '.join(parts)}."
-        )
-    if report.remedy:
-        yield Code(report.remedy, "The whole ruleset with head starts")
-    advice = command("experiment", "rebalance.toml", out="rebalanced")
-    text = f"{report.rebalance}\n# Save this as rebalance.toml, then run: {advice}"
-    yield Code(text, "A deeper search, which also moves homes")
+
+
+def _noticing(games: int) -> str:
+    if games <= 2 * _GAMES_IN_AN_EVENING:
+        return "A group would notice it in an evening or two."
+    if games <= _GAMES_IN_AN_EVENING * _EVENINGS_IN_A_YEAR:
+        return f"A group would notice it in about {games / _GAMES_IN_AN_EVENING:.0f} evenings."
+    return "A group that plays weekly would not notice it in a year."
 
 
 def _elsewhere(bias: Row) -> str:
     if len(bias["counts"]) == len(bias["styles"]) == 1:
         return ""
-    styles = listed([players_of(style) for style in bias["styles"]])
-    counts = listed([NUMBERS[players] for players in bias["counts"]], "or")
-    return f" That is its worst. It shows among {styles}, at tables of {counts}."
+    styles = listed(bias["styles"])
+    return f" That is its worst. It shows for {styles}, with {counts_of(bias['counts'])}."
 
 
 def _why(surplus: Row | None) -> str:
@@ -79,16 +173,11 @@ def _why(surplus: Row | None) -> str:
     return f" Its score is {surplus['score']:+z.1f} against the other colours’: {parts or 'even'}."
 
 
-def _reversal(row: Row) -> str:
-    way = "behind to ahead" if row["rises"] else "ahead to behind"
-    return f"{who(row)} goes from {way} with {listed([NUMBERS[n] for n in row['counts']])} players"
-
-
 def checks(report: BalanceReport) -> Iterator[Block]:
-    yield Heading("Every check")
+    bands = [f"{in_100(row['tolerance'])} with {NUMBERS[row['players']]}" for row in report.overall]
     yield Text(
-        "Each figure is the largest bias, in games in 100; where the verdict is undecided, the "
-        f"sizes that are still possible. Fair is within {100 * report.tolerance:g}."
+        "Each figure is the largest bias over all sets of colours together; where the verdict is "
+        f"undecided, the sizes that are still possible. Fair is up to {listed(bands)} players."
     )
     yield table_of_checks(report.findings, report.styles)
 
@@ -96,7 +185,7 @@ def checks(report: BalanceReport) -> Iterator[Block]:
 def table_of_checks(findings: Sequence[Finding], styles: Sequence[str]) -> Table:
     cells = {(f["players"], f["strategy"], f["topic"]): _in_short(f) for f in findings}
     rows = [
-        [f"{players} {style}", *(cells[players, style, topic] for topic in TOPICS)]
+        [f"{players} {style}", cells[players, style, "seat"], cells[players, style, "colour"]]
         for players in sorted({players for players, _, _ in cells})
         for style in styles
     ]
@@ -116,9 +205,11 @@ def _in_short(finding: Finding) -> str:
 def sources(report: BalanceReport) -> Iterator[Block]:
     players = report.usual_players
     titles = dict(zip(PARTS, ("Head start", "First home", "Second home", "Bonus", "Stolen")))
-    yield Heading(f"Where the points come from, with {NUMBERS[players]} players")
-    yield Text("Points in a mean game. --csv has every count and style, and whose moves they were.")
-    for style in ("greedy", "neural") if report.ladder else report.styles:
+    yield Text(
+        f"These are the points in a mean game of {NUMBERS[players]} players. --csv has every "
+        "count and style, and whose moves they were."
+    )
+    for style in ("greedy", "neural") if report.is_by_panel else report.styles:
         rows = select(report.causes, players=players, strategy=style)
         parts = [part for part in PARTS if any(abs(row[part]) > 1e-9 for row in rows)]
         cells = [

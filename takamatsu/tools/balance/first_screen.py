@@ -1,185 +1,147 @@
-"""The opening of a balance report, in a publisher's words: what is wrong, and what to change."""
+"""The opening of a balance report: for each count, is it fair, for whom not, and what to change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from takamatsu.pages.blocks import Block, Heading, Text
-from takamatsu.pages.words import NUMBERS, counted, listed, rough
-from takamatsu.stats.fairness import ALL_MEASURES, MOST_CAPPED
+from takamatsu.pages.words import NUMBERS, capitalised, counted, listed
+from takamatsu.stats.fairness import Size, largest_of
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance.result import BalanceReport, Comparison
+from takamatsu.tools.balance.result import BalanceReport, Headline, Overall
+from takamatsu.tools.balance.wording import between, bounded, counts_of, in_100, subject_of
 
-_PLAYERS = {
-    "casual": "careless players",
-    "greedy": "beginners",
-    "heuristic": "careful players",
-    "neural": "strong players",
-}
-_EFFECTS = {
-    "seat": "the seat",
-    "colour": "the colour",
-    "neighbour": "moving just after a weaker player",
-    "kingmaker": "a loser's help",
-    "pact": "a pact with one other player",
-}
-_GAMES_IN_AN_EVENING, _EVENINGS_IN_A_YEAR = 4, 50
-_MOST_LISTED = 4
-
-
-def players_of(style: str) -> str:
-    return _PLAYERS.get(style, f"{style} players")
-
-
-def table_of(row: Row) -> str:
-    """Return who plays, as in "four beginners"."""
-    return f"{NUMBERS[row['players']]} {players_of(row['strategy'])}"
-
-
-def who(row: Row) -> str:
-    return f"the {row['name']} seat" if row["topic"] == "seat" else f"the colour {row['name']}"
+_MOST_WARNINGS = 3
 
 
 def first_screen(report: BalanceReport) -> Iterator[Block]:
-    if report.comparison:
-        yield from _comparison(report.comparison, str(report.versus))
     yield Heading("Is the game fair?")
-    yield from (Text(text, tag="warning") for text in report.warnings[:3])
-    yield Text(_answer(report))
-    if report.biases:
-        yield from _what_to_change(report)
-    yield from map(Text, filter(None, [_largest_effects(report), *map(_pace, report.pace)]))
-    yield Text(f"The players are bots, and played {report.games:,} games.")
+    yield from (Text(text, tag="warning") for text in report.warnings[:_MOST_WARNINGS])
+    for count in report.overall:
+        opening = capitalised(f"{NUMBERS[count['players']]} players:")
+        yield Text(f"{opening} {_answer(report, count)}", tag=count["verdict"])
+        yield from _what_to_change(report, count)
+    yield Text(_how_sure(report))
+    yield from (Text(text, tag="warning") for text in _troubles(report))
     if report.forfeits:
         yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
 
 
-def _answer(report: BalanceReport) -> str:
-    if report.biases:
-        worst = report.biases[0]
-        others = counted(len(report.biases) - 1, "smaller one")
-        more = f" That is the largest bias, beside {others}." if report.biases[1:] else ""
+def _answer(report: BalanceReport, count: Overall) -> str:
+    if not count["bias"]:
+        finding = select(report.findings, players=count["players"])[0]
+        return f"there is no answer. {finding['text']}"
+    if count["headline"]:
+        return _bias(count["headline"], count)
+    if count["verdict"] == "fair":
         return (
-            f"No. At a table of {table_of(worst)}, {who(worst)} wins {100 * worst['estimate']:.0f} "
-            f"games in 100, where {100 / worst['players']:.0f} would be fair. "
-            f"{_noticing(worst['games_to_notice'])}{more}"
+            f"no seat or colour is more than {in_100(count['bias']['high'])} wins in 100 from its "
+            "share, whichever colours are dealt. Keep your rules."
         )
-    limit = f"{100 * report.tolerance:g} in 100"
-    if not (undecided := select(report.findings, verdict="undecided")):
-        return f"Yes. Every seat and colour wins its share of the games, to within {limit}."
-    known = [check for check in undecided if check["rates"] and check["capped"] <= MOST_CAPPED]
-    if len(known) < len(undecided):
-        return f"There is no answer. {next(c for c in undecided if c not in known)['text']}"
-    widest = max(known, key=lambda check: check["most"])
     return (
-        f"No seat or colour is surely more than {limit} from its share, so keep your rules. The "
-        f"largest bias that is still possible is {100 * widest['most']:.1f} games in 100, at a "
-        f"table of {table_of(dict(widest))}."
+        f"too few games to tell. The worst bias is between {in_100(count['bias']['low'])} and "
+        f"{in_100(count['bias']['high'])} wins in 100, and up to {in_100(count['tolerance'])} is "
+        f"fair. Try --games {count['games_needed']}."
     )
 
 
-def _noticing(games: int) -> str:
-    when = "a group that plays weekly would not notice it in a year"
-    if games <= 2 * _GAMES_IN_AN_EVENING:
-        when = "a group would notice it in an evening or two"
-    elif games <= _GAMES_IN_AN_EVENING * _EVENINGS_IN_A_YEAR:
-        when = f"a group would notice it in about {games / _GAMES_IN_AN_EVENING:.0f} evenings"
-    return f"That takes about {float(f'{games:.2g}'):,.0f} games to show, so {when}."
+def _bias(headline: Headline, count: Overall) -> str:
+    """Return who wins too often or too seldom: a range if all styles agree, else among whom."""
+    fair = 1 / count["players"]
+    biases = sorted(headline["biases"], key=lambda bias: bias["estimate"])
+    (worst,) = select(biases, style=headline["style"])
+    opening = f"{subject_of(headline)} wins"
+
+    def wins(bias: Row, key: str = "estimate") -> float:
+        return 100 * (fair + bias[key])
+
+    if headline["is_shared"] and len(biases) > 1:
+        span = between(wins(biases[0]), wins(biases[-1]))
+        return f"{opening} {span} games in 100 across the styles, not {100 * fair:.0f}."
+    if count["verdict"] == "depends":
+        other = biases[0] if worst["estimate"] > 0 else biases[-1]
+        return (
+            f"{opening} {wins(worst):.0f} games in 100 among {worst['style']} players, but "
+            f"{wins(other):.0f} among {other['style']} ones; {100 * fair:.0f} is fair."
+        )
+    doubt = " The other styles have too few games to tell." if len(biases) > 1 else ""
+    return (
+        f"{opening} {wins(worst):.0f} games in 100 "
+        f"({between(wins(worst, 'low'), wins(worst, 'high'))}) among {worst['style']} players, "
+        f"not {100 * fair:.0f}.{doubt}"
+    )
 
 
-def _what_to_change(report: BalanceReport) -> Iterator[Block]:
-    if not report.remedy:
+def _what_to_change(report: BalanceReport, count: Overall) -> Iterator[Text]:
+    tried = select(report.remedies, players=count["players"])
+    rows = [row for row in tried if row["strategy"] in count["styles"]]
+    if not rows:
+        return
+    before = in_100(max(row["before"] for row in rows))
+    if not rows[0]["helps"]:
         yield Text(
-            "Keep your rules for now: none of the head starts that we tried clearly helped. Moving "
-            "the colours’ homes might, and the page has a longer search for that.",
+            f"No choice of colours and no head start surely lowers the worst bias, of {before}. "
+            "Moving homes might.",
             tag="advice",
         )
         return
-    yield from (Text(sentence, tag="change") for sentence in report.remedy_changes)
-    helped = select(report.remedies, helps=True)
-    left = [
-        max(select(helped, strategy=style), key=lambda row: row["estimate"])
-        for style in dict.fromkeys(row["strategy"] for row in helped)
-    ]
-    figures = [
-        f"{100 * row['estimate']:.1f} ({100 * row['low']:.1f} to {100 * row['high']:.1f}) for "
-        f"{table_of(row)}"
-        for row in left
-    ]
-    unhelped = {n for bias in report.biases for n in bias["counts"]} - {
-        r["players"] for r in helped
-    }
-    counts = listed([NUMBERS[players] for players in sorted(unhelped)], "or")
-    rest = (
-        f" With {counts} players, keep your rules: no head start surely helps." if unhelped else ""
-    )
-    saved = f"saved as {report.remedy_file}" if report.remedy_file else "saved if you give --out"
+    after = largest_of([Size(row["estimate"], row["low"], row["high"]) for row in rows])
+    standing = ""
+    if after.high <= count["tolerance"]:
+        standing = ", which is fair"
+    elif after.low > count["tolerance"]:
+        standing = ", which is not yet fair"
     yield Text(
-        "These head starts are points on the score track, and add up. With them, the worst bias "
-        f"in games in 100 is {listed(figures)}.{rest} The whole ruleset is {saved}."
+        f"{rows[0]['changes']} The worst bias falls from {before} to "
+        f"{bounded(after._asdict())}{standing}.",
+        tag="change",
     )
 
 
-def _largest_effects(report: BalanceReport) -> str:
-    effects = select(report.effects, players=report.usual_players)
-    largest: dict[str, Row] = {}
-    for row in effects:
-        if row["effect"] != "skill" and row["low"] > 0:
-            largest.setdefault(row["effect"], row)
-    parts = [
-        f"{_EFFECTS[effect]} is worth {100 * row['estimate']:.0f} wins in 100 among "
-        f"{players_of(row['strategy'])}"
-        for effect, row in list(largest.items())[:2]
-    ]
-    opening = f"Apart from skill, this counts most with {NUMBERS[report.usual_players]} players:"
-    return f"{opening} {', and '.join(parts)}." if parts else ""
-
-
-def _pace(row: Row) -> str:
-    value = row["estimate"]
-    return {
-        "mean_rounds": f"The game can run very long: {value:.0f} rounds with {table_of(row)}.",
-        "longest_stall": (
-            f"Play gets stuck, as when nobody wants the next card: with {table_of(row)}, a game "
-            f"has {value:.0f} rounds on end in which no card is taken."
-        ),
-        "capped_rate": f"With {table_of(row)}, {value:.0%} of games hit the round limit.",
-    }[row["measure"]]
-
-
-def _comparison(found: Comparison, versus: str) -> Iterator[Block]:
-    yield Heading(f"Is it fairer than {versus}?")
-    if found["answer"] == "same":
-        yield Text("The rules are the same.")
-        return
-    yield from (Text(text, tag="changed") for text in _some(found["changes"], "change"))
-    if found["answer"] == "no verdict":
-        yield Text("There is no answer: under one of the two, too many games hit the round limit.")
-        return
-    answer = {"fairer": "Yes.", "less fair": "No.", "partly": "Partly."}
-    yield Text(
-        f"{answer.get(found['answer'], 'No difference in fairness shows in these games.')} The "
-        f"worst bias goes from {100 * found['versus_worst_bias']:.1f} to "
-        f"{100 * found['worst_bias']:.1f} games in 100."
+def _how_sure(report: BalanceReport) -> str:
+    band = "a tenth of an equal share"
+    if report.tolerance:
+        band = f"{100 * report.tolerance:g} in 100"
+    saved = ""
+    if report.remedy:
+        where = f"as {report.remedy_file}" if report.remedy_file else "if you give --out"
+        saved = f" The changed rules are saved {where}."
+    return (
+        f"A bias is in wins in 100, and is fair up to {band}. Bots played {report.games:,} games, "
+        f"and luck would give a wrong verdict in under 1 report in 20.{saved}"
     )
-    for tag, side in (("better", True), ("worse", False), ("also", None)):
-        checks = [_check(row) for row in select(found["checks"], is_better=side)]
-        measures = [_measure(row) for row in select(found["measures"], is_better=side)]
-        if checks or measures:
-            yield Text(" ".join([*_some(checks, "check"), *measures]), tag=tag)
 
 
-def _some(sentences: list[str], noun: str) -> list[str]:
-    more = len(sentences) - _MOST_LISTED
-    if more < 2:
-        return sentences
-    return [*sentences[:_MOST_LISTED], f"There are {more} more {noun}s further down."]
+def _troubles(report: BalanceReport) -> Iterator[str]:
+    """Yield a sentence for each kind of trouble with the games' pace."""
+    if rows := select(report.pace, kind="short"):
+        rounds = between(*_ends(rows))
+        yield f"The game is very short: it lasts {rounds} rounds with {_tables(rows)}."
+    if rows := select(report.pace, kind="long"):
+        minutes = between(*_ends(rows))
+        yield f"The game is very long: it takes {minutes} minutes with {_tables(rows)}."
+    if rows := select(report.pace, kind="stalls"):
+        judged = {row["players"]: row["styles"] for row in report.overall}
+        is_left_out = all(row["style"] not in judged[row["players"]] for row in rows)
+        left_out = " The verdicts leave those tables out." if is_left_out else ""
+        yield (
+            f"Play gets stuck with {_tables(rows)}: a game has {between(*_ends(rows))} rounds on "
+            f"end in which no card is taken.{left_out}"
+        )
+    if rows := select(report.pace, kind="capped"):
+        percent = between(*(100 * end for end in _ends(rows)))
+        yield f"With {_tables(rows)}, {percent}% of games hit the round limit, so get no verdict."
 
 
-def _check(row: Row) -> str:
-    change = f"{100 * row['versus']:.1f} → {100 * row['value']:.1f}"
-    return f"{row['topic'].title()} bias for {table_of(row)}: {change}."
+def _ends(rows: Sequence[Row]) -> tuple[float, float]:
+    values = [row["value"] for row in rows]
+    return min(values), max(values)
 
 
-def _measure(row: Row) -> str:
-    title, unit = ALL_MEASURES[row["name"]]
-    change = f"{rough(row['versus'], unit)} → {rough(row['value'], unit)}"
-    return f"{title}, for {table_of(row)}: {change}."
+def _tables(rows: Sequence[Row]) -> str:
+    """Return the tables of these rows, as in "three or four players (greedy and neural)"."""
+    counts_by_style: dict[str, list[int]] = {}
+    for row in rows:
+        counts_by_style.setdefault(row["style"], []).append(row["players"])
+    styles_by_counts: dict[str, list[str]] = {}
+    for style, counts in counts_by_style.items():
+        styles_by_counts.setdefault(counts_of(counts), []).append(style)
+    return listed([f"{counts} ({listed(styles)})" for counts, styles in styles_by_counts.items()])

@@ -1,4 +1,4 @@
-"""What stands out in a report's tables, for its first screen."""
+"""What stands out in a report's tables: the largest biases, and the largest effects."""
 
 import math
 from collections import defaultdict
@@ -6,13 +6,9 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from takamatsu.stats.causes import PARTS
-from takamatsu.stats.fairness import MOST_CAPPED, TOPICS
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.result import BalanceReport
-
-# In rounds. A standard game lasts about 20.
-_TOO_SLOW = {"mean_rounds": 40, "longest_stall": 8}
 
 
 def biases(report: BalanceReport) -> list[Row]:
@@ -24,7 +20,7 @@ def biases(report: BalanceReport) -> list[Row]:
     for finding in select(report.findings, verdict="unfair"):
         fair, where = 1 / finding["players"], {key: dict(finding)[key] for key in _WHERE}
         for rate in finding["rates"]:
-            if max(rate["low"] - fair, fair - rate["high"]) > report.tolerance:
+            if max(rate["low"] - fair, fair - rate["high"]) > finding["tolerance"]:
                 row: Row = where | rate | {"bias": rate["estimate"] - fair}
                 groups[finding["topic"], rate["name"], row["bias"] > 0].append(row)
     merged = []
@@ -64,33 +60,7 @@ def _surplus(bias: Row, report: BalanceReport) -> Row | None:
     return more | {key: own[0][key] for key in ("first_room", "second_room")}
 
 
-def reversals(report: BalanceReport) -> list[Row]:
-    """Return the seats and colours that surely change sides from a weak style to the last."""
-    *weaker, strong = [
-        style for style in report.styles if not (report.ladder and style == "casual")
-    ]
-    found = defaultdict(list)
-    for finding in select(report.findings, strategy=strong) if weaker else ():
-        topic, players = finding["topic"], finding["players"]
-        (other,) = select(report.findings, strategy=weaker[0], topic=topic, players=players)
-        for late, early in zip(finding["rates"], other["rates"]):
-            rises = early["high"] < 1 / players < late["low"]
-            if rises or late["high"] < 1 / players < early["low"]:
-                found[topic, late["name"], rises].append(players)
-    return [
-        {"topic": topic, "name": name, "rises": rises, "counts": sorted(counts)}
-        | {"weak": weaker[0], "strong": strong}
-        for (topic, name, rises), counts in sorted(found.items(), key=lambda item: -len(item[1]))
-    ]
-
-
-def pace(report: BalanceReport) -> list[Row]:
-    """Return the worst row of each measure that shows a game too slow."""
-    found = []
-    for measure, limit in (_TOO_SLOW | {"capped_rate": MOST_CAPPED}).items():
-        worst = max(select(report.measures, measure=measure), key=lambda row: row["estimate"])
-        found += [worst] if worst["estimate"] > limit else []
-    return found
+_PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
 
 
 def effects(report: BalanceReport) -> list[Row]:
@@ -105,11 +75,11 @@ def effects(report: BalanceReport) -> list[Row]:
 
 
 def _effects(report: BalanceReport, players: int, style: str) -> Iterator[tuple[object, ...]]:
-    for topic in TOPICS:
+    for topic in ("seat", "colour"):
         (check,) = select(report.findings, topic=topic, players=players, strategy=style)
         yield topic, check["size"], check["least"], check["most"]
     for row in select(report.measures, players=players, strategy=style):
-        if row["measure"] == "pact_win_rate":
-            yield "pact", *(row[key] / 2 - 1 / players for key in INTERVAL)
+        if row["measure"] in _PACTS:
+            yield _PACTS[row["measure"]], *(row[key] / 2 - 1 / players for key in INTERVAL)
         elif row["measure"].endswith("_gain"):
             yield row["measure"].removesuffix("_gain"), *(row[key] for key in INTERVAL)

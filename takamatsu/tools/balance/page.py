@@ -1,58 +1,91 @@
 """The page of a balance report: the findings, and then their evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 
 import pandas as pd
 
-from takamatsu.pages.blocks import Block, Chart, Code, Heading, Repeat, Table, Text
+from takamatsu.pages.blocks import Block, Chart, Folded, Heading, Repeat, Table, Text
 from takamatsu.pages.charts import curves, heat_map
 from takamatsu.pages.palace import palace_chart
 from takamatsu.pages.sections import closing
-from takamatsu.pages.words import NUMBERS, figure, listed, points
+from takamatsu.pages.words import NUMBERS, figure, listed
 from takamatsu.rules import Rules
-from takamatsu.stats.fairness import ALL_MEASURES
+from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.stats.length import SECONDS_PER_MOVE
 from takamatsu.stats.measures import MEASURES
-from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance import fairness_page
+from takamatsu.stats.rows import select
+from takamatsu.tools.balance import fairness_page, versus_page
 from takamatsu.tools.balance.conflict_page import conflict
 from takamatsu.tools.balance.first_screen import first_screen
 from takamatsu.tools.balance.result import BalanceReport
+from takamatsu.tools.balance.styles import DESCRIPTIONS
+from takamatsu.tools.balance.wording import between
 
 _IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
 
 
 def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    """Yield what a terminal or a notebook shows."""
+    """Yield what a designer acts on, which is also what a terminal or a notebook shows."""
+    if report.comparison:
+        yield from versus_page.answer(report, report.comparison)
     yield from first_screen(report)
-    yield from fairness_page.picture(report, rules)
-    yield from fairness_page.biases(report)
-    yield from fairness_page.checks(report)
+    yield from _length(report)
+    yield from fairness_page.colours(report, rules)
+    yield from fairness_page.remedy(report)
 
 
 def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
     players = report.usual_players
     yield from overview(report, rulesets[0])
-    if report.ladder:  # Then the styles are the default ones.
-        yield Text(
-            "Of the bots, beginners (greedy) take the most points on offer. Careless ones "
-            "(casual) do too, but make three moves in ten at random. Careful ones (heuristic) "
-            "weigh a move's risks as well, and strong ones (neural) have learned these rules by "
-            "playing."
-        )
-    yield from conflict(report)
+    if report.is_by_panel:
+        yield Heading("Who played")
+        yield Table(["Style", "How it plays"], list(DESCRIPTIONS.items()), names=2)
+
+    yield Heading("The evidence")
+    sections: dict[str, Iterable[Block]] = {
+        "Why some colours win more": [
+            *fairness_page.causes(report),
+            *fairness_page.sources(report),
+        ],
+        "Every check of seats and colours": fairness_page.checks(report),
+        f"Pacts, grudges and kingmakers, with {NUMBERS[players]} players": conflict(report),
+        f"How it plays with {NUMBERS[players]} players": [_play(report, players)],
+        "Skill against luck": [*_dominance(report, players), *_skill(report)],
+        "The palace": _palace(report, rulesets[0].for_players(players)),
+    }
     if report.comparison and report.comparison["changes"]:
-        yield from _versus(report, report.comparison["changes"])
-    yield from fairness_page.sources(report)
-    yield Heading(f"How it plays with {NUMBERS[players]} players")
-    yield _play(report, players)
-    yield from _dominance(report, players)
-    if report.ladder:
-        yield from _skill(report)
-    yield from _palace(report, rulesets[0].for_players(players))
+        yield versus_page.side_by_side(report, report.comparison)
+    for title, section in sections.items():
+        if blocks := list(section):
+            yield Folded(title, blocks)
     yield from closing(list(rulesets), repeat)
+
+
+def _length(report: BalanceReport) -> Iterator[Block]:
+    rows = []
+    for count in report.overall:
+        lengths = select(report.lengths, players=count["players"])
+        judged = pd.DataFrame(
+            [row for row in lengths if row["style"] in count["styles"]] or lengths
+        )
+        rows.append(
+            [
+                str(count["players"]),
+                between(judged.minutes.min(), judged.minutes.max()),
+                between(judged.minutes_p10.min(), judged.minutes_p90.max()),
+                between(judged.rounds.min(), judged.rounds.max()),
+            ]
+        )
+    pace = f"At {report.seconds_per_move:g} seconds a move"
+    if report.seconds_per_move == SECONDS_PER_MOVE:
+        pace += ", which is an assumption: time your table, and give --seconds-per-move"
+    yield Heading("How long is a game?")
+    yield Table(["Players", "Mean minutes", "Most games", "Mean rounds"], rows)
+    yield Text(
+        f"{pace}. A range of means is across the styles, and at least eight games in ten of each "
+        "style take the minutes of “Most games”."
+    )
 
 
 def _play(report: BalanceReport, players: int) -> Table:
@@ -69,9 +102,10 @@ def _play(report: BalanceReport, players: int) -> Table:
 
 
 def _dominance(report: BalanceReport, players: int) -> Iterator[Block]:
-    rows, styles = pd.DataFrame(select(report.dominance, players=players)), report.styles
+    rows = pd.DataFrame(select(report.dominance, players=players))
     if rows.empty:
         return
+    styles = list(rows.strategy.unique())
     grid = rows.pivot(index="strategy", columns="table", values="estimate")
     draw = partial(
         heat_map,
@@ -105,7 +139,8 @@ def _skill(report: BalanceReport) -> Iterator[Block]:
         caption = f"One player sits at a table of others. {reading} Bars are 95% intervals."
         return Chart(key, caption, draw, 3.2)
 
-    yield Heading("Skill against luck")
+    if not report.ladder:
+        return
     yield Text(
         "A lookahead player thinks a round ahead, and an mcts player imagines many ways that the "
         "game could go on."
@@ -128,35 +163,6 @@ def _palace(report: BalanceReport, rules: Rules) -> Iterator[Block]:
         f"Darker rooms see more. The figure is the mean for a game of {players} {style} players, "
         "and a coloured ring marks a home."
     )
-    yield Heading("The palace")
     for key, title in titles.items():
         heat = {row["room"]: row[key] for row in rows}
         yield palace_chart(rules, f"palace-{key}", title, reading, heat)
-
-
-def _versus(report: BalanceReport, changes: list[str]) -> Iterator[Block]:
-    yield Heading(f"Side by side with {report.versus}")
-    yield Code("\n".join(changes), "Every rule that differs")
-    yield Text(f"These are the checks under {report.versus}.")
-    yield fairness_page.table_of_checks(report.versus_findings, report.styles)
-    yield Text(
-        "Each difference below is this ruleset less the other, with its 95% interval; for rates it "
-        "is in points. A colour that only one of them has is left out."
-    )
-    header = ["", report.rules, str(report.versus), "Difference"]
-    for (players, style), rows in groupby(report.differences, itemgetter("players", "strategy")):
-        yield Heading(f"{players} players, {style}", 3)
-        yield Table(header, [_difference(row) for row in rows])
-
-
-def _difference(row: Row) -> list[str]:
-    if row["topic"] == "measure":
-        title, is_share = ALL_MEASURES[row["name"]].title, bool(ALL_MEASURES[row["name"]].unit)
-    else:
-        who = f"{row['name']} seat" if row["topic"] == "seat" else row["name"]
-        title, is_share = f"{who} wins", True
-    estimate, low, high = row["estimate"], row["low"], row["high"]
-    if is_share:
-        return [title, f"{row['value']:.1%}", f"{row['versus']:.1%}", points(estimate, low, high)]
-    change = f"{estimate:+z.1f} ({low:+z.1f} to {high:+z.1f})"
-    return [title, f"{row['value']:.1f}", f"{row['versus']:.1f}", change]

@@ -3,40 +3,53 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from takamatsu.arena.cells import Cell, challenge, self_play
-from takamatsu.arena.loyalties import can_be_loyal, conflict_cells
+from pydantic import Field
+
+from takamatsu.arena.cells import ORDER_EFFECT, Cell, challenge
+from takamatsu.arena.loyalties import can_be_loyal
 from takamatsu.arena.options import CountsOptions, Options, Share
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.conflict import CONFLICT_MEASURES
+from takamatsu.stats.fairness import default_tolerance
+from takamatsu.stats.length import LENGTH_MEASURES, SECONDS_PER_MOVE
 from takamatsu.stats.measures import MEASURES
 from takamatsu.tools.balance.result import usual_count
-from takamatsu.tools.experiment.lab import Lab
+from takamatsu.tools.balance.styles import CASUAL, is_panel, setups_of
+from takamatsu.tools.experiment.design import Setup
+from takamatsu.tools.experiment.lab import Lab, Trial
 
-_GREEDY, _LOOKAHEAD, _MCTS = built_in("greedy"), built_in("lookahead"), built_in("mcts")
-_CASUAL = replace(_GREEDY, label="casual").with_arguments({"noise": 0.3})
-_LADDER = (built_in("random"), _CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
+_GREEDY = built_in("greedy")
+_LOOKAHEAD = built_in("lookahead")
+_MCTS = built_in("mcts")
+_LADDER = (built_in("random"), CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
 _SIMULATIONS = (25, 50, 100, 200, 400)
-STYLES = (_CASUAL, _GREEDY, built_in("heuristic"), built_in("neural"))
 
-# The most games in a cell. Beyond 10,000, what a net has learned matters more than the games do.
+# The games in a cell, by its slowest strategy. `sampling.py` plays fewer or more for fairness.
 _FAIRNESS_GAMES = {
-    "random": 600_000,
-    "greedy": 600_000,
-    "heuristic": 80_000,
+    "random": 320_000,
+    "greedy": 320_000,
+    "heuristic": 40_000,
+    "neural": 24_000,
     "mcts": 1_200,
     "expert": 1_200,
 }
 _OTHER_FAIRNESS_GAMES = 10_000
 _EVIDENCE_GAMES = 2_000
-_FEWER_GAMES = {"lookahead": 500, "neural": 1_000, "mcts": 240, "expert": 240}  # of evidence
+_FEWER_GAMES = {"lookahead": 500, "neural": 600, "mcts": 240, "expert": 240}  # of evidence
 _CONFLICT_GAMES = {"greedy": 6_000, "neural": 1_500, "expert": 120}
+_FEWER_ELSEWHERE = 3  # times the games of conflict, at the counts whose details the page omits
 
 
 class BalanceOptions(CountsOptions):
-    tolerance: Share = 0.01
+    tolerance: Share | None = None
+    seconds_per_move: Annotated[float, Field(gt=0, le=3600)] = SECONDS_PER_MOVE
+
+    def band(self, players: int) -> float:
+        """Return the bias that still counts as fair."""
+        return self.tolerance or default_tolerance(players)
 
 
 class Question(NamedTuple):
@@ -53,44 +66,44 @@ def plan(
     lab: Lab, rulesets: Sequence[Rules], counts: list[int], styles: Sequence[Entrant]
 ) -> dict[Question, Cell]:
     """Return every cell of the report. This fits the nets that they need."""
-    options, cells = lab.options, dict[Question, Cell]()
     lab.nets.prepare((styles, rules, players) for players in counts for rules in rulesets)
-    are_default = [style.label for style in styles] == [style.label for style in STYLES]
+    cells: dict[Question, Cell] = {}
     for players in counts:
+        is_usual = players == usual_count(counts)
         for number, rules in enumerate(rulesets):
-            for style in lab.nets.give(styles, rules, players):
-                question = Question("fairness", players, style.label, ruleset=number)
-                is_loyal = can_be_loyal(style) and not (are_default and style.label == "casual")
-                cells.update(_cells_of_style(options, rules, style, question, is_loyal))
+            for setup in setups_of(styles, rules, players):
+                question = Question("fairness", players, setup.style, ruleset=number)
+                cells.update(_cells_of_style(lab, setup, question))
+                if not is_panel(styles) or setup.style in ("greedy", "neural"):
+                    cells.update(_cells_of_conflict(lab, setup, question, is_usual))
         seated = lab.nets.give(styles, rulesets[0], players)
-        for question, alone, table in _duels(
-            players, seated, are_default, players == usual_count(counts)
-        ):
-            pair = [
-                replace(alone, label=f"{alone.label} (alone)"),
-                replace(table, label=f"{table.label} (table)"),
-            ]
-            match = challenge(options, rulesets[0], pair, players=players)
-            games = _at_most(options, _evidence_games(alone, table))
-            cells[question] = Cell(match, games, with_entrants=True)
+        for question, alone, table in _duels(players, seated, is_panel(styles), is_usual):
+            cells[question] = _duel(lab.options, rulesets[0], players, alone, table)
     return cells
 
 
-def _cells_of_style(
-    options: Options, rules: Rules, style: Entrant, question: Question, is_loyal: bool
+def _cells_of_style(lab: Lab, setup: Setup, question: Question) -> Iterator[tuple[Question, Cell]]:
+    """Yield the many games that judge fairness, and the few whose moves are measured."""
+    usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
+    games = lab.options.asked("games") or usual
+    (fairness,) = lab.cells(Trial(setup, games, ["set_bias", ORDER_EFFECT]))
+    yield question, fairness
+
+    few = min(games, _evidence_games(*setup.entrants))
+    (play,) = lab.cells(Trial(setup, few, [*MEASURES, *LENGTH_MEASURES]))
+    yield question._replace(purpose="play"), replace(play, with_causes=True)
+
+
+def _cells_of_conflict(
+    lab: Lab, setup: Setup, question: Question, is_usual: bool
 ) -> Iterator[tuple[Question, Cell]]:
-    match = self_play(options, rules, style, players=question.players)
-    size = options.asked("games") or _FAIRNESS_GAMES.get(style.target, _OTHER_FAIRNESS_GAMES)
-    yield question, Cell(match, size)
-    logged = Cell(match, min(size, _evidence_games(style)), tuple(MEASURES), with_causes=True)
-    yield question._replace(purpose="play"), logged
-    if is_loyal:
-        games = _at_most(options, _CONFLICT_GAMES[style.target])
-        cells = conflict_cells(
-            options, rules, style, games, CONFLICT_MEASURES, players=question.players
-        )
-        for number, cell in enumerate(cells):
-            yield question._replace(purpose="conflict", table=str(number)), cell
+    (style,) = setup.entrants
+    if not can_be_loyal(style):
+        return
+    games = _CONFLICT_GAMES[style.target] // (1 if is_usual else _FEWER_ELSEWHERE)
+    _, *cells = lab.cells(Trial(setup, _at_most(lab.options, games), CONFLICT_MEASURES))
+    for number, cell in enumerate(cells):
+        yield question._replace(purpose="conflict", table=str(number)), cell
 
 
 def _at_most(options: Options, games: int) -> int:
@@ -104,7 +117,7 @@ def _evidence_games(*styles: Entrant) -> int:
 def _duels(
     players: int, styles: Sequence[Entrant], with_ladder: bool, with_search: bool
 ) -> Iterator[tuple[Question, Entrant, Entrant]]:
-    """Who sits alone at a table of whom."""
+    """Yield who sits alone at a table of whom."""
     for alone, table in permutations(styles, 2):
         yield Question("dominance", players, alone.label, table.label), alone, table
     if with_ladder:
@@ -113,3 +126,12 @@ def _duels(
         for simulations in _SIMULATIONS if with_search else ():
             search = _MCTS.with_arguments({"simulations": simulations})
             yield Question("search", players, simulations, "lookahead"), search, _LOOKAHEAD
+
+
+def _duel(options: Options, rules: Rules, players: int, alone: Entrant, table: Entrant) -> Cell:
+    pair = [
+        replace(alone, label=f"{alone.label} (alone)"),
+        replace(table, label=f"{table.label} (table)"),
+    ]
+    match = challenge(options, rules, pair, players=players)
+    return Cell(match, _at_most(options, _evidence_games(alone, table)), with_entrants=True)

@@ -1,78 +1,125 @@
-"""What to change: head starts, which a balance report tries itself, and a deeper search."""
+"""What to change, the cheapest first: a choice of colours, head starts, and a longer search."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from takamatsu.arena.options import rules_path
-from takamatsu.pages.rulebook import changes_in_words
+from takamatsu.pages.changes import changes_in_words, sentences_for
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.rules import Rules, as_toml, title
-from takamatsu.stats.fairness import TOPICS, worst_bias
-from takamatsu.stats.intervals import INTERVAL
-from takamatsu.stats.rows import select
+from takamatsu.rules import Rules, as_toml, changed, title
+from takamatsu.stats.colour_sets import set_members
+from takamatsu.stats.fairness import Risk, count_intervals, largest_bias, largest_of
+from takamatsu.stats.rows import Row
+from takamatsu.tools.balance.counts import Count
 from takamatsu.tools.balance.plan import BalanceOptions
 from takamatsu.tools.balance.result import BalanceReport
-from takamatsu.tools.experiment.design import Setup
+from takamatsu.tools.balance.styles import PANEL, is_panel, setups_of
+from takamatsu.tools.experiment.file import Tolerance
+from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.head_starts import add_head_starts
 from takamatsu.tools.experiment.lab import Lab
-from takamatsu.tools.experiment.proof import is_surely_better, try_file, whole_file
-from takamatsu.tools.experiment.search import Goal, repair_count
+from takamatsu.tools.experiment.saving import whole_file
 
 log = logging.getLogger("takamatsu")
 
-_GAMES_TO_FIT = 24_000  # for a quick style
-_FRESH_TIMES = 4  # A repair takes more games to prove than to find.
-_SUFFIX = " with head starts"
+_GAMES = 64_000  # for each proof, by the quickest styles
+_TIMES_THE_ASKED_GAMES = 4  # A remedy takes more games to prove than a bias takes to find.
+_SUFFIX = " with remedies"
 
 
-def _judges(styles: Sequence[Entrant]) -> list[Entrant]:
-    """Return a beginner's style and the last, which by default is the strongest."""
-    usual = next((style for style in styles if style.label == "greedy"), styles[0])
-    return list({style.label: style for style in (usual, styles[-1])}.values())
-
-
-def add_remedy(report: BalanceReport, lab: Lab, rules: Rules, styles: Sequence[Entrant]) -> None:
-    """Fit head starts to each unfair count, and keep those that fresh games confirm."""
-    asked, name = lab.options.asked("games"), title(rules).removesuffix(_SUFFIX) + _SUFFIX
-    to_fit = min(asked or _GAMES_TO_FIT, _GAMES_TO_FIT)
-    fresh = _FRESH_TIMES * to_fit
-    counts = sorted({finding["players"] for finding in select(report.findings, verdict="unfair")})
-    best = rules
-    for players in counts:
-        log.info("Trying head starts for %s players.", players)
-        setups = [Setup(rules, players, (style,)) for style in _judges(styles)]
-        goal = Goal(setups, dict.fromkeys(TOPICS, report.tolerance), to_fit)
-        fitted = repair_count(lab, goal, best, players, knobs=[])
-        if fitted == best:
-            continue
-        results = try_file(lab, whole_file(fitted, name), [(s, s.share_of(fresh)) for s in setups])
-        helps, scoring = is_surely_better(results), fitted.for_players(players).scoring
-        best = fitted if helps else best
-        report.remedies += [
-            {"players": players, "strategy": result.setup.style, "helps": helps}
-            | {"scoring": scoring.model_dump(mode="json", include={"start", "head_start"})}
-            | {"before": worst_bias(result.before, players)[0]}
-            | dict(zip(INTERVAL, worst_bias(result.after, players)))
-            for result in results
+def add_remedy(
+    report: BalanceReport,
+    lab: Lab,
+    rules: Rules,
+    styles: Sequence[Entrant],
+    counts: Sequence[Count],
+) -> None:
+    """Mend each of these counts as far as fresh games confirm, and put that in the report."""
+    asked = lab.options.asked("games")
+    tolerance = Tolerance(seat=report.tolerance, colour=report.tolerance)
+    goal = Goal(tolerance, _GAMES, most_games=asked and _TIMES_THE_ASKED_GAMES * asked)
+    mended = rules
+    for count in counts:
+        log.info("Looking for a remedy for %s players.", count.players)
+        before = [
+            _with_enough_games(lab, goal, Sample(setup, style.fairness, count.is_judge(style)))
+            for setup, style in zip(setups_of(styles, mended, count.players), count.styles)
         ]
-    if best != rules:
-        report.remedy = whole_file(best, name)
-        report.remedy_changes = changes_in_words(rules, best, counts)
+        after = add_head_starts(lab, goal, _choose_colours(lab, goal, count, before), before)
+        report.remedies += _rows(count, before, after)
+        mended = after[0].setup.rules
+    if mended != rules:
+        report.remedy = whole_file(mended, title(rules).removesuffix(_SUFFIX) + _SUFFIX)
+        report.remedy_changes = changes_in_words(rules, mended, [c.players for c in counts])
+
+
+def _with_enough_games(lab: Lab, goal: Goal, sample: Sample) -> Sample:
+    """Play a sample again if it is much smaller than a proof, whose gain its doubt would hide."""
+    if 2 * sample.tally["games"] >= goal.games_of(sample.setup):
+        return sample
+    return goal.replay(lab, [sample], sample.setup.rules, "before a remedy")[0]
+
+
+def _choose_colours(
+    lab: Lab, goal: Goal, count: Count, before: Sequence[Sample]
+) -> Sequence[Sample]:
+    """Return games with only the fairest colours in play, or `before` unless those surely help."""
+    worst_of_choice = _worst_of_each_choice(count)
+    if len(worst_of_choice) < 2 or goal.in_bands(before, "set") <= 1:
+        return before
+    colours = min(worst_of_choice, key=worst_of_choice.__getitem__)
+    rules = changed(before[0].setup.rules, {f"with.{count.players}.in_play": colours})
+    after = goal.replay(lab, before, rules, "a choice of colours")
+    return after if goal.helps(before, after, "set") and not goal.harmed(before, after) else before
+
+
+def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
+    """Return the judges' worst bias under each choice. Two players can pair one in three ways."""
+    worst: dict[tuple[str, ...], float] = {}
+    for number, members in enumerate(set_members(count.rules, count.players)):
+        colours = tuple(c for c, plays in zip(count.rules.colours, members.any(axis=0)) if plays)
+        checks = [style.sets[number] for style in count.judges]
+        sizes = [1.0 if check.biases.empty else check.likely_size for check in checks]
+        worst[colours] = max(worst.get(colours, 0.0), *sizes)
+    return worst
+
+
+def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> Iterator[Row]:
+    """Yield each style's worst bias, of any seat or of any colour in any set, before and after."""
+    players = count.players
+    old_rules, new_rules = before[0].setup.rules, after[0].setup.rules
+    scoring = new_rules.for_players(players).scoring
+    risk = Risk.of(sum(count_intervals(sample.tally, *TOPICS) for sample in after))
+    for style, sample in zip(count.styles, after):
+        size = style.checks.worst
+        if after is not before:
+            size = largest_of([largest_bias(sample.tally, t, players, risk) for t in TOPICS])
+        yield {
+            "players": players,
+            "strategy": style.label,
+            "helps": after is not before,
+            "changes": " ".join(sentences_for(old_rules, new_rules, players)),
+            "in_play": list(new_rules.colour_pool(players)),
+            "scoring": scoring.model_dump(mode="json", include={"start", "head_start"}),
+            "before": style.checks.worst.estimate,
+            **size._asdict(),
+        }
 
 
 def deeper_search(
-    report: BalanceReport, options: BalanceOptions, styles: Sequence[Entrant], rules: Rules
+    options: BalanceOptions, styles: Sequence[Entrant], rules: Rules, counts: Sequence[int]
 ) -> str:
     """Return an experiment that looks for one repair for every count, and moves homes too."""
     # The styles are loaded, so that their defaults are spelled out. A text without them will do.
-    named = [replace(s, arguments={}) if s.label == s.target else s for s in _judges(styles)]
+    named = [replace(s, arguments={}) if s.label == s.target else s for s in styles]
     experiment = {
         "kind": "rebalance",
-        "players": sorted({finding["players"] for finding in report.findings}),
-        "styles": [style.text() for style in named],
+        "players": list(counts),
+        "styles": [style.as_word() for style in (PANEL if is_panel(styles) else named)],
         "rules": rules_path(options.rules) or "standard",
-        "tolerance": options.tolerance,
+        **({"tolerance": options.tolerance} if options.tolerance else {}),
         **({"set": dict(options.set)} if options.set else {}),
-        "vary": {"homes": "same-area" if rules.areas else "any", "with": "any"},
+        "vary": {"homes": "same-area" if rules.areas else "any", "in_play": "any", "with": "any"},
     }
     return as_toml(experiment)

@@ -16,6 +16,7 @@ class Finding(TypedDict):
     strategy: str
     verdict: str
     text: str
+    tolerance: float
     size: float  # of the largest bias
     least: float  # that it can be, by the intervals
     most: float
@@ -25,15 +26,46 @@ class Finding(TypedDict):
     rates: list[Row]
 
 
+class Headline(TypedDict):
+    """A seat or a colour that is surely outside the band, and its bias for each style."""
+
+    topic: str  # "seat", "colour" over all sets, or "set"
+    name: str
+    colours: list[str] | None  # its set, if the rules allow several
+    is_shared: bool  # whether every style has it outside the band, on the same side
+    style: str  # for which it is most surely outside
+    biases: list[Row]
+
+
+class Overall(TypedDict):
+    """The verdict of all styles on one player count. Each bias has `estimate`, `low` and `high`."""
+
+    players: int
+    verdict: str  # "fair", "unfair", "depends" or "undecided"
+    best_colours: list[str] | None
+    worst_colours: list[str] | None
+    ranking: list[list[str]]  # the sets, from the fairest
+    tolerance: float
+    styles: list[str]  # on which the verdict rests
+    bias: Row | None  # the worst, of any seat or of any colour in any set
+    best_bias: Row | None  # the worst in the set `best_colours`
+    worst_bias: Row | None
+    headline: Headline | None
+    dispute: Headline | None  # the largest bias on which the styles surely disagree
+    games_needed: int | None
+
+
 class Comparison(TypedDict):
     """What `--versus` found. Each row is a check or a measure that surely differs."""
 
     answer: str  # "same", "no verdict", "fairer", "less fair", "partly" or "undecided"
     changes: list[str]  # the rules that differ, in words
+    other_changes: list[str]  # if none does at the counts played: those at other counts
     checks: list[Row]
     measures: list[Row]
     worst_bias: float
     versus_worst_bias: float
+    games_needed: int | None  # if the answer is undecided for want of games
 
 
 @dataclass
@@ -41,17 +73,20 @@ class BalanceReport(Result):
     """Whether a ruleset is fair, and the evidence. docs/balance.md describes each field."""
 
     rules: str
-    versus: str | None
     notice: str
     seed: int
-    tolerance: float
+    tolerance: float | None  # as the user gave it
+    seconds_per_move: float
     games: int
     forfeits: int
+    overall: list[Overall]
+    colour_sets: list[Row]
+    orders: list[Row]
     findings: list[Finding]
-    versus_findings: list[Finding]
+    lengths: list[Row]
+    pace: list[Row]
     measures: list[Row]
     palace: list[Row]
-    differences: list[Row]
     ladder: list[Row]
     search: list[Row]
     dominance: list[Row]
@@ -62,9 +97,11 @@ class BalanceReport(Result):
     homes: dict[str, list[str]]
     warnings: list[str]
     biases: list[Row] = field(default_factory=list)
-    reversals: list[Row] = field(default_factory=list)
-    pace: list[Row] = field(default_factory=list)
     effects: list[Row] = field(default_factory=list)
+    versus: str | None = None
+    versus_findings: list[Finding] = field(default_factory=list)
+    versus_overall: list[Overall] = field(default_factory=list)
+    differences: list[Row] = field(default_factory=list)
     comparison: Comparison | None = None
     remedies: list[Row] = field(default_factory=list)
     remedy: str | None = None  # a whole ruleset
@@ -75,6 +112,11 @@ class BalanceReport(Result):
     @property
     def styles(self) -> list[str]:
         return list(dict.fromkeys(row["strategy"] for row in self.measures))
+
+    @property
+    def is_by_panel(self) -> bool:
+        """Whether the styles are the default ones, which alone come with a ladder."""
+        return bool(self.ladder)
 
     @property
     def usual_players(self) -> int:

@@ -18,27 +18,32 @@ from takamatsu.tools.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]
 
+# A style plays this many times fewer games than the quickest do.
+_SLOWNESS = {"random": 1, "greedy": 1, "heuristic": 8, "mcts": 256, "expert": 256}
+_USUAL_SLOWNESS = 16
+
 
 @dataclass(frozen=True)
 class Setup:
-    """One point of the experiment."""
+    """One point of the experiment. With a `mix` for its name, each deal has another line-up."""
 
     rules: Rules
     players: int
     entrants: tuple[Entrant, ...]
+    mix: str = ""
 
     @property
     def style(self) -> str:
-        return " and ".join(entrant.label for entrant in self.entrants)
+        return self.mix or " and ".join(entrant.label for entrant in self.entrants)
 
     @property
     def is_quick(self) -> bool:
         return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
 
     def share_of(self, games: int) -> int:
-        """Return its share of a number of games that is meant for quick styles."""
-        searches = any(entrant.target in ("mcts", "expert") for entrant in self.entrants)
-        return games if self.is_quick else max(1, games // (256 if searches else 16))
+        """Return its share of a number of games that is meant for the quickest styles."""
+        slowness = max(_SLOWNESS.get(entrant.target, _USUAL_SLOWNESS) for entrant in self.entrants)
+        return max(1, games // slowness)
 
 
 @contextmanager

@@ -10,11 +10,13 @@ from takamatsu.arena.options import Games, Share
 from takamatsu.errors import quoted
 from takamatsu.rules.settings import split_key
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
-from takamatsu.stats.fairness import ALL_MEASURES, TOPICS
+from takamatsu.stats.fairness import default_tolerance
+from takamatsu.stats.figures import ALL_MEASURES
 
 MAX_CELLS = 10_000
 _POINTS_IN_RANGE = 5
-_WORDS = {"homes": ("any", "same-area"), "with": ("any",)}  # that may stand for a list of values
+# The words that may stand for a list of values.
+_WORDS = {"homes": ("any", "same-area"), "with": ("any",), "in_play": ("any",)}
 _ONLY_FOR = {
     "measures": ["sweep"],
     "variants": ["sweep"],
@@ -61,8 +63,12 @@ class Claim(Limits):
 
 
 class Tolerance(Model):
-    seat: Share = 0.01
-    colour: Share = 0.01
+    seat: Share | None = None
+    colour: Share | None = None
+
+    def of(self, topic: str, players: int) -> float:
+        """Return the bias that still counts as fair. That of colours also holds in each set."""
+        return (self.seat if topic == "seat" else self.colour) or default_tolerance(players)
 
 
 @dataclass(frozen=True)
@@ -128,7 +134,7 @@ class ExperimentFile(Model):
     @field_validator("tolerance", mode="before")
     @classmethod
     def _one_for_both(cls, given: object) -> object:
-        return given if isinstance(given, dict) else dict.fromkeys(TOPICS, given)
+        return given if isinstance(given, dict) else {"seat": given, "colour": given}
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

@@ -1,14 +1,13 @@
 """What all studies share: measuring setups, and racing candidates."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
-from takamatsu.arena.cells import Cell, challenge, play_cells, self_play
+from takamatsu.arena.cells import TALLIED, Cell, challenge, play_cells, self_play
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.loyalties import conflict_cells
 from takamatsu.arena.options import Options
@@ -17,7 +16,6 @@ from takamatsu.pages.blocks import Block
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules
 from takamatsu.seeds import derive
-from takamatsu.stats.measures import MEASURES
 from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import Journal
 from takamatsu.tools.experiment.design import Setup
@@ -25,6 +23,7 @@ from takamatsu.tools.experiment.design import Setup
 C = TypeVar("C")
 
 COUNTS = ("games", "forfeits", "capped")
+FRESH = "fresh"  # the deals of a proof, which no search sees
 STAGES = 4
 _GROWTH = 4
 _FEWEST_KEPT = 3
@@ -42,12 +41,12 @@ class Outcome:
 
 
 class Trial(NamedTuple):
-    """Games of a setup. Trials share their deals, but for `fresh` ones, which no search sees."""
+    """Games of a setup. Trials share their deals, unless they name other `deals`."""
 
     setup: Setup
     games: int
     measures: Collection[str] = ()
-    fresh: bool = False
+    deals: str = ""
     alone: bool = False  # whether the first entrant holds one seat, and the others fill the table
     net_rules: Rules | None = None  # A search screens its candidates with the net of these.
 
@@ -64,7 +63,7 @@ class Lab:
         self.nets.prepare(
             (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in trials
         )
-        groups = [self._cells(trial) for trial in trials]
+        groups = [self.cells(trial) for trial in trials]
         played = iter(self.play([cell for cells in groups for cell in cells], with_bar))
         return [merged(*islice(played, len(cells))) for cells in groups]
 
@@ -75,24 +74,25 @@ class Lab:
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)
 
-    def _cells(self, trial: Trial) -> list[Cell]:
+    def cells(self, trial: Trial) -> list[Cell]:
+        """Return the cell of a trial, and then those of any tables of conflict that it measures."""
         setup, options, names = trial.setup, self.options, set(trial.measures)
         entrants = self.nets.give(setup.entrants, trial.net_rules or setup.rules, setup.players)
-        setup = replace(setup, entrants=entrants)
-        seed = derive(options.seed, "fresh") if trial.fresh else options.seed
+        seed = derive(options.seed, trial.deals) if trial.deals else options.seed
         plan: dict[str, Any] = {"players": setup.players, "seed": seed}
         others = list[Cell]()
-        if len(entrants) == 1 and not trial.alone:
+        if trial.alone:
+            match = challenge(options, setup.rules, entrants, **plan)
+        elif setup.mix:
+            match = options.match(setup.rules, entrants, most_lineups=1, **plan)
+        elif len(entrants) > 1:
+            match = options.match(setup.rules, entrants, **plan)
+        else:
             match = self_play(options, setup.rules, entrants[0], **plan)
             others = conflict_cells(options, setup.rules, entrants[0], trial.games, names, **plan)
-        else:
-            seating = partial(challenge, options) if trial.alone else options.match
-            match = seating(setup.rules, entrants, **plan)
-        measures = tuple(name for name in MEASURES if name in names)
-        return [
-            Cell(match, trial.games, measures, bool(names & {"win_rate", "mean_score"})),
-            *others,
-        ]
+        measures = tuple(name for name in TALLIED if name in names)
+        with_entrants = bool(names & {"win_rate", "mean_score"})
+        return [Cell(match, trial.games, measures, with_entrants), *others]
 
 
 def merged(main: Tally, *others: Tally) -> Tally:

@@ -1,34 +1,32 @@
 """A rebalancing: search for a repair, and prove it on games that the search never saw."""
 
 import logging
+import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from takamatsu.pages.rulebook import changes_in_words
+from takamatsu.pages.changes import changes_in_words
 from takamatsu.pages.words import place_names
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules, player_counts
-from takamatsu.stats.fairness import all_measures, check_both
+from takamatsu.stats.colour_sets import set_names
+from takamatsu.stats.figures import all_measures
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment import repair_page
 from takamatsu.tools.experiment.design import Design, Setup
-from takamatsu.tools.experiment.file import broken_limits
-from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
-from takamatsu.tools.experiment.proof import (
-    BeforeAndAfter,
-    changed_keys,
-    is_surely_better,
-    save_beside,
-    try_file,
-    whole_file,
-)
+from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.head_starts import add_head_starts
+from takamatsu.tools.experiment.lab import COUNTS, FRESH, Lab, Outcome, Trial
 from takamatsu.tools.experiment.repairs import declared_knobs
-from takamatsu.tools.experiment.search import Goal, repair_all, repair_count
+from takamatsu.tools.experiment.saving import changed_keys, save_beside, whole_file
+from takamatsu.tools.experiment.search import repair_all, repair_count
 
 log = logging.getLogger("takamatsu")
+
+_BIASES = {"seat_bias": "seat", "colour_bias": "colour", "set_bias": "set"}
 
 
 class Rebalance:
@@ -38,52 +36,76 @@ class Rebalance:
 
     def __init__(self, design: Design) -> None:
         design.allow_only("rule", "the rules")
-        self.design, self.setups, self.knobs = design, design.setups, declared_knobs(design)
+        self.design = design
         self.file = file = design.file
-        games, self.trials = (48_000, 1000) if file.is_joint else (160_000, 2000)
-        self.goal = Goal(self.setups, file.tolerance.model_dump(), file.games or games, file.keep)
-        self.measures = [*dict.fromkeys(["mean_rounds", *file.keep, "seat_bias", "colour_bias"])]
+        self.setups = design.setups
+        self.knobs = declared_knobs(design)
+        self.trials = file.trials or (1000 if file.is_joint else 2000)
+        games = file.games or (48_000 if file.is_joint else 160_000)
+        self.goal = Goal(file.tolerance, games, file.keep)
+        self.measures = [*dict.fromkeys(["mean_rounds", *file.keep, *_BIASES])]
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
         base = self.design.base.rules
         best, tried = (
             (load_rules(self.saved_repair), None) if self.saved_repair else self._search(lab)
         )
-        text, changes = whole_file(best, "rebalanced"), changed_keys(base, best)
-        played = try_file(lab, text, list(self._settings(best)), self.measures)
-        searched = played[: len(self.setups)]
-        (was_fair, was_broken), (is_fair, broken) = (
-            self._standing(searched, when) for when in ("before", "after")
-        )
-        # Rules that break a limit of [keep] are also mended by meeting it.
-        is_better = is_surely_better(searched) or bool(is_fair and was_broken)
+        text = whole_file(best, "rebalanced")
+        changes = changed_keys(base, best)
+        before, after = self._prove(lab, text)
+
+        searched = slice(len(self.setups))
+        verdict = self._verdict(before[searched], after[searched], bool(changes))
         saved = None
-        if changes and is_better and {*broken} <= {*was_broken}:
+        if verdict.is_kept:
             saved = self.saved_repair or save_beside(folder / "rules.toml", text)
-        verdict = repair_page.Verdict(
-            fair=is_fair if saved else was_fair,
-            saved=saved.name if saved else None,
-            sentences=changes_in_words(base, best, self.file.counts),
-            broken=broken if saved else was_broken,
-            candidates=tried,
-        )
-        results, rates = self._tables(played)
-        facts = {"fair": verdict.fair, "changes": changes if saved else {}, "candidates": tried}
+        sentences = changes_in_words(base, best, self.file.counts)
+
+        results, rates = self._tables(before, after)
+        conclusion = repair_page.conclusion(verdict, saved, sentences, tried, results)
+        evidence = repair_page.evidence(results, rates, self.file.tolerance, text if saved else "")
         return Outcome(
-            list(repair_page.conclusion(verdict, results)),
-            list(repair_page.evidence(results, rates, self.goal.tolerances, text if saved else "")),
+            list(conclusion),
+            list(evidence),
             {"results": results, "win_rates": rates},
-            [tally for result in played for tally in (result.before, result.after)],
-            facts | {"saved": saved and str(saved)},
+            [sample.tally for sample in (*before, *after)],
+            {
+                "fair": verdict.is_fair,
+                "changes": changes if saved else {},
+                "candidates": tried,
+                "saved": saved and str(saved),
+            },
         )
 
     def _search(self, lab: Lab) -> tuple[Rules, int]:
-        best, tried = repair_all(lab, self.goal, self.knobs, self.file.trials or self.trials)
+        best, tried = repair_all(lab, self.goal, self.setups, self.knobs, self.trials)
         if any(axis.asks_for_head_starts for axis in self.design.axes):
             for players in self.file.counts:
                 log.info("Fitting the rules for %s players.", players)
-                best = repair_count(lab, self.goal, best, players, self.knobs)
+                best = self._fit_count(lab, best, players)
         return best, tried
+
+    def _fit_count(self, lab: Lab, rules: Rules, players: int) -> Rules:
+        """Return the rules with values of keys and head starts for this count alone."""
+        setups = [setup for setup in self.setups if setup.players == players]
+        rules = repair_count(lab, self.goal, setups, self.knobs, rules)
+        unplayed = [Sample(setup, {}) for setup in setups]
+        original = self.goal.replay(lab, unplayed, self.design.base.rules, deals="")
+        repaired = self.goal.replay(lab, unplayed, rules, deals="")
+        return add_head_starts(lab, self.goal, repaired, original)[0].setup.rules
+
+    def _prove(self, lab: Lab, text: str) -> tuple[list[Sample], list[Sample]]:
+        """Play the user's rules and those of this file on fresh deals, each by a net that fits."""
+        # A name is part of a cell's fingerprint, though it changes no game.
+        name = self.design.base.rules.name
+        repaired = load_rules(tomllib.loads(text)).model_copy(update={"name": name})
+        trials = [
+            Trial(replace(setup, rules=rules), games, self.measures, FRESH)
+            for setup, games in self._settings(repaired)
+            for rules in (setup.rules, repaired)
+        ]
+        samples = [Sample(t.setup, tally) for t, tally in zip(trials, lab.measure(trials))]
+        return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
         """Yield what was searched, with its games; then for one setup, other counts and styles."""
@@ -98,37 +120,65 @@ class Rebalance:
         if [entrant.target for entrant in base.entrants] != ["lookahead"]:
             yield replace(base, entrants=(built_in("lookahead"),)), max(1, games // 4)
 
-    def _standing(self, played: Sequence[BeforeAndAfter], when: str) -> tuple[bool, list[str]]:
-        """Return whether the rules "before" or "after" are fair, and the limits that they break."""
-        verdicts, broken = set[str](), dict[str, float]()
-        for result in played:
-            tally, players = getattr(result, when), result.setup.players
-            verdicts |= {
-                c.verdict for c in check_both(tally, players, self.goal.tolerances).values()
-            }
-            broken |= broken_limits(self.file.keep, all_measures(tally, players).estimate)
-        return verdicts == {"fair"} and not broken, list(broken)
+    def _verdict(
+        self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
+    ) -> repair_page.Verdict:
+        """Decide whether the repair is kept. The limits of `[keep]` come before fairness."""
+        goal = self.goal
+        was_broken, broken = goal.broken(before).keys(), goal.broken(after).keys()
+        harmed = goal.harmed(before, after)
+        is_fairer = not harmed and any(
+            goal.helps(_at(before, players), _at(after, players), topic)
+            for players in self.file.counts
+            for topic in TOPICS
+        )
+        is_kept = has_changes and (broken < was_broken or (is_fairer and broken == was_broken))
+        standing = after if is_kept else before
+        return repair_page.Verdict(
+            is_kept=is_kept,
+            is_fair=all(map(goal.is_fair, standing)) and not goal.broken(standing),
+            is_fairer=is_fairer,
+            broken=list(goal.broken(standing)),
+            mended=[name for name in was_broken if is_kept and name not in broken],
+            harmed=[_setting(setup) for setup in harmed],
+        )
 
-    def _tables(self, played: Sequence[BeforeAndAfter]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the measures, and the win rates of seats and colours, before and after."""
+    def _tables(
+        self, before: Sequence[Sample], after: Sequence[Sample]
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the measures, and the win rates of seats, colours and sets, before and after."""
         results, rates = [], []
-        for result in played:
-            players, style = result.setup.players, result.setup.style
-            for when, tally in (("before", result.before), ("after", result.after)):
-                where = f"{players} players, {style}", players, style, when
-                checks = check_both(tally, players, self.goal.tolerances)
-                verdicts = {f"{topic}_bias": check.verdict for topic, check in checks.items()}
-                counts = [int(tally[key]) for key in COUNTS]
-                for name, *figure in (
-                    all_measures(tally, players).reindex(self.measures).itertuples()
-                ):
-                    results.append([*where, name, *figure, verdicts.get(name, ""), *counts])
-                for topic, check in checks.items():
-                    places = place_names(topic, result.setup.rules.colours, check.rates.index)
-                    rows = zip(places, check.rates[INTERVAL].to_numpy())
-                    rates += [[*where, topic, place, *row] for place, row in rows]
+        for pair in zip(before, after):
+            for when, sample in zip(("before", "after"), pair):
+                setup = sample.setup
+                where = _setting(setup), setup.players, setup.style, when
+                results += [[*where, *row] for row in self._results(sample)]
+                rates += [[*where, *row] for row in self._rates(sample)]
         keys = ["setting", "players", "style", "rules"]
         return (
             pd.DataFrame(results, columns=[*keys, "measure", *INTERVAL, "verdict", *COUNTS]),
             pd.DataFrame(rates, columns=[*keys, "topic", "name", *INTERVAL]),
         )
+
+    def _results(self, sample: Sample) -> Iterator[list[object]]:
+        counts = [int(sample.tally[key]) for key in COUNTS]
+        figures = all_measures(sample.tally, sample.setup.players).reindex(self.measures)
+        for name, *figure in figures.itertuples():
+            verdict = self.goal.check(sample, _BIASES[name]).verdict if name in _BIASES else ""
+            yield [name, *figure, verdict, *counts]
+
+    def _rates(self, sample: Sample) -> Iterator[list[object]]:
+        rules, players = sample.setup.rules, sample.setup.players
+        in_sets = [f"{one} in {', '.join(of)}" for of in set_names(rules, players) for one in of]
+        for topic in _BIASES.values():
+            rates = self.goal.check(sample, topic).biases[INTERVAL] + 1 / players
+            names = place_names(topic, in_sets if topic == "set" else rules.colours, rates.index)
+            yield from ([topic, name, *rate] for name, rate in zip(names, rates.to_numpy()))
+
+
+def _at(samples: Sequence[Sample], players: int) -> list[Sample]:
+    return [sample for sample in samples if sample.setup.players == players]
+
+
+def _setting(setup: Setup) -> str:
+    return f"{setup.players} players, {setup.style}"

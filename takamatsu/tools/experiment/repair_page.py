@@ -1,83 +1,114 @@
 """The page of a rebalancing, as blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
 from takamatsu.pages.sections import fairness_chart
 from takamatsu.pages.words import counted, figure, listed
-from takamatsu.stats.fairness import ALL_MEASURES, TOPICS
+from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.tools.experiment.file import Tolerance
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`fair` and `broken` are about the saved repair, or else about the rules as they are."""
+    """`is_fair` and `broken` are about the repair if it is kept, or else about the user's rules."""
 
-    fair: bool
-    saved: str | None  # the file's name
-    sentences: Sequence[str]  # what the best candidate changes
+    is_kept: bool
+    is_fair: bool
+    is_fairer: bool
     broken: Sequence[str]  # the measures outside the limits of [keep]
-    candidates: int | None
+    mended: Sequence[str]  # those that the repair brought within them
+    harmed: Sequence[str]  # the settings that the best candidate surely makes less fair
 
 
-def conclusion(verdict: Verdict, results: pd.DataFrame) -> Iterator[Block]:
-    tried = (
-        f"the {counted(verdict.candidates, 'candidate')}"
-        if verdict.candidates
-        else "the candidates"
-    )
-    if verdict.saved and verdict.fair:
-        answer = f"This repair makes the game fair. It is saved as {verdict.saved}."
-    elif verdict.saved:
-        answer = (
-            f"None of {tried} is shown to make the game fair. The best is surely fairer than your "
-            f"rules, and is saved as {verdict.saved}."
-        )
-    elif verdict.fair:
-        answer = "Keep your rules: the game is fair as it is."
-    else:
-        answer = f"Keep your rules. None of {tried} is surely better, so none is saved."
+def conclusion(
+    verdict: Verdict,
+    saved: Path | None,
+    sentences: Sequence[str],
+    candidates: int | None,
+    results: pd.DataFrame,
+) -> Iterator[Block]:
+    """Yield the answer, what the best candidate changes, and the biases before and after."""
+    tried = f"the {counted(candidates, 'candidate')}" if candidates else "the candidates"
     searched = results[results["style"] == results["style"].iloc[0]]
-    if results.estimate.isna().all() or (searched.forfeits == searched.games).all():
-        answer = "There is no answer: forfeits left nothing to compare."
-    elif verdict.broken:
-        answer += f" The game is outside the limits of [keep] on {listed(verdict.broken)}."
     yield Heading("Conclusion")
-    yield Text(answer)
-    yield from (Text(text, "change" if verdict.saved else "tried") for text in verdict.sentences)
-    yield _largest_biases(results, bool(verdict.sentences))
-    yield Text("Biases are in points of win rate, in games that the search never saw.")
+    if results.estimate.isna().all() or (searched.forfeits == searched.games).all():
+        yield Text("There is no answer: forfeits left nothing to compare.")
+    else:
+        yield Text(" ".join(_answer(verdict, saved, tried)))
+    yield from (Text(text, "change" if saved else "tried") for text in sentences)
+    yield _largest_biases(results, bool(sentences))
+    yield Text(
+        "Biases are in points of win rate, in games that the search never saw. A colour's is its "
+        "largest in any set of colours that the rules allow."
+    )
+
+
+def _answer(verdict: Verdict, saved: Path | None, tried: str) -> Iterator[str]:
+    if saved and verdict.is_fair:
+        yield f"This repair makes the game fair. It is saved as {saved.name}."
+    elif saved:
+        yield f"None of {tried} is shown to make the game fair."
+        if verdict.is_fairer:
+            yield f"The best is surely fairer than your rules, and is saved as {saved.name}."
+        else:
+            yield f"The best is saved as {saved.name}."
+    elif verdict.is_fair:
+        yield "Keep your rules: the game is fair as it is."
+    elif verdict.broken:
+        yield f"None of {tried} meets your limits or is surely fairer, so none is saved."
+    else:
+        yield f"Keep your rules. None of {tried} is surely better, so none is saved."
+    if verdict.mended:
+        yield f"It meets the limits of [keep] on {listed(verdict.mended)}, which your rules break."
+    if verdict.broken:
+        yield f"The game is outside the limits of [keep] on {listed(verdict.broken)}."
+    if verdict.harmed:
+        yield f"The best is surely less fair than your rules with {'; '.join(verdict.harmed)}."
 
 
 def _largest_biases(results: pd.DataFrame, has_after: bool) -> Table:
-    cells = {
-        (r.setting, r.measure, r.rules): f"{100 * r.estimate:.1f} {r.verdict}".replace("nan", "-")
-        for r in results.itertuples()
-    }
+    cells = {(r.setting, r.measure, r.rules): _bias(r._asdict()) for r in results.itertuples()}
     times = ("before", "after") if has_after else ("before",)
-    columns = [(topic, when) for topic in TOPICS for when in times]
-    header = [f"{t.title()}s {when}" if has_after else f"{t.title()}s" for t, when in columns]
+    titles = {"seat_bias": "Seats", "set_bias": "Colours"}
+    columns = [(measure, when) for measure in titles for when in times]
+    header = [f"{titles[name]} {when}" if has_after else titles[name] for name, when in columns]
     rows = [
-        [setting, *(cells[setting, f"{topic}_bias", when] for topic, when in columns)]
+        [setting, *(cells[setting, measure, when] for measure, when in columns)]
         for setting in results.setting.unique()
     ]
     return Table(["Largest bias", *header], rows, names=5)
 
 
+def _bias(row: dict[str, float]) -> str:
+    if pd.isna(row["estimate"]):
+        return "no data"
+    estimate, low, high = (f"{100 * row[key]:.1f}" for key in ("estimate", "low", "high"))
+    return f"{estimate} ({low} to {high}) {row['verdict']}"
+
+
 def evidence(
-    results: pd.DataFrame, rates: pd.DataFrame, tolerances: Mapping[str, float], ruleset: str
+    results: pd.DataFrame, rates: pd.DataFrame, tolerance: Tolerance, ruleset: str
 ) -> Iterator[Block]:
     if ruleset:
         yield Code(ruleset, "The saved ruleset")
     for number, (setting, rows) in enumerate(results.groupby("setting", sort=False)):
         yield Heading(f"With {setting}")
         yield _before_and_after(rows)
-        shown = rates[(rates.setting == setting) & (number == 0)]
-        for topic, places in shown.groupby("topic", sort=False):
-            name, title, players = f"{topic}s", f"Win rate by {topic}", rows.players.iloc[0]
-            yield fairness_chart(name, title, topic, places, "rules", players, tolerances[topic])
+        if number == 0:
+            yield from _charts(rates[rates.setting == setting], rows.players.iloc[0], tolerance)
+
+
+def _charts(rates: pd.DataFrame, players: int, tolerance: Tolerance) -> Iterator[Block]:
+    titles = {"seat": "Win rate by seat", "colour": "Win rate by colour, over all sets"}
+    for topic, title in titles.items():
+        if len(places := rates[rates.topic == topic]):
+            band = tolerance.of(topic, players)
+            yield fairness_chart(f"{topic}s", title, topic, places, "rules", players, band)
 
 
 def _before_and_after(rows: pd.DataFrame) -> Table:

@@ -2,17 +2,16 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice, product
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, product
 from typing import Any, Literal
 
-import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.rules import Rules, changed, colours_in_play
+from takamatsu.rules import Rules, changed, colours_in_play, player_counts
+from takamatsu.rules.changes import changes
 from takamatsu.schema import dotted
-from takamatsu.stats.sums import Array
 from takamatsu.tools.experiment.design import Design
 from takamatsu.tools.experiment.file import Axis
 
@@ -24,9 +23,9 @@ _MOST_COMBINATIONS = 128
 
 @dataclass(frozen=True)
 class Knob:
-    """One key, one home, or the head start of one seat or colour."""
+    """One key, or one home."""
 
-    kind: Literal["key", "home", "seat", "colour"]
+    kind: Literal["key", "home"]
     key: tuple[str, ...]
     options: Sequence[Any]
     index: int | None = None  # if it is one entry of the key's list
@@ -44,9 +43,26 @@ def declared_knobs(design: Design) -> list[Knob]:
             for value in axis.values:
                 design.setup({axis.key: value})  # This refuses a value that the rules do not allow.
             knobs.append(Knob("key", axis.key, [None, *axis.values]))
+        elif axis.key[0] == "in_play":
+            knobs += _colour_knobs(design)
         elif not axis.asks_for_head_starts:
             knobs += _home_knobs(design, axis)
     return knobs
+
+
+def _colour_knobs(design: Design) -> Iterator[Knob]:
+    """Yield a knob for each player count, with every choice of colours that it can have."""
+    for players in design.file.counts:
+        choices = combinations(design.base.rules.colours, colours_in_play(players))
+        yield Knob("key", ("with", str(players), "in_play"), [None, *map(list, choices)])
+
+
+def knobs_for_count(knobs: Sequence[Knob], players: int) -> list[Knob]:
+    """Return the keys that one count may have values of its own for, as its `[with.N]` has them."""
+    keys = [knob for knob in knobs if knob.kind == "key"]
+    own = {k.key[2:]: k for k in keys if k.key[:2] == ("with", str(players))}
+    shared = {knob.key: knob for knob in keys if knob.key[0] != "with"}
+    return [replace(knob, key=key) for key, knob in (shared | own).items()]
 
 
 def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
@@ -63,21 +79,6 @@ def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
             anywhere = axis.given == "any"
             rooms = (r for r in rules.rooms if anywhere or any(r in area for area in areas))
             yield Knob("home", ("homes", colour), [was, *(r for r in rooms if r != was)], home)
-
-
-def head_start_knobs(rules: Rules, players: int) -> Iterator[Knob]:
-    """Yield a knob for each seat and then for each colour, under the rules of that count."""
-    scoring = rules.for_players(players).scoring
-
-    def options(was: int) -> list[int]:
-        return [was, *(points for points in range(scoring.target) if points != was)]
-
-    for turn, was in enumerate([*scoring.start, *[0] * 5][: colours_in_play(players)]):
-        # With two players, a seat's first colour takes its head start.
-        yield Knob("seat", ("scoring", "start"), options(was) if turn < players else [was], turn)
-    for colour in rules.colours:
-        was = scoring.head_start.get(colour, 0)
-        yield Knob("colour", ("scoring", "head_start", colour), options(was))
 
 
 class Repairs:
@@ -103,35 +104,36 @@ class Repairs:
 
         def matters(value: Any) -> bool:
             other = self._changed({knob.key: value})
-            return bool(
-                other and any(in_play(other, n) != in_play(self.rules, n) for n in self.counts)
-            )
+            return bool(other and any(changes(self.rules, other, n) for n in self.counts))
 
         return Knob("key", knob.key, [None, *filter(matters, knob.options[1:])])
 
-    def _changed(self, changes: dict[tuple[str, ...], Any]) -> Rules | None:
+    def _changed(self, values: dict[tuple[str, ...], Any]) -> Rules | None:
+        settings = {dotted((*self._prefix, *key)): value for key, value in values.items()}
         try:
-            return changed(self.rules, {dotted((*self._prefix, *k)): v for k, v in changes.items()})
+            rules = changed(self.rules, settings)
+            player_counts([rules], self.counts)
         except InputError:
             return None
+        return rules
 
     def applied(self, repair: Repair) -> Rules | None:
         """Return the repaired rules, or None if its values clash with each other."""
-        changes: dict[tuple[str, ...], Any] = {}
+        values: dict[tuple[str, ...], Any] = {}
         for knob, choice in zip(self.knobs, repair):
             if choice and knob.index is None:
-                changes[knob.key] = knob.options[choice]
+                values[knob.key] = knob.options[choice]
             elif choice:
                 entries = (p for p, other in enumerate(self.knobs) if other.key == knob.key)
-                changes[knob.key] = [self._value(repair, place) for place in entries]
-        return self._changed(changes) if changes else self.rules
+                values[knob.key] = [self._value(repair, place) for place in entries]
+        return self._changed(values) if values else self.rules
 
     def simple(self) -> Iterator[Repair]:
         """Yield no change; every combination of keys, if they are few; and every single change."""
         choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)
-        combinations = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
-        few = len(combinations) <= _MOST_COMBINATIONS and not self._prefix
-        yield from sorted(combinations, key=changes_in) if few else [self.nothing]
+        combined = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
+        few = len(combined) <= _MOST_COMBINATIONS and not self._prefix
+        yield from sorted(combined, key=changes_in) if few else [self.nothing]
         for place in sorted(self._keys + self._homes):
             for choice in range(len(self.knobs[place].options)):
                 yield self._turn(self.nothing, place, choice)
@@ -139,21 +141,6 @@ class Repairs:
     def smaller(self, repair: Repair) -> Iterator[Repair]:
         """Yield the repair with one change undone."""
         return (self._turn(repair, place, 0) for place, choice in enumerate(repair) if choice)
-
-    def evened(self, repair: Repair, seats: Array, colours: Array) -> Iterator[Repair]:
-        """Yield a few ways to give points to the seats or colours that these biases put behind."""
-        for kind, bias in (("seat", seats), ("colour", colours)):
-            places, lag = self._places(kind)[: len(bias)], bias.max() - bias
-            if not places or lag.max() == 0:
-                continue
-            points = np.array([self._value(repair, place) for place in places])
-            steps = [np.rint(lag / lag.max() * most) for most in (1, 2, 4, 8)]
-            for step in (*steps, lag == lag.max(), lag > 0, -points):
-                evened, new = list(repair), points + step.astype(int)
-                for place, value in zip(places, (new - new.min()).tolist()):
-                    options = self.knobs[place].options
-                    evened[place] = options.index(min(value, max(options)))
-                yield tuple(evened)
 
     def near(self, repair: Repair, rng: random.Random) -> Repair:
         """Return one with a few keys or homes changed; sometimes all homes, as one seldom helps."""
@@ -181,9 +168,12 @@ class Repairs:
 
     def _colours_are_alike(self) -> bool:
         versions = map(self.rules.for_players, self.counts)
-        return not any(
-            r.turn_order or r.scoring.head_start or r.extra_samurai or r.setup for r in versions
+        names_a_colour = (
+            r.turn_order or r.in_play or r.scoring.head_start or r.extra_samurai or r.setup
+            for r in versions
         )
+        varies_colours = any(self.knobs[place].key[-1] == "in_play" for place in self._keys)
+        return not (any(names_a_colour) or varies_colours)
 
     def _recoloured(self, repair: Repair) -> Repair:
         """Return the same pairs of homes, given to the colours so that the fewest have moved."""
@@ -203,10 +193,3 @@ class Repairs:
         for colour, pair in zip(*linear_sum_assignment(moved)):
             result[pairs[colour][0]], result[pairs[colour][1]] = choices[colour][pair]
         return tuple(result)
-
-
-def in_play(rules: Rules, players: int) -> object:
-    """Return what games of this many players depend on."""
-    document = rules.for_players(players).model_dump(exclude={"name", "assumed", "layout", "areas"})
-    two_players = document["two_players"] if players == 2 else None
-    return document | {"samurai": document["samurai"].get(players), "two_players": two_players}

@@ -1,135 +1,113 @@
-"""The one search for rules under which seats and colours are fair.
+"""The search of a rebalancing, for rules under which the seats and every set of colours are fair.
 
 It breeds repairs from the best so far, and races each generation. A repair's loss is the L4 norm of
-its biases, in tolerances, plus a cost for each change. Once one is fair, only smaller ones are
-tried.
+each setup's worst biases, in tolerances, plus a cost for each change. Once one is fair, only
+smaller ones are tried.
 """
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules
-from takamatsu.stats.fairness import TOPICS, all_measures, check_both
-from takamatsu.stats.intervals import shares
-from takamatsu.stats.sums import Array, Tally
 from takamatsu.tools.experiment.design import Setup
-from takamatsu.tools.experiment.file import Limits, broken_limits
+from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.lab import STAGES, Lab, Trial, games_at, race
-from takamatsu.tools.experiment.repairs import Knob, Repair, Repairs, changes_in, head_start_knobs
+from takamatsu.tools.experiment.repairs import Knob, Repair, Repairs, changes_in, knobs_for_count
 
 _PARENTS = 6
 _GENERATION = 256  # candidates, of which four reach the last stage
-_GENERATIONS_FOR_A_COUNT = 6
+_SMALL_GENERATION = 8
+_GENERATIONS_FOR_A_COUNT = 3
 _FEWEST_GAMES = 500  # in a stage; with fewer, luck would drop a good repair
 _COST_OF_A_CHANGE = 0.03  # in tolerances
-_COST_OF_A_BROKEN_LIMIT = 100.0
-
-Played = list[tuple[Setup, Tally]]
+_COST_OF_A_BROKEN_LIMIT = 1e5  # more than any bias, so that every candidate within them is better
 
 
-@dataclass(frozen=True)
-class Goal:
-    """Fair seats and colours for each setup, whose rules a search replaces."""
-
-    setups: Sequence[Setup]
-    tolerances: dict[str, float]  # by topic
-    games: int  # the most that a quick style plays of one candidate
-    keep: Mapping[str, Limits] = field(default_factory=dict)
-
-
-def repair_all(lab: Lab, goal: Goal, knobs: Sequence[Knob], trials: int) -> tuple[Rules, int]:
+def repair_all(
+    lab: Lab, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], trials: int
+) -> tuple[Rules, int]:
     """Return the best rules with the same changes for every count, and how many were tried."""
-    repairs = Repairs(goal.setups[0].rules, sorted({s.players for s in goal.setups}), knobs)
-    search = _Search(lab, goal, repairs, _GENERATION, screens=True)
+    repairs = Repairs(setups[0].rules, sorted({setup.players for setup in setups}), knobs)
+    search = _Search(lab, goal, setups, repairs, _GENERATION)
     return search.run(trials, "The search"), search.tried
 
 
-def repair_count(lab: Lab, goal: Goal, rules: Rules, players: int, knobs: Sequence[Knob]) -> Rules:
-    """Return `rules` with head starts under `[with.N]`, and any other values of keys that help."""
-    keys = [knob for knob in knobs if knob.kind == "key" and knob.key[0] != "with"]
-    starts = [k for k in head_start_knobs(rules, players) if all(k.key != o.key for o in keys)]
-    repairs = Repairs(rules, [players], [*keys, *starts], under_with=True)
-    size = max(8, len({*repairs.simple()}))
-    search = _Search(lab, goal, repairs, size, screens=False)
-    trials = size + 8 * _GENERATIONS_FOR_A_COUNT
-    return search.run(trials, f"Fitting {players} players", math.inf if knobs else 1)
-
-
-def _biases(tally: Tally, players: int, topic: str) -> tuple[Array, Array]:
-    """Return how far each seat or colour is from an equal share, and its interval's half-width."""
-    wins = tally[f"{topic} wins"]
-    rates = shares(wins).reindex(range(wins.shape[1]))
-    bias, doubt = rates.estimate - 1 / players, (rates.high - rates.low) / 2
-    return np.nan_to_num(bias.to_numpy()), np.nan_to_num(doubt.to_numpy())
+def repair_count(
+    lab: Lab, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], rules: Rules
+) -> Rules:
+    """Return `rules` with the values of keys that help the setups' one count, under `[with.N]`."""
+    players = setups[0].players
+    if not (keys := knobs_for_count(knobs, players)):
+        return rules
+    repairs = Repairs(rules, [players], keys, under_with=True)
+    size = max(_SMALL_GENERATION, len({*repairs.simple()}))
+    search = _Search(lab, goal, setups, repairs, size)
+    return search.run(size * _GENERATIONS_FOR_A_COUNT, f"Fitting {players} players")
 
 
 class _Search:
-    """With `screens`, only the quick styles play the early stages of a race.
-
-    That suits changes of the board. Head starts move all styles alike, and must be judged by all.
-    """
+    """Only the quickest of the setups play the early stages of a race."""
 
     def __init__(
-        self, lab: Lab, goal: Goal, repairs: Repairs, generation: int, screens: bool
+        self, lab: Lab, goal: Goal, setups: Sequence[Setup], repairs: Repairs, generation: int
     ) -> None:
-        self.lab, self.goal, self.repairs, self.generation = lab, goal, repairs, generation
-        self.setups = [setup for setup in goal.setups if setup.players in repairs.counts]
-        self.screens = screens and any(setup.is_quick for setup in goal.setups)
-        too_short = sum(games_at(stage, goal.games) < _FEWEST_GAMES for stage in range(STAGES - 2))
-        self.first_stage = too_short if screens else STAGES - 2
-        self.rng, self.applied = random.Random(lab.options.seed), lru_cache(1024)(repairs.applied)
-        self.tried, self.seen, self.fair = 0, set[Repair](), set[Repair]()
-        self.finals: dict[Repair, Played] = {}  # those that reached the last stage
-        self.losses: dict[Repair, float] = {}  # of the same
-        self.weights = self._weights()
-        self._losses([repairs.nothing], STAGES - 1)
+        self.lab = lab
+        self.goal = goal
+        self.setups = setups
+        self.repairs = repairs
+        self.generation = generation
+        most_games = max(map(goal.games_of, setups))
+        self.screening = [setup for setup in setups if goal.games_of(setup) == most_games]
+        early_games = (games_at(stage, goal.games) for stage in range(STAGES - 2))
+        self.first_stage = sum(games < _FEWEST_GAMES for games in early_games)
+        self.rng = random.Random(lab.options.seed)
+        self.applied = lru_cache(1024)(repairs.applied)
+        self.tried = 0
+        self.seen = set[Repair]()
+        self.fair = set[Repair]()
+        self.losses: dict[Repair, float] = {}  # of those that reached the last stage
 
-    def _weights(self) -> dict[str, float]:
+        (unchanged,) = self._play([repairs.nothing], STAGES - 1)
+        self.weights = self._weights(unchanged)
+        self._judge(repairs.nothing, unchanged, is_final=True)
+
+    def _weights(self, samples: Sequence[Sample]) -> dict[str, float]:
         """Return a weight for each style, so that a bias counts as a share of the worst it had.
 
         Otherwise the style with the largest bias would be mended at the cost of the others. The
         worst is of all counts, or noise would rule a count at which a style has little bias.
         """
-        setups, goal = self.goal.setups, self.goal
-        trials = [Trial(setup, setup.share_of(goal.games), goal.keep) for setup in setups]
-        worst = dict.fromkeys((setup.style for setup in setups), 1.0)
-        for setup, tally in zip(setups, self.lab.measure(trials, with_bar=False)):
-            worst[setup.style] = max(worst[setup.style], *abs(self._in_tolerances(setup, tally)))
+        worst = dict.fromkeys((setup.style for setup in self.setups), 1.0)
+        for sample in samples:
+            style = sample.setup.style
+            worst[style] = max(worst[style], *self._in_tolerances(sample, is_final=True))
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
-    def run(self, trials: int, step: str, patience: float = math.inf) -> Rules:
-        """Return the best rules, after `trials` or after `patience` generations without gain.
-
-        A generation counts as one without gain once all head starts for its leader are tried.
-        """
-        proposals: Iterable[Repair] = chain(
-            self.repairs.simple(), self._evened(self.repairs.nothing)
-        )
+    def run(self, trials: int, step: str) -> Rules:
+        """Return the best rules after about this many candidates."""
+        proposals: Iterable[Repair] = self.repairs.simple()
         with Progress(trials, "candidates", step=step) as progress:
-            while generation := list(islice(self._untried(proposals), room := self._room(trials))):
-                leader = self._ranked()[0]
+            while trials > 0:
+                room = min(self.generation, trials)
+                generation = list(islice(self._untried(proposals), room))
+                if not generation:
+                    break
                 race(generation, self._losses, self.first_stage)
                 self.tried += len(generation)
                 # Its finalists make a small generation cost about half as much as a full one.
                 cost = max(len(generation), room // 2)
                 trials -= cost
                 progress.advance(cost)
-                if self._ranked()[0] == leader and not any(map(self._is_due, self._evened(leader))):
-                    patience -= 1
-                proposals = self._offspring() if patience else ()
+                proposals = self._offspring()
         best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
         return self.applied(best) or self.repairs.rules
-
-    def _room(self, trials_left: int) -> int:
-        size = self.generation if self.screens or not self.tried else 8
-        return min(size, trials_left)
 
     def _ranked(self) -> list[Repair]:
         return sorted(self.losses, key=self.losses.__getitem__)
@@ -138,46 +116,31 @@ class _Search:
     def _fewest_changes(self) -> float:
         return min(map(changes_in, self.fair), default=math.inf)
 
-    def _is_due(self, repair: Repair) -> bool:
-        """Return whether a repair is new, and smaller than any that is known to be fair."""
-        return repair not in self.seen and changes_in(repair) < self._fewest_changes
-
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
+        """Yield the repairs that are new, valid, and smaller than any that is known to be fair."""
         for repair in proposals:
-            if self._is_due(repair):
+            if repair not in self.seen and changes_in(repair) < self._fewest_changes:
                 self.seen.add(repair)
                 if self.applied(repair):
                     yield repair
 
     def _offspring(self) -> Iterator[Repair]:
         parents = [r for r in self._ranked() if changes_in(r) <= self._fewest_changes][:_PARENTS]
-        for parent in sorted(self.fair):
+        for parent in [*sorted(self.fair), parents[0]]:
             yield from self.repairs.smaller(parent)
-        for parent in parents[:3]:
-            yield from self._evened(parent)
-        yield from self.repairs.smaller(parents[0])
         for _ in range(20 * self.generation):
             yield self.repairs.near(self.rng.choice(parents), self.rng)
 
-    def _evened(self, repair: Repair) -> Iterator[Repair]:
-        played = [(s, t) for s, t in self.finals[repair] if s.players == self.repairs.counts[0]]
-        weights = [self.weights[setup.style] for setup, _ in played]
-        seats, colours = (
-            np.average([_biases(t, s.players, topic)[0] for s, t in played], 0, weights)
-            for topic in TOPICS
-        )
-        return self.repairs.evened(repair, seats, colours)
-
-    def _play(self, repairs: Sequence[Repair], stage: int) -> list[Played]:
-        everyone, games = stage == STAGES - 1 or not self.screens, games_at(stage, self.goal.games)
-        setups = [setup for setup in self.setups if everyone or setup.is_quick]
+    def _play(self, repairs: Sequence[Repair], stage: int) -> list[list[Sample]]:
+        games = games_at(stage, self.goal.games)
+        setups = self.setups if stage == STAGES - 1 else self.screening
         trials = [
-            Trial(replace(s, rules=rules), s.share_of(games), self.goal.keep, net_rules=s.rules)
+            Trial(replace(s, rules=rules), s.share_of(games), self.goal.measures, net_rules=s.rules)
             for rules in filter(None, map(self.applied, repairs))
             for s in setups
         ]
         tallies = iter(self.lab.measure(trials, with_bar=False))
-        return [[(setup, next(tallies)) for setup in setups] for _ in repairs]
+        return [[Sample(setup, next(tallies)) for setup in setups] for _ in repairs]
 
     def _losses(self, repairs: Sequence[Repair], stage: int) -> list[float]:
         is_final = stage == STAGES - 1
@@ -185,34 +148,26 @@ class _Search:
         found = {r: self._judge(r, p, is_final) for r, p in zip(new, self._play(new, stage))}
         return [found[repair] if repair in found else self.losses[repair] for repair in repairs]
 
-    def _in_tolerances(self, setup: Setup, tally: Tally) -> Array:
-        """Return each bias divided by its tolerance, or by its interval's half-width if larger."""
-        found = {topic: _biases(tally, setup.players, topic) for topic in TOPICS}
-        return np.concatenate(
-            [
-                bias / np.maximum(self.goal.tolerances[t], doubt)
-                for t, (bias, doubt) in found.items()
-            ]
-        )
+    def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
+        """Yield each topic's worst bias. In the few games of an early stage that is mostly luck."""
+        for topic in TOPICS:
+            check = self.goal.check(sample, topic)
+            size = check.likely_size if is_final else check.typical_size
+            yield size / self.goal.band(sample, topic)
 
-    def _judge(self, repair: Repair, played: Played, is_final: bool) -> float:
+    def _judge(self, repair: Repair, samples: Sequence[Sample], is_final: bool) -> float:
         """Return a repair's loss. Only the last stage has the games to call one fair."""
-        goal, excess = self.goal, 0.0
-        for setup, tally in played:
-            excess += tally["forfeits"] / tally["games"]
-            if goal.keep:
-                figures = all_measures(tally, setup.players).estimate
-                excess += sum(broken_limits(goal.keep, figures).values())
-        bias = np.concatenate(
-            [self.weights[s.style] * self._in_tolerances(s, t) for s, t in played]
-        )
-        loss = float(np.linalg.norm(bias, 4))
-        loss += _COST_OF_A_BROKEN_LIMIT * excess + _COST_OF_A_CHANGE * changes_in(repair)
+        biases = [
+            self.weights[sample.setup.style] * bias
+            for sample in samples
+            for bias in self._in_tolerances(sample, is_final)
+        ]
+        faults = sum(1 + excess for excess in self.goal.broken(samples).values())
+        faults += sum(sample.tally["forfeits"] / sample.tally["games"] for sample in samples)
+        loss = float(np.linalg.norm(biases, 4))
+        loss += _COST_OF_A_BROKEN_LIMIT * faults + _COST_OF_A_CHANGE * changes_in(repair)
         if is_final:
-            self.finals[repair], self.losses[repair] = played, loss
-            checks = (
-                c for s, t in played for c in check_both(t, s.players, goal.tolerances).values()
-            )
-            if not excess and all(check.verdict == "fair" for check in checks):
+            self.losses[repair] = loss
+            if not faults and all(map(self.goal.is_fair, samples)):
                 self.fair.add(repair)
         return loss

@@ -10,7 +10,7 @@ import pandas as pd
 
 from takamatsu.errors import InputError
 from takamatsu.schema import dotted
-from takamatsu.stats.fairness import all_measures, within
+from takamatsu.stats.figures import all_measures, within
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment import sweep_page as report
 from takamatsu.tools.experiment.design import Design, Setup

@@ -8,8 +8,8 @@ import pandas as pd
 from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
 from takamatsu.pages.charts import curves, intervals, rows_height
 from takamatsu.pages.sections import HOW_TO_READ
-from takamatsu.pages.words import counted, figure, listed, rough
-from takamatsu.stats.fairness import ALL_MEASURES
+from takamatsu.pages.words import counted, figure, listed
+from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.stats.intervals import INTERVAL
 
 _NAMED = ("variant", "strategies")  # keys whose values speak for themselves
@@ -41,7 +41,7 @@ def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[
     """Yield a table of variants by measures for each setting of the other keys."""
     yield Text(
         f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
-        "and ↓ surely less."
+        "and ↓ surely less. Each figure has its 95% interval, and biases and gains are in points."
     )
     for place, rows in results.groupby(pd.Index(_places(results, other_keys)), sort=False):
         firsts = rows.drop_duplicates("measure").set_index("measure")
@@ -56,7 +56,7 @@ def _beside(row: pd.Series, first: pd.Series) -> str:
     if pd.isna(row.estimate):
         return "no data"
     arrow = "↑ " if row.low > first.high else "↓ " if row.high < first.low else ""
-    return arrow + rough(row.estimate, ALL_MEASURES[row.measure].unit)
+    return arrow + figure(row, ALL_MEASURES[row.measure].unit).removesuffix(" points")
 
 
 def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:

@@ -17,7 +17,7 @@ from takamatsu.stats.intervals import INTERVAL, difference, shares
 from takamatsu.tools.experiment import tune_page as report
 from takamatsu.tools.experiment.design import Design, Setup
 from takamatsu.tools.experiment.file import Axis, Range
-from takamatsu.tools.experiment.lab import Lab, Outcome, Trial, games_at, race
+from takamatsu.tools.experiment.lab import FRESH, Lab, Outcome, Trial, games_at, race
 
 _GAMES = 32_000
 _TRIALS = 100
@@ -81,7 +81,7 @@ class Tune:
 
     def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
         setups = [self.design.base, self._setup(best)]
-        trials = [Trial(s, self.games, ["win_rate"], fresh=True, alone=True) for s in setups]
+        trials = [Trial(s, self.games, ["win_rate"], FRESH, alone=True) for s in setups]
         tallies = lab.measure(trials)
         before, after = (shares(tally["wins"])[INTERVAL].iloc[:1] for tally in tallies)
         results = pd.concat([before, after, difference(after, before)])
@@ -89,7 +89,10 @@ class Tune:
         names = [axis.key[-1] for axis in self.axes]
         search = pd.DataFrame([candidate for candidate, _ in tried], columns=names)
         search.insert(0, "search_win_rate", [rate for _, rate in tried], allow_duplicates=True)
-        text, field = setups[1].entrants[0].text(), [e.label for e in setups[1].entrants[1:]]
+        survived = bool(results.low["gain"] > 0)
+        advised, *others = (setups[1] if survived else setups[0]).entrants
+        text = advised.text()
+        field = [entrant.label for entrant in others]
         return Outcome(
             list(report.tune_conclusion(results, text, field, tallies[0]["games"])),
             list(
@@ -101,7 +104,7 @@ class Tune:
                 "best": text,
                 "parameters": dict(zip(names, best)),
                 "optuna": version("optuna"),
-                "survived": bool(results.low["gain"] > 0),
+                "survived": survived,
             },
         )
 

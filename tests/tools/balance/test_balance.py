@@ -144,18 +144,10 @@ def test_capped_games_leave_a_check_undecided():
 def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
     options = ["--players", 3, "--games", 60, "--set", "scoring.target=9"]
     report = sim_json("balance", *options, "--out", "report.md", "--csv", "tables")
-    assert {finding["strategy"] for finding in report["findings"]} == {
-        "casual",
-        "greedy",
-        "heuristic",
-        "neural",
-    }
-    assert [len(report[key]) for key in ("ladder", "search", "dominance", "palace")] == [
-        6,
-        5,
-        12,
-        4 * 18,
-    ]
+    styles = {finding["strategy"] for finding in report["findings"]}
+    assert styles == {"casual", "greedy", "defensive", "erratic", "neural", "mixed"}
+    sizes = {key: len(report[key]) for key in ("ladder", "search", "dominance", "palace")}
+    assert sizes == {"ladder": 6, "search": 5, "dominance": 20, "palace": 6 * 18}
     assert {*MEASURES, "pact_win_rate"} <= set(pd.read_csv("tables/measures.csv").measure)
     page = Path("report.md").read_text(encoding="utf-8")
     assert page.count("![") == len(list(Path("report-charts").glob("*.png"))) > 4

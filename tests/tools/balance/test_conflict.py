@@ -144,6 +144,7 @@ def test_a_huge_head_start_gives_a_runaway_leader():
 def test_the_report_ranks_all_effects_on_one_scale():
     report = takamatsu.balance(["greedy"], players=4, games=4000, seed=1, out="r.md")
     effects = report.tables["effects"].set_index("effect")
-    assert set(effects.index) == {"seat", "colour", "neighbour", "kingmaker", "pact", "skill"}
+    others = {"seat", "colour", "neighbour", "kingmaker", "skill"}
+    assert set(effects.index) == {"pact", "resisted pact", *others}
     first, _, third, _ = win_rates(["greedy(cares=[1, -1, 1, -1])", "greedy"] * 2, 20_000)
     assert effects.low["pact"] < (first + third) / 2 - 0.25 < effects.high["pact"]

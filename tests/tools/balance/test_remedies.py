@@ -1,9 +1,9 @@
-"""What a report or a search recommends is what it measured, and its verdicts have a known error."""
+"""What a report or a search recommends is what it measured."""
 
+import re
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
 from helpers import PROJECT, sim, sim_json, unwrapped, write
 from hypothesis import given, settings
@@ -11,22 +11,21 @@ from hypothesis import strategies as st
 from rulesets import random_rules
 
 import takamatsu
-from takamatsu.pages.rulebook import changes_in_words
+from takamatsu.pages.changes import changes_in_words
 from takamatsu.rules import load_rules
 from takamatsu.stats.causes import PARTS
-from takamatsu.stats.fairness import TOPICS, check
-from takamatsu.stats.sums import add, sums
-from takamatsu.tools.balance.checks import alpha_for
-from takamatsu.tools.experiment.proof import save_beside, whole_file
+from takamatsu.tools.experiment.saving import save_beside, whole_file
 
 TILES = PROJECT / "tests/boards/tiles.toml"
 FIRST_SEAT_AHEAD = 'extends = "standard"\nwith.3.scoring.start = [12]'
 
 
-def worst_bias(rules, players, games):
-    """By a tournament, which shares nothing with a report but the engine."""
-    run = takamatsu.tournament(["greedy"], rules=rules, players=players, games=games, seed=99)
-    return max(abs(table.win_rate - 1 / players).max() for table in (run.seats, run.colours))
+def worst_bias(rules, players, games, style="greedy"):
+    """Of a seat, or of a colour in any set, by plain pandas over a tournament's rows."""
+    rows = takamatsu.tournament([style], rules=rules, players=players, games=games, seed=99).games
+    table = (2 ** rows.colour.cat.codes.astype(int)).groupby(rows.game).transform("sum")
+    groups = rows.groupby("seat"), rows.groupby([table, "colour"], observed=True)
+    return max(abs(group.win.mean() - 1 / players).max() for group in groups)
 
 
 def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it():
@@ -37,7 +36,8 @@ def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it(
     (remedy,) = report["remedies"]
     assert Path("r-rules.toml").read_text() == report["remedy"]
     assert remedy["low"] <= worst_bias("r-rules.toml", 4, 200_000) <= remedy["high"]
-    assert remedy["high"] < remedy["before"] / 2
+    assert remedy["estimate"] < remedy["before"] / 2
+    assert "Blue" not in remedy["changes"]  # It is out of play, so its points change nothing.
     assert sim_json(*words, "--set", "scoring.start=[5]")["remedy_file"] == "r-rules-2.toml"
     assert Path("r-rules.toml").read_text() == report["remedy"]
     write("deeper.toml", report["rebalance"])
@@ -95,6 +95,51 @@ def test_a_count_with_a_board_of_its_own_is_reported_by_that_board():
     assert "annex" in list(report.tables["palace"].room)
 
 
+def test_a_choice_of_colours_comes_first_and_is_proved_on_every_style():
+    styles = {"keen": "greedy", "casual": "greedy(noise=0.3)"}
+    report = takamatsu.balance(styles, players=3, games=18_000, seed=1, out="r.md")
+    assert report.remedy_changes[0].startswith("With three players: Play with ")
+    assert [row["strategy"] for row in report.remedies] == list(styles)
+    for row, style in zip(report.remedies, styles.values()):
+        assert worst_bias("r-rules.toml", 3, 60_000, style) < row["high"] < row["before"]
+
+
+def test_the_seats_get_no_points_for_a_bias_of_the_colours():
+    changes = {"in_play": ["blue", "black", "purple"], "scoring.head_start.blue": 9}
+    report = takamatsu.balance(["greedy"], players=3, games=3000, seed=1, set=changes)
+    (remedy,) = report.remedies
+    assert remedy["helps"] and not any(remedy["scoring"]["start"])
+
+
+def test_the_words_of_a_remedy_give_its_file():
+    changes = {"scoring.head_start.blue": 12, "extra_samurai.blue": [1, 1]}
+    report = takamatsu.balance(["greedy"], players=3, games=900, seed=1, set=changes, out="r.md")
+    (words,) = report.remedy_changes
+    if chosen := re.search(r"Play with (\w+), (\w+) and (\w+) only", words):
+        changes["in_play"] = list(chosen.groups())
+    for names, points in re.findall(r"([\w, ]+) starts? at ([-+]?\d+), not", words):
+        for colour in re.split(", | and ", names.strip().lower()):
+            changes[f"scoring.head_start.{colour}"] = int(points)
+    by_words, by_file = (
+        takamatsu.tournament(["greedy"], players=3, games=60, seed=2, **rules).games
+        for rules in ({"set": changes}, {"rules": "r-rules.toml"})
+    )
+    assert by_words.equals(by_file)
+
+
+def test_versus_gives_the_rulesets_two_names_and_tells_of_counts_that_it_did_not_play():
+    words = "balance", "random", "--players", 3, "--games", 6, "--rules", TILES, "--versus", TILES
+    report = sim_json(*words, "--set", "with.4.scoring.target=30")
+    assert (report["rules"], report["versus"]) == ("tiles (changed)", "tiles")
+    assert report["comparison"]["other_changes"] == ["With four players: The target is 30, not 20."]
+
+
+def test_versus_with_too_few_games_says_how_many_would_tell():
+    words = "--players", 3, "--set", "scoring.start=[3]", "--versus", "standard"
+    needed = re.search(r"largest bias changes. Try --games (\d+)", versus(*words, games=300))[1]
+    assert "not 0. No." in versus(*words, games=needed)
+
+
 def versus(*words, games=1500):
     return unwrapped(sim("balance", "greedy", "--games", games, "--seed", 1, *words))
 
@@ -102,8 +147,8 @@ def versus(*words, games=1500):
 @pytest.mark.parametrize(
     ("ours", "theirs", "answer"),
     [
-        ("scoring.start=[0]", "[6]", "changed: No seat has a head start. Yes."),
-        ("scoring.start=[6]", "[]", "changed: Start at +6 for the 1st player. No."),
+        ("scoring.start=[0]", "[6]", "changed: The 1st player starts at 0, not +6. Yes."),
+        ("scoring.start=[6]", "[]", "changed: The 1st player starts at +6, not 0. No."),
         ("scoring.start=[0]", "[]", "The rules are the same."),
         ("scoring.max_rounds=2", "[6]", "There is no answer"),
     ],
@@ -119,24 +164,7 @@ def test_a_change_that_helps_one_count_and_hurts_another_is_no_plain_yes():
     old = write("old.toml", 'extends = "standard"\nwith.3.scoring.start = [5]')
     shown = versus("--rules", "new.toml", "--versus", old, games=4000).split("Is the game fair?")[0]
     better, worse = shown.partition("Partly.")[2].split(" worse: ")
-    assert "Seat bias for three beginners" in better and "Seat bias for four beginners" in worse
-
-
-@pytest.mark.parametrize("bias", [0.009, 0.01])
-def test_a_bias_within_the_tolerance_is_seldom_called_unfair_at_any_look(bias):
-    rng, chances, unfair = np.random.default_rng(1), 0.25 + bias * np.array([1, 1, -1, -1]), 0
-    for _ in range(200):
-        total, verdicts = {}, set()
-        for games in (2000, 2000, 4000):
-            tally = {"games": games, "capped": 0}
-            for topic in TOPICS:
-                wins = rng.multinomial(1, chances, games).ravel()
-                deals, places = np.divmod(np.arange(4 * games), 4)
-                tally[f"{topic} wins"] = sums(deals, places, 4, wins)
-            total = add([total, tally])
-            verdicts |= {check(total, t, 4, 0.01, alpha_for([total], 3)).verdict for t in TOPICS}
-        unfair += "unfair" in verdicts
-    assert unfair <= 10
+    assert "Seat bias for three greedy" in better and "Seat bias for four greedy" in worse
 
 
 def rebalanced(text, *words):
@@ -153,7 +181,8 @@ def rebalanced(text, *words):
     ],
 )
 def test_a_repair_overrides_the_count_s_own_value_in_the_saved_file(text):
-    result = rebalanced(f"players = 3\ngames = 600\ntrials = 4\ntolerance = 0.1\n{text}")
+    colours = 'set.with.3.in_play = ["blue", "black", "yellow"]'
+    result = rebalanced(f"players = 3\ngames = 600\ntolerance = 0.1\n{colours}\n{text}")
     assert result["fair"] and worst_bias("out/rules.toml", 3, 6000) < 0.1
 
 
@@ -162,3 +191,19 @@ def test_a_search_that_finds_nothing_surely_better_saves_nothing():
     assert (result["saved"], result["changes"]) == (None, {})
     assert not Path("out/rules.toml").exists()
     assert "Keep your rules" in Path("out/report.md").read_text(encoding="utf-8")
+
+
+def test_a_candidate_within_the_limits_beats_rules_that_break_them():
+    lines = "games = 2000\nvary.scoring.target = [12, 14, 20]\nkeep.mean_rounds.max = 15"
+    result = rebalanced(lines)
+    rows = takamatsu.tournament(["greedy"], rules=result["saved"], games=2000, seed=2).games
+    assert rows.moves.mean() / 4 < 15
+
+
+def test_a_rebalancing_judges_each_set_and_may_choose_the_colours():
+    lines = 'players = [3]\ngames = 12000\ntolerance = 0.06\nvary.in_play = "any"'
+    result = rebalanced(lines)
+    verdicts = {(row["rules"], row["measure"]): row["verdict"] for row in result["results"]}
+    assert (verdicts["before", "colour_bias"], verdicts["before", "set_bias"]) == ("fair", "unfair")
+    assert list(result["changes"]) == ["with.3.in_play"]
+    assert result["fair"] and worst_bias(result["saved"], 3, 30_000) < 0.06

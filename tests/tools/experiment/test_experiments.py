@@ -149,9 +149,9 @@ def test_tuning_a_plugin_gives_a_strategy_to_paste():
 
 
 def test_a_gain_that_is_only_luck_is_said_not_to_survive():
-    assert "does not survive" in sim(
-        "experiment", tune_file(0.31, 0.3, 0.32), "--out", "out"
-    ).stdout.replace("\n", " ")
+    words = "experiment", tune_file(0.31, 0.3, 0.32), "--out", "out"
+    assert "does not survive" in unwrapped(sim(*words))
+    assert sim_json(*words)["best"].endswith("(spite=0.31)")
 
 
 def test_without_optuna_the_error_says_how_to_install_it(monkeypatch):
@@ -279,7 +279,7 @@ def test_a_sweep_of_variants_marks_what_each_surely_changes():
         variants = {usual = {}, same = {}, brief = {scoring.rounds = 3}}
     """
     shown = unwrapped(sim("experiment", write("s.toml", lines), "--out", "out", "--games", 120))
-    assert re.search(r"usual [\d.]+ same [\d.]+ brief ↓ 3\.0", shown)
+    assert re.search(r"usual [\d.]+ ±[\d.]+ same [\d.]+ ±[\d.]+ brief ↓ 3\.0", shown)
 
 
 def test_a_sweep_gives_the_first_players_advantage_in_points():

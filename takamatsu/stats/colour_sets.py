@@ -1,0 +1,110 @@
+"""Wins by the set of colours at the table, and by their order round it.
+
+A *set* says which colours the players hold: one each, or with two players a pair each. So with
+two players it is a pairing, such as blue+red against black+purple.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.rules import Rules, colours_in_play
+from takamatsu.rules.ruleset import MAX_COLOURS
+from takamatsu.stats.sums import Array, Tally, sums
+from takamatsu.stats.tallies import Field, turn_orders, without_forfeits
+
+Order = tuple[int, ...]
+"""Colours by their numbers, in turn order."""
+
+Holdings = tuple[tuple[int, ...], ...]
+"""A set: the colours of each player, sorted."""
+
+
+@dataclass(frozen=True)
+class _Index:
+    """Where a game's wins are counted. The arrays are indexed by `_code` of its turn order."""
+
+    sets: list[Holdings]
+    circles: int  # how many circular orders each set has
+    set_number: Array
+    circle_number: Array
+    place: Array  # and then by seat: which of the set's holdings that seat has
+
+
+def set_names(rules: Rules, players: int) -> list[list[str]]:
+    """Return the sets that the rules allow, each as the names of what its players hold.
+
+    Column `players * number + place` of a tally's "set wins" belongs to `names[number][place]`.
+    """
+    return [
+        ["+".join(rules.colours[colour] for colour in held) for held in holdings]
+        for holdings in _index_for(rules, players).sets
+    ]
+
+
+def set_members(rules: Rules, players: int) -> Array:
+    """Return, by set, place and colour, whether that place holds that colour."""
+    sets = _index_for(rules, players).sets
+    colours = range(len(rules.colours))
+    return np.array([[[colour in held for colour in colours] for held in one] for one in sets])
+
+
+def tally_sets(games: pd.DataFrame, field: Field, with_orders: bool) -> Tally:
+    """Sum the wins of each colour in each set, and if asked in each circular order of that set."""
+    players, index = field.players, _index_for(field.rules, field.players)
+    games = without_forfeits(games, field)
+    deal, win = games.deal.to_numpy(), games.win.to_numpy()
+    code = _code(turn_orders(games, field))
+    number, place = index.set_number[code, None], index.place[code]
+
+    columns = len(index.sets) * players
+    tally = {"set wins": sums(deal, (number * players + place).ravel(), columns, win)}
+    if with_orders:
+        circle = number * index.circles + index.circle_number[code, None]
+        column = (circle * players + place).ravel()
+        tally["order wins"] = sums(deal, column, columns * index.circles, win)
+    return tally
+
+
+def _code(orders: Array) -> Array:
+    """Return one number for each turn order."""
+    return orders @ MAX_COLOURS ** np.arange(orders.shape[-1])
+
+
+def _index_for(rules: Rules, players: int) -> _Index:
+    pool = tuple(rules.colours.index(colour) for colour in rules.colour_pool(players))
+    return _index(pool, bool(rules.for_players(players).turn_order), players)
+
+
+@lru_cache(maxsize=64)
+def _index(pool: Order, is_fixed: bool, players: int) -> _Index:
+    turns = colours_in_play(players)
+    orders = [pool] if is_fixed else list(permutations(pool, turns))
+    circles: dict[Holdings, list[Order]] = {}
+    for order in sorted({_from_lowest(order) for order in orders}):
+        circles.setdefault(tuple(sorted(_by_seat(order, players))), []).append(order)
+    sets = sorted(circles)
+
+    set_number, circle_number = np.zeros((2, MAX_COLOURS**turns), int)
+    place = np.zeros((MAX_COLOURS**turns, players), int)
+    for order, code in zip(orders, _code(np.array(orders))):
+        by_seat = _by_seat(order, players)
+        holdings = tuple(sorted(by_seat))
+        set_number[code] = sets.index(holdings)
+        circle_number[code] = circles[holdings].index(_from_lowest(order))
+        place[code] = [holdings.index(held) for held in by_seat]
+    return _Index(sets, len(circles[sets[0]]), set_number, circle_number, place)
+
+
+def _by_seat(order: Sequence[int], players: int) -> list[tuple[int, ...]]:
+    return [tuple(sorted(order[seat::players])) for seat in range(players)]
+
+
+def _from_lowest(order: Order) -> Order:
+    """Return the same circular order, beginning with its lowest colour."""
+    first = order.index(min(order))
+    return order[first:] + order[:first]

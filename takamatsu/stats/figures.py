@@ -1,0 +1,75 @@
+"""Every measure that a report or an experiment can name, and its figure from a tally."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from takamatsu.stats.conflict import CONFLICT_MEASURES, conflict_table
+from takamatsu.stats.fairness import largest_bias
+from takamatsu.stats.intervals import INTERVAL, means, shares
+from takamatsu.stats.length import LENGTH_MEASURES, SECONDS_PER_MOVE, length_table
+from takamatsu.stats.measures import MEASURES, measure_table
+from takamatsu.stats.sums import COUNT, Tally
+
+
+class About(NamedTuple):
+    title: str
+    unit: str = ""  # "share", "points" for a difference of shares, or empty for a count
+
+
+# Measures that come from the seats, the colours and the first strategy.
+_RESULT_MEASURES = {
+    "first_player_advantage": About("First-player advantage", "points"),
+    "seat_bias": About("Largest seat bias", "points"),
+    "colour_bias": About("Largest colour bias", "points"),
+    "set_bias": About("Largest bias of a colour in any set", "points"),
+    "win_rate": About("Win rate of the first strategy", "share"),
+    "mean_score": About("Mean score of the first strategy"),
+}
+ALL_MEASURES = (
+    _RESULT_MEASURES
+    | {name: About(m.title, "share" if m.is_share else "") for name, m in MEASURES.items()}
+    | {name: About(title) for name, title in LENGTH_MEASURES.items()}
+    | {
+        name: About(title, "points" if name.endswith("_gain") else "share")
+        for name, title in CONFLICT_MEASURES.items()
+    }
+)
+
+
+def measures_of_play(
+    tally: Tally, players: int, alpha: float = 0.05, seconds_per_move: float = SECONDS_PER_MOVE
+) -> pd.DataFrame:
+    """Return the measures that are not about seats, colours or one strategy."""
+    tables = (
+        measure_table(tally, alpha),
+        length_table(tally, alpha, seconds_per_move),
+        conflict_table(tally, players, alpha),
+    )
+    return pd.concat([table[INTERVAL].astype(float) for table in tables])
+
+
+def all_measures(tally: Tally, players: int) -> pd.DataFrame:
+    """Return the estimate, low and high of every measure that the tally has data for."""
+    table = measures_of_play(tally, players)
+    rows = dict(zip(table.index, table.to_numpy()))
+    if tally["seat wins"][COUNT].any():
+        first_seat = shares(tally["seat wins"])[INTERVAL].to_numpy()[0]
+        rows["first_player_advantage"] = first_seat - 1 / players
+        for topic in ("seat", "colour", "set"):
+            if f"{topic} wins" in tally:
+                rows[f"{topic}_bias"] = largest_bias(tally, topic, players)
+    if "wins" in tally and tally["wins"][COUNT, 0]:
+        rows["win_rate"] = shares(tally["wins"])[INTERVAL].to_numpy()[0]
+        rows["mean_score"] = means(tally["scores"])[INTERVAL].to_numpy()[0]
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=INTERVAL, dtype=float)
+
+
+def within(figure: pd.Series, low: float | None, high: float | None) -> str:
+    """Return whether an interval lies in the range: holds, fails or undecided."""
+    least = -np.inf if low is None else low
+    most = np.inf if high is None else high
+    if least <= figure.low and figure.high <= most:
+        return "holds"
+    return "fails" if figure.high < least or figure.low > most else "undecided"

@@ -1,0 +1,81 @@
+"""Group-sequential sampling: play each style in stages, and only while a verdict is open."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from takamatsu.arena.cells import Cell, play_cells
+from takamatsu.pages.progress import Progress
+from takamatsu.pages.words import counted
+from takamatsu.rules import Rules
+from takamatsu.stats.fairness import Check
+from takamatsu.stats.sums import Tally, add
+from takamatsu.tools.balance.counts import Count, Style, gather
+from takamatsu.tools.balance.plan import BalanceOptions, Question
+from takamatsu.tools.experiment.lab import Lab
+
+log = logging.getLogger("takamatsu")
+
+# Shares of a cell's games. Those above 1 are only for a count that has no overall verdict yet.
+_LOOKS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
+_LUCK = 3  # A verdict may come with this many times fewer games than an early estimate needs.
+
+
+def play_in_stages(
+    lab: Lab, options: BalanceOptions, rulesets: Sequence[Rules], cells: Mapping[Question, Cell]
+) -> tuple[dict[Question, Tally], list[list[Count]]]:
+    """Return the tally of every cell, and the checked counts of each ruleset.
+
+    If the user gave the number of games, there is one stage, which plays them all.
+    """
+    looks = (1,) if options.asked("games") else _LOOKS
+    tallies: dict[Question, Tally] = {question: {} for question in cells}
+    stages_left = {
+        question: [max(1, round(share * cell.size)) for share in looks]
+        if question.purpose == "fairness"
+        else [cell.size]
+        for question, cell in cells.items()
+    }
+
+    going = list(cells)
+    log.info("Playing %s, seed %s.", counted(len(cells), "cell"), options.seed)
+    while True:
+        pieces = [
+            replace(cells[q], first=tallies[q].get("games", 0), size=stages_left[q].pop(0))
+            for q in going
+        ]
+        # Cells differ a thousandfold in the cost of a game, so games forecast nothing.
+        with Progress(sum(len(piece.games) for piece in pieces), forecast=False) as bar:
+            played = play_cells(lab.arena, pieces, bar, lab.journal)
+        tallies |= {q: add([tallies[q], tally]) for q, tally in zip(going, played)}
+
+        checked = gather(tallies, rulesets, options, len(looks))
+        still_open = (q for counts in checked for count in counts for q in _open(count, cells))
+        going = [question for question in still_open if stages_left[question]]
+        if not going:
+            return tallies, checked
+        log.info("Playing more games in %s with an open verdict.", counted(len(going), "cell"))
+
+
+def _open(count: Count, cells: Mapping[Question, Cell]) -> Iterator[Question]:
+    """Yield the cells of this count in which more games are likely to decide something."""
+    verdict, _ = count.overall
+    for style in count.styles:
+        holds_up_the_count = (
+            verdict == "undecided" and count.is_judge(style) and not style.checks.is_fair
+        )
+        if holds_up_the_count or _is_worth_more(style, cells[style.question].size):
+            yield style.question
+
+
+def _is_worth_more(style: Style, most_games: int) -> bool:
+    """Return whether its seats, its colours or half of its sets are open, and within reach."""
+
+    def is_within_reach(check: Check) -> bool:
+        return check.games_needed is not None and check.games_needed <= _LUCK * most_games
+
+    if style.fairness["games"] >= most_games or not style.checks.has_answer:
+        return False
+    topics, sets = style.checks.topics, style.checks.sets
+    has_open_finding = is_within_reach(topics["seat"]) or is_within_reach(topics["colour"])
+    return has_open_finding or 2 * sum(one.verdict == "undecided" for one in sets) > len(sets)

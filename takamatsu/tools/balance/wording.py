@@ -1,0 +1,48 @@
+"""Phrases that several sections of a balance report share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from takamatsu.pages.words import NUMBERS, listed
+from takamatsu.tools.balance.result import Headline
+
+
+def table_of(row: Mapping[str, Any]) -> str:
+    """Return who plays, as in "four greedy players"."""
+    return f"{NUMBERS[row['players']]} {row['strategy']} players"
+
+
+def counts_of(counts: Iterable[int]) -> str:
+    """Return some player counts as "three or four players"."""
+    return f"{listed([NUMBERS[players] for players in sorted(set(counts))], 'or')} players"
+
+
+def who(row: Mapping[str, Any]) -> str:
+    """Return the seat or the colour of a row."""
+    return f"the {row['name']} seat" if row["topic"] == "seat" else row["name"]
+
+
+def set_of(colours: Sequence[str]) -> str:
+    """Return a set as "blue, black and red", or a pairing as "blue+red against black+yellow"."""
+    return " against ".join(colours) if len(colours) == 2 else listed(colours)
+
+
+def subject_of(headline: Headline) -> str:
+    """Return who is meant, and among which colours if that matters."""
+    others = [name for name in headline["colours"] or () if name != headline["name"]]
+    return f"{who(headline)}, against {listed(others)}," if others else who(headline)
+
+
+def in_100(share: float) -> str:
+    """Return a share as games in 100, with a decimal only where it is small."""
+    return f"{100 * share:.1f}" if abs(share) < 0.0995 else f"{100 * share:.0f}"
+
+
+def bounded(size: Mapping[str, Any]) -> str:
+    """Return the size of a bias as "5.7 (5.1 to 6.3)"."""
+    return f"{in_100(size['estimate'])} ({in_100(size['low'])} to {in_100(size['high'])})"
+
+
+def between(least: float, most: float) -> str:
+    """Return a range of whole numbers as "19 to 45", or as one number if both ends round to it."""
+    return " to ".join(dict.fromkeys(f"{end:.0f}" for end in (least, most)))

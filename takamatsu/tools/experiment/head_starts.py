@@ -1,0 +1,179 @@
+"""Head starts that make the worst bias of several styles as small as it can be.
+
+A point of head start multiplies a player's odds by about the same factor wherever it is given. Two
+probes measure that factor for each style, and the best points are then a small integer programme.
+The model only proposes: a proposal is kept if fresh deals show that it helps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from takamatsu.rules import Rules, changed
+from takamatsu.schema import dotted
+from takamatsu.stats.colour_sets import set_members
+from takamatsu.stats.sums import Array
+from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.lab import Lab, Trial
+
+_MOST_STEPS = 3  # A large bias is not mended at once, since the model is only nearly true.
+_LEAST_RATE = 0.005  # The odds of a colour that never wins are taken to be these.
+# These are in tolerances.
+_GOOD_ENOUGH = 0.5
+_LEAST_GAIN = 0.25
+_COST_OF_A_CHANGE = 0.08
+_COST_OF_A_POINT = 0.02
+_WEIGHT_OF_THE_MEAN = 0.1  # of the styles' worst biases, beside the largest of them
+
+
+def add_head_starts(
+    lab: Lab, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
+) -> Sequence[Sample]:
+    """Return games under the rules of `samples` with head starts, or `samples` if none helps.
+
+    All are at one player count, and the head starts go under its `[with.N]`. No style may end up
+    worse off than in `original`. Seats and colours each get theirs only if those surely help.
+    """
+    worth = cache(partial(_worth_of_a_point, lab, goal, samples))
+    for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
+        latest = samples  # A proposal that is not kept still corrects the next one.
+        for step in range(_MOST_STEPS):
+            if goal.in_bands(samples, topic) <= 1:
+                break
+            rules = _propose(goal, topic, latest, original, worth())
+            if rules is None or rules == samples[0].setup.rules:
+                break
+            latest = goal.replay(lab, samples, rules, f"head starts by {topic}, step {step}")
+            keeps_limits = goal.broken(latest).keys() <= goal.broken(samples).keys()
+            is_harmless = keeps_limits and not goal.harmed(original, latest)
+            if is_harmless and goal.helps(samples, latest, topic):
+                samples = latest
+    return samples
+
+
+def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
+    """Return the biases on the scale on which head starts add up. Small ones stay as they are."""
+    players = sample.setup.players
+    columns = range(sample.tally[f"{topic} wins"].shape[1])
+    biases = goal.check(sample, topic).likely.reindex(columns, fill_value=0.0).to_numpy()
+    logs = np.log(np.maximum(1 / players + biases, _LEAST_RATE)).reshape(-1, players)
+    return (logs - logs.mean(axis=1, keepdims=True)).ravel() / players
+
+
+def _worth_of_a_point(lab: Lab, goal: Goal, samples: Sequence[Sample]) -> list[float]:
+    """Return what a point adds to `_log_odds` for each style, by giving some to either seat."""
+    rules, players = samples[0].setup.rules, samples[0].setup.players
+    points = rules.for_players(players).scoring.target // 3
+    if not points:
+        return [0.0] * len(samples)
+
+    leads = []
+    for start in ([points], [0, points]):
+        scoring = {"start": start, "head_start": dict.fromkeys(rules.colours, 0)}
+        probe = _with_scoring(rules, players, scoring)
+        setups = [replace(sample.setup, rules=probe) for sample in samples]
+        trials = [Trial(s, -(-goal.games_of(s) // 4), net_rules=rules) for s in setups]
+        probed = map(Sample, setups, lab.measure(trials))
+        seats = np.array([_log_odds(goal, sample, "seat") for sample in probed])
+        leads.append(seats[:, 0] - seats[:, 1])
+    return list(np.maximum(leads[0] - leads[1], 0) / (2 * points))
+
+
+def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
+    return changed(rules, {dotted(["with", str(players), "scoring"]): scoring})
+
+
+@dataclass(frozen=True)
+class _Style:
+    """One style's part of the integer programme, in tolerances."""
+
+    biases: Array  # by place
+    effects: Array  # of one more point, by place and then by who gets it
+    limit: float  # which its worst bias must not pass
+    is_judge: bool
+
+
+def _propose(
+    goal: Goal,
+    topic: str,
+    samples: Sequence[Sample],
+    original: Sequence[Sample],
+    worth: Sequence[float],
+) -> Rules | None:
+    """Return the rules with the best head starts by the model, or None if it sees little gain."""
+    rules, players = samples[0].setup.rules, samples[0].setup.players
+    scoring = rules.for_players(players).scoring
+    if topic == "seat":
+        # With two players, a seat's first colour takes its head start.
+        holds = np.eye(players)[None]
+        points = [*scoring.start, *[0] * players][:players]
+        taken = max([0, *scoring.head_start.values()])
+    else:
+        holds = set_members(rules, players).astype(float)
+        points = [scoring.head_start.get(colour, 0) for colour in rules.colours]
+        taken = max([0, *scoring.start])
+    advantage = (holds - holds.mean(axis=1, keepdims=True)).reshape(-1, len(points))
+
+    styles = []
+    for sample, first, slope in zip(samples, original, worth):
+        if goal.check(sample, topic).has_answer:
+            band = goal.band(sample, topic)
+            biases = _log_odds(goal, sample, topic) / band
+            at_first = max(
+                abs(_log_odds(goal, first, t)).max() / goal.band(first, t) for t in TOPICS
+            )
+            limit = max(1.0, at_first, abs(biases).max())
+            styles.append(_Style(biases, advantage * slope / band, limit, sample.is_judge))
+
+    best = _best_points(styles, np.array(points), scoring.target - 1 - taken)
+    if best is None:
+        return None
+    if topic == "seat":
+        return _with_scoring(rules, players, {"start": [*best, *scoring.start[players:]]})
+    moved = {colour: new for colour, old, new in zip(rules.colours, points, best) if new != old}
+    return _with_scoring(rules, players, {"head_start": moved})
+
+
+def _best_points(styles: Sequence[_Style], old: Array, most: int) -> list[int] | None:
+    """Return the points that minimise the judges' worst bias, with a cost for every change."""
+    matters = np.any([style.effects.any(axis=0) for style in styles], axis=0)
+    lowest = np.where(matters, np.minimum(old, 0), old)
+    highest = np.where(matters, np.maximum(old, most), old)
+    # The unknowns, each as the matrix that picks it out of all of them.
+    sizes = [len(old), len(old), len(old), len(styles), 1]
+    points, unsigned, is_changed, worst_of_style, worst = np.split(
+        np.eye(sum(sizes)), np.cumsum(sizes[:-1])
+    )
+    reach = (highest - lowest)[:, None] * is_changed
+
+    constraints = [LinearConstraint(points, lowest, highest), LinearConstraint(worst, _GOOD_ENOUGH)]
+    for sign in (1, -1):
+        constraints.append(LinearConstraint(unsigned - sign * points, 0))
+        constraints.append(LinearConstraint(reach - sign * points, -sign * old))
+    for style, own_worst in zip(styles, worst_of_style):
+        without_points = style.biases - style.effects @ old
+        for sign in (1, -1):
+            bounded = own_worst - sign * style.effects @ points
+            constraints.append(LinearConstraint(bounded, sign * without_points))
+        constraints.append(LinearConstraint(own_worst, _GOOD_ENOUGH, style.limit + 1e-6))
+        if style.is_judge:
+            constraints.append(LinearConstraint(worst - own_worst, 0))
+
+    cost = (
+        worst[0]
+        + _WEIGHT_OF_THE_MEAN * worst_of_style.mean(axis=0)
+        + _COST_OF_A_CHANGE * is_changed.sum(axis=0)
+        + _COST_OF_A_POINT * unsigned.sum(axis=0)
+    )
+    is_whole = points.sum(axis=0) + is_changed.sum(axis=0)
+    floor = np.where(points.sum(axis=0), -np.inf, 0)
+    solution = milp(cost, constraints=constraints, integrality=is_whole, bounds=Bounds(floor)).x
+
+    worst_now = max(abs(style.biases).max() for style in styles if style.is_judge)
+    if worst_now - worst[0] @ solution < _LEAST_GAIN:
+        return None
+    return [round(value) for value in points @ solution]
