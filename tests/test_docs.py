@@ -32,7 +32,9 @@ def blocks(page):
 
 def run_console(block):
     for command, shown in re.findall(r"^\$ takamatsu-sim (.*)\n((?:[^$].*\n|\n)*)", block, re.M):
-        printed = [line.rstrip() for line in sim(*shlex.split(command)).output.splitlines()]
+        breaks_a_brief = "--brief" in command and "\nfails: " in shown
+        result = sim(*shlex.split(command), status=int(breaks_a_brief))
+        printed = [line.rstrip() for line in result.output.splitlines()]
         assert [line for line in shown.splitlines() if line not in [*printed, "..."]] == []
 
 

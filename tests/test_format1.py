@@ -46,6 +46,12 @@ def test_an_unfinished_balance_report_goes_on_with_its_seed():
     assert report["seed"] == 7 and rates == pytest.approx(expected)
 
 
+def test_a_brief_is_judged():
+    unpack("brief")
+    report = sim_json("balance", "greedy", "--players", 3, "--games", 300, "--brief", "brief.toml")
+    assert [claim["verdict"] for claim in report["claims"]] == ["holds"] * 3
+
+
 def test_an_unfinished_training_goes_on_with_its_seed_and_curve():
     unpack("train")
     result = sim_json("train", "--players", 2, "--games", 96, "--out", "net.npz")

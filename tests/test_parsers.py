@@ -14,6 +14,7 @@ from takamatsu import Game, InputError
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import as_toml, load_rules, standard
 from takamatsu.rules.settings import parse_settings
+from takamatsu.tools.experiment.claims import read_brief
 from takamatsu.tools.experiment.design import Design
 from takamatsu.tools.experiment.experiment import prepare
 
@@ -90,7 +91,7 @@ def start_experiment(path):
     return prepare(Design(path, {}))
 
 
-@pytest.mark.parametrize("parse", [start_game, Game.from_record, start_experiment])
+@pytest.mark.parametrize("parse", [start_game, Game.from_record, start_experiment, read_brief])
 @given(content=st.binary(max_size=40) | st.text(max_size=40) | values.map(json.dumps))
 def test_any_file(parse, content):
     result_or_clear_error(parse, saved("file", content))
@@ -126,6 +127,15 @@ STUDIES = [
 @given(st.sampled_from(STUDIES).flatmap(spoiled))
 def test_experiments(document):
     result_or_clear_error(start_experiment, saved("study.toml", as_toml(document)))
+
+
+BRIEF = tomllib.loads((PROJECT / "tests/format1/brief/brief.toml").read_text())
+
+
+@settings(max_examples=200)
+@given(spoiled(BRIEF))
+def test_briefs(document):
+    result_or_clear_error(read_brief, saved("brief.toml", as_toml(document)))
 
 
 PIECES = [

@@ -36,6 +36,7 @@ MAX_GAMES = 10**12
 MOST_LINEUPS = 100  # that play each deal, by default
 Games = Annotated[StrictInt, Field(ge=1, le=MAX_GAMES)]
 Share = Annotated[float, Field(ge=0.0001, lt=1)]
+Seconds = Annotated[float, Field(gt=0, le=3600)]  # that a person takes for a move
 
 
 class RunOptions(TypedDict, total=False):

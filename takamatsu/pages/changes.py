@@ -41,10 +41,11 @@ def _head_starts(found: Sequence[Change], players: int) -> Iterator[str]:
     alike = defaultdict(list)
     for change in found:
         table, who = change.key[:-1], change.key[-1]
+        if table not in _HEAD_STARTS:
+            continue
         if isinstance(who, int):
             who = f"the {ordinal(who)} {'colour to move' if players == 2 else 'player'}"
-        if table in _HEAD_STARTS:
-            alike[table, change.old, change.new].append(who)
+        alike[table, change.old, change.new].append(who)
     for (_, old, new), names in alike.items():
         verb = "starts" if len(names) == 1 else "start"
         yield capitalised(f"{listed(names)} {verb} at {signed(new)}, not {signed(old)}.")
@@ -81,7 +82,7 @@ def _pool(colours: Sequence[str]) -> str:
 
 
 def _emptied(keep_one_from: Any) -> str:
-    return "any number" if keep_one_from == "never" else f"up to {keep_one_from - 1}"
+    return "any size" if keep_one_from == "never" else f"up to {keep_one_from - 1} samurai"
 
 
 def _steps(rooms: int | None) -> str:
@@ -131,7 +132,10 @@ _SENTENCES: dict[Key, tuple[str, Callable[[Any], object]]] = {
     ("cards", "hidden"): ("The hidden cards are {new}, not {old}.", _values),
     ("cards", "steal"): ("The open cards that steal points are {new}, not {old}.", _values),
     ("movement", "escort"): ("Taking an opponent along is {new}, not {old}.", _ESCORT.get),
-    ("movement", "keep_one_from"): ("A room may be emptied of {new} samurai, not {old}.", _emptied),
+    ("movement", "keep_one_from"): (
+        "A group of {new} may leave a room empty, not of {old}.",
+        _emptied,
+    ),
     ("two_players", "escort_anywhere"): (
         "Moving from a room that holds an opponent, if there is one, is {new}, not {old}.",
         _ROOM_WITH_OPPONENT.get,

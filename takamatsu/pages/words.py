@@ -26,6 +26,11 @@ def listed(items: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def counts_of(counts: Iterable[int]) -> str:
+    """Return some player counts as "three or four players"."""
+    return f"{listed([NUMBERS[players] for players in sorted(set(counts))], 'or')} players"
+
+
 def capitalised(text: str) -> str:
     """Return the text with a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from takamatsu.stats.conflict import CONFLICT_MEASURES, conflict_table
@@ -50,9 +49,11 @@ def measures_of_play(
     return pd.concat([table[INTERVAL].astype(float) for table in tables])
 
 
-def all_measures(tally: Tally, players: int) -> pd.DataFrame:
+def all_measures(
+    tally: Tally, players: int, seconds_per_move: float = SECONDS_PER_MOVE
+) -> pd.DataFrame:
     """Return the estimate, low and high of every measure that the tally has data for."""
-    table = measures_of_play(tally, players)
+    table = measures_of_play(tally, players, seconds_per_move=seconds_per_move)
     rows = dict(zip(table.index, table.to_numpy()))
     if tally["seat wins"][COUNT].any():
         first_seat = shares(tally["seat wins"])[INTERVAL].to_numpy()[0]
@@ -64,12 +65,3 @@ def all_measures(tally: Tally, players: int) -> pd.DataFrame:
         rows["win_rate"] = shares(tally["wins"])[INTERVAL].to_numpy()[0]
         rows["mean_score"] = means(tally["scores"])[INTERVAL].to_numpy()[0]
     return pd.DataFrame(list(rows.values()), index=list(rows), columns=INTERVAL, dtype=float)
-
-
-def within(figure: pd.Series, low: float | None, high: float | None) -> str:
-    """Return whether an interval lies in the range: holds, fails or undecided."""
-    least = -np.inf if low is None else low
-    most = np.inf if high is None else high
-    if least <= figure.low and figure.high <= most:
-        return "holds"
-    return "fails" if figure.high < least or figure.low > most else "undecided"

@@ -75,6 +75,17 @@ def test_another_report_is_refused_the_folder_of_an_unfinished_one(other):
     assert contents("b.html.progress") == before
 
 
+@pytest.mark.soak
+def test_a_report_that_plays_in_stages_plays_none_of_them_again():
+    quick = "--set", "scoring.rounds=1", "--tolerance", 0.0035
+    words = "balance", "random", "--players", 2, *quick, "--seed", 1, "--out", "b.html"
+    interrupted(balance, "balance_report", words)
+    journal = Path("b.html.progress/journal.txt").read_bytes()
+    assert max(json.loads(line[9:])[2] for line in journal.split(b"\n")[1:]) > 40_000
+    interrupted(balance, "balance_report", words)
+    assert Path("b.html.progress/journal.txt").read_bytes() == journal
+
+
 def test_a_report_does_not_go_on_with_a_net_that_was_fitted_otherwise(monkeypatch):
     words = "balance", "neural", *TILES, "--players", 3, "--games", 6, "--out", "b.html"
     interrupted(balance, "balance_report", words)

@@ -11,11 +11,11 @@ from takamatsu.pages.rulebook import rulebook
 from takamatsu.rules import as_toml, load_rules, standard
 
 IDEAS = {
-    "movement.escort": ("may", "need not"),
-    "movement.keep_one_from": ("never", "may always be emptied"),
+    "movement.escort": ("may", "is optional, not compulsory"),
+    "movement.keep_one_from": ("never", "of any size may leave a room empty"),
     "setup.blue": ({"hall": 2, "outer3": 4}, "blue starts with"),
     "bonus.hall": (1, "+1 in hall"),
-    "cards.steal": ([5], "takes an open 5"),
+    "cards.steal": ([5], "steal points are 5, not none"),
     "scoring.catch_up": (1, "1 point more"),
 }
 

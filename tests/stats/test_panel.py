@@ -39,6 +39,7 @@ def test_a_style_that_stalls_decides_only_if_all_do():
     assert verdict(3, stalling=[0]) == "unfair"
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("bands", [0, 1])
 def test_a_fair_table_is_seldom_slandered_at_any_look(bands):
     rates = error_rates(bands, RUNS)
@@ -47,6 +48,7 @@ def test_a_fair_table_is_seldom_slandered_at_any_look(bands):
     assert rates["sets are said to differ"] <= (1 if bands else 0.05)
 
 
+@pytest.mark.soak
 def test_twice_the_band_is_seldom_called_fair_at_any_look():
     rates = error_rates(2, RUNS)
     assert rates["called fair"] <= 0.05 and rates["called unfair or depends"] > 0.95

@@ -21,6 +21,7 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import StrategySource, as_list, resolve
 from takamatsu.rules import Rules, RulesSource, player_counts
 from takamatsu.store.journal import Journal, fingerprint
+from takamatsu.tools.balance.brief import claims_for_report
 from takamatsu.tools.balance.evidence import balance_report
 from takamatsu.tools.balance.page import overview, page
 from takamatsu.tools.balance.plan import BalanceOptions, plan
@@ -42,6 +43,7 @@ def balance(
     games: int | None = None,
     tolerance: float | None = None,
     seconds_per_move: float | None = None,
+    brief: str | os.PathLike[str] | None = None,
     versus: RulesSource = None,
     net: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -56,6 +58,7 @@ def balance(
         tolerance: The bias in win rate that still counts as fair. By default a tenth of a fair
             share.
         seconds_per_move: How long people take, for the length in minutes. By default 15.
+        brief: A TOML file with `[claims]`, each of which gets a verdict.
         versus: Another ruleset, to put side by side.
         net: A net's file for `neural` and `expert` to play by. By default one fitted to the rules.
         out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
@@ -83,25 +86,28 @@ def balance(
         check_page_path(Path(out))
 
     chosen = _read_net(net, counts)
+    claims = {} if brief is None else claims_for_report(Path(brief), named)
 
     other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
+    paths = {"brief": brief, "versus": other, "net": net}
     words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
     with options.arena() as arena, ExitStack() as stack:
         styles, journal, folder = arena.load(named), Journal(), None
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
             work = {"cells": _fingerprint(options, rulesets, counts, styles, chosen)}
-            onward = options.onward("balance", *words, versus=other, net=net, out=out, seed=None)
+            onward = options.onward("balance", *words, **paths, out=out, seed=None)
             options, journal = stack.enter_context(journalled(folder, options, work, onward))
         name = Path(out or "report.html").name
-        again = options.command("balance", *words, versus=other, net=net, out=name)
+        again = options.command("balance", *words, **paths, out=name)
         lab = Lab(arena, options, journal, StudyNets(arena, folder, chosen))
         cells = plan(lab, rulesets, counts, styles)
-        tallies, checked = play_in_stages(lab, options, rulesets, cells)
-        report = balance_report(options, rulesets, tallies, checked, again)
+        tallies, checked = play_in_stages(lab, options, rulesets, cells, claims)
+        report = balance_report(options, rulesets, tallies, checked, claims, again)
         if biased := [count for count in checked[0] if count.is_biased]:
             add_remedy(report, lab, rulesets[0], styles, biased)
-            report.rebalance = deeper_search(options, styles, rulesets[0], counts)
+        if biased or report.broken_claims:
+            report.rebalance = deeper_search(report, options, styles, rulesets[0], brief)
         if out is not None and report.remedy:
             beside = Path(out).with_name(f"{Path(out).stem}-rules.toml")
             report.remedy_file = save_beside(beside, report.remedy).name

@@ -1,5 +1,6 @@
 """The `balance` command."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
 @command(
     options.strategies,
     click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
+    click.option(
+        "--brief", type=PATH, metavar="FILE", help="Claims to check. The status is 1 if one fails."
+    ),
     click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
     options.net,
     options.player_counts,
@@ -55,3 +59,5 @@ def balance(strategies: tuple[str, ...], as_json: bool, csv: Path | None, **give
         log.info("Wrote %s, with the evidence.", given["out"])
     else:
         log.info("For the pictures and the evidence, add --out report.html.")
+    if report.broken_claims:
+        sys.exit(1)

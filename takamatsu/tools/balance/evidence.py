@@ -15,9 +15,11 @@ from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.leads import lead_table
 from takamatsu.stats.rows import Row
 from takamatsu.tools.balance import checks, highlights, pace, versus
+from takamatsu.tools.balance.brief import claim_cells
 from takamatsu.tools.balance.counts import Count, Style, Tallies
 from takamatsu.tools.balance.plan import BalanceOptions
 from takamatsu.tools.balance.result import BalanceReport
+from takamatsu.tools.experiment.claims import Claims, judge_claims
 
 
 def balance_report(
@@ -25,6 +27,7 @@ def balance_report(
     rulesets: Sequence[Rules],
     tallies: Tallies,
     checked: Sequence[Sequence[Count]],
+    claims: Claims,
     command: str,
 ) -> BalanceReport:
     """Return the report without its remedy. `checked` has the counts of each ruleset."""
@@ -65,6 +68,8 @@ def balance_report(
         homes={colour: list(pair) for colour, pair in rules.homes.items()},
         warnings=[warning(slip) for slip in slips(rules)],
     )
+    report.claim_cells = claim_cells(claims, counts, options.seconds_per_move)
+    report.claims = judge_claims(claims, report.claim_cells)
     report.biases = highlights.biases(report)
     report.effects = highlights.effects(report)
     if len(rulesets) > 1:

@@ -6,7 +6,7 @@ from functools import partial
 from takamatsu.errors import command
 from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.pages.floor_plan import marks
-from takamatsu.pages.words import NUMBERS, figure, listed
+from takamatsu.pages.words import NUMBERS, counts_of, figure, listed
 from takamatsu.rules import Rules
 from takamatsu.stats.causes import PARTS
 from takamatsu.stats.fairness import MOST_CAPPED
@@ -15,7 +15,6 @@ from takamatsu.tools.balance.result import BalanceReport, Finding, Headline, Ove
 from takamatsu.tools.balance.sets_chart import lines_of, sets_chart
 from takamatsu.tools.balance.wording import (
     bounded,
-    counts_of,
     in_100,
     set_of,
     subject_of,
@@ -58,7 +57,8 @@ def _best_and_worst(count: Overall) -> str:
         return ""
     # The bounds allow for the picking. The estimates would flatter the one and slander the other.
     if worst["low"] <= best["high"]:
-        return "No set of colours is surely fairer than another."
+        # The remedy has more games, and may yet show that a choice of colours helps.
+        return "" if count["headline"] else "No set of colours is surely fairer than another."
     avoid = "Avoid" if worst["low"] > count["tolerance"] else "The least fair is"
     return (
         f"The fairest is {set_of(count['best_colours'] or ())}, with a bias of at most "
@@ -109,7 +109,7 @@ def _order(report: BalanceReport, count: Overall) -> str:
 
 def remedy(report: BalanceReport) -> Iterator[Block]:
     """Yield what the remedy does for every style, its ruleset, and the longer search."""
-    if not report.remedies:
+    if not report.rebalance:
         return
     yield Heading("What the changes leave" if report.remedy else "What else to try")
     if helped := select(report.remedies, helps=True):
@@ -127,7 +127,11 @@ def remedy(report: BalanceReport) -> Iterator[Block]:
         yield Code(report.remedy, "The whole ruleset with these changes")
     advice = command("experiment", "rebalance.toml", out="rebalanced")
     text = f"{report.rebalance}\n# Save this as rebalance.toml, then run: {advice}"
-    yield Code(text, "A longer search, which also moves homes")
+    if report.broken_claims:
+        yield Text("This experiment searches for the fewest changes that meet the brief:")
+        yield Code(text)
+    else:
+        yield Code(text, "A longer search, which also moves homes")
 
 
 def causes(report: BalanceReport) -> Iterator[Block]:

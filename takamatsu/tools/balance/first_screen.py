@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from takamatsu.pages.blocks import Block, Heading, Text
-from takamatsu.pages.words import NUMBERS, capitalised, counted, listed
+from takamatsu.pages.words import NUMBERS, capitalised, counted
 from takamatsu.stats.fairness import Size, largest_of
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.result import BalanceReport, Headline, Overall
-from takamatsu.tools.balance.wording import between, bounded, counts_of, in_100, subject_of
+from takamatsu.tools.balance.wording import between, bounded, in_100, subject_of
+from takamatsu.tools.experiment.claims_page import tables_of
 
 _MOST_WARNINGS = 3
 
@@ -114,34 +115,23 @@ def _troubles(report: BalanceReport) -> Iterator[str]:
     """Yield a sentence for each kind of trouble with the games' pace."""
     if rows := select(report.pace, kind="short"):
         rounds = between(*_ends(rows))
-        yield f"The game is very short: it lasts {rounds} rounds with {_tables(rows)}."
+        yield f"The game is very short: it lasts {rounds} rounds with {tables_of(rows)}."
     if rows := select(report.pace, kind="long"):
         minutes = between(*_ends(rows))
-        yield f"The game is very long: it takes {minutes} minutes with {_tables(rows)}."
+        yield f"The game is very long: it takes {minutes} minutes with {tables_of(rows)}."
     if rows := select(report.pace, kind="stalls"):
         judged = {row["players"]: row["styles"] for row in report.overall}
         is_left_out = all(row["style"] not in judged[row["players"]] for row in rows)
         left_out = " The verdicts leave those tables out." if is_left_out else ""
         yield (
-            f"Play gets stuck with {_tables(rows)}: a game has {between(*_ends(rows))} rounds on "
+            f"Play gets stuck with {tables_of(rows)}: a game has {between(*_ends(rows))} rounds on "
             f"end in which no card is taken.{left_out}"
         )
     if rows := select(report.pace, kind="capped"):
         percent = between(*(100 * end for end in _ends(rows)))
-        yield f"With {_tables(rows)}, {percent}% of games hit the round limit, so get no verdict."
+        yield f"With {tables_of(rows)}, {percent}% of games hit the round limit, so get no verdict."
 
 
 def _ends(rows: Sequence[Row]) -> tuple[float, float]:
     values = [row["value"] for row in rows]
     return min(values), max(values)
-
-
-def _tables(rows: Sequence[Row]) -> str:
-    """Return the tables of these rows, as in "three or four players (greedy and neural)"."""
-    counts_by_style: dict[str, list[int]] = {}
-    for row in rows:
-        counts_by_style.setdefault(row["style"], []).append(row["players"])
-    styles_by_counts: dict[str, list[str]] = {}
-    for style, counts in counts_by_style.items():
-        styles_by_counts.setdefault(counts_of(counts), []).append(style)
-    return listed([f"{counts} ({listed(styles)})" for counts, styles in styles_by_counts.items()])

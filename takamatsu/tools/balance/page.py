@@ -21,12 +21,16 @@ from takamatsu.tools.balance.first_screen import first_screen
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.styles import DESCRIPTIONS
 from takamatsu.tools.balance.wording import between
+from takamatsu.tools.experiment.claims_page import claim_lines
 
 _IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
 
 
 def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
     """Yield what a designer acts on, which is also what a terminal or a notebook shows."""
+    if report.claims:
+        yield Heading("Does it meet the brief?")
+        yield from claim_lines(report.claims, report.claim_cells)
     if report.comparison:
         yield from versus_page.answer(report, report.comparison)
     yield from first_screen(report)

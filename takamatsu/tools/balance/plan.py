@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
-from typing import Annotated, Literal, NamedTuple
-
-from pydantic import Field
+from typing import Literal, NamedTuple
 
 from takamatsu.arena.cells import ORDER_EFFECT, Cell, challenge
 from takamatsu.arena.loyalties import can_be_loyal
-from takamatsu.arena.options import CountsOptions, Options, Share
+from takamatsu.arena.options import CountsOptions, Options, Seconds, Share
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.conflict import CONFLICT_MEASURES
@@ -45,7 +43,7 @@ _FEWER_ELSEWHERE = 3  # times the games of conflict, at the counts whose details
 
 class BalanceOptions(CountsOptions):
     tolerance: Share | None = None
-    seconds_per_move: Annotated[float, Field(gt=0, le=3600)] = SECONDS_PER_MOVE
+    seconds_per_move: Seconds = SECONDS_PER_MOVE
 
     def band(self, players: int) -> float:
         """Return the bias that still counts as fair."""

@@ -1,8 +1,10 @@
 """What to change, the cheapest first: a choice of colours, head starts, and a longer search."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from takamatsu.arena.options import rules_path
 from takamatsu.pages.changes import changes_in_words, sentences_for
@@ -10,6 +12,7 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, as_toml, changed, title
 from takamatsu.stats.colour_sets import set_members
 from takamatsu.stats.fairness import Risk, count_intervals, largest_bias, largest_of
+from takamatsu.stats.length import LENGTH_MEASURES
 from takamatsu.stats.rows import Row
 from takamatsu.tools.balance.counts import Count
 from takamatsu.tools.balance.plan import BalanceOptions
@@ -25,6 +28,7 @@ log = logging.getLogger("takamatsu")
 
 _GAMES = 64_000  # for each proof, by the quickest styles
 _TIMES_THE_ASKED_GAMES = 4  # A remedy takes more games to prove than a bias takes to find.
+_OF_LENGTH = ("mean_rounds", *LENGTH_MEASURES)
 _SUFFIX = " with remedies"
 
 
@@ -108,18 +112,34 @@ def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> It
 
 
 def deeper_search(
-    options: BalanceOptions, styles: Sequence[Entrant], rules: Rules, counts: Sequence[int]
+    report: BalanceReport,
+    options: BalanceOptions,
+    styles: Sequence[Entrant],
+    rules: Rules,
+    brief: str | os.PathLike[str] | None,
 ) -> str:
-    """Return an experiment that looks for one repair for every count, and moves homes too."""
+    """Return an experiment that looks for one repair for every count, or for what a brief lacks."""
     # The styles are loaded, so that their defaults are spelled out. A text without them will do.
     named = [replace(s, arguments={}) if s.label == s.target else s for s in styles]
-    experiment = {
+    experiment: dict[str, Any] = {
         "kind": "rebalance",
-        "players": list(counts),
+        "players": [count["players"] for count in report.overall],
         "styles": [style.as_word() for style in (PANEL if is_panel(styles) else named)],
         "rules": rules_path(options.rules) or "standard",
-        **({"tolerance": options.tolerance} if options.tolerance else {}),
-        **({"set": dict(options.set)} if options.set else {}),
-        "vary": {"homes": "same-area" if rules.areas else "any", "in_play": "any", "with": "any"},
     }
-    return as_toml(experiment)
+    if options.tolerance:
+        experiment["tolerance"] = options.tolerance
+    if brief and report.broken_claims:
+        experiment["brief"] = os.fspath(brief)
+        experiment["seconds_per_move"] = report.seconds_per_move
+    if options.set:
+        experiment["set"] = dict(options.set)
+
+    vary: dict[str, Any] = {"in_play": "any", "with": "any"}
+    if any(claim["measure"] in _OF_LENGTH for claim in report.broken_claims):
+        target = rules.scoring.target
+        step = max(1, target // 10)
+        vary["scoring"] = {"target": list(range(2 * step, target * 3 // 2 + 1, step))}
+    else:
+        vary["homes"] = "same-area" if rules.areas else "any"
+    return as_toml(experiment | {"vary": vary})

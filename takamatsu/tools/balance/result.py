@@ -96,6 +96,8 @@ class BalanceReport(Result):
     leads: list[Row]
     homes: dict[str, list[str]]
     warnings: list[str]
+    claims: list[Row] = field(default_factory=list)
+    claim_cells: list[Row] = field(default_factory=list)
     biases: list[Row] = field(default_factory=list)
     effects: list[Row] = field(default_factory=list)
     versus: str | None = None
@@ -108,6 +110,11 @@ class BalanceReport(Result):
     remedy_changes: list[str] = field(default_factory=list)
     remedy_file: str | None = None
     rebalance: str | None = None  # an experiment, for a deeper search
+
+    @property
+    def broken_claims(self) -> list[Row]:
+        """The claims of the brief that surely fail at some table."""
+        return [row for row in self.claims if row["verdict"] in ("fails", "depends")]
 
     @property
     def styles(self) -> list[str]:

@@ -10,19 +10,25 @@ from takamatsu.pages.words import counted
 from takamatsu.rules import Rules
 from takamatsu.stats.fairness import Check
 from takamatsu.stats.sums import Tally, add
+from takamatsu.tools.balance.brief import has_open_claim
 from takamatsu.tools.balance.counts import Count, Style, gather
 from takamatsu.tools.balance.plan import BalanceOptions, Question
+from takamatsu.tools.experiment.claims import Claims
 from takamatsu.tools.experiment.lab import Lab
 
 log = logging.getLogger("takamatsu")
 
-# Shares of a cell's games. Those above 1 are only for a count that has no overall verdict yet.
+# Shares of a cell's games. Those above 1 are only for a count or a claim without a verdict.
 _LOOKS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 _LUCK = 3  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
 def play_in_stages(
-    lab: Lab, options: BalanceOptions, rulesets: Sequence[Rules], cells: Mapping[Question, Cell]
+    lab: Lab,
+    options: BalanceOptions,
+    rulesets: Sequence[Rules],
+    cells: Mapping[Question, Cell],
+    claims: Claims,
 ) -> tuple[dict[Question, Tally], list[list[Count]]]:
     """Return the tally of every cell, and the checked counts of each ruleset.
 
@@ -40,8 +46,9 @@ def play_in_stages(
     going = list(cells)
     log.info("Playing %s, seed %s.", counted(len(cells), "cell"), options.seed)
     while True:
+        # A journal gives NumPy's numbers, with which a cell would get another fingerprint.
         pieces = [
-            replace(cells[q], first=tallies[q].get("games", 0), size=stages_left[q].pop(0))
+            replace(cells[q], first=int(tallies[q].get("games", 0)), size=stages_left[q].pop(0))
             for q in going
         ]
         # Cells differ a thousandfold in the cost of a game, so games forecast nothing.
@@ -50,21 +57,30 @@ def play_in_stages(
         tallies |= {q: add([tallies[q], tally]) for q, tally in zip(going, played)}
 
         checked = gather(tallies, rulesets, options, len(looks))
-        still_open = (q for counts in checked for count in counts for q in _open(count, cells))
+        still_open = [
+            question
+            for number, counts in enumerate(checked)
+            for count in counts
+            for question in _open(count, cells, claims if number == 0 else {})
+        ]
         going = [question for question in still_open if stages_left[question]]
         if not going:
             return tallies, checked
         log.info("Playing more games in %s with an open verdict.", counted(len(going), "cell"))
 
 
-def _open(count: Count, cells: Mapping[Question, Cell]) -> Iterator[Question]:
+def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Iterator[Question]:
     """Yield the cells of this count in which more games are likely to decide something."""
     verdict, _ = count.overall
     for style in count.styles:
         holds_up_the_count = (
             verdict == "undecided" and count.is_judge(style) and not style.checks.is_fair
         )
-        if holds_up_the_count or _is_worth_more(style, cells[style.question].size):
+        if (
+            holds_up_the_count
+            or has_open_claim(claims, count, style)
+            or _is_worth_more(style, cells[style.question].size)
+        ):
             yield style.question
 
 

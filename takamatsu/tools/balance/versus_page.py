@@ -5,12 +5,12 @@ from itertools import groupby
 from operator import itemgetter
 
 from takamatsu.pages.blocks import Block, Code, Folded, Heading, Table, Text
-from takamatsu.pages.words import capitalised, points, rough
+from takamatsu.pages.words import capitalised, counts_of, points, rough
 from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.fairness_page import table_of_checks
 from takamatsu.tools.balance.result import BalanceReport, Comparison, Overall
-from takamatsu.tools.balance.wording import bounded, counts_of, in_100, table_of, who
+from takamatsu.tools.balance.wording import bounded, in_100, table_of, who
 
 _MOST_LISTED = 4
 _ANSWERS = {"fairer": "Yes.", "less fair": "No.", "partly": "Partly."}

@@ -1,6 +1,6 @@
 """Phrases that several sections of a balance report share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from takamatsu.pages.words import NUMBERS, listed
@@ -10,11 +10,6 @@ from takamatsu.tools.balance.result import Headline
 def table_of(row: Mapping[str, Any]) -> str:
     """Return who plays, as in "four greedy players"."""
     return f"{NUMBERS[row['players']]} {row['strategy']} players"
-
-
-def counts_of(counts: Iterable[int]) -> str:
-    """Return some player counts as "three or four players"."""
-    return f"{listed([NUMBERS[players] for players in sorted(set(counts))], 'or')} players"
 
 
 def who(row: Mapping[str, Any]) -> str:

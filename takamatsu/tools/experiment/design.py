@@ -14,6 +14,7 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import Rules, changed, check_players, load_rules
 from takamatsu.schema import dotted, validate
+from takamatsu.tools.experiment.claims import Claims, read_brief
 from takamatsu.tools.experiment.file import Axis, ExperimentFile
 
 Changes = Mapping[tuple[str, ...], Any]
@@ -92,6 +93,17 @@ class Design:
             if all(axis.key != ("players",) for axis in self.axes):
                 for players in self.file.counts:
                     check_players(rules, players)
+            self.claims = self._all_claims()
+
+    def _all_claims(self) -> Claims:
+        """Return the claims of the brief, of `[claims]` and of `[keep]`."""
+        claims = {**self.file.claims, **self.file.kept_as_claims}
+        if self.file.brief is None:
+            return claims
+        brief = read_brief(self.path.parent / self.file.brief.replace("\\", "/"))
+        for text in sorted(brief.keys() & claims.keys()):
+            raise InputError(f"the claim {quoted(text)} is in the brief too. Reword one of them.")
+        return {**brief, **claims}
 
     def meaning(self, axis: Axis) -> str:
         """Whether a key is a "rule", a "parameter", "players" or "strategies"."""

@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
 
-from takamatsu.arena.options import Games, Share
+from takamatsu.arena.options import Games, Seconds, Share
 from takamatsu.errors import quoted
 from takamatsu.rules.settings import split_key
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
 from takamatsu.stats.fairness import default_tolerance
 from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.stats.length import SECONDS_PER_MOVE
+from takamatsu.tools.experiment.claims import Claim, Claims, Limits
 
 MAX_CELLS = 10_000
 _POINTS_IN_RANGE = 5
@@ -20,46 +22,15 @@ _WORDS = {"homes": ("any", "same-area"), "with": ("any",), "in_play": ("any",)}
 _ONLY_FOR = {
     "measures": ["sweep"],
     "variants": ["sweep"],
-    "claims": ["sweep"],
+    "claims": ["sweep", "rebalance"],
+    "brief": ["sweep", "rebalance"],
+    "seconds_per_move": ["sweep", "rebalance"],
     "strong_games": ["sweep"],
     "trials": ["tune", "rebalance"],
     "tolerance": ["rebalance"],
     "keep": ["rebalance"],
     "styles": ["rebalance"],
 }
-
-
-class Limits(Model):
-    min: float | None = None
-    max: float | None = None
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if self.min is None and self.max is None:
-            raise Mistake((), "sets no limit. Give min, max or both.")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise Mistake((), "has its min above its max. Swap them.")
-        return self
-
-    def check_unit(self, key: tuple[str, ...], measure: str) -> None:
-        if ALL_MEASURES[measure].unit and max(abs(self.min or 0), abs(self.max or 0)) > 1:
-            raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
-
-    def excess(self, value: float) -> float:
-        """How far `value` is outside, from 0 to 1, so that measures in any unit can be added."""
-        below = 0 if self.min is None else self.min - value
-        outside = max(0, below, 0 if self.max is None else value - self.max)
-        return outside / (abs(value) + outside) if outside else 0.0
-
-
-def broken_limits(keep: Mapping[str, Limits], figures: Mapping[str, float]) -> dict[str, float]:
-    """Return the measures that are outside their limits in `[keep]`, with how far."""
-    found = {name: limits.excess(figures.get(name, 0.0)) for name, limits in keep.items()}
-    return {name: excess for name, excess in found.items() if excess}
-
-
-class Claim(Limits):
-    measure: StrictStr
 
 
 class Tolerance(Model):
@@ -119,6 +90,8 @@ class ExperimentFile(Model):
     measures: tuple[StrictStr, ...] = ()
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
     claims: dict[str, Claim] = Field(default_factory=dict)
+    brief: StrictStr | None = None
+    seconds_per_move: Seconds = SECONDS_PER_MOVE
     trials: Annotated[StrictInt, Field(ge=1, le=100_000)] | None = None
     tolerance: Tolerance = Field(default_factory=Tolerance)
     keep: dict[str, Limits] = Field(default_factory=dict)
@@ -145,13 +118,10 @@ class ExperimentFile(Model):
         for key, kinds in _ONLY_FOR.items():
             if key in self.model_fields_set and self.kind not in kinds:
                 raise Mistake((key,), f"is for {' or '.join(kinds)}, not {self.kind}. Remove it.")
-        claimed = [claim.measure for claim in self.claims.values()]
-        for key, names in (("measures", self.measures), ("keep", self.keep), ("claims", claimed)):
+        for key, names in (("measures", self.measures), ("keep", self.keep)):
             check_names((key,), "names", names, "measure", list(ALL_MEASURES))
         for name, limits in self.keep.items():
             limits.check_unit(("keep", name), name)
-        for text, claim in self.claims.items():
-            claim.check_unit(("claims", text), claim.measure)
         keys = [axis.key for axis in self.axes]
         if not keys and not self.variants:
             raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
@@ -161,6 +131,14 @@ class ExperimentFile(Model):
             if sum(other[: len(varied)] == varied for other in keys) > 1:
                 raise Mistake(("vary", *varied), "is given twice. Remove one.")
         return self
+
+    @property
+    def kept_as_claims(self) -> Claims:
+        """The limits of `[keep]`, which is short for claims about every count and style."""
+        return {
+            f"Keep {name}": Claim(measure=name, min=limits.min, max=limits.max)
+            for name, limits in self.keep.items()
+        }
 
     @property
     def is_joint(self) -> bool:

@@ -1,18 +1,24 @@
 """What a repair aims for, and whether one set of rules is surely nearer to that than another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from takamatsu.rules import Rules
 from takamatsu.stats.fairness import Check, Size, change_in_size, check
 from takamatsu.stats.figures import all_measures
-from takamatsu.stats.sums import Tally
+from takamatsu.stats.length import SECONDS_PER_MOVE
+from takamatsu.stats.rows import Row
+from takamatsu.stats.sums import COUNT, Tally
+from takamatsu.tools.experiment.claims import Claims, Figures, judge_cells
 from takamatsu.tools.experiment.design import Setup
-from takamatsu.tools.experiment.file import Limits, Tolerance, broken_limits
+from takamatsu.tools.experiment.file import Tolerance
 from takamatsu.tools.experiment.lab import Lab, Trial
 
 TOPICS = ("seat", "set")
 """If every set of colours is fair, so are the colours on average."""
+
+_MEASURES_OF = {"seat": ("seat_bias",), "set": ("set_bias", "colour_bias")}
+_AIM = 0.8  # of a claim's limit on a bias, so that a whole interval can be within that limit
 
 
 @dataclass(frozen=True)
@@ -26,27 +32,37 @@ class Sample:
 
 @dataclass(frozen=True)
 class Goal:
-    """Fair seats and fair sets of colours, within the limits of `keep`.
+    """Claims that hold, and then fair seats and fair sets of colours.
 
     Attributes:
+        tolerance: With None, the claims are the whole goal.
         games: The most that the quickest styles play of one candidate.
         most_games: A further limit for every style, if there is one.
     """
 
-    tolerance: Tolerance
+    tolerance: Tolerance | None
     games: int
-    keep: Mapping[str, Limits] = field(default_factory=dict)
+    claims: Claims = field(default_factory=dict)
+    seconds_per_move: float = SECONDS_PER_MOVE
     most_games: int | None = None
 
     @property
     def measures(self) -> list[str]:
-        return ["set_bias", *self.keep]
+        return ["set_bias", *(claim.measure for claim in self.claims.values())]
 
     def games_of(self, setup: Setup) -> int:
         return min(setup.share_of(self.games), self.most_games or self.games)
 
     def band(self, sample: Sample, topic: str) -> float:
-        return self.tolerance.of(topic, sample.setup.players)
+        """Return the bias to get within: the tolerance, or less if a claim asks for that."""
+        players, style = sample.setup.players, sample.setup.style
+        claimed = [
+            _AIM * claim.max
+            for claim in self.claims.values()
+            if claim.measure in _MEASURES_OF.get(topic, ()) and claim.applies_to(players, style)
+            if claim.max and claim.max > 0
+        ]
+        return min([self.tolerance.of(topic, players) if self.tolerance else 1.0, *claimed])
 
     def check(self, sample: Sample, topic: str) -> Check:
         return check(sample.tally, topic, sample.setup.players, self.band(sample, topic))
@@ -54,14 +70,32 @@ class Goal:
     def is_fair(self, sample: Sample) -> bool:
         return all(self.check(sample, topic).verdict == "fair" for topic in TOPICS)
 
-    def broken(self, samples: Sequence[Sample]) -> dict[str, float]:
-        """Return the limits that these games break, each with its worst excess."""
-        worst: dict[str, float] = {}
-        for sample in samples if self.keep else ():
-            figures = all_measures(sample.tally, sample.setup.players).estimate
-            for name, excess in broken_limits(self.keep, figures).items():
-                worst[name] = max(excess, worst.get(name, 0.0))
-        return worst
+    def claim_cells(self, samples: Sequence[Sample]) -> list[Row]:
+        """Return each claim's figure and verdict in each of these samples."""
+        return judge_cells(self.claims, [self._figures(one) for one in samples if self.claims])
+
+    def _figures(self, sample: Sample) -> Figures:
+        players, style = sample.setup.players, sample.setup.style
+        if not sample.tally["seat wins"][COUNT].any():
+            return Figures(players, style, None)
+        return Figures(players, style, all_measures(sample.tally, players, self.seconds_per_move))
+
+    def failing(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
+        """Return each claim that surely fails, with the count and the style for which it does."""
+        return self._cells_with(samples, "fails")
+
+    def unmet(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
+        """Return the same for each claim that does not surely hold."""
+        return self._cells_with(samples, "fails", "undecided")
+
+    def _cells_with(self, samples: Sequence[Sample], *verdicts: str) -> set[tuple[str, int, str]]:
+        cells = [cell for cell in self.claim_cells(samples) if cell["verdict"] in verdicts]
+        return {(cell["claim"], cell["players"], cell["style"]) for cell in cells}
+
+    def is_met(self, samples: Sequence[Sample]) -> bool:
+        """Return whether these games show that nothing more need change."""
+        is_fair_enough = self.tolerance is None or all(map(self.is_fair, samples))
+        return is_fair_enough and not self.unmet(samples)
 
     def in_bands(self, samples: Sequence[Sample], topic: str) -> float:
         """Return the judges' worst likely bias, as a multiple of the tolerance."""

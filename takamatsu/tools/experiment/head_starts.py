@@ -42,13 +42,13 @@ def add_head_starts(
     for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
         latest = samples  # A proposal that is not kept still corrects the next one.
         for step in range(_MOST_STEPS):
-            if goal.in_bands(samples, topic) <= 1:
+            if goal.in_bands(samples, topic) <= 1 or goal.is_met(samples):
                 break
             rules = _propose(goal, topic, latest, original, worth())
             if rules is None or rules == samples[0].setup.rules:
                 break
             latest = goal.replay(lab, samples, rules, f"head starts by {topic}, step {step}")
-            keeps_limits = goal.broken(latest).keys() <= goal.broken(samples).keys()
+            keeps_limits = goal.failing(latest) <= goal.failing(samples)
             is_harmless = keeps_limits and not goal.harmed(original, latest)
             if is_harmless and goal.helps(samples, latest, topic):
                 samples = latest
@@ -140,9 +140,9 @@ def _propose(
 
 def _best_points(styles: Sequence[_Style], old: Array, most: int) -> list[int] | None:
     """Return the points that minimise the judges' worst bias, with a cost for every change."""
-    matters = np.any([style.effects.any(axis=0) for style in styles], axis=0)
-    lowest = np.where(matters, np.minimum(old, 0), old)
-    highest = np.where(matters, np.maximum(old, most), old)
+    matters = np.vstack([style.effects for style in styles]).any(axis=0)
+    lowest: Array = np.where(matters, np.minimum(old, 0), old)
+    highest: Array = np.where(matters, np.maximum(old, most), old)
     # The unknowns, each as the matrix that picks it out of all of them.
     sizes = [len(old), len(old), len(old), len(styles), 1]
     points, unsigned, is_changed, worst_of_style, worst = np.split(

@@ -16,6 +16,7 @@ from takamatsu.stats.colour_sets import set_names
 from takamatsu.stats.figures import all_measures
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment import repair_page
+from takamatsu.tools.experiment.claims import judge_claims
 from takamatsu.tools.experiment.design import Design, Setup
 from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.head_starts import add_head_starts
@@ -42,8 +43,13 @@ class Rebalance:
         self.knobs = declared_knobs(design)
         self.trials = file.trials or (1000 if file.is_joint else 2000)
         games = file.games or (48_000 if file.is_joint else 160_000)
-        self.goal = Goal(file.tolerance, games, file.keep)
-        self.measures = [*dict.fromkeys(["mean_rounds", *file.keep, *_BIASES])]
+        # A brief says how fair the game must be, unless the file has a tolerance too.
+        is_brief_all = file.brief is not None and "tolerance" not in file.model_fields_set
+        tolerance = None if is_brief_all else file.tolerance
+        self.goal = Goal(tolerance, games, design.claims, file.seconds_per_move)
+        self.fairness = Goal(file.tolerance, games)
+        claimed = [claim.measure for claim in design.claims.values()]
+        self.measures = [*dict.fromkeys(["mean_rounds", *claimed, *_BIASES])]
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
         base = self.design.base.rules
@@ -62,15 +68,18 @@ class Rebalance:
         sentences = changes_in_words(base, best, self.file.counts)
 
         results, rates = self._tables(before, after)
+        tables = {"results": results, "win_rates": rates}
+        if verdict.claims:
+            tables["claims"] = pd.DataFrame(verdict.claims)
         conclusion = repair_page.conclusion(verdict, saved, sentences, tried, results)
         evidence = repair_page.evidence(results, rates, self.file.tolerance, text if saved else "")
         return Outcome(
             list(conclusion),
             list(evidence),
-            {"results": results, "win_rates": rates},
+            tables,
             [sample.tally for sample in (*before, *after)],
             {
-                "fair": verdict.is_fair,
+                "fair": verdict.is_fair and not verdict.unmet,
                 "changes": changes if saved else {},
                 "candidates": tried,
                 "saved": saved and str(saved),
@@ -123,24 +132,27 @@ class Rebalance:
     def _verdict(
         self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
     ) -> repair_page.Verdict:
-        """Decide whether the repair is kept. The limits of `[keep]` come before fairness."""
+        """Decide whether the repair is kept. The claims come before fairness."""
         goal = self.goal
-        was_broken, broken = goal.broken(before).keys(), goal.broken(after).keys()
-        harmed = goal.harmed(before, after)
-        is_fairer = not harmed and any(
+        was_failing, failing = goal.failing(before), goal.failing(after)
+        was_unmet, unmet = goal.unmet(before), goal.unmet(after)
+        is_fairer = not goal.harmed(before, after) and any(
             goal.helps(_at(before, players), _at(after, players), topic)
             for players in self.file.counts
             for topic in TOPICS
         )
-        is_kept = has_changes and (broken < was_broken or (is_fairer and broken == was_broken))
+        is_better = failing < was_failing or unmet < was_unmet or is_fairer
+        is_kept = has_changes and is_better and failing <= was_failing
         standing = after if is_kept else before
+        cells = goal.claim_cells(standing)
         return repair_page.Verdict(
             is_kept=is_kept,
-            is_fair=all(map(goal.is_fair, standing)) and not goal.broken(standing),
+            is_fair=all(map(self.fairness.is_fair, standing)),
             is_fairer=is_fairer,
-            broken=list(goal.broken(standing)),
-            mended=[name for name in was_broken if is_kept and name not in broken],
-            harmed=[_setting(setup) for setup in harmed],
+            is_for_brief=goal.tolerance is None,
+            claims=judge_claims(goal.claims, cells),
+            cells=cells,
+            harmed=[_setting(setup) for setup in self.fairness.harmed(before, after)],
         )
 
     def _tables(
@@ -162,16 +174,16 @@ class Rebalance:
 
     def _results(self, sample: Sample) -> Iterator[list[object]]:
         counts = [int(sample.tally[key]) for key in COUNTS]
-        figures = all_measures(sample.tally, sample.setup.players).reindex(self.measures)
-        for name, *figure in figures.itertuples():
-            verdict = self.goal.check(sample, _BIASES[name]).verdict if name in _BIASES else ""
+        figures = all_measures(sample.tally, sample.setup.players, self.file.seconds_per_move)
+        for name, *figure in figures.reindex(self.measures).itertuples():
+            verdict = self.fairness.check(sample, _BIASES[name]).verdict if name in _BIASES else ""
             yield [name, *figure, verdict, *counts]
 
     def _rates(self, sample: Sample) -> Iterator[list[object]]:
         rules, players = sample.setup.rules, sample.setup.players
         in_sets = [f"{one} in {', '.join(of)}" for of in set_names(rules, players) for one in of]
         for topic in _BIASES.values():
-            rates = self.goal.check(sample, topic).biases[INTERVAL] + 1 / players
+            rates = self.fairness.check(sample, topic).biases[INTERVAL] + 1 / players
             names = place_names(topic, in_sets if topic == "set" else rules.colours, rates.index)
             yield from ([topic, name, *rate] for name, rate in zip(names, rates.to_numpy()))
 

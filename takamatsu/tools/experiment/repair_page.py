@@ -8,21 +8,28 @@ import pandas as pd
 
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
 from takamatsu.pages.sections import fairness_chart
-from takamatsu.pages.words import counted, figure, listed
+from takamatsu.pages.words import counted, figure
 from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.stats.rows import Row
+from takamatsu.tools.experiment.claims_page import claim_lines
 from takamatsu.tools.experiment.file import Tolerance
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`is_fair` and `broken` are about the repair if it is kept, or else about the user's rules."""
+    """`is_fair` and the claims are about the repair if it is kept, or else the user's rules."""
 
     is_kept: bool
     is_fair: bool
     is_fairer: bool
-    broken: Sequence[str]  # the measures outside the limits of [keep]
-    mended: Sequence[str]  # those that the repair brought within them
+    is_for_brief: bool  # whether the claims were the whole goal
+    claims: Sequence[Row]
+    cells: Sequence[Row]  # of the claims
     harmed: Sequence[str]  # the settings that the best candidate surely makes less fair
+
+    @property
+    def unmet(self) -> list[str]:
+        return [row["claim"] for row in self.claims if row["verdict"] != "holds"]
 
 
 def conclusion(
@@ -41,6 +48,7 @@ def conclusion(
     else:
         yield Text(" ".join(_answer(verdict, saved, tried)))
     yield from (Text(text, "change" if saved else "tried") for text in sentences)
+    yield from claim_lines(verdict.claims, verdict.cells)
     yield _largest_biases(results, bool(sentences))
     yield Text(
         "Biases are in points of win rate, in games that the search never saw. A colour's is its "
@@ -49,24 +57,25 @@ def conclusion(
 
 
 def _answer(verdict: Verdict, saved: Path | None, tried: str) -> Iterator[str]:
-    if saved and verdict.is_fair:
-        yield f"This repair makes the game fair. It is saved as {saved.name}."
+    is_met = not verdict.unmet and (verdict.is_fair or verdict.is_for_brief)
+    aim = "make the game fair" + " within your limits" * bool(verdict.claims)
+    if verdict.is_for_brief:
+        aim = "meet the brief"
+
+    if saved and is_met:
+        yield f"This repair is shown to {aim}. It is saved as {saved.name}."
     elif saved:
-        yield f"None of {tried} is shown to make the game fair."
-        if verdict.is_fairer:
-            yield f"The best is surely fairer than your rules, and is saved as {saved.name}."
-        else:
-            yield f"The best is saved as {saved.name}."
-    elif verdict.is_fair:
-        yield "Keep your rules: the game is fair as it is."
-    elif verdict.broken:
-        yield f"None of {tried} meets your limits or is surely fairer, so none is saved."
+        better = "is surely fairer than your rules, and " * verdict.is_fairer
+        yield f"None of {tried} is shown to {aim}. The best {better}is saved as {saved.name}."
+    elif is_met:
+        reason = "they meet the brief" if verdict.is_for_brief else "the game is fair as it is"
+        yield f"Keep your rules: {reason}."
+    elif verdict.unmet:
+        yield f"None of {tried} is shown to {aim} or to be better, so none is saved."
     else:
         yield f"Keep your rules. None of {tried} is surely better, so none is saved."
-    if verdict.mended:
-        yield f"It meets the limits of [keep] on {listed(verdict.mended)}, which your rules break."
-    if verdict.broken:
-        yield f"The game is outside the limits of [keep] on {listed(verdict.broken)}."
+    if verdict.unmet:
+        yield f"Not met: {'; '.join(text.rstrip('.') for text in verdict.unmet)}."
     if verdict.harmed:
         yield f"The best is surely less fair than your rules with {'; '.join(verdict.harmed)}."
 

@@ -128,6 +128,16 @@ class Repairs:
                 values[knob.key] = [self._value(repair, place) for place in entries]
         return self._changed(values) if values else self.rules
 
+    def distance(self, repair: Repair) -> float:
+        """Return how far a repair moves the keys that are whole numbers, each from 0 to 1."""
+        keys = {knob.key for knob, choice in zip(self.knobs, repair) if choice}
+        found = changes(self.rules, self.applied(repair) or self.rules, self.counts[0])
+        return sum(
+            abs(new - old) / (abs(new) + abs(old))
+            for key, old, new in found
+            if key in keys and type(old) is type(new) is int
+        )
+
     def simple(self) -> Iterator[Repair]:
         """Yield no change; every combination of keys, if they are few; and every single change."""
         choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)

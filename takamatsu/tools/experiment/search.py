@@ -1,8 +1,8 @@
-"""The search of a rebalancing, for rules under which the seats and every set of colours are fair.
+"""The search of a rebalancing, for rules that meet its goal.
 
 It breeds repairs from the best so far, and races each generation. A repair's loss is the L4 norm of
-each setup's worst biases, in tolerances, plus a cost for each change. Once one is fair, only
-smaller ones are tried.
+the setups' biases, in tolerances, plus costs for its changes and for the claims that it does not
+meet. Once one meets the goal, only smaller ones are tried.
 """
 
 import math
@@ -16,6 +16,7 @@ import numpy as np
 
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules
+from takamatsu.tools.experiment.claims import judge_claims
 from takamatsu.tools.experiment.design import Setup
 from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.lab import STAGES, Lab, Trial, games_at, race
@@ -26,8 +27,11 @@ _GENERATION = 256  # candidates, of which four reach the last stage
 _SMALL_GENERATION = 8
 _GENERATIONS_FOR_A_COUNT = 3
 _FEWEST_GAMES = 500  # in a stage; with fewer, luck would drop a good repair
-_COST_OF_A_CHANGE = 0.03  # in tolerances
-_COST_OF_A_BROKEN_LIMIT = 1e5  # more than any bias, so that every candidate within them is better
+# These are in tolerances.
+_COST_OF_A_CHANGE = 0.03
+_COST_OF_DISTANCE = 1.0  # so that a number, such as the target, moves no further than it must
+_COST_OF_DOUBT = 10.0  # for the part of an interval that is outside a claim's limits
+_COST_OF_A_FAILURE = 1e5  # more than any bias, so that every candidate within the limits is better
 
 
 def repair_all(
@@ -53,7 +57,7 @@ def repair_count(
 
 
 class _Search:
-    """Only the quickest of the setups play the early stages of a race."""
+    """Only some of the setups play the early stages of a race; see `_screening`."""
 
     def __init__(
         self, lab: Lab, goal: Goal, setups: Sequence[Setup], repairs: Repairs, generation: int
@@ -63,20 +67,34 @@ class _Search:
         self.setups = setups
         self.repairs = repairs
         self.generation = generation
-        most_games = max(map(goal.games_of, setups))
-        self.screening = [setup for setup in setups if goal.games_of(setup) == most_games]
         early_games = (games_at(stage, goal.games) for stage in range(STAGES - 2))
         self.first_stage = sum(games < _FEWEST_GAMES for games in early_games)
         self.rng = random.Random(lab.options.seed)
         self.applied = lru_cache(1024)(repairs.applied)
         self.tried = 0
         self.seen = set[Repair]()
-        self.fair = set[Repair]()
+        self.sufficient = set[Repair]()  # those that meet the goal
         self.losses: dict[Repair, float] = {}  # of those that reached the last stage
 
         (unchanged,) = self._play([repairs.nothing], STAGES - 1)
+        self.screening = self._screening(unchanged)
         self.weights = self._weights(unchanged)
         self._judge(repairs.nothing, unchanged, is_final=True)
+
+    def _screening(self, unchanged: Sequence[Sample]) -> list[Setup]:
+        """Return the quickest setups, and for each claim the one that is furthest from it."""
+        claims = self.goal.claims
+        hardest = {
+            (row["players"], row["style"])
+            for row in judge_claims(claims, self.goal.claim_cells(unchanged))
+            if row["verdict"] != "holds"
+        }
+        most_games = max(map(self.goal.games_of, self.setups))
+        return [
+            setup
+            for setup in self.setups
+            if self.goal.games_of(setup) == most_games or (setup.players, setup.style) in hardest
+        ]
 
     def _weights(self, samples: Sequence[Sample]) -> dict[str, float]:
         """Return a weight for each style, so that a bias counts as a share of the worst it had.
@@ -106,7 +124,9 @@ class _Search:
                 trials -= cost
                 progress.advance(cost)
                 proposals = self._offspring()
-        best = min(self._ranked(), key=lambda r: changes_in(r) if r in self.fair else math.inf)
+        best = min(
+            self._ranked(), key=lambda r: changes_in(r) if r in self.sufficient else math.inf
+        )
         return self.applied(best) or self.repairs.rules
 
     def _ranked(self) -> list[Repair]:
@@ -114,10 +134,10 @@ class _Search:
 
     @property
     def _fewest_changes(self) -> float:
-        return min(map(changes_in, self.fair), default=math.inf)
+        return min(map(changes_in, self.sufficient), default=math.inf)
 
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
-        """Yield the repairs that are new, valid, and smaller than any that is known to be fair."""
+        """Yield the repairs that are new, valid, and smaller than any that is known to suffice."""
         for repair in proposals:
             if repair not in self.seen and changes_in(repair) < self._fewest_changes:
                 self.seen.add(repair)
@@ -126,7 +146,7 @@ class _Search:
 
     def _offspring(self) -> Iterator[Repair]:
         parents = [r for r in self._ranked() if changes_in(r) <= self._fewest_changes][:_PARENTS]
-        for parent in [*sorted(self.fair), parents[0]]:
+        for parent in [*sorted(self.sufficient), parents[0]]:
             yield from self.repairs.smaller(parent)
         for _ in range(20 * self.generation):
             yield self.repairs.near(self.rng.choice(parents), self.rng)
@@ -156,18 +176,32 @@ class _Search:
             yield size / self.goal.band(sample, topic)
 
     def _judge(self, repair: Repair, samples: Sequence[Sample], is_final: bool) -> float:
-        """Return a repair's loss. Only the last stage has the games to call one fair."""
+        """Return a repair's loss. Only the last stage has the games to show that it suffices."""
+        # At a table, a player has the bias of a seat and that of a colour together.
         biases = [
-            self.weights[sample.setup.style] * bias
+            self.weights[sample.setup.style] * sum(self._in_tolerances(sample, is_final))
             for sample in samples
-            for bias in self._in_tolerances(sample, is_final)
         ]
-        faults = sum(1 + excess for excess in self.goal.broken(samples).values())
-        faults += sum(sample.tally["forfeits"] / sample.tally["games"] for sample in samples)
-        loss = float(np.linalg.norm(biases, 4))
-        loss += _COST_OF_A_BROKEN_LIMIT * faults + _COST_OF_A_CHANGE * changes_in(repair)
+        forfeits = sum(sample.tally["forfeits"] / sample.tally["games"] for sample in samples)
+        loss = (
+            float(np.linalg.norm(biases, 4))
+            + _COST_OF_A_CHANGE * changes_in(repair)
+            + _COST_OF_DISTANCE * self.repairs.distance(repair)
+            + _COST_OF_A_FAILURE * forfeits
+            + self._cost_of_claims(samples, is_final)
+        )
         if is_final:
             self.losses[repair] = loss
-            if not faults and all(map(self.goal.is_fair, samples)):
-                self.fair.add(repair)
+            if not forfeits and self.goal.is_met(samples):
+                self.sufficient.add(repair)
         return loss
+
+    def _cost_of_claims(self, samples: Sequence[Sample], is_final: bool) -> float:
+        cost = 0.0
+        for cell in self.goal.claim_cells(samples):
+            claim = self.goal.claims[cell["claim"]]
+            if cell["verdict"] == "fails":
+                cost += _COST_OF_A_FAILURE * (1 + claim.excess(cell["estimate"]))
+            elif is_final:
+                cost += _COST_OF_DOUBT * max(claim.excess(cell["low"]), claim.excess(cell["high"]))
+        return cost

@@ -2,7 +2,7 @@
 
 import json
 import math
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from takamatsu.errors import InputError
 from takamatsu.schema import dotted
-from takamatsu.stats.figures import all_measures, within
+from takamatsu.stats.figures import all_measures
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment import sweep_page as report
 from takamatsu.tools.experiment.design import Design, Setup
@@ -47,7 +47,8 @@ class Sweep:
             point = [*map(_as_cell, values)]
             self.points.append([name, *point] if self.file.variants else point)
             self.setups.append(design.setup({a.key: v for a, v in zip(axes, values)}, starts[name]))
-        claimed = [claim.measure for claim in self.file.claims.values()]
+        self.claims = design.claims
+        claimed = [claim.measure for claim in self.claims.values()]
         self.measures = [*dict.fromkeys([*self.file.measures, *claimed] or _DEFAULT_MEASURES)]
 
     def _games(self, setup: Setup) -> int:
@@ -56,22 +57,22 @@ class Sweep:
 
     def run(self, lab: Lab, folder: Path) -> Outcome:
         rows = []
+        verdicts: dict[str, list[list[Any]]] = {text: [] for text in self.claims}
         tallies = lab.measure([Trial(s, self._games(s), self.measures) for s in self.setups])
         for point, setup, tally in zip(self.points, self.setups, tallies):
-            figures = all_measures(tally, setup.players).reindex(self.measures)
-            rows += [
-                [*point, *row, *(int(tally[key]) for key in COUNTS)] for row in figures.itertuples()
-            ]
+            figures = all_measures(tally, setup.players, self.file.seconds_per_move)
+            figures = figures.reindex(self.measures)
+            counts = [int(tally[key]) for key in COUNTS]
+            rows += [[*point, *row, *counts] for row in figures.itertuples()]
+            for text, claim in self.claims.items():
+                if claim.applies_to(setup.players, setup.style):
+                    _, low, high = figures.loc[claim.measure]
+                    verdicts[text].append([*point, text, claim.verdict(low, high)])
         results = pd.DataFrame(rows, columns=[*self.keys, "measure", *INTERVAL, *COUNTS])
-        verdicts = [
-            [*row[self.keys], text, within(row, claim.min, claim.max)]
-            for text, claim in self.file.claims.items()
-            for _, row in results[results.measure == claim.measure].iterrows()
-        ]
-        claims = pd.DataFrame(verdicts, columns=[*self.keys, "claim", "verdict"])
+        claims = pd.DataFrame(chain(*verdicts.values()), columns=[*self.keys, "claim", "verdict"])
         names = list(dict.fromkeys(e.label for setup in self.setups for e in setup.entrants))
         return Outcome(
-            list(report.conclusion(results, claims, self.keys, names)),
+            list(report.conclusion(results, list(self.claims), claims, self.keys, names)),
             list(report.evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
             tallies,

@@ -11,6 +11,7 @@ from takamatsu.pages.sections import HOW_TO_READ
 from takamatsu.pages.words import counted, figure, listed
 from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.stats.intervals import INTERVAL
+from takamatsu.tools.experiment.claims import overall_verdict
 
 _NAMED = ("variant", "strategies")  # keys whose values speak for themselves
 _MOST_LINES, _MOST_DOTS, _MOST_ROWS, _MOST_EXCEPTIONS = 7, 80, 300, 6
@@ -25,11 +26,15 @@ def _places(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
 
 
 def conclusion(
-    results: pd.DataFrame, claims: pd.DataFrame, keys: list[str], strategies: list[str]
+    results: pd.DataFrame,
+    claims: Sequence[str],
+    verdicts: pd.DataFrame,
+    keys: list[str],
+    strategies: list[str],
 ) -> Iterator[Block]:
     yield Heading("Conclusion")
-    for claim, rows in claims.groupby("claim", sort=False):
-        yield _claim(claim, rows, keys, strategies)
+    for claim in claims:
+        yield _claim(claim, verdicts[verdicts.claim == claim], keys, strategies)
     if "variant" in keys and results.variant.nunique() > 1 and len(results) <= _MOST_ROWS:
         yield from _what_variants_do(results, [key for key in keys if key != "variant"])
     else:
@@ -84,9 +89,7 @@ def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str
         text += f" It fails with: {_some(fails)}."
     if undecided:
         text += f" The games cannot tell with: {_some(undecided)}."
-    if fails:
-        return Text(text, "depends" if holds else "fails")
-    return Text(text, "undecided" if undecided else "holds")
+    return Text(text, overall_verdict(set(rows.verdict)))
 
 
 def _some(places: list[str]) -> str:

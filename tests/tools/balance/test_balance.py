@@ -187,13 +187,13 @@ def test_a_planted_cause_is_named_on_the_first_screen():
     board = PROJECT / "tests/boards/unreachable-home.toml"
     words = ["greedy", "--rules", board, "--players", 4, "--games", 4000, "--seed", 1]
     shown = " ".join(sim("balance", *words).stdout.split())
-    assert "cannot be reached" in shown and "the colour yellow wins" in shown
+    assert "cannot be reached" in shown and "unfair: Four players" in shown
 
 
 def test_a_clear_verdict_stops_early_and_a_game_of_fixed_length_gets_one():
     changes = {"scoring.rounds": 3, "scoring.start": [5], "scoring.head_start.red": 5}
     for finding in findings(games=None, set=changes).values():
-        assert (finding["verdict"], finding["games"]) == ("unfair", 150_000)
+        assert (finding["verdict"], finding["games"]) == ("unfair", 40_000)
 
 
 @pytest.mark.soak

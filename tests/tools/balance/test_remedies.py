@@ -41,8 +41,8 @@ def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it(
     assert sim_json(*words, "--set", "scoring.start=[5]")["remedy_file"] == "r-rules-2.toml"
     assert Path("r-rules.toml").read_text() == report["remedy"]
     write("deeper.toml", report["rebalance"])
-    result = sim_json("experiment", "deeper.toml", "--out", "d", "--games", 2400, "--trials", 6)
-    assert worst_bias(result["saved"], 4, 20_000) < remedy["before"]
+    result = sim_json("experiment", "deeper.toml", "--out", "d", "--games", 16_000, "--trials", 6)
+    assert result["saved"] and worst_bias(result["saved"], 4, 60_000) < remedy["before"]
 
 
 @pytest.mark.parametrize("seed", [6, 8])

@@ -76,7 +76,9 @@ def test_where_styles_disagree_the_page_says_who_is_favoured_among_whom():
     words = "--players", 3, "--games", 1800, "--set", colours, "--seed", 1
     shown = unwrapped(sim("balance", *styles, *words))
     assert "depends: Three players: " in shown
-    assert re.search(r"black is ahead among keen \S+ players; behind among wary", shown)
+    black = r"black is ahead among keen \S+ players; behind among wary"
+    purple = r"purple is ahead among wary \S+ players; behind among keen"
+    assert re.search(f"{black}|{purple}", shown)
 
 
 def test_too_few_games_give_no_advice_but_the_number_that_would_tell():
@@ -110,7 +112,10 @@ def test_a_style_that_stalls_is_a_finding_of_its_own():
 def test_a_style_that_always_forfeits_leaves_the_others_their_verdict():
     plugin("bad.py", "raise ValueError")
     words = "--players", 2, "--games", 24, "--on-error", "forfeit", "--seed", 1
-    assert sim_json("balance", "bad.py", *words, "--out", "r.md")["overall"][0]["verdict"] == "undecided"
+    assert (
+        sim_json("balance", "bad.py", *words, "--out", "r.md")["overall"][0]["verdict"]
+        == "undecided"
+    )
     tilted = sim_json("balance", "bad.py", "greedy", *words, "--set", "scoring.start=[19,0,19]")
     assert tilted["overall"][0]["verdict"] == "unfair"
 

@@ -1,0 +1,154 @@
+"""Claims about the measures of a game, as sweeps, briefs and rebalancings have them."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import inf, isnan
+from pathlib import Path
+from typing import Annotated, NamedTuple, Self
+
+import pandas as pd
+from pydantic import Field, StrictStr, field_validator, model_validator
+
+from takamatsu.files import read_toml
+from takamatsu.schema import Format, Mistake, Model, Players, check_names, validate
+from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.stats.intervals import INTERVAL
+from takamatsu.stats.rows import Row, select
+
+MOST_CLAIMS = 100
+
+
+class Limits(Model):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Mistake((), "sets no limit. Give min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Mistake((), "has its min above its max. Swap them.")
+        return self
+
+    def check_unit(self, key: tuple[str, ...], measure: str) -> None:
+        if ALL_MEASURES[measure].unit and max(abs(self.min or 0), abs(self.max or 0)) > 1:
+            raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
+
+    def overshoot(self, value: float) -> float:
+        """Return how far a value is beyond the nearer limit, which is negative within them."""
+        below = -inf if self.min is None else self.min - value
+        above = -inf if self.max is None else value - self.max
+        return max(below, above)
+
+    def excess(self, value: float) -> float:
+        """Return how far a value is outside, from 0 to 1, so that any measures can be added."""
+        outside = self.overshoot(value)
+        return outside / (abs(value) + outside) if outside > 0 else 0.0
+
+    def verdict(self, low: float, high: float) -> str:
+        """Return holds if all of an interval is within the limits, fails if none, or undecided."""
+        least = -inf if self.min is None else self.min
+        most = inf if self.max is None else self.max
+        if least <= low and high <= most:
+            return "holds"
+        return "fails" if high < least or low > most else "undecided"
+
+
+class Claim(Limits):
+    """Limits on a measure, for these counts and styles, or else for all."""
+
+    measure: StrictStr
+    players: tuple[Players, ...] = ()
+    styles: tuple[StrictStr, ...] = ()
+
+    @field_validator("players", "styles", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: object) -> object:
+        return given if isinstance(given, list | tuple) else [given]
+
+    @model_validator(mode="after")
+    def _check_measure(self) -> Self:
+        check_names((), "names", [self.measure], "measure", list(ALL_MEASURES))
+        self.check_unit((), self.measure)
+        return self
+
+    def applies_to(self, players: int, style: str) -> bool:
+        return players in (self.players or [players]) and style in (self.styles or [style])
+
+
+Claims = Mapping[str, Claim]
+"""By their text."""
+
+
+class _Brief(Model):
+    format: Format = 1
+    claims: Annotated[dict[str, Claim], Field(min_length=1, max_length=MOST_CLAIMS)]
+
+
+def read_brief(path: Path) -> Claims:
+    """Return the claims of a brief's file."""
+    return validate(_Brief, read_toml(path), str(path)).claims
+
+
+class Figures(NamedTuple):
+    """The measures of one style at one player count. If all was forfeited, `table` is None."""
+
+    players: int
+    style: str
+    table: pd.DataFrame | None
+
+
+def judge_cells(claims: Claims, measured: Sequence[Figures]) -> list[Row]:
+    """Return each claim's figure and verdict, for each count and style that has its measure."""
+    cells = []
+    for text, claim in claims.items():
+        for players, style, table in measured:
+            has_measure = table is None or claim.measure in table.index
+            if not (has_measure and claim.applies_to(players, style)):
+                continue
+            figure = dict.fromkeys(INTERVAL, float("nan"))
+            if table is not None:
+                figure = table.loc[claim.measure, INTERVAL].to_dict()
+            verdict = claim.verdict(figure["low"], figure["high"])
+            cells.append(
+                {"claim": text, "players": players, "style": style, **figure, "verdict": verdict}
+            )
+    return cells
+
+
+def overall_verdict(verdicts: Collection[str]) -> str:
+    """Return holds, depends, fails or undecided, from a claim's verdicts in all its cells."""
+    if "fails" in verdicts:
+        return "depends" if "holds" in verdicts else "fails"
+    return "holds" if set(verdicts) == {"holds"} else "undecided"
+
+
+def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
+    """Return a row for each claim, with its verdict and the figure of its worst cell."""
+    rows = []
+    for text, claim in claims.items():
+        own = select(cells, claim=text)
+        lacking = _not_measured(claim, own)
+        verdicts = [cell["verdict"] for cell in own] + ["undecided"] * len(lacking)
+        rows.append(
+            {"claim": text, "verdict": overall_verdict(verdicts)}
+            | claim.model_dump(include={"measure", "min", "max"})
+            | _worst(claim, own)
+            | {"not_measured": ", ".join(lacking)}
+        )
+    return rows
+
+
+def _not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
+    """Return the counts and styles that a claim names, and for which there is no figure."""
+    counts = [f"{n} players" for n in claim.players if not select(cells, players=n)]
+    return counts + [style for style in claim.styles if not select(cells, style=style)]
+
+
+def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
+    def badness(cell: Row) -> tuple[int, float]:
+        rank = ["holds", "undecided", "fails"].index(cell["verdict"])
+        return rank, claim.overshoot(cell["estimate"])
+
+    known = [cell for cell in cells if not isnan(cell["estimate"])]
+    worst = max(known, key=badness) if known else {}
+    return {key: worst.get(key) for key in ("players", "style", *INTERVAL)}
