@@ -34,7 +34,7 @@ calibrations: .venv/with-base
 STUDIES := assumptions tune-heuristic rebalance repair rule-ideas
 
 reports: .venv/with-tune
-	rm -rf reports/balance-charts $(addprefix reports/,$(STUDIES))
+	rm -rf reports/balance-charts reports/balance-rules.toml $(addprefix reports/,$(STUDIES))
 	$(SIM) balance --seed 1 --out reports/balance.md
 	for study in $(STUDIES); do \
 	    $(SIM) experiment experiments/$$study.toml --out reports/$$study || exit; \
