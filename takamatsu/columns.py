@@ -1,9 +1,12 @@
-"""The tables of a run, and their form as Parquet. Changing them changes the format."""
+"""The tables of a run, and their encoding as Parquet. Changing them changes the file format."""
+
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-_NUMBER, _SMALL = pa.int64(), pa.int32()
+_NUMBER = pa.int64()
+_SMALL = pa.int32()
 _NAME = pa.dictionary(pa.int32(), pa.string())
 
 OUTCOMES = ("finished", "capped", "forfeit")
@@ -84,3 +87,24 @@ def encode(table: pa.Table) -> bytes:
 
 def decode(data: bytes) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+class Explanation(NamedTuple):
+    """None of its texts holds an absolute path.
+
+    Attributes:
+        name: The entrant's label.
+        cause: "error", "illegal", "crash" or "timeout".
+        summary: One line that holds none of the entrant's source, and so may be published.
+        detail: All that is known, such as the traceback.
+        printed: The last lines that the entrant printed.
+    """
+
+    game: int
+    seat: int
+    move: int
+    name: str
+    cause: str
+    summary: str
+    detail: str
+    printed: str

@@ -62,7 +62,8 @@ def command(name: str, /, *arguments: object, **options: object) -> str:
 
     An option that is True is a flag, None and False are left out, and a list is repeated.
     """
-    words, flags = [str(argument) for argument in arguments], []
+    words = [str(argument) for argument in arguments]
+    flags = []
     for option, values in options.items():
         for value in values if isinstance(values, list) else [values]:
             if value is not None and value is not False:

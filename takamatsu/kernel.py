@@ -10,7 +10,8 @@ and `game` a sample.
 
 from typing import TYPE_CHECKING, Any
 
-from takamatsu.engine import gains, groups, samples, shortcuts, streams, turns
+from takamatsu.engine import gains, groups, shortcuts, streams, turns
+from takamatsu.engine.cards import sample as sample_into
 from takamatsu.engine.jit.compiler import checked, compiled
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, GameState, Position, Stream, Workspace
@@ -305,7 +306,8 @@ def visible_score(position: Position, seat: int) -> float:
     Example:
         lead = kernel.visible_score(position, 0) - kernel.visible_score(position, 1)
     """
-    components, held = components_at(position.components), 0
+    components = components_at(position.components)
+    held = 0
     for turn in range(seat, components.turns, components.players):
         held += position.hidden_counts[position.order[turn]]
     return turns.marker_points(position, seat) + _points(position, held * components.hidden_mean)
@@ -401,7 +403,7 @@ def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0
         game = kernel.sample(position, rng, workspace)
     """
     game = workspace.games[_level(level)]
-    samples.sample(game, position, position.seat, rng)
+    sample_into(game, position, position.seat, rng)
     return game
 
 

@@ -91,8 +91,10 @@ class Fork:
     """
 
     def __init__(self, main: Callable[[], None], stderr: int) -> None:
-        (stdin, to_child), (from_child, stdout) = os.pipe(), os.pipe()
-        self.pid, self._status = os.fork(), cast(int | None, None)
+        stdin, to_child = os.pipe()
+        from_child, stdout = os.pipe()
+        self.pid = os.fork()
+        self._status = cast(int | None, None)
         if self.pid == 0:
             try:
                 _keep_only_streams(stdin, stdout, stderr)

@@ -34,7 +34,8 @@ class Mistake(ValueError):
     """Raised by a model's own checks. `problem` continues a sentence that starts with `key`."""
 
     def __init__(self, key: Key, problem: str) -> None:
-        self.key, self.problem = key, problem
+        self.key = key
+        self.problem = problem
 
 
 def check_names(
@@ -151,7 +152,9 @@ def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]
     """Return the key at fault, and the rest of a sentence about it."""
     # A newer format explains every other error, and a misspelt key explains a missing one.
     error = min(invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing"))
-    key, kind, context = error["loc"], error["type"], error.get("ctx", {})
+    key = error["loc"]
+    kind = error["type"]
+    context = error.get("ctx", {})
     found = f"is {quoted(error['input'])}"
     if isinstance(mistake := context.get("error"), Mistake):
         return key + mistake.key, mistake.problem

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from takamatsu import Game, InputError
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import as_toml, load_rules, standard
-from takamatsu.rules.settings import parse_settings
+from takamatsu.rules.files import parse_settings
 from takamatsu.tools.experiment.claims import read_brief
 from takamatsu.tools.experiment.design import Design
 from takamatsu.tools.experiment.experiment import prepare

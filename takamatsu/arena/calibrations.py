@@ -20,7 +20,7 @@ from takamatsu.game.move import Move
 from takamatsu.game.notation import notation_for
 from takamatsu.net.calibration import Calibration, calibrate
 from takamatsu.net.files import parse_net, shipped_path
-from takamatsu.net.loaded import LoadedNet
+from takamatsu.net.layout import LoadedNet
 from takamatsu.net.playouts import is_last_move
 from takamatsu.rules import Rules, standard
 from takamatsu.schema import validate

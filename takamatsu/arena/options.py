@@ -21,7 +21,7 @@ from takamatsu.pages.ruleset import warning
 from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard
-from takamatsu.rules.settings import as_setting
+from takamatsu.rules.files import as_setting
 from takamatsu.rules.warnings import slips
 from takamatsu.schema import Model, Players, Seed, plain, validate_as
 from takamatsu.seeds import fresh_seed

@@ -18,22 +18,27 @@ from takamatsu.columns import (
     MOVES_WITH_BONUS,
     OUTCOMES,
     RECORDS,
+    Explanation,
     seat_colours,
 )
-from takamatsu.engine.decisions import COUNTS, POINTS, list_decisions
-from takamatsu.engine.events import EVENT, list_events
 from takamatsu.engine.groups import count_of
 from takamatsu.engine.jit.compiler import in_python
-from takamatsu.engine.kingmakers import find_kingmakers
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.engine.packing import MOST_BYTES, pack_moves, unpack_moves
-from takamatsu.engine.winners import ranks_and_wins
+from takamatsu.engine.replays import (
+    COUNTS,
+    EVENT,
+    POINTS,
+    find_kingmakers,
+    list_decisions,
+    list_events,
+)
+from takamatsu.engine.turns import ranks_and_wins
 from takamatsu.game.batch import address_of, new_fixtures
 from takamatsu.game.game import Game, dealt_anew, from_deal, log_of
 from takamatsu.game.notation import Notation, notation_for
 from takamatsu.game.setup import Deal
 from takamatsu.seeds import derive
-from takamatsu.store.explanations import Explanation
 
 
 @dataclass(frozen=True)

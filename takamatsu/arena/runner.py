@@ -23,7 +23,7 @@ from takamatsu.plugins.hosted import Report
 from takamatsu.plugins.hosts import Hosts
 from takamatsu.plugins.table import MOST_SLOTS, Arrays, DrewInBatch, Table, games_that_fit
 from takamatsu.plugins.watch import watch
-from takamatsu.strategies.stopwatch import clock
+from takamatsu.strategies.player import clock
 
 _GAMES_AT_ONCE = 512
 _MOVES_IN_A_GAME = 100  # roughly

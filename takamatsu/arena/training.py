@@ -24,11 +24,9 @@ from takamatsu.arena.schedule import Schedule
 from takamatsu.arena.tasks import Task
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.errors import InputError
-from takamatsu.net.examples import Examples, fill_examples, join
 from takamatsu.net.files import About, Net, parse_net, shipped_net
-from takamatsu.net.layout import MAX_ON
-from takamatsu.net.learning import Learner, carried_over
-from takamatsu.net.loaded import LoadedNet
+from takamatsu.net.layout import MAX_ON, LoadedNet
+from takamatsu.net.learning import Examples, Learner, carried_over, fill_examples, join
 from takamatsu.pages.progress import Progress
 from takamatsu.plugins.entrants import NET_FILE, Entrant, built_in
 from takamatsu.rules import Rules
@@ -39,7 +37,7 @@ from takamatsu.stats.rows import Row
 SCRATCH_RATE, NEW_RULES_RATE, SAME_RULES_RATE = 0.002, 0.001, 0.0004
 
 _LAMBDA = 0.8  # At 0.5, the net settled into a poor style of play.
-_LATE, _OWN_SHARE = 0.7, 0.75  # from this part of self-play on; see `net/examples.py`
+_LATE, _OWN_SHARE = 0.7, 0.75  # from this part of self-play on; see `net/learning.py`
 _NOISE = 0.01  # random moves, so that it also meets positions that it would avoid
 _ROUNDS = 150  # at least, but in a very short training
 _MOST_MOVES_IN_A_ROUND = 500_000

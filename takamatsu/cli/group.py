@@ -90,5 +90,6 @@ class _Messages(logging.Handler):
 def cli() -> None:
     """Tournaments, strategies and balance reports for the board game Takamatsu."""
     logger = logging.getLogger("takamatsu")
-    logger.handlers, logger.propagate = [_Messages()], False
+    logger.handlers = [_Messages()]
+    logger.propagate = False
     logger.setLevel(logging.INFO)

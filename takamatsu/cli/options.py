@@ -36,7 +36,7 @@ def _all(*decorators: Decorator) -> Decorator:
 def _settings(context: object, option: object, settings: tuple[str, ...]) -> dict[str, Any]:
     if not settings:  # The import would hold up the start of the workers.
         return {}
-    from takamatsu.rules.settings import parse_settings
+    from takamatsu.rules.files import parse_settings
 
     return parse_settings(settings)
 

@@ -1,21 +1,73 @@
-"""The row, the draw pile and the hands: rules 5 and 13 to 17."""
+"""The cards: the row, the draw pile and the hands (rules 5 and 13 to 17), and sampling them."""
 
-from takamatsu.engine.extras import apply_extras
 from takamatsu.engine.jit.compiler import compiled, inlined
-from takamatsu.engine.jit.instructions import components_at, short_at
-from takamatsu.engine.layout import FACE_DOWN, HIDDEN, GameState, Position
-from takamatsu.engine.streams import below
+from takamatsu.engine.jit.instructions import components_at, erase, overwrite, short_at
+from takamatsu.engine.layout import (
+    FACE_DOWN,
+    HIDDEN,
+    NOBODY,
+    Array,
+    GameState,
+    Position,
+    Secrets,
+    Stream,
+)
+from takamatsu.engine.streams import below, open_stream
 from takamatsu.rules.ruleset import MAX_ROW
+
+# Catch-up and stealing. These house rules change `markers`, which may be a copy of the position's,
+# so that a move's gain can be computed without playing it.
+
+
+@inlined
+def apply_extras(position: Position, markers: Array, colour: int, card: int) -> int:
+    """Steal with an open card that `colour` is about to take. Return its value with catch-up."""
+    if card <= 0:
+        return card
+    components = components_at(position.components)
+    points = card + components.catch_up * _is_last(position, markers, colour)
+    if components.steals[card]:
+        victim = _leading_opponent(position, markers, colour)
+        markers[victim] = max(markers[victim] - card, components.floor)
+    return points
+
+
+@inlined
+def _is_last(position: Position, markers: Array, colour: int) -> bool:
+    is_last = True
+    for turn in range(components_at(position.components).turns):
+        other = position.order[turn]
+        is_last &= (other == colour) | (markers[colour] < markers[other])
+    return is_last
+
+
+@inlined
+def _leading_opponent(position: Position, markers: Array, colour: int) -> int:
+    """Return another player's colour with the highest marker; of equals, the earliest."""
+    leader = NOBODY
+    highest = -(1 << 62)
+    for turn in range(components_at(position.components).turns):
+        other = position.order[turn]
+        is_opponent = position.seat_of[other] != position.seat_of[colour]
+        leads = is_opponent & (markers[other] > highest)
+        leader, highest = (other, markers[other]) if leads else (leader, highest)
+    return leader
+
+
+# Drawing and taking cards
 
 
 @inlined
 def _scripted_place(game: GameState) -> int:
     """Return the index in the pile of the card that a replayed game must draw next."""
-    secrets, hidden = game.secrets, components_at(game.position.components).hidden
+    secrets = game.secrets
+    hidden = components_at(game.position.components).hidden
     for place in range(secrets.pile_size):
-        card, wanted = secrets.pile[place], short_at(secrets.script + 2 * secrets.drawn)
+        card = secrets.pile[place]
+        wanted = short_at(secrets.script + 2 * secrets.drawn)
         if min(card, wanted) >= HIDDEN:
-            card, wanted = hidden[card - HIDDEN], hidden[wanted - HIDDEN]
+            card = hidden[card - HIDDEN]
+            wanted = hidden[wanted - HIDDEN]
         if card == wanted:
             return place
     return 0  # There is no such card. `Game.from_record` finds the mismatch afterwards.
@@ -24,7 +76,8 @@ def _scripted_place(game: GameState) -> int:
 @compiled
 def refill_row(game: GameState) -> None:
     """Rule 16: fill the row. Cards are drawn at random, so the pile needs no shuffling."""
-    position, secrets = game.position, game.secrets
+    position = game.position
+    secrets = game.secrets
     while position.row_length < components_at(position.components).row:
         if secrets.pile_size == 0:
             if position.discard_count == 0:
@@ -74,7 +127,8 @@ def check_with_hidden(game: GameState, colour: int) -> None:
 @inlined
 def take_in_public(position: Position, colour: int) -> None:
     """Update the position for `colour` taking the first card. The row must not be empty."""
-    components, card = components_at(position.components), position.row[0]
+    components = components_at(position.components)
+    card = position.row[0]
     if card == FACE_DOWN:
         position.hidden_counts[colour] += 1
     else:
@@ -93,7 +147,8 @@ def take_in_public(position: Position, colour: int) -> None:
 @inlined
 def keep_hidden(game: GameState, colour: int, card: int) -> None:
     """Put a hidden card into the hand of the seat that plays `colour`."""
-    number, seat = card - HIDDEN, game.position.seat_of[colour]
+    number = card - HIDDEN
+    seat = game.position.seat_of[colour]
     value = components_at(game.position.components).hidden[number]
     game.secrets.hands[seat, number >> 6] |= 1 << (number & 63)
     game.secrets.hidden_points[seat] += value
@@ -110,7 +165,8 @@ def show_hand(game: GameState) -> None:
 @compiled
 def take_card(game: GameState, colour: int) -> None:
     """Give the first card of the row, if there is one, to `colour`, and refill the row."""
-    position, row = game.position, game.secrets.row
+    position = game.position
+    row = game.secrets.row
     if position.row_length == 0:
         return
     if row[0] >= HIDDEN:
@@ -120,3 +176,73 @@ def take_card(game: GameState, colour: int) -> None:
     for place in range(MAX_ROW - 1):
         row[place] = row[place + 1]
     refill_row(game)
+
+
+# Sampling (determinization). It starts from the public position, so it has no secret to leak.
+
+
+@inlined
+def _add(secrets: Secrets, card: int) -> None:
+    secrets.pile[secrets.pile_size] = card
+    secrets.pile_size += 1
+
+
+@inlined
+def _take_at(secrets: Secrets, place: int) -> int:
+    card: int = secrets.pile[place]
+    secrets.pile_size -= 1
+    secrets.pile[place] = secrets.pile[secrets.pile_size]
+    return card
+
+
+@compiled
+def _remove_card(secrets: Secrets, card: int) -> None:
+    place = 0
+    while secrets.pile[place] != card:
+        place += 1
+    _take_at(secrets, place)
+
+
+@compiled
+def sample(game: GameState, position: Position, seat: int, stream: Stream) -> None:
+    """Fill `game` with `position`, and deal the cards that `seat` cannot know at random."""
+    components = components_at(position.components)
+    secrets = game.secrets
+    overwrite(game.position, position)
+    position = game.position
+    erase(secrets)
+    open_stream(secrets.stream, below(stream, 1 << 62), 0)
+
+    knows_hand = position.own_hidden[0] | position.own_hidden[1]
+    # A view does not say which of a seat's two colours holds a card. Serve the first colour first.
+    first = position.order[seat]
+    given = 0
+    for number in range(components.hidden_count):
+        if position.own_hidden[number >> 6] >> (number & 63) & 1:
+            holder = first if given < position.hidden_counts[first] else position.order[seat + 2]
+            keep_hidden(game, holder, HIDDEN + number)
+            given += 1
+        else:
+            _add(secrets, HIDDEN + number)
+    for turn in range(components.turns):
+        colour = position.order[turn]
+        if position.seat_of[colour] != seat or not knows_hand:
+            for _ in range(position.hidden_counts[colour]):
+                card = _take_at(secrets, below(stream, secrets.pile_size))
+                keep_hidden(game, colour, card)
+    for place in range(position.row_length):
+        if position.row[place] == FACE_DOWN:
+            secrets.row[place] = _take_at(secrets, below(stream, secrets.pile_size))
+
+    for number in range(components.open_count):
+        _add(secrets, components.open[number])
+    for place in range(position.row_length):
+        if position.row[place] != FACE_DOWN:
+            secrets.row[place] = position.row[place]
+            _remove_card(secrets, position.row[place])
+    for place in range(position.discard_count):
+        _remove_card(secrets, position.discards[place])
+    if position.row_is_due:
+        position.row_is_due = False
+        refill_row(game)
+    show_hand(game)

@@ -17,14 +17,17 @@ UNREACHABLE = 127
 def pack(rules: Rules, players: int) -> Any:
     """Return an array of one `Components`. Positions hold its address, so keep it alive."""
     packed = np.zeros(1, COMPONENTS)
-    scoring, cards, turns = rules.scoring, rules.cards, colours_in_play(players)
+    scoring = rules.scoring
+    cards = rules.cards
+    turns = colours_in_play(players)
     room_number = {room: number for number, room in enumerate(rules.rooms)}
     homes = np.array([[room_number[home] for home in rules.homes[c]] for c in rules.colours])
     exits = tuple(tuple(room_number[room] for room in out) for out in rules.exits.values())
     steps = tuple(rules.steps.get(room, 0) for room in rules.rooms)
     placed = [rules.starting_rooms(colour, players) for colour in rules.colours]
     samurai = np.array([[rooms.get(room, 0) for room in rules.rooms] for rooms in placed])
-    keep_one_from, must_escort = rules.movement.keep_one_from, rules.movement.escort == "must"
+    keep_one_from = rules.movement.keep_one_from
+    must_escort = rules.movement.escort == "must"
     values: dict[str, Any] = {
         "players": players,
         "turns": turns,

@@ -1,12 +1,13 @@
-"""The kernels that `Game` and `View` call from Python."""
+"""The kernels that Python calls: for one `Game` or `View`, and for a `RatingStrategy`."""
 
+import numpy as np
 from numba import boolean, int64
 
-from takamatsu.engine.cards import take_card
+from takamatsu.engine.cards import sample, take_card
 from takamatsu.engine.gains import with_gain
-from takamatsu.engine.groups import MOVE_BITS, MoveCode
+from takamatsu.engine.groups import MOVE_BITS, MoveCode, marked_gains
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
-from takamatsu.engine.jit.instructions import call_strategy
+from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
 from takamatsu.engine.jit.object_table import TABLE, append_objects
 from takamatsu.engine.layout import (
     GAME,
@@ -17,13 +18,15 @@ from takamatsu.engine.layout import (
     Array,
     GameState,
     Position,
+    Records,
     Stream,
     Workspace,
 )
+from takamatsu.engine.loop import SLOT, SlotState
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves
-from takamatsu.engine.samples import sample
-from takamatsu.engine.streams import open_stream, shuffle
-from takamatsu.engine.turns import deal, play, score_of
+from takamatsu.engine.shortcuts import best_gain
+from takamatsu.engine.streams import below, open_stream, shuffle
+from takamatsu.engine.turns import deal, play, play_in_public, score_of
 
 
 @compiled
@@ -114,3 +117,102 @@ def use_up_cards(game: GameState, cards: Array) -> int:
         cards[count] = game.secrets.row[0]
         take_card(game, game.position.colour)
     return len(cards)
+
+
+# Listing the moves of many waiting games at once, and playing the best rated
+
+
+ENOUGH_ROWS = 1 << 15
+"""A batch takes in no more games once it has this many rows."""
+TIE = 1e-6
+NEXT_COLOUR, MOVER, RIVALS = range(3)
+
+_WORDS = array_of("i8")
+_NUMBERS = array_of("f8")
+
+
+@entry(array_of(SLOT), _WORDS, array_of(POSITION), _WORDS, _WORDS)
+def list_rows(
+    slots: Records[SlotState], places: Array, positions: Records[Position], ends: Array, rows: Array
+) -> int:
+    """List the moves of the slots at `places`, and return how many of those games fitted."""
+    end = 0
+    for game in range(len(places)):
+        if end >= ENOUGH_ROWS:
+            return game
+        overwrite(positions[game], slots[places[game]].game.position)
+        end += list_with_gains(positions[game], rows[end:])
+        ends[game] = end
+    return len(places)
+
+
+@entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, _NUMBERS, _nrt=False)
+def reply_with_best(
+    slots: Records[SlotState], places: Array, ends: Array, rows: Array, ratings: Array
+) -> None:
+    """Make each game's best-rated move its reply. Ties are broken at random."""
+    start = 0
+    for game in range(len(ends)):
+        slot = slots[places[game]]
+        best = -np.inf
+        kept = start
+        for row in range(start, ends[game]):
+            best = max(best, ratings[row])
+        for row in range(start, ends[game]):
+            rows[kept] = rows[row]
+            kept += ratings[row] >= best - TIE
+        choice = below(slot.streams[slot.game.position.seat], kept - start)
+        slot.reply = rows[start + choice] & MOVE_BITS
+        start = ends[game]
+
+
+@entry(_NUMBERS, _nrt=False)
+def has_nan(ratings: Array) -> bool:
+    """Return whether a rating is NaN. On one game's rows, NumPy takes four times as long."""
+    found = False
+    for row in range(len(ratings)):
+        found |= np.isnan(ratings[row])
+    return found
+
+
+@entry(_WORDS, int64, int64, _NUMBERS, _NUMBERS, _nrt=False)
+def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gains: Array) -> None:
+    """Fill `gains` and `rival_gains`, in points, from the moves in `rows`."""
+    for row in range(len(rows)):
+        gain, rival_gain = marked_gains(rows[row], scale, bonus_bits)
+        gains[row] = gain / scale
+        rival_gains[row] = rival_gain / scale
+
+
+@compiled
+def _best_gain_of_rivals(after: Position, seat: int, workspace: Workspace) -> int:
+    best = 0
+    for turn in range(components_at(after.components).turns):
+        colour = after.order[turn]
+        if after.seat_of[colour] != seat:
+            best = max(best, best_gain(after, colour, workspace))
+    return best
+
+
+@entry(array_of(POSITION), _WORDS, _WORDS, int64, _WORDS, WORKSPACE)
+def gains_left(
+    positions: Records[Position],
+    games: Array,
+    rows: Array,
+    whose: int,
+    gains: Array,
+    workspace: Workspace,
+) -> None:
+    """Fill `gains` with the best gain that each move leaves for NEXT_COLOUR, MOVER or RIVALS."""
+    after = workspace.positions[LEVELS]
+    for row in range(len(rows)):
+        before = positions[games[row]]
+        overwrite(after, before)
+        play_in_public(after, rows[row] & MOVE_BITS)
+        if after.over:
+            gains[row] = 0
+        elif whose == RIVALS:
+            gains[row] = _best_gain_of_rivals(after, before.seat, workspace)
+        else:
+            colour = before.colour if whose == MOVER else after.colour
+            gains[row] = best_gain(after, colour, workspace)

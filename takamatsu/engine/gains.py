@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from takamatsu.engine.extras import apply_extras
+from takamatsu.engine.cards import apply_extras
 from takamatsu.engine.groups import MoveCode, mark_gain
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at
@@ -34,7 +34,9 @@ def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]
 @compiled
 def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -> int:
     """Return the gain from `count` cards, by taking them one by one on a copy of the markers."""
-    components, markers, total = components_at(position.components), _new_markers().points, 0
+    components = components_at(position.components)
+    markers = _new_markers().points
+    total = 0
     for other in range(MAX_COLOURS):
         markers[other] = position.markers[other]
     markers[position.colour] += bonus
@@ -44,14 +46,17 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
         else:
             points = apply_extras(position, markers, colour, position.row[place])
             moved = max(markers[colour] + points, components.floor)
-            total, markers[colour] = total + (moved - markers[colour]) * components.scale, moved
+            total = total + (moved - markers[colour]) * components.scale
+            markers[colour] = moved
     return total
 
 
 @inlined
 def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
     """Return the bonus after the floor, the cards' gain, whether any is taken, and by a rival."""
-    components, bonus, total = components_at(position.components), 0, 0
+    components = components_at(position.components)
+    bonus = 0
+    total = 0
     colour, count = arrivals(position, move)
     if components.has_extras:
         bonus = max(bonus_of(position, move), components.floor - position.markers[position.colour])
@@ -60,10 +65,12 @@ def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
     if components.has_extras:
         total = _gain_with_extras(position, bonus, colour, count)
     else:
-        marker, place = position.markers[colour], 0
+        marker = position.markers[colour]
+        place = 0
         while place < count:
             gain, marker = gain_of_card(position, place, marker)
-            total, place = total + gain, place + 1
+            total = total + gain
+            place = place + 1
     return bonus, total, True, position.seat_of[colour] != position.seat
 
 

@@ -99,5 +99,6 @@ def marked_gains(move: MoveCode, scale: int, bonus_bits: int) -> tuple[int, int]
     cards = (move >> 46) + (
         1 << bonus_bits >> 1
     ) >> bonus_bits  # to the nearest, as both are signed
-    bonus, for_rival = (move >> 46) - (cards << bonus_bits), move >> 45 & 1
+    bonus = (move >> 46) - (cards << bonus_bits)
+    for_rival = move >> 45 & 1
     return bonus * scale + cards * (1 - for_rival), cards * for_rival

@@ -1,4 +1,4 @@
-"""The state of a game, as the kernels hold it. `structs.py` says how to read the declarations.
+"""The memory layout of a game's state, as the kernels hold it.
 
     GameState
     ├── position: what the seat to move may know
@@ -10,16 +10,29 @@
 
 Rooms and colours are numbered in the order of the ruleset. A set of rooms is an int with a bit
 for each.
+
+A record is a class that declares a block of memory, like a C struct:
+
+    class Node:
+        visits: Int64                                 # a number
+        position: Position                            # another record
+        chances: Annotated[Array, "f8", 5]            # an array: its NumPy type, then its shape
+        games: Annotated[Records[GameState], 2]       # an array of records
+
+    NODE = dtype_of(Node)
+
+mypy checks the kernels against the class. numba sees only the dtype, and passes a record as one
+pointer. No instance of such a class is ever made: Python holds a record as a buffer of bytes.
 """
 
+import inspect
 import mmap
 import threading
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, get_args, get_origin
 
 import numpy as np
+from numpy.typing import NDArray
 
-from takamatsu.engine.structs import Array as Array
-from takamatsu.engine.structs import Int32, Int64, Records, UInt8, dtype_of
 from takamatsu.rules.ruleset import (
     MAX_CARD_VALUE,
     MAX_CARDS,
@@ -28,6 +41,41 @@ from takamatsu.rules.ruleset import (
     MAX_ROW,
     MAX_SAMURAI,
 )
+
+R_co = TypeVar("R_co", covariant=True)
+
+Array: TypeAlias = NDArray[Any]
+Int64: TypeAlias = Annotated[int, "i8"]
+Int32: TypeAlias = Annotated[int, "i4"]
+UInt8: TypeAlias = Annotated[int, "u1"]
+
+
+class Records(Protocol[R_co]):
+    """An array of records, as a kernel sees it."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> R_co: ...
+
+
+def dtype_of(record: type) -> np.dtype[np.void]:
+    """Return the layout of a record class: its fields in order, aligned as in C."""
+    fields = inspect.get_annotations(record).items()
+    return np.dtype([(name, _field_dtype(hint)) for name, hint in fields], align=True)
+
+
+def _field_dtype(hint: Any) -> np.dtype[Any]:
+    if get_origin(hint) is not Annotated:
+        is_number = issubclass(hint, int | float | np.generic)
+        return np.dtype(hint) if is_number else dtype_of(hint)
+    kind, *details = get_args(hint)
+    if get_origin(kind) is Records:
+        return np.dtype((dtype_of(get_args(kind)[0]), tuple(details)))
+    element, *shape = details
+    return np.dtype((element, tuple(shape)))
+
+
+# The engine's records
+
 
 MAX_SEATS = 5
 MAX_GROUP = MAX_SEATS * MAX_SAMURAI
@@ -173,8 +221,11 @@ class Workspace:
     values: Annotated[Array, "f8", MAX_MOVES]  # of the moves at the engine's level
 
 
-STREAM, COMPONENTS, POSITION = dtype_of(Stream), dtype_of(Components), dtype_of(Position)
-GAME, WORKSPACE = dtype_of(GameState), dtype_of(Workspace)
+STREAM = dtype_of(Stream)
+COMPONENTS = dtype_of(Components)
+POSITION = dtype_of(Position)
+GAME = dtype_of(GameState)
+WORKSPACE = dtype_of(Workspace)
 
 Memory: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 """How Python holds a record."""

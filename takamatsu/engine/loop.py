@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 from numba import int64
 
+from takamatsu.engine.cards import sample
 from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
@@ -15,13 +16,15 @@ from takamatsu.engine.layout import (
     WORKSPACE,
     Array,
     GameState,
+    Int32,
+    Int64,
+    Records,
     Stream,
     Workspace,
+    dtype_of,
 )
 from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
-from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream
-from takamatsu.engine.structs import Int32, Int64, Records, dtype_of
 from takamatsu.engine.turns import deal_or_go_on, marker_points, play
 
 NEVER = np.iinfo(np.int32).max
@@ -78,16 +81,20 @@ class Queue:
     unit: Int64  # When asked to hurry, stop before a game whose number is a multiple of this.
 
 
-FIXTURE, PLAYER = dtype_of(Fixture), dtype_of(PlayerWiring)
-SLOT, QUEUE = dtype_of(SlotState), dtype_of(Queue)
+FIXTURE = dtype_of(Fixture)
+PLAYER = dtype_of(PlayerWiring)
+SLOT = dtype_of(SlotState)
+QUEUE = dtype_of(Queue)
 
 
 @compiled
 def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[PlayerWiring]) -> None:
     deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, fixture.deal)
-    slot.stays, slot.reply = False, NO_MOVE
+    slot.stays = False
+    slot.reply = NO_MOVE
     if fixture.trial_move:
-        position, stream = game_at(queue.start).position, slot.streams[0]
+        position = game_at(queue.start).position
+        stream = slot.streams[0]
         open_stream(stream, queue.deal_key, fixture.deal)
         sample(slot.game, position, position.seat, stream)
         slot.reply = fixture.trial_move

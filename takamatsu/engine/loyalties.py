@@ -30,7 +30,8 @@ def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
 @compiled
 def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> int:
     """List the moves at the engine's level, each with the points that the mover cares for."""
-    components, moves = components_at(position.components), workspace.moves[LEVELS]
+    components = components_at(position.components)
+    moves = workspace.moves[LEVELS]
     count = list_moves(position, moves)
     for place in range(count):
         gain, rival_gain = gains_of(position, moves[place])
@@ -45,7 +46,8 @@ def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> in
 @compiled
 def is_far_behind(position: Position) -> bool:
     """Return whether the mover trails the leader by half the target, as far as all can see."""
-    components, best = components_at(position.components), -(1 << 40)
+    components = components_at(position.components)
+    best = -(1 << 40)
     for seat in range(components.players):
         best = max(best, visible_points(position, seat))
     lag = best - visible_points(position, position.seat)
@@ -61,14 +63,18 @@ def best_rated(
     Players who each wait for another to err could go on for ever. So once a game drags on, each
     point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.
     """
-    moves, best, kept = workspace.moves[LEVELS], -math.inf, 0
-    late, scale = position.round - _PATIENT_ROUNDS, components_at(position.components).scale
+    moves = workspace.moves[LEVELS]
+    best = -math.inf
+    kept = 0
+    late = position.round - _PATIENT_ROUNDS
+    scale = components_at(position.components).scale
     for place in range(count):
         worth = workspace.values[place]
         if late > 0:
             gain, rival_gain = gains_of(position, moves[place])
             worth += late * ((gain + rival_gain) / scale) * haste
-        kept, best = kept * (worth <= best), max(best, worth)
+        kept = kept * (worth <= best)
+        best = max(best, worth)
         moves[kept] = moves[place]
         kept += worth == best
     return moves[below(stream, kept)]

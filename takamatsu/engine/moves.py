@@ -19,7 +19,13 @@ from takamatsu.errors import TooManyMoves
 
 # What is wrong with a move, a bit for each fault.
 LEGAL = 0
-GAME_OVER, NOT_THERE, RULE_7, RULE_8, RULE_9, RULE_10, RULE_12 = 1, 2, 4, 8, 16, 32, 64
+GAME_OVER = 1
+NOT_THERE = 2
+RULE_7 = 4
+RULE_8 = 8
+RULE_9 = 16
+RULE_10 = 32
+RULE_12 = 64
 
 
 class IllegalMove(ValueError):
@@ -63,7 +69,8 @@ def add_moves(moves: Array, count: int, origin: int, destinations: int, group: G
         if count == MAX_MOVES:
             raise TooManyMoves(_TOO_MANY)
         moves[count] = make_move(origin, lowest(destinations), group)
-        count, destinations = count + 1, without_lowest(destinations)
+        count = count + 1
+        destinations = without_lowest(destinations)
     return count
 
 
@@ -71,10 +78,13 @@ def add_moves(moves: Array, count: int, origin: int, destinations: int, group: G
 def list_moves(position: Position, moves: Array) -> int:
     """Fill `moves` with the legal moves, and return how many there are."""
     reach = components_at(position.components).reach
-    own, rivals = all_of(position.colour), position.rivals[position.colour]
-    rooms, count = 0 if position.over else origins(position, position.colour), 0
+    own = all_of(position.colour)
+    rivals = position.rivals[position.colour]
+    rooms = 0 if position.over else origins(position, position.colour)
+    count = 0
     while rooms:
-        origin, rooms = lowest(rooms), without_lowest(rooms)
+        origin = lowest(rooms)
+        rooms = without_lowest(rooms)
         room = group = position.board[origin]
         largest = largest_group(position, room)
         while group:
@@ -89,7 +99,9 @@ def faults_of(position: Position, move: MoveCode) -> int:
     """Return a bit for each fault of `move`, which may be any number at all."""
     if position.over:
         return GAME_OVER
-    origin, group, colour = origin_of(move), group_of(move), position.colour
+    origin = origin_of(move)
+    group = group_of(move)
+    colour = position.colour
     room = position.board[origin]
     # Taking more of a colour than the room has would borrow from the next colour's bits.
     if move & ~MOVE_BITS or ((room - group) ^ room ^ group) & 0x111111110:

@@ -27,10 +27,9 @@ from takamatsu.engine.groups import (
 )
 from takamatsu.engine.jit.compiler import array_of, entry, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
-from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Position, Workspace
+from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Position, Records, Workspace
 from takamatsu.engine.loop import FIXTURE, Fixture, note_result
 from takamatsu.engine.moves import LEGAL, faults_of
-from takamatsu.engine.structs import Records
 from takamatsu.engine.turns import deal_or_go_on, play
 
 _GAMES = int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)
@@ -41,13 +40,16 @@ MOST_BYTES = 5  # of one move: 64 rooms, 10 ** 5 groups and 64 destinations fit 
 def _count(rooms: int) -> int:
     count = 0
     while rooms:
-        count, rooms = count + 1, without_lowest(rooms)
+        count = count + 1
+        rooms = without_lowest(rooms)
     return count
 
 
 @inlined
 def _number_of(position: Position, move: MoveCode) -> int:
-    origin, group, components = origin_of(move), group_of(move), components_at(position.components)
+    origin = origin_of(move)
+    group = group_of(move)
+    components = components_at(position.components)
     number = _count(components.reach[origin, size(group)] & ~(-1 << destination_of(move)))
     for colour in range(components.colours - 1, -1, -1):
         number = number * (count_of(position.board[origin], colour) + 1) + count_of(group, colour)
@@ -65,14 +67,15 @@ def _nth(rooms: int, n: int) -> int:
 @inlined
 def _move_of(position: Position, number: int) -> MoveCode:
     """Undo `_number_of`. A number from another game may give NO_MOVE or an illegal move."""
-    components, rooms = (
-        components_at(position.components),
-        rooms_with(position, all_of(position.colour)),
-    )
-    origin, number, group = _nth(rooms, number % _count(rooms)), number // _count(rooms), 0
+    components = components_at(position.components)
+    rooms = rooms_with(position, all_of(position.colour))
+    origin = _nth(rooms, number % _count(rooms))
+    number = number // _count(rooms)
+    group = 0
     for colour in range(components.colours):
         choices = count_of(position.board[origin], colour) + 1
-        group, number = group + samurai_of(colour, number % choices), number // choices
+        group = group + samurai_of(colour, number % choices)
+        number = number // choices
     reach = components.reach[origin, size(group)]
     return make_move(origin, _nth(reach, number), group) if number < _count(reach) else NO_MOVE
 
@@ -89,15 +92,19 @@ def pack_moves(
     workspace: Workspace,
 ) -> None:
     """Pack the logged moves after `start`. Those of game `i` end at `ends[i + 1]`."""
-    game, end = workspace.games[LEVELS], 0
+    game = workspace.games[LEVELS]
+    end = 0
     for row in range(len(fixtures)):
         deal_or_go_on(game, components, start, key, fixtures[row].deal)
         for index in range(game.position.move_count, fixtures[row].moves):
             move = log[row, index] & MOVE_BITS
             number = _number_of(game.position, move)
             while number > 127:
-                packed[end], end, number = number & 127 | 128, end + 1, number >> 7
-            packed[end], end = number, end + 1
+                packed[end] = number & 127 | 128
+                end = end + 1
+                number = number >> 7
+            packed[end] = number
+            end = end + 1
             play(game, move)
         ends[row + 1] = end
 
@@ -119,13 +126,17 @@ def unpack_moves(
         deal_or_go_on(game, components, start, key, fixtures[row].deal)
         number = shift = 0
         for byte in packed[ends[row] : ends[row + 1]]:
-            number, shift = number | (byte & 127) << shift, shift + 7
+            number = number | (byte & 127) << shift
+            shift = shift + 7
             if byte > 127 and shift < 7 * MOST_BYTES:
                 continue
-            move, index = _move_of(game.position, number), game.position.move_count
+            move = _move_of(game.position, number)
+            index = game.position.move_count
             if faults_of(game.position, move) != LEGAL or index >= log.shape[1]:
                 break
-            log[row, index], number, shift = with_gain(game.position, move), 0, 0
+            log[row, index] = with_gain(game.position, move)
+            number = 0
+            shift = 0
             play(game, move)
         if game.position.over:
             note_result(game, fixtures[row])

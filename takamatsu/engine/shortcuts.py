@@ -64,9 +64,11 @@ def _legal_group_range(position: Position, room: Group) -> tuple[int, int, int]:
     of each colour come along, and the rivals' digits are the most significant. So the groups
     without a rival (rule 8) come first, the whole room (rule 9) is last, and the rest are legal.
     """
-    colour, rivals = position.colour, position.rivals[position.colour]
+    colour = position.colour
+    rivals = position.rivals[position.colour]
     staying = size(room) - largest_group(position, room)
-    own, parts = count_of(room, colour), _count_subgroups(room - samurai_of(colour, 1))
+    own = count_of(room, colour)
+    parts = _count_subgroups(room - samurai_of(colour, 1))
     without_rivals = own * (size(room & ~rivals) - own + 1)
     return without_rivals * (room & rivals != 0), parts - staying, parts
 
@@ -79,24 +81,34 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
     ticket is drawn, and its digits give the group and the destination. Some tickets name a
     destination that their group lacks, and then another is drawn.
     """
-    components, colour = components_at(position.components), position.colour
-    rooms, count, total = origins(position, colour), 0, 0
+    components = components_at(position.components)
+    colour = position.colour
+    rooms = origins(position, colour)
+    count = 0
+    total = 0
     while rooms:
-        origin, rooms = lowest(rooms), without_lowest(rooms)
+        origin = lowest(rooms)
+        rooms = without_lowest(rooms)
         start, end, parts = _legal_group_range(position, position.board[origin])
         largest = largest_group(position, position.board[origin])
         width = components.most_destinations[origin, largest]
         room = workspace.tickets[count]
-        room.origin, room.width = origin, width
-        room.span, room.shift = parts * width, start * width - total
+        room.origin = origin
+        room.width = width
+        room.span = parts * width
+        room.shift = start * width - total
         total += (end - start) * width
-        room.end, count = total, count + 1
+        room.end = total
+        count = count + 1
     while True:
-        ticket, place = below(stream, total), 0
+        ticket = below(stream, total)
+        place = 0
         for passed in range(count):
             place += ticket >= workspace.tickets[passed].end
-        room, group = workspace.tickets[place], samurai_of(colour, 1)
-        others, word = position.board[room.origin] - group, as_word(ticket + room.shift, room.span)
+        room = workspace.tickets[place]
+        group = samurai_of(colour, 1)
+        others = position.board[room.origin] - group
+        word = as_word(ticket + room.shift, room.span)
         for digit in range(components.turns):
             other = position.order[components.rivals_first[position.turn, digit]]
             followers, word = split(word, count_of(others, other) + 1)
@@ -112,7 +124,8 @@ def _nth_room(rooms: int, n: int) -> int:
     """Return room `n` of a set, or -1. `n` is mostly 0 or 1, which need no branch."""
     rooms = without_lowest(rooms) if n else rooms
     while n > 1:
-        rooms, n = without_lowest(rooms), n - 1
+        rooms = without_lowest(rooms)
+        n = n - 1
     return lowest(rooms) if rooms else -1
 
 
@@ -123,7 +136,8 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
 
     So `n` samurai of that colour can be brought home if `sizes >> n & escorts` is not 0.
     """
-    room, rivals = position.board[origin], position.rivals[mover]
+    room = position.board[origin]
+    rivals = position.rivals[mover]
     # Rules 7 and 8 set the smallest escort, and the room sets the largest.
     fewest = (colour != mover) + ((room & rivals != 0) & (count_of(rivals, colour) == 0))
     sizes = components_at(position.components).scoring_sizes[origin, colour]
@@ -141,9 +155,12 @@ def _best_homecomings(
     The best ones are put in `found`. Returns their worth and their number.
     """
     components = components_at(position.components)
-    rooms, best, kept = origins(position, mover), 0, 0
+    rooms = origins(position, mover)
+    best = 0
+    kept = 0
     while rooms:
-        origin, rooms = lowest(rooms), without_lowest(rooms)
+        origin = lowest(rooms)
+        rooms = without_lowest(rooms)
         room = position.board[origin]
         candidates = room & components.homebound[origin, largest_group(position, room)]
         while candidates:
@@ -151,12 +168,16 @@ def _best_homecomings(
             candidates &= ~all_of(colour)
             sizes, escorts = homecoming_sizes(position, origin, mover, colour)
             weight = own if position.seat_of[colour] == position.seat_of[mover] else -rival
-            count, total, marker = 0, 0, position.markers[colour]
+            count = 0
+            total = 0
+            marker = position.markers[colour]
             while count < count_of(room, colour):
                 gain, marker = gain_of_card(position, count, marker)
-                count, total = count + 1, total + gain
+                count = count + 1
+                total = total + gain
                 worth = weight * total * (sizes >> count & escorts != 0)
-                kept, best = kept * (worth <= best), max(best, worth)
+                kept = kept * (worth <= best)
+                best = max(best, worth)
                 found[kept] = make_move(origin, 0, samurai_of(colour, count))
                 kept += worth == best
     return best, kept
@@ -165,9 +186,12 @@ def _best_homecomings(
 @inlined
 def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: int) -> int:
     """Add the legal moves that bring exactly these samurai home."""
-    components, origin = components_at(position.components), origin_of(homecoming)
-    own, rivals = all_of(position.colour), position.rivals[position.colour]
-    room, scorer = position.board[origin], first_colour(homecoming)
+    components = components_at(position.components)
+    origin = origin_of(homecoming)
+    own = all_of(position.colour)
+    rivals = position.rivals[position.colour]
+    room = position.board[origin]
+    scorer = first_colour(homecoming)
     escort = others = room & ~all_of(scorer)
     largest = largest_group(position, room)
     while True:
@@ -183,11 +207,13 @@ def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: 
 @compiled
 def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
     """List every move, keep the best ones in `moves`, and return their number."""
-    kept, best = 0, -(1 << 62)
+    kept = 0
+    best = -(1 << 62)
     for place in range(list_moves(position, moves)):
         gain, rival_gain = gains_of(position, moves[place])
         worth = opponents * gain - rival_gain
-        kept, best = kept * (worth <= best), max(best, worth)
+        kept = kept * (worth <= best)
+        best = max(best, worth)
         moves[kept] = moves[place]
         kept += worth == best
     return kept
@@ -198,9 +224,12 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
     """Return the most that `colour` could gain if it moved now, and at least 0."""
     if not components_at(position.components).has_extras:
         return _best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
-    turned, moves, best = _new_position(), workspace.moves[LEVELS], 0
+    turned = _new_position()
+    moves = workspace.moves[LEVELS]
+    best = 0
     overwrite(turned, position)
-    turned.colour, turned.seat = colour, position.seat_of[colour]
+    turned.colour = colour
+    turned.seat = position.seat_of[colour]
     for place in range(list_moves(turned, moves)):
         best = max(best, gains_of(turned, moves[place])[0])
     return best
@@ -210,7 +239,8 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
 def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> MoveCode:
     """Return a random one of the moves with the highest `gain - rival_gain / (players - 1)`."""
     opponents = components_at(position.components).players - 1
-    moves, count = workspace.moves[LEVELS], 0
+    moves = workspace.moves[LEVELS]
+    count = 0
     if components_at(position.components).has_extras:
         return moves[below(stream, _best_by_listing(position, opponents, moves))]
     best, found = _best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)

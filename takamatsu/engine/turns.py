@@ -1,4 +1,6 @@
-"""A game from its deal to its end."""
+"""The course of a game: dealing, playing a turn, scoring, and finding the winners."""
+
+import numpy as np
 
 from takamatsu.engine.cards import (
     check_with_hidden,
@@ -17,7 +19,7 @@ from takamatsu.engine.groups import (
     origin_of,
     samurai_of,
 )
-from takamatsu.engine.jit.compiler import compiled, inlined
+from takamatsu.engine.jit.compiler import compiled, in_python, inlined
 from takamatsu.engine.jit.instructions import (
     components_at,
     erase,
@@ -26,7 +28,7 @@ from takamatsu.engine.jit.instructions import (
     overwrite,
     without_lowest,
 )
-from takamatsu.engine.layout import HIDDEN, NOBODY, GameState, Position
+from takamatsu.engine.layout import HIDDEN, NOBODY, TIES, Array, GameState, Position
 from takamatsu.engine.streams import open_stream, shuffle
 from takamatsu.rules.ruleset import MAX_COLOURS
 
@@ -63,8 +65,12 @@ def deal(
     `address` is that of the components, and `script` that of cards to be drawn first, if any.
     """
     erase(game)
-    position, secrets, components = game.position, game.secrets, components_at(address)
-    position.components, secrets.script, secrets.script_length = address, script, script_length
+    position = game.position
+    secrets = game.secrets
+    components = components_at(address)
+    position.components = address
+    secrets.script = script
+    secrets.script_length = script_length
     open_stream(secrets.stream, key, number)
     for turn in range(MAX_COLOURS):
         position.order[turn] = components.turn_order[turn]
@@ -75,7 +81,8 @@ def deal(
             colour = position.order[turn]
             rooms = components.starting_rooms[colour]
             while rooms:
-                room, rooms = lowest(rooms), without_lowest(rooms)
+                room = lowest(rooms)
+                rooms = without_lowest(rooms)
                 position.board[room] += samurai_of(colour, components.samurai[colour, room])
         else:
             position.order[turn] = 0
@@ -161,7 +168,8 @@ def play_in_public(position: Position, move: MoveCode) -> None:
     colour, count = arrivals(position, move)
     while count and position.row_length:
         take_in_public(position, colour)
-        count, position.row_is_due = count - 1, True
+        count = count - 1
+        position.row_is_due = True
     _end_turn(position)
     position.own_hidden[0] = position.own_hidden[1] = 0  # The next seat's hand is not known.
 
@@ -178,7 +186,8 @@ def marker_points(position: Position, seat: int) -> int:
 @inlined
 def visible_points(position: Position, seat: int) -> int:
     """Return a seat's markers plus its hidden cards at their mean, in 1/scale points."""
-    components, held = components_at(position.components), 0
+    components = components_at(position.components)
+    held = 0
     for turn in range(seat, components.turns, components.players):
         held += position.hidden_counts[position.order[turn]]
     return marker_points(position, seat) * components.scale + held * components.hidden_mean
@@ -188,3 +197,61 @@ def visible_points(position: Position, seat: int) -> int:
 def score_of(game: GameState, seat: int) -> int:
     """Rule 18: return a seat's markers plus its hidden cards."""
     return marker_points(game.position, seat) + int(game.secrets.hidden_points[seat])
+
+
+# Who won (rule 19): of one game in a kernel, or of many at once in NumPy
+
+
+_EARLIER_SEAT, _LATER_SEAT, _HIGHER_MARKER = map(
+    TIES.index, ("earlier-seat", "later-seat", "higher-marker")
+)
+_LOWEST = -(1 << 62)
+
+
+@inlined
+def _sort_key(score: int, marker: int, seat: int, tie_break: int) -> int:
+    """Return a number that orders seats by score, and then by the rule for ties."""
+    key = score << 32
+    if tie_break == _EARLIER_SEAT:
+        return key - seat
+    if tie_break == _LATER_SEAT:
+        return key + seat
+    if tie_break == _HIGHER_MARKER:
+        return key + marker
+    return key
+
+
+@compiled
+def winners_of(game: GameState) -> tuple[int, int]:
+    """Return the seats that share the win, a bit for each, and their number."""
+    components = components_at(game.position.components)
+    best = _LOWEST
+    winners = 0
+    count = 0
+    for seat in range(components.players):
+        marker = marker_points(game.position, seat)
+        key = _sort_key(score_of(game, seat), marker, seat, components.tie_break)
+        if key > best:
+            best = key
+            winners = 1 << seat
+            count = 1
+        elif key == best:
+            winners = winners | 1 << seat
+            count = count + 1
+    return winners, count
+
+
+def ranks_and_wins(
+    scores: Array, markers: Array, ties: str, forfeited: Array | bool = False
+) -> tuple[Array, Array]:
+    """Return places (as 1, 1, 3) and shares of the win. Arrays are by seat, and then by game.
+
+    Places go by score alone. A seat that forfeits is last and wins nothing.
+    """
+    standing = np.where(forfeited, np.iinfo(np.int32).min, scores)
+    ranks = 1 + (standing[:, None] > standing[None]).sum(axis=0, dtype=np.int32)
+    seats = np.arange(len(scores))[:, None] if scores.ndim == 2 else np.arange(len(scores))
+    keys = in_python(_sort_key)(scores.astype(np.int64), markers, seats, TIES.index(ties))
+    keys = np.where(forfeited, _LOWEST, keys)
+    winners = (keys == keys.max(axis=0)) & (keys > _LOWEST)
+    return ranks, winners / np.maximum(winners.sum(axis=0), 1)

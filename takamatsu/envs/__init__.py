@@ -9,10 +9,10 @@ except ModuleNotFoundError as error:
     ) from None
 
 from takamatsu.envs.all_seats import aec
-from takamatsu.envs.layout import OBSERVATION_VERSION
 from takamatsu.envs.many_games import vector
 from takamatsu.envs.one_seat import single
 from takamatsu.envs.policy import PolicyStrategy
+from takamatsu.envs.steps import OBSERVATION_VERSION
 
 __all__ = ["OBSERVATION_VERSION", "PolicyStrategy", "aec", "single", "vector"]
 

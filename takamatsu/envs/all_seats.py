@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete, Space
 from pettingzoo import AECEnv
 
 from takamatsu.engine.layout import Array
-from takamatsu.envs.layout import OBSERVATION_VERSION
+from takamatsu.envs.steps import OBSERVATION_VERSION
 from takamatsu.envs.tables import METADATA, Tables, checked_mode
 from takamatsu.rules import RulesSource, load_rules
 
@@ -19,7 +19,8 @@ class AllSeats(AECEnv):  # type: ignore[misc]
 
     def __init__(self, tables: Tables, render_mode: str | None) -> None:
         super().__init__()
-        self._tables, self.render_mode = tables, checked_mode(render_mode)
+        self._tables = tables
+        self.render_mode = checked_mode(render_mode)
         self._rng = np.random.default_rng()
         self.possible_agents = [f"seat_{seat}" for seat in range(tables.notation.players)]
         mask = Box(0, 1, (tables.steps.actions,), np.int8)
@@ -69,9 +70,11 @@ class AllSeats(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        steps, seat = self._tables.steps, self.possible_agents.index(agent)
+        steps = self._tables.steps
+        seat = self.possible_agents.index(agent)
         if seat == self._seat:
-            observation, mask = self._movers_view.copy(), steps.masks[0]
+            observation = self._movers_view.copy()
+            mask = steps.masks[0]
         else:
             observation = steps.observe(np.array([seat]), onlooker=True)[0]
             mask = np.zeros(steps.actions)

@@ -25,7 +25,8 @@ class ManyGames(VectorEnv[Array, Array, Array]):
     action_space: MaskedMultiDiscrete
 
     def __init__(self, tables: Tables, render_mode: str | None, most_steps: int | None) -> None:
-        self._tables, self.render_mode = tables, checked_mode(render_mode)
+        self._tables = tables
+        self.render_mode = checked_mode(render_mode)
         self.num_envs = tables.count
         self.single_observation_space = tables.observation_space
         self.single_action_space = Discrete(tables.steps.actions)
@@ -39,7 +40,8 @@ class ManyGames(VectorEnv[Array, Array, Array]):
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """Begin new games: all, or those of `options["reset_mask"]`. Game i gets `seed + i`."""
-        places, seeds = self._places_to_reset(options or {}), self._seed_for_each(seed)
+        places = self._places_to_reset(options or {})
+        seeds = self._seed_for_each(seed)
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
         for place in places.tolist():
             if seeds[place] is not None or self._rngs[place] is None:
@@ -75,7 +77,8 @@ class ManyGames(VectorEnv[Array, Array, Array]):
             self._steps_taken[places] = 0
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        tables, ended = self._tables, np.flatnonzero(self._has_ended())
+        tables = self._tables
+        ended = np.flatnonzero(self._has_ended())
         rewards = tables.step(actions, abandon=ended)[np.arange(self.num_envs), tables.seats]
         rewards[ended] = 0
         self._steps_taken += 1

@@ -27,7 +27,8 @@ class OneSeat(Env[Array, Any]):
     action_space: MaskedDiscrete
 
     def __init__(self, tables: Tables, render_mode: str | None) -> None:
-        self._tables, self.render_mode = tables, checked_mode(render_mode)
+        self._tables = tables
+        self.render_mode = checked_mode(render_mode)
         self.observation_space = tables.observation_space
         self.action_space = MaskedDiscrete(tables.steps.actions)
         self._sampled_before_reset: Any = None
@@ -46,7 +47,8 @@ class OneSeat(Env[Array, Any]):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         tables = self._tables
         reward = float(tables.step(self._redrawn_if_stale(action))[0, tables.seats[0]])
-        self.action_space.unused_sample, self._is_first_step = None, False
+        self.action_space.unused_sample = None
+        self._is_first_step = False
         observation, info = self._observe()
         terminated = bool(tables.positions["over"][0])
         if terminated:

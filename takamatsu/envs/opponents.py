@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from takamatsu.arena.fitting import with_fitted_nets
+from takamatsu.engine.jit import generators
 from takamatsu.engine.layout import Array
 from takamatsu.errors import InputError
 from takamatsu.game.batch import Batch, Slot, Wiring
@@ -14,7 +15,6 @@ from takamatsu.game.seat import GameResult
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.seeds import derive
-from takamatsu.strategies import generators
 
 LEARNER = 0
 """The learner's number among the players of a batch. The opponents are 1, 2 and so on."""
@@ -117,7 +117,8 @@ class Opponents:
     def end_game(self) -> None:
         """Tell the one-game players how their game ended, unless they have been told."""
         for seat_number in sorted(self._seated):
-            number, seat = self._seated.pop(seat_number), self._seats[seat_number]
+            number = self._seated.pop(seat_number)
+            seat = self._seats[seat_number]
             if self.wiring[number].sees_end:
                 result = GameResult(seat_number, *self._slot.standing([False]))
                 with _global_generators_restored():

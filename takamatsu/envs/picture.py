@@ -28,7 +28,8 @@ class Picture:
     """Draws frames for one ruleset. The empty board is drawn once, as that is the slow part."""
 
     def __init__(self, rules: Rules) -> None:
-        self._rooms, self._paints = floor_plan(rules).rooms, inks(rules)
+        self._rooms = floor_plan(rules).rooms
+        self._paints = inks(rules)
         with matplotlib.style.context("default"):
             self._figure = Figure(_INCHES, _DPI)
             canvas: Any = FigureCanvasAgg(self._figure)
@@ -65,7 +66,8 @@ class Picture:
             for place, (colour, count) in enumerate(group.items()):
                 angle = (place - (len(group) - 1) / 2) * pi / 4
                 x, y = self._rooms[room]
-                x, y = x + 0.95 * RADIUS * sin(angle), y + 0.95 * RADIUS * cos(angle)
+                x = x + 0.95 * RADIUS * sin(angle)
+                y = y + 0.95 * RADIUS * cos(angle)
                 disc = Circle((x, y), _PIECE, facecolor=self._paints[colour], edgecolor="white")
                 yield self._board.add_artist(disc)
                 yield self._board.text(

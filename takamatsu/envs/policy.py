@@ -19,10 +19,13 @@ class PolicyStrategy(Strategy):
         raise NotImplementedError(f"{type(self).__name__} needs a method act(observation, mask).")
 
     def choose(self, view: View) -> Move:
-        notation, slots = notation_of(view), np.zeros(1, SLOT)
-        slots["game"]["position"], slots["reply"] = fields(position_of(view), POSITION), NO_MOVE
+        notation = notation_of(view)
+        slots = np.zeros(1, SLOT)
+        slots["game"]["position"] = fields(position_of(view), POSITION)
+        slots["reply"] = NO_MOVE
         slots["game"]["secrets"]["hidden_points"][0, view.seat] = sum(view.hidden)
-        steps, seats = Steps(notation, slots), np.array([view.seat])
+        steps = Steps(notation, slots)
+        seats = np.array([view.seat])
         while slots["reply"][0] == NO_MOVE:
             observation = steps.observe(seats)[0]
             action = self.act(observation, steps.masks[0].copy())

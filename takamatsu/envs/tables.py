@@ -9,11 +9,9 @@ from gymnasium.spaces import Box
 
 from takamatsu.engine.layout import Array
 from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.winners import ranks_and_wins
-from takamatsu.envs import kernels
-from takamatsu.envs.layout import BOUND
+from takamatsu.engine.turns import ranks_and_wins
 from takamatsu.envs.opponents import Opponents
-from takamatsu.envs.steps import Steps
+from takamatsu.envs.steps import BOUND, Steps, read_scores
 from takamatsu.errors import InputError, RunError, quoted
 from takamatsu.game.batch import Batch, new_fixtures
 from takamatsu.game.game import Game, from_deal
@@ -57,7 +55,8 @@ class Tables:
         if reward not in ("win", "points"):
             raise InputError(f'reward is {quoted(reward)}. Give "win" or "points".')
         self._arguments = count, opponents, players, rules, reward
-        self.count, self._by_points = count, reward == "points"
+        self.count = count
+        self._by_points = reward == "points"
         self.notation = notation = notation_for(rules, players)
         self._opponents = Opponents(opponents, notation, count)
         self.is_dealt = False
@@ -111,10 +110,12 @@ class Tables:
             self._opponents.forget_game()
         self.steps.take(actions)
         self._play_opponents()
-        before, self._scores = self._scores, self._read_scores()
+        before = self._scores
+        self._scores = self._read_scores()
         if self._by_points:
             return (self._scores - before).astype(float)
-        rewards, over = np.zeros(self._scores.shape), self.positions["over"]
+        rewards = np.zeros(self._scores.shape)
+        over = self.positions["over"]
         if over.any():
             markers = self._fixtures["markers"][over, : self.notation.players]
             ties = self.notation.rules.scoring.ties
@@ -123,7 +124,7 @@ class Tables:
 
     def _read_scores(self) -> Array:
         scores = np.empty_like(self._scores)
-        kernels.read_scores.call(self.batch.slots, scores)
+        read_scores.call(self.batch.slots, scores)
         return scores
 
     def _play_opponents(self) -> None:
@@ -182,4 +183,5 @@ class Tables:
             self.batch.step(behind, moves[behind, self.positions["move_count"][behind]])
             self.batch.advance()
         self._scores = self._read_scores()
-        self.steps.drafts[:], self.steps.masks[:] = drafts, masks
+        self.steps.drafts[:] = drafts
+        self.steps.masks[:] = masks

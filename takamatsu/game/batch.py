@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from takamatsu.engine import loop
+from takamatsu.engine.entries import ENOUGH_ROWS, list_rows, reply_with_best
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.heartbeat import HEARTBEAT_FIELDS
 from takamatsu.engine.layout import (
@@ -25,7 +26,6 @@ from takamatsu.engine.layout import (
 )
 from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
 from takamatsu.engine.moves import IllegalMove
-from takamatsu.engine.ratings import ENOUGH_ROWS, list_rows, reply_with_best
 from takamatsu.errors import InputError
 from takamatsu.game.game import Game, View, log_of, state_of
 from takamatsu.game.move import Move
@@ -62,7 +62,8 @@ def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
 
 def _empty_legal_moves(slots: Array) -> LegalMoves:
     """Return unfilled arrays that are large enough for `list_rows`."""
-    positions, ends = np.empty(len(slots), POSITION), np.empty(len(slots), np.int64)
+    positions = np.empty(len(slots), POSITION)
+    ends = np.empty(len(slots), np.int64)
     return LegalMoves(slots, positions, ends, np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64))
 
 
@@ -74,7 +75,9 @@ def address_of(game: Game | None) -> int:
 def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
     """Describe games to be played. `seating` has a row for each, with the player at each seat."""
     fixtures = np.zeros(len(numbers), FIXTURE)
-    fixtures["number"], fixtures["deal"], fixtures["forfeit_at"] = numbers, deals, NEVER
+    fixtures["number"] = numbers
+    fixtures["deal"] = deals
+    fixtures["forfeit_at"] = NEVER
     fixtures["entrants"][:, : seating.shape[1]] = seating
     return fixtures
 
@@ -148,7 +151,8 @@ class Batch:
 
     def waiting(self) -> Array:
         """Return the slots in which a seat waits for its move, the earliest game first."""
-        fixtures, is_over = self.slots["fixture"], self.slots["game"]["position"]["over"]
+        fixtures = self.slots["fixture"]
+        is_over = self.slots["game"]["position"]["over"]
         slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
         return slots[fixtures[slots].argsort()]
 
@@ -180,7 +184,9 @@ class Slot:
     """One game of a batch, for players that think in views and moves."""
 
     def __init__(self, batch: Batch, place: int) -> None:
-        self.batch, self.notation, self.places = batch, batch.notation, np.array([place])
+        self.batch = batch
+        self.notation = batch.notation
+        self.places = np.array([place])
         self.record = batch.slots[place]
         memory = batch.slots[place : place + 1].view(np.uint8).data
         self._game = memory[offset(SLOT, "game") :]
@@ -204,7 +210,8 @@ class Slot:
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
         """Show `choose` what the waiting seat may know at move number `move`, and take its move."""
-        notation, history = self.notation, self._history[:move].tobytes()
+        notation = self.notation
+        history = self._history[:move].tobytes()
         moves = notation.moves(self.position, self.streams[seat.number])
         chosen = choose(View(seat, self.position.tobytes(), history, moves))
         try:

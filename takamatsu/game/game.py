@@ -55,7 +55,8 @@ class Game:
     def __init__(self, players: int = 4, seed: int | None = 1, rules: RulesSource = None) -> None:
         seed = fresh_seed() if seed is None else seed
         deal = Deal(notation_for(load_rules(rules), players), derive(seed, "deals"))
-        self._state, self._past = deal.begin(), b""
+        self._state = deal.begin()
+        self._past = b""
         self._setting = deal.notation, derive(seed, "views"), deal
 
     @staticmethod
@@ -210,10 +211,12 @@ class Game:
 
     def _reseeded(self, seed: int) -> "Game":
         notation, _, deal = self._setting
-        key, secrets = derive(seed, "copy"), fields(self._state, GAME)["secrets"]
+        key = derive(seed, "copy")
+        secrets = fields(self._state, GAME)["secrets"]
         if deal:  # Dealt anew, so that it has a record.
             return from_deal(dealt_anew(self, key), memoryview(self._log()).cast("q"))
-        secrets["stream"]["state"], self._setting = key, (notation, derive(key, "views"), None)
+        secrets["stream"]["state"] = key
+        self._setting = (notation, derive(key, "views"), None)
         return self
 
     __copy__ = copy
@@ -234,7 +237,8 @@ class Game:
         seat = self.seat if seat is None else plain(seat)
         if seat not in range(notation.players):
             raise InputError(f"There is no seat {quoted(seat)}. Give 0 to {notation.players - 1}.")
-        position, log = self._state[: POSITION.itemsize], self._log()
+        position = self._state[: POSITION.itemsize]
+        log = self._log()
         hands = fields(self._state, GAME)["secrets"]["hands"]
         fields(position, POSITION)["own_hidden"] = hands[seat]
         moves = (
@@ -274,7 +278,8 @@ class Game:
         return assemble, (notation, self._state.copy(), key, self._log(), deal)
 
     def _log(self) -> bytes:
-        codes, past = array("q"), self._past
+        codes = array("q")
+        past = self._past
         while isinstance(past, tuple):
             past, code = past
             codes.append(code)
@@ -293,7 +298,9 @@ def assemble(
     if deal:
         fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
     game = _new(Game)
-    game._state, game._past, game._setting = state, log, (notation, key, deal)
+    game._state = state
+    game._past = log
+    game._setting = (notation, key, deal)
     return game
 
 
@@ -315,7 +322,8 @@ def rewound(game: Game, move: int) -> Game:
 
 def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
     """Return a deal that begins with the cards this game has drawn, and goes on at random."""
-    deal, drawn = deal_of(game), int(fields(game._state, GAME)["secrets"]["drawn"])
+    deal = deal_of(game)
+    drawn = int(fields(game._state, GAME)["secrets"]["drawn"])
     assert deal
     return deal.continued(game.view().colours, drawn, key, number)
 
@@ -351,7 +359,10 @@ class View:
     }
 
     def __init__(self, seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> None:
-        self._seat, self._position, self._log, self.moves = seat, position, log, moves
+        self._seat = seat
+        self._position = position
+        self._log = log
+        self.moves = moves
 
     @cached_property
     def _fields(self) -> Any:
@@ -474,7 +485,8 @@ class View:
         >>> view.sample().view().row == view.row
         True
         """
-        state, stream = blank(GAME), stream_from(self.rng.getrandbits(64))
+        state = blank(GAME)
+        stream = stream_from(self.rng.getrandbits(64))
         sample_game.call(state, self._position, self.seat, stream)
         return assemble(self._seat.notation, state, self.rng.getrandbits(63), self._log)
 

@@ -20,10 +20,12 @@ from takamatsu.rules.ruleset import MAX_SAMURAI
 from takamatsu.schema import FrozenDict
 
 if TYPE_CHECKING:
-    from takamatsu.net.loaded import LoadedNet
+    from takamatsu.net.layout import LoadedNet
 
-_group_of, _takes_cards = in_python(groups.group_of), in_python(groups.takes_cards)
-_origin_of, _destination_of = in_python(groups.origin_of), in_python(groups.destination_of)
+_group_of = in_python(groups.group_of)
+_takes_cards = in_python(groups.takes_cards)
+_origin_of = in_python(groups.origin_of)
+_destination_of = in_python(groups.destination_of)
 _marked_gains = in_python(groups.marked_gains)
 _UNUSED_STREAM = blank(STREAM)
 _FEW_MOVES = 2000
@@ -50,8 +52,11 @@ class Notation(dict[int, Move]):
     """Whether to keep only a few moves, as in a process that is one of very many."""
 
     def __init__(self, rules: Rules, players: int) -> None:
-        self.rules, self.players, self.turns = rules, players, colours_in_play(players)
-        self.rooms, self.colours = rules.rooms, rules.colours
+        self.rules = rules
+        self.players = players
+        self.turns = colours_in_play(players)
+        self.rooms = rules.rooms
+        self.colours = rules.colours
         self.packed = pack(rules, players)
         self.address: int = self.packed.ctypes.data
         self.scale, self.bonus_bits = self.packed[["scale", "bonus_bits"]].item()
@@ -81,12 +86,13 @@ class Notation(dict[int, Move]):
     def net(self) -> "LoadedNet":
         """The shipped net, ready for these rules."""
         from takamatsu.net.files import shipped_net
-        from takamatsu.net.loaded import LoadedNet
+        from takamatsu.net.layout import LoadedNet
 
         return LoadedNet(shipped_net(self.players), self.rules)
 
     def _rooms_and_gains(self, code: int) -> tuple[str, str, str | None, float, float]:
-        origin, destination = self.rooms[_origin_of(code)], self.rooms[_destination_of(code)]
+        origin = self.rooms[_origin_of(code)]
+        destination = self.rooms[_destination_of(code)]
         scorer = self.owners[destination] if _takes_cards(code) else None
         gain, rival_gain = map(self._points, _marked_gains(code, self.scale, self.bonus_bits))
         return origin, destination, scorer, gain, rival_gain
@@ -100,7 +106,8 @@ class Notation(dict[int, Move]):
     def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
         """Return the legal moves, in a fixed order unless a stream is given to shuffle them."""
         moves: list[Move] = []
-        stream, table = shuffler or _UNUSED_STREAM, self._objects.rows
+        stream = shuffler or _UNUSED_STREAM
+        table = self._objects.rows
         count = offer_moves.call(
             position, stream, stream is shuffler, scratch.workspace, table, id(moves)
         )
@@ -110,7 +117,8 @@ class Notation(dict[int, Move]):
 
     def codes(self, position: Memory, shuffler: Memory | None = None) -> Array:
         """Return the codes of the moves that `moves` would return, with their gains."""
-        stream, table = shuffler or _UNUSED_STREAM, self._objects.rows
+        stream = shuffler or _UNUSED_STREAM
+        table = self._objects.rows
         count = offer_moves.call(position, stream, stream is shuffler, scratch.workspace, table, 0)
         return scratch.listed[:count].copy()
 
@@ -139,7 +147,8 @@ class Notation(dict[int, Move]):
             raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
         if move.codebook is self.rules:
             return move.code & groups.MOVE_BITS
-        origin, destination = self.room_number(move.origin), self.room_number(move.destination)
+        origin = self.room_number(move.origin)
+        destination = self.room_number(move.destination)
         return in_python(groups.make_move)(origin, destination, self.word(move.group))
 
     def legal_move(self, position: Memory, code: int) -> Move:

@@ -109,7 +109,8 @@ def _deal_of(record: GameRecord, notation: Notation) -> Deal:
     drawn = deal.cards(len(listed))
     for number, card in enumerate(listed):
         if drawn[number : number + 1] != [card]:
-            value, kind = quoted(card[0]), "a hidden" if card[1] else "an open"
+            value = quoted(card[0])
+            kind = "a hidden" if card[1] else "an open"
             raise InputError(
                 f"cards[{number}], {kind} {value}, is not in the draw pile at that point "
                 "(rule 16). Check the cards and the rules."

@@ -8,7 +8,7 @@ import numpy as np
 
 from takamatsu.engine.entries import score
 from takamatsu.engine.layout import GAME, Array, Memory, fields
-from takamatsu.engine.winners import ranks_and_wins
+from takamatsu.engine.turns import ranks_and_wins
 from takamatsu.game.notation import Notation
 from takamatsu.seeds import derive
 
@@ -17,7 +17,9 @@ class Seat:
     """What the views of one seat share through a game: above all, its source of chance."""
 
     def __init__(self, notation: Notation, number: int, *seed: int) -> None:
-        self.notation, self.number, self.seed = notation, number, seed
+        self.notation = notation
+        self.number = number
+        self.seed = seed
 
     @cached_property
     def rng(self) -> random.Random:

@@ -46,7 +46,8 @@ class Deal:
 
     def begin(self) -> bytearray:
         """Return a new `GameState` at the first move."""
-        components, state = self.notation.packed, blank(GAME)
+        components = self.notation.packed
+        state = blank(GAME)
         if self.order:
             if (
                 len(set(self.order)) != self.notation.turns
@@ -56,7 +57,8 @@ class Deal:
                     f"colours is {quoted(self.order)}. With {self.notation.players} players, give "
                     f"{self.notation.turns} different colours."
                 )
-            components, order = components.copy(), [*map(self.notation.colour_number, self.order)]
+            components = components.copy()
+            order = [*map(self.notation.colour_number, self.order)]
             components["fixed_order"] = True
             components["turn_order"][0, : len(order)] = order
         script = self.script.ctypes.data, len(self.script)
@@ -77,7 +79,8 @@ class Deal:
 
     def cards(self, count: int) -> list[tuple[int, bool]]:
         """Return the first `count` cards, or all if there are fewer, as (value, is hidden)."""
-        drawn, hidden = self._draw(count).tolist(), self.notation.rules.cards.hidden
+        drawn = self._draw(count).tolist()
+        hidden = self.notation.rules.cards.hidden
         return [
             (hidden[card - HIDDEN], True) if card >= HIDDEN else (card, False) for card in drawn
         ]
@@ -115,8 +118,11 @@ def set_position(deal: Deal, given: SetPosition) -> bytearray:
 
 
 def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
-    notation, board, colour = deal.notation, given.board, given.colour
-    markers, hidden = given.markers, given.hidden
+    notation = deal.notation
+    board = given.board
+    colour = given.colour
+    markers = given.markers
+    hidden = given.hidden
     game = fields(state, GAME)
     position = game["position"]
     for name in (colour, *markers, *hidden, *(name for room in board.values() for name in room)):
@@ -142,7 +148,8 @@ def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
     position["colour"] = notation.colour_number(colour)
     position["seat"] = position["turn"] % notation.players
     _lay_cards(game, deal, given)
-    components, points = notation.packed[0], position["markers"]
+    components = notation.packed[0]
+    points = position["markers"]
     if components["reveals"]:
         points = points + game["secrets"]["hidden_of_colour"]
     triggered = (
@@ -153,9 +160,14 @@ def _set_position(state: bytearray, deal: Deal, given: SetPosition) -> None:
 
 
 def _lay_cards(game: Any, deal: Deal, given: SetPosition) -> None:
-    row, face_down, discards, hidden = given.row, given.face_down, given.discards, given.hidden
-    position, secrets = game["position"], game["secrets"]
-    notation, pile = deal.notation, _Pile(deal)
+    row = given.row
+    face_down = given.face_down
+    discards = given.discards
+    hidden = given.hidden
+    position = game["position"]
+    secrets = game["secrets"]
+    notation = deal.notation
+    pile = _Pile(deal)
     for name, values in hidden.items():
         seat = deal.order.index(name) % notation.players
         position["hidden_counts"][notation.colour_number(name)] = len(values)
@@ -168,13 +180,15 @@ def _lay_cards(game: Any, deal: Deal, given: SetPosition) -> None:
     position["discard_count"] = len(discards)
     position["discards"][: len(discards)] = [pile.take("discards", v, False) for v in discards]
 
-    length, named = notation.rules.cards.row, [pile.take("face_down", v, True) for v in face_down]
+    length = notation.rules.cards.row
+    named = [pile.take("face_down", v, True) for v in face_down]
     if len(row or ()) > length or len(named) > list(row or ()).count(None):
         raise InputError(
             f"Give a row of at most {length} cards, with a None for each of face_down."
         )
     if row is None:
-        laid, pile.cards = pile.cards[:length], pile.cards[length:]
+        laid = pile.cards[:length]
+        pile.cards = pile.cards[length:]
     else:
         laid = [
             named.pop(0) if v is None and named else pile.take("row", v, v is None) for v in row

@@ -47,7 +47,8 @@ def record_of(game: Game) -> dict[str, Any]:
     if deal_of(game):
         return game.record()
     view = game.view()
-    notation, values = notation_of(view), view.rules.cards.hidden
+    notation = notation_of(view)
+    values = view.rules.cards.hidden
     row = fields(state_of(game), GAME)["secrets"]["row"][: len(view.row)].tolist()
     cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
     hands = [game.view(seat).hidden for seat in range(notation.players)]

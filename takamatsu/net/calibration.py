@@ -1,4 +1,4 @@
-"""From a net's rating of a move to the mover's chance: how often it wins when `neural` plays on.
+"""Converting a net's rating of a move into how often the mover wins when `neural` plays on.
 
 A net learns to pick moves, and its ratings can be ten points off as chances. Nor does it know the
 rule for ties. A calibration mends both. It is a logistic regression on fresh self-play under the
@@ -6,15 +6,33 @@ very rules in play, as in Platt scaling, with a term for each seat and a slope f
 ratings. It rises with the rating, so it keeps the order of a position's moves.
 """
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
+from numba import int64
 from scipy.special import expit, logit
 
-from takamatsu.engine.layout import Array, scratch
-from takamatsu.net.loaded import LoadedNet
-from takamatsu.net.self_play import OUTCOME, play_itself
+from takamatsu.engine.jit.compiler import array_of, compiled, entry
+from takamatsu.engine.jit.instructions import components_at, overwrite
+from takamatsu.engine.layout import (
+    LEVELS,
+    WORKSPACE,
+    Array,
+    GameState,
+    Int64,
+    Records,
+    Stream,
+    Workspace,
+    dtype_of,
+    scratch,
+)
+from takamatsu.engine.moves import list_moves
+from takamatsu.engine.streams import below, open_stream
+from takamatsu.engine.turns import deal, play
+from takamatsu.net.layout import LoadedNet, PackedNet, net_at, new_rating
+from takamatsu.net.playouts import ends_the_game, fill_wins, neural_move
 from takamatsu.schema import Model
 from takamatsu.seeds import derive
 
@@ -49,7 +67,7 @@ def calibrate(
 ) -> Calibration:
     """Return a net's calibration for the rules at `components`, from so many moves of self-play."""
 
-    def play(part: int) -> Array:
+    def play_part(part: int) -> Array:
         outcomes = np.zeros(moves // _PARTS, OUTCOME)
         key = derive(0, "calibration", part)
         play_itself.call(net.address, components, key, outcomes, scratch.workspace)
@@ -57,7 +75,7 @@ def calibrate(
 
     _ = play_itself.call  # Compile it in this thread, which may be holding the compiler's lock.
     with ThreadPoolExecutor(threads) as pool:
-        return fit(np.concatenate(list(pool.map(play, range(_PARTS)))), players)
+        return fit(np.concatenate(list(pool.map(play_part, range(_PARTS)))), players)
 
 
 def fit(outcomes: Array, players: int) -> Calibration:
@@ -85,3 +103,86 @@ def _stretches(ratings: Array) -> Array:
     ranges = pairwise([-np.inf, *_KNOTS, np.inf])
     parts = [log_odds.clip(low, high) - np.clip(0, low, high) for low, high in ranges]
     return np.stack(parts, axis=-1)
+
+
+# The self-play that a calibration is fitted to.
+#
+# High ratings are rare, so few games would test them. But they come late in a game. So from the first
+# one on, the rest of the game is played several times, which is known as splitting.
+
+
+_ENDINGS = 6
+_HIGH = 2.0  # as a multiple of an equal share
+_MANY_CHOICES = 40  # A turn with more legal moves takes longer, and counts as several.
+
+
+class Outcome:
+    """One move's rating, and what came of it."""
+
+    seat: Int64
+    rating: float
+    win: float
+    weight: float  # 0 where there is nothing to learn from
+
+
+OUTCOME = dtype_of(Outcome)
+
+
+@entry(int64, int64, int64, array_of(OUTCOME), WORKSPACE, nogil=True)
+def play_itself(
+    address: int, components: int, key: int, outcomes: Records[Outcome], workspace: Workspace
+) -> None:
+    """Play games until the zeroed `outcomes` are full. An unfinished one gets no weight."""
+    net = net_at(address)
+    stream = new_rating().stream
+    opening = workspace.games[0]
+    ending = workspace.games[1]
+    players = components_at(components).players
+    wins = np.empty(players)
+    used = 0
+    open_stream(stream, key, 0)
+    while used < len(outcomes):
+        deal(opening, components, below(stream, 1 << 62), 0, 0, 0)
+        first = used
+        used = _play_until(net, opening, _HIGH / players, outcomes, used, stream, workspace)
+        split = used
+        for _ in range(_ENDINGS):
+            overwrite(ending, opening)
+            open_stream(ending.secrets.stream, below(stream, 1 << 62), 0)
+            begin = used
+            used = _play_until(net, ending, math.inf, outcomes, used, stream, workspace)
+            fill_wins(ending, wins)
+            for row in range(first, split):
+                outcomes[row].win += wins[outcomes[row].seat] / _ENDINGS
+            for row in range(begin, used):
+                outcomes[row].win = wins[outcomes[row].seat]
+                outcomes[row].weight /= _ENDINGS
+        if not ending.position.over:
+            for row in range(first, len(outcomes)):
+                outcomes[row].weight = 0.0
+
+
+@compiled
+def _play_until(
+    net: PackedNet,
+    game: GameState,
+    high: float,
+    outcomes: Records[Outcome],
+    used: int,
+    stream: Stream,
+    workspace: Workspace,
+) -> int:
+    """Note and play moves until one is rated `high`, and return how many outcomes are used."""
+    position = game.position
+    while not position.over and used < len(outcomes):
+        move, rating = neural_move(net, position, 0.0, stream, workspace)
+        if rating >= high:
+            break
+        outcome = outcomes[used]
+        outcome.seat = position.seat
+        outcome.rating = rating
+        outcome.weight = 0.0 if ends_the_game(position, move) else 1.0
+        effort = 1 + list_moves(position, workspace.moves[LEVELS]) // _MANY_CHOICES
+        used = min(used + effort, len(outcomes))
+        play(game, move)
+    return used

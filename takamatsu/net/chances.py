@@ -1,13 +1,19 @@
-"""The net as a `CompiledStrategy` sees it, under the name `takamatsu.kernel.chances`."""
+"""The net's ratings as users get them: in `kernel.chances`, and as columns of tables."""
 
 import numpy as np
+from numba import int64
 
-from takamatsu.engine.jit.compiler import checked
+from takamatsu.engine.groups import MOVE_BITS
+from takamatsu.engine.jit.compiler import array_of, checked, entry
 from takamatsu.engine.jit.instructions import components_at
-from takamatsu.engine.layout import Array, Position
+from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Position, Records, Workspace
+from takamatsu.engine.loop import FIXTURE, Fixture
+from takamatsu.engine.loyalties import SELFISH
 from takamatsu.engine.moves import LEGAL, faults_of
-from takamatsu.net.inference import begin_rating, chance_of, rate_move
+from takamatsu.engine.turns import deal_or_go_on, play
+from takamatsu.net.inference import begin_rating, chance_of, rate_move, rate_moves
 from takamatsu.net.layout import net_at, new_rating
+from takamatsu.net.playouts import ends_the_game
 
 
 @checked
@@ -22,7 +28,8 @@ def chances(position: Position, move: int) -> Array:
     """
     if faults_of(position, move) != LEGAL:
         raise ValueError("the move is not legal in this position")
-    components, work = components_at(position.components), new_rating()
+    components = components_at(position.components)
+    work = new_rating()
     if not components.net:
         raise ValueError("no net is loaded; import this function from takamatsu.kernel")
     begin_rating(net_at(components.net), work, position, move)
@@ -31,3 +38,46 @@ def chances(position: Position, move: int) -> Array:
     for seat in range(components.players):
         by_seat[seat] = chance_of(work, seat)
     return by_seat
+
+
+@entry(array_of(POSITION), array_of("i8"), array_of("i8"), array_of("f8"))
+def chances_of_rows(positions: Records[Position], games: Array, rows: Array, found: Array) -> None:
+    """Fill `found` with the mover's chance after each move, as `kernel.chances` gives it."""
+    for row in range(len(rows)):
+        position = positions[games[row]]
+        found[row] = chances(position, rows[row] & MOVE_BITS)[position.seat]
+
+
+@entry(
+    *(int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)),
+    *(int64, array_of("f8", 2), array_of("b1"), WORKSPACE),
+)
+def list_ratings(
+    components: int,
+    start: int,
+    key: int,
+    fixtures: Records[Fixture],
+    log: Array,
+    net: int,
+    ratings: Array,
+    best_is_last: Array,
+    workspace: Workspace,
+) -> None:
+    """Fill the first row of `ratings` for each move, and the second for the best in its place."""
+    game = workspace.games[LEVELS]
+    moves = workspace.moves[LEVELS]
+    at = 0
+    for row in range(len(fixtures)):
+        deal_or_go_on(game, components, start, key, fixtures[row].deal)
+        for number in range(game.position.move_count, fixtures[row].moves):
+            move = log[row, number] & MOVE_BITS
+            best = 0
+            for place in range(rate_moves(net_at(net), game.position, SELFISH, workspace)):
+                if moves[place] == move:
+                    ratings[0, at] = workspace.values[place]
+                if workspace.values[place] > workspace.values[best]:
+                    best = place
+            ratings[1, at] = workspace.values[best]
+            best_is_last[at] = ends_the_game(game.position, moves[best])
+            play(game, move)
+            at += 1

@@ -60,7 +60,8 @@ def board_of(rules: Rules) -> object:
 
 def shapes(about: About) -> dict[str, tuple[int, ...]]:
     """Return the shape of each array of weights, by name."""
-    rules, turns = about.rules, colours_in_play(about.players)
+    rules = about.rules
+    turns = colours_in_play(about.players)
     inputs = general_inputs(turns) + board_inputs(turns, len(rules.colours), len(rules.rooms))
     sizes = {
         "first": (inputs, FIRST_LAYER),

@@ -10,6 +10,7 @@ The first layer is a sum over the inputs that are on. A move changes few of them
 corrects a sum that the moves share. Integers make that exact.
 """
 
+from takamatsu.engine.cards import sample
 from takamatsu.engine.groups import MoveCode, destination_of, origin_of
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import (
@@ -23,10 +24,8 @@ from takamatsu.engine.jit.vectors import dense_layer, dot
 from takamatsu.engine.layout import LEVELS, Array, Position, Workspace
 from takamatsu.engine.loyalties import cared_for
 from takamatsu.engine.moves import list_moves
-from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream
-from takamatsu.engine.turns import arrivals, play_in_public
-from takamatsu.engine.winners import winners_of
+from takamatsu.engine.turns import arrivals, play_in_public, winners_of
 from takamatsu.net.inputs import card_and_score_inputs, fill_outlook, room_inputs, threat_inputs
 from takamatsu.net.layout import PackedNet, Rating, Scoring, add_rows, new_rating, subtract_rows
 from takamatsu.net.shape import CEILING, FIRST_LAYER, MAX_TURNS, ONE
@@ -45,11 +44,13 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
     play_in_public(work.after, any_move)
     fill_outlook(work, position)
     find_threats(work, position)
-    rooms, work.filled_scorings = rooms_with(position, -1), 0
+    rooms = rooms_with(position, -1)
+    work.filled_scorings = 0
     for unit in range(FIRST_LAYER):
         work.board_sums[unit] = net.first_bias[unit]
     while rooms:
-        room, rooms = lowest(rooms), without_lowest(rooms)
+        room = lowest(rooms)
+        rooms = without_lowest(rooms)
         count = room_inputs(net, work, 0, room, position.board[room])
         add_rows(work.room_sums[room], net.zeros, net.first, work.on, count)
         work.on[0] = room
@@ -64,12 +65,14 @@ def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) 
     if work.after.over:
         _count_wins(work, position)
         return
-    origin, destination = origin_of(move), destination_of(move)
+    origin = origin_of(move)
+    destination = destination_of(move)
     update_threats(work, origin, destination)
     shared = _scoring_of(net, work, position, move)
 
     # Take off the move's rooms as they were, and the threats that have gone.
-    work.on[0], work.on[1] = origin, destination
+    work.on[0] = origin
+    work.on[1] = destination
     count = 1 + ((position.board[destination] != 0) & (destination != origin))
     subtract_rows(work.sums, shared.sums, work.room_sums, work.on, count)
     count = threat_inputs(net, work, 0, position, shared.threats, work.threats_after)
@@ -95,7 +98,8 @@ def _scoring_of(net: PackedNet, work: Rating, position: Position, move: MoveCode
     """Return what `move` shares with the moves that score as it does. The first works it out."""
     colour, arrived = arrivals(position, move)
     index = work.outlook.place[colour] * MAX_SAMURAI + arrived if arrived else 0
-    scoring, is_filled = work.scorings[index], work.filled_scorings >> index & 1
+    scoring = work.scorings[index]
+    is_filled = work.filled_scorings >> index & 1
     if is_filled and _are_equal(scoring.markers, work.after.markers):
         return scoring
     work.filled_scorings |= 1 << index
@@ -124,7 +128,8 @@ def chances_from_sums(net: PackedNet, work: Rating) -> None:
     for unit in range(FIRST_LAYER):
         work.sums[unit] = min(max(work.sums[unit], 0), CEILING * ONE - 1)
     dense_layer(work.second, work.sums, net.second, net.second_bias)
-    highest, total = -(1 << 62), 0
+    highest = -(1 << 62)
+    total = 0
     for place in range(players):
         work.logits[place] = (dot(work.second, net.third[place]) >> 10) + net.third_bias[place]
         highest = max(highest, work.logits[place])
@@ -160,8 +165,10 @@ def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Work
 
     Returns their number.
     """
-    moves, work = workspace.moves[LEVELS], new_rating()
-    count, players = list_moves(position, moves), components_at(position.components).players
+    moves = workspace.moves[LEVELS]
+    work = new_rating()
+    count = list_moves(position, moves)
+    players = components_at(position.components).players
     begin_rating(net, work, position, moves[0])
     for place in range(count):
         rate_move(net, work, position, moves[place])

@@ -45,14 +45,20 @@ def _inputs_of(work: Rating, colour: int) -> int:
 @compiled
 def fill_outlook(work: Rating, before: Position) -> None:
     """Fill `work.outlook`. `work.after` is the position after any one of the moves."""
-    components, outlook = components_at(before.components), work.outlook
+    components = components_at(before.components)
+    outlook = work.outlook
     for place in range(components.turns):
         colour = before.order[(work.after.turn + place) % components.turns]
-        outlook.place[colour], outlook.colour[place] = place, colour
-    known, held, total, hidden = 0, 0, 0, components.hidden_count
+        outlook.place[colour] = place
+        outlook.colour[place] = colour
+    known = 0
+    held = 0
+    total = 0
+    hidden = components.hidden_count
     for number in range(components.hidden_count):
         if before.own_hidden[number >> 6] >> (number & 63) & 1:
-            known, held = known + components.hidden[number], held + 1
+            known = known + components.hidden[number]
+            held = held + 1
     outlook.known_hidden = known * components.scale
     unknown = (components.hidden_mean - known) * components.scale
     outlook.unknown_mean = unknown // max(1, components.hidden_count - held)
@@ -67,26 +73,35 @@ def fill_outlook(work: Rating, before: Position) -> None:
         if before.row[place] == FACE_DOWN:
             hidden -= 1
         else:
-            total, cards = total - before.row[place], cards - 1
+            total = total - before.row[place]
+            cards = cards - 1
     total = total * components.scale + hidden * outlook.unknown_mean
-    outlook.pile_mean, outlook.pile_hidden = total // max(1, cards + hidden), hidden
+    outlook.pile_mean = total // max(1, cards + hidden)
+    outlook.pile_hidden = hidden
 
 
 @inlined
 def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Group) -> int:
     """Add the inputs for one room that holds these samurai."""
-    components, present, total = components_at(work.after.components), samurai, size(samurai)
-    colours, rooms, board_inputs = components.colours, components.rooms, net.board_inputs
+    components = components_at(work.after.components)
+    present = samurai
+    total = size(samurai)
+    colours = components.colours
+    rooms = components.rooms
+    board_inputs = net.board_inputs
     while present:
         colour = first_colour(present)
         present &= ~all_of(colour)
-        own, place = count_of(samurai, colour), work.outlook.place[colour]
-        steps, few = components.home_distance[room, colour], min(own, 3) - 1
+        own = count_of(samurai, colour)
+        place = work.outlook.place[colour]
+        steps = components.home_distance[room, colour]
+        few = min(own, 3) - 1
         block = _inputs_of(work, colour) + shape.SAMURAI + (min(steps, 9) * 3 + few) * 6
         _put(work, count, block + min(total - own, 5))
         _put(work, count + 1, board_inputs + ((place * colours + colour) * rooms + room) * 3 + few)
         count += 1 + (board_inputs > 0)
-        others, company = samurai & ~all_of(colour), shape.COMPANY + place * 8 + min(steps, 7)
+        others = samurai & ~all_of(colour)
+        company = shape.COMPANY + place * 8 + min(steps, 7)
         while others:
             other = first_colour(others)
             others &= ~all_of(other)
@@ -103,14 +118,19 @@ def card_and_score_inputs(net: PackedNet, work: Rating, count: int, before: Posi
 
 @inlined
 def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
-    after, outlook = work.after, work.outlook
-    components, total = components_at(after.components), 0
+    after = work.after
+    outlook = work.outlook
+    components = components_at(after.components)
+    total = 0
     for place in range(min(components.row, shape.CARDS_SEEN)):
-        scaled, block = after.row[place] * components.scale, shape.ROW + 16 * place
+        scaled = after.row[place] * components.scale
+        block = shape.ROW + 16 * place
         if place >= after.row_length:
-            scaled, count = outlook.pile_mean, _on(work, count, block, 15, 16)
+            scaled = outlook.pile_mean
+            count = _on(work, count, block, 15, 16)
         elif after.row[place] == FACE_DOWN:
-            scaled, count = outlook.unknown_mean, _on(work, count, block, 14, 16)
+            scaled = outlook.unknown_mean
+            count = _on(work, count, block, 14, 16)
         else:
             count = _on(work, count, block, _points(net, scaled) + 5, 14)
         total += scaled
@@ -125,12 +145,15 @@ def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
 @inlined
 def _fill_hidden_points(work: Rating, before: Position) -> None:
     """Fill `work.scores` with the hidden points that the mover expects each seat to have."""
-    after, outlook, components = work.after, work.outlook, components_at(before.components)
+    after = work.after
+    outlook = work.outlook
+    components = components_at(before.components)
     for seat in range(components.players):
         work.scores[seat] = outlook.known_hidden * (seat == before.seat)
     for turn in range(components.turns):
         colour = after.order[turn]
-        seat, unknown = after.seat_of[colour], after.hidden_counts[colour]
+        seat = after.seat_of[colour]
+        unknown = after.hidden_counts[colour]
         unknown -= before.hidden_counts[colour] * (seat == before.seat)
         work.scores[seat] += unknown * outlook.unknown_mean
 
@@ -138,7 +161,8 @@ def _fill_hidden_points(work: Rating, before: Position) -> None:
 @inlined
 def _add_markers(work: Rating) -> None:
     """Add each seat's markers to `work.scores`."""
-    after, components = work.after, components_at(work.after.components)
+    after = work.after
+    components = components_at(work.after.components)
     for turn in range(components.turns):
         colour = after.order[turn]
         work.scores[after.seat_of[colour]] += after.markers[colour] * components.scale
@@ -146,11 +170,13 @@ def _add_markers(work: Rating) -> None:
 
 @inlined
 def _score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
-    after, components = work.after, components_at(before.components)
+    after = work.after
+    components = components_at(before.components)
     _fill_hidden_points(work, before)
     for turn in range(components.turns):
         colour = after.order[turn]
-        first, held = _inputs_of(work, colour), after.hidden_counts[colour]
+        first = _inputs_of(work, colour)
+        held = after.hidden_counts[colour]
         hidden = _points(net, work.scores[after.seat_of[colour]])
         lacking = components.target - after.markers[colour]
         if components.reveals:
@@ -182,7 +208,8 @@ def threat_inputs(
     """Add the inputs for `threats`, leaving out the fields in which `others` are the same."""
     homecomings = 0  # a bit at 8 * the scorer's place + the mover's
     for place in range(components_at(before.components).turns):
-        first, word = SHARED_INPUTS + place * COLOUR_INPUTS, threats[place]
+        first = SHARED_INPUTS + place * COLOUR_INPUTS
+        word = threats[place]
         wanted = fields_in_use(word) & fields_in_use(word ^ others[place])
         _put(work, count, first + shape.ORIGINS + field(word, ORIGINS) - 1)
         count += field(wanted, ORIGINS)
@@ -190,8 +217,10 @@ def threat_inputs(
         count += field(wanted, SAFE)
         homecomings |= (wanted & (1 << 8 * SAFE) - 1) << place
     while homecomings:
-        bit, homecomings = lowest(homecomings), without_lowest(homecomings)
-        mover, scorer = bit & 7, bit >> 3
+        bit = lowest(homecomings)
+        homecomings = without_lowest(homecomings)
+        mover = bit & 7
+        scorer = bit >> 3
         numbers = field(threats[mover], scorer)
         count = _homecoming_inputs(net, work, count, before, mover, scorer, numbers)
     return count
@@ -202,14 +231,21 @@ def _homecoming_inputs(
     net: PackedNet, work: Rating, count: int, before: Position, mover: int, place: int, numbers: int
 ) -> int:
     """Add that the colour at `mover` could bring `numbers` of the one at `place` home."""
-    after, scorer = work.after, work.outlook.colour[place]
-    first, total, marker = SHARED_INPUTS + mover * COLOUR_INPUTS, 0, after.markers[scorer]
-    best, worst, highest = -(1 << 40), 0, marker
+    after = work.after
+    scorer = work.outlook.colour[place]
+    first = SHARED_INPUTS + mover * COLOUR_INPUTS
+    total = 0
+    marker = after.markers[scorer]
+    best = -(1 << 40)
+    worst = 0
+    highest = marker
     for card in range(4):
         gain, marker = gain_of_card(after, card, marker)
         total += gain
         if numbers >> card & 1:
-            best, worst, highest = max(best, total), min(worst, total), max(highest, marker)
+            best = max(best, total)
+            worst = min(worst, total)
+            highest = max(highest, marker)
             if numbers >> card == 1:
                 break
     count = _on(work, count, first + shape.THREAT + 16 * place, numbers, 16)
@@ -229,9 +265,11 @@ def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
     """List every input that is on for `work.after`. `rate_move` lists only the changes."""
     fill_outlook(work, before)
     find_threats(work, work.after)
-    rooms, count = rooms_with(work.after, -1), 0
+    rooms = rooms_with(work.after, -1)
+    count = 0
     while rooms:
-        room, rooms = lowest(rooms), without_lowest(rooms)
+        room = lowest(rooms)
+        rooms = without_lowest(rooms)
         count = room_inputs(net, work, count, room, work.after.board[room])
     count = card_and_score_inputs(net, work, count, before)
     return threat_inputs(net, work, count, before, work.threats, net.no_threats)

@@ -1,6 +1,10 @@
-"""A net as the kernels read it, and their working memory."""
+"""The memory layout of a net's weights and of the kernels' work on them, and loading a net."""
 
+import mmap
+from statistics import fmean
 from typing import Annotated
+
+import numpy as np
 
 from takamatsu.engine.jit.instructions import record_at
 from takamatsu.engine.jit.vectors import local_record, sum_of_rows
@@ -8,10 +12,13 @@ from takamatsu.engine.layout import (
     MAX_SEATS,
     Array,
     GameState,
+    Int64,
     Position,
+    Records,
     Stream,
+    dtype_of,
 )
-from takamatsu.engine.structs import Int64, Records, dtype_of
+from takamatsu.net.files import Net
 from takamatsu.net.shape import (
     FIRST_LAYER,
     MAX_TURNS,
@@ -20,6 +27,7 @@ from takamatsu.net.shape import (
     board_inputs,
     general_inputs,
 )
+from takamatsu.rules import Rules, colours_in_play, standard
 from takamatsu.rules.ruleset import MAX_COLOURS, MAX_ROOMS, MAX_SAMURAI
 
 MAX_INPUTS = general_inputs(MAX_TURNS) + board_inputs(MAX_TURNS, MAX_COLOURS, MAX_ROOMS)
@@ -92,4 +100,40 @@ class Rating:
 NET = dtype_of(PackedNet)
 net_at = record_at(PackedNet)
 new_rating = local_record(Rating)
-add_rows, subtract_rows = sum_of_rows(FIRST_LAYER, "add"), sum_of_rows(FIRST_LAYER, "sub")
+add_rows = sum_of_rows(FIRST_LAYER, "add")
+subtract_rows = sum_of_rows(FIRST_LAYER, "sub")
+
+
+# Loading a net for one ruleset
+
+
+_POWERS = np.array([round(2 ** (20 - step / ONE)) << 10 for step in range(ONE)])
+
+
+class LoadedNet:
+    """Owns a `PackedNet`. Kernels hold its `address`, so keep this object alive."""
+
+    def __init__(self, net: Net, rules: Rules) -> None:
+        self._memory = mmap.mmap(-1, NET.itemsize, access=mmap.ACCESS_COPY)  # aligned, and lazy
+        records = np.frombuffer(self._memory, NET)
+        weights = net.weights
+        self.address = records.ctypes.data
+        record = records[0]
+        for name, values in (
+            *((name, weights[name]) for name in weights if name not in ("second", "third")),
+            ("second", weights["second"].reshape(-1, 2, len(weights["third"])).swapaxes(1, 2)),
+            ("third", weights["third"].T),
+            ("powers", _POWERS),
+        ):
+            record[name][: len(values)] = values
+        turns = colours_in_play(net.about.players)
+        record["board_inputs"] = general_inputs(turns) if net.knows_board(rules) else 0
+        self.unit = _unit(rules)
+        record["points_factor"] = round(2**20 / self.unit / (len(rules.cards.hidden) or 1))
+
+
+def _unit(rules: Rules) -> float:
+    """Return how many points of these rules are one to the net: 1, unless the cards are large."""
+    sizes = [fmean(map(abs, (*r.cards.open, *r.cards.hidden))) for r in (rules, standard())]
+    ratio = sizes[0] / sizes[1]
+    return ratio if ratio > 1.5 else 1.0

@@ -1,27 +1,133 @@
-"""A net in floats, as it learns. It plays only after rounding, as `inference.py` does."""
+"""Training a net: making examples from played games, and gradient descent on them.
+
+The target is that of TD(λ): a blend of what the net said of the later positions of the game and
+of how the game ended, in which each step further counts λ times as much.
+
+A net learns fastest from the positions after every seat's moves. But the other seats do not know
+this one's hidden cards, so it then puts a seat's own chance up to ten points too low when that seat
+is ahead. So `own_share` of a target comes from the same seat's later moves alone. Those targets
+are noisier: with nothing else, the net plays worse.
+"""
 
 import math
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numba import float32, int64
+from numba import float32, float64, int64
 
+from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.jit.compiler import Entry, array_of, compiled, entry
+from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.jit.vectors import sum_of_rows
-from takamatsu.engine.layout import Array
-from takamatsu.net.examples import Examples
+from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Records, Workspace
+from takamatsu.engine.loop import FIXTURE, Fixture
+from takamatsu.engine.turns import deal, play, play_in_public, winners_of
 from takamatsu.net.files import About, Net, shapes
+from takamatsu.net.inference import chance_of, chances_from_sums
+from takamatsu.net.inputs import all_inputs
+from takamatsu.net.layout import add_rows, net_at, new_rating
 from takamatsu.net.shape import CEILING, FIRST_LAYER, ONE, general_inputs
 from takamatsu.rules import Rules, colours_in_play
+
+
+class Examples(NamedTuple):
+    """The inputs that are on in position `i` are `inputs[starts[i] : starts[i + 1]]`.
+
+    Seats count from the one to move.
+    """
+
+    inputs: Array
+    starts: Array
+    chances: Array  # as the net gave them
+    targets: Array
+    outcomes: Array
+
+
+_FLOATS = array_of("f4")
+_ROWS = array_of("f4", 2)
+
+
+@entry(
+    *(int64, int64, int64, float64, float64, array_of(FIXTURE), array_of("i8", 2)),
+    *(array_of("i2"), array_of("i8"), _ROWS, _ROWS, _ROWS, array_of("i8"), WORKSPACE),
+)
+def fill_examples(
+    address: int,
+    components: int,
+    key: int,
+    decay: float,
+    own_share: float,
+    fixtures: Records[Fixture],
+    log: Array,
+    inputs: Array,
+    starts: Array,
+    chances: Array,
+    targets: Array,
+    outcomes: Array,
+    seats: Array,
+    workspace: Workspace,
+) -> int:
+    """Play the games again, and make an example of each move of entrant 0. Return how many."""
+    net = net_at(address)
+    work = new_rating()
+    game = workspace.games[LEVELS]
+    count = 0
+    players = components_at(components).players
+    own = np.empty(players)  # targets from one seat's moves alone, by the seat that follows it
+    for row in range(len(fixtures)):
+        deal(game, components, key, fixtures[row].deal, 0, 0)
+        first = count
+        for number in range(fixtures[row].moves):
+            move = log[row, number] & MOVE_BITS
+            overwrite(work.after, game.position)
+            play_in_public(work.after, move)
+            if fixtures[row].entrants[game.position.seat] == 0 and not work.after.over:
+                on = all_inputs(net, work, game.position)
+                add_rows(work.sums, net.first_bias, net.first, work.on, on)
+                chances_from_sums(net, work)
+                for place in range(on):
+                    inputs[starts[count] + place] = work.on[place]
+                starts[count + 1] = starts[count] + on
+                seats[count] = work.after.seat
+                for place in range(players):
+                    chances[count, place] = chance_of(work, (seats[count] + place) % players)
+                count += 1
+            play(game, move)
+        winners, shared = winners_of(game)
+        for seat in range(players):
+            outcome = (winners >> seat & 1) / shared
+            of_all = outcome
+            own[:] = outcome
+            for example in range(count - 1, first - 1, -1):
+                follower = seats[example]
+                place = (seat - follower) % players
+                targets[example, place] = of_all + own_share * (own[follower] - of_all)
+                outcomes[example, place] = outcome
+                said = chances[example, place]
+                of_all = said + decay * (of_all - said)
+                own[follower] = said + decay**players * (own[follower] - said)
+    return count
+
+
+def join(parts: list[Examples]) -> Examples:
+    """Return the examples of all parts, in order."""
+    inputs, starts, *rest = zip(*parts)
+    lengths = np.concatenate([[0], *map(np.diff, starts)])
+    return Examples(np.concatenate(inputs), lengths.cumsum(), *map(np.concatenate, rest))
+
+
+# Gradient descent. It works in floats, and the weights are rounded to integers for play.
+
 
 Weights = dict[str, Array]
 
 BATCH = 512
 _WEIGHT_DECAY = 0.01
-_FLOATS, _ROWS = array_of("f4"), array_of("f4", 2)
-_SHORTS, _INDEXES = array_of("i2"), array_of("i8")
+_SHORTS = array_of("i2")
+_INDEXES = array_of("i8")
 _add_rows = sum_of_rows(FIRST_LAYER, "fadd")
 
 
@@ -38,7 +144,8 @@ def _fill_first_layer(
 ) -> None:
     """Fill one part of the rows of `out` with the activations for the examples in `batch`."""
     for row in range(len(batch) * part // parts, len(batch) * (part + 1) // parts):
-        on, sums = inputs[starts[batch[row]] : starts[batch[row] + 1]], out[row]
+        on = inputs[starts[batch[row]] : starts[batch[row] + 1]]
+        sums = out[row]
         _add_rows(sums, bias, weights, on, len(on))
         for unit in range(FIRST_LAYER):
             sums[unit] = min(max(sums[unit], np.float32(0)), np.float32(CEILING))
@@ -92,7 +199,8 @@ def _step_sparse(
     part: int,
 ) -> None:
     """Take a step for one part of the inputs, skipping those that are off in the whole batch."""
-    zeros, slopes = np.zeros(FIRST_LAYER, np.float32), np.empty(FIRST_LAYER, np.float32)
+    zeros = np.zeros(FIRST_LAYER, np.float32)
+    slopes = np.empty(FIRST_LAYER, np.float32)
     for on in range(part, len(weights), parts):
         if bounds[on] < bounds[on + 1]:
             _add_rows(slopes, zeros, errors, rows[bounds[on] :], bounds[on + 1] - bounds[on])
@@ -127,7 +235,8 @@ class Learner:
         self, examples: Examples, batch: Array, rate: float, in_parts: Callable[..., None]
     ) -> None:
         """Take a step down the batch's mean cross-entropy, in bits."""
-        weights, on = self.weights, (examples.inputs, examples.starts, batch)
+        weights = self.weights
+        on = (examples.inputs, examples.starts, batch)
         first = np.empty((len(batch), FIRST_LAYER), np.float32)
         in_parts(_fill_first_layer, first, weights["first_bias"], weights["first"], *on)
         second = np.maximum(first @ weights["second"] + weights["second_bias"], 0)

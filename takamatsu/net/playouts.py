@@ -5,6 +5,7 @@ What the net says of a position is a *rating*, which `calibration.py` turns into
 
 from numba import float64, int64
 
+from takamatsu.engine.cards import sample
 from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
@@ -19,10 +20,8 @@ from takamatsu.engine.layout import (
     Workspace,
 )
 from takamatsu.engine.loyalties import SELFISH, best_rated
-from takamatsu.engine.samples import sample
 from takamatsu.engine.streams import open_stream, uniform
-from takamatsu.engine.turns import play, play_in_public
-from takamatsu.engine.winners import winners_of
+from takamatsu.engine.turns import play, play_in_public, winners_of
 from takamatsu.net.inference import HASTE, begin_rating, chance_of, rate_move, rate_moves
 from takamatsu.net.layout import PackedNet, net_at, new_rating
 

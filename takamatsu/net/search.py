@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from takamatsu.engine.cards import sample
 from takamatsu.engine.jit.compiler import allocating, compiled
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import (
@@ -16,16 +17,16 @@ from takamatsu.engine.layout import (
     MAX_SEATS,
     Array,
     GameState,
+    Int64,
     Position,
+    Records,
     Stream,
     Workspace,
+    dtype_of,
 )
 from takamatsu.engine.loyalties import cared_for
 from takamatsu.engine.moves import list_moves
-from takamatsu.engine.samples import sample
-from takamatsu.engine.structs import Int64, Records, dtype_of
-from takamatsu.engine.turns import play
-from takamatsu.engine.winners import winners_of
+from takamatsu.engine.turns import play, winners_of
 from takamatsu.net.inference import begin_rating, chance_of, rate_move
 from takamatsu.net.layout import PackedNet, new_rating
 
@@ -61,11 +62,13 @@ def search(
 
     Returns their number. Every other seat is taken to play for itself.
     """
-    moves, game = workspace.moves[LEVELS], workspace.games[LEVELS]
+    moves = workspace.moves[LEVELS]
+    game = workspace.games[LEVELS]
     count = list_moves(position, moves)
     capacity = 1 + count + min(_REPLIES_EXPECTED * simulations, _MOST_NODES)
     tree: Records[Node] = np.empty(capacity, NODE)
-    players, chances = components_at(position.components).players, np.empty(MAX_SEATS)
+    players = components_at(position.components).players
+    chances = np.empty(MAX_SEATS)
     cares_of = np.zeros((players, MAX_SEATS))  # by seat
     for seat in range(players):
         for place in range(players):
@@ -90,7 +93,8 @@ def search(
         tree[0].visits += 1
     for place in range(count):
         child = tree[1 + place]
-        moves[place], workspace.values[place] = child.move, child.total / child.visits
+        moves[place] = child.move
+        workspace.values[place] = child.total / child.visits
     return count
 
 
@@ -116,10 +120,13 @@ def _expand(
 
     `best` gets each seat's chance after the reply that is best for the seat to move.
     """
-    count, work, seat = list_moves(position, moves), new_rating(), position.seat
+    count = list_moves(position, moves)
+    work = new_rating()
+    seat = position.seat
     fits = used + count <= len(tree)
     begin_rating(net, work, position, moves[0])
-    players, most = components_at(position.components).players, -math.inf
+    players = components_at(position.components).players
+    most = -math.inf
     for place in range(count):
         rate_move(net, work, position, moves[place])
         worth = cared_for(cares_of[seat], work.odds, seat, players) / work.total_odds
@@ -129,18 +136,26 @@ def _expand(
                 best[other] = chance_of(work, other)
         if fits:
             reply = tree[used + place]
-            reply.move, reply.seat, reply.parent = moves[place], seat, node
-            reply.replies, reply.visits, reply.total = 0, 1, worth
-    tree[node].first, tree[node].replies = used, count * fits
+            reply.move = moves[place]
+            reply.seat = seat
+            reply.parent = node
+            reply.replies = 0
+            reply.visits = 1
+            reply.total = worth
+    tree[node].first = used
+    tree[node].replies = count * fits
     return used + count * fits
 
 
 @compiled
 def _best_reply(tree: Records[Node], node: int, exploration: float) -> int:
     """Return the reply with the highest mean win chance plus a bonus for being seldom tried."""
-    bonus, chosen, best = exploration * math.sqrt(tree[node].visits), 0, -math.inf
+    bonus = exploration * math.sqrt(tree[node].visits)
+    chosen = 0
+    best = -math.inf
     for reply in range(tree[node].first, tree[node].first + tree[node].replies):
         bound = (tree[reply].total + bonus) / tree[reply].visits
         if bound > best:
-            chosen, best = reply, bound
+            chosen = reply
+            best = bound
     return chosen

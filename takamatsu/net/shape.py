@@ -10,7 +10,8 @@ from itertools import accumulate
 
 MAX_TURNS = 5
 
-FIRST_LAYER, SECOND_LAYER = 128, 32
+FIRST_LAYER = 128
+SECOND_LAYER = 32
 ONE = 1024
 """A weight or an activation of 1.0, as an integer."""
 CEILING = 8

@@ -19,7 +19,8 @@ from takamatsu.engine.shortcuts import homecoming_sizes
 from takamatsu.net.layout import Rating
 from takamatsu.net.shape import MAX_TURNS
 
-SAFE, ORIGINS = MAX_TURNS, MAX_TURNS + 1
+SAFE = MAX_TURNS
+ORIGINS = MAX_TURNS + 1
 
 
 @inlined
@@ -39,9 +40,11 @@ def find_threats(work: Rating, position: Position) -> None:
     for place in range(components_at(position.components).turns):
         work.origins[place] = origins(position, work.outlook.colour[place])
         work.threats[place] = _origins_field(work.origins[place])
-    rooms, work.threatening_rooms = rooms_with(position, -1), 0
+    rooms = rooms_with(position, -1)
+    work.threatening_rooms = 0
     while rooms:
-        room, rooms = lowest(rooms), without_lowest(rooms)
+        room = lowest(rooms)
+        rooms = without_lowest(rooms)
         if _scorers(position, room):
             work.threatening_rooms |= 1 << room
             for place in range(MAX_TURNS):
@@ -54,7 +57,8 @@ def find_threats(work: Rating, position: Position) -> None:
 @inlined
 def update_threats(work: Rating, origin: int, destination: int) -> None:
     """Fill `work.threats_after` for `work.after`, which a move between these rooms has made."""
-    after, components = work.after, components_at(work.after.components)
+    after = work.after
+    components = components_at(work.after.components)
     changed = moved = 1 << origin | 1 << destination
     for place in range(components.turns):
         colour = work.outlook.colour[place]
@@ -65,14 +69,17 @@ def update_threats(work: Rating, origin: int, destination: int) -> None:
             rooms = work.origins[place] & ~moved
             rooms |= (count_of(after.board[origin], colour) > 0) << origin
             rooms |= (count_of(after.board[destination], colour) > 0) << destination
-        work.origins_after[place], work.threats_after[place] = rooms, _origins_field(rooms)
+        work.origins_after[place] = rooms
+        work.threats_after[place] = _origins_field(rooms)
     rooms = work.threatening_rooms & ~changed
     while rooms:
-        room, rooms = lowest(rooms), without_lowest(rooms)
+        room = lowest(rooms)
+        rooms = without_lowest(rooms)
         for place in range(MAX_TURNS):
             work.threats_after[place] |= work.room_threats[room, place]
     while changed:
-        room, changed = lowest(changed), without_lowest(changed)
+        room = lowest(changed)
+        changed = without_lowest(changed)
         _add_room(work, work.after, room, work.origins_after, work.threats_after)
 
 
@@ -80,7 +87,8 @@ def update_threats(work: Rating, origin: int, destination: int) -> None:
 def _origins_field(rooms: int) -> int:
     count = 0
     while rooms:
-        rooms, count = without_lowest(rooms), count + 1
+        rooms = without_lowest(rooms)
+        count = count + 1
     return min(1 + count, 8) << 8 * ORIGINS
 
 
@@ -97,11 +105,15 @@ def _add_room(
     work: Rating, position: Position, room: int, origins_of: Array, threats: Array
 ) -> None:
     """Add the homecomings from one room to `threats`."""
-    samurai, scorers = position.board[room], _scorers(position, room)
+    samurai = position.board[room]
+    scorers = _scorers(position, room)
     while scorers:
         scorer = first_colour(scorers)
         scorers &= ~all_of(scorer)
-        movers, own, is_safe, scorers_place = samurai, 0, True, work.outlook.place[scorer]
+        movers = samurai
+        own = 0
+        is_safe = True
+        scorers_place = work.outlook.place[scorer]
         while movers:
             mover = first_colour(movers)
             movers &= ~all_of(mover)
@@ -122,5 +134,6 @@ def _numbers(sizes: int, escorts: int, present: int) -> int:
     for number in range(1, 4):
         numbers |= (sizes >> number & escorts != 0) << number - 1
     while present > 3:
-        numbers, present = numbers | (sizes >> present & escorts != 0) << 3, present - 1
+        numbers = numbers | (sizes >> present & escorts != 0) << 3
+        present = present - 1
     return numbers & (8 | (1 << present) - 1)

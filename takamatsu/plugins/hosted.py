@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from takamatsu.engine.jit import generators
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError, RunError
 from takamatsu.game.game import View, notation_of
@@ -32,7 +33,6 @@ from takamatsu.plugins.kinds import load_player
 from takamatsu.plugins.table import DrewInBatch, GeneratorState, Table, Turns
 from takamatsu.plugins.watch import watch
 from takamatsu.seeds import derive
-from takamatsu.strategies import generators
 from takamatsu.strategies.player import Player
 from takamatsu.strategies.shared_state import SharedState
 

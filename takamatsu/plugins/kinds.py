@@ -5,9 +5,14 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.loader import blueprint_of, loading
 from takamatsu.plugins.program import ProgramPlayer
 from takamatsu.strategies.base import CompiledStrategy, Program, RatingStrategy, Strategy
-from takamatsu.strategies.builtin._learned import Learned
-from takamatsu.strategies.player import Player
-from takamatsu.strategies.players import CompiledPlayer, NetPlayer, PythonPlayer, RatingPlayer
+from takamatsu.strategies.builtin import Learned
+from takamatsu.strategies.player import (
+    CompiledPlayer,
+    NetPlayer,
+    Player,
+    PythonPlayer,
+    RatingPlayer,
+)
 
 _KINDS: dict[type, type[Player]] = {
     Program: ProgramPlayer,

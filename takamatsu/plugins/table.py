@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, SEAT
+from takamatsu.engine.jit import generators
 from takamatsu.engine.layout import POSITION, Array, offset
 from takamatsu.engine.loop import FIXTURE, QUEUE, SLOT
 from takamatsu.engine.moves import IllegalMove
@@ -23,9 +24,7 @@ from takamatsu.game.notation import Notation
 from takamatsu.game.seat import Seat
 from takamatsu.plugins.watch import TABLE_BYTES, watch
 from takamatsu.seeds import derive
-from takamatsu.strategies import generators
-from takamatsu.strategies.player import Player
-from takamatsu.strategies.stopwatch import clock
+from takamatsu.strategies.player import Player, clock
 
 _OVER = offset(POSITION, "over")
 MOST_SLOTS = 2048

@@ -1,8 +1,10 @@
-"""From files and `--set` to a ruleset."""
+"""Loading a ruleset from files and `--set` options, and writing one out for people to read."""
 
+import json
 import os
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,7 @@ from typing import Any
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import MAX_NESTING, check_nesting, nearest_path, read_toml
 from takamatsu.rules.ruleset import Rules
-from takamatsu.rules.settings import split_key
-from takamatsu.schema import Key, merge, validate
+from takamatsu.schema import Key, merge, plain, validate
 
 RulesSource = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 Document = dict[str, Any]
@@ -185,3 +186,73 @@ def _culprit(layers: list[Layer], key: Key) -> str:
 
     own = [layer for layer in layers if layer[0] != "standard"] or layers
     return max(reversed(own), key=depth)[0]
+
+
+# Dotted keys, and `--set KEY=VALUE`
+
+
+_KEY_PART = r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^.="']+)\s*"""
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """Return `KEY=VALUE` options as a mapping. A value is TOML, or else text."""
+    changes: dict[str, Any] = {}
+    for setting in settings:
+        parts = re.fullmatch(r"""((?:"(?:[^"\\]|\\.)*"|'[^']*'|[^="'])+)=(.*)""", setting, re.S)
+        if not parts:
+            raise InputError(f"--set {quoted(setting)} is not KEY=VALUE, as in scoring.target=25.")
+        changes.pop(parts[1], None)  # A repeated key moves to the end, so that it wins.
+        changes[parts[1]] = _toml_or_text(parts[2].strip())
+    return changes
+
+
+def as_setting(key: str, value: Any) -> str:
+    """Return one change as `--set` takes it."""
+    if isinstance(value, Mapping):
+        pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
+        return f"{key}={{{', '.join(pairs)}}}"
+    return f"{key}={json.dumps(plain(value), ensure_ascii=False)}"
+
+
+def _toml_or_text(text: str) -> Any:
+    try:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+def split_key(key: str) -> tuple[str, ...]:
+    """Return the parts of a dotted key. A part in quotes may hold dots."""
+    parts = [part.strip() for part in re.findall(_KEY_PART, key)]
+    return tuple(str(_toml_or_text(p)) if p.startswith(("'", '"')) else p for p in parts) or (key,)
+
+
+# A ruleset as text
+
+
+def title(rules: Rules) -> str:
+    """Return the name to show, which marks a standard ruleset that was changed."""
+    return rules.name if rules.name != "standard" or is_standard(rules) else "standard (changed)"
+
+
+def is_standard(rules: Rules) -> bool:
+    """Return whether these rules play as the standard ones do, whatever their layout."""
+    return rules.of_play() == standard().of_play()
+
+
+def notice(rules: Rules) -> str:
+    """Return the note that results carry if part of the rules is assumed, or else nothing."""
+    if not rules.assumed:
+        return ""
+    if set(standard().assumed) <= set(rules.assumed):
+        return "The standard board and card values are a reconstruction of the published game."
+    return f"These rules are partly a reconstruction: {', '.join(rules.assumed)} assumed."
+
+
+def as_toml(document: Mapping[str, Any]) -> str:
+    """Return the document as TOML that is safe to print: no name in it can steer a terminal."""
+    import tomlkit
+
+    text = tomlkit.dumps(document)
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)

@@ -97,7 +97,8 @@ class Scoring(Model):
                 limits = f"from {lowest} to {self.target - 1}, which is below the target"
                 raise Mistake(("start", place), f"is {quoted(points)}. It must be {limits}.")
         by_seat = (*self.start, 0)[:5]
-        least, most = lowest - min(by_seat), self.target - 1 - max(by_seat)
+        least = lowest - min(by_seat)
+        most = self.target - 1 - max(by_seat)
         for colour, points in self.head_start.items():
             if not least <= points <= most:
                 limits = f"from {least} to {most}, so that it starts on the track below the target"
@@ -346,7 +347,8 @@ def check_players(rules: Rules, players: int) -> None:
     """Refuse a number of players that `rules` has no components for."""
     if type(players) is not int or not 2 <= players <= 5:
         raise InputError(f"players is {quoted(players)}. It must be 2, 3, 4 or 5.")
-    needed, rules = colours_in_play(players), rules.for_players(players)
+    needed = colours_in_play(players)
+    rules = rules.for_players(players)
     if players not in rules.samurai:
         raise InputError(
             f"{rules.name}: samurai.{players} is missing. Add it to play with {players} players."
@@ -363,7 +365,8 @@ def check_players(rules: Rules, players: int) -> None:
 
 def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] = ()) -> list[int]:
     """Return the numbers of players asked for, or else all that every ruleset allows."""
-    counts, errors = [], []
+    counts = []
+    errors = []
     for count in asked or range(2, 6):
         try:
             for rules in rulesets:
@@ -378,7 +381,8 @@ def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] = ()) -> list[
 
 def distances_from(origin: str, exits: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Return the fewest steps from `origin` to each room that can be reached from it."""
-    distances, queue = {origin: 0}, [origin]
+    distances = {origin: 0}
+    queue = [origin]
     for room in queue:
         for following in exits[room]:
             if following not in distances:

@@ -77,7 +77,8 @@ def _board_slips(rules: Rules) -> Iterator[Slip]:
 
 
 def _card_slips(rules: Rules) -> Iterator[Slip]:
-    cards, scoring = rules.cards.open + rules.cards.hidden, rules.scoring
+    cards = rules.cards.open + rules.cards.hidden
+    scoring = rules.scoring
     # A stolen card moves points from the leader, and brings the table no nearer to the target.
     kept = sum(card for card in rules.cards.open if card not in rules.cards.steal)
     has_other_end = scoring.rounds != "none" or scoring.reveal == "at-target"

@@ -15,10 +15,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from takamatsu.columns import GAMES, MOVES, decode
+from takamatsu.columns import GAMES, MOVES, Explanation, decode
 from takamatsu.errors import InputError
 from takamatsu.files import read_json, write_whole
-from takamatsu.store.explanations import Explanation
 from takamatsu.store.journal import Journal, Page
 from takamatsu.store.manifest import Manifest
 

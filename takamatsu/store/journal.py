@@ -51,7 +51,10 @@ class Page:
     """The part of a journal that is about one set of games, which `key` names."""
 
     def __init__(self, journal: Journal, key: str) -> None:
-        self.journal, self.key, self.tally, self._saved = journal, key, Tally(), list[range]()
+        self.journal = journal
+        self.key = key
+        self.tally = Tally()
+        self._saved = list[range]()
         journal.unread.discard(key)
         for _, line in sorted(journal.lines.get(key, {}).items()):
             _, start, stop, lists = json.loads(line)

@@ -19,7 +19,9 @@ class Blueprint:
     """`model` is the entrant's class, or an instance that is copied for each seat."""
 
     def __init__(self, entrant: Entrant, class_name: str, model: Any) -> None:
-        self.entrant, self.class_name, self.model = entrant, class_name, model
+        self.entrant = entrant
+        self.class_name = class_name
+        self.model = model
         self.arguments = entrant.argument_values()
         self.cls = model if isinstance(model, type) else type(model)
         self.built_in = self.cls.__module__.startswith("takamatsu.strategies.builtin.")
@@ -33,10 +35,8 @@ class Blueprint:
 
     def described(self) -> Entrant:
         """Return the entrant with the name of its class and all its parameters."""
-        entrant, patterns = (
-            self.entrant,
-            as_patterns(getattr(self.cls, "data_files", ()), "data_files"),
-        )
+        entrant = self.entrant
+        patterns = as_patterns(getattr(self.cls, "data_files", ()), "data_files")
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}
         if self.built_in or self.model is not self.cls:  # Neither has its defaults stored as code.
             # Stored work knows a built-in by its arguments, to which newer parameters must not add.

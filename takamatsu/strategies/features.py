@@ -7,9 +7,9 @@ from typing import NoReturn
 import numpy as np
 
 from takamatsu.engine import groups
+from takamatsu.engine.entries import MOVER, NEXT_COLOUR, RIVALS, gains_left, points_of
 from takamatsu.engine.jit.compiler import in_python
 from takamatsu.engine.layout import FACE_DOWN, Array, scratch
-from takamatsu.engine.ratings import MOVER, NEXT_COLOUR, RIVALS, gains_left, points_of
 from takamatsu.game.batch import LegalMoves
 from takamatsu.game.notation import Notation
 
@@ -37,9 +37,12 @@ class Features:
     }
 
     def __init__(self, notation: Notation, legal: LegalMoves) -> None:
-        self._notation, (_, self._positions, self._ends, rows) = notation, legal
-        self.players, self._rows = notation.players, rows
-        self.gain, self.rival_gain = np.empty(len(rows)), np.empty(len(rows))
+        self._notation = notation
+        _, self._positions, self._ends, rows = legal
+        self.players = notation.players
+        self._rows = rows
+        self.gain = np.empty(len(rows))
+        self.rival_gain = np.empty(len(rows))
         points_of.call(rows, notation.scale, notation.bonus_bits, self.gain, self.rival_gain)
         self.gain.setflags(write=False)
         self.rival_gain.setflags(write=False)
@@ -113,7 +116,7 @@ class Features:
     @column
     def chance(self) -> Array:
         """The mover's chance to win after the move, by the shipped net."""
-        from takamatsu.net.ratings import chances_of_rows
+        from takamatsu.net.chances import chances_of_rows
 
         self._notation.packed["net"] = self._notation.net.address
         chances = np.empty(len(self))
@@ -143,7 +146,8 @@ class Features:
     @column
     def rival_marker(self) -> Array:
         """The highest marker of any opponent."""
-        seats, markers = self._positions["seat_of"], self._positions["markers"]
+        seats = self._positions["seat_of"]
+        markers = self._positions["markers"]
         is_rival = (seats >= 0) & (seats != self._positions["seat"][:, None])
         return markers.max(axis=1, where=is_rival, initial=markers.min()).astype(int)[self.game]
 

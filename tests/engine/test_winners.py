@@ -6,7 +6,7 @@ import pytest
 from takamatsu import Game
 from takamatsu.engine.jit.compiler import entry
 from takamatsu.engine.layout import GAME
-from takamatsu.engine.winners import ranks_and_wins, winners_of
+from takamatsu.engine.turns import ranks_and_wins, winners_of
 from takamatsu.game.game import state_of
 
 COLOURS = ["blue", "red", "yellow", "black"]

@@ -17,7 +17,7 @@ from rulesets import random_rules
 
 import takamatsu
 from takamatsu import Game, InputError, envs
-from takamatsu.envs.layout import blocks
+from takamatsu.envs.steps import blocks
 from takamatsu.game.game import notation_of
 
 TILES = PROJECT / "tests/boards/tiles.toml"

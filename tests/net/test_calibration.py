@@ -11,9 +11,8 @@ import takamatsu
 from benchmarks.chances import position_errors, stated_chances
 from takamatsu import Game, Move
 from takamatsu.arena import calibrations
-from takamatsu.net.calibration import fit
+from takamatsu.net.calibration import OUTCOME, fit
 from takamatsu.net.files import shipped_path
-from takamatsu.net.self_play import OUTCOME
 from takamatsu.rules import load_rules, standard
 from takamatsu.tools.review.chances import onlookers_chances
 from takamatsu.tools.review.judge import judge_for

@@ -10,7 +10,7 @@ from rulesets import EXTREMES, random_rules, ring
 
 from takamatsu import Game, InputError
 from takamatsu.rules import as_toml, load_rules, notice, standard
-from takamatsu.rules.settings import as_setting, parse_settings
+from takamatsu.rules.files import as_setting, parse_settings
 
 
 def test_extends_merges_tables_and_replaces_lists():

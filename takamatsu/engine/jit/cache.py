@@ -104,7 +104,8 @@ class OwnCache(KernelCache):
 @contextmanager
 def caching_in(folder: Path) -> Iterator[None]:
     """Send the cache of every function that turns caching on in this block to `folder`."""
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    before = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)
     try:
         yield
     finally:

@@ -11,11 +11,13 @@ from typing import Any, NoReturn, TypeVar, cast
 import numba
 import numpy as np
 from filelock import FileLock, Timeout
+from llvmlite import ir
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.typeconv import Conversion
+from numba.extending import NativeValue, lower_cast, models, register_model, unbox
 
-from takamatsu.engine.jit.buffers import InMemory
 from takamatsu.engine.jit.cache import (
     KernelCache,
     OwnCache,
@@ -86,7 +88,8 @@ class Entry:
         **options: Any,
     ) -> None:
         self.kernel = numba.njit(no_cfunc_wrapper=True, **options)(function)
-        self.signature, self._folder = signature, folder
+        self.signature = signature
+        self._folder = folder
 
     @cached_property
     def call(self) -> Callable[..., Any]:
@@ -196,3 +199,38 @@ def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None
         on_end = staticmethod(lambda _: ends())
 
     event.register("numba:compiler_lock", Watch())
+
+
+# Passing a record from Python to a kernel, as the address of any buffer.
+# numba's own way looks an attribute up by name on each call, which takes longer than a move.
+
+
+class InMemory(numba.types.Type):  # type: ignore[misc]
+    """The type of an argument that is a buffer in Python, and a record in the kernel."""
+
+    def __init__(self, record: Any) -> None:
+        self.record = record
+        super().__init__(f"InMemory({record})")
+
+    def can_convert_to(self, context: object, other: object) -> Any:
+        return Conversion.safe if other == self.record else None
+
+
+register_model(InMemory)(models.OpaqueModel)
+
+
+@unbox(InMemory)  # type: ignore[untyped-decorator]
+def _address_of(kind: InMemory, given: Any, call: Any) -> Any:
+    buffer = call.pyapi.alloca_buffer()
+    status = call.pyapi.get_buffer(given, buffer)
+    first_field = call.builder.bitcast(buffer, ir.PointerType())
+    return NativeValue(
+        call.builder.load(first_field, typ=call.pyapi.voidptr),
+        is_error=call.builder.icmp_signed("!=", status, status.type(0)),
+        cleanup=lambda: call.pyapi.release_buffer(buffer),
+    )
+
+
+@lower_cast(InMemory, numba.types.Record)  # type: ignore[untyped-decorator]
+def _as_record(context: Any, builder: Any, _: InMemory, record: Any, address: Any) -> Any:
+    return builder.bitcast(address, context.get_value_type(record))

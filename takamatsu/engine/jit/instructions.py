@@ -15,14 +15,15 @@ from takamatsu.engine.layout import (
     WORKSPACE,
     Components,
     GameState,
+    dtype_of,
     offset,
 )
-from takamatsu.engine.structs import dtype_of
 from takamatsu.rules.ruleset import MAX_ROOMS
 
 R = TypeVar("R")
 
-_WORD, _POINTER = ir.IntType(64), ir.PointerType()
+_WORD = ir.IntType(64)
+_POINTER = ir.PointerType()
 
 
 def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -71,7 +72,9 @@ def _prefetch(builder: Any, address: Any) -> Any:
     flag = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [_POINTER, flag, flag, flag])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    to_read, keep_close, as_data = flag(0), flag(3), flag(1)
+    to_read = flag(0)
+    keep_close = flag(3)
+    as_data = flag(1)
     builder.call(function, [builder.inttoptr(address, _POINTER), to_read, keep_close, as_data])
     return address
 
@@ -92,7 +95,8 @@ rooms_with = instruction(int64(numba.from_dtype(POSITION), int64), _rooms_with)
 prefetch = instruction(int64(int64), _prefetch)
 """Have the processor fetch the memory at an address, without waiting. Any address will do."""
 
-components_at, game_at = record_at(Components), record_at(GameState)
+components_at = record_at(Components)
+game_at = record_at(GameState)
 
 short_at = instruction(
     numba.int16(int64),

@@ -13,7 +13,8 @@ from takamatsu.engine.layout import Array
 
 _BITS = 19
 CAPACITY = 360_000  # About two thirds of the rows: a fuller table would be slow.
-_GOLDEN_RATIO, _CACHE_LINE = np.uint64(0x9E3779B97F4A7C15), 64
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_CACHE_LINE = 64
 _append = types.ExternalFunction("PyList_Append", int32(int64, int64))
 
 TABLE = array_of("i8", 2)
@@ -47,7 +48,8 @@ def _row_for(table: Array, number: int) -> int:
 @entry(TABLE, int64, int64, _nrt=False)
 def _store(table: Array, number: int, address: int) -> None:
     row = _row_for(table, number)
-    table[row, 0], table[row, 1] = number, address
+    table[row, 0] = number
+    table[row, 1] = address
 
 
 @inlined

@@ -13,11 +13,14 @@ from numba import int64, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from takamatsu.engine.structs import dtype_of
+from takamatsu.engine.layout import dtype_of
 
 R = TypeVar("R")
 
-_SHORT, _INT, _WORD, _POINTER = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.PointerType()
+_SHORT = ir.IntType(16)
+_INT = ir.IntType(32)
+_WORD = ir.IntType(64)
+_POINTER = ir.PointerType()
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -48,7 +51,8 @@ def sum_of_rows(width: int, operation: str) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         number = context.get_data_type(signature.args[0].dtype)
-        row, stride = ir.VectorType(number, width), width * context.get_abi_sizeof(number)
+        row = ir.VectorType(number, width)
+        stride = width * context.get_abi_sizeof(number)
         out, start, matrix, rows, count = _addresses(context, builder, signature, values)
         total = cgutils.alloca_once_value(builder, _load(builder, start, row, _WORD(0), 0))
         with cgutils.for_range(builder, count) as loop:
@@ -71,7 +75,8 @@ def dense_layer(typing: Any, out: Any, vector: Any, pairs: Any, bias: Any) -> An
     `pairs[i, j]` holds `matrix[2 * i, j]` and `matrix[2 * i + 1, j]`. Most processors multiply
     and add such pairs in one instruction. Pairs of the vector that are 0 are skipped.
     """
-    steps, width = vector.shape[0] // 2, out.shape[0]
+    steps = vector.shape[0] // 2
+    width = out.shape[0]
     sums, row, wide = (
         ir.VectorType(*of) for of in ((_INT, width), (_SHORT, 2 * width), (_INT, 2 * width))
     )
@@ -110,7 +115,8 @@ def dot(typing: Any, vector: Any, other: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         addresses = _addresses(context, builder, signature, values)
         products = builder.mul(*(_load(builder, at, lanes, _WORD(0), 0) for at in addresses))
-        name, kind = f"llvm.vector.reduce.add.v{lanes.count}i32", ir.FunctionType(_INT, [lanes])
+        name = f"llvm.vector.reduce.add.v{lanes.count}i32"
+        kind = ir.FunctionType(_INT, [lanes])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [products])
 
     return numba.int32(vector, other), generate

@@ -1,11 +1,13 @@
-"""The built-in strategies. To add one, add a file here with one subclass of `BuiltIn`."""
+"""The base classes of the built-ins. To add a built-in, add a file with a subclass of `BuiltIn`."""
 
 from dataclasses import dataclass, field, fields
 from typing import ClassVar, TypeVar
 
+import numpy as np
+
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import inlined
-from takamatsu.engine.layout import Stream
+from takamatsu.engine.layout import MAX_SEATS, Stream
 from takamatsu.errors import InputError, quoted
 from takamatsu.strategies.base import CompiledStrategy
 
@@ -30,7 +32,8 @@ class BuiltIn(CompiledStrategy):
 
     def __post_init__(self) -> None:
         for member in (member for member in fields(self) if "limits" in member.metadata):
-            value, (low, high) = getattr(self, member.name), member.metadata["limits"]
+            value = getattr(self, member.name)
+            low, high = member.metadata["limits"]
             if type(value) not in (int, type(low)) or not low <= value <= high:
                 kind = "a whole number" if isinstance(low, int) else "a number"
                 raise InputError(
@@ -42,3 +45,46 @@ class BuiltIn(CompiledStrategy):
 def moves_at_random(noise: float, rng: Stream) -> bool:
     """Return True with probability `noise`: this move is then to be a random one."""
     return noise > 0 and kernel.uniform(rng) < noise
+
+
+_OPTIONAL = {"optional": True}  # see `Blueprint.described`
+
+
+@dataclass(kw_only=True)
+class Loyal(BuiltIn):
+    """`pick` sees `cares` as `weights`, which has one length and so needs one compilation."""
+
+    hidden_from_pick: ClassVar[frozenset[str]] = frozenset({"cares"})
+    cares: list[float] | None = field(default=None, metadata=_OPTIONAL)  # from its own seat on
+    when_hopeless: bool = field(default=False, metadata=_OPTIONAL)  # Only then does `cares` hold.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        cares = [1] if self.cares is None else self.cares
+        is_list = isinstance(cares, list | tuple) and len(cares) <= MAX_SEATS
+        if not (is_list and all(type(care) in (int, float) and abs(care) <= 1e6 for care in cares)):
+            raise InputError(
+                f"cares is {quoted(cares)}. Give a number for each seat, as in cares=[1, 0, 1]."
+            )
+        if not any(cares):
+            raise InputError("cares is all zeros, so no move would matter. Give [1] for itself.")
+        if type(self.when_hopeless) is not bool:
+            raise InputError(f"when_hopeless is {quoted(self.when_hopeless)}. Give True or False.")
+        self.is_loyal = self.cares is not None
+        self.weights = np.pad(np.array(cares, float), (0, MAX_SEATS - len(cares)))
+        self.weights /= abs(self.weights).max()
+
+
+@dataclass(kw_only=True)
+class Learned(Loyal):
+    """A move's value is the mover's chance to win after it, or the chances that it cares for."""
+
+    net: str | None = None  # a file, or "fitted"; by default the shipped net
+    address: ClassVar[int] = 0  # In `pick`, that of the net as loaded for this game's rules.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.net, str | None):
+            raise InputError(
+                f'net is {quoted(self.net)}. Give "fitted", or a file such as "my.npz".'
+            )

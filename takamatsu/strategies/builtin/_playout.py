@@ -28,7 +28,9 @@ def margin(game: GameState, seat: int, bonus: float) -> float:
     Once the end is triggered, being in front is worth `bonus` more. Waiting for the game to be
     over would let a short search see only the last seat's wins, and gang up on that seat.
     """
-    players, total, best = kernel.players(game.position), 0, -(1 << 40)
+    players = kernel.players(game.position)
+    total = 0
+    best = -(1 << 40)
     for other in range(players):
         if other != seat:
             total += kernel.score(game, other)

@@ -6,8 +6,7 @@ from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
 from takamatsu.net.search import search
-from takamatsu.strategies.builtin import between, moves_at_random
-from takamatsu.strategies.builtin._learned import Learned
+from takamatsu.strategies.builtin import Learned, between, moves_at_random
 
 
 @dataclass(kw_only=True)
@@ -21,7 +20,8 @@ class Expert(Learned):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        net, cares = net_at(self.address), SELFISH.copy()
+        net = net_at(self.address)
+        cares = SELFISH.copy()
         if not self.when_hopeless or is_hopeless(
             rate_moves(net, position, SELFISH, workspace), workspace
         ):

@@ -1,8 +1,7 @@
 from takamatsu import kernel
 from takamatsu.engine.layout import Position, Stream, Workspace
 from takamatsu.engine.loyalties import best_rated, is_far_behind, rate_by_points
-from takamatsu.strategies.builtin import moves_at_random
-from takamatsu.strategies.builtin._loyal import Loyal
+from takamatsu.strategies.builtin import Loyal, moves_at_random
 
 _HASTE = 0.05  # in points; see `best_rated`
 

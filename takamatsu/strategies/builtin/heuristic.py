@@ -26,12 +26,15 @@ class Heuristic(BuiltIn):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        colour, opponents = kernel.colour(position), kernel.players(position) - 1
-        chosen, best = 0, -1e30
+        colour = kernel.colour(position)
+        opponents = kernel.players(position) - 1
+        chosen = 0
+        best = -1e30
         # If harm only grows, a move can be given up before all of its harm is counted.
         gives_up = self.caution >= 0 and self.vigilance >= 0 and not self.explains
         for place, move in enumerate(kernel.moves(position, workspace, 0)):
-            worth, loss = self.boldness * kernel.count(move, colour), 0.0
+            worth = self.boldness * kernel.count(move, colour)
+            loss = 0.0
             worth += kernel.gain(position, move)
             scorer = kernel.scorer(position, move)
             if scorer >= 0 and kernel.seat_of(position, scorer) == kernel.seat(position):
@@ -50,5 +53,6 @@ class Heuristic(BuiltIn):
             worth += luck - (harm + loss) / opponents
             workspace.values[place] = worth
             if worth > best:
-                chosen, best = move, worth
+                chosen = move
+                best = worth
         return chosen

@@ -25,14 +25,18 @@ class Lookahead(BuiltIn):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        moves, seat = kernel.moves(position, workspace, 0), kernel.seat(position)
+        moves = kernel.moves(position, workspace, 0)
+        seat = kernel.seat(position)
         # The first `count` moves in the ranking are still looked at.
-        ranking, count, totals = np.arange(len(moves)), len(moves), workspace.values
+        ranking = np.arange(len(moves))
+        count = len(moves)
+        totals = workspace.values
         for place in range(count):
             totals[place] = 0.0
         for _ in range(self.samples if count > 1 else 0):
             # Every move meets the same cards, so that luck does not decide between them.
-            dealt, worst = kernel.sample(position, rng, workspace, 0), np.inf
+            dealt = kernel.sample(position, rng, workspace, 0)
+            worst = np.inf
             for rank in range(count):
                 game = kernel.copy(dealt, workspace, 1)
                 kernel.play(game, moves[ranking[rank]])

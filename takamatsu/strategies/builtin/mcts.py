@@ -10,8 +10,7 @@ import numpy as np
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled
-from takamatsu.engine.layout import Array, Position, Stream, Workspace
-from takamatsu.engine.structs import Int64, Records, dtype_of
+from takamatsu.engine.layout import Array, Int64, Position, Records, Stream, Workspace, dtype_of
 from takamatsu.strategies.builtin import BuiltIn, between, moves_at_random
 from takamatsu.strategies.builtin._playout import (
     WORTH_OF_WINNING,
@@ -62,7 +61,9 @@ class MCTS(BuiltIn):
         tree[_ROOT].visits = tree[_ROOT].children = 0
         used = _expand(tree, _ROOT, 1, position, rng, workspace)
         for _ in range(self.simulations if choices > 1 else 0):
-            game, node, depth = kernel.sample(position, rng, workspace, 0), _ROOT, 0
+            game = kernel.sample(position, rng, workspace, 0)
+            node = _ROOT
+            depth = 0
             while tree[node].children and not kernel.is_over(game.position):
                 node = _best_child(tree, node, self.exploration, workspace.values)
                 kernel.play(game, tree[node].move)
@@ -87,10 +88,13 @@ def _expand(
     moves = kernel.moves(position, workspace, 0)
     if used + len(moves) > len(tree):
         return used
-    tree[node].first, tree[node].children = used, len(moves)
+    tree[node].first = used
+    tree[node].children = len(moves)
     for move in moves:
         child = tree[used]
-        child.move, child.seat, child.parent = move, kernel.seat(position), node
+        child.move = move
+        child.seat = kernel.seat(position)
+        child.parent = node
         child.children = child.visits = child.total = 0
         harm = kernel.rival_gain(position, move) / (kernel.players(position) - 1)
         child.prior = kernel.gain(position, move) - harm + 1e-6 * kernel.uniform(rng)
@@ -105,19 +109,24 @@ def _best_child(tree: Records[Node], node: int, exploration: float, bounds: Arra
     Each child starts with one imagined visit. Its result is the mean of all children, less the
     points by which the child's prior falls short of the best prior.
     """
-    first, last = tree[node].first, tree[node].first + tree[node].children
-    total, visits, top = 0.0, 1e-9, -math.inf
+    first = tree[node].first
+    last = tree[node].first + tree[node].children
+    total = 0.0
+    visits = 1e-9
+    top = -math.inf
     for child in range(first, last):
         total += tree[child].total
         visits += tree[child].visits
         top = max(top, tree[child].prior)
     bonus = exploration * math.sqrt(math.log(visits + 2))
-    chosen, best = first, -math.inf
+    chosen = first
+    best = -math.inf
     for child in range(first, last):
         weight = tree[child].visits + 1
         guess = total / visits + tree[child].prior - top
         bound = (tree[child].total + guess) / weight + bonus / math.sqrt(weight)
         bounds[child - first] = bound
         if bound > best:
-            chosen, best = child, bound
+            chosen = child
+            best = bound
     return int(chosen)

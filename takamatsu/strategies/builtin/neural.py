@@ -5,8 +5,7 @@ from takamatsu.engine.layout import Position, Stream, Workspace
 from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
-from takamatsu.strategies.builtin import moves_at_random
-from takamatsu.strategies.builtin._learned import Learned
+from takamatsu.strategies.builtin import Learned, moves_at_random
 
 
 @dataclass(kw_only=True)

@@ -8,7 +8,7 @@ from pydantic import Field, StrictInt, StrictStr, field_validator, model_validat
 
 from takamatsu.arena.options import Games, Seconds, Share
 from takamatsu.errors import quoted
-from takamatsu.rules.settings import split_key
+from takamatsu.rules.files import split_key
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
 from takamatsu.stats.fairness import default_tolerance
 from takamatsu.stats.figures import ALL_MEASURES

@@ -17,7 +17,7 @@ from takamatsu.pages.rulebook import rulebook
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, notice
-from takamatsu.rules.settings import as_setting
+from takamatsu.rules.files import as_setting
 from takamatsu.tools.play.ending import final_scores, who_won, why_it_ended
 from takamatsu.tools.play.person import GameWithPerson
 from takamatsu.tools.play.sitting import Sitting

@@ -14,7 +14,7 @@ from takamatsu.engine.layout import GAME, Array, fields, scratch
 from takamatsu.game.game import Game, View, notation_of, position_of, state_of
 from takamatsu.game.move import Move
 from takamatsu.net.calibration import Calibration
-from takamatsu.net.loaded import LoadedNet
+from takamatsu.net.layout import LoadedNet
 from takamatsu.net.playouts import play_in_the_open, play_out
 from takamatsu.net.shape import LEADS_SEEN
 from takamatsu.seeds import derive

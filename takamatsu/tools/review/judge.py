@@ -18,7 +18,7 @@ from takamatsu.game.game import Game, View, notation_of, position_of
 from takamatsu.game.move import Move, as_step
 from takamatsu.net.calibration import Calibration
 from takamatsu.net.files import parse_net
-from takamatsu.net.loaded import LoadedNet
+from takamatsu.net.layout import LoadedNet
 from takamatsu.net.playouts import ratings_after
 from takamatsu.plugins.entrants import NET_FILE, built_in
 from takamatsu.plugins.kinds import load_player

@@ -153,9 +153,9 @@ def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
     The column `best_is_last` says whether that best move would end the game.
     """
     from takamatsu.engine.layout import scratch
-    from takamatsu.net.decisions import list_ratings
+    from takamatsu.net.chances import list_ratings
     from takamatsu.net.files import parse_net
-    from takamatsu.net.loaded import LoadedNet
+    from takamatsu.net.layout import LoadedNet
 
     loaded = LoadedNet(parse_net(net, "the net"), played.match.rules)
     ratings = np.zeros((2, played.new_moves.sum()))

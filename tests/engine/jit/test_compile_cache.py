@@ -11,7 +11,7 @@ from helpers import plugin, posix_only, process, sim, with_read_only, write
 
 import takamatsu
 from takamatsu.engine.jit.cache import cache_folder
-from takamatsu.engine.jit.fingerprint import fingerprint
+from takamatsu.engine.jit.picks import fingerprint
 
 
 @pytest.mark.soak
