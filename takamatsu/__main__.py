@@ -1,4 +1,4 @@
-"""The start of the command: its streams and its signals. It imports little until those are set."""
+"""The entry point of `takamatsu-sim`. It sets up signals and streams before the slow imports."""
 
 import atexit
 import gc
@@ -43,20 +43,23 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _do_not_swallow_interrupts(report: Any) -> None:
-    """Act on an interrupt that came in a destructor or a callback, where Python ignores it."""
+    """Exit on a Ctrl-C that arrived in a destructor or callback, where Python would ignore it."""
     if isinstance(report.exc_value, KeyboardInterrupt):
         _leave(130, "Interrupted.")
     sys.__unraisablehook__(report)
 
 
 def _leave_if_interrupted() -> None:
-    """Exit with the signal's status. Python does not if the interrupt passed through an `exec`."""
+    """If a signal arrived, exit with its status, which Python loses inside an `exec`."""
     if _signals:
         _leave(128 + _signals[0], "")
 
 
 def _leave(status: int, message: str) -> NoReturn:
-    """End at once. Files are only ever written whole, and workers end with this process."""
+    """Print `message` and exit at once, without cleaning up.
+
+    That is safe, because files are written atomically and workers die with this process.
+    """
     try:
         os.write(2, f"{message}\n".lstrip().encode(errors="backslashreplace"))
     finally:
@@ -64,6 +67,7 @@ def _leave(status: int, message: str) -> NoReturn:
 
 
 def _prepare() -> None:
+    """Set up the standard streams, the garbage collector and the environment for a command."""
     from takamatsu.processes import open_closed_streams
 
     open_closed_streams()

@@ -60,7 +60,10 @@ RECORDS = pa.schema({"game": _NUMBER, "moves": pa.binary(), "forfeits": pa.strin
 
 
 def seat_colours(colours: tuple[str, ...], players: int) -> list[str]:
-    """Return the values of the `colour` column, each with a seat's colours in turn order."""
+    """Return every value that the `colour` column can have.
+
+    With two players a seat has two colours, which are joined in turn order, as in "blue+red".
+    """
     if players > 2:
         return list(colours)
     return [f"{first}+{second}" for first in colours for second in colours if first != second]
@@ -71,6 +74,7 @@ _COUNTERS = ("game", "deal", "lineup", "move", "round")
 
 
 def encode(table: pa.Table) -> bytes:
+    """Return a table as the bytes of a compressed Parquet file."""
     sink = pa.BufferOutputStream()
     counters = [name for name in table.column_names if name in _COUNTERS]
     plain = counters + [field.name for field in table.schema if field.type == pa.binary()]
@@ -90,7 +94,7 @@ def decode(data: bytes) -> pa.Table:
 
 
 class Explanation(NamedTuple):
-    """None of its texts holds an absolute path.
+    """The stored reason why a seat forfeited a game. None of its texts holds an absolute path.
 
     Attributes:
         name: The entrant's label.

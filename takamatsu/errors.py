@@ -1,4 +1,4 @@
-"""The errors that users see, and the words that their messages share."""
+"""The exceptions that users see, and helpers for writing their messages."""
 
 import difflib
 import json
@@ -47,7 +47,7 @@ def quoted(value: object) -> str:
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """Return a sentence with the nearest valid name, or else with the choices."""
+    """Return a hint for an unknown name: "Did you mean ...?", or else the list of valid names."""
     choices = list(valid)
     if nearest := difflib.get_close_matches(
         unicodedata.normalize("NFKC", str(name)[:200]).lower(), choices, n=1
@@ -82,12 +82,12 @@ def _for_powershell(word: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Return `text` with control characters spelled out, so that it cannot steer a terminal."""
+    """Escape the control characters in `text`, except newlines, so that it is safe to print."""
     return "\n".join(map(one_line, text.split("\n")))
 
 
 def one_line(text: str) -> str:
-    """Return `text` with control characters spelled out, line ends included."""
+    """Escape the control characters in `text`, newlines too, so that it prints as one line."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)

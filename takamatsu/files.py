@@ -1,4 +1,4 @@
-"""Reading files as people save them, and writing files whole or not at all."""
+"""Reading users' text, TOML and JSON files with clear errors, and writing files atomically."""
 
 import io
 import json
@@ -43,7 +43,7 @@ def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
 
 
 def nearest_path(path: Path, *others: str) -> str:
-    """Return advice for a missing path: a file beside it or one of `others`, if one is alike."""
+    """Return a hint for a missing path: a similar name from its folder or from `others`."""
     try:
         names = [str(near) for near in path.parent.iterdir() if near.suffix == path.suffix]
     except (OSError, ValueError):
@@ -53,7 +53,7 @@ def nearest_path(path: Path, *others: str) -> str:
 
 
 def nearby_path(path: Path) -> Path:
-    """Return a path as seen from the working folder, unless it is on another drive of Windows."""
+    """Return `path` relative to the working folder, or unchanged if it is on another drive."""
     try:
         return Path(os.path.relpath(path))
     except ValueError:
@@ -61,7 +61,7 @@ def nearby_path(path: Path) -> Path:
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
-    """Return a file in UTF-8 or UTF-16, with or without a byte-order mark, with any line ends."""
+    """Return the text of a UTF-8 or UTF-16 file, with any byte-order mark and line endings."""
     data = read_bytes(path, limit)
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
@@ -111,7 +111,7 @@ def _too_deep(place: object) -> InputError:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse, before any work is done, a file that could not be written after it."""
+    """Raise an InputError if `path` could not be written, so that no long work is wasted."""
     folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         raise InputError(f"{path}: is a folder. Name a file.")
@@ -120,7 +120,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes | str | Path) -> None:
-    """Write atomically, through a temporary file. If `content` is a path, copy that file."""
+    """Write a file atomically, through a temporary one. If `content` is a path, copy that file."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     draft = path.with_name(f".{os.getpid()}-{path.name[-100:]}.tmp")
     try:

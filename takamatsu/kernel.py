@@ -1,4 +1,4 @@
-"""The engine as a `CompiledStrategy` sees it. These functions work only inside `pick`.
+"""The functions through which a `CompiledStrategy` uses the engine. They work only in `pick`.
 
 A move is an int, and so are rooms and colours, which count in the order of the ruleset. The
 workspace has `LEVELS` levels, each with room for one list of moves, one position and one game.
@@ -84,7 +84,7 @@ def uniform(rng: Stream) -> float:
 
 @checked
 def moves(position: Position, workspace: Workspace, level: int = 0) -> Array:
-    """List the legal moves of `position`, at `level` of `workspace`.
+    """Return an array of the legal moves of `position`, stored at `level` of `workspace`.
 
     Their order is fixed. Break ties at random, or they will favour some colours.
 
@@ -97,7 +97,9 @@ def moves(position: Position, workspace: Workspace, level: int = 0) -> Array:
 
 @compiled
 def random_move(position: Position, rng: Stream, workspace: Workspace) -> int:
-    """Return the move of the built-in `random` in `position`, by `rng` and in `workspace`.
+    """Return a uniformly random legal move of `position`, as the built-in `random` does.
+
+    It draws from `rng`, and uses `workspace` as scratch memory.
 
     Example:
         move = kernel.random_move(position, rng, workspace)
@@ -107,7 +109,9 @@ def random_move(position: Position, rng: Stream, workspace: Workspace) -> int:
 
 @compiled
 def greedy_move(position: Position, rng: Stream, workspace: Workspace) -> int:
-    """Return the move of the built-in `greedy` in `position`, by `rng` and in `workspace`.
+    """Return the move that the built-in `greedy` would play in `position`.
+
+    It breaks ties with `rng`, and uses `workspace` as scratch memory.
 
     Example:
         move = kernel.greedy_move(position, rng, workspace)
@@ -301,7 +305,7 @@ def hidden_count(position: Position, colour: int) -> int:
 
 @checked
 def visible_score(position: Position, seat: int) -> float:
-    """Return the markers of `seat` in `position`, plus its hidden cards at their mean.
+    """Return the score of `seat` in `position`, with each hidden card counted at the mean value.
 
     Example:
         lead = kernel.visible_score(position, 0) - kernel.visible_score(position, 1)
@@ -345,7 +349,7 @@ def round_number(position: Position) -> int:
 
 @compiled
 def last_round(position: Position) -> bool:
-    """Return whether the end is triggered in `position`.
+    """Return whether `position` is in the last round, because the game's end has been triggered.
 
     Example:
         caution = 0.0 if kernel.last_round(position) else 0.5
@@ -395,7 +399,7 @@ def after(position: Position, move: int, workspace: Workspace, level: int = 0) -
 
 @compiled
 def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0) -> GameState:
-    """Return a game that agrees with `position`, at `level` of `workspace`.
+    """Return a random full game that is consistent with `position`, at `level` of `workspace`.
 
     The cards that the seat to move cannot know are dealt from `rng`.
 
@@ -421,7 +425,7 @@ def copy(game: GameState, workspace: Workspace, level: int) -> GameState:
 
 @compiled
 def play(game: GameState, move: int) -> None:
-    """Play `move` in a sampled `game`. `game.position` follows it.
+    """Play `move` in a sampled `game`, which updates `game.position` in place.
 
     Example:
         kernel.play(game, kernel.greedy_move(game.position, rng, workspace))
@@ -431,7 +435,7 @@ def play(game: GameState, move: int) -> None:
 
 @checked
 def score(game: GameState, seat: int) -> int:
-    """Return the markers and hidden cards of `seat` in a sampled `game`.
+    """Return the score of `seat` in a sampled `game`: its markers plus its hidden cards.
 
     Example:
         points = kernel.score(game, kernel.seat(position))
@@ -440,7 +444,7 @@ def score(game: GameState, seat: int) -> int:
 
 
 def __getattr__(name: str) -> Any:
-    """`chances` is imported when it is first named, since only its users should load the net."""
+    """Import `chances` on first use, so that only the strategies that need the net load it."""
     if name != "chances":
         raise AttributeError(f"module 'takamatsu.kernel' has no attribute {name!r}")
     from takamatsu.net.chances import chances

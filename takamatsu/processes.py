@@ -46,7 +46,7 @@ class ProcessGroup:
 
 
 class Child:
-    """A program in a `ProcessGroup`, with pipes to its standard input and output.
+    """A subprocess in a `ProcessGroup` of its own, with pipes to its standard input and output.
 
     Keywords are those of `Popen`.
     """
@@ -130,7 +130,7 @@ class Fork:
 
 
 def _end_as_python_does(inherited_modules: int) -> NoReturn:
-    """Wait for threads, run `atexit` handlers, and let go of what a fork has imported and opened.
+    """Exit a forked process: join threads, run `atexit` handlers, and close its modules and files.
 
     Python's own exit would take the inherited objects apart too, and so copy all their memory.
     The two private calls are the ones with which `multiprocessing` ends its forks.
@@ -151,7 +151,7 @@ def _end_as_python_does(inherited_modules: int) -> NoReturn:
 
 
 def _depth_of(file: io.IOBase) -> int:
-    """Return a number that is lower for a wrapper than for the file that it writes to."""
+    """Return a sort key that puts a wrapper before the file it writes to, for closing in order."""
     if isinstance(file, io.TextIOBase):
         return 0
     if isinstance(file, io.BufferedWriter | io.BufferedRandom):
@@ -160,9 +160,9 @@ def _depth_of(file: io.IOBase) -> int:
 
 
 def _keep_only_streams(*streams: int) -> None:
-    """Make these the standard streams, and let go of every other file.
+    """Make these descriptors stdin, stdout and stderr, and point all others at the null device.
 
-    Those are replaced and not closed, since Python's objects still hold their numbers.
+    The others are not closed, since Python's file objects still hold their numbers.
     """
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
@@ -190,7 +190,7 @@ def kill_tree(pid: int) -> None:
 
 
 def how_it_ended(status: int | None) -> str:
-    """Return a sentence about a process that no longer answers."""
+    """Return a sentence that says how a child process ended, given its exit status or None."""
     if status is None:
         return "It closed its output."
     if status < 0:
@@ -199,13 +199,13 @@ def how_it_ended(status: int | None) -> str:
 
 
 def one_thread_each() -> dict[str, str]:
-    """Return the settings that keep numeric libraries to one thread, unless the user has others."""
+    """Return environment variables that limit numeric libraries to one thread, if not yet set."""
     names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
     return {name: "1" for name in names if name not in os.environ}
 
 
 def open_closed_streams() -> None:
-    """Point each closed standard stream at nothing, or the next file would take its place."""
+    """Open the null device for each closed standard stream, so that no file gets its number."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)

@@ -1,4 +1,4 @@
-"""Checking what users write against a pydantic model, with errors in plain words."""
+"""Validating users' input against pydantic models, with error messages in plain words."""
 
 import re
 from collections import Counter
@@ -31,7 +31,10 @@ class Model(BaseModel):
 
 
 class Mistake(ValueError):
-    """Raised by a model's own checks. `problem` continues a sentence that starts with `key`."""
+    """A validation error raised by a model's own checks.
+
+    The user sees the dotted `key` and then `problem`, such as "is missing. Add it."
+    """
 
     def __init__(self, key: Key, problem: str) -> None:
         self.key = key
@@ -96,7 +99,7 @@ _EXPECTED = {
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """Return `value` with Python's own numbers and lists in place of NumPy's."""
+    """Return `value` with NumPy's numbers and arrays converted to Python's, at any depth."""
     if hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if depth > MAX_NESTING:
@@ -109,7 +112,7 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def merge(base: dict[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
-    """Return `base` with `changes`. Tables merge key by key; any other value replaces the old."""
+    """Return `base` updated with `changes`. Nested dicts are merged; other values are replaced."""
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, Mapping):
@@ -140,7 +143,7 @@ def validate(model: type[M], document: object, place: str | Callable[[Key], str]
 
 
 def validate_as(model: type[M], document: object, subject: Callable[[Key], str]) -> M:
-    """Do as `validate`, but begin the message with `subject(key)`."""
+    """Validate as `validate` does, but begin an error's message with `subject(key)`."""
     try:
         return model.model_validate(plain(document))
     except ValidationError as invalid:
@@ -149,7 +152,7 @@ def validate_as(model: type[M], document: object, subject: Callable[[Key], str])
 
 
 def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]:
-    """Return the key at fault, and the rest of a sentence about it."""
+    """Return the key of the most telling validation error, and the text that follows that key."""
     # A newer format explains every other error, and a misspelt key explains a missing one.
     error = min(invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing"))
     key = error["loc"]

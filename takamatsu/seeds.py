@@ -1,4 +1,4 @@
-"""From the user's seed to the keys of the random streams."""
+"""Making a seed, and deriving independent random keys from it."""
 
 import hashlib
 import secrets
@@ -11,6 +11,9 @@ def fresh_seed() -> int:
 
 
 def derive(seed: int, *purpose: object) -> int:
-    """A key for one purpose. The hash is one-way, so a seat's key says nothing of the deal's."""
+    """Return a 63-bit random key that is a hash of `seed` and `purpose`.
+
+    The hash is one-way, so a strategy cannot work out the deal's key from its seat's.
+    """
     text = " ".join(map(str, (seed, *purpose)))
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 1

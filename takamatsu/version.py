@@ -3,7 +3,7 @@
 VERSION = "0.3.0"
 
 FORMAT = 1
-"""The layout of runs, records, rulesets and experiments."""
+"""The version of the file formats of runs, records, rulesets and experiments."""
 
 PLAY_VERSION = 1
-"""Which games a seed gives. It goes up only to correct a wrong result."""
+"""The version of the games that a seed gives. It goes up only to correct a wrong result."""

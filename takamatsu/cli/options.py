@@ -1,4 +1,4 @@
-"""Options that mean the same in every command, and the two ways to print a result."""
+"""The command-line options that several commands share, and printing a result as text or JSON."""
 
 import json
 import logging
@@ -19,7 +19,7 @@ PATH = click.Path(path_type=Path)
 
 
 def command(*decorators: Decorator, example: str) -> Callable[[Callable[..., None]], click.Command]:
-    """A command with these arguments and options, and an example in its help."""
+    """Return a decorator that makes a click command with these options, and an example."""
     lines = "".join(f"\n  takamatsu-sim {line}" for line in example.splitlines())
     return _all(click.command(epilog=f"\b\nExample:{lines}"), *decorators)
 
@@ -161,7 +161,10 @@ def without_none(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def start_workers(options: dict[str, Any]) -> None:
-    """Call this before the command's own imports. After them, workers may be warm already."""
+    """Start the worker processes early, so that they load while the command does its imports.
+
+    It does nothing on a cluster, or if the arena is imported and so may have workers already.
+    """
     if not options["scheduler"] and "takamatsu.arena.backends" not in sys.modules:
         from takamatsu.arena import early
 
@@ -169,6 +172,7 @@ def start_workers(options: dict[str, Any]) -> None:
 
 
 def answer(document: Any, blocks: Iterable[Any], as_json: bool) -> None:
+    """Print a command's result: `document` as JSON if `as_json` is set, else `blocks` as text."""
     if as_json:
         click.echo(json.dumps(document, allow_nan=False))
     else:

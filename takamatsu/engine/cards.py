@@ -21,7 +21,10 @@ from takamatsu.rules.ruleset import MAX_ROW
 
 @inlined
 def apply_extras(position: Position, markers: Array, colour: int, card: int) -> int:
-    """Steal with an open card that `colour` is about to take. Return its value with catch-up."""
+    """Apply the stealing rule for an open card that `colour` takes, and return its points.
+
+    The points include any catch-up bonus. The caller adds them to the marker of `colour`.
+    """
     if card <= 0:
         return card
     components = components_at(position.components)
@@ -43,7 +46,7 @@ def _is_last(position: Position, markers: Array, colour: int) -> bool:
 
 @inlined
 def _leading_opponent(position: Position, markers: Array, colour: int) -> int:
-    """Return another player's colour with the highest marker; of equals, the earliest."""
+    """Return the opposing colour with the highest marker. A tie goes to the earlier turn."""
     leader = NOBODY
     highest = -(1 << 62)
     for turn in range(components_at(position.components).turns):
@@ -75,7 +78,10 @@ def _scripted_place(game: GameState) -> int:
 
 @compiled
 def refill_row(game: GameState) -> None:
-    """Rule 16: fill the row. Cards are drawn at random, so the pile needs no shuffling."""
+    """Draw cards until the row is full, reusing the discards if the pile runs out (rule 16).
+
+    Each card is drawn from a random index, so the pile needs no shuffling.
+    """
     position = game.position
     secrets = game.secrets
     while position.row_length < components_at(position.components).row:
@@ -110,7 +116,10 @@ def check_target(position: Position, points: int) -> None:
 
 @inlined
 def move_marker(position: Position, colour: int, points: int) -> None:
-    """Rule 14. Where hidden cards count toward the target, see `check_with_hidden` too."""
+    """Add `points` to a colour's marker, down to the floor, and check for the end (rule 14).
+
+    Where hidden cards count toward the target, the caller must also call `check_with_hidden`.
+    """
     components = components_at(position.components)
     position.markers[colour] = max(position.markers[colour] + points, components.floor)
     if not (components.reveals and position.hidden_counts[colour]):
@@ -119,6 +128,7 @@ def move_marker(position: Position, colour: int, points: int) -> None:
 
 @inlined
 def check_with_hidden(game: GameState, colour: int) -> None:
+    """Trigger the end if hidden cards count toward the target and `colour` has reached it."""
     position = game.position
     if components_at(position.components).reveals:
         check_target(position, position.markers[colour] + game.secrets.hidden_of_colour[colour])
@@ -126,7 +136,10 @@ def check_with_hidden(game: GameState, colour: int) -> None:
 
 @inlined
 def take_in_public(position: Position, colour: int) -> None:
-    """Update the position for `colour` taking the first card. The row must not be empty."""
+    """Give the row's first card to `colour`, changing only what all players can see.
+
+    The row must not be empty, and is not refilled.
+    """
     components = components_at(position.components)
     card = position.row[0]
     if card == FACE_DOWN:
@@ -205,7 +218,7 @@ def _remove_card(secrets: Secrets, card: int) -> None:
 
 @compiled
 def sample(game: GameState, position: Position, seat: int, stream: Stream) -> None:
-    """Fill `game` with `position`, and deal the cards that `seat` cannot know at random."""
+    """Copy `position` into `game`, and deal at random the cards that `seat` cannot know."""
     components = components_at(position.components)
     secrets = game.secrets
     overwrite(game.position, position)

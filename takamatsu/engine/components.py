@@ -1,4 +1,4 @@
-"""A ruleset and a number of players, as the tables that kernels read."""
+"""Converting a ruleset into the `Components` record: the lookup tables that kernels read."""
 
 from functools import lru_cache
 from typing import Any
@@ -15,7 +15,10 @@ UNREACHABLE = 127
 
 
 def pack(rules: Rules, players: int) -> Any:
-    """Return an array of one `Components`. Positions hold its address, so keep it alive."""
+    """Return the `Components` record for these rules, as an array of length one.
+
+    Positions hold its address, so the caller must keep the array alive.
+    """
     packed = np.zeros(1, COMPONENTS)
     scoring = rules.scoring
     cards = rules.cards
@@ -57,10 +60,7 @@ def pack(rules: Rules, players: int) -> Any:
         "partner_is_opponent": rules.two_players.partner_is_opponent,
         "fixed_order": bool(rules.turn_order),
         "turn_order": [rules.colours.index(c) for c in rules.colour_pool(players)],
-        "rivals_first": [
-            sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
-            for turn in range(turns)
-        ],
+        "rivals_first": [_rivals_first(turn, turns, players) for turn in range(turns)],
         "start": scoring.start[:turns],
         "head_start": [scoring.head_start.get(colour, 0) for colour in rules.colours],
         "starting_rooms": (samurai > 0) @ (1 << np.arange(len(exits))),
@@ -71,8 +71,14 @@ def pack(rules: Rules, players: int) -> Any:
     }
     for name, value in values.items():
         field: Any = packed[name]
-        field[0, *map(slice, np.shape(value))] = value
+        filled_part = [slice(length) for length in np.shape(value)]
+        field[0, *filled_part] = value
     return packed
+
+
+def _rivals_first(turn: int, turns: int, players: int) -> list[int]:
+    """Return a round's turns: the opponents' first, then the same seat's other, then `turn`."""
+    return sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
 
 
 def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
@@ -81,14 +87,17 @@ def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
     owner = np.full(len(arrives), NOBODY)
     owner[homes] = colours[:, None]
     comes_home = arrives[:, :, homes].any(axis=3)  # by origin, size and colour
+    room_bits = 1 << np.arange(len(arrives))
+    size_bits = 1 << np.arange(MAX_GROUP + 1)
+    colour_masks = 15 << 4 * colours
     return {
         "home_rooms": (1 << homes).sum(axis=1),
         "owner": owner,
         "home_distance": distance[:, homes].min(axis=2),
-        "reach": arrives @ (1 << np.arange(len(arrives))),
+        "reach": arrives @ room_bits,
         "most_destinations": np.maximum.accumulate(arrives.sum(axis=2), axis=1),
-        "homebound": np.bitwise_or.accumulate(comes_home @ (15 << 4 * colours), axis=1),
-        "scoring_sizes": (1 << np.arange(MAX_GROUP + 1)) @ comes_home,
+        "homebound": np.bitwise_or.accumulate(comes_home @ colour_masks, axis=1),
+        "scoring_sizes": size_bits @ comes_home,
     }
 
 

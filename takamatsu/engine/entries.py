@@ -31,7 +31,7 @@ from takamatsu.engine.turns import deal, play, play_in_public, score_of
 
 @compiled
 def list_with_gains(position: Position, moves: Array) -> int:
-    """Fill `moves` with the legal moves, marked with their gains, and return their number."""
+    """Fill `moves` with the legal moves, each encoded with its gain, and return their number."""
     count = list_moves(position, moves)
     for place in range(count):
         moves[place] = with_gain(position, moves[place])
@@ -54,7 +54,7 @@ def offer_moves(
     objects: Array,
     target: int,
 ) -> int:
-    """List the legal moves, with their gains, at the engine's level, and return their number.
+    """List the legal moves and their gains in `workspace.moves[LEVELS]`; return their number.
 
     `target` is 0 or the `id` of a Python list, which gets their `Move` objects from the table
     `objects`, up to the first that is missing there.
@@ -68,7 +68,7 @@ def offer_moves(
 
 @entry(GAME, int64)
 def play_checked(game: GameState, move: MoveCode) -> MoveCode:
-    """Play a move and return it marked with its gain, or raise `IllegalMove`."""
+    """Play a move and return its code with the gain added, or raise `IllegalMove`."""
     move &= MOVE_BITS
     if faults_of(game.position, move) != LEGAL:
         raise IllegalMove
@@ -91,7 +91,7 @@ def sample_game(game: GameState, position: Position, seat: int, stream: Stream) 
 def ask(
     pick: int, parameters: int, position: Position, stream: Stream, workspace: Workspace
 ) -> MoveCode:
-    """Return the move of a compiled strategy, given the addresses of its `pick` and its `self`."""
+    """Call a compiled strategy and return its move, given the addresses of `pick` and `self`."""
     return call_strategy(pick, parameters, position, stream, workspace)
 
 
@@ -135,7 +135,11 @@ _NUMBERS = array_of("f8")
 def list_rows(
     slots: Records[SlotState], places: Array, positions: Records[Position], ends: Array, rows: Array
 ) -> int:
-    """List the moves of the slots at `places`, and return how many of those games fitted."""
+    """List the legal moves of the games in the slots `places`, one game after another, in `rows`.
+
+    Each game's position is copied to `positions`, and the end of its moves to `ends`. It stops once
+    there are `ENOUGH_ROWS`, and returns the number of games listed.
+    """
     end = 0
     for game in range(len(places)):
         if end >= ENOUGH_ROWS:
@@ -150,7 +154,7 @@ def list_rows(
 def reply_with_best(
     slots: Records[SlotState], places: Array, ends: Array, rows: Array, ratings: Array
 ) -> None:
-    """Make each game's best-rated move its reply. Ties are broken at random."""
+    """Set each game's next move to the one with the highest rating, breaking ties at random."""
     start = 0
     for game in range(len(ends)):
         slot = slots[places[game]]
@@ -177,7 +181,7 @@ def has_nan(ratings: Array) -> bool:
 
 @entry(_WORDS, int64, int64, _NUMBERS, _NUMBERS, _nrt=False)
 def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gains: Array) -> None:
-    """Fill `gains` and `rival_gains`, in points, from the moves in `rows`."""
+    """Decode the gains of the move codes in `rows` into `gains` and `rival_gains`, in points."""
     for row in range(len(rows)):
         gain, rival_gain = marked_gains(rows[row], scale, bonus_bits)
         gains[row] = gain / scale
@@ -203,7 +207,10 @@ def gains_left(
     gains: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `gains` with the best gain that each move leaves for NEXT_COLOUR, MOVER or RIVALS."""
+    """Fill `gains` with the most that could be gained in one move after each move of `rows`.
+
+    `whose` says by whom: NEXT_COLOUR, the same MOVER again, or any of its RIVALS.
+    """
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):
         before = positions[games[row]]

@@ -1,4 +1,8 @@
-"""What a move adds to a score now, as far as the row shows it, in 1/scale points."""
+"""Computing a move's gain: the points that it scores at once, judged from the cards in view.
+
+Gains are whole numbers of 1/scale points, where `scale` is the number of hidden cards. That makes
+the mean of the hidden cards a whole number too.
+"""
 
 from typing import Annotated
 
@@ -21,9 +25,10 @@ _new_markers = local_record(_Markers)
 
 @inlined
 def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]:
-    """Return the gain from the card at `place` for a colour at `marker`, and its new marker.
+    """Return the gain from the row's card at index `place`, and the marker's new value.
 
-    An open card counts after the floor, and a hidden one at the mean. The row is padded with 0.
+    An open card cannot push `marker` below the floor. A hidden card counts as the mean of all
+    hidden cards. An index past the end of the row gains 0.
     """
     components = components_at(position.components)
     card = position.row[place]
@@ -53,7 +58,7 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
 
 @inlined
 def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
-    """Return the bonus after the floor, the cards' gain, whether any is taken, and by a rival."""
+    """Return a move's room bonus, its gain from cards, if it takes any, and if a rival does."""
     components = components_at(position.components)
     bonus = 0
     total = 0
@@ -84,7 +89,7 @@ def gains_of(position: Position, move: MoveCode) -> tuple[int, int]:
 
 @compiled
 def with_gain(position: Position, move: MoveCode) -> MoveCode:
-    """Return `move` marked with its gains. One that gives nothing is returned as it is."""
+    """Return the code of `move` with its gain in the top bits; unchanged if it scores nothing."""
     bonus, cards, has_cards, for_rival = _price(position, move)
     gain = (cards << components_at(position.components).bonus_bits) + bonus
     return mark_gain(move, gain, has_cards, for_rival)

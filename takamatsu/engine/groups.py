@@ -1,4 +1,4 @@
-"""Groups of samurai, and moves, as single 64-bit ints.
+"""Encoding a group of samurai, or a move, as one 64-bit int.
 
 A group has four bits for each colour, so that groups add and subtract as numbers. A room's
 contents are a group. A move's code holds all that Python needs to know about it:
@@ -31,7 +31,7 @@ def samurai_of(colour: int, count: int) -> Group:
 
 @inlined
 def all_of(colour: int) -> Group:
-    """Return the mask for one colour of a group."""
+    """Return the bit mask that selects one colour's count in a group."""
     return 15 << 4 * colour
 
 
@@ -54,7 +54,7 @@ def size(group: Group) -> int:
 
 @inlined
 def next_subgroup(group: Group, room: Group) -> Group:
-    """Return the selection from `room` that follows `group`.
+    """Return the subset of the samurai in `room` that comes after `group`, for iterating.
 
     Starting from the whole room, this counts down through every selection, and ends at 0.
     """
@@ -84,7 +84,7 @@ def destination_of(move: MoveCode) -> int:
 
 @inlined
 def mark_gain(move: MoveCode, gain: int, has_cards: bool, for_rival: bool) -> MoveCode:
-    """Mark a move. The gain, with its sign, fills the top 18 bits."""
+    """Return the code of `move` with its signed gain and two flags stored in the top 20 bits."""
     return move | has_cards << 44 | for_rival << 45 | gain << 46
 
 
@@ -95,10 +95,9 @@ def takes_cards(move: MoveCode) -> int:
 
 @inlined
 def marked_gains(move: MoveCode, scale: int, bonus_bits: int) -> tuple[int, int]:
-    """Return what a marked move adds to the mover's score and to a rival's, in 1/scale points."""
-    cards = (move >> 46) + (
-        1 << bonus_bits >> 1
-    ) >> bonus_bits  # to the nearest, as both are signed
+    """Decode the mover's gain and the rival's gain from a move's code, in 1/scale points."""
+    half = 1 << bonus_bits >> 1  # rounds to the nearest, as both parts are signed
+    cards = ((move >> 46) + half) >> bonus_bits
     bonus = (move >> 46) - (cards << bonus_bits)
     for_rival = move >> 45 & 1
     return bonus * scale + cards * (1 - for_rival), cards * for_rival

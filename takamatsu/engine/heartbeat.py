@@ -1,7 +1,7 @@
-"""The heartbeat: shared memory in which a worker says what it is doing.
+"""The fields of the heartbeat: shared memory in which a worker says what it is doing.
 
-From it the parent can name a hang or a crash. The parent writes only HURRY, and clears the rest
-between jobs.
+From it the parent can tell which game and seat hung or crashed. The parent writes only HURRY, which
+asks the worker to stop early, and clears the other fields between jobs.
 """
 
 PULSE, NUMBER, SEAT, MOVE, HURRY, PHASE, COMPILING, HEARTBEAT_FIELDS = range(8)

@@ -51,14 +51,14 @@ UInt8: TypeAlias = Annotated[int, "u1"]
 
 
 class Records(Protocol[R_co]):
-    """An array of records, as a kernel sees it."""
+    """The type hint for an array of records in a kernel."""
 
     def __len__(self) -> int: ...
     def __getitem__(self, index: int, /) -> R_co: ...
 
 
 def dtype_of(record: type) -> np.dtype[np.void]:
-    """Return the layout of a record class: its fields in order, aligned as in C."""
+    """Return the NumPy dtype of a record class: its fields in order, aligned as in C."""
     fields = inspect.get_annotations(record).items()
     return np.dtype([(name, _field_dtype(hint)) for name, hint in fields], align=True)
 
@@ -93,13 +93,13 @@ HIDDEN = 128
 
 
 class Stream:
-    """A random number generator; see `streams.py`."""
+    """The state of a random number generator; see `streams.py`."""
 
     state: np.uint64
 
 
 class Components:
-    """A ruleset for one number of players, as tables. `components.pack` fills it."""
+    """The lookup tables of a ruleset for one number of players. `components.pack` fills them."""
 
     players: Int64
     turns: Int64  # in a round
@@ -120,7 +120,7 @@ class Components:
     keep_one_from: Int64
     catch_up: Int64
     bonus_bits: Int64  # of a move's code; see `groups.py`
-    has_extras: bool  # bonus rooms, stealing or catch-up, of which the shortcuts know nothing
+    has_extras: bool  # whether the rules have bonus rooms, stealing or catch-up
     escorts_are_optional: bool
     must_escort: bool
     partner_is_opponent: bool
@@ -133,7 +133,7 @@ class Components:
     start: Annotated[Array, "i8", MAX_SEATS]
     head_start: Annotated[Array, "i8", MAX_COLOURS]
     starting_rooms: Annotated[Array, "i8", MAX_COLOURS]
-    samurai: Annotated[Array, "i1", MAX_COLOURS, MAX_ROOMS]  # that start in each
+    samurai: Annotated[Array, "i1", MAX_COLOURS, MAX_ROOMS]  # how many start in each room
     bonus: Annotated[Array, "i1", MAX_ROOMS]
     steals: Annotated[Array, "u1", MAX_CARD_VALUE + 1]  # by the value of an open card
     home_rooms: Annotated[Array, "i8", MAX_COLOURS]
@@ -152,7 +152,10 @@ class Components:
 
 
 class Position:
-    """What the seat to move may know. The fields from `round` to `discards` make `Game.key`."""
+    """The part of a game that the seat to move may know.
+
+    `Game.key` is made of the fields from `round` to `discards`.
+    """
 
     components: Int64  # an address, for `components_at`
     own_hidden: Annotated[Array, "i8", 2]  # a bit for each hidden card that this seat holds
@@ -178,7 +181,7 @@ class Position:
 
 
 class Secrets:
-    """What no strategy is shown."""
+    """The part of a game that no strategy sees: the pile, the face-down cards and all hands."""
 
     stream: Stream  # for drawing cards
     drawn: Int64
@@ -198,7 +201,7 @@ class GameState:
 
 
 class Tickets:
-    """One room's share of the draw in `shortcuts.random_move`."""
+    """The range of random numbers for which `shortcuts.random_move` picks a move from one room."""
 
     end: Int64  # the number of tickets of this room and all earlier ones
     shift: Int64  # added to a ticket, gives its index within `span`
@@ -210,7 +213,8 @@ class Tickets:
 class Workspace:
     """A thread's scratch memory, so that kernels need not allocate. Untouched pages cost nothing.
 
-    Strategies use the levels below LEVELS. The last one is "the engine's level".
+    The first index of `games`, `positions` and `moves` is called the level. Strategies use the
+    levels below LEVELS, and the engine uses level LEVELS itself.
     """
 
     tickets: Annotated[Records[Tickets], MAX_ROOMS]
@@ -218,7 +222,7 @@ class Workspace:
     games: Annotated[Records[GameState], LEVELS + 1]
     positions: Annotated[Records[Position], LEVELS + 1]
     moves: Annotated[Array, "i8", LEVELS + 1, MAX_MOVES]
-    values: Annotated[Array, "f8", MAX_MOVES]  # of the moves at the engine's level
+    values: Annotated[Array, "f8", MAX_MOVES]  # of the moves in `moves[LEVELS]`
 
 
 STREAM = dtype_of(Stream)
@@ -232,17 +236,17 @@ Memory: TypeAlias = bytes | bytearray | memoryview | mmap.mmap
 
 
 def blank(layout: np.dtype[np.void]) -> bytearray:
-    """Return the memory of a record that is all zeros."""
+    """Return a zeroed buffer for one record of this dtype."""
     return bytearray(layout.itemsize)
 
 
 def fields(memory: Memory, layout: np.dtype[np.void]) -> Any:
-    """Return the record that `memory` holds, for Python to read and write by name."""
+    """Return a NumPy view of the record in `memory`, whose fields can be read and set by name."""
     return np.frombuffer(memory, layout, 1)[0]
 
 
 def offset(layout: np.dtype[np.void], field: str) -> int:
-    """Return the byte at which a field begins."""
+    """Return the offset in bytes of a field within a record."""
     return int(dict(layout.fields or {})[field][1])
 
 

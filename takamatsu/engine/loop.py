@@ -1,4 +1,4 @@
-"""The one game loop. It plays in every slot until the game there ends or waits for Python."""
+"""The compiled game loop, which plays a batch's games until each ends or needs Python to move."""
 
 from typing import Annotated
 
@@ -32,7 +32,7 @@ VACANT = -1
 
 
 class Fixture:
-    """A game to be played: who sits where, and afterwards how it ended."""
+    """A scheduled game: its deal and who sits where, and its result once it has been played."""
 
     number: Int64
     deal: Int64
@@ -49,7 +49,7 @@ class Fixture:
 
 
 class PlayerWiring:
-    """How the loop gets a player's moves."""
+    """The record that tells the game loop how to get one player's moves."""
 
     pick: Int64  # the address of a compiled `pick`, or 0 if Python is to be asked
     parameters: Int64  # the address of its `self`
@@ -58,7 +58,7 @@ class PlayerWiring:
 
 
 class SlotState:
-    """A place for one game in progress."""
+    """A slot of a batch, which holds one game in progress and is then reused for the next."""
 
     fixture: Int64  # its index, or VACANT
     reply: Int64  # Python's move for the seat that waits, or NO_MOVE
@@ -70,10 +70,10 @@ class SlotState:
 
 
 class Queue:
-    """What the games of a batch share, and which of them is to begin next."""
+    """The settings that a batch's games share, and the range of fixtures still to be started."""
 
-    components: Int64  # an address, as the next one is; see `Batch.claim`
-    start: Int64  # a game from which all go on, or 0
+    components: Int64  # the address of the `Components`; see `Batch.claim`
+    start: Int64  # the address of a game from which all start, or 0
     deal_key: Int64
     seat_key: Int64
     next: Int64
@@ -128,7 +128,7 @@ def begin_in(
     players: Records[PlayerWiring],
     place: int,
 ) -> None:
-    """Begin fixture number `place` in the slot of that number, whatever was there."""
+    """Start the fixture with index `place` in the slot with that index, replacing its game."""
     _begin(slots[place], queue, fixtures[place], players)
     slots[place].fixture = place
 
@@ -143,7 +143,7 @@ def advance(
     heartbeat: Array,
     workspace: Workspace,
 ) -> int:
-    """Play on in every slot, and return in how many the game now waits for Python.
+    """Play every slot's game as far as possible, and return how many now wait for Python.
 
     A vacant slot takes the next fixture of the queue. Fixture `i` logs its moves, with their gains,
     in row `i % len(log)`. If `log` has no rows, nothing is logged.

@@ -1,4 +1,7 @@
-"""Playing for or against other seats. `cares` has a weight for each, counted from the mover's."""
+"""Choosing moves that help or harm other seats, for the built-ins' parameter `cares`.
+
+`cares` has a weight for each seat: first the mover's own, and then the others in turn order.
+"""
 
 import math
 
@@ -19,7 +22,7 @@ _PATIENT_ROUNDS = 60
 
 @inlined
 def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
-    """Return the sum of each seat's value times what `seat` cares for it."""
+    """Return the sum of the values in `by_seat`, weighted by `cares`, which starts at `seat`."""
     total = 0.0
     for place in range(players):
         total += cares[place] * by_seat[seat]
@@ -29,7 +32,11 @@ def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
 
 @compiled
 def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> int:
-    """List the moves at the engine's level, each with the points that the mover cares for."""
+    """Rate each legal move by the points that it gives each seat, weighted by `cares`.
+
+    The moves go to `workspace.moves[LEVELS]` and their ratings to `workspace.values`. Returns the
+    number of moves.
+    """
     components = components_at(position.components)
     moves = workspace.moves[LEVELS]
     count = list_moves(position, moves)
@@ -45,7 +52,7 @@ def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> in
 
 @compiled
 def is_far_behind(position: Position) -> bool:
-    """Return whether the mover trails the leader by half the target, as far as all can see."""
+    """Return whether the mover's visible score trails the leader's by half the target or more."""
     components = components_at(position.components)
     best = -(1 << 40)
     for seat in range(components.players):
@@ -58,7 +65,7 @@ def is_far_behind(position: Position) -> bool:
 def best_rated(
     position: Position, count: int, haste: float, stream: Stream, workspace: Workspace
 ) -> MoveCode:
-    """Return the best of the moves that were just rated. Ties are broken at random.
+    """Return the listed move with the highest of `workspace.values`, breaking ties at random.
 
     Players who each wait for another to err could go on for ever. So once a game drags on, each
     point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.

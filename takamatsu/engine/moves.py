@@ -1,4 +1,4 @@
-"""Which moves are legal: rules 7 to 12."""
+"""Listing the legal moves, and checking a move against rules 7 to 12."""
 
 from takamatsu.engine.groups import (
     MOVE_BITS,
@@ -29,7 +29,7 @@ RULE_12 = 64
 
 
 class IllegalMove(ValueError):
-    """A move with faults was about to be played."""
+    """Raised on an attempt to play a move that breaks the rules."""
 
 
 _TOO_MANY = (
@@ -46,7 +46,10 @@ def largest_group(position: Position, room: Group) -> int:
 
 @inlined
 def group_faults(group: Group, room: Group, own: Group, rivals: Group, largest: int) -> int:
-    """Return the rules that forbid `group` to leave `room`. A sum is quicker than branches."""
+    """Return a bit for each of rules 7 to 9 that forbids `group` to leave `room`.
+
+    The bits are summed, which is quicker than branching.
+    """
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
     leaves_too_few = size(group) > largest
@@ -55,7 +58,7 @@ def group_faults(group: Group, room: Group, own: Group, rivals: Group, largest: 
 
 @inlined
 def origins(position: Position, colour: int) -> int:
-    """Return the set of rooms from which `colour` may move, under rule 12."""
+    """Return a bit mask of the rooms from which `colour` may move, under rule 12."""
     rooms: int = rooms_with(position, all_of(colour))
     if components_at(position.components).must_escort:
         return rooms & rooms_with(position, position.rivals[colour]) or rooms
@@ -64,7 +67,7 @@ def origins(position: Position, colour: int) -> int:
 
 @inlined
 def add_moves(moves: Array, count: int, origin: int, destinations: int, group: Group) -> int:
-    """Append a move for each room in the set `destinations`, and return the new count."""
+    """Append a move for each room in the bit mask `destinations`, and return the new count."""
     while destinations:
         if count == MAX_MOVES:
             raise TooManyMoves(_TOO_MANY)
@@ -96,7 +99,7 @@ def list_moves(position: Position, moves: Array) -> int:
 
 @inlined
 def faults_of(position: Position, move: MoveCode) -> int:
-    """Return a bit for each fault of `move`, which may be any number at all."""
+    """Return a bit for each rule that `move` breaks, or LEGAL. Any int is safe to pass."""
     if position.over:
         return GAME_OVER
     origin = origin_of(move)

@@ -1,4 +1,4 @@
-"""The moves of a game in about a byte each, as runs store them. Changing this changes the format.
+"""Compressing a game's moves to about a byte each. Changing this changes the format of runs.
 
 A move is one number. From the lowest up, its digits are:
 
@@ -47,6 +47,7 @@ def _count(rooms: int) -> int:
 
 @inlined
 def _number_of(position: Position, move: MoveCode) -> int:
+    """Encode a legal move as a small number, whose digits the module's docstring lists."""
     origin = origin_of(move)
     group = group_of(move)
     components = components_at(position.components)
@@ -91,7 +92,10 @@ def pack_moves(
     ends: Array,
     workspace: Workspace,
 ) -> None:
-    """Pack the logged moves after `start`. Those of game `i` end at `ends[i + 1]`."""
+    """Compress the logged moves into `packed`, leaving out those of the starting game `start`.
+
+    The bytes of game `i` are `packed[ends[i] : ends[i + 1]]`.
+    """
     game = workspace.games[LEVELS]
     end = 0
     for row in range(len(fixtures)):
@@ -120,7 +124,10 @@ def unpack_moves(
     ends: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill the log and the fixtures' results. A game that its bytes do not finish gets none."""
+    """Decompress `packed` into `log` by replaying each game, and put its result in its fixture.
+
+    A game gets no result if its bytes stop before it is over.
+    """
     game = workspace.games[LEVELS]
     for row in range(len(fixtures)):
         deal_or_go_on(game, components, start, key, fixtures[row].deal)

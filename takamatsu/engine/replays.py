@@ -78,7 +78,7 @@ EVENT = dtype_of(Event)
 
 @compiled
 def _note_cards(event: Event, game: GameState, move: int, spare: GameState) -> None:
-    """Fill the event's fields about points, by taking them one by one in the copy `spare`."""
+    """Fill the event's cards and points, by scoring `move` on a copy of `game` in `spare`."""
     event.cards = event.hidden_cards = event.bad_cards = event.open_points = event.hidden_points = 0
     event.scorer = NOBODY
     event.bonus_points = 0
@@ -232,13 +232,16 @@ def list_decisions(
 
 # Kingmakers: seats that could not win, but chose who did.
 #
-# Each turn of a game's last round is tried with every legal move, on the true cards. The later seats
-# of the round then each take the move that is best for themselves at once.
+# Each turn of a game's last round is tried with every legal move, on the true cards. The later
+# seats of the round then each take the move that is best for themselves at once.
 
 
 @compiled
 def _selfish_move(game: GameState, workspace: Workspace) -> MoveCode:
-    """Return the move with the seat's largest share of the lead, then most points; or the first."""
+    """Return the move that leaves the mover the largest share of the win if the game ended now.
+
+    Ties go to the move with the highest score, and then to the first.
+    """
     moves = workspace.moves[1]
     tried = workspace.games[1]
     seat = game.position.seat
@@ -248,7 +251,8 @@ def _selfish_move(game: GameState, workspace: Workspace) -> MoveCode:
         overwrite(tried, game)
         play(tried, moves[place])
         winners, count = winners_of(tried)
-        worth = ((winners >> seat & 1) * (60 // count) << 40) + score_of(tried, seat)
+        sixtieths_of_win = (winners >> seat & 1) * (60 // count)
+        worth = (sixtieths_of_win << 40) + score_of(tried, seat)
         if worth > best:
             chosen = moves[place]
             best = worth
@@ -257,7 +261,7 @@ def _selfish_move(game: GameState, workspace: Workspace) -> MoveCode:
 
 @compiled
 def _is_kingmaker(game: GameState, workspace: Workspace) -> bool:
-    """Return whether all moves end the game in this round, lost, but with different winners."""
+    """Return whether the mover loses this round by any move, yet its move decides who wins."""
     moves = workspace.moves[0]
     tried = workspace.games[0]
     first = 0
@@ -291,6 +295,7 @@ def find_kingmakers(
     for row in range(len(fixtures)):
         deal_or_go_on(game, components, start, key, fixtures[row].deal)
         for number in range(game.position.move_count, fixtures[row].moves):
-            if not found[row] and number // turns == (fixtures[row].moves - 1) // turns:
+            in_last_round = number // turns == (fixtures[row].moves - 1) // turns
+            if in_last_round and not found[row]:
                 found[row] = _is_kingmaker(game, workspace)
             play(game, log[row, number] & MOVE_BITS)

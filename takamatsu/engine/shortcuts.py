@@ -58,7 +58,7 @@ def _count_subgroups(group: Group) -> int:
 
 @inlined
 def _legal_group_range(position: Position, room: Group) -> tuple[int, int, int]:
-    """Return the first index of the legal groups in `room`, their end, and the number of indexes.
+    """Return the start and end of the legal groups' indexes in `room`, and the count of indexes.
 
     Every group that holds the mover (rule 7) has an index. Its digits say how many more samurai
     of each colour come along, and the rivals' digits are the most significant. So the groups
@@ -121,7 +121,10 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
 
 @inlined
 def _nth_room(rooms: int, n: int) -> int:
-    """Return room `n` of a set, or -1. `n` is mostly 0 or 1, which need no branch."""
+    """Return the `n`th room of a bit mask, from 0, or -1 if it has too few.
+
+    `n` is mostly 0 or 1, and those cases need no branch.
+    """
     rooms = without_lowest(rooms) if n else rooms
     while n > 1:
         rooms = without_lowest(rooms)
@@ -131,8 +134,10 @@ def _nth_room(rooms: int, n: int) -> int:
 
 @inlined
 def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -> tuple[int, int]:
-    """Return two sets of numbers, as bits: the sizes of the groups that reach a home of `colour`
-    from `origin`, and how many samurai of other colours `mover` could put in such a group.
+    """Return two bit masks that tell how many of `colour` `mover` can bring home from `origin`.
+
+    `sizes` has a bit for each size of group that reaches a home of `colour`. `escorts` has a bit
+    for each number of samurai of other colours that can legally come along.
 
     So `n` samurai of that colour can be brought home if `sizes >> n & escorts` is not 0.
     """
@@ -185,7 +190,10 @@ def _best_homecomings(
 
 @inlined
 def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: int) -> int:
-    """Add the legal moves that bring exactly these samurai home."""
+    """Append to `moves` each legal move that brings exactly the samurai of `homecoming` home.
+
+    Returns the new count of moves.
+    """
     components = components_at(position.components)
     origin = origin_of(homecoming)
     own = all_of(position.colour)

@@ -1,4 +1,4 @@
-"""Random streams: SplitMix64, which gives the same numbers on every machine."""
+"""The engine's random number generator: SplitMix64, which is the same on every machine."""
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def open_stream(stream: Stream, key: int, number: int) -> None:
 
 @inlined
 def as_word(number: int, limit: int) -> np.uint64:
-    """Return `number / limit` as a 64-bit fraction, whose digits `split` takes without dividing."""
+    """Return `number / limit` as a 64-bit fixed-point fraction, for `split` to take digits from."""
     return np.uint64(int((number + 0.5) / limit * 2.0**62)) << np.uint64(2)
 
 

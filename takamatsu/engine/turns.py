@@ -42,7 +42,7 @@ def begin_turn(position: Position, turn: int) -> None:
 
 @compiled
 def seat_colours(position: Position) -> None:
-    """Rule 4: give out the colours of `position.order`, and say whom each must escort."""
+    """Assign the colours of `position.order` to seats, and set markers and rivals (rule 4)."""
     components = components_at(position.components)
     for colour in range(MAX_COLOURS):
         position.seat_of[colour] = NOBODY
@@ -60,9 +60,10 @@ def seat_colours(position: Position) -> None:
 def deal(
     game: GameState, address: int, key: int, number: int, script: int, script_length: int
 ) -> None:
-    """Rules 3 to 6: set up the deal that `key` and `number` seed.
+    """Set up a new game, shuffled by the seed that `key` and `number` give (rules 3 to 6).
 
-    `address` is that of the components, and `script` that of cards to be drawn first, if any.
+    `address` points to the `Components`. `script` points to `script_length` cards that are to be
+    drawn first, as when a record is replayed.
     """
     erase(game)
     position = game.position
@@ -99,7 +100,7 @@ def deal(
 
 @compiled
 def deal_or_go_on(game: GameState, components: int, start: int, key: int, number: int) -> None:
-    """Deal a game; or, if `start` is the address of one, copy it and reshuffle its pile."""
+    """Deal a new game, or if `start` is a game's address, copy that and reshuffle its pile."""
     if start:
         overwrite(game, game_at(start))
         open_stream(game.secrets.stream, key, number)
@@ -109,14 +110,14 @@ def deal_or_go_on(game: GameState, components: int, start: int, key: int, number
 
 @inlined
 def arrivals(position: Position, move: MoveCode) -> tuple[int, int]:
-    """Rule 13: return whose home the move ends in, and how many of that colour it brings there."""
+    """Return the colour whose home the move ends in, and how many of it arrive (rule 13)."""
     colour = components_at(position.components).owner[destination_of(move)]
     return colour, 0 if colour == NOBODY else count_of(group_of(move), colour)
 
 
 @inlined
 def bonus_of(position: Position, move: MoveCode) -> int:
-    """Return the points that the mover gets for ending there, before the floor."""
+    """Return the bonus points of the move's destination room, without regard to the floor."""
     return components_at(position.components).bonus[destination_of(move)]
 
 
@@ -128,7 +129,7 @@ def _march(position: Position, move: MoveCode) -> None:
 
 @inlined
 def _end_turn(position: Position) -> None:
-    """Pass the turn on. After a round's last turn, see whether the game ends (rules 17, 20)."""
+    """Start the next turn. After a round's last, check whether the game ends (rules 17, 20)."""
     components = components_at(position.components)
     position.move_count += 1
     while True:
@@ -161,7 +162,7 @@ def play(game: GameState, move: MoveCode) -> None:
 
 @compiled
 def play_in_public(position: Position, move: MoveCode) -> None:
-    """Play a legal move as far as it can be foreseen: no new card enters the row."""
+    """Play a legal move on a position alone, without drawing new cards into the row."""
     _march(position, move)
     if bonus_of(position, move):
         move_marker(position, position.colour, bonus_of(position, move))
@@ -223,7 +224,7 @@ def _sort_key(score: int, marker: int, seat: int, tie_break: int) -> int:
 
 @compiled
 def winners_of(game: GameState) -> tuple[int, int]:
-    """Return the seats that share the win, a bit for each, and their number."""
+    """Return a bit mask of the seats that win or share the win, and how many they are."""
     components = components_at(game.position.components)
     best = _LOWEST
     winners = 0
@@ -244,9 +245,10 @@ def winners_of(game: GameState) -> tuple[int, int]:
 def ranks_and_wins(
     scores: Array, markers: Array, ties: str, forfeited: Array | bool = False
 ) -> tuple[Array, Array]:
-    """Return places (as 1, 1, 3) and shares of the win. Arrays are by seat, and then by game.
+    """Return each seat's rank and its share of the win. Arrays are indexed by seat, then game.
 
-    Places go by score alone. A seat that forfeits is last and wins nothing.
+    Ranks go by score alone, and equal scores share a rank, as in 1, 1, 3. A seat that forfeited is
+    last and wins nothing.
     """
     standing = np.where(forfeited, np.iinfo(np.int32).min, scores)
     ranks = 1 + (standing[:, None] > standing[None]).sum(axis=0, dtype=np.int32)

@@ -1,4 +1,4 @@
-"""PettingZoo's environment: an agent for every seat."""
+"""The PettingZoo environment, in which an agent plays every seat."""
 
 from collections.abc import Mapping
 from copy import deepcopy

@@ -111,7 +111,7 @@ class ManyGames(VectorEnv[Array, Array, Array]):
         return self._tables.steps.masks.copy()
 
     def record(self, place: int) -> dict[str, Any]:
-        """Return the record of one game. That of a finished one is there until the next step."""
+        """Return the record of game number `place`. A finished game's lasts until the next step."""
         return self._tables.game(place).record()
 
     def render(self) -> Any:
@@ -148,5 +148,5 @@ def vector(
 
 
 def make_vec(num_envs: int, **options: Any) -> ManyGames:
-    """Return `vector`'s environment, for Gymnasium's registry, which names the count so."""
+    """Call `vector` with Gymnasium's argument name `num_envs`, for `gymnasium.make_vec`."""
     return vector(num_envs, **options)

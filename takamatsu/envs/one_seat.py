@@ -1,4 +1,4 @@
-"""Gymnasium's `Env`: one seat against strategies."""
+"""The Gymnasium `Env`, in which the agent plays one seat against strategies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -56,7 +56,7 @@ class OneSeat(Env[Array, Any]):
         return observation, reward, terminated, False, info
 
     def _redrawn_if_stale(self, action: Any) -> Any:
-        """Replace a masked sample that was drawn for the game before this one's `reset`.
+        """Return `action`, or a random allowed one if it was sampled before `reset` and is masked.
 
         Gymnasium's `check_env` samples, then resets, then steps, and no mask can foresee that.
         """
@@ -98,7 +98,7 @@ def single(
     reward: str = "win",
     render_mode: str | None = None,
 ) -> OneSeat:
-    """Return a Gymnasium `Env` for one seat, which is drawn for each game.
+    """Return a Gymnasium `Env` in which the agent plays one seat, drawn at random for each game.
 
     Args:
         opponents: Any strategies. They fill the seats after the learner's in turn.

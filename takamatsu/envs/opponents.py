@@ -22,7 +22,7 @@ LEARNER = 0
 
 @contextmanager
 def _global_generators_restored() -> Iterator[None]:
-    """Hide from the learner whatever the block does to `random` and `np.random`."""
+    """Restore the state of `random` and `np.random` after the block, so the agent's is kept."""
     state = generators.get_state()
     try:
         yield
@@ -31,7 +31,7 @@ def _global_generators_restored() -> Iterator[None]:
 
 
 def _seed_global_generators(batch: Batch, place: int) -> None:
-    """Seed `random` and `np.random` from the game in that place, and from how far it has got."""
+    """Seed `random` and `np.random` from the game number and move count of slot `place`."""
     move = batch.slots["game"]["position"]["move_count"][place]
     generators.seed(derive(int(batch.fixtures["number"][place]), "globals", int(move)))
 
@@ -64,7 +64,7 @@ class Opponents:
         return np.where(after == 0, LEARNER, 1 + (after - 1) % len(self._players))
 
     def begin_game(self, batch: Batch) -> None:
-        """Get ready for a new game in the first place, where one-game players sit."""
+        """Prepare for a new game in slot 0, which players of one game at a time use."""
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
             self._slot.begin_game()
@@ -73,7 +73,7 @@ class Opponents:
         self.forget_game()
 
     def forget_game(self) -> None:
-        """Give up the game in the first place, so that no player is told how it ended."""
+        """Abandon the game in slot 0, so that no opponent is told its result."""
         self._seated.clear()
 
     def play(self, batch: Batch) -> None:
@@ -88,13 +88,16 @@ class Opponents:
                     due = self._due(batch)
 
     def show(self, batch: Batch) -> None:
-        """Let those whose turn it is choose, and so remember it, but play none of their moves."""
+        """Ask the Python opponents that are to move for their moves, without playing them.
+
+        Unpickling does this as it replays a game, to rebuild what those opponents remember.
+        """
         for number, places in self._due(batch).items():
             with _global_generators_restored():
                 self._ask(batch, number, places)
 
     def _due(self, batch: Batch) -> dict[int, Array]:
-        """Return the places in which each Python opponent is to move."""
+        """Return {player's number: slots in which it is to move} for the Python opponents."""
         if self._all_compiled:
             return {}
         waiting = batch.waiting()
@@ -115,7 +118,7 @@ class Opponents:
         player.reply(self._slot, seat, int(position["move_count"]))
 
     def end_game(self) -> None:
-        """Tell the one-game players how their game ended, unless they have been told."""
+        """Tell the opponents in slot 0 how their game ended, unless they have been told already."""
         for seat_number in sorted(self._seated):
             number = self._seated.pop(seat_number)
             seat = self._seats[seat_number]

@@ -19,13 +19,14 @@ from takamatsu.pages.floor_plan import RADIUS, floor_plan, inks
 from takamatsu.pages.palace import draw_palace
 from takamatsu.rules import Rules
 
-_INCHES, _DPI = (WIDTH, 6.0), 96  # Video encoders want sides that are multiples of 16 pixels.
+_INCHES = (WIDTH, 6.0)
+_DPI = 96  # Video encoders want sides that are multiples of 16 pixels.
 _BOARD = (0.01, 0.01, 0.98, 0.84)  # left, bottom, width and height, as shares of the frame
 _PIECE = 0.36 * RADIUS
 
 
 class Picture:
-    """Draws frames for one ruleset. The empty board is drawn once, as that is the slow part."""
+    """A renderer of frames for one ruleset. It draws the empty board only once, as that is slow."""
 
     def __init__(self, rules: Rules) -> None:
         self._rooms = floor_plan(rules).rooms
@@ -35,7 +36,8 @@ class Picture:
             canvas: Any = FigureCanvasAgg(self._figure)
             self._board = draw_palace(self._figure.add_axes(_BOARD), rules, "", None)
             canvas.draw()
-        self._canvas, self._empty = canvas, canvas.copy_from_bbox(self._figure.bbox)
+        self._canvas = canvas
+        self._empty = canvas.copy_from_bbox(self._figure.bbox)
 
     def frame(self, view: View) -> Array:
         """Return the picture of a view, as height by width by RGB."""

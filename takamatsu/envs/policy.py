@@ -12,10 +12,10 @@ from takamatsu.strategies.base import Strategy
 
 
 class PolicyStrategy(Strategy):
-    """A strategy that plays as an agent of the environments does. Subclasses define `act`."""
+    """The base class that turns a trained policy into a strategy. Subclasses define `act`."""
 
     def act(self, observation: Array, mask: Array) -> int:
-        """Return an action that `mask` allows. One move may take several."""
+        """Return an action that `mask` allows. It may be called several times for one move."""
         raise NotImplementedError(f"{type(self).__name__} needs a method act(observation, mask).")
 
     def choose(self, view: View) -> Move:

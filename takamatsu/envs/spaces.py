@@ -1,4 +1,4 @@
-"""Action spaces whose samples obey the current mask, for tools that know nothing of masks."""
+"""Action spaces whose `sample` obeys the current action mask, for tools that pass no mask."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from takamatsu.engine.layout import Array
 
 
 class MaskedDiscrete(Discrete):
-    """The actions of one game. Its environment keeps `allowed` up to date."""
+    """The action space of one game, which samples only the actions in `allowed`."""
 
     allowed: Array | None = None
     unused_sample: Any = None  # the last one, until the environment steps
@@ -24,7 +24,7 @@ class MaskedDiscrete(Discrete):
 
 
 class MaskedMultiDiscrete(MultiDiscrete):
-    """An action for each game of a vector. Its environment keeps `allowed` up to date."""
+    """The action space of a vector of games, which samples only the actions in `allowed`."""
 
     allowed: Array | None = None
 

@@ -112,7 +112,7 @@ def _colour_at(position: Position, turn: int, place: int) -> int:
 def take_steps(
     slots: Records[SlotState], drafts: Records[Draft], actions: Array, workspace: Workspace
 ) -> None:
-    """Add an allowed action to each game's draft. Once only one move fits, that is the reply."""
+    """Add each game's action to its draft. Once only one move fits, set it as the next move."""
     moves = workspace.moves[LEVELS]
     for game in range(len(slots)):
         position = slots[game].game.position
@@ -142,7 +142,7 @@ def take_steps(
 
 @inlined
 def _offer(seen: Array, mask: Array, action: int, move: int, components: Components) -> None:
-    """Allow an action, and note in `seen` the best gain and lead of the moves that it leads to."""
+    """Allow `action` in `mask`, and keep in `seen` the best gain and lead that it can lead to."""
     own, rival = marked_gains(move, components.scale, components.bonus_bits)
     gain = own / components.scale / 4
     lead = (own - rival) / components.scale / 4
@@ -243,13 +243,16 @@ def observe(
     masks: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill the blank `views` and `masks` for one seat of each game, as `blocks` says."""
+    """Fill the zeroed `views` and `masks` with the observation and action mask of each game's seat.
+
+    `blocks` gives the parts of an observation.
+    """
     for game in range(len(slots)):
         position = slots[game].game.position
         seat = seats[game]
         seen = views[game]
         components = components_at(position.components)
-        turn = position.turn + 0
+        turn = position.turn + 0  # The sum widens it from a byte.
         while turn % components.players != seat:  # on to the seat's next colour
             turn = (turn + 1) % components.turns
         is_to_move = position.seat == seat and not position.over
@@ -278,7 +281,7 @@ def read_scores(slots: Records[SlotState], scores: Array) -> None:
 
 
 class Steps:
-    """Turns actions into the replies of `slots`. `masks` says what the seats to move may do."""
+    """The observations, action masks and half-made moves of the games in `slots`."""
 
     def __init__(self, notation: Notation, slots: Array) -> None:
         self.notation = notation
@@ -290,7 +293,10 @@ class Steps:
         self.masks = np.zeros((len(slots), self.actions), bool)
 
     def observe(self, seats: Array, onlooker: bool = False) -> Array:
-        """Return what one seat of each game sees. Update `masks`, unless it is not to move."""
+        """Return the observation of one seat in each game, and update `masks`.
+
+        With `onlooker`, the half-made moves are left out and `masks` is not changed.
+        """
         views = np.zeros((len(self.slots), self.width), np.float32)
         masks = np.zeros_like(self.masks)
         drafts = self._no_drafts if onlooker else self.drafts
@@ -304,7 +310,7 @@ class Steps:
         self.drafts[places] = self._no_drafts[places]
 
     def checked(self, given: Any) -> Array:
-        """Return an action for each game as an array, or refuse them if one is not allowed."""
+        """Return the actions as an array, one for each game, or raise if one is not allowed."""
         actions = np.asarray(given)
         count = len(self.slots)
         if actions.dtype.kind not in "iu" or actions.size != count:
@@ -323,5 +329,5 @@ class Steps:
         return actions
 
     def take(self, actions: Array) -> None:
-        """Take a `checked` action in each game."""
+        """Apply one action in each game. The actions must have passed `checked`."""
         take_steps.call(self.slots, self.drafts, actions, scratch.workspace)

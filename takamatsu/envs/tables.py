@@ -1,4 +1,4 @@
-"""The games behind every environment: a batch with learners in some seats, and its rewards."""
+"""The batch of games behind every environment, with its dealing, stepping and rewards."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -38,7 +38,7 @@ def checked_mode(mode: str | None) -> str | None:
 
 
 class Tables:
-    """`count` games. The learner holds one seat of each or, with no opponents, every seat.
+    """A batch of `count` games. The learner plays one seat of each, or all with no opponents.
 
     A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
     same in any place of any batch, and a copy can be made by playing its moves again.
@@ -140,7 +140,7 @@ class Tables:
         return self.positions["over"] & ~self.positions["last_round"]
 
     def game(self, place: int) -> Game:
-        """Return the game in that place, as far as it has been played."""
+        """Return the game in slot `place` as a `Game`, as far as it has been played."""
         if not self.is_dealt:
             raise InputError("There is no game yet. Call reset first.")
         number = int(self._fixtures["deal"][place])
@@ -167,7 +167,10 @@ class Tables:
         self._opponents.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The batch holds addresses and the opponents hold memories, so a copy gets its own."""
+        """Pickle the games as their numbers and moves, which `__setstate__` replays.
+
+        The batch holds pointers and the opponents hold state, so neither can be copied directly.
+        """
         if not self.is_dealt:
             return Tables, self._arguments
         lengths = self.positions["move_count"].copy()

@@ -1,4 +1,4 @@
-"""Many games that advance together in compiled code, and stop wherever Python is to move.
+"""Playing many games at once in compiled code, pausing each where a Python player is to move.
 
 while batch.advance():                  # compiled players move by themselves
     legal = batch.legal_moves(batch.waiting())
@@ -37,7 +37,7 @@ _ADDRESS_BYTES = offset(QUEUE, "deal_key")  # The addresses of a queue come befo
 
 
 class Wiring(NamedTuple):
-    """How the game loop reaches a player; see `loop.PlayerWiring`. By default it asks Python."""
+    """The fields of `loop.PlayerWiring` for one player. The defaults mean "ask Python to move"."""
 
     pick: int = 0
     parameters: int = 0
@@ -46,7 +46,7 @@ class Wiring(NamedTuple):
 
 
 class LegalMoves(NamedTuple):
-    """The moves of several games in one array. Those of `slots[i]` end at `ends[i]`."""
+    """The legal moves of several games in one array. Those of `slots[i]` end at `ends[i]`."""
 
     slots: Array
     positions: Array
@@ -55,7 +55,7 @@ class LegalMoves(NamedTuple):
 
 
 def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
-    """Return the moves of a single game."""
+    """Return the legal moves of one position as a `LegalMoves`."""
     codes = notation.codes(position)
     return LegalMoves(slots, np.frombuffer(position, POSITION), np.array([len(codes)]), codes)
 
@@ -73,7 +73,7 @@ def address_of(game: Game | None) -> int:
 
 
 def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
-    """Describe games to be played. `seating` has a row for each, with the player at each seat."""
+    """Return a `Fixture` record for each game. `seating[game, seat]` is the index of its player."""
     fixtures = np.zeros(len(numbers), FIXTURE)
     fixtures["number"] = numbers
     fixtures["deal"] = deals
@@ -83,11 +83,11 @@ def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
 
 
 class Batch:
-    """Plays `fixtures` in order, `size` at a time, and writes each result into its fixture.
+    """A list of games (`fixtures`) that is played `size` at a time. Each fixture gets its result.
 
     `log` gets the moves, in a row for each fixture. `heartbeat` and `unit` are for a watchdog,
     which may stop the batch early, before a game whose number is a multiple of `unit`. With
-    `start`, every game goes on from that one.
+    `start`, every game begins from that game's position.
     """
 
     def __init__(
@@ -125,7 +125,7 @@ class Batch:
         self.use_state(queue, slots)
 
     def use_state(self, queue: Array, slots: Array) -> None:
-        """Play on in this queue and these slots, which other processes may share."""
+        """Keep the batch's state in these arrays from now on. They may be in shared memory."""
         self.queue = queue
         self.slots = slots
         self._queue = queue.view(np.uint8).data
@@ -136,21 +136,21 @@ class Batch:
         """Play on, and return how many games now wait for Python."""
 
     def claim(self) -> None:
-        """Put this process's addresses into a queue that another process has used."""
+        """Rewrite the queue's pointers for this process, after another process has used it."""
         self._queue[:_ADDRESS_BYTES] = self._addresses
 
     @property
     def begun(self) -> int:
-        """How many of the fixtures have been begun."""
+        """The number of fixtures that have been started."""
         return int(fields(self._queue, QUEUE)["next"])
 
     def reset(self, slot: int) -> None:
-        """Begin `fixtures[slot]` anew in that slot. From then on no game begins by itself."""
+        """Restart that slot with `fixtures[slot]`, and stop `advance` from starting new games."""
         fields(self._queue, QUEUE)["stop"] = self.begun
         loop.begin_in.call(*self._games, slot)
 
     def waiting(self) -> Array:
-        """Return the slots in which a seat waits for its move, the earliest game first."""
+        """Return the indexes of the slots with an unfinished game, the earliest fixture first."""
         fixtures = self.slots["fixture"]
         is_over = self.slots["game"]["position"]["over"]
         slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
@@ -166,22 +166,22 @@ class Batch:
         return np.asarray(self.slots["players"][slots, seats])
 
     def legal_moves(self, slots: Array) -> LegalMoves:
-        """List the moves of these games, or of the first few if those fill `ENOUGH_ROWS`."""
+        """List the legal moves in these slots, or in the first few if they reach `ENOUGH_ROWS`."""
         _, positions, ends, moves = _empty_legal_moves(slots)
         count = list_rows.call(self.slots, slots, positions, ends, moves)
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
 
     def step(self, slots: Array, moves: Array) -> None:
-        """Give these games their moves, which the next `advance` checks and plays."""
+        """Set the next move in each of these slots. The next `advance` checks and plays them."""
         self.slots["reply"][slots] = moves & MOVE_BITS
 
     def step_with_best(self, legal: LegalMoves, ratings: Array) -> None:
-        """Give each game its best-rated move. The seat's random stream breaks ties."""
+        """Set each game's next move to its best rated, breaking ties at random."""
         reply_with_best.call(self.slots, legal.slots, legal.ends, legal.moves, ratings)
 
 
 class Slot:
-    """One game of a batch, for players that think in views and moves."""
+    """Access to one slot of a batch, for players that take a `View` and return a `Move`."""
 
     def __init__(self, batch: Batch, place: int) -> None:
         self.batch = batch
@@ -194,22 +194,25 @@ class Slot:
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
         self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
-        self.players = batch.slots["players"][place].data  # by seat, as is the next
+        self.players = batch.slots["players"][place].data  # by seat
         self.forfeit_at = batch.slots["forfeit_at"][place].data
         self._listed = listed = _empty_legal_moves(self.places)
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def begin_game(self) -> None:
-        """Turn to the game that has just begun here. Call it before `ask`."""
+        """Find the move log of the game that has just started here. Call this before `ask`."""
         log = self.batch.log
         self._history = memoryview(log[self.record["fixture"] % len(log)] if len(log) else b"")
 
     def seat(self, number: int, game: int) -> Seat:
-        """Return a new seat of the game with that number."""
+        """Return a new `Seat` for seat `number`, its generator seeded for game number `game`."""
         return Seat(self.notation, number, derive(self.batch.seat_key, game, number))
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
-        """Show `choose` what the waiting seat may know at move number `move`, and take its move."""
+        """Call `choose` with the seat's view, and set the move it returns as the game's next.
+
+        `move` is the number of moves played so far.
+        """
         notation = self.notation
         history = self._history[:move].tobytes()
         moves = notation.moves(self.position, self.streams[seat.number])
@@ -226,7 +229,7 @@ class Slot:
         return self._first(ends.item())
 
     def answer(self, code: int) -> None:
-        """Give the waiting seat its move, which the next `advance` checks and plays."""
+        """Set the game's next move, which the next `advance` checks and plays."""
         self._reply[0] = code
 
     def history(self, moves: int) -> bytes:

@@ -1,4 +1,4 @@
-"""A record as the moves and the frames that a person steps through."""
+"""Turning a game's record into frames: snapshots that a person steps through in a replay."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
@@ -62,7 +62,7 @@ def hands_after(record: Record, moves: Iterable[PlayedMove]) -> dict[str, list[i
 
 
 def frames(record: Record, every: int = 1) -> Iterator[dict[str, Any]]:
-    """Yield a frame for each move, with the table just before it, and then one for the end.
+    """Yield a frame for each move, showing the state before it, and a last one for the end.
 
     So frame N shows what `--move N` does. Only each `every`th frame and the last have the table.
     """
@@ -84,12 +84,12 @@ def _wins(game: Game, record: Record) -> list[float]:
 
 
 def table_with_scores(game: Game) -> dict[str, Any]:
-    """Return the table for an onlooker, who is also told the scores with the hidden cards."""
+    """Return the public state as `table_of` does, plus the true scores, for a spectator."""
     return table_of(game.view()) | {"scores": game.scores}
 
 
 def table_of(view: View) -> dict[str, Any]:
-    """Return what everyone at the table can see."""
+    """Return what all players can see: the board, the colour to move, the cards and the markers."""
     return {
         "board": [[room, list(group.items())] for room, group in view.board.items() if group],
         "colour": None if fields(position_of(view), POSITION)["over"] else view.colour,

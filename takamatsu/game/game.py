@@ -1,4 +1,4 @@
-"""A game with all its secrets, and the view of it that one seat has. Each can make the other."""
+"""`Game`, the full state of a game, and `View`, the part of it that one seat may know."""
 
 import os
 import random
@@ -192,7 +192,7 @@ class Game:
             raise InputError(notation.explain(self._state, code)) from None
 
     def copy(self, seed: int | None = None) -> "Game":
-        """Return a game that goes on by itself.
+        """Return an independent copy of the game.
 
         Args:
             seed: Shuffles the cards that are not drawn yet, and reseeds its views' `rng`.
@@ -255,7 +255,7 @@ class Game:
 
     @property
     def scores(self) -> list[int]:
-        """By seat, with the hidden cards."""
+        """Each seat's score, including its hidden cards."""
         return [score.call(self._state, seat) for seat in range(self._setting[0].players)]
 
     @property
@@ -265,7 +265,7 @@ class Game:
 
     @property
     def key(self) -> Hashable:
-        """Equal for equal public positions, whatever moves led to them."""
+        """A hashable key that is equal for equal public positions, whatever moves led to them."""
         data = self._state
         discards = sorted(data[_DISCARDS : _DISCARDS + data[_DISCARD_COUNT]])
         return bytes(data[_KEY:_DISCARDS]) + bytes(discards)
@@ -293,7 +293,7 @@ _new = object.__new__
 def assemble(
     notation: Notation, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
 ) -> Game:
-    """Return a `Game` for a state, and renew its addresses: it may be from another process."""
+    """Return a `Game` that wraps `state`, whose pointers are reset to be valid in this process."""
     fields(state, GAME)["position"]["components"] = notation.address
     if deal:
         fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
@@ -305,7 +305,7 @@ def assemble(
 
 
 def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
-    """Return the game of a deal, after some moves from the engine's log."""
+    """Return the game that starts with `deal`, after playing the moves with these codes."""
     game = assemble(deal.notation, deal.begin(), derive(deal.key, "views"), deal=deal)
     for code in codes:
         game.play(deal.notation[code])
@@ -313,7 +313,7 @@ def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
 
 
 def rewound(game: Game, move: int) -> Game:
-    """Return a game as it stood before that move. The same cards will come."""
+    """Return a copy of the game from before move number `move`, which will draw the same cards."""
     assert game._setting[2]
     earlier = from_deal(game._setting[2], memoryview(game._log()).cast("q")[:move])
     earlier._setting = game._setting
@@ -321,7 +321,7 @@ def rewound(game: Game, move: int) -> Game:
 
 
 def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
-    """Return a deal that begins with the cards this game has drawn, and goes on at random."""
+    """Return a deal that repeats the cards this game has drawn, and shuffles the rest anew."""
     deal = deal_of(game)
     drawn = int(fields(game._state, GAME)["secrets"]["drawn"])
     assert deal
@@ -380,7 +380,7 @@ class View:
 
     @property
     def rules(self) -> Rules:
-        """The ruleset's keys as attributes, with `rooms` and `distance(room, room)`."""
+        """The ruleset. Its keys are attributes, and it also has `rooms` and `distance(a, b)`."""
         return self._seat.notation.rules
 
     @property
@@ -414,7 +414,7 @@ class View:
 
     @cached_property
     def board(self) -> dict[str, dict[str, int]]:
-        """Room to {colour: count}, for every room."""
+        """The samurai in every room, as {room: {colour: count}}."""
         notation = self._seat.notation
         return {
             r: notation.group(word)
@@ -434,12 +434,12 @@ class View:
 
     @cached_property
     def markers(self) -> dict[str, int]:
-        """Colour to the points of its marker."""
+        """The points of each colour's marker, as {colour: points}."""
         return self._by_colour("markers")
 
     @cached_property
     def hidden_counts(self) -> dict[str, int]:
-        """Colour to the number of its hidden cards."""
+        """The number of hidden cards that each colour holds, as {colour: count}."""
         return self._by_colour("hidden_counts")
 
     @property
@@ -456,7 +456,7 @@ class View:
 
     @property
     def last_round(self) -> bool:
-        """Whether the end is triggered."""
+        """Whether this is the last round, because the game's end has been triggered."""
         return bool(self._fields["last_round"])
 
     @cached_property
@@ -479,7 +479,7 @@ class View:
         )
 
     def sample(self) -> Game:
-        """Return a game that agrees with this view, with the unknown cards dealt from `rng`.
+        """Return a random full game that is consistent with this view, drawn from `rng`.
 
         >>> view = takamatsu.Game().view()
         >>> view.sample().view().row == view.row
@@ -517,7 +517,7 @@ class View:
 
 
 def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
-    """Unpickle a view. In another process, the components have another address."""
+    """Unpickle a view, and point its position at this process's copy of the ruleset's tables."""
     copy = bytearray(position)
     fields(copy, POSITION)["components"] = seat.notation.address
     return View(seat, bytes(copy), log, moves)

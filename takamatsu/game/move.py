@@ -1,4 +1,4 @@
-"""A move, in the names of the ruleset."""
+"""`Move`, a move with its rooms and colours by name, and its forms as text and JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -70,7 +70,10 @@ class Move:
 
 
 class HandMadeMove(Move):
-    """What `Move(...)` returns. A check in `Move` itself would slow every read of a gain."""
+    """The class of a move made by calling `Move(...)`, on which reading a gain is an error.
+
+    It is a subclass because a check in `Move` itself would slow every read of a gain.
+    """
 
     __slots__ = ()
 
@@ -107,11 +110,11 @@ def describe_group(group: Mapping[str, int]) -> str:
 
 
 def as_step(move: Move) -> dict[str, Any]:
-    """Return the move as a record holds it."""
+    """Return the move as a dict of origin, destination and group, as in a game's record."""
     return {"origin": move.origin, "destination": move.destination, "group": dict(move.group)}
 
 
 def with_gains(move: Move) -> dict[str, Any]:
-    """Return the move as a program is sent it."""
+    """Return the move as a dict that also has its gains and scorer, for external programs."""
     gains = {"gain": move.gain, "rival_gain": move.rival_gain, "scorer": move.scorer}
     return as_step(move) | gains

@@ -42,7 +42,7 @@ _FAULTS = {
 
 
 class Notation(dict[int, Move]):
-    """A ruleset for one number of players, in the engine's form and by name.
+    """The translator between a ruleset's names and the engine's codes, for one player count.
 
     As a dict, it maps a move's code, gain included, to its `Move`. It keeps each answer, since
     making a `Move` costs several times as much as playing one.
@@ -63,7 +63,8 @@ class Notation(dict[int, Move]):
         self.owners = {home: colour for colour, homes in rules.homes.items() for home in homes}
         self._objects = ObjectTable()  # the same moves, for the engine to list
         # Moves share their parts, which keeps more of them in the processor's cache.
-        self._group, self._way = cache(self._frozen_group), cache(self._rooms_and_gains)
+        self._group = cache(self._frozen_group)
+        self._way = cache(self._rooms_and_gains)
         self._points = cache(lambda scaled: scaled / self.scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,7 +74,8 @@ class Notation(dict[int, Move]):
         if len(self) >= (_FEW_MOVES if self.saves_memory else CAPACITY):
             self._objects = ObjectTable()
             self.clear()
-        group, size = self._group(word := _group_of(code))
+        word = _group_of(code)
+        group, size = self._group(word)
         origin, destination, scorer, gain, rival_gain = self._way(code - word)
         self[code] = move = new_move(
             origin, destination, group, size, scorer, gain, rival_gain, code, self.rules
@@ -84,7 +86,7 @@ class Notation(dict[int, Move]):
 
     @cached_property
     def net(self) -> "LoadedNet":
-        """The shipped net, ready for these rules."""
+        """The net that comes with the package, loaded for these rules."""
         from takamatsu.net.files import shipped_net
         from takamatsu.net.layout import LoadedNet
 
@@ -123,11 +125,11 @@ class Notation(dict[int, Move]):
         return scratch.listed[:count].copy()
 
     def group(self, word: int) -> dict[str, int]:
-        """Return the engine's code of a group as {colour: count}."""
+        """Decode the engine's code of a group into {colour: count}."""
         return dict(self._group(word)[0])
 
     def word(self, group: Mapping[str, int]) -> int:
-        """Return the engine's code for a group."""
+        """Encode {colour: count} as the engine's code of a group."""
         word = 0
         for colour, count in group.items():
             if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_SAMURAI:
@@ -152,7 +154,7 @@ class Notation(dict[int, Move]):
         return in_python(groups.make_move)(origin, destination, self.word(move.group))
 
     def legal_move(self, position: Memory, code: int) -> Move:
-        """Return the legal move that a strategy means by `code`, with its gains."""
+        """Return the legal `Move` with this code, or raise an InputError that says why not."""
         for move in self.moves(position):
             if self.code(move) == code:
                 return move
@@ -166,7 +168,7 @@ class Notation(dict[int, Move]):
         return f"{self[code]} is not legal: {self.broken_rule(position, code)}."
 
     def broken_rule(self, position: Memory, code: int) -> str:
-        """Name the first rule that an illegal move breaks. Those about the group come first."""
+        """Describe the first rule that an illegal move breaks, checking its group first."""
         faults = find_faults.call(position, code)
         return next(reason for fault, reason in _FAULTS.items() if faults & fault)
 
@@ -190,5 +192,6 @@ def notation_for(rules: Rules, players: int) -> Notation:
 
 @lru_cache(maxsize=4, typed=True)
 def _open(rules: str, players: int) -> Notation:
-    check_players(ruleset := Rules.model_validate_json(rules), players)
+    ruleset = Rules.model_validate_json(rules)
+    check_players(ruleset, players)
     return Notation(ruleset.for_players(players), players)

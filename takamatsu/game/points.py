@@ -1,4 +1,4 @@
-"""Why a move changes the markers: each step of its scoring, in the order in which it happens.
+"""Breaking a move's score down into steps, such as a bonus, a card or a steal.
 
 The engine keeps only the outcome. Every explanation that a person reads is made from these steps,
 so a rule that moves a marker needs its cause here, and its words in `tools/review/point_words.py`.
@@ -27,7 +27,7 @@ class Change(TypedDict):
 
 
 class _Tally:
-    """Markers, in turn order, that note each change that is made to them."""
+    """A copy of the markers that records each change to them as a `Change`."""
 
     def __init__(self, rules: Rules, players: int, markers: Mapping[str, int]) -> None:
         self.rules = rules
@@ -116,7 +116,7 @@ def foreseen_changes(view: View, move: Move) -> list[Change]:
 def coming_cards(
     rules: Rules, row: Sequence[int | None], held: int, wanted: int
 ) -> list[Card | None]:
-    """Return the cards of the row, and then None for each of up to `wanted` that can follow.
+    """Return the row's cards, followed by a None for each of up to `wanted` still in the pile.
 
     Open cards come round again, so the pile runs out only if there are none. `held` is the number
     of hidden cards in all hands.
@@ -127,7 +127,7 @@ def coming_cards(
 
 
 def as_seen_by(colours: Collection[str], changes: Iterable[Change]) -> list[Change]:
-    """Return the changes without the values of hidden cards that go to other colours."""
+    """Return the changes with the values of hidden cards removed, except those of `colours`."""
     return [
         change | {"points": None}
         if change["cause"] == "hidden card" and change["colour"] not in colours

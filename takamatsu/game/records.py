@@ -1,4 +1,4 @@
-"""The record of a game: what it holds, and whether it agrees with the rules."""
+"""Reading, validating and writing the JSON record of a game."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class _Forfeit(Model):
 
 
 class BuiltInSeat(Model):
-    """A built-in that held a seat. Each argument is a Python literal."""
+    """The built-in strategy that played a seat. Each argument is the text of a Python literal."""
 
     name: StrictStr
     arguments: dict[StrictStr, StrictStr] = Field(default_factory=dict)
@@ -67,7 +67,7 @@ class GameRecord(Model):
         return self
 
     def check_against(self, place: str, replayed: Mapping[str, Any], whole: bool) -> None:
-        """Refuse a record whose moves do not lead to the cards and the result that it states."""
+        """Raise an InputError if the replayed game differs from this record in cards or result."""
         if len(replayed["cards"]) > len(self.cards):
             raise InputError(
                 f"{place}: cards lists {len(self.cards)}, but the moves draw "

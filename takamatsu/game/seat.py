@@ -1,4 +1,4 @@
-"""One seat in one game, from its first move to the result."""
+"""A seat in one game, and the result that it is told at the end."""
 
 import random
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from takamatsu.seeds import derive
 
 
 class Seat:
-    """What the views of one seat share through a game: above all, its source of chance."""
+    """One seat in one game. It holds the random number generator that all its views share."""
 
     def __init__(self, notation: Notation, number: int, *seed: int) -> None:
         self.notation = notation
@@ -28,7 +28,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class GameResult:
-    """How a game ended. `scores` and `wins` are by seat, and `seat` is the one that is told."""
+    """The result of a game: `scores` and `wins` by seat, and the `seat` that receives it."""
 
     seat: int
     scores: list[int]

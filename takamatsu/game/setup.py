@@ -32,7 +32,7 @@ class SetPosition(Model):
 
 @dataclass(frozen=True)
 class Deal:
-    """How a game begins: the turn order and the cards, which `key` and `number` seed.
+    """The start of a game: a turn order and an order of cards, seeded by `key` and `number`.
 
     To replay a record, `order` fixes the turn order, and `script` the first cards to be drawn.
     """
@@ -49,10 +49,8 @@ class Deal:
         components = self.notation.packed
         state = blank(GAME)
         if self.order:
-            if (
-                len(set(self.order)) != self.notation.turns
-                or len(self.order) != self.notation.turns
-            ):
+            has_repeats = len(set(self.order)) < len(self.order)
+            if has_repeats or len(self.order) != self.notation.turns:
                 raise InputError(
                     f"colours is {quoted(self.order)}. With {self.notation.players} players, give "
                     f"{self.notation.turns} different colours."
@@ -70,7 +68,7 @@ class Deal:
         return state
 
     def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
-        """Return a deal with the same first `drawn` cards, and later ones seeded anew."""
+        """Return a deal with the same first `drawn` cards, and the rest shuffled by a new seed."""
         return replace(self, key=key, number=number, order=tuple(order), script=self._draw(drawn))
 
     def _draw(self, count: int) -> Any:
@@ -113,7 +111,8 @@ class _Pile:
 
 def set_position(deal: Deal, given: SetPosition) -> bytearray:
     """Return a `GameState` in that position. Cards that it does not name are drawn at random."""
-    _set_position(state := deal.begin(), deal, given)
+    state = deal.begin()
+    _set_position(state, deal, given)
     return state
 
 

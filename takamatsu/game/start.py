@@ -1,4 +1,4 @@
-"""`--start`: a position from which every game of a match begins."""
+"""The option `--start`, which gives a position for every game of a match to begin from."""
 
 import os
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ StartSource = Game | Mapping[str, Any] | str | os.PathLike[str]
 
 
 def split_start(text: str) -> tuple[str, int | None]:
-    """Return the record's path and the move's number. A path may hold a colon itself."""
+    """Split `RECORD[:MOVE]` into the path and the move's number. The path may contain a colon."""
     if os.path.lexists(text) or ":" not in text[2:]:
         return text, None
     path, _, move = text.rpartition(":")
@@ -43,7 +43,7 @@ def start_game(source: StartSource) -> Game:
 
 
 def record_of(game: Game) -> dict[str, Any]:
-    """Return a game's record. One without a deal gets a record that begins in its position."""
+    """Return a game's record. For a game with no deal, it starts at the current position."""
     if deal_of(game):
         return game.record()
     view = game.view()

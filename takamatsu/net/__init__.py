@@ -1,1 +1,1 @@
-"""A value net: each seat's chance to win, from what the seat that has just moved may know."""
+"""The value net, which estimates each seat's chance to win from what the last mover may know."""

@@ -44,7 +44,10 @@ _CERTAIN = 1e-12
 
 
 class Calibration(Model):
-    """The log odds of a chance are its seat's offset, plus a broken line in those of the rating."""
+    """A fitted map from a net's rating of a move to the mover's chance to win.
+
+    In log odds, the chance is a piecewise linear function of the rating, plus the seat's offset.
+    """
 
     offsets: tuple[float, ...]
     slopes: tuple[float, ...]
@@ -52,10 +55,10 @@ class Calibration(Model):
     def chances(
         self, ratings: Array, seats: Array | int, is_counted: Array | bool = False
     ) -> Array:
-        """Return the chances for these ratings by these seats.
+        """Convert the ratings of moves by these seats into chances to win.
 
-        Where the best move ends the game, its rating `is_counted` from the cards, and the ratings
-        of that position stay as they are.
+        A rating of 0 or 1 is returned unchanged. So are those where `is_counted` is true: positions
+        whose best move ends the game, and is rated by counting wins over the cards.
         """
         log_odds = np.take(self.offsets, seats) + _stretches(ratings) @ self.slopes
         is_exact = is_counted | (ratings == 0) | (ratings == 1)
@@ -65,7 +68,7 @@ class Calibration(Model):
 def calibrate(
     net: LoadedNet, components: int, players: int, moves: int, threads: int = 1
 ) -> Calibration:
-    """Return a net's calibration for the rules at `components`, from so many moves of self-play."""
+    """Fit a net's calibration to `moves` moves of self-play, under the rules at `components`."""
 
     def play_part(part: int) -> Array:
         outcomes = np.zeros(moves // _PARTS, OUTCOME)
@@ -79,7 +82,7 @@ def calibrate(
 
 
 def fit(outcomes: Array, players: int) -> Calibration:
-    """Return the calibration of the most likelihood, by Newton's method."""
+    """Fit a calibration to the outcomes by regularized logistic regression (Newton's method)."""
     terms = np.hstack([np.eye(players)[outcomes["seat"]], _stretches(outcomes["rating"])])
     weights = outcomes["weight"]
     unchanged = np.append(np.zeros(players), np.ones(len(_KNOTS) + 1))
@@ -98,7 +101,7 @@ def fit(outcomes: Array, players: int) -> Calibration:
 
 
 def _stretches(ratings: Array) -> Array:
-    """Split the log odds of each rating into the parts that lie between each two knots."""
+    """Return the basis of the piecewise linear fit: each rating's log odds, split at the knots."""
     log_odds = logit(np.clip(ratings, _CERTAIN, 1 - _CERTAIN))
     ranges = pairwise([-np.inf, *_KNOTS, np.inf])
     parts = [log_odds.clip(low, high) - np.clip(0, low, high) for low, high in ranges]
@@ -107,8 +110,8 @@ def _stretches(ratings: Array) -> Array:
 
 # The self-play that a calibration is fitted to.
 #
-# High ratings are rare, so few games would test them. But they come late in a game. So from the first
-# one on, the rest of the game is played several times, which is known as splitting.
+# High ratings are rare, so few games would test them. But they come late in a game. So from the
+# first one on, the rest of the game is played several times, which is known as splitting.
 
 
 _ENDINGS = 6
@@ -117,7 +120,7 @@ _MANY_CHOICES = 40  # A turn with more legal moves takes longer, and counts as s
 
 
 class Outcome:
-    """One move's rating, and what came of it."""
+    """A move of self-play: its rating, and the share of the win that the mover went on to get."""
 
     seat: Int64
     rating: float
@@ -132,7 +135,10 @@ OUTCOME = dtype_of(Outcome)
 def play_itself(
     address: int, components: int, key: int, outcomes: Records[Outcome], workspace: Workspace
 ) -> None:
-    """Play games until the zeroed `outcomes` are full. An unfinished one gets no weight."""
+    """Fill the zeroed array `outcomes` from games of the net against itself.
+
+    The moves of the last game get weight 0 if the array is full before that game ends.
+    """
     net = net_at(address)
     stream = new_rating().stream
     opening = workspace.games[0]
@@ -172,7 +178,10 @@ def _play_until(
     stream: Stream,
     workspace: Workspace,
 ) -> int:
-    """Note and play moves until one is rated `high`, and return how many outcomes are used."""
+    """Play and record moves until one is rated `high` or more, or the game or the array ends.
+
+    Returns how many entries of `outcomes` are then in use.
+    """
     position = game.position
     while not position.over and used < len(outcomes):
         move, rating = neural_move(net, position, 0.0, stream, workspace)

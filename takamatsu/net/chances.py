@@ -63,7 +63,11 @@ def list_ratings(
     best_is_last: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill the first row of `ratings` for each move, and the second for the best in its place."""
+    """Replay the logged games, and rate each move that was played with the net.
+
+    `ratings[0]` gets the played move's rating and `ratings[1]` that of the best legal move.
+    `best_is_last` says whether that best move would have ended the game.
+    """
     game = workspace.games[LEVELS]
     moves = workspace.moves[LEVELS]
     at = 0

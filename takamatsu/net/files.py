@@ -30,7 +30,7 @@ SHIPPED = Path(__file__).with_name("shipped")
 
 
 class About(Model):
-    """What a net was trained on."""
+    """The metadata in a net's file: the players, rules and games that it was trained on."""
 
     format: Format = 1
     kind: Literal["takamatsu net"] = "takamatsu net"
@@ -46,7 +46,7 @@ class Net:
     weights: Mapping[str, Array]  # in 1/ONE; see `shapes`
 
     def knows_board(self, rules: Rules) -> bool:
-        """Return whether its inputs for single rooms mean the same under these rules."""
+        """Return whether these rules have the board that the net was trained on."""
         return board_of(rules) == board_of(self.about.rules)
 
     def to_bytes(self, compressed: bool = True) -> bytes:
@@ -54,7 +54,7 @@ class Net:
 
 
 def board_of(rules: Rules) -> object:
-    """Return what a net's inputs for single rooms depend on."""
+    """Return the parts of the rules that a net's per-room inputs depend on, for comparing."""
     return rules.colours, list(rules.exits.items()), rules.homes, rules.steps
 
 
@@ -72,7 +72,7 @@ def shapes(about: About) -> dict[str, tuple[int, ...]]:
 
 
 def read_net_file(path: Path, players: int) -> bytes:
-    """Return a net's file as it is, which is how nets travel. It must be for these players."""
+    """Return the bytes of a net's file, after checking that it is a net for this many players."""
     data = read_bytes(path, MAX_SIZE)
     check_players_of(parse_net(data, str(path)), str(path), players)
     return data
@@ -92,7 +92,7 @@ def shipped_net(players: int) -> Net:
 
 @lru_cache(maxsize=8)
 def parse_net(data: bytes, name: str) -> Net:
-    """Return the net in a file's bytes. If they hold none, the message calls the file `name`."""
+    """Parse the bytes of a net's file, or raise an InputError that calls the file `name`."""
     fix = "Name a file that takamatsu-sim train wrote."
     try:
         stated, arrays = unpack_arrays(data, MAX_SIZE)
@@ -108,7 +108,7 @@ def parse_net(data: bytes, name: str) -> Net:
 
 
 class DamagedArchive(Exception):
-    """The bytes are not an archive that `pack_arrays` could have made."""
+    """Raised when bytes are not an archive that `pack_arrays` could have made."""
 
 
 def pack_arrays(about: Model, arrays: Mapping[str, Array], compressed: bool) -> bytes:
@@ -149,7 +149,7 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
 
 
 def check_players_of(net: Net, name: str, players: int) -> None:
-    """Refuse a net that is for another number of players."""
+    """Raise an InputError if the net was trained for another number of players."""
     if net.about.players != players:
         train = command("train", players=players, out="new.npz")
         raise InputError(

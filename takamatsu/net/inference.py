@@ -1,10 +1,10 @@
-"""Each seat's chance to win after a move. The net works in integers, so every machine agrees.
+"""Evaluating the net: each seat's chance to win after a move, in integers so machines agree.
 
-work = new_rating()
-begin_rating(net, work, position, moves[0])
-for move in moves:
-    rate_move(net, work, position, move)
-    chance = chance_of(work, seat)
+    work = new_rating()
+    begin_rating(net, work, position, moves[0])
+    for move in moves:
+        rate_move(net, work, position, move)
+        chance = chance_of(work, seat)
 
 The first layer is a sum over the inputs that are on. A move changes few of them, so `rate_move`
 corrects a sum that the moves share. Integers make that exact.
@@ -39,7 +39,10 @@ _HOPELESS = 0.05
 
 @compiled
 def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: MoveCode) -> None:
-    """Work out what all moves of `position` share: the sums and the threats of its rooms."""
+    """Prepare `work` for rating the moves of `position`, by computing what they all share.
+
+    That is the first layer's sums for the rooms, and the threats. `any_move` is any legal move.
+    """
     overwrite(work.after, position)
     play_in_public(work.after, any_move)
     fill_outlook(work, position)
@@ -59,7 +62,7 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
 
 @compiled
 def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> None:
-    """Rate a legal move, as the seat that makes it sees it. `chance_of` gives the result."""
+    """Evaluate the net on the position after a legal move. Read the result with `chance_of`."""
     overwrite(work.after, position)
     play_in_public(work.after, move)
     if work.after.over:
@@ -95,7 +98,7 @@ def chance_of(work: Rating, seat: int) -> float:
 
 @inlined
 def _scoring_of(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> Scoring:
-    """Return what `move` shares with the moves that score as it does. The first works it out."""
+    """Return the partial sums shared by all moves that score as `move` does, computed only once."""
     colour, arrived = arrivals(position, move)
     index = work.outlook.place[colour] * MAX_SAMURAI + arrived if arrived else 0
     scoring = work.scorings[index]
@@ -123,7 +126,10 @@ def _are_equal(markers: Array, others: Array) -> bool:
 
 @compiled
 def chances_from_sums(net: PackedNet, work: Rating) -> None:
-    """Finish a rating from the first layer's sums. The softmax is in base 2, from a table."""
+    """Run the net's later layers on `work.sums`, and leave the result in `work.odds`.
+
+    The softmax is in base 2, and uses a lookup table.
+    """
     players = components_at(work.after.components).players
     for unit in range(FIRST_LAYER):
         work.sums[unit] = min(max(work.sums[unit], 0), CEILING * ONE - 1)
@@ -144,7 +150,7 @@ def chances_from_sums(net: PackedNet, work: Rating) -> None:
 
 @compiled
 def _count_wins(work: Rating, before: Position) -> None:
-    """Rate a finished game, by dealing the cards unknown to the mover."""
+    """Set `work.odds` for a finished game, by counting wins over samples of the unknown cards."""
     players = components_at(before.components).players
     for word in range(2):
         work.after.own_hidden[word] = before.own_hidden[word]
@@ -161,9 +167,10 @@ def _count_wins(work: Rating, before: Position) -> None:
 
 @compiled
 def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Workspace) -> int:
-    """List the moves at the engine's level, each with the chances that the mover cares for.
+    """Rate each legal move by the seats' chances to win after it, weighted by `cares`.
 
-    Returns their number.
+    The moves go to `workspace.moves[LEVELS]` and their ratings to `workspace.values`. Returns the
+    number of moves.
     """
     moves = workspace.moves[LEVELS]
     work = new_rating()
@@ -179,7 +186,7 @@ def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Work
 
 @compiled
 def is_hopeless(count: int, workspace: Workspace) -> bool:
-    """Return whether none of the moves that were just rated gives a chance worth playing for."""
+    """Return whether the first `count` ratings in `workspace.values` are all below `_HOPELESS`."""
     best = 0.0
     for place in range(count):
         best = max(best, workspace.values[place])

@@ -1,4 +1,4 @@
-"""Which inputs of a net are on, for the position just after a move. `shape.py` names them.
+"""Encoding the position after a move as the list of the net's active inputs; see `shape.py`.
 
 The row is not refilled yet, so the position holds nothing that the mover could not foresee.
 Each function adds to the list `work.on`, which has `count` entries, and returns the new count.
@@ -19,20 +19,20 @@ from takamatsu.net.threats import ORIGINS, SAFE, field, fields_in_use, find_thre
 
 @inlined
 def _put(work: Rating, count: int, index: int) -> None:
-    """Write an input after the end of the list. It is on only if the caller then counts it."""
+    """Write an input's index at `work.on[count]`. To turn it on, the caller raises `count`."""
     work.on[np.uint64(count)] = index  # Unsigned, to spare numba's test for a negative index.
 
 
 @inlined
 def _on(work: Rating, count: int, block: int, value: int, size: int) -> int:
-    """Turn on the input for `value` in a block of `size` inputs, or the nearest one."""
+    """Append the one-hot input for `value`, clipped to the `size` inputs that start at `block`."""
     _put(work, count, block + min(max(value, 0), size - 1))
     return count + 1
 
 
 @inlined
 def _points(net: PackedNet, scaled: int) -> int:
-    """Convert 1/scale points of the game to the net's whole points."""
+    """Convert a gain in 1/scale points to the whole points that the net's inputs count in."""
     return (scaled * net.points_factor + (1 << 19)) >> 20
 
 
@@ -44,7 +44,10 @@ def _inputs_of(work: Rating, colour: int) -> int:
 
 @compiled
 def fill_outlook(work: Rating, before: Position) -> None:
-    """Fill `work.outlook`. `work.after` is the position after any one of the moves."""
+    """Fill `work.outlook` with the order of the colours and the mean values of unknown cards.
+
+    `work.after` must already hold the position after any one of the moves.
+    """
     components = components_at(before.components)
     outlook = work.outlook
     for place in range(components.turns):
@@ -82,7 +85,7 @@ def fill_outlook(work: Rating, before: Position) -> None:
 
 @inlined
 def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Group) -> int:
-    """Add the inputs for one room that holds these samurai."""
+    """Append the inputs that describe a room with these samurai, and return the new count."""
     components = components_at(work.after.components)
     present = samurai
     total = size(samurai)
@@ -112,7 +115,7 @@ def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Gr
 
 @compiled
 def card_and_score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
-    """Add the inputs that depend on what a move scores, but not on where the samurai stand."""
+    """Append the inputs that describe the cards and the scores, and return the new count."""
     return _score_inputs(net, work, _card_inputs(net, work, count), before)
 
 
@@ -205,7 +208,7 @@ def _lead(work: Rating, seat: int) -> int:
 def threat_inputs(
     net: PackedNet, work: Rating, count: int, before: Position, threats: Array, others: Array
 ) -> int:
-    """Add the inputs for `threats`, leaving out the fields in which `others` are the same."""
+    """Append the inputs for the fields of `threats` that differ from `others`; return the count."""
     homecomings = 0  # a bit at 8 * the scorer's place + the mover's
     for place in range(components_at(before.components).turns):
         first = SHARED_INPUTS + place * COLOUR_INPUTS
@@ -230,7 +233,10 @@ def threat_inputs(
 def _homecoming_inputs(
     net: PackedNet, work: Rating, count: int, before: Position, mover: int, place: int, numbers: int
 ) -> int:
-    """Add that the colour at `mover` could bring `numbers` of the one at `place` home."""
+    """Append the inputs for one threat: the colour at `mover` can bring that at `place` home.
+
+    `numbers` is a bit mask of how many samurai it can bring.
+    """
     after = work.after
     scorer = work.outlook.colour[place]
     first = SHARED_INPUTS + mover * COLOUR_INPUTS
@@ -262,7 +268,10 @@ def _homecoming_inputs(
 
 @compiled
 def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
-    """List every input that is on for `work.after`. `rate_move` lists only the changes."""
+    """List all active inputs for `work.after` in `work.on`, and return their number.
+
+    Training uses this. `rate_move` is quicker, as it lists only the inputs that a move changes.
+    """
     fill_outlook(work, before)
     find_threats(work, work.after)
     rooms = rooms_with(work.after, -1)

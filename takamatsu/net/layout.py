@@ -52,7 +52,7 @@ class PackedNet:
 
 
 class Outlook:
-    """What the positions after each move of one turn have in common. Points are in 1/scale."""
+    """The facts that are the same after every move of one turn. Points are in units of 1/scale."""
 
     place: Annotated[Array, "u1", MAX_COLOURS]  # of each colour, from the one that moves next
     colour: Annotated[Array, "u1", MAX_COLOURS]  # at each place
@@ -63,7 +63,7 @@ class Outlook:
 
 
 class Scoring:
-    """What the moves of one turn share if they bring the same samurai home, or none."""
+    """The partial sums shared by the moves of one turn that bring the same samurai home."""
 
     sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, with the rooms before the move
     threats: Annotated[Array, "i8", 8]  # those that are in `sums`; 8 keeps records aligned
@@ -111,7 +111,10 @@ _POWERS = np.array([round(2 ** (20 - step / ONE)) << 10 for step in range(ONE)])
 
 
 class LoadedNet:
-    """Owns a `PackedNet`. Kernels hold its `address`, so keep this object alive."""
+    """A net's weights, packed for the kernels and scaled to one ruleset.
+
+    Kernels get only its `address`, so keep this object alive while they run.
+    """
 
     def __init__(self, net: Net, rules: Rules) -> None:
         self._memory = mmap.mmap(-1, NET.itemsize, access=mmap.ACCESS_COPY)  # aligned, and lazy
@@ -133,7 +136,7 @@ class LoadedNet:
 
 
 def _unit(rules: Rules) -> float:
-    """Return how many points of these rules are one to the net: 1, unless the cards are large."""
+    """Return how many of these rules' points the net counts as one: 1, unless cards are large."""
     sizes = [fmean(map(abs, (*r.cards.open, *r.cards.hidden))) for r in (rules, standard())]
     ratio = sizes[0] / sizes[1]
     return ratio if ratio > 1.5 else 1.0

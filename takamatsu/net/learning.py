@@ -34,9 +34,10 @@ from takamatsu.rules import Rules, colours_in_play
 
 
 class Examples(NamedTuple):
-    """The inputs that are on in position `i` are `inputs[starts[i] : starts[i + 1]]`.
+    """Training examples: positions as sparse inputs, with the chances that the net should give.
 
-    Seats count from the one to move.
+    The active inputs of position `i` are `inputs[starts[i] : starts[i + 1]]`. The other arrays have
+    a column for each seat, starting with the seat to move.
     """
 
     inputs: Array
@@ -70,7 +71,7 @@ def fill_examples(
     seats: Array,
     workspace: Workspace,
 ) -> int:
-    """Play the games again, and make an example of each move of entrant 0. Return how many."""
+    """Replay the logged games, make an example of each move by entrant 0, and return the count."""
     net = net_at(address)
     work = new_rating()
     game = workspace.games[LEVELS]
@@ -142,7 +143,10 @@ def _fill_first_layer(
     parts: int,
     part: int,
 ) -> None:
-    """Fill one part of the rows of `out` with the activations for the examples in `batch`."""
+    """Compute the first layer's activations for the examples in `batch`, into the rows of `out`.
+
+    The rows are divided among `parts` threads, and this call does share number `part`.
+    """
     for row in range(len(batch) * part // parts, len(batch) * (part + 1) // parts):
         on = inputs[starts[batch[row]] : starts[batch[row] + 1]]
         sums = out[row]
@@ -198,7 +202,10 @@ def _step_sparse(
     parts: int,
     part: int,
 ) -> None:
-    """Take a step for one part of the inputs, skipping those that are off in the whole batch."""
+    """Take a step of Adam on the first layer's weights, for the inputs that the batch uses.
+
+    The inputs are divided among `parts` threads, and this call does share number `part`.
+    """
     zeros = np.zeros(FIRST_LAYER, np.float32)
     slopes = np.empty(FIRST_LAYER, np.float32)
     for on in range(part, len(weights), parts):
@@ -208,7 +215,7 @@ def _step_sparse(
 
 
 class Learner:
-    """Weights, with the running averages by which Adam sizes each one's steps."""
+    """A net in training: its weights as floats, and the state of the Adam optimizer."""
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
@@ -217,7 +224,10 @@ class Learner:
         self.steps = 0
 
     def learn(self, examples: Examples, order: Array, rate: float, threads: int = 1) -> None:
-        """Learn from the examples that `order` lists, in batches. `threads` changes only speed."""
+        """Train on the examples at the indexes `order`, in mini-batches at learning rate `rate`.
+
+        The result does not depend on `threads`.
+        """
         with ThreadPoolExecutor(threads) as pool:
 
             def in_parts(kernel: Entry, *arguments: object) -> None:
@@ -226,7 +236,8 @@ class Learner:
                 work(0)
                 list(others)
 
-            for batch in np.array_split(order, max(1, len(order) // BATCH)) if len(order) else ():
+            batches = np.array_split(order, max(1, len(order) // BATCH)) if len(order) else []
+            for batch in batches:
                 self.steps += 1
                 warm_up = math.sqrt(1 - 0.998**self.steps) * min(1, self.steps / 50)
                 self._step(examples, batch, rate * warm_up, in_parts)
@@ -234,7 +245,7 @@ class Learner:
     def _step(
         self, examples: Examples, batch: Array, rate: float, in_parts: Callable[..., None]
     ) -> None:
-        """Take a step down the batch's mean cross-entropy, in bits."""
+        """Take one step of gradient descent on the batch's mean cross-entropy, in bits."""
         weights = self.weights
         on = (examples.inputs, examples.starts, batch)
         first = np.empty((len(batch), FIRST_LAYER), np.float32)
@@ -269,7 +280,7 @@ class Learner:
 
 
 def random_weights(about: About, rng: np.random.Generator) -> Weights:
-    """Return the weights of a net that has learned nothing."""
+    """Return random initial weights for a new net."""
     spreads = {"first": 0.03, "second": 0.12, "third": 0.1}
     return {
         name: rng.normal(0, spreads.get(name, 0), shape) for name, shape in shapes(about).items()
@@ -277,7 +288,10 @@ def random_weights(about: About, rng: np.random.Generator) -> Weights:
 
 
 def carried_over(net: Net, rules: Rules) -> Weights:
-    """Return a net's weights for these rules. What it knew of another board's rooms is dropped."""
+    """Return a net's weights as floats, as a starting point for training under these rules.
+
+    If the board differs from the net's own, the weights for single rooms are reset to 0.
+    """
     weights = {name: array / ONE for name, array in net.weights.items()}
     if not net.knows_board(rules):
         general = general_inputs(colours_in_play(net.about.players))

@@ -1,4 +1,4 @@
-"""A tree search that the net guides.
+"""The tree search of `expert`, which evaluates its leaves with the net.
 
 Which moves are legal never depends on the cards, so one tree serves every way of dealing them.
 Each simulation deals the unknown cards afresh, and follows the tree to a move that is new. The
@@ -58,9 +58,11 @@ def search(
     stream: Stream,
     workspace: Workspace,
 ) -> int:
-    """List the moves at the engine's level, each with the chances that the mover cares for.
+    """Search from `position`, and rate each legal move by its mean chance to win in the tree.
 
-    Returns their number. Every other seat is taken to play for itself.
+    The mover weights the seats' chances by `cares`, and every other seat plays for itself. The
+    moves go to `workspace.moves[LEVELS]` and their ratings to `workspace.values`. Returns the
+    number of moves.
     """
     moves = workspace.moves[LEVELS]
     game = workspace.games[LEVELS]

@@ -1,4 +1,4 @@
-"""Who could bring how many of whom home, if it were their turn.
+"""Finding threats: how many samurai of each colour each colour could bring home in one move.
 
 Colours are known by their place, counted from the one to move. The threats of one mover are a word
 with a byte for each field:
@@ -36,7 +36,7 @@ def fields_in_use(threats: int) -> int:
 
 @compiled
 def find_threats(work: Rating, position: Position) -> None:
-    """Fill `work.origins`, `work.threats` and `work.room_threats`."""
+    """Fill `work.origins`, `work.threats` and `work.room_threats` for all of `position`."""
     for place in range(components_at(position.components).turns):
         work.origins[place] = origins(position, work.outlook.colour[place])
         work.threats[place] = _origins_field(work.origins[place])
@@ -56,7 +56,10 @@ def find_threats(work: Rating, position: Position) -> None:
 
 @inlined
 def update_threats(work: Rating, origin: int, destination: int) -> None:
-    """Fill `work.threats_after` for `work.after`, which a move between these rooms has made."""
+    """Fill `work.threats_after`, recomputing only the rooms that a move has affected.
+
+    The move went from `origin` to `destination`, and `work.after` is the position after it.
+    """
     after = work.after
     components = components_at(work.after.components)
     changed = moved = 1 << origin | 1 << destination
@@ -104,7 +107,7 @@ def _scorers(position: Position, room: int) -> int:
 def _add_room(
     work: Rating, position: Position, room: int, origins_of: Array, threats: Array
 ) -> None:
-    """Add the homecomings from one room to `threats`."""
+    """Add to `threats` the moves from one room that would bring samurai home."""
     samurai = position.board[room]
     scorers = _scorers(position, room)
     while scorers:
@@ -129,7 +132,10 @@ def _add_room(
 
 @inlined
 def _numbers(sizes: int, escorts: int, present: int) -> int:
-    """Return the field for a colour with `present` samurai in a room; see `homecoming_sizes`."""
+    """Return four bits: whether 1, 2, 3, or more of `present` samurai can be brought home.
+
+    `sizes` and `escorts` come from `homecoming_sizes`.
+    """
     numbers = 0
     for number in range(1, 4):
         numbers |= (sizes >> number & escorts != 0) << number - 1

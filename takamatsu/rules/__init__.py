@@ -1,4 +1,4 @@
-"""A ruleset: every component of the game as data."""
+"""Rulesets: the board, cards, scoring and house rules of a game, as validated data."""
 
 from takamatsu.rules.files import (
     RulesSource,

@@ -90,7 +90,7 @@ def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
 
 
 def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
-    """Return the layers of all that `document` extends, and then its own.
+    """Return the layers of the rulesets that `document` extends, followed by its own layer.
 
     `chain` holds the files that led here, to detect a cycle.
     """
@@ -144,7 +144,7 @@ def _build(layers: list[Layer]) -> Rules:
 
 
 def _without(table: Document, changes: Document) -> Document:
-    """Return `table` less the keys to which `changes` gives a value, and less emptied tables."""
+    """Return `table` without the keys that `changes` sets, dropping any table that this empties."""
     kept = {}
     for key, value in table.items():
         if key not in changes:
@@ -160,7 +160,10 @@ def _all_keys() -> list[str]:
 
 
 def _refuse_unknown_ideas(place: str, layer: Document) -> None:
-    """Say so if a key asks for a rule that the engine lacks. The nearest spelling would mislead."""
+    """Raise an InputError if a key asks for a feature that the engine lacks, such as teams.
+
+    The usual hint, the known key with the nearest spelling, would mislead there.
+    """
     by_count = layer["with"].values() if isinstance(layer.get("with"), dict) else ()
     for table in (table for table in (layer, *by_count) if isinstance(table, dict)):
         sections = (name for name in _SECTIONS if isinstance(table.get(name), dict))
@@ -174,7 +177,10 @@ def _refuse_unknown_ideas(place: str, layer: Document) -> None:
 
 
 def _culprit(layers: list[Layer], key: Key) -> str:
-    """Return the file or option to blame for `key`: the last that sets the longest part of it."""
+    """Return the file or option to name in an error about `key`.
+
+    That is the last layer among those that set the longest prefix of the key.
+    """
 
     def depth(layer: Layer) -> int:
         value: Any = layer[1]
@@ -207,7 +213,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
 
 
 def as_setting(key: str, value: Any) -> str:
-    """Return one change as `--set` takes it."""
+    """Return a key and its value as the `KEY=VALUE` text that `--set` accepts."""
     if isinstance(value, Mapping):
         pairs = (as_setting(json.dumps(str(k), ensure_ascii=False), v) for k, v in value.items())
         return f"{key}={{{', '.join(pairs)}}}"
@@ -232,7 +238,7 @@ def split_key(key: str) -> tuple[str, ...]:
 
 
 def title(rules: Rules) -> str:
-    """Return the name to show, which marks a standard ruleset that was changed."""
+    """Return the ruleset's name for display, or "standard (changed)" for an altered standard."""
     return rules.name if rules.name != "standard" or is_standard(rules) else "standard (changed)"
 
 
@@ -242,7 +248,7 @@ def is_standard(rules: Rules) -> bool:
 
 
 def notice(rules: Rules) -> str:
-    """Return the note that results carry if part of the rules is assumed, or else nothing."""
+    """Return a note for results that says which rules are reconstructed, or "" if none are."""
     if not rules.assumed:
         return ""
     if set(standard().assumed) <= set(rules.assumed):
@@ -251,7 +257,7 @@ def notice(rules: Rules) -> str:
 
 
 def as_toml(document: Mapping[str, Any]) -> str:
-    """Return the document as TOML that is safe to print: no name in it can steer a terminal."""
+    """Return the document as TOML, with control characters escaped so that it is safe to print."""
     import tomlkit
 
     text = tomlkit.dumps(document)

@@ -1,4 +1,4 @@
-"""What a ruleset holds, and its limits."""
+"""The pydantic model of a ruleset, with its limits and the checks between its keys."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -72,7 +72,7 @@ class Scoring(Model):
 
     @property
     def last_round(self) -> int:
-        """The round, counted from 1, after which every game has ended one way or another."""
+        """The most rounds that a game can have: `rounds` if it is set, capped by `max_rounds`."""
         return self.max_rounds if self.rounds == "none" else min(self.rounds, self.max_rounds)
 
     @field_validator("rounds", mode="before")
@@ -187,7 +187,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return Rules.model_validate(document)
 
     def colour_pool(self, players: int) -> tuple[str, ...]:
-        """Return the colours from which a deal takes those of its players."""
+        """Return the colours from which a deal draws those in play, for this many players."""
         rules = self.for_players(players)
         if rules.turn_order:
             return rules.turn_order[: colours_in_play(players)]
@@ -211,14 +211,14 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return {room: count for room, count in placed.items() if count}
 
     def of_play(self) -> dict[str, Any]:
-        """Return the keys that differ from their defaults, leaving out those only for drawing.
+        """Return the keys that differ from their defaults, except those only for drawing.
 
         Stored journals hold a digest of this, so a new key must leave it as it is by default.
         """
         return self.model_dump(exclude_defaults=True, exclude={"layout", "areas"})
 
     def play_key(self, players: int) -> str:
-        """Return a text that two rulesets share if they give this many players the same games."""
+        """Return a string that is equal for rulesets that give this many players the same games."""
         keys = self.for_players(players).of_play()
         return repr({key: keys[key] for key in keys if key not in ("name", "assumed")})
 
@@ -344,7 +344,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
 
 
 def check_players(rules: Rules, players: int) -> None:
-    """Refuse a number of players that `rules` has no components for."""
+    """Raise an InputError unless `rules` has the colours and samurai for this many players."""
     if type(players) is not int or not 2 <= players <= 5:
         raise InputError(f"players is {quoted(players)}. It must be 2, 3, 4 or 5.")
     needed = colours_in_play(players)
@@ -364,7 +364,7 @@ def check_players(rules: Rules, players: int) -> None:
 
 
 def player_counts(rulesets: Sequence[Rules], asked: Sequence[int] = ()) -> list[int]:
-    """Return the numbers of players asked for, or else all that every ruleset allows."""
+    """Return the player counts in `asked`, checked; or if none, all that every ruleset allows."""
     counts = []
     errors = []
     for count in asked or range(2, 6):

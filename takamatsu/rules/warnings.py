@@ -1,4 +1,4 @@
-"""Likely mistakes in a ruleset that is valid, such as an arrow that points the wrong way."""
+"""Finding likely mistakes in a valid ruleset, such as an exit that points the wrong way."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _FAR = 5  # times the usual size of a card
 
 @dataclass(frozen=True)
 class Slip:
-    """A likely mistake. `pages.ruleset.warning` puts it into words."""
+    """A likely mistake in a ruleset. `pages.ruleset.warning` turns it into a message."""
 
     kind: Literal["never scores", "home", "no way out", "rooms", "card", "never ends"]
     rooms: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Slip:
 
 
 def slips(rules: Rules) -> list[Slip]:
-    """Return the likely mistakes in the rules and in each `[with.N]`, the gravest first."""
+    """Return the likely mistakes in the rules and in each `[with.N]`, the most serious first."""
     found: list[Slip] = []
     for version in (rules, *map(rules.for_players, getattr(rules, "with"))):
         # The standard board has none. Skipping it saves importing networkx, a tenth of a second.

@@ -1,1 +1,1 @@
-"""A run as it is kept: a manifest, copies of the plugins, and Parquet chunks."""
+"""Storing work on disk: a run's manifest and Parquet chunks, and a study's journal."""

@@ -34,6 +34,8 @@ def _checksum(data: bytes) -> str:
 
 
 class Chunks:
+    """The saved games of one run: in `folder`, or in memory if that is None."""
+
     def __init__(self, folder: Path | None, manifest: Manifest) -> None:
         self.folder = folder
         kept = {"records": manifest.keep_records, "moves": manifest.keep_moves, "games": True}
@@ -44,11 +46,11 @@ class Chunks:
 
     @cached_property
     def thinking(self) -> Page:
-        """The seconds and the moves of each entrant. They are no part of the games."""
+        """The log of each entrant's thinking time and move count, kept apart from the games."""
         return Page(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
 
     def shared_state(self) -> dict[str, list[str]]:
-        """Return the variables that each entrant was seen to share among its seats, by label."""
+        """Return {entrant's label: names of the globals that it was seen to change in play}."""
         with suppress(InputError):  # Most runs have no such file.
             if self.folder:
                 return read_json(self.folder / _SHARED_STATE)
@@ -64,7 +66,7 @@ class Chunks:
             write_whole(self.folder / _SHARED_STATE, json.dumps(self._shared_state) + "\n")
 
     def explanations(self, game: int | None = None) -> Iterator[Explanation]:
-        """Yield why each seat forfeited, in one game or in all. A run of 0.1 kept none."""
+        """Yield the reason for each forfeit, in one game or in all. Version 0.1 stored none."""
         for table in self.tables("records", game) if "records" in self.kinds else ():
             rows = table if game is None else games_between(table, game, game + 1)
             for text in filter(None, rows["forfeits"].to_pylist()):
@@ -112,17 +114,20 @@ class Chunks:
         return encoded
 
     def held(self) -> list[range]:
+        """Return the ranges of games that are saved and undamaged."""
         return [games for games, _ in self._undamaged()]
 
     def saved(self) -> list[range]:
-        """Return the games held, and delete the damaged chunks. The caller must hold the run."""
+        """Delete the damaged chunks, and return the ranges of games that remain.
+
+        The caller must hold the lock on the run's folder.
+        """
         saved = self.held()
         undamaged = set(saved)
         for kind in self.kinds if self.folder else ():
-            for path in [
-                path for games, path in self._files(kind).items() if games not in undamaged
-            ]:
-                path.unlink()
+            for games, path in self._files(kind).items():
+                if games not in undamaged:
+                    path.unlink()
         return saved
 
     def tables(self, kind: str, wanted: int | None = None) -> Iterator[pa.Table]:
@@ -133,12 +138,13 @@ class Chunks:
         return pa.concat_tables(list(self.tables(kind)) or [schema.empty_table()])
 
     def deals(self, games_per_deal: int, kinds: Iterable[str] = ("games",)) -> Iterator[Tables]:
-        """Yield batches of whole deals. A deal with a game missing is passed over."""
+        """Yield the saved rows in batches of complete deals, skipping any that lacks a game."""
         held: dict[str, list[pa.Table]] = {kind: [] for kind in kinds}
         span = range(0)
 
         def release() -> Iterator[Tables]:
             nonlocal span
+            # Round the span inward to whole deals.
             first = span.start + -span.start % games_per_deal
             end = span.stop - span.stop % games_per_deal
             if first < end:
@@ -165,5 +171,6 @@ class Chunks:
 
 
 def games_between(table: pa.Table, first: int, end: int) -> pa.Table:
+    """Return the rows of games `first` to `end - 1`, from a table that is sorted by game."""
     start, stop = table["game"].to_numpy().searchsorted([first, end])
     return table.slice(start, stop - start)

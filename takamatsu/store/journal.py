@@ -1,4 +1,4 @@
-"""The saved games of a study, of which only the sums are kept."""
+"""Saving a study's progress: the sums over each finished chunk of games, not the games."""
 
 import hashlib
 import json
@@ -15,21 +15,26 @@ from takamatsu.version import PLAY_VERSION
 
 
 def fingerprint(*things: object) -> str:
-    """Of things whose `repr` says all about them."""
+    """Return a short hash of the values' `repr` and the play version, for use as a journal key."""
     return hashlib.sha256(ascii((PLAY_VERSION, *things)).encode()).hexdigest()[:24]
 
 
 class Journal:
-    """A file with a line of JSON for each chunk, after its checksum. Without a path, a memory."""
+    """An append-only log of finished chunks, one checksummed JSON line each.
+
+    With no path, nothing is written.
+    """
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
         self.lines: dict[str, dict[int, bytes]] = defaultdict(dict)  # by key and first game
         for line in path.read_bytes().splitlines() if path and path.exists() else ():
-            with suppress(ValueError):  # A damaged line is played again.
-                if int(line[:8], 16) == zlib.crc32(line[9:]):
-                    key, start, *_ = json.loads(line[9:])
-                    self.lines[key][start] = line[9:]
+            with suppress(ValueError):  # The games of a damaged line are played again.
+                checksum = int(line[:8], 16)
+                entry = line[9:]
+                if checksum == zlib.crc32(entry):
+                    key, start, *_ = json.loads(entry)
+                    self.lines[key][start] = entry
         self.unread = set(self.lines)  # the keys for which no `Page` has been opened
 
     def write(self, key: str, games: range, tally: Tally) -> None:
@@ -48,7 +53,7 @@ class Journal:
 
 
 class Page:
-    """The part of a journal that is about one set of games, which `key` names."""
+    """The entries of a journal under one key: which games are done, and their summed `tally`."""
 
     def __init__(self, journal: Journal, key: str) -> None:
         self.journal = journal

@@ -1,4 +1,4 @@
-"""`manifest.json`: all that a run's games depend on."""
+"""Reading and writing a run's `manifest.json`, which holds all that its games depend on."""
 
 import json
 import os

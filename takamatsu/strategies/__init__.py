@@ -1,1 +1,1 @@
-"""What a strategy is: the base classes, `Player`, and the built-ins."""
+"""The base classes for strategies, the `Player` interface that runs them, and the built-ins."""

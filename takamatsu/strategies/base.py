@@ -1,4 +1,4 @@
-"""The three ways to write a strategy. Constructor keywords are its parameters."""
+"""The three base classes for a strategy: in plain Python, in NumPy, or compiled by numba."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Strategy(ABC):
-    """A strategy in any Python. Constructor keywords are its parameters.
+    """The base class for a strategy in plain Python. Constructor keywords are its parameters.
 
     Each seat of each game gets a new instance, so state belongs on `self`. A strategy of any kind
     may list files beside it as `data_files = ["weights.npy"]`, to have them stored with its runs.
@@ -64,7 +64,7 @@ class Strategy(ABC):
 
 
 def no_values(name: str) -> InputError:
-    """Return the error for asking `move_values` of a strategy that has none."""
+    """Return the error to raise when `move_values` is called on a strategy that lacks it."""
     return InputError(
         f"{name} gives no values for moves. Use a built-in or a RatingStrategy, or define "
         "move_values(self, view) in a plain Strategy."

@@ -1,4 +1,4 @@
-"""An entrant's class with its arguments, from which its instances are made."""
+"""Making instances of an entrant's strategy class, and checking its arguments."""
 
 import ast
 import copy
@@ -16,7 +16,10 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 
 
 class Blueprint:
-    """`model` is the entrant's class, or an instance that is copied for each seat."""
+    """A factory for instances of one entrant's strategy.
+
+    `model` is either the strategy's class, or an instance that is copied for each seat.
+    """
 
     def __init__(self, entrant: Entrant, class_name: str, model: Any) -> None:
         self.entrant = entrant
@@ -28,13 +31,13 @@ class Blueprint:
         self.parameters = self._parameters()
 
     def new(self) -> Any:
-        """Return an instance that shares nothing with any other."""
+        """Return a new instance of the strategy, which shares no state with any other."""
         if self.model is not self.cls:
             return copy.deepcopy(self.model)
         return self.cls(**copy.deepcopy(self.arguments)) if self.arguments else self.cls()
 
     def described(self) -> Entrant:
-        """Return the entrant with the name of its class and all its parameters."""
+        """Return a copy of the entrant with its class name and parameters filled in."""
         entrant = self.entrant
         patterns = as_patterns(getattr(self.cls, "data_files", ()), "data_files")
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}
@@ -75,15 +78,16 @@ class Blueprint:
 
 
 def _is_literal(value: object) -> bool:
-    """Return whether the value can be written in a STRATEGY, and comes back the same."""
+    """Return whether the value's `repr` is a short Python literal that gives the value back."""
     try:
-        return repr(ast.literal_eval(text := repr(value))) == text and len(text) < 4000
+        text = repr(value)
+        return repr(ast.literal_eval(text)) == text and len(text) < 4000
     except (ValueError, SyntaxError, RecursionError, MemoryError):
         return False
 
 
 def _as_json(value: object) -> Any:
-    """Return a parameter for a manifest to show, or None if JSON cannot hold it in little room."""
+    """Return a parameter as JSON data for the manifest, or None if it is not JSON or is long."""
     try:
         text = json.dumps(plain(value), allow_nan=False)
     except (TypeError, ValueError):

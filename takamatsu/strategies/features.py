@@ -15,7 +15,7 @@ from takamatsu.game.notation import Notation
 
 
 def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
-    """Make a column that is computed when first read. It is read-only, as others build on it."""
+    """Decorate a method as a column: an array that is computed on first use, and is read-only."""
 
     @wraps(compute)
     def read_only(moves: "Features") -> Array:
@@ -27,7 +27,7 @@ def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
 
 
 class Features:
-    """A NumPy column for each feature, with a row for each legal move of many games."""
+    """The table that `rate` gets: a row for each legal move of many games, in NumPy columns."""
 
     # Nearly every strategy reads these two, and together they cost less than one lazy column.
     __slots__ = {
@@ -60,12 +60,12 @@ class Features:
 
     @column
     def size(self) -> Array:
-        """How many samurai move."""
+        """The number of samurai in the moving group."""
         return in_python(groups.size)(self._group)
 
     @column
     def own_size(self) -> Array:
-        """How many of them have the colour to move."""
+        """The number of samurai in the moving group that have the mover's colour."""
         return in_python(groups.count_of)(self._group, self._colour)
 
     @column
@@ -80,29 +80,29 @@ class Features:
 
     @column
     def cards(self) -> Array:
-        """How many samurai come home to take a card."""
+        """The number of samurai that the move brings home, each of which takes a card."""
         arrivals = in_python(groups.count_of)(self._group, self._owner)
         return arrivals * in_python(groups.takes_cards)(self._rows)
 
     @column
     def hidden_cards(self) -> Array:
-        """How many face-down cards of the row they take."""
+        """The number of face-down cards that the move takes from the row."""
         so_far = np.cumsum(self._positions["row"] == FACE_DOWN, axis=1)
         return so_far[self.game, self.cards - 1] * (self.cards > 0)
 
     @column
     def next_gain(self) -> Array:
-        """The most that the next colour could then gain from the cards now in view."""
+        """The most that the next colour could gain after the move, from the cards now in view."""
         return self._gains_left(NEXT_COLOUR)
 
     @column
     def own_next_gain(self) -> Array:
-        """The most that the mover's colour could then gain, if nothing else moved."""
+        """The most that the mover's colour could gain if it moved again at once."""
         return self._gains_left(MOVER)
 
     @column
     def rivals_next_gain(self) -> Array:
-        """The most that any opponent's colour could then gain, if nothing else moved."""
+        """The most that any opponent's colour could gain if it moved right after this move."""
         return self._gains_left(RIVALS)
 
     @column
@@ -125,12 +125,12 @@ class Features:
 
     @column
     def origin_distance(self) -> Array:
-        """Steps from the origin to the nearest home of the colour to move."""
+        """The steps from the move's origin to the nearest home of the mover's colour."""
         return self._home_distance(in_python(groups.origin_of)(self._rows))
 
     @column
     def destination_distance(self) -> Array:
-        """The same from the destination."""
+        """The steps from the move's destination to the nearest home of the mover's colour."""
         return self._home_distance(in_python(groups.destination_of)(self._rows))
 
     @column
@@ -158,7 +158,7 @@ class Features:
 
     @column
     def last_round(self) -> Array:
-        """Whether the end is triggered."""
+        """Whether this is the last round, because the game's end has been triggered."""
         return self._positions["last_round"][self.game]
 
     @column
@@ -171,7 +171,7 @@ class Features:
 
     @column
     def _owner(self) -> Array:
-        """Whose home the destination is; meaningless where no card is taken."""
+        """The colour whose home the destination is. It is meaningless where no card is taken."""
         owners = self._notation.packed["owner"][0].clip(0).astype(int)
         return owners[in_python(groups.destination_of)(self._rows)]
 

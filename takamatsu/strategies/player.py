@@ -34,7 +34,7 @@ from takamatsu.strategies.features import Features
 
 
 class Evidence(NamedTuple):
-    """What a player can tell of its last failure."""
+    """The output that a player kept from its last failure, for the error report."""
 
     printed: str = ""  # its last lines
     sent: bytes = b""  # the messages of that game, if it is a program
@@ -54,7 +54,7 @@ class Player(ABC):
         self.instance = blueprint.new()
 
     def begin_game(self, seat: Seat) -> None:  # noqa: B027
-        """Take a seat. This comes just before that seat's first move."""
+        """Prepare to play `seat` in a new game. It is called just before that seat's first move."""
 
     @abstractmethod
     def choose(self, view: View) -> Move:
@@ -65,32 +65,35 @@ class Player(ABC):
         raise no_values(self.entrant.label)
 
     def end_game(self, seat: Seat, result: GameResult) -> None:  # noqa: B027
-        """Hear how a game ended. The arena says so only if `sees_end` is set."""
+        """Receive the result of a game. It is called only if `sees_end` is set."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of whatever the player holds outside this process."""
+        """Release the player's external resources, such as its child processes."""
 
     def compile_unless_busy(self) -> None:  # noqa: B027
         """Compile what `wiring` will need, unless another process is doing so."""
 
     def wiring(self, notation: Notation) -> Wiring:
-        """Return how the compiled loop reaches this player, in games of these rules."""
+        """Return the `Wiring` by which the game loop gets this player's moves under these rules."""
         return Wiring(sees_end=self.sees_end)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Make move number `move` in a game of a batch."""
+        """Choose the next move for the game in `slot`, in which `move` moves have been played."""
         slot.ask(self.choose, seat, move)
 
     def reply_to_many(self, batch: Batch, slots: Array) -> int:
-        """Move in these games or the first few, and return in how many; see `likes_many_games`."""
+        """Choose moves for the games in `slots`, or for the first few, and return for how many.
+
+        Only a player that sets `likes_many_games` needs to define this.
+        """
         raise NotImplementedError
 
     def as_strategy(self) -> Strategy | None:
-        """Return the plain `Strategy` that this player is, if it is one."""
+        """Return the plain `Strategy` that this player wraps, or None if it is another kind."""
         return None
 
     def seconds_per_move(self) -> float | None:
-        """Return its mean thinking time, if it measures that itself and has done so."""
+        """Return the mean time per move if this player has measured it itself, or else None."""
         return None
 
     def evidence(self) -> Evidence:
@@ -108,7 +111,7 @@ _TIMES_KEPT = 1000  # of a compiled player's latest moves
 
 
 class PythonPlayer(Player):
-    """A plain `Strategy`, of which each seat of each game gets a new instance."""
+    """The player for a plain `Strategy`. It makes a new instance for each seat of each game."""
 
     kind = "python"
     needs_one_game = True  # It may use the global `random`, which is seeded for each game.
@@ -138,7 +141,7 @@ class PythonPlayer(Player):
 
 
 class RatingPlayer(Player):
-    """A `RatingStrategy`, which is asked about many games at once wherever that is possible."""
+    """The player for a `RatingStrategy`. It rates the moves of many games at once if it can."""
 
     kind = "rating"
     likes_many_games = True
@@ -182,7 +185,7 @@ class RatingPlayer(Player):
 
 
 class CompiledPlayer(Player):
-    """A `CompiledStrategy`, which the game loop calls by its address, without Python."""
+    """The player for a `CompiledStrategy`, which the game loop calls directly, without Python."""
 
     kind = "compiled"
 
@@ -212,7 +215,7 @@ class CompiledPlayer(Player):
         return dict(zip(notation_of(view).moves(position_of(view)), values))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Make a move and time it, which the game loop does not stop to do."""
+        """Call `pick` from Python and time it, since the game loop does not time moves."""
         pick, parameters, *_ = self.wiring(slot.notation)
         call = ask.call
         position = slot.position
@@ -266,7 +269,7 @@ class CompiledPlayer(Player):
 
 
 class NetPlayer(CompiledPlayer):
-    """A built-in that plays by a net, which is loaded anew for each ruleset."""
+    """The player for a built-in that uses a net. It reloads the net when the rules change."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         from takamatsu.net.files import parse_net
@@ -293,10 +296,11 @@ class NetPlayer(CompiledPlayer):
 
 
 class Stopwatch:
-    """Many kernels are compiled when a move first needs them, which is no strategy's thinking.
+    """A clock for timing moves, which is paused while numba compiles or loads a kernel.
 
-    numba's `TimingListener` adds up the same time, but behind two properties, and this clock
-    is read twice for each move of a plain Strategy.
+    Many kernels are compiled when a move first needs them, and no strategy should be charged for
+    that. numba's `TimingListener` adds up the same time, but is too slow to read twice for each
+    move of a plain `Strategy`.
     """
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Noticing what a plugin keeps in globals or on a class, where all its seats and games share it."""
+"""Detecting changes to a plugin's globals and class attributes, which all its seats share."""
 
 import pickle
 import sys
@@ -15,7 +15,7 @@ _MOST_TIME = 0.02  # the share of the time that looking may take, if the plugin 
 
 
 class SharedState:
-    """Compares checksums of a plugin's variables with those that they had at first."""
+    """A detector of changes to a plugin's globals and class attributes, by their checksums."""
 
     def __init__(self, cls: type) -> None:
         self._cls = cls
@@ -24,7 +24,7 @@ class SharedState:
         self._first = self._checksums()
 
     def changed_variables(self) -> list[str]:
-        """Return the names of those that have changed.
+        """Return the names of the variables that have changed since they were first seen.
 
         One that only went from None to a value does not count, as when a model is loaded late.
         """
@@ -41,7 +41,8 @@ class SharedState:
         found = {}
         for name, value in self._variables():
             with suppress(Exception):  # What does not pickle is passed over.
-                pickle.dump(value, checksum := _Checksum(), protocol=5)
+                checksum = _Checksum()
+                pickle.dump(value, checksum, protocol=5)
                 found[name] = checksum.value
         return found
 
@@ -62,7 +63,7 @@ class SharedState:
 
 
 def _modules_behind(first: str) -> dict[str, ModuleType]:
-    """Return, by name, the user's own modules among this one and all that its globals lead to."""
+    """Return the user's own modules that module `first` reaches through its globals, by name."""
     found: dict[str, ModuleType] = {}
     waiting = [first]
     while waiting:

@@ -1,1 +1,1 @@
-"""All that knows the insides of numba or LLVM. A new version of either can break only this."""
+"""The code that uses the internals of numba and LLVM, which any new version of them may break."""

@@ -1,4 +1,4 @@
-"""Where compiled code is kept between runs."""
+"""The cache on disk that keeps compiled kernels between runs."""
 
 import hashlib
 import logging
@@ -30,7 +30,7 @@ _KERNEL_SOURCES = (
 
 @cache
 def cache_folder() -> Path | None:
-    """Return a folder named after the source of all kernels, or None if there can be none.
+    """Return the cache folder, named by a hash of all kernels' source, or None if not writable.
 
     numba checks only the file of the function that it caches, not the files of its callees.
     """
@@ -51,7 +51,7 @@ def cache_folder() -> Path | None:
 
 
 def announce_first_use() -> None:
-    """Say why the first command takes long, in whichever process comes here first."""
+    """Log that the engine is being compiled, once for each cache folder."""
     with suppress(OSError):
         if folder := cache_folder():
             (folder / _USED).touch(exist_ok=False)
@@ -59,13 +59,13 @@ def announce_first_use() -> None:
 
 
 def plugin_folder(name: str) -> Path:
-    """Return a folder for what is compiled from one version of one plugin."""
+    """Return the cache folder for the compiled plugin whose cache key is `name`."""
     return (cache_folder() or Path(tempfile.gettempdir())) / "plugins" / name
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
     def __init__(self, function: Any, file: str) -> None:
-        """File a function under its module's name and not its path, so a plugin's copy finds it."""
+        """Cache a function under its module's name, not its path, so that copies share it."""
         super().__init__(function, file)
         self._cache_path = str(Path(numba.config.CACHE_DIR, function.__module__))
 
@@ -80,7 +80,7 @@ class _Implementation(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """A cache that saves what it can. A read-only folder or a full disk stops no game."""
+    """numba's cache, changed to ignore a failure to save, such as on a full disk."""
 
     _impl_class = _Implementation
 
@@ -90,9 +90,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 class OwnCache(KernelCache):
-    """Loads the package's own kernels without starting the compiler, a third of a worker's start.
+    """A cache that loads the package's own kernels without starting numba's compiler.
 
-    Their machine code needs only numba's runtime. A user's may need any part of numba.
+    That saves a third of a worker's start-up time. These kernels need only numba's runtime, while a
+    user's may need any part of numba.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:

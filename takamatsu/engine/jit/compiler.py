@@ -1,4 +1,4 @@
-"""How kernels are compiled, cached and called from Python."""
+"""The decorators that compile kernels with numba, and the calling of kernels from Python."""
 
 import gc
 import inspect
@@ -32,7 +32,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
-        """Refuse a call from Python. Without a wrapper, numba would crash the process."""
+        """Raise a TypeError: this kernel has no Python wrapper, so numba would crash."""
         raise TypeError(f"{self.__name__} works only in compiled code, such as a pick method")
 
     def __reduce__(self) -> str:
@@ -48,33 +48,39 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 
 def compiled(function: F, **options: Any) -> F:
-    """Make a kernel for other kernels to call. Having no Python wrapper halves its compile time."""
+    """Compile a function that only other kernels call.
+
+    It gets no Python wrapper, which halves the time to compile it.
+    """
     bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, _Kernel(function, {}, {**bare, "error_model": "numpy", **options}))
 
 
 def inlined(function: F) -> F:
-    """Make a kernel that is always copied into its callers."""
+    """Compile a function as `compiled` does, and always inline it into its callers."""
     return compiled(function, forceinline=True)
 
 
 def checked(function: F) -> F:
-    """Make a kernel that checks its bounds, for indexes that come from users' code."""
+    """Compile a function with bounds checks, for indexes that come from users' code."""
     return compiled(function, boundscheck=True, _nrt=True)
 
 
 def allocating(function: F) -> F:
-    """Make a kernel that may create arrays."""
+    """Compile a function with numba's memory management, so that it may create arrays."""
     return compiled(function, _nrt=True)
 
 
 def in_python(kernel: Any) -> Callable[..., Any]:
-    """Return a kernel's plain function, for ints and NumPy arrays. It must call no other kernel."""
+    """Return a kernel's uncompiled Python function, which also works on NumPy arrays.
+
+    The kernel must call no other kernel.
+    """
     return kernel.py_func
 
 
 class Entry:
-    """A kernel that is entered from outside, compiled on first use for one signature.
+    """A kernel that Python or the game loop calls, compiled on first use for one signature.
 
     `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
     checks the arguments, so only the package itself may use it. `folder` says where it is cached.
@@ -96,7 +102,7 @@ class Entry:
         return self._compile(timeout=-1)
 
     def compile_unless_busy(self) -> None:
-        """Compile it now, or return at once if another process is compiling it."""
+        """Compile the kernel now, unless another process is already compiling it."""
         if "call" not in vars(self):
             with suppress(Timeout):
                 self.call = self._compile(timeout=0)
@@ -132,7 +138,7 @@ class Entry:
 
 
 def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Entry]:
-    """Make a kernel for Python to call, with these types of arguments.
+    """Return a decorator that makes a function an `Entry` with these argument types.
 
     Where the type is a record's dtype, Python passes any buffer that holds such a record.
     """
@@ -149,7 +155,7 @@ def entry(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Ent
 
 
 def _locked_if_writable(path: Path, timeout: float) -> AbstractContextManager[object]:
-    """Return a lock on a file, or none if the cache is read-only, as after a run with sudo."""
+    """Return a file lock on `path`, or a context that does nothing if it is read-only."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()
@@ -180,19 +186,19 @@ def require_compiler() -> None:
 
 
 def start_compiler() -> None:
-    """Load the rest of numba, which a user's kernel needs even if it is cached. It takes 0.3 s."""
+    """Load the parts of numba that a user's kernel needs even when cached. This takes 0.3 s."""
     cpu_target.target_context.refresh()
 
 
 @contextmanager
 def off_the_clock() -> Iterator[None]:
-    """Treat this block as compiling: work that is done once, and is no strategy's thinking."""
+    """Count the time in this block as compiling, so that no strategy is charged for it."""
     with global_compiler_lock:
         yield
 
 
 def watch_compiler(begins: Callable[[], None], ends: Callable[[], None]) -> None:
-    """Have these called whenever numba begins and ends compiling or loading, which may nest."""
+    """Call `begins` and `ends` around each time that numba compiles or loads. Calls may nest."""
 
     class Watch(event.Listener):  # type: ignore[misc]
         on_start = staticmethod(lambda _: begins())

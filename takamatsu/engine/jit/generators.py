@@ -30,7 +30,10 @@ def set_state(state: State) -> None:
 
 
 def snapshot() -> object:
-    """Return a value that changes with any draw or seeding, in a tenth of `get_state`'s time."""
+    """Return a value that changes whenever a global generator is used or seeded.
+
+    It takes a tenth of the time of `get_state`.
+    """
     numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
     if isinstance(numpy, np.random.MT19937):
         words = ctypes.string_at(numpy.ctypes.state_address, _TWISTER_BYTES)

@@ -27,7 +27,7 @@ _POINTER = ir.PointerType()
 
 
 def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
-    """Make a function for kernels whose body is what `emit(builder, *arguments)` builds."""
+    """Return a numba intrinsic whose body is the LLVM IR built by `emit(builder, *arguments)`."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return emit(builder, *arguments)
@@ -42,7 +42,7 @@ def instruction(signature: Any, emit: Callable[..., Any]) -> Any:
 
 
 def record_at(record: type[R]) -> Callable[[int], R]:
-    """Make a function for kernels that gives the record of this class at an address."""
+    """Return a numba intrinsic that casts an address to a record of this class."""
     kind = numba.from_dtype(dtype_of(record))
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -128,7 +128,7 @@ def erase(typing: Any, target: Any) -> Any:
 
 
 class _FunctionAt(ir.CastInstr):  # type: ignore[misc]
-    """An address as a function. A pointer has no type, so the call needs to be told it."""
+    """An LLVM cast from an address to a function pointer, which carries the function's type."""
 
     function_type: Any = None
 

@@ -27,7 +27,7 @@ class ObjectTable:
         self._kept: list[object] = []  # so that no address in the table outlives its object
 
     def put(self, number: int, thing: object) -> None:
-        """Add an object. There is room for `CAPACITY` of them."""
+        """Store `thing` under `number`. The table has room for `CAPACITY` objects."""
         self._kept.append(thing)
         _store.call(self.rows, number, id(thing))
 

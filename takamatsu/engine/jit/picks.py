@@ -26,7 +26,7 @@ from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 
 @cache  # The game loop holds the address of the code, so none may be dropped.
 def compile_pick(method: Any, parameters: Any, built_in: bool) -> Entry:
-    """Prepare a strategy's `pick`, whose `self` is a record with the layout `parameters`."""
+    """Return the `Entry` for a strategy's `pick`, whose `self` has the dtype `parameters`."""
     signature = numba.int64(*map(numba.from_dtype, (parameters, POSITION, STREAM, WORKSPACE)))
     method = getattr(method, "py_func", method)  # in case its author has jitted it
     if built_in:
@@ -41,7 +41,9 @@ def _folder_for(method: Any) -> Path | None:
     numba caches only a function whose file it can find and whose module it can import.
     """
     has_file = os.path.isfile(method.__code__.co_filename) and method.__module__ in sys.modules  # noqa: PTH113
-    key = has_file and method.__module__ != "__main__" and cache_folder() and fingerprint(method)
+    if not has_file or method.__module__ == "__main__" or not cache_folder():
+        return None
+    key = fingerprint(method)
     return plugin_folder(key) if key else None
 
 
@@ -65,14 +67,14 @@ _LARGEST_ARRAY = 10**6  # bytes; numba refers to a larger one by its address
 
 
 class _Unknown(Exception):
-    """The function reads a value that cannot be described, so it must not be cached."""
+    """Raised when a function reads a value that cannot be hashed, so it must not be cached."""
 
 
 def fingerprint(function: FunctionType) -> str | None:
-    """Return a key for the compiled function, or None if it should not be cached.
+    """Return a hash of a function's code and the values it reads, or None if there can be none.
 
-    The function and its helpers are named after the key. Machine code is linked by name, so one
-    version of a helper could otherwise stand in for another that the same process has loaded.
+    This also appends the hash to the names of the function and its helpers. Machine code is linked
+    by name, so an older version of a helper in the same process could otherwise be called.
     """
     functions: list[FunctionType] = []
     try:
@@ -109,7 +111,10 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 
 def _describe(value: Any, names: Sequence[str], seen: list[FunctionType]) -> Iterator[object]:
-    """Yield what identifies `value`. Of a module, only the attributes in `names` count."""
+    """Yield the data that identify `value` in a cache key.
+
+    Of a module, only the attributes in `names` are included.
+    """
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     library = str(home).partition(".")[0]
     if isinstance(value, _VALUES):

@@ -1,4 +1,4 @@
-"""The sums that a net spends its time in, as vector instructions. As loops they are far slower.
+"""The net's inner loops as SIMD instructions, which are far quicker than numba's own loops.
 
 Each lane is added in the order of the rows, and integers wrap round, so the result does not depend
 on how wide the machine's vectors are.
@@ -43,7 +43,7 @@ def _lanes(numbers: Any) -> Any:
 
 
 def sum_of_rows(width: int, operation: str) -> Any:
-    """Make `f(out, start, matrix, rows, count)`, for kernels. Rows have `width` numbers.
+    """Return an intrinsic `f(out, start, matrix, rows, count)` that sums rows of `width` numbers.
 
     With the LLVM operation "add", it sets `out = start + matrix[rows[:count]].sum(axis=0)`. "sub"
     subtracts. Those are for int16, and "fadd" is for float32. `rows` is always of int16.
@@ -70,7 +70,7 @@ def sum_of_rows(width: int, operation: str) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def dense_layer(typing: Any, out: Any, vector: Any, pairs: Any, bias: Any) -> Any:
-    """Set `out = max((vector @ matrix >> 10) + bias, 0)`, from 128 of int16 into int32.
+    """Compute a ReLU layer from 128 int16 inputs: `out = max((vector @ matrix >> 10) + bias, 0)`.
 
     `pairs[i, j]` holds `matrix[2 * i, j]` and `matrix[2 * i + 1, j]`. Most processors multiply
     and add such pairs in one instruction. Pairs of the vector that are 0 are skipped.
@@ -123,7 +123,7 @@ def dot(typing: Any, vector: Any, other: Any) -> Any:
 
 
 def local_record(record: type[R]) -> Callable[[], R]:
-    """Make a function for kernels that gives an unfilled record on the caller's stack."""
+    """Return a numba intrinsic that allocates an uninitialized record on the caller's stack."""
     kind = numba.from_dtype(dtype_of(record))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

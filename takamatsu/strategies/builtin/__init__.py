@@ -15,15 +15,16 @@ N = TypeVar("N", int, float)
 
 
 def between(low: N, high: N, default: N) -> N:
-    """Declare a parameter that must lie from `low` to `high`."""
+    """Return a dataclass field for a parameter that must lie from `low` to `high`."""
     return field(default=default, metadata={"limits": (low, high)})
 
 
 @dataclass(kw_only=True)
 class BuiltIn(CompiledStrategy):
-    """When `explains` is set, `pick` leaves each legal move's value in `workspace.values`.
+    """The base class of the built-in strategies, which checks their parameters' limits.
 
-    They are in the order of `kernel.moves`.
+    When `explains` is set, `pick` must also leave each legal move's value in `workspace.values`, in
+    the order of `kernel.moves`.
     """
 
     explains: ClassVar[bool] = False
@@ -43,7 +44,7 @@ class BuiltIn(CompiledStrategy):
 
 @inlined
 def moves_at_random(noise: float, rng: Stream) -> bool:
-    """Return True with probability `noise`: this move is then to be a random one."""
+    """Return True with probability `noise`, in which case the caller plays a random move."""
     return noise > 0 and kernel.uniform(rng) < noise
 
 
@@ -52,11 +53,15 @@ _OPTIONAL = {"optional": True}  # see `Blueprint.described`
 
 @dataclass(kw_only=True)
 class Loyal(BuiltIn):
-    """`pick` sees `cares` as `weights`, which has one length and so needs one compilation."""
+    """The base class of the built-ins that can play for or against other seats, by `cares`.
+
+    `pick` reads `cares` as `weights`, which is padded to a fixed length so that it is compiled only
+    once.
+    """
 
     hidden_from_pick: ClassVar[frozenset[str]] = frozenset({"cares"})
-    cares: list[float] | None = field(default=None, metadata=_OPTIONAL)  # from its own seat on
-    when_hopeless: bool = field(default=False, metadata=_OPTIONAL)  # Only then does `cares` hold.
+    cares: list[float] | None = field(default=None, metadata=_OPTIONAL)  # a weight for each seat
+    when_hopeless: bool = field(default=False, metadata=_OPTIONAL)  # use `cares` only then
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -77,7 +82,7 @@ class Loyal(BuiltIn):
 
 @dataclass(kw_only=True)
 class Learned(Loyal):
-    """A move's value is the mover's chance to win after it, or the chances that it cares for."""
+    """The base class of the built-ins that rate moves by a net's chances to win."""
 
     net: str | None = None  # a file, or "fitted"; by default the shipped net
     address: ClassVar[int] = 0  # In `pick`, that of the net as loaded for this game's rules.

@@ -1,4 +1,4 @@
-"""How the searching built-ins judge a line of play."""
+"""The greedy playouts with which `lookahead` and `mcts` evaluate a move."""
 
 from takamatsu import kernel
 from takamatsu.engine.jit.compiler import compiled

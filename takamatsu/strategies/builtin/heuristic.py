@@ -42,7 +42,8 @@ class Heuristic(BuiltIn):
             elif scorer >= 0:
                 ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)
                 loss = (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
-            luck, harm = 1e-6 * kernel.uniform(rng), 0.0  # `luck` breaks ties.
+            luck = 1e-6 * kernel.uniform(rng)  # breaks ties
+            harm = 0.0
             after = kernel.after(position, move, workspace, 0)
             for other in range(kernel.colours(position)):
                 if gives_up and worth + (luck - (harm + loss) / opponents) <= best:
