@@ -190,7 +190,7 @@ DRAWS = {
     "numpy in rate": ("RatingStrategy", "return moves.gain + 3 * np.random.random(len(moves))"),
     "late in rate": (
         "RatingStrategy",
-        "is_late = moves.marker > 33\n"
+        "is_late = moves.marker > 17\n"
         "return moves.gain + [99 * random.random() if late else 0 for late in is_late]",
     ),
     "numpy in pick": (
@@ -206,9 +206,10 @@ def test_rows_depend_on_the_seed_alone(kind, two_workers):
     top = "import collections, numpy as np\nvisits = collections.defaultdict(lambda: 0)"
     plugin("ada.py", body, top, base)
     plugin("ben.py", "return moves.gain", base="RatingStrategy")
-    whole = play("ada.py", "ben.py", games=40, jobs=1, out="run").games
-    pd.testing.assert_frame_equal(play("ada.py", "ben.py", games=40, jobs=2).games, whole)
-    play("ada.py", "ben.py", games=14, jobs=1, out="parts")
+    field = "ada.py", "ben.py" if base == "Strategy" else "greedy"
+    whole = play(*field, games=40, jobs=1).games
+    pd.testing.assert_frame_equal(play(*field, games=40, jobs=2).games, whole)
+    play(*field, games=14, jobs=1, out="parts")
     pd.testing.assert_frame_equal(takamatsu.resume("parts", games=40).games, whole)
     assert len(chunk_files("parts")) > 1
 
