@@ -25,7 +25,7 @@ def _terms(rules: Rules, players: int) -> Iterator[str]:
 def _moving(rules: Rules, players: int) -> Iterator[str]:
     yield (
         "On your turn, move a group of samurai from one room, with at least one of your colour. It "
-        "follows the arrows, one room for each samurai in it."
+        "follows the arrows, one room for each samurai in the group."
     )
     escort = "If the room holds an opponent's samurai, you must take at least one along."
     if rules.movement.escort == "may":
@@ -37,7 +37,7 @@ def _moving(rules: Rules, players: int) -> Iterator[str]:
         escort += f" Your other colour {counts} as an opponent's."
     yield escort
     limit = rules.movement.keep_one_from
-    stays = f"Of {limit} or more samurai in a room, one must stay."
+    stays = f"Of {limit} or more samurai in a room, at least one must stay."
     yield "A room may always be emptied." if limit == "never" else stays
     if steps := [f"from {room} always {counted(n, 'room')}" for room, n in rules.steps.items()]:
         yield f"A group moves {listed(steps)}."
@@ -54,9 +54,10 @@ def _scoring(rules: Rules, players: int) -> Iterator[str]:
     if bonuses := [f"{points:+} in {room}" for room, points in rules.bonus.items() if points]:
         yield f"Ending a move gives the mover's marker {listed(bonuses)}, before any card is taken."
     if steal := sorted(set(rules.cards.steal)):
+        values = listed([f"{value:+}" for value in steal], "or")
         yield (
-            f"When a colour takes an open {listed([*map(str, steal)], 'or')}, the highest marker "
-            "of another player loses as much; of equals, the earliest in the turn order."
+            f"When a colour takes an open {values}, it scores as usual. The highest marker of "
+            "another player loses the card's value; of equals, the earliest in the turn order."
         )
     if scoring.catch_up:
         yield (
@@ -69,7 +70,7 @@ def _ending(rules: Rules, players: int) -> Iterator[str]:
     scoring = rules.scoring
     counting = ", counting its hidden cards" if scoring.reveal == "at-target" else ""
     then = "the game ends at once" if scoring.finish == "at-once" else "the round is the last"
-    yield f"When a marker reaches {scoring.target}{counting}, {then}."
+    yield f"When a marker reaches {scoring.target} or more{counting}, {then}."
     if scoring.rounds != "none":
         yield f"The game ends after {counted(scoring.last_round, 'round')} at the latest."
     both = " Each player has two colours, and adds them up." if players == 2 else ""
