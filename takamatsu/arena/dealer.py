@@ -118,20 +118,25 @@ class Dealer:
         position, at_seat, forfeit_at = slot.position, slot.players, slot.forfeit_at
         play_here = self._turns.play_one_game_at_a_time
         shares_generators = self._players.share_generators
-        while play_here():
+        local = self._players.local
+        is_under_way = play_here()
+        while is_under_way:
             seat = heartbeat[SEAT]
+            player = at_seat[seat]
             if position[_OVER]:
                 self._end_game()
             elif heartbeat[MOVE] >= forfeit_at[seat]:
                 key = heartbeat[NUMBER], seat
                 self._failures[key] = self._with_record(self._failures[key])
                 self._forfeit(seat, heartbeat[MOVE])
-            elif shares_generators:
-                self._call(at_seat[seat], Hosted.take_turns)
-            else:
-                self._host(at_seat[seat]).take_turns()
+            elif player not in local:
+                if shares_generators:
+                    self._call(player, Hosted.take_turns)
+                elif self._host(player).take_turns():
+                    continue  # The host has left the game at the next turn.
+            is_under_way = play_here()
 
-    def _call(self, player: int, method: Callable[..., None], *arguments: Any) -> None:
+    def _call(self, player: int, method: Callable[..., object], *arguments: Any) -> None:
         """Call a method in a player's host, with its generators as another host has left them."""
         host = self._host(player)
         if self._players.share_generators:

@@ -38,6 +38,12 @@ from takamatsu.strategies.shared_state import SharedState
 
 T = TypeVar("T")
 
+# A message begins with one of these bytes. Most moves need a call of `take_turns`, and pickling it
+# would take longer than the move.
+PICKLE = b"p"  # A pickled call or answer follows.
+TAKE_TURNS = b"t"
+UNDER_WAY = b"u"  # `take_turns` has returned True.
+
 
 class Loaded(NamedTuple):
     entrant: Entrant  # with its kind and all its parameters
@@ -127,8 +133,9 @@ class Hosted:
             self._profile = cProfile.Profile()
             self._profile.enable()
 
-    def take_turns(self) -> None:
-        self._turns.play_one_game_at_a_time()
+    def take_turns(self) -> bool:
+        """Play on until another process is needed, and return whether a game is under way."""
+        return self._turns.play_one_game_at_a_time()
 
     def take_many_turns(self) -> bool:
         return self._turns.play_many_games(self._number)
@@ -138,7 +145,7 @@ class Hosted:
             self._player.end_game(seat, result)
 
     def with_generators(
-        self, state: GeneratorState | None, method: Callable[..., None], *arguments: Any
+        self, state: GeneratorState | None, method: Callable[..., object], *arguments: Any
     ) -> GeneratorState:
         """Call a method with global generators that are shared with another process or entrant."""
         self._turns.restore_generators(state)
@@ -188,11 +195,17 @@ def serve() -> None:
     _become_ordinary()
     gc.freeze()  # A collection would write to, and so copy, the memory that is shared.
     hosted = Hosted()
-    while calls.peek(1):
+    while kind := os.read(calls.fileno(), 1):
         try:
-            answer = pickle.dumps((hosted.answer(*pickle.load(calls)), None), protocol=5)
+            if kind == PICKLE:
+                result = hosted.answer(*pickle.load(calls))
+            elif result := hosted.answer(Hosted.take_turns, ()):
+                os.write(answers.fileno(), UNDER_WAY)
+                continue
+            answer = pickle.dumps((result, None), protocol=5)
         except (InputError, RunError, IllegalMove, PlayerFailed) as error:
             answer = pickle.dumps((None, error))
+        answers.write(PICKLE)
         answers.write(answer)
         answers.flush()
 

@@ -22,7 +22,7 @@ from takamatsu.errors import InputError, RunError, one_line
 from takamatsu.game.game import Game
 from takamatsu.plugins.entrants import Entrant, Surroundings
 from takamatsu.plugins.failures import LoadError, PlayerFailed, without_paths
-from takamatsu.plugins.hosted import Hosted, Loaded, serve
+from takamatsu.plugins.hosted import PICKLE, TAKE_TURNS, UNDER_WAY, Hosted, Loaded, serve
 from takamatsu.plugins.libraries import PACKAGE
 from takamatsu.plugins.output import Output
 from takamatsu.plugins.resources import is_memory_short, most_processes
@@ -79,9 +79,9 @@ class Host:
         """Return what a method returns in the host, or raise what it raises."""
         return self._hosted.answer(method, arguments)
 
-    def take_turns(self) -> None:
+    def take_turns(self) -> bool:
         """Call `Hosted.take_turns`, which is needed for nearly every move."""
-        self.call(Hosted.take_turns)
+        return self.call(Hosted.take_turns)
 
     def serves(self, entrant: Entrant) -> bool:
         """Return whether this is the host of that entrant, and still runs."""
@@ -106,8 +106,6 @@ def _identity(entrant: Entrant) -> object:
 
 class HostProcess(Host):
     """An entrant that thinks in a process of its own. A hang or a crash raises `HostLost`."""
-
-    _TAKE_TURNS = pickle.dumps((Hosted.take_turns, ()), protocol=5)
 
     def __init__(self, entrant: Entrant, surroundings: Surroundings, forks: bool) -> None:
         super().__init__(entrant)
@@ -158,10 +156,10 @@ class HostProcess(Host):
     def call(
         self, method: Callable[Concatenate[Hosted, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
-        return self._exchange(pickle.dumps((method, arguments), protocol=5))
+        return self._exchange(PICKLE + pickle.dumps((method, arguments), protocol=5))
 
-    def take_turns(self) -> None:
-        self._exchange(self._TAKE_TURNS)
+    def take_turns(self) -> bool:
+        return bool(self._exchange(TAKE_TURNS))
 
     def _exchange(self, call: bytes) -> Any:
         process, heartbeat = self._process, watch.heartbeat
@@ -171,6 +169,8 @@ class HostProcess(Host):
         try:
             process.input.write(call)
             process.input.flush()
+            if os.read(process.output.fileno(), 1) == UNDER_WAY:
+                return True
             result, error = pickle.load(process.output)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             raise self._lost() from None
