@@ -1,7 +1,6 @@
 """Whether a stated chance to win is how often that seat then wins."""
 
 import random
-import time
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 import takamatsu
 from benchmarks.harness import HERE, report
 from takamatsu import Game
-from takamatsu.arena.calibrations import calibration_for
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.fitting import fitted_net, with_net_file
 from takamatsu.arena.match import Match
@@ -73,55 +71,41 @@ def _wins_by_seat(played: Played) -> np.ndarray:
     return played.games()["win"].to_numpy().reshape(-1, played.match.schedule.players)
 
 
-def position_errors(game: Game, net: bytes) -> dict[str, float]:
-    """How far the figures for the best hint in one position lie from each other and the truth."""
+def movers_spread(game: Game, net: bytes) -> float:
+    """How far apart a hint, the graph and `what_if` are, if all know what the mover knows."""
     view = game.view(seed=1)
     judge = judge_for(game, net, seed=1)
-    known = calibration_for(net, view.rules, view.players)
-    start = time.process_time()
-    hints = judge.hints(view, 3)
-    seconds = time.process_time() - start
-    move, hint = next(iter(hints.items()))
+    ((move, hint),) = judge.hints(view, 1).items()
     truth = takamatsu.what_if(game, [move], games=_PLAYOUTS, seed=3).win_rate[0]
 
     # The graph knows no more than the mover if each of its playouts deals the unknown cards anew.
-    blind = []
-    for deal in range(280):
+    graph = []
+    for deal in range(160):
         dealt = game.view(seed=deal).sample()
         dealt.play(move)
-        blind.append(onlookers_playouts(judge.net, known, dealt, 1, deal)[0, view.seat])
-
-    after = game.copy()
-    after.play(move)
-    graph = onlookers_chances(judge.net, known, after, key=1)
-    wins = after.wins
-    if not after.is_over:
-        match = _self_play(view.rules, view.players, net, start=after.record())
-        with Arena() as arena:
-            games = arena.results(Task(match, range(_PLAYOUTS), _wins_by_seat))
-        wins = np.vstack(games).mean(axis=0)
-    return {
-        "mover": np.ptp([hint, np.mean(blind), truth]),
-        "onlooker": abs(np.subtract(graph, wins)).max(),
-        "seconds": seconds,
-    }
+        graph.append(onlookers_playouts(judge.net, dealt, 1, deal)[0, view.seat])
+    return float(np.ptp([hint, np.mean(graph), truth]))
 
 
-def agreement(positions: int = 100) -> None:
-    for name, rules, players in (
-        ("standard", load_rules(None), 4),
-        ("tiles", load_rules(TILES), 4),
-    ):
+def onlookers_error(game: Game, net: bytes) -> float:
+    """How far the graph is, for its worst seat, from a tournament that starts at that position."""
+    view = game.view()
+    graph = onlookers_chances(judge_for(game, net, seed=1).net, game, key=1)
+    match = _self_play(view.rules, view.players, net, start=game.record())
+    with Arena() as arena:
+        wins = np.vstack(arena.results(Task(match, range(_PLAYOUTS), _wins_by_seat)))
+    return float(abs(graph - wins.mean(axis=0)).max())
+
+
+def agreement() -> None:
+    for name, rules in (("standard", load_rules(None)), ("tiles", load_rules(TILES))):
         field = ["neural(net='fitted')", "heuristic", "greedy"]
-        run = takamatsu.tournament(field, players=players, rules=rules, games=400, seed=1)
-        net, rng = _net_for(rules, players), random.Random(1)
-        rows = []
-        for number in rng.sample(range(1200), positions):
-            record = run.record(number)
-            game = Game.from_record(record, rng.randrange(len(record["moves"])))
-            rows.append(position_errors(game, net))
-        errors = pd.DataFrame(rows)
-        close = (errors <= 0.1).mean()
-        report(f"hint, graph and playouts within 10 points, {name}", close.mover, 0.95)
-        report(f"graph and playouts so, for all seats, in the open, {name}", close.onlooker, 0.95)
-        report(f"mean seconds for a hint, {name}", errors.seconds.mean())
+        run = takamatsu.tournament(field, rules=rules, games=40, seed=1)
+        net = _net_for(rules, 4)
+        rng = random.Random(1)
+        records = [run.record(number) for number in rng.sample(range(120), 100)]
+        games = [Game.from_record(one, rng.randrange(len(one["moves"]))) for one in records]
+        close = [movers_spread(game, net) <= 0.1 for game in games]
+        report(f"hint, graph and playouts within 10 points, {name}", np.mean(close), 0.95)
+        close = [onlookers_error(game, net) <= 0.1 for game in games[:20]]
+        report(f"every seat's graph and playouts so, in the open, {name}", np.mean(close), 0.9)

@@ -20,10 +20,14 @@ from takamatsu.engine.layout import (
     Workspace,
 )
 from takamatsu.engine.loyalties import SELFISH, best_rated
+from takamatsu.engine.shortcuts import greedy_move
 from takamatsu.engine.streams import open_stream, uniform
 from takamatsu.engine.turns import play, play_in_public, winners_of
 from takamatsu.net.inference import HASTE, begin_rating, chance_of, rate_move, rate_moves
 from takamatsu.net.layout import PackedNet, net_at, new_rating
+
+_MOST_ROUNDS = 200
+"""After so many rounds in the open, `greedy` plays out the stuck game, forty times as fast."""
 
 
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
@@ -82,35 +86,24 @@ def play_out(
             _play_on(net_at(address), game, plies, noise, stream, workspace, results[number, place])
 
 
-@entry(int64, GAME, int64, int64, array_of("f8", 2), array_of("b1"), WORKSPACE, nogil=True)
+@entry(int64, GAME, int64, array_of("f8", 2), WORKSPACE, nogil=True)
 def play_in_the_open(
-    address: int,
-    start: GameState,
-    rounds: int,
-    key: int,
-    results: Array,
-    finished: Array,
-    workspace: Workspace,
+    address: int, start: GameState, key: int, wins: Array, workspace: Workspace
 ) -> None:
-    """Let `neural` play on for some rounds, with only the cards still to be drawn unknown.
-
-    Each playout gets a row of `results`, by seat. That is the wins if it `finished`, and otherwise
-    each seat's rating of its own last move, which knows that seat's hidden cards.
-    """
+    """Fill each row of `wins` by a playout in which only the cards still to come are unknown."""
     net, game, stream = net_at(address), workspace.games[1], new_rating().stream
-    stop = start.position.move_count + rounds * components_at(start.position.components).turns
-    for number in range(len(results)):
+    for number in range(len(wins)):
         overwrite(game, start)
         game.secrets.script_length = 0
         open_stream(game.secrets.stream, key, 2 * number)
         open_stream(stream, key, 2 * number + 1)
-        while not game.position.over and game.position.move_count < stop:
-            move, rating = neural_move(net, game.position, 0.0, stream, workspace)
-            results[number, game.position.seat] = rating
+        while not game.position.over:
+            if game.position.round < start.position.round + _MOST_ROUNDS:
+                move, _ = neural_move(net, game.position, 0.0, stream, workspace)
+            else:
+                move = greedy_move(game.position, stream, workspace)
             play(game, move)
-        finished[number] = game.position.over
-        if game.position.over:
-            fill_wins(game, results[number])
+        fill_wins(game, wins[number])
 
 
 @compiled

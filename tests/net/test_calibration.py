@@ -8,13 +8,13 @@ from helpers import PROJECT, plugin, process, sim_json
 from scipy.special import expit, logit
 
 import takamatsu
-from benchmarks.chances import position_errors, stated_chances
+from benchmarks.chances import movers_spread, onlookers_error, stated_chances
 from takamatsu import Game, Move
 from takamatsu.arena import calibrations
 from takamatsu.net.calibration import OUTCOME, fit
 from takamatsu.net.files import shipped_path
 from takamatsu.rules import load_rules, standard
-from takamatsu.tools.review.chances import onlookers_chances
+from takamatsu.tools.review.chances import onlookers_playouts
 from takamatsu.tools.review.judge import judge_for
 
 LATER_SEAT = {"scoring.ties": "later-seat"}
@@ -85,7 +85,7 @@ def test_every_tool_states_the_same_chance(monkeypatch):
     assert [move["chance"] for move in shown if move["played"]] == [pytest.approx(rows.chance[40])]
 
 
-@pytest.mark.parametrize("moves_left", [6, 15])
+@pytest.mark.parametrize("moves_left", [6, 15, 40])
 def test_a_hint_and_the_graph_agree_with_games_that_go_on_from_there(moves_left):
     """Without hidden cards, the mover and an onlooker know the same until a card is drawn."""
     rules = load_rules(PROJECT / "tests/boards/tiles.toml", {"cards.hidden": []})
@@ -100,16 +100,16 @@ def test_a_hint_and_the_graph_agree_with_games_that_go_on_from_there(moves_left)
 
     seat = game.seat
     game.play(move)
-    judge, known = judge_for(game, None, 1), calibrations.calibration_for(None, rules, 4)
-    assert onlookers_chances(judge.net, known, game, key=1)[seat] == pytest.approx(truth, abs=0.1)
+    graph = onlookers_playouts(judge_for(game, None, seed=1).net, game, 1000, key=1)
+    assert graph[:, seat].mean() == pytest.approx(truth, abs=0.06)
 
 
-@pytest.mark.soak
 def test_they_also_agree_in_the_middle_of_a_game_with_hidden_cards():
     record = takamatsu.tournament(["neural"], games=4, seed=1).record(0)
     game = Game.from_record(record, len(record["moves"]) - 40)
-    errors = position_errors(game, shipped_path(4).read_bytes())
-    assert errors["mover"] < 0.1 and errors["onlooker"] < 0.1
+    net = shipped_path(4).read_bytes()
+    assert movers_spread(game, net) < 0.1
+    assert onlookers_error(game, net) < 0.1
 
 
 def test_a_calibration_is_kept_and_a_damaged_one_is_measured_again(monkeypatch):

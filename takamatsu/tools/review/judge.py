@@ -20,6 +20,7 @@ from takamatsu.net.calibration import Calibration
 from takamatsu.net.files import parse_net
 from takamatsu.net.layout import LoadedNet
 from takamatsu.net.playouts import ratings_after
+from takamatsu.net.shape import LEADS_SEEN
 from takamatsu.plugins.entrants import NET_FILE, built_in
 from takamatsu.plugins.kinds import load_player
 from takamatsu.seeds import derive
@@ -27,7 +28,6 @@ from takamatsu.stats.rows import Row
 from takamatsu.strategies.player import Player
 from takamatsu.tools.review.chances import (
     TO_THE_END,
-    is_beyond_the_net,
     movers_chances,
     movers_playouts,
     onlookers_chances,
@@ -68,8 +68,16 @@ class Judge:
     ) -> Array:
         """Return the mover's rating after short playouts, by playout and then by move."""
         if rounds is None:
-            rounds = TO_THE_END if is_beyond_the_net(self.net, view, view.seat) else _ROUNDS
+            rounds = TO_THE_END if self._is_beyond_the_net(view) else _ROUNDS
         return movers_playouts(self.net, view, moves, count, key, rounds, _NOISE)
+
+    def _is_beyond_the_net(self, view: View) -> bool:
+        """Return whether the mover leads or trails by more than the net's inputs can tell."""
+        markers = list(view.markers.values())
+        totals = [sum(markers[seat :: view.players]) for seat in range(view.players)]
+        own = totals.pop(view.seat)
+        least, most = LEADS_SEEN
+        return not least <= (own - max(totals)) / self.net.unit <= most
 
     def hints(self, view: View, count: int) -> dict[Move, float]:
         """Return the search's best moves, each with the mover's chance after it."""
@@ -99,7 +107,7 @@ class Judge:
             colour=view.colour,
             played=as_step(played),
             best=as_step(best),
-            chances=[],  # These two need a calibration, so `judge_moves` fills them in.
+            chances=[],  # `judge_moves` fills in these two, which a single verdict does not need.
             best_chance=0.0,
             choices=len(view.moves),
             loss=max(loss, 0.0),
@@ -176,7 +184,5 @@ def judge_moves(
         if game.is_over:  # A seat may also fail when it is told the result.
             out = [forfeit["seat"] for forfeit in record.get("forfeits", ())]
         if with_chances:
-            judgement["chances"] = onlookers_chances(
-                judge.net, calibration, game, derive(seed, "graph"), out
-            )
+            judgement["chances"] = onlookers_chances(judge.net, game, derive(seed, "graph"), out)
         yield judgement

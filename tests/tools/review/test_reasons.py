@@ -134,7 +134,7 @@ def test_chances_are_right_at_the_edges():
     game = Game(rules={"extends": "standard", "scoring": {"floor": "none", "start": [-500]}})
     game.play(game.moves[-1])
     (move,) = takamatsu.review(game).moves
-    assert move["chances"][0] < 0.001 and move["label"] is None
+    assert (move["chances"][0], move["label"]) == (0, None)
 
 
 def test_the_top_hint_is_never_a_mistake():
