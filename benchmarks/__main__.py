@@ -9,6 +9,7 @@ from benchmarks import (
     doors,
     harness,
     learned,
+    playtests,
     review,
     side_by_side,
     speed,
@@ -51,6 +52,7 @@ SECTIONS = {
         trust.pairs,
         trust.twins,
         trust.verdicts,
+        playtests.playtests,
         verdicts.balance_verdicts,
     )
 }

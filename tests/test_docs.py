@@ -8,6 +8,7 @@ import doctest
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 from helpers import PROJECT, sim, write
@@ -46,6 +47,7 @@ def parse_only(command):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_examples_run(page):
     names = {"__name__": "__main__"}
+    shutil.copytree(PROJECT / "examples", "examples")
     for language, block in blocks(page):
         if file := re.match(r"# (\S+\.(py|toml))\n", block):
             write(file[1], block)

@@ -25,6 +25,8 @@ from takamatsu.tools.balance.brief import claims_for_report
 from takamatsu.tools.balance.evidence import balance_report
 from takamatsu.tools.balance.page import overview, page
 from takamatsu.tools.balance.plan import BalanceOptions, plan
+from takamatsu.tools.balance.playtests.answers import add_playtests, time_of_a_move
+from takamatsu.tools.balance.playtests.games import read_playtests
 from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.sampling import play_in_stages
@@ -44,6 +46,7 @@ def balance(
     tolerance: float | None = None,
     seconds_per_move: float | None = None,
     brief: str | os.PathLike[str] | None = None,
+    playtests: str | os.PathLike[str] | None = None,
     versus: RulesSource = None,
     net: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -57,8 +60,10 @@ def balance(
         games: For each style and count. By default as many as its verdicts need.
         tolerance: The bias in win rate that still counts as fair. By default a tenth of a fair
             share.
-        seconds_per_move: How long people take, for the length in minutes. By default 15.
+        seconds_per_move: How long people take, for the length in minutes. By default what the
+            playtests show, or else 15.
         brief: A TOML file with `[claims]`, each of which gets a verdict.
+        playtests: A CSV file with your group's results, or a folder of records from `play`.
         versus: Another ruleset, to put side by side.
         net: A net's file for `neural` and `expert` to play by. By default one fitted to the rules.
         out: Where to write the report, as .html or .md. With it, a call that is cut short goes on.
@@ -87,23 +92,29 @@ def balance(
 
     chosen = _read_net(net, counts)
     claims = {} if brief is None else claims_for_report(Path(brief), named)
+    group = None if playtests is None else read_playtests(Path(playtests), rulesets[0], counts)
 
     other = None if versus is None else rules_path(versus, "versus.toml") or "standard"
-    paths = {"brief": brief, "versus": other, "net": net}
+    more: dict[str, object] = {"brief": brief, "playtests": playtests, "versus": other, "net": net}
+    more |= {"seconds_per_move": seconds_per_move}  # Even 15 is no default beside playtests.
     words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
     with options.arena() as arena, ExitStack() as stack:
         styles, journal, folder = arena.load(named), Journal(), None
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
             work = {"cells": _fingerprint(options, rulesets, counts, styles, chosen)}
-            onward = options.onward("balance", *words, **paths, out=out, seed=None)
+            onward = options.onward("balance", *words, **more, out=out, seed=None)
             options, journal = stack.enter_context(journalled(folder, options, work, onward))
         name = Path(out or "report.html").name
-        again = options.command("balance", *words, **paths, out=name)
+        again = options.command("balance", *words, **more, out=name)
+        if group and seconds_per_move is None and (timed := time_of_a_move(group.games)[0]):
+            options = options.model_copy(update={"seconds_per_move": timed})
         lab = Lab(arena, options, journal, StudyNets(arena, folder, chosen))
         cells = plan(lab, rulesets, counts, styles)
         tallies, checked = play_in_stages(lab, options, rulesets, cells, claims)
         report = balance_report(options, rulesets, tallies, checked, claims, again)
+        if group:
+            add_playtests(report, lab, rulesets[0], styles, group)
         if biased := [count for count in checked[0] if count.is_biased]:
             add_remedy(report, lab, rulesets[0], styles, biased)
         if biased or report.broken_claims:

@@ -16,6 +16,12 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
     click.option(
         "--brief", type=PATH, metavar="FILE", help="Claims to check. The status is 1 if one fails."
     ),
+    click.option(
+        "--playtests",
+        type=PATH,
+        metavar="PATH",
+        help="Your group's games: a CSV file, or a folder of records from play.",
+    ),
     click.option("--versus", metavar="FILE", help="Another ruleset, to put side by side."),
     options.net,
     options.player_counts,
@@ -30,7 +36,7 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
         "--seconds-per-move",
         type=float,
         metavar="S",
-        help="How long people take, for the length in minutes. Default: 15.",
+        help="How long people take, for the length in minutes. Default: from --playtests, or 15.",
     ),
     options.seed,
     options.ruleset,

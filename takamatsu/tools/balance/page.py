@@ -18,6 +18,7 @@ from takamatsu.stats.rows import select
 from takamatsu.tools.balance import fairness_page, versus_page
 from takamatsu.tools.balance.conflict_page import conflict
 from takamatsu.tools.balance.first_screen import first_screen
+from takamatsu.tools.balance.playtests.page import playtest_section
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.styles import DESCRIPTIONS
 from takamatsu.tools.balance.wording import between
@@ -33,6 +34,8 @@ def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
         yield from claim_lines(report.claims, report.claim_cells)
     if report.comparison:
         yield from versus_page.answer(report, report.comparison)
+    if report.playtests:
+        yield from playtest_section(report, report.playtests)
     yield from first_screen(report)
     yield from _length(report)
     yield from fairness_page.colours(report, rules)
@@ -81,8 +84,10 @@ def _length(report: BalanceReport) -> Iterator[Block]:
                 between(judged.rounds.min(), judged.rounds.max()),
             ]
         )
-    pace = f"At {report.seconds_per_move:g} seconds a move"
-    if report.seconds_per_move == SECONDS_PER_MOVE:
+    pace = f"At {round(report.seconds_per_move, 1):g} seconds a move"
+    if report.playtests and report.playtests["seconds_per_move"] == report.seconds_per_move:
+        pace += ", as in your playtests"
+    elif report.seconds_per_move == SECONDS_PER_MOVE:
         pace += ", which is an assumption: time your table, and give --seconds-per-move"
     yield Heading("How long is a game?")
     yield Table(["Players", "Mean minutes", "Most games", "Mean rounds"], rows)

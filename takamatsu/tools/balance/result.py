@@ -4,8 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TypedDict
 
+import pandas as pd
+
+from takamatsu.pages.export import as_tables
 from takamatsu.pages.results import Result
 from takamatsu.stats.rows import Row
+from takamatsu.tools.balance.playtests.result import PlaytestReport
 
 
 class Finding(TypedDict):
@@ -98,6 +102,7 @@ class BalanceReport(Result):
     warnings: list[str]
     claims: list[Row] = field(default_factory=list)
     claim_cells: list[Row] = field(default_factory=list)
+    playtests: PlaytestReport | None = None
     biases: list[Row] = field(default_factory=list)
     effects: list[Row] = field(default_factory=list)
     versus: str | None = None
@@ -115,6 +120,12 @@ class BalanceReport(Result):
     def broken_claims(self) -> list[Row]:
         """The claims of the brief that surely fail at some table."""
         return [row for row in self.claims if row["verdict"] in ("fails", "depends")]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The fields that are tables, by name, and those of the playtests."""
+        nested = {f"playtest_{key}": value for key, value in (self.playtests or {}).items()}
+        return as_tables(vars(self) | nested)
 
     @property
     def styles(self) -> list[str]:

@@ -1,0 +1,72 @@
+"""Whether a few games could have come from the same players as many others.
+
+Each measure of a game becomes a normal score, from its rank among all the bots' games. The few
+games' total is then held against a style's mean and covariance by its Mahalanobis distance. Games
+are only compared within a *table*, which is one turn order of colours, since that moves them too.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtri
+
+from takamatsu.stats.sums import Array
+
+RISK = 0.02
+"""How often games that do come from a style are to be called unlike it."""
+
+_LEAST_VARIANCE = 1e-3  # of a normal score, for measures that the rules fix
+
+
+def likeness(games: pd.DataFrame, bots: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    """Return a row for each style of the bots, the likeliest first.
+
+    Both frames have `table` and the measures, which `games` may lack in some rows. `bots` also has
+    `style`. In the result, `p_value` is how often the style's own games are as unusual, and each
+    measure says by how many standard errors the games lie above the style's. A style with under two
+    games at one of the tables has no row.
+    """
+    measures = [name for name in measures if games[name].notna().any()]
+    bots = bots[bots.table.isin(games.table)]
+    scale = np.sort(bots[measures].to_numpy(float), axis=0)
+    seen = _by_table(games, measures, scale)
+    rows = {}
+    for style, its_games in bots.groupby("style", sort=False):
+        expected = _by_table(its_games, measures, scale)
+        if all(len(expected.get(table, ())) > 1 for table in seen):
+            rows[style] = _compare([(seen[table], expected[table]) for table in seen])
+    columns = ["log_likelihood", "p_value", *measures]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return table.sort_values("log_likelihood", ascending=False, kind="stable")
+
+
+def _by_table(games: pd.DataFrame, measures: list[str], scale: Array) -> dict[object, Array]:
+    """Return the normal scores of each table's games, by game and measure."""
+    values = games[measures].to_numpy(float)
+    scores = np.empty_like(values)
+    for column, known in enumerate(scale.T):
+        below = np.searchsorted(known, values[:, column], "left")
+        not_above = np.searchsorted(known, values[:, column], "right")
+        scores[:, column] = ndtri((below + not_above + 1) / (2 * len(known) + 2))
+    scores[np.isnan(values)] = np.nan
+    return {table: scores[rows] for table, rows in games.groupby("table").indices.items()}
+
+
+def _compare(tables: Sequence[tuple[Array, Array]]) -> list[float]:
+    """Return the row of one style, from the group's scores and the style's at each table."""
+    size = tables[0][0].shape[1]
+    excess = np.zeros(size)
+    covariance = np.zeros((size, size))
+    for seen, expected in tables:
+        is_known = (~np.isnan(seen)).astype(float)
+        counts = is_known.sum(axis=0)
+        excess += np.nansum(seen - expected.mean(axis=0), axis=0)
+        of_one_game = np.cov(expected, rowvar=False) + _LEAST_VARIANCE * np.eye(size)
+        # The second term is the doubt about the style's own mean.
+        covariance += of_one_game * (
+            is_known.T @ is_known + np.outer(counts, counts) / len(expected)
+        )
+    distance = excess @ np.linalg.solve(covariance, excess)
+    log_likelihood = -(distance + np.linalg.slogdet(covariance).logabsdet) / 2
+    return [log_likelihood, chdtrc(size, distance), *excess / np.sqrt(covariance.diagonal())]

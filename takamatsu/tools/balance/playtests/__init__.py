@@ -1,0 +1,1 @@
+"""`balance --playtests`: a group's own games, beside those of the bots."""
