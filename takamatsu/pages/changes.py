@@ -20,10 +20,15 @@ def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list
     differ_by_count = getattr(before, "with") or getattr(after, "with")
     if not differ_by_count and all(len(found) == len(counts) for found in counts_of.values()):
         return list(counts_of)
+    for_all = []
     by_counts = defaultdict(list)
     for sentence, found in counts_of.items():
-        by_counts[listed([NUMBERS[players] for players in found], "or")].append(sentence)
-    return [f"With {numbers} players: {' '.join(texts)}" for numbers, texts in by_counts.items()]
+        if set(found) == set(NUMBERS):
+            for_all.append(sentence)
+        else:
+            by_counts[listed([NUMBERS[players] for players in found], "or")].append(sentence)
+    for_some = [f"With {which} players: {' '.join(texts)}" for which, texts in by_counts.items()]
+    return for_all + for_some
 
 
 def sentences_for(before: Rules, after: Rules, players: int) -> list[str]:

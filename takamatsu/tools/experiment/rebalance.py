@@ -60,12 +60,11 @@ class Rebalance:
         changes = changed_keys(base, best)
         before, after = self._prove(lab, text)
 
-        searched = slice(len(self.setups))
-        verdict = self._verdict(before[searched], after[searched], bool(changes))
+        verdict = self._verdict(before, after, bool(changes))
         saved = None
         if verdict.is_kept:
             saved = self.saved_repair or save_beside(folder / "rules.toml", text)
-        sentences = changes_in_words(base, best, self.file.counts)
+        sentences = changes_in_words(base, best, player_counts([base, best]))
 
         results, rates = self._tables(before, after)
         tables = {"results": results, "win_rates": rates}
@@ -134,6 +133,10 @@ class Rebalance:
     ) -> repair_page.Verdict:
         """Decide whether the repair is kept. The claims come before fairness."""
         goal = self.goal
+        # Harm is told wherever it shows, but only the setups of the search decide.
+        harmed = self.fairness.harmed(before, after)
+        before = before[: len(self.setups)]
+        after = after[: len(self.setups)]
         was_failing, failing = goal.failing(before), goal.failing(after)
         was_unmet, unmet = goal.unmet(before), goal.unmet(after)
         is_fairer = not goal.harmed(before, after) and any(
@@ -152,7 +155,7 @@ class Rebalance:
             is_for_brief=goal.tolerance is None,
             claims=judge_claims(goal.claims, cells),
             cells=cells,
-            harmed=[_setting(setup) for setup in self.fairness.harmed(before, after)],
+            harmed=[_setting(setup) for setup in harmed],
         )
 
     def _tables(

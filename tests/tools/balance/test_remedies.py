@@ -207,3 +207,10 @@ def test_a_rebalancing_judges_each_set_and_may_choose_the_colours():
     assert (verdicts["before", "colour_bias"], verdicts["before", "set_bias"]) == ("fair", "unfair")
     assert list(result["changes"]) == ["with.3.in_play"]
     assert result["fair"] and worst_bias(result["saved"], 3, 30_000) < 0.06
+
+
+def test_a_repair_for_one_count_tells_what_it_does_to_the_others():
+    rebalanced("games = 500\nset.scoring.start = [4]\nvary.scoring.start = [[0, 0, 0, 0, 14]]")
+    page = Path("out/report.md").read_text(encoding="utf-8")
+    assert "With five players: The 5th player starts at +14, not 0." in page
+    assert "surely less fair than your rules with 5 players, greedy." in page
