@@ -10,11 +10,11 @@ import takamatsu
 from benchmarks.harness import HERE, report
 from takamatsu import Game
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import fitted_net, with_net_file
 from takamatsu.arena.match import Match
 from takamatsu.arena.played import Played
 from takamatsu.arena.schedule import Schedule
 from takamatsu.arena.tasks import Task
+from takamatsu.learning.fitting import fitted_net, with_net_file
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules
 from takamatsu.tools.review.chances import onlookers_chances, onlookers_playouts

@@ -14,8 +14,8 @@ from benchmarks.harness import HERE, SIM, report, timed
 from benchmarks.speed import against_c
 from benchmarks.strength import alone_against
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import MOVES_TO_FIT
-from takamatsu.arena.training import fit
+from takamatsu.learning.fitting import MOVES_TO_FIT
+from takamatsu.learning.training import fit
 from takamatsu.rules import load_rules
 
 TILES = HERE.parent / "tests/boards/tiles.toml"

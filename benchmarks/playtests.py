@@ -6,8 +6,6 @@ import pandas as pd
 
 import takamatsu
 from benchmarks.harness import HERE, report
-from takamatsu.arena.options import Options
-from takamatsu.arena.study_nets import StudyNets
 from takamatsu.rules import Rules, load_rules
 from takamatsu.stats.likeness import RISK, likeness
 from takamatsu.store.journal import Journal
@@ -16,6 +14,8 @@ from takamatsu.tools.balance.playtests.bots import MEASURES, play_like
 from takamatsu.tools.balance.playtests.sheet import Playtest
 from takamatsu.tools.balance.styles import PANEL
 from takamatsu.tools.experiment.lab import Lab
+from takamatsu.work.options import Options
+from takamatsu.work.study_nets import StudyNets
 
 GAMES = 16
 STYLES = {

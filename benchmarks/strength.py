@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 from benchmarks.harness import report
-from takamatsu.arena.cells import Cell, challenge, play_cells
-from takamatsu.arena.options import Options
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import RulesSource, load_rules
 from takamatsu.stats.intervals import shares
+from takamatsu.work.cells import Cell, challenge, play_cells
+from takamatsu.work.options import Options
 
 LADDER = ("random", "greedy", "heuristic", "lookahead", "mcts")
 

@@ -3,8 +3,8 @@
 Integers play the games and the result is rounded, so this gives the same files on any machine.
 """
 
-from takamatsu.arena.calibrations import measure
 from takamatsu.files import write_whole
+from takamatsu.learning.calibrations import measure
 from takamatsu.net.files import shipped_path
 from takamatsu.rules import standard
 

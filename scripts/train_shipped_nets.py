@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from takamatsu.arena.options import Options
-from takamatsu.arena.training import Trainer
 from takamatsu.files import write_whole
+from takamatsu.learning.training import Trainer
 from takamatsu.net.files import About, Net
 from takamatsu.net.learning import Learner, random_weights
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules, load_rules, standard
+from takamatsu.work.options import Options
 
 SEED = 1
 GAMES = {2: 60_000, 3: 80_000, 4: 400_000, 5: 80_000}

@@ -1,12 +1,12 @@
 from . import charts as charts
 from . import envs as envs
 from . import kernel as kernel
-from .arena.single_moves import strategy as strategy
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .game.game import Game as Game
 from .game.game import View as View
 from .game.move import Move as Move
+from .single_moves import strategy as strategy
 from .stats.estimates import difference as difference
 from .stats.estimates import estimate as estimate
 from .strategies.base import CompiledStrategy as CompiledStrategy

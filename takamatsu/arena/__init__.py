@@ -1,1 +1,1 @@
-"""Playing many games: the schedule, the workers, their watchdog and the cluster."""
+"""Playing many games, in worker processes here or on a cluster."""

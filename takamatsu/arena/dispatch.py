@@ -1,4 +1,4 @@
-"""The arena: workers for loading entrants and playing tasks, here or on a cluster."""
+"""The arena: workers that load entrants and play the games that are lacking, here or far away."""
 
 import logging
 from collections import deque
@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from takamatsu.arena.launch import default_jobs
 from takamatsu.arena.match import describe, describe_shared_state, save_input
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
+from takamatsu.pages.progress import Progress
 from takamatsu.plugins.attachments import with_declared_files
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import without_paths
@@ -31,6 +32,15 @@ T = TypeVar("T")
 log = logging.getLogger("takamatsu")
 
 _GAMES_TO_SEARCH = 4096  # for the first game of each plugin
+
+
+class SavedGames(Protocol):
+    """A store of finished games, from which work can resume: a run's `Chunks`, or a journal."""
+
+    def saved(self) -> list[range]:
+        """Return the games that it holds, in order."""
+
+    def add(self, games: range, result: Any) -> None: ...
 
 
 class Arena:
@@ -177,3 +187,37 @@ def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
             yield backend.result(futures.popleft())
         else:
             wait(running, TICK, FIRST_COMPLETED)
+
+
+def missing(saved: Iterable[range], total: int) -> list[range]:
+    """Return the games up to `total` that are not among the saved ones, which are in order."""
+    gaps, reached = [], 0
+    for games in [*saved, range(total, total)]:
+        gaps.append(range(reached, min(games.start, total)))
+        reached = max(reached, games.stop)
+    return [games for games in gaps if games]
+
+
+def play_missing(
+    arena: Arena,
+    work: Iterable[tuple[Task, SavedGames]],
+    progress: Progress | None,
+    also: Callable[[Chunk], None] | None = None,
+) -> None:
+    """Play the games of each task that its record lacks, and add them to it as they arrive.
+
+    `also` is then called with each chunk.
+    """
+    tasks = []
+    for task, record in work:
+        first, gaps = task.games.start, missing(record.saved(), task.games.stop)
+        gaps = [range(max(first, gap.start), gap.stop) for gap in gaps if gap.stop > first]
+        tasks += [replace(task, games=games, tag=record) for games in gaps]
+        if progress:
+            progress.skip(len(task.games) - sum(map(len, gaps)))
+    for task, chunk in arena.play(tasks):
+        task.tag.add(chunk.games, chunk.result)
+        if also:
+            also(chunk)
+        if progress:
+            progress.advance(len(chunk.games), chunk.seconds)

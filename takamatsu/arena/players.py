@@ -14,7 +14,7 @@ from takamatsu.game.notation import Notation
 from takamatsu.plugins.entrants import built_in
 from takamatsu.plugins.hosted import Hosted, Report, Seating
 from takamatsu.plugins.hosts import Host, HostLost, Hosts, is_hosted
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.strategies.player import Player
 
 _MANY_HOSTS = 12  # In a larger field, each host keeps fewer `Move` objects.

@@ -22,7 +22,7 @@ from takamatsu.plugins import output
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.hosts import Hosts, is_hosted
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.program import end_programs
 from takamatsu.plugins.watch import watch
 from takamatsu.processes import open_closed_streams

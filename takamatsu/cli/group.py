@@ -60,7 +60,7 @@ class _Commands(click.Group):
 
 def _keep_failed_match(error: RunError) -> None:
     if getattr(error, "folder", "") is None:
-        from takamatsu.arena.stored import keep_for_replay
+        from takamatsu.work.stored import keep_for_replay
 
         keep_for_replay(error)
 

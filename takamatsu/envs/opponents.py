@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from takamatsu.arena.fitting import with_fitted_nets
 from takamatsu.engine.jit import generators
 from takamatsu.engine.layout import Array
 from takamatsu.errors import InputError
 from takamatsu.game.batch import Batch, Slot, Wiring
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import GameResult
+from takamatsu.learning.fitting import with_fitted_nets
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.seeds import derive

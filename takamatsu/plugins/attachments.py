@@ -18,7 +18,7 @@ INTERPRETERS = re.compile(
 
 
 FITTED = "fitted"
-"""As the `net` of a built-in: the net for the rules in play; see `arena/fitting.py`."""
+"""As the `net` of a built-in: the net for the rules in play; see `learning/fitting.py`."""
 
 
 def takes_net(entrant: Entrant) -> bool:

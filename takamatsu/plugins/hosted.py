@@ -29,7 +29,7 @@ from takamatsu.plugins.audit import record_files
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant, Surroundings
 from takamatsu.plugins.failures import PlayerFailed, failure_from, raise_unless_strategys
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.table import DrewInBatch, GeneratorState, Table, Turns
 from takamatsu.plugins.watch import watch
 from takamatsu.seeds import derive

@@ -1,4 +1,4 @@
-"""Loading an entrant: this is where a plugin's code first runs."""
+"""Loading an entrant and making its player. This is where a plugin's code first runs."""
 
 import inspect
 import sys
@@ -9,14 +9,24 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from takamatsu.engine.jit.compiler import require_compiler
 from takamatsu.errors import InputError, one_line, quoted, suggest
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant, built_in
 from takamatsu.plugins.failures import LoadError, failure_from, without_paths
 from takamatsu.plugins.field import NO_STRATEGY, NoStrategy
 from takamatsu.plugins.imports import import_anew, import_plugin
 from takamatsu.plugins.objects import attribute, restore, unpickle
-from takamatsu.strategies.base import BASES, Program
+from takamatsu.plugins.program import ProgramPlayer
+from takamatsu.strategies.base import BASES, CompiledStrategy, Program, RatingStrategy, Strategy
 from takamatsu.strategies.blueprint import Blueprint
+from takamatsu.strategies.builtin import Learned
+from takamatsu.strategies.player import (
+    CompiledPlayer,
+    NetPlayer,
+    Player,
+    PythonPlayer,
+    RatingPlayer,
+)
 
 
 @contextmanager
@@ -32,6 +42,27 @@ def loading(entrant: Entrant) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         failure = failure_from(error, entrant)
         raise LoadError(f"{label} does not load:\n{failure.detail}", failure.summary) from None
+
+
+_KINDS: dict[type, type[Player]] = {
+    Program: ProgramPlayer,
+    Learned: NetPlayer,
+    Strategy: PythonPlayer,
+    RatingStrategy: RatingPlayer,
+    CompiledStrategy: CompiledPlayer,
+}
+
+
+def load_player(entrant: Entrant, is_alone: bool = False) -> Player:
+    """Run an entrant's code, and make its player. Whatever goes wrong is an InputError.
+
+    `is_alone` says that this process is the entrant's own.
+    """
+    require_compiler()
+    with loading(entrant):
+        blueprint = blueprint_of(entrant, is_alone)
+        kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
+        return kind(blueprint)
 
 
 def blueprint_of(entrant: Entrant, is_alone: bool = False) -> Blueprint:

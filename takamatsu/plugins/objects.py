@@ -21,6 +21,9 @@ from takamatsu.strategies.base import BASES
 Variables = dict[tuple[str, str], bytes]
 """Pickled values, by their module and their dotted name in it."""
 
+_MOVED_MODULES = {"takamatsu.arena.single_moves": "takamatsu.single_moves"}
+"""Modules that the stored instances of version 0.2 may name, and where they now are."""
+
 
 class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends code with the text of its cell or script, so that a traceback can show the line.
@@ -140,6 +143,9 @@ def restore(stored: bytes, cls: type) -> object:
     class WithClass(pickle.Unpickler):
         def persistent_load(self, name: object) -> type:
             return cls
+
+        def find_class(self, module: str, name: str) -> Any:
+            return super().find_class(_MOVED_MODULES.get(module, module), name)
 
     return WithClass(io.BytesIO(stored)).load()
 

@@ -7,7 +7,7 @@ from takamatsu.plugins.entrants import Entrant, Surroundings
 from takamatsu.plugins.hosted import Hosted
 from takamatsu.plugins.hosts import HostProcess, end_hosts, is_hosted
 from takamatsu.plugins.imports import clashes_here
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.strategies.player import Evidence, Player
 
 

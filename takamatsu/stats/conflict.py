@@ -1,6 +1,6 @@
 """Measures of conflict and cooperation, from games in which some seats ally or hold a grudge.
 
-A tally has the sums of each such set-up under "MEASURE at DISTANCE"; see `arena/loyalties.py`.
+A tally has the sums of each such set-up under "MEASURE at DISTANCE"; see `work/loyalties.py`.
 """
 
 import pandas as pd

@@ -1,6 +1,6 @@
 """`Player`, the one interface for getting moves from a strategy, and its subclasses for Python.
 
-A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/kinds.py`.
+A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/loader.py`.
 The arena, `play` and `takamatsu.strategy` then take it as they take the others.
 """
 

@@ -22,7 +22,7 @@ from helpers import (
 import takamatsu
 from benchmarks.strength import alone_against
 from takamatsu import InputError
-from takamatsu.arena.fitting import net_key, ready_net, shipped_net_fits
+from takamatsu.learning.fitting import net_key, ready_net, shipped_net_fits
 from takamatsu.net.files import SHIPPED
 from takamatsu.rules import load_rules
 

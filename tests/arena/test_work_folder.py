@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from helpers import PROJECT, chunk_files, plugin, sim, sim_json, write
 
-from takamatsu.arena import training
+from takamatsu.learning import training
 from takamatsu.pages import documents
 from takamatsu.tools.balance import balance
 from takamatsu.tools.league import league

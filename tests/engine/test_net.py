@@ -8,15 +8,15 @@ from rulesets import EXTREMES, random_rules
 
 import takamatsu
 from takamatsu import Game
-from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task
-from takamatsu.arena.training import examples_of, net_player
 from takamatsu.arena.worker import Worker
+from takamatsu.learning.training import examples_of, net_player
 from takamatsu.net import learning
 from takamatsu.net.files import shapes, shipped_net
 from takamatsu.net.layout import MAX_ON
 from takamatsu.net.shape import general_inputs
 from takamatsu.rules import colours_in_play, load_rules, standard
+from takamatsu.work.options import Options
 
 
 def self_play(rules, players, games=2, seed=1, own_share=0.0):

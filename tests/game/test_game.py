@@ -20,7 +20,7 @@ from takamatsu.game.frames import frames
 from takamatsu.game.game import deal_of, state_of
 from takamatsu.game.notation import notation_for
 from takamatsu.plugins.entrants import BUILT_INS
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.lookup import resolve_one
 from takamatsu.rules import standard
 

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 import takamatsu
 from benchmarks.chances import movers_spread, onlookers_error, stated_chances
 from takamatsu import Game, Move
-from takamatsu.arena import calibrations
+from takamatsu.learning import calibrations
 from takamatsu.net.calibration import OUTCOME, fit
 from takamatsu.net.files import shipped_path
 from takamatsu.rules import load_rules, standard

@@ -6,14 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Unpack
 
-from takamatsu.arena.options import (
-    RunOptions,
-    documents_run_options,
-    read_rules,
-    rules_path,
-)
-from takamatsu.arena.study_nets import StudyNets
-from takamatsu.arena.work_folder import journalled, study_folder
 from takamatsu.errors import InputError
 from takamatsu.pages.blocks import Repeat
 from takamatsu.pages.documents import check_page_path
@@ -33,6 +25,14 @@ from takamatsu.tools.balance.sampling import play_in_stages
 from takamatsu.tools.balance.styles import PANEL
 from takamatsu.tools.experiment.lab import Lab
 from takamatsu.tools.experiment.saving import save_beside
+from takamatsu.work.options import (
+    RunOptions,
+    documents_run_options,
+    read_rules,
+    rules_path,
+)
+from takamatsu.work.study_nets import StudyNets
+from takamatsu.work.work_folder import journalled, study_folder
 
 _MOST_STYLES = 12
 

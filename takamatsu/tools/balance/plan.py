@@ -5,9 +5,6 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Literal, NamedTuple
 
-from takamatsu.arena.cells import ORDER_EFFECT, Cell, challenge
-from takamatsu.arena.loyalties import can_be_loyal
-from takamatsu.arena.options import CountsOptions, Options, Seconds, Share
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.conflict import CONFLICT_MEASURES
@@ -18,6 +15,9 @@ from takamatsu.tools.balance.result import usual_count
 from takamatsu.tools.balance.styles import CASUAL, is_panel, setups_of
 from takamatsu.tools.experiment.design import Setup
 from takamatsu.tools.experiment.lab import Lab, Trial
+from takamatsu.work.cells import ORDER_EFFECT, Cell, challenge
+from takamatsu.work.loyalties import can_be_loyal
+from takamatsu.work.options import CountsOptions, Options, Seconds, Share
 
 _GREEDY = built_in("greedy")
 _LOOKAHEAD = built_in("lookahead")

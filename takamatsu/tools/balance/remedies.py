@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from takamatsu.arena.options import rules_path
 from takamatsu.pages.changes import changes_in_words, sentences_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, as_toml, changed, title
@@ -23,6 +22,7 @@ from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.head_starts import add_head_starts
 from takamatsu.tools.experiment.lab import Lab
 from takamatsu.tools.experiment.saving import whole_file
+from takamatsu.work.options import rules_path
 
 log = logging.getLogger("takamatsu")
 

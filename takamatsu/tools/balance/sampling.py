@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from takamatsu.arena.cells import Cell, play_cells
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
 from takamatsu.rules import Rules
@@ -15,6 +14,7 @@ from takamatsu.tools.balance.counts import Count, Style, gather
 from takamatsu.tools.balance.plan import BalanceOptions, Question
 from takamatsu.tools.experiment.claims import Claims
 from takamatsu.tools.experiment.lab import Lab
+from takamatsu.work.cells import Cell, play_cells
 
 log = logging.getLogger("takamatsu")
 

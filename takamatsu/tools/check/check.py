@@ -8,14 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from takamatsu.arena.cells import Cell, challenge
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match, StrategyError, describe, save_input
-from takamatsu.arena.options import (
-    CountsOptions,
-    RunOptions,
-    documents_run_options,
-)
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError, command
 from takamatsu.files import new_path
@@ -35,6 +29,12 @@ from takamatsu.tools.check.page import (
     Checks,
     Profiled,
     report_blocks,
+)
+from takamatsu.work.cells import Cell, challenge
+from takamatsu.work.options import (
+    CountsOptions,
+    RunOptions,
+    documents_run_options,
 )
 
 if TYPE_CHECKING:

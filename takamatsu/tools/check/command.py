@@ -35,12 +35,12 @@ def check(
 
     The exit status is 1 if any of them fails.
     """
-    from takamatsu.arena.options import read_rules
     from takamatsu.pages.export import as_json as plain
     from takamatsu.pages.terminal import show
     from takamatsu.rules import notice
     from takamatsu.tools.check.check import CheckOptions, check_each
     from takamatsu.tools.check.page import report_blocks
+    from takamatsu.work.options import read_rules
 
     checked = CheckOptions.checked(**given, saves_input=True)
     ruleset = read_rules(rules, set)

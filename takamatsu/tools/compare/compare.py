@@ -7,13 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from takamatsu.arena.match import Failures
-from takamatsu.arena.options import (
-    Options,
-    RunOptions,
-    Share,
-    documents_run_options,
-    with_start,
-)
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError
 from takamatsu.pages.progress import Progress
@@ -23,6 +16,13 @@ from takamatsu.stats.rows import Interval
 from takamatsu.stats.sums import Array
 from takamatsu.tools.compare.page import Comparison, comparison
 from takamatsu.tools.compare.sequential import Duel
+from takamatsu.work.options import (
+    Options,
+    RunOptions,
+    Share,
+    documents_run_options,
+    with_start,
+)
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played

@@ -7,15 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from takamatsu.arena.options import Options, RunOptions, documents_run_options, warned
-from takamatsu.arena.study_nets import StudyNets
-from takamatsu.arena.work_folder import (
-    WorkFolder,
-    is_from_first_release,
-    journalled,
-    study_folder,
-    write_marker,
-)
 from takamatsu.errors import InputError, command
 from takamatsu.pages.blocks import Repeat, Text
 from takamatsu.pages.export import as_json, write_csv
@@ -29,6 +20,15 @@ from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
 from takamatsu.tools.experiment.rebalance import Rebalance
 from takamatsu.tools.experiment.sweep import Sweep
 from takamatsu.tools.experiment.tune import Tune
+from takamatsu.work.options import Options, RunOptions, documents_run_options, warned
+from takamatsu.work.study_nets import StudyNets
+from takamatsu.work.work_folder import (
+    WorkFolder,
+    is_from_first_release,
+    journalled,
+    study_folder,
+    write_marker,
+)
 
 log = logging.getLogger("takamatsu")
 

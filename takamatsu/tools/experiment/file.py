@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
 
-from takamatsu.arena.options import Games, Seconds, Share
 from takamatsu.errors import quoted
 from takamatsu.rules.files import split_key
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
@@ -14,6 +13,7 @@ from takamatsu.stats.fairness import default_tolerance
 from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.stats.length import SECONDS_PER_MOVE
 from takamatsu.tools.experiment.claims import Claim, Claims, Limits
+from takamatsu.work.options import Games, Seconds, Share
 
 MAX_CELLS = 10_000
 _POINTS_IN_RANGE = 5

@@ -7,11 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
-from takamatsu.arena.cells import TALLIED, Cell, challenge, play_cells, self_play
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.loyalties import conflict_cells
-from takamatsu.arena.options import Options
-from takamatsu.arena.study_nets import StudyNets
 from takamatsu.pages.blocks import Block
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import Rules
@@ -19,6 +15,10 @@ from takamatsu.seeds import derive
 from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import Journal
 from takamatsu.tools.experiment.design import Setup
+from takamatsu.work.cells import TALLIED, Cell, challenge, play_cells, self_play
+from takamatsu.work.loyalties import conflict_cells
+from takamatsu.work.options import Options
+from takamatsu.work.study_nets import StudyNets
 
 C = TypeVar("C")
 

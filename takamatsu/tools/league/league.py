@@ -12,11 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
-from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.options import Options, RunOptions, documents_run_options, warned
 from takamatsu.arena.schedule import Schedule
-from takamatsu.arena.work_folder import WorkFolder, resumable
 from takamatsu.errors import InputError, command
 from takamatsu.pages.words import counted
 from takamatsu.plugins.entrants import Entrant
@@ -38,6 +35,9 @@ from takamatsu.tools.league.round_robin import (
 from takamatsu.tools.league.standings import standings_of
 from takamatsu.tools.league.submissions import Submission, Unpacker, collect
 from takamatsu.tools.tournament.tournament import begin_run, continue_run
+from takamatsu.work import stored
+from takamatsu.work.options import Options, RunOptions, documents_run_options, warned
+from takamatsu.work.work_folder import WorkFolder, resumable
 
 log = logging.getLogger("takamatsu")
 

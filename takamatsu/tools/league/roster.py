@@ -9,9 +9,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.stored import description_of
 from takamatsu.errors import InputError, command, one_line, printable, quoted, suggest
 from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
@@ -26,6 +24,8 @@ from takamatsu.tools.league.file import (
     version_of,
 )
 from takamatsu.tools.league.submissions import Submission
+from takamatsu.work import stored
+from takamatsu.work.stored import description_of
 
 log = logging.getLogger("takamatsu")
 

@@ -18,14 +18,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from takamatsu.arena.driver import missing
+from takamatsu.arena.dispatch import missing
 from takamatsu.arena.schedule import tables_of_all
-from takamatsu.arena.stored import schedule_of
 from takamatsu.stats import tables
 from takamatsu.stats.rows import Row
 from takamatsu.stats.tallies import numbers
 from takamatsu.tools.league.file import League, version_of
 from takamatsu.tools.tournament.saved import SavedRun, open_run
+from takamatsu.work.stored import schedule_of
 
 _ENOUGH = Fraction(9, 10)  # of the games that are wanted
 _TOO_FEW = Fraction(1, 2)  # Games lost by withdrawals are replaced only below this share.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, Thread
 
-from takamatsu.arena.fitting import with_fitted_nets
 from takamatsu.errors import InputError, RunError
 from takamatsu.game.game import Game, View, owner_of
 from takamatsu.game.move import Move
 from takamatsu.game.seat import GameResult, Seat
+from takamatsu.learning.fitting import with_fitted_nets
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import own_traceback
 from takamatsu.plugins.remote import load_apart

@@ -8,11 +8,11 @@ from itertools import count, cycle
 from pathlib import Path
 from threading import Lock
 
-from takamatsu.arena.fitting import ready_net
 from takamatsu.errors import InputError
 from takamatsu.files import write_whole
 from takamatsu.game.game import Game, rewound
 from takamatsu.game.move import Move
+from takamatsu.learning.fitting import ready_net
 from takamatsu.net.files import shipped_path
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.tools.play.opponent import Opponent

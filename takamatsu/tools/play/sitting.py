@@ -7,13 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from takamatsu.arena.fitting import fit_in_background
-from takamatsu.arena.options import Options, read_rules
 from takamatsu.errors import InputError, command
 from takamatsu.files import check_writable, new_path
 from takamatsu.game.game import Game, rewound
 from takamatsu.game.records import GameRecord, read_record
 from takamatsu.game.start import split_start, start_game
+from takamatsu.learning.fitting import fit_in_background
 from takamatsu.net.files import read_net_file
 from takamatsu.plugins.attachments import with_net
 from takamatsu.plugins.entrants import BUILT_INS, Entrant, built_in
@@ -29,6 +28,7 @@ from takamatsu.tools.play.person import (
     stand_in_for,
     unused_name,
 )
+from takamatsu.work.options import Options, read_rules
 
 log = logging.getLogger("takamatsu")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import Any
 
-from takamatsu.arena.options import Options
 from takamatsu.errors import InputError, one_line
 from takamatsu.game.frames import PlayedMove, Record, hands_after, played_moves, table_of
 from takamatsu.game.game import Game, View, notation_of, position_of, rewound
@@ -20,6 +19,7 @@ from takamatsu.tools.review.point_words import scoring_text, start_text
 from takamatsu.tools.review.reason_words import fault_in_words
 from takamatsu.tools.review.review import review_game
 from takamatsu.tools.review.stepper import page_data
+from takamatsu.work.options import Options
 
 _ROUNDS_IN_THE_LOG = 2
 _one_review_at_a_time = Lock()  # since each takes all the workers

@@ -7,9 +7,6 @@ from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Unpack
 
-from takamatsu.arena.cells import Cell, play_cells
-from takamatsu.arena.options import Options, RunOptions, documents_run_options, rules_path
-from takamatsu.arena.work_folder import journalled, study_folder
 from takamatsu.errors import InputError
 from takamatsu.pages.blocks import Repeat
 from takamatsu.pages.documents import check_page_path
@@ -21,6 +18,9 @@ from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.tools.population.outcomes import find_outcomes
 from takamatsu.tools.population.page import Population, overview, page
 from takamatsu.tools.population.payoffs import payoff_rows, payoffs_of, tally_mix
+from takamatsu.work.cells import Cell, play_cells
+from takamatsu.work.options import Options, RunOptions, documents_run_options, rules_path
+from takamatsu.work.work_folder import journalled, study_folder
 
 _MOST_STRATEGIES = 6  # which make 252 mixes at a table of five
 

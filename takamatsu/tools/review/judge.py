@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from takamatsu.arena.calibrations import as_chances
 from takamatsu.engine.layout import Array
 from takamatsu.game.game import Game, View, notation_of, position_of
 from takamatsu.game.move import Move, as_step
+from takamatsu.learning.calibrations import as_chances
 from takamatsu.net.calibration import Calibration
 from takamatsu.net.files import parse_net
 from takamatsu.net.layout import LoadedNet
 from takamatsu.net.playouts import ratings_after
 from takamatsu.net.shape import LEADS_SEEN
 from takamatsu.plugins.entrants import NET_FILE, built_in
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.seeds import derive
 from takamatsu.stats.rows import Row
 from takamatsu.strategies.player import Player

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from takamatsu.arena import stored
-from takamatsu.arena.fitting import with_fitted_nets
-from takamatsu.arena.single_moves import strategy
 from takamatsu.errors import InputError, command
 from takamatsu.game.game import Game
 from takamatsu.game.move import Move, as_step
+from takamatsu.learning.fitting import with_fitted_nets
 from takamatsu.pages.blocks import Block, Code, Table, Text
 from takamatsu.plugins.attachments import FITTED
 from takamatsu.plugins.entrants import Entrant, built_in
+from takamatsu.single_moves import strategy
 from takamatsu.stats.rows import Row
 from takamatsu.tools.review.reason_words import step_text
 from takamatsu.tools.tournament.replay import with_current_source
 from takamatsu.tools.tournament.saved import open_run
+from takamatsu.work import stored
 
 
 def position_at(

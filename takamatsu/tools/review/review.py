@@ -12,14 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from takamatsu.arena import stored
-from takamatsu.arena.calibrations import calibration_for
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import has_learned, net_to_judge_by
-from takamatsu.arena.options import Options
 from takamatsu.errors import InputError, command, quoted, suggest
 from takamatsu.files import nearby_path
 from takamatsu.game.game import Game
+from takamatsu.learning.calibrations import calibration_for
+from takamatsu.learning.fitting import has_learned, net_to_judge_by
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import load_rules, notice, title
 from takamatsu.seeds import derive
@@ -31,6 +29,8 @@ from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, R
 from takamatsu.tools.tournament.replay import Rows, saved_rows
 from takamatsu.tools.tournament.run import Run, load, saved_of
 from takamatsu.tools.tournament.saved import SavedRun, find_game
+from takamatsu.work import stored
+from takamatsu.work.options import Options
 
 Record = Mapping[str, Any]
 

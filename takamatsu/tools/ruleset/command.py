@@ -24,9 +24,9 @@ def rules(
     file: str | None, set: dict[str, Any], plot: Path | None, kit: Path | None, as_json: bool
 ) -> None:
     """Check a ruleset and its board, and print it whole as TOML."""
-    from takamatsu.arena.options import read_rules
     from takamatsu.pages.ruleset import what_was_read
     from takamatsu.rules import as_toml, title
+    from takamatsu.work.options import read_rules
 
     ruleset = read_rules(file, set)
     log.info(what_was_read(ruleset))

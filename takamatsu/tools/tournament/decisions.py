@@ -13,18 +13,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import fitted_net, ready_net
 from takamatsu.arena.match import Match
 from takamatsu.arena.tasks import Task
 from takamatsu.columns import decode, encode
 from takamatsu.errors import InputError, RunError, quoted
+from takamatsu.learning.fitting import fitted_net, ready_net
 from takamatsu.rules import Rules
 from takamatsu.stats.sums import Array
 from takamatsu.stats.tallies import numbers
 from takamatsu.tools.tournament.replay import check_game, differing_games, forfeits_of, stored_games
 from takamatsu.tools.tournament.saved import SavedRun
+from takamatsu.work import stored
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -168,7 +168,7 @@ def chances_of(
     columns: Mapping[str, Array], net: bytes, rules: Rules, players: int
 ) -> dict[str, Array]:
     """Turn the ratings of `ratings_of` into the mover's chances of winning."""
-    from takamatsu.arena.calibrations import calibration_for
+    from takamatsu.learning.calibrations import calibration_for
 
     calibration = calibration_for(net, rules, players)
     return {

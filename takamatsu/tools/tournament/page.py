@@ -9,8 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from takamatsu.arena.options import Options
-from takamatsu.arena.stored import entrant_of
 from takamatsu.files import nearby_path, write_whole
 from takamatsu.pages.blocks import Block, Chart, Repeat
 from takamatsu.pages.charts import heat_map, intervals, picture, rows_height
@@ -25,6 +23,8 @@ from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.manifest import Manifest, StoredEntrant
 from takamatsu.tools.tournament import summary as text
 from takamatsu.tools.tournament.summary import Summary
+from takamatsu.work.options import Options
+from takamatsu.work.stored import entrant_of
 
 log = logging.getLogger("takamatsu")
 

@@ -16,7 +16,6 @@ import click
 import numpy as np
 import pandas as pd
 
-from takamatsu.arena import stored
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match
 from takamatsu.errors import InputError, RunError, command, one_line
@@ -36,6 +35,7 @@ from takamatsu.tools.tournament.replay import (
     saved_rows,
     stored_record,
 )
+from takamatsu.work import stored
 
 log = logging.getLogger("takamatsu")
 

@@ -10,21 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from takamatsu.arena import stored
-from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.driver import missing, play_missing
+from takamatsu.arena.dispatch import Arena, missing, play_missing
 from takamatsu.arena.match import Failures, Match, StrategyError
-from takamatsu.arena.options import (
-    MAX_GAMES,
-    MOST_LINEUPS,
-    Games,
-    Options,
-    RunOptions,
-    documents_run_options,
-    with_start,
-)
 from takamatsu.arena.tasks import Chunk, Task, as_parquet
-from takamatsu.arena.work_folder import resumable
 from takamatsu.errors import InputError, command
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
@@ -35,6 +23,17 @@ from takamatsu.rules import check_players
 from takamatsu.store.chunks import Chunks
 from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
 from takamatsu.tools.tournament.replay import check_entrants, saved_strikes
+from takamatsu.work import stored
+from takamatsu.work.options import (
+    MAX_GAMES,
+    MOST_LINEUPS,
+    Games,
+    Options,
+    RunOptions,
+    documents_run_options,
+    with_start,
+)
+from takamatsu.work.work_folder import resumable
 
 if TYPE_CHECKING:
     from takamatsu.tools.tournament.run import Run

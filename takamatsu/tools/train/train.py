@@ -10,20 +10,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from takamatsu.arena.cells import Cell, challenge, play_cells
-from takamatsu.arena.checkpoint import CHECKPOINT, Checkpoint, read_checkpoint
-from takamatsu.arena.fitting import net_key, with_fitted_nets
-from takamatsu.arena.options import Options, RunOptions, documents_run_options
-from takamatsu.arena.training import (
+from takamatsu.errors import InputError
+from takamatsu.files import check_writable, write_whole
+from takamatsu.learning.fitting import net_key, with_fitted_nets
+from takamatsu.learning.training import (
+    CHECKPOINT,
     NEW_RULES_RATE,
     SAME_RULES_RATE,
     SCRATCH_RATE,
+    Checkpoint,
     Trainer,
     net_player,
+    read_checkpoint,
 )
-from takamatsu.arena.work_folder import WorkFolder, resumable
-from takamatsu.errors import InputError
-from takamatsu.files import check_writable, write_whole
 from takamatsu.net.files import About, Net, check_players_of, read_net, shipped_net
 from takamatsu.net.learning import Learner, carried_over, random_weights
 from takamatsu.pages.charts import picture
@@ -38,6 +37,9 @@ from takamatsu.stats.rows import Interval, Row
 from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import fingerprint
 from takamatsu.tools.train.page import Training, conclusion, learning_curve
+from takamatsu.work.cells import Cell, challenge, play_cells
+from takamatsu.work.options import Options, RunOptions, documents_run_options
+from takamatsu.work.work_folder import WorkFolder, resumable
 
 log = logging.getLogger("takamatsu")
 

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import pandas as pd
 
-from takamatsu.arena.options import Options, RunOptions, documents_run_options, with_start
-from takamatsu.arena.study_nets import StudyNets
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError
 from takamatsu.game.game import Game, notation_of
@@ -19,6 +17,8 @@ from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.stats.estimates import difference, estimate
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.stats.sums import Array
+from takamatsu.work.options import Options, RunOptions, documents_run_options, with_start
+from takamatsu.work.study_nets import StudyNets
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played

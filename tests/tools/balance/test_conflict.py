@@ -8,11 +8,11 @@ from rulesets import standard_with
 
 import takamatsu
 from takamatsu import Game, InputError
-from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task
 from takamatsu.game.start import record_of
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import as_toml
+from takamatsu.work.options import Options
 
 
 def win_rates(table, games, **options):

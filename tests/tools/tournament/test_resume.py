@@ -29,7 +29,7 @@ from helpers import (
 )
 
 import takamatsu
-from takamatsu.arena.stored import run_folder
+from takamatsu.work.stored import run_folder
 
 pytestmark = pytest.mark.usefixtures("two_workers")
 FORMAT_1 = PROJECT / "tests/format1/run"

@@ -25,13 +25,13 @@ from matplotlib.figure import Figure
 
 import takamatsu
 from takamatsu import Game, Move
-from takamatsu.arena.options import Options
 from takamatsu.arena.tasks import Task, as_parquet
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import standard
 from takamatsu.tools.tournament import page as tournament_page
 from takamatsu.tools.tournament.page import chart_to_share
 from takamatsu.version import PLAY_VERSION
+from takamatsu.work.options import Options
 
 EVERY_KIND = ["greedy", EXAMPLES / "escort.py", PROJECT / "benchmarks/plugins/plain.py", "random"]
 DIGESTS = {1: "11b3efb24055dfbe"}

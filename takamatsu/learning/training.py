@@ -1,7 +1,8 @@
-"""The loop of training: the workers play a round of games while this process learns from the last.
+"""Training a net by self-play, with checkpoints from which an interrupted training goes on.
 
-Games are played through the arena, as any others are, so an opponent may be any strategy and the
-workers may be a cluster. What is learned does not depend on how many workers there are.
+The workers play a round of games while this process learns from the last. They play through the
+arena, so an opponent may be any strategy and the workers may be a cluster. What is learned does not
+depend on how many workers there are.
 """
 
 import math
@@ -11,12 +12,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
+from pydantic import model_validator
 from threadpoolctl import threadpool_limits
 
-from takamatsu.arena.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failures, Match
 from takamatsu.arena.played import Played
@@ -24,12 +26,22 @@ from takamatsu.arena.schedule import Schedule
 from takamatsu.arena.tasks import Task
 from takamatsu.engine.layout import Array, scratch
 from takamatsu.errors import InputError
-from takamatsu.net.files import About, Net, parse_net, shipped_net
+from takamatsu.files import MEGABYTE, read_bytes, write_whole
+from takamatsu.net.files import (
+    About,
+    DamagedArchive,
+    Net,
+    pack_arrays,
+    parse_net,
+    shipped_net,
+    unpack_arrays,
+)
 from takamatsu.net.layout import MAX_ON, LoadedNet
 from takamatsu.net.learning import Examples, Learner, carried_over, fill_examples, join
 from takamatsu.pages.progress import Progress
 from takamatsu.plugins.entrants import NET_FILE, Entrant, built_in
 from takamatsu.rules import Rules
+from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.seeds import derive
 from takamatsu.stats.rows import Row
 
@@ -47,6 +59,48 @@ _WORKERS_FOR_A_THREAD, _MOST_THREADS = 2, 4  # of learning
 _TRIAL_GAMES = 32
 _FEWEST_GAMES = 16
 _MANY_CHOICES = 40  # legal moves in a turn, about three times the standard game's
+
+CHECKPOINT = "checkpoint.npz"
+_ARRAYS = ("weights", "means", "squares")
+_MAX_SIZE = 64 * MEGABYTE
+
+
+class Checkpoint(Model):
+    format: Format = 1
+    training: str  # a fingerprint of all but the seed
+    seed: Seed
+    games: int = 0  # learned from so far
+    steps: int = 0  # of Adam
+    curve: tuple[Row, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_games(cls, stored: Any) -> Any:
+        """Migrate a checkpoint of version 0.1, which counted rounds and not games."""
+        if isinstance(stored, dict) and "rounds" in stored:
+            stored = {key: value for key, value in stored.items() if key != "rounds"}
+            stored["games"] = stored["curve"][-1]["games"]
+        return stored
+
+
+def write_checkpoint(folder: Path, checkpoint: Checkpoint, learner: Learner) -> None:
+    about = checkpoint.model_copy(update={"steps": learner.steps})
+    arrays = {f"{kind} {name}": a for kind in _ARRAYS for name, a in getattr(learner, kind).items()}
+    write_whole(folder / CHECKPOINT, pack_arrays(about, arrays, compressed=False))
+
+
+def read_checkpoint(folder: Path) -> tuple[Checkpoint, Learner]:
+    path = folder / CHECKPOINT
+    try:
+        about, arrays = unpack_arrays(read_bytes(path, _MAX_SIZE), _MAX_SIZE)
+    except DamagedArchive:
+        raise InputError(f"{path}: is damaged. Delete its folder to train anew.") from None
+    checkpoint, learner = validate(Checkpoint, about, str(path)), Learner({})
+    for key, array in arrays.items():
+        kind, name = key.split()
+        getattr(learner, kind)[name] = array
+    learner.steps = checkpoint.steps
+    return checkpoint, learner
 
 
 def net_player(net: Net, label: str = "neural") -> Entrant:

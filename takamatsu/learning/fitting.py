@@ -87,7 +87,7 @@ def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
     """Return the file of the net that fits these rules. If need be, train it on these workers."""
     if net := ready_net(rules, players):
         return net
-    from takamatsu.arena.training import fit
+    from takamatsu.learning.training import fit
 
     path = path_to_write(_file_name(rules, players))
     with _turn_to_train(path):
@@ -210,7 +210,7 @@ _BACKGROUND = """
 import os, sys
 players, *sys.path[:] = sys.argv[1:]
 getattr(os, "nice", int)(10)
-from takamatsu.arena.fitting import Arena, Rules, fitted_net
+from takamatsu.learning.fitting import Arena, Rules, fitted_net
 with Arena(jobs=1) as arena:
     fitted_net(Rules.model_validate_json(sys.stdin.buffer.read()), int(players), arena)
 """

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from takamatsu.arena.cells import Cell
-from takamatsu.arena.options import Options
 from takamatsu.plugins.attachments import takes_net
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
 from takamatsu.stats.sums import Tally, sums
 from takamatsu.stats.tallies import Field, numbers
+from takamatsu.work.cells import Cell
+from takamatsu.work.options import Options
 
 Table = tuple[str, Mapping[int, Entrant], Mapping[int, int]]
 """A key for the tally; the places that are not the style's own; and whose wins count, how much."""

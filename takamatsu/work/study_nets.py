@@ -8,7 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import (
+from takamatsu.errors import InputError
+from takamatsu.files import write_whole
+from takamatsu.learning.fitting import (
     fitted_net,
     moves_to_fit,
     net_key,
@@ -17,14 +19,12 @@ from takamatsu.arena.fitting import (
     shipped_net_fits,
     with_net_file,
 )
-from takamatsu.arena.work_folder import STUDY_NETS, WorkFolder, is_from_first_release
-from takamatsu.errors import InputError
-from takamatsu.files import write_whole
 from takamatsu.pages.words import duration
 from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
 from takamatsu.plugins.entrants import NET_FILE, Entrant
 from takamatsu.plugins.field import notice_once
 from takamatsu.rules import Rules
+from takamatsu.work.work_folder import STUDY_NETS, WorkFolder, is_from_first_release
 
 log = logging.getLogger("takamatsu")
 

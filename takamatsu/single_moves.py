@@ -8,7 +8,7 @@ from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
 from takamatsu.plugins.entrants import NET_FILE, Entrant
-from takamatsu.plugins.kinds import load_player
+from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.lookup import StrategySource, resolve_one
 from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.strategies.base import Strategy
@@ -65,7 +65,7 @@ class _Adapter(Strategy):
         values = self._player_for(view).move_values(view)
         if not takes_net(self._entrant) or self._entrant.argument_values().get("cares"):
             return values
-        from takamatsu.arena.calibrations import as_chances, calibration_for
+        from takamatsu.learning.calibrations import as_chances, calibration_for
 
         if self._calibration is None:
             net = self._player.entrant.sources.get(NET_FILE)
@@ -74,7 +74,7 @@ class _Adapter(Strategy):
 
     def _player_for(self, view: View) -> Player:
         if notation_of(view) is not self._fitted_to and awaits_fitted_net(self._entrant):
-            from takamatsu.arena.fitting import with_fitted_nets
+            from takamatsu.learning.fitting import with_fitted_nets
 
             (fitted,) = with_fitted_nets([self._entrant], view.rules, view.players)
             self._player = load_player(fitted)

@@ -13,10 +13,10 @@ from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 from pydantic import Field, StrictInt, StrictStr
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.fitting import with_fitted_nets
 from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import InputError, command, suggest
+from takamatsu.learning.fitting import with_fitted_nets
 from takamatsu.pages.ruleset import warning
 from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant

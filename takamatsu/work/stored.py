@@ -14,7 +14,6 @@ from pathlib import Path
 
 from takamatsu.arena.match import Match, StrategyError
 from takamatsu.arena.schedule import Schedule
-from takamatsu.arena.work_folder import WorkFolder
 from takamatsu.errors import RunError
 from takamatsu.files import new_path, write_whole
 from takamatsu.plugins.attachments import originals_of
@@ -29,6 +28,7 @@ from takamatsu.store.manifest import (
     write_manifest,
 )
 from takamatsu.version import PLAY_VERSION, VERSION
+from takamatsu.work.work_folder import WorkFolder
 
 log = logging.getLogger("takamatsu")
 

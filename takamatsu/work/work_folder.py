@@ -17,12 +17,12 @@ from filelock import FileLock, Timeout
 from pydantic import ConfigDict
 
 from takamatsu.arena.match import StrategyError
-from takamatsu.arena.options import T
 from takamatsu.errors import InputError, RunError, TooManyMoves
 from takamatsu.files import check_writable, drafted_name, read_json, write_whole
 from takamatsu.schema import Format, Model, Seed, validate
 from takamatsu.store.journal import Journal
 from takamatsu.version import VERSION
+from takamatsu.work.options import T
 
 log = logging.getLogger("takamatsu")
 

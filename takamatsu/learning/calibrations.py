@@ -11,13 +11,13 @@ import numpy as np
 from filelock import FileLock
 from joblib import cpu_count
 
-from takamatsu.arena.fitting import moves_to_fit, path_to_read, path_to_write
 from takamatsu.engine.jit.compiler import off_the_clock
 from takamatsu.errors import InputError
 from takamatsu.files import read_json, write_whole
 from takamatsu.game.game import View, notation_of, position_of
 from takamatsu.game.move import Move
 from takamatsu.game.notation import notation_for
+from takamatsu.learning.fitting import moves_to_fit, path_to_read, path_to_write
 from takamatsu.net.calibration import Calibration, calibrate
 from takamatsu.net.files import parse_net, shipped_path
 from takamatsu.net.layout import LoadedNet

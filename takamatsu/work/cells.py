@@ -1,20 +1,26 @@
-"""A cell is some deals of one match, of which a study keeps only the tally."""
+"""The cells of a study: batches of games of which only sums are kept, in a journal.
 
-from collections.abc import Callable, Sequence
+Beside it, `files.json` says which files the plugins read, so a study never mixes two versions.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.driver import play_missing
+from takamatsu.arena.dispatch import Arena, play_missing
 from takamatsu.arena.match import Match
-from takamatsu.arena.options import Options
 from takamatsu.arena.schedule import tables_of_all
-from takamatsu.arena.study_files import check_and_record_files
 from takamatsu.arena.tasks import Task
+from takamatsu.errors import InputError
+from takamatsu.files import read_json, write_whole
 from takamatsu.pages.progress import Progress
 from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.folders import PluginFolder, PluginFolders
 from takamatsu.rules import Rules
+from takamatsu.schema import Model, validate
 from takamatsu.stats.causes import tally_causes
 from takamatsu.stats.colour_sets import tally_sets
 from takamatsu.stats.leads import tally_leads
@@ -23,6 +29,7 @@ from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palac
 from takamatsu.stats.sums import Tally
 from takamatsu.stats.tallies import Field, tally_entrants, tally_places, tally_totals
 from takamatsu.store.journal import Journal, Page, fingerprint
+from takamatsu.work.options import Options
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -30,6 +37,8 @@ if TYPE_CHECKING:
 ORDER_EFFECT = "order_effect"
 TALLIED = (*MEASURES, *LENGTH_MEASURES, "set_bias", ORDER_EFFECT)
 """What a cell's `measures` may name. Every cell has the sums of seats and colours."""
+
+FILES = "files.json"
 
 
 @dataclass(frozen=True)
@@ -125,3 +134,54 @@ def play_cells(
     pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
     play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
     return [page.tally for page in pages]
+
+
+class _Used(Model):
+    """The files of one plugin."""
+
+    digests: dict[str, str]
+    written: tuple[str, ...]
+
+
+class _Record(Model):
+    plugins: dict[str, _Used]
+
+
+def check_and_record_files(
+    study: Path, entrants: Iterable[Entrant], folders: PluginFolders
+) -> None:
+    """Refuse a study if a file that its plugins read has changed, and keep the record current."""
+    path = study.absolute() / FILES
+    for entrant in entrants:
+        if entrant.origin == "file":
+            key, folder = fingerprint(entrant.file_key), folders.of(entrant)
+            if folders.on_change(partial(_record, path, key, folder), once_for=(path, key)):
+                _check(study, _read(path).get(key), folder)
+                _record(path, key, folder)
+
+
+def _read(path: Path) -> dict[str, _Used]:
+    return dict(validate(_Record, read_json(path), str(path)).plugins) if path.exists() else {}
+
+
+def _check(study: Path, before: _Used | None, folder: PluginFolder) -> None:
+    if before is None:
+        return
+    folder.written.update(before.written)
+    for name in before.digests:
+        folder.add(name)
+    names = (before.digests.keys() | (folder.read & folder.digests.keys())) - folder.written
+    for name in sorted(names):
+        if before.digests.get(name) != folder.digests.get(name):
+            raise InputError(
+                f"{study}: was begun with other options, rules or strategies, since "
+                f"{folder.original / name} has changed. Restore it to go on, or name another --out."
+            )
+
+
+def _record(path: Path, key: str, folder: PluginFolder) -> None:
+    plugins = _read(path)
+    used = _Used(digests=folder.digests, written=tuple(sorted(folder.written)))
+    if used != plugins.get(key) and path.parent.is_dir():  # A finished report's folder is gone.
+        record = _Record(plugins=plugins | {key: used})
+        write_whole(path, json.dumps(record.model_dump(), indent=1) + "\n")
