@@ -64,7 +64,8 @@ def large_league() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_class(Path(folder, "bots"), 120)
         words = [SIM, "league", "class", "bots", "--games", "40", "--jobs", "2"]
-        league, peak = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL), 0
+        league = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL)
+        peak = 0
         while league.poll() is None:
             total = 0
             for process in (league, *league.children(recursive=True)):

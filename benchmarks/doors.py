@@ -26,7 +26,9 @@ def programs() -> None:
 def _connect_four() -> float:
     from pettingzoo.classic import connect_four_v3
 
-    env, rng, start = connect_four_v3.env(), np.random.default_rng(1), time.perf_counter()
+    env = connect_four_v3.env()
+    rng = np.random.default_rng(1)
+    start = time.perf_counter()
     env.reset(seed=1)
     steps = 0
     while (seconds := time.perf_counter() - start) < _SECONDS:
@@ -43,16 +45,21 @@ def _vector(games: int = 1024) -> tuple[float, float]:
     """The steps and the whole moves that a random agent makes in a second."""
     from takamatsu import envs
 
-    env, rng = envs.vector(games, ["greedy"]), np.random.default_rng(1)
+    env = envs.vector(games, ["greedy"])
+    rng = np.random.default_rng(1)
     env.reset(seed=1)
     env.step(env.action_masks().argmax(axis=1))
-    steps, moves, rooms, start = 0, 0, 18, time.perf_counter()
+    steps = 0
+    moves = 0
+    rooms = 18
+    start = time.perf_counter()
     while (seconds := time.perf_counter() - start) < _SECONDS:
         masks = env.action_masks()
         going = ~masks.all(axis=1)
         actions = (masks * (1 + rng.random(masks.shape, np.float32))).argmax(axis=1)
         env.step(actions)
-        steps, moves = steps + going.sum(), moves + (going & (actions < rooms)).sum()
+        steps = steps + going.sum()
+        moves = moves + (going & (actions < rooms)).sum()
     return steps / seconds, moves / seconds
 
 

@@ -64,7 +64,8 @@ def fitting() -> None:
         rates = {"seat": [], "colour": []}
         for seed in range(4):
             with tempfile.TemporaryDirectory() as folder, Arena() as arena:
-                start, path = time.perf_counter(), Path(folder, "net.npz")
+                start = time.perf_counter()
+                path = Path(folder, "net.npz")
                 net = fit(arena, rules, players, MOVES_TO_FIT, Path(folder, "training"), seed)
                 seconds = time.perf_counter() - start
                 path.write_bytes(net.to_bytes())

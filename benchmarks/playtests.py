@@ -83,7 +83,8 @@ def playtests() -> None:
         twice = rules.colours * 2
         orders = [twice[n : n + 4][:: (-1) ** n] for n in range(5)]
         groups = simulate(rules, orders, 20)
-        full, bare = shares(groups[groups.rounds]), shares(groups[~groups.rounds])
+        full = shares(groups[groups.rounds])
+        bare = shares(groups[~groups.rounds])
         report(f"true style among the fits, at worst, {name}", full["found"], 0.9)
         report(f"greedy and neural confused, {name}", full["confused"], most=0.1)
         report(f"a staller fits some style, {name}", full["staller"], most=0.05)

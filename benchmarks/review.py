@@ -24,9 +24,12 @@ def _is_worse_again(record: dict, move: dict) -> bool:
 
 def labels() -> None:
     run = takamatsu.tournament(["heuristic", "greedy"], games=80, seed=1)
-    confirmed, seconds, lacks_reason = [], [], []
+    confirmed = []
+    seconds = []
+    lacks_reason = []
     for game in range(240):
-        record, start = run.record(game), time.perf_counter()
+        record = run.record(game)
+        start = time.perf_counter()
         moves = takamatsu.review(record).moves
         seconds.append(time.perf_counter() - start)
         confirmed += [_is_worse_again(record, move) for move in _grave(moves)]
@@ -45,7 +48,8 @@ def labels() -> None:
     report(
         f"of {len(moves)} moves of expert, so labelled", len(_grave(moves)) / len(moves), most=0.01
     )
-    run, start = takamatsu.tournament(_ORDER, games=400, seed=1), time.perf_counter()
+    run = takamatsu.tournament(_ORDER, games=400, seed=1)
+    start = time.perf_counter()
     losses = takamatsu.review(run).strategies
     report("seconds for the default sample of a run", time.perf_counter() - start, most=120)
     print(losses[["name", "mean_loss", "low", "high"]].to_string(index=False))

@@ -17,7 +17,8 @@ from statistics import median
 
 from benchmarks.harness import HERE, report
 
-PROJECT, PLUGINS = HERE.parent, HERE / "plugins"
+PROJECT = HERE.parent
+PLUGINS = HERE / "plugins"
 
 Measure = Callable[[Path, int], float]
 """A speed, given the folder that holds the package and the number of the core to use."""
@@ -80,7 +81,8 @@ def ratio(measure: Callable[[int], float], yardstick: Callable[[int], float]) ->
     ratios = []
     with ThreadPoolExecutor(2) as threads:
         for core in (0, 1, 0, 1):
-            first, second = threads.submit(measure, core), threads.submit(yardstick, 1 - core)
+            first = threads.submit(measure, core)
+            second = threads.submit(yardstick, 1 - core)
             ratios.append(first.result() / second.result())
     return median(ratios)
 
@@ -162,7 +164,8 @@ def default_tournament() -> None:
 
 
 def mixed_table() -> None:
-    plain, rating = PLUGINS / "plain.py", PLUGINS / "rating.py"
+    plain = PLUGINS / "plain.py"
+    rating = PLUGINS / "rating.py"
     mixed = partial(move_rate, [plain, rating], 3000, PROJECT)
     share = ratio(mixed, partial(move_rate, [plain], 12_000, PROJECT))
     report("tables of a plain and a rating strategy / all plain", share, 0.7)

@@ -106,7 +106,8 @@ def _long_run(games: int) -> tuple[float, int, float]:
     """The seconds, the peak memory of the largest process, and the bytes of disk a game."""
     with tempfile.TemporaryDirectory() as folder:
         command = [SIM, "tournament", "greedy", "--games", str(games), "--out", folder]
-        began, peak = time.perf_counter(), 0
+        began = time.perf_counter()
+        peak = 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -119,7 +120,8 @@ def _long_run(games: int) -> tuple[float, int, float]:
 
 
 def scale() -> None:
-    small, large = _long_run(1_000_000), _long_run(10_000_000)
+    small = _long_run(1_000_000)
+    large = _long_run(10_000_000)
     report("10 million games / 1 million, time", large[0] / small[0], most=11)
     report("10 million games / 1 million, peak memory", large[1] / small[1], most=1.5)
     report("10 million games, GB in the largest process", large[1] / 1e9, most=1)

@@ -70,7 +70,8 @@ def twins_told_apart(runs: int, players: int, games: int, others: tuple[str, ...
 
 def false_verdicts(players: int, runs: int, margin: float = 0.02) -> float:
     """The share of made-up duels between equals that end in `stronger` or `weaker`."""
-    rng, wrong = np.random.default_rng(players), 0
+    rng = np.random.default_rng(players)
+    wrong = 0
     for _ in range(runs):
         values = rng.binomial(players, 1 / players, 25_000) / players
         wrong += Duel(1 / players, margin, 0.05).update(values).verdict in ("stronger", "weaker")
@@ -79,7 +80,8 @@ def false_verdicts(players: int, runs: int, margin: float = 0.02) -> float:
 
 def false_names(runs: int, games: int = 24) -> float:
     """The share of tournaments of 30 equal entrants that name a cycle or an order effect."""
-    field, named = [f"g{number}=greedy" for number in range(30)], 0
+    field = [f"g{number}=greedy" for number in range(30)]
+    named = 0
     for seed in range(runs):
         run = takamatsu.tournament(field, games=games, seed=seed)
         effects = run.order_effects
@@ -141,8 +143,6 @@ def verdicts() -> None:
     for pair in (["heuristic", "greedy"], ["lookahead", "heuristic"]):
         rows = takamatsu.tournament(pair, games=8000, seed=1).games
         alone = rows[(rows.lineup == 2) & (rows.strategy == pair[0])]
-        by_deal, by_seat = (
-            alone.groupby("deal").win.mean().var(),
-            alone.groupby("seat").win.var().mean(),
-        )
+        by_deal = alone.groupby("deal").win.mean().var()
+        by_seat = alone.groupby("seat").win.var().mean()
         report(f"share of games that pairing saves, {' v '.join(pair)}", 1 - 4 * by_deal / by_seat)

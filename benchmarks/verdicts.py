@@ -19,7 +19,8 @@ _STAGES = (3_000, 3_000, 6_000, 12_000, 24_000, 48_000)  # as a slow style plays
 
 def _sums_of(wins: np.ndarray, games: np.ndarray) -> np.ndarray:
     """Return the sums of independent games, each of which is won or lost whole."""
-    total, squared = PARTS * wins, PARTS**2 * wins
+    total = PARTS * wins
+    squared = PARTS**2 * wins
     return np.array([games, games, total, games, total, squared, squared], float)
 
 

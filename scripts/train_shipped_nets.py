@@ -28,7 +28,8 @@ def made_up_board(rng: random.Random, players: int) -> Rules:
     """Return two rings that share a room, with a few more doors, and homes and cards at random."""
     colours = standard().colours[: rng.choice([max(4 if players == 2 else players, 3), 5, 5])]
     count = rng.randint(2 * len(colours) + 1, 26)
-    rooms, outer = [f"r{number}" for number in range(count)], rng.randint(count // 2, count - 2)
+    rooms = [f"r{number}" for number in range(count)]
+    outer = rng.randint(count // 2, count - 2)
     exits = {room: [rooms[(number + 1) % count]] for number, room in enumerate(rooms)}
     exits[rooms[outer]] = [rooms[0]]
     exits[rooms[0]].append(rooms[outer + 1])

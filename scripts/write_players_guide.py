@@ -49,7 +49,8 @@ def rules_of_thumb():
 
 
 def openings(deals=2000):
-    neural, best = takamatsu.strategy("neural"), defaultdict(Counter)
+    neural = takamatsu.strategy("neural")
+    best = defaultdict(Counter)
     for seed in range(deals):
         view = takamatsu.Game(seed=seed).view()
         best[view.colour][neural.choose(view)] += 1
@@ -71,8 +72,10 @@ def conflict(games=3000):
         joint = rows[rows.strategy.isin(map(str, seats))].groupby(["deal", "game"]).win.sum()
         return share(*takamatsu.estimate(joint.reset_index(), "win")[INTERVAL].iloc[0])
 
-    pact, against = "cares=[1, 0, 1]", "cares=[1, -1, 0, -1]"
-    friendly, helping = wins("cares=[1, 1]", "", "", ""), wins(HELPER, "", "", "")
+    pact = "cares=[1, 0, 1]"
+    against = "cares=[1, -1, 0, -1]"
+    friendly = wins("cares=[1, 1]", "", "", "")
+    helping = wins(HELPER, "", "", "")
     yield Heading("Friends and pacts")
     yield Text(
         "Do not help a rival who does not help you. A player who values the next one's chance "

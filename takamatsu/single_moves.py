@@ -44,7 +44,8 @@ class _Adapter(Strategy):
     """A player of another kind as a plain `Strategy`, so that plugins can build on it."""
 
     def __init__(self, player: Player) -> None:
-        self._entrant, self._player = player.entrant, player
+        self._entrant = player.entrant
+        self._player = player
         self._fitted_to: Notation | None = None
         self._calibration: Calibration | None = None
 

@@ -5,12 +5,15 @@ from takamatsu import CompiledStrategy, kernel
 
 class Compiled(CompiledStrategy):
     def pick(self, position, rng, workspace):
-        moves, opponents = kernel.moves(position, workspace), kernel.players(position) - 1
-        best, kept = -1e9, 0
+        moves = kernel.moves(position, workspace)
+        opponents = kernel.players(position) - 1
+        best = -1e9
+        kept = 0
         for move in moves:
             worth = kernel.gain(position, move) - kernel.rival_gain(position, move) / opponents
             if worth > best:
-                best, kept = worth, 0
+                best = worth
+                kept = 0
             if worth == best:
                 moves[kept] = move
                 kept += 1

@@ -26,7 +26,8 @@ class _Lane:
     """One of `--jobs`: a watchdog with its worker, and the thread in which it watches."""
 
     def __init__(self) -> None:
-        self.watchdog, self.thread = Watchdog(), ThreadPoolExecutor(1, "takamatsu")
+        self.watchdog = Watchdog()
+        self.thread = ThreadPoolExecutor(1, "takamatsu")
         self.future: Future[Any] | None = None
 
     @property

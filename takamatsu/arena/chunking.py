@@ -102,7 +102,8 @@ class Work:
         except InputError:  # A plugin that does not load may have been half edited.
             if not self._has_moved(task.match, sent):
                 raise
-            chunk, failures = Chunk(task.games[:0]), {}
+            chunk = Chunk(task.games[:0])
+            failures = {}
         if self._has_moved(task.match, sent):
             log.info("Games from %s on are played again.", task.games.start)
             chunk = Chunk(task.games[:0])

@@ -47,7 +47,8 @@ class Cluster(Backend):
         self._hear = hear
         self._sent: list[str] = []
         self._threads: dict[str, int] = {}  # by worker
-        self._counted, self._waits = 0.0, False
+        self._counted = 0.0
+        self._waits = False
         # Dask logs pages about what is said here in a line.
         loggers = map(logging.getLogger, ("distributed", "distributed.client"))
         self._levels = {logger: logger.level for logger in loggers}
@@ -98,7 +99,9 @@ class Cluster(Backend):
             log.warning("A worker has left the cluster. Its unsaved games are played again.")
         if not threads and not self._waits:
             log.warning("The cluster has no workers. Waiting for: dask worker %s", self.address)
-        self._threads, self._counted, self._waits = threads, time.monotonic(), not threads
+        self._threads = threads
+        self._counted = time.monotonic()
+        self._waits = not threads
         return bool(threads)
 
     def _check_versions(self, workers: list[str]) -> None:
@@ -130,7 +133,8 @@ class Cluster(Backend):
         contents = {
             p.relative_to(files.here).as_posix(): (p.read_bytes(), p.stat().st_mode) for p in paths
         }
-        run, key = self.caller.run, files.key
+        run = self.caller.run
+        key = files.key
 
         class Delivery(WorkerPlugin):  # type: ignore[misc]
             def __init__(self, contents: dict[str, tuple[bytes, int]]) -> None:

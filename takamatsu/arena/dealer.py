@@ -114,8 +114,11 @@ class Dealer:
 
         This is a hot path, which is why it holds its names in locals.
         """
-        slot, heartbeat = self._turns.slot, watch.heartbeat
-        position, at_seat, forfeit_at = slot.position, slot.players, slot.forfeit_at
+        slot = self._turns.slot
+        heartbeat = watch.heartbeat
+        position = slot.position
+        at_seat = slot.players
+        forfeit_at = slot.forfeit_at
         play_here = self._turns.play_one_game_at_a_time
         shares_generators = self._players.share_generators
         local = self._players.local
@@ -148,7 +151,8 @@ class Dealer:
 
     def _end_game(self) -> None:
         """Tell each seat that wants to know how its game ended."""
-        slot, heartbeat = self._turns.slot, watch.heartbeat
+        slot = self._turns.slot
+        heartbeat = watch.heartbeat
         game = heartbeat[NUMBER]
         move = heartbeat[MOVE]
         seats = range(self._table.notation.players)
@@ -182,7 +186,8 @@ class Dealer:
             failed = PlayerFailed("illegal", one_line(without_paths(str(error), entrant)))
         else:
             failed = failure_from(error, entrant)
-        printed, messages = "", b""
+        printed = ""
+        messages = b""
         if player in self._players.local:
             printed, messages = self._players.local[player].evidence()
         elif player in self._hosts:

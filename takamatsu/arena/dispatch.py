@@ -121,7 +121,8 @@ class Arena:
 
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
         """Yield the games of the tasks, in chunks as they arrive. Raise if a strategy stops it."""
-        at_home, others = [], []
+        at_home = []
+        others = []
         for task in (task for task in tasks if task.games):
             count = self._games_at_home(task) if self.backend.is_away else 0
             at_home += [replace(task, games=task.games[:count])] if count else []
@@ -191,7 +192,8 @@ def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
 
 def missing(saved: Iterable[range], total: int) -> list[range]:
     """Return the games up to `total` that are not among the saved ones, which are in order."""
-    gaps, reached = [], 0
+    gaps = []
+    reached = 0
     for games in [*saved, range(total, total)]:
         gaps.append(range(reached, min(games.start, total)))
         reached = max(reached, games.stop)
@@ -210,7 +212,8 @@ def play_missing(
     """
     tasks = []
     for task, record in work:
-        first, gaps = task.games.start, missing(record.saved(), task.games.stop)
+        first = task.games.start
+        gaps = missing(record.saved(), task.games.stop)
         gaps = [range(max(first, gap.start), gap.stop) for gap in gaps if gap.stop > first]
         tasks += [replace(task, games=games, tag=record) for games in gaps]
         if progress:

@@ -25,7 +25,8 @@ def start_workers(jobs: int | None) -> None:
     cores = cpu_count()
     wanted = min(jobs or cores, cores)
     if wanted == cores > 1:
-        _last, wanted = Future(), wanted - 1
+        _last = Future()
+        wanted = wanted - 1
     for _ in range(1, wanted):
         _start()
 

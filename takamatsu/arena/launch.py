@@ -48,7 +48,8 @@ def default_jobs() -> int:
 
 class WorkerProcess:
     def __init__(self) -> None:
-        home, here = Path(__file__).parents[2], Path.cwd()
+        home = Path(__file__).parents[2]
+        here = Path.cwd()
         path = [entry for entry in sys.path if here == home or Path(entry).resolve() != here]
         open_closed_streams()
         try:

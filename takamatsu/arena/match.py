@@ -68,7 +68,8 @@ class StrategyError(RunError):
 
     def __init__(self, match: Match, failure: Failure) -> None:
         super().__init__(match, failure)
-        self.match, self.failure = match, failure
+        self.match = match
+        self.failure = failure
         self.folder: Path | None = None  # where the match is saved, if anywhere
         self.note = ""  # on the file with the strategy's input
 

@@ -61,15 +61,19 @@ class Played:
         return derive(self.match.schedule.seed, "deals")
 
     def games(self) -> pa.Table:
-        fixtures, players, rules = self.fixtures, self.notation.players, self.notation.rules
-        markers, hidden = fixtures["markers"][:, :players], fixtures["hidden_points"][:, :players]
+        fixtures = self.fixtures
+        players = self.notation.players
+        rules = self.notation.rules
+        markers = fixtures["markers"][:, :players]
+        hidden = fixtures["hidden_points"][:, :players]
         scores = markers + hidden
         cause, forfeit_move = np.full((2, *scores.shape), -1, np.int32)
         outcome = fixtures["capped"].astype(np.int32)
         for (game, seat), failure in self.failures.items():
             place = game - fixtures["number"][0]
             cause[place, seat] = CAUSES.index(failure.cause)
-            forfeit_move[place, seat], outcome[place] = failure.move, OUTCOMES.index("forfeit")
+            forfeit_move[place, seat] = failure.move
+            outcome[place] = OUTCOMES.index("forfeit")
         ranks, wins = ranks_and_wins(
             scores.T.copy(), markers.T, rules.scoring.ties, cause.T.copy() >= 0
         )
@@ -133,7 +137,8 @@ class Played:
     def decisions(self) -> dict[str, Array]:
         """Return the engine's columns of `run.decisions`."""
         moves = self.new_moves.sum()
-        counts, points = np.empty((len(COUNTS), moves), np.int32), np.empty((len(POINTS), moves))
+        counts = np.empty((len(COUNTS), moves), np.int32)
+        points = np.empty((len(POINTS), moves))
         list_decisions.call(*self.logged, counts, points, scratch.workspace)
         games = self.fixtures["number"].repeat(self.new_moves)
         return {"game": games, **dict(zip(COUNTS, counts)), **dict(zip(POINTS, points))}
@@ -146,7 +151,8 @@ class Played:
 
     def records(self) -> pa.Table:
         """Return each game's packed moves, and the explanations of its forfeits."""
-        numbers, by_game = self.fixtures["number"].copy(), defaultdict(list)
+        numbers = self.fixtures["number"].copy()
+        by_game = defaultdict(list)
         for f in self.failures.values():
             if f.summary:
                 label = self.match.entrants[f.entrant].label

@@ -46,7 +46,8 @@ class Runner:
     """
 
     def __init__(self, task: Task, hosts: Hosts, experience: Experience) -> None:
-        match, schedule = task.match, task.match.schedule
+        match = task.match
+        schedule = task.match.schedule
         self._task = task
         self._experience = experience
         self._notation = notation_for(match.rules, schedule.players)
@@ -198,7 +199,8 @@ class Runner:
         span = slice(places[0], places[-1] + 1)  # With no host, they are played in place.
         log = self._log[span] if len(self._log) else np.empty(table.log_shape, np.int64)
         seconds = np.zeros(len(table.sees_end))
-        queue, slots = np.zeros(1, QUEUE), np.zeros(1, SLOT)
+        queue = np.zeros(1, QUEUE)
+        slots = np.zeros(1, SLOT)
         return Arrays(queue, slots, self._fixtures[span], log, seconds, np.zeros(2, np.int64))
 
     def _collect(self, arrays: Arrays, places: Array) -> None:

@@ -69,7 +69,8 @@ class Schedule:
             deals, lineups, seats = map(np.concatenate, zip(*parts))
             return deals, lineups, seats
         deal, lineup = np.divmod(tables, self.lineups)
-        orders, order = np.array(CIRCULAR_ORDERS[self.players]), deal
+        orders = np.array(CIRCULAR_ORDERS[self.players])
+        order = deal
         if self.in_order:
             orders = np.arange(self.players)[None]
         if self.lineups < self.all_lineups:
@@ -86,7 +87,8 @@ class Schedule:
         if self._listed:
             return np.array(self._listed)[lineup]
         # The combinatorial number system, counted from the end of the list.
-        rest, members = comb(self.entrants, self.players) - 1 - lineup, []
+        rest = comb(self.entrants, self.players) - 1 - lineup
+        members = []
         for seats_left in range(self.players, 0, -1):
             counts = np.array([comb(n, seats_left) for n in range(self.entrants)])
             from_end = np.searchsorted(counts, rest, side="right") - 1
@@ -97,10 +99,12 @@ class Schedule:
     def _shuffled(self, places: Array) -> Array:
         """Map line-up numbers by a seeded permutation: a Feistel network with cycle walking."""
         bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)
-        mask, values = (1 << bits) - 1, places.copy()
+        mask = (1 << bits) - 1
+        values = places.copy()
         outside = np.ones(len(values), bool)
         while outside.any():
-            left, right = values[outside] >> bits, values[outside] & mask
+            left = values[outside] >> bits
+            right = values[outside] & mask
             for step in range(6):
                 key = derive(self.seed, "line-ups", step)
                 left, right = right, left ^ _scramble(right, key) & mask

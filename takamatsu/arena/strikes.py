@@ -28,7 +28,8 @@ def settle(settled: Failures, assumed: Failures, games: range) -> bool:
     All earlier games must be settled. `assumed` is what its worker knew when it had finished.
     """
     seen = {key: failure for key, failure in assumed.items() if failure.game in games}
-    played, due = first_games_out(assumed, games), first_games_out(settled | seen, games)
+    played = first_games_out(assumed, games)
+    due = first_games_out(settled | seen, games)
     wrong_from = min((first for _, first in played.items() ^ due.items()), default=games.stop)
     settled |= {key: failure for key, failure in seen.items() if failure.game < wrong_from}
     return played == due

@@ -70,7 +70,8 @@ class Watchdog:
 
     def kill(self, retire: bool = False) -> None:
         self._retired |= retire
-        worker, self._worker = self._worker, None
+        worker = self._worker
+        self._worker = None
         if worker:
             worker.kill()
 

@@ -46,7 +46,9 @@ from takamatsu.seeds import derive
 from takamatsu.stats.rows import Row
 
 # The highest learning rate: from nothing, for new rules, and for rules that the net has learned.
-SCRATCH_RATE, NEW_RULES_RATE, SAME_RULES_RATE = 0.002, 0.001, 0.0004
+SCRATCH_RATE = 0.002
+NEW_RULES_RATE = 0.001
+SAME_RULES_RATE = 0.0004
 
 _LAMBDA = 0.8  # At 0.5, the net settled into a poor style of play.
 _LATE, _OWN_SHARE = 0.7, 0.75  # from this part of self-play on; see `net/learning.py`
@@ -95,7 +97,8 @@ def read_checkpoint(folder: Path) -> tuple[Checkpoint, Learner]:
         about, arrays = unpack_arrays(read_bytes(path, _MAX_SIZE), _MAX_SIZE)
     except DamagedArchive:
         raise InputError(f"{path}: is damaged. Delete its folder to train anew.") from None
-    checkpoint, learner = validate(Checkpoint, about, str(path)), Learner({})
+    checkpoint = validate(Checkpoint, about, str(path))
+    learner = Learner({})
     for key, array in arrays.items():
         kind, name = key.split()
         getattr(learner, kind)[name] = array
@@ -148,7 +151,8 @@ class Trainer:
 
         `measure` gives a point of the learning curve, at the start and after each stage.
         """
-        total, size = self.games, self.round_size
+        total = self.games
+        size = self.round_size
         stage_size = size * max(1, min(total // _STAGES, _LONGEST_STAGE) // size)
         stages = list(_cut(range(checkpoint.games, total), stage_size))
         if measure and not checkpoint.curve:
@@ -168,7 +172,8 @@ class Trainer:
         workers = min(self.arena.backend.full_size, cpu_count())
         threads = min(max(workers // _WORKERS_FOR_A_THREAD, 1), _MOST_THREADS)
         learning: Future[None] | None = None
-        net, strikes = Net(self.about, learner.rounded()), Failures()
+        net = Net(self.about, learner.rounded())
+        strikes = Failures()
         # With more threads, BLAS would add in another order and so learn another net.
         with threadpool_limits(1), ThreadPoolExecutor(1, "takamatsu") as thread:
             for part in _cut(games, self.round_size):
@@ -189,7 +194,8 @@ class Trainer:
     def _match(self, net: Net, round_number: int) -> Match:
         rules = self.boards(round_number) if self.boards else self.about.rules
         entrants = (net_player(net).with_arguments({"noise": _NOISE}), *self.opponents)
-        players, seed = self.about.players, derive(self.seed, "training")
+        players = self.about.players
+        seed = derive(self.seed, "training")
         table = (0, *[len(self.opponents)] * (players - 1))
         plan = Schedule(players, len(entrants), seed, fixed=(table,), own_deals=True)
         return Match(rules, plan, entrants, self.on_error, self.move_timeout)
@@ -244,10 +250,12 @@ def _cut(games: range, size: int) -> Iterator[range]:
 
 def examples_of(played: Played, own_share: float = 0.0) -> Examples:
     """Return an example for each move of the first entrant, which has a net. Runs in the worker."""
-    match, moves = played.match, int(played.fixtures["moves"].sum())
+    match = played.match
+    moves = int(played.fixtures["moves"].sum())
     pupil = match.entrants[0]
     net = LoadedNet(parse_net(pupil.sources[NET_FILE], pupil.label), match.rules)
-    inputs, starts = np.empty(moves * MAX_ON, np.int16), np.zeros(moves + 1, np.int64)
+    inputs = np.empty(moves * MAX_ON, np.int16)
+    starts = np.zeros(moves + 1, np.int64)
     tables = np.empty((3, moves, match.schedule.players), np.float32)
     games = (
         played.notation.address,

@@ -33,7 +33,8 @@ _MOST_ROUNDS = 200
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
 def ratings_after(address: int, position: Position, moves: Array, ratings: Array) -> None:
     """Fill a row of `ratings`, by seat, for each of these legal moves."""
-    net, work = net_at(address), new_rating()
+    net = net_at(address)
+    work = new_rating()
     begin_rating(net, work, position, moves[0])
     for place in range(len(moves)):
         rate_move(net, work, position, moves[place])
@@ -75,7 +76,9 @@ def play_out(
     In one sample, every move meets the same cards, so that luck counts less in their difference.
     Up to `noise` is added at random to each move's rating. Without any, the net plays as `neural`.
     """
-    dealt, game, stream = workspace.games[0], workspace.games[1], new_rating().stream
+    dealt = workspace.games[0]
+    game = workspace.games[1]
+    stream = new_rating().stream
     plies = rounds * components_at(position.components).turns
     for number in range(len(results)):
         open_stream(stream, key, number)
@@ -91,7 +94,9 @@ def play_in_the_open(
     address: int, start: GameState, key: int, wins: Array, workspace: Workspace
 ) -> None:
     """Fill each row of `wins` by a playout in which only the cards still to come are unknown."""
-    net, game, stream = net_at(address), workspace.games[1], new_rating().stream
+    net = net_at(address)
+    game = workspace.games[1]
+    stream = new_rating().stream
     for number in range(len(wins)):
         overwrite(game, start)
         game.secrets.script_length = 0
@@ -125,7 +130,8 @@ def _play_on(
     ratings: Array,
 ) -> None:
     """Play on for `plies` moves, or with 0 to the end, and fill in each seat's rating or win."""
-    position, work = game.position, new_rating()
+    position = game.position
+    work = new_rating()
     while not position.over:
         move, _ = neural_move(net, position, noise, stream, workspace)
         plies -= 1

@@ -45,7 +45,8 @@ def _head_starts(found: Sequence[Change], players: int) -> Iterator[str]:
     """Yield a sentence for all the seats, or all the colours, whose points change alike."""
     alike = defaultdict(list)
     for change in found:
-        table, who = change.key[:-1], change.key[-1]
+        table = change.key[:-1]
+        who = change.key[-1]
         if table not in _HEAD_STARTS:
             continue
         if isinstance(who, int):
@@ -57,7 +58,8 @@ def _head_starts(found: Sequence[Change], players: int) -> Iterator[str]:
 
 
 def _sentence(change: Change) -> str:
-    table, name = change.key[0], change.key[-1]
+    table = change.key[0]
+    name = change.key[-1]
     if table in _PARTS and (change.old is None or change.new is None):
         noun, verb = _PARTS[table]
         if change.old is None:

@@ -102,11 +102,13 @@ def command_to_run(entrant: Entrant) -> list[str]:
     A file that is named by its full path stays in place while it is unchanged, since it may need
     its neighbours there.
     """
-    words, data = command_words(entrant.argument_values()["command"]), entrant.data
+    words = command_words(entrant.argument_values()["command"])
+    data = entrant.data
     assert data
     for place, (name, path) in _named_files(entrant).items():
         if os.name == "nt" and f"{name}.exe" in data.digests:
-            name, path = f"{name}.exe", Path(f"{path}.exe")
+            name = f"{name}.exe"
+            path = Path(f"{path}.exe")
         if name not in data.digests or (path.is_absolute() and data.is_current(name, path)):
             continue
         # Windows would look for the first word in this process's folder, and not in the copy.

@@ -36,7 +36,9 @@ class PlayerFailed(Exception):
 
     def __init__(self, cause: str, summary: str, detail: str = "") -> None:
         super().__init__(cause, summary, detail)
-        self.cause, self.summary, self.detail = cause, summary, detail or summary
+        self.cause = cause
+        self.summary = summary
+        self.detail = detail or summary
 
     def __str__(self) -> str:
         return self.detail
@@ -62,7 +64,8 @@ def failure_from(error: BaseException, entrant: Entrant) -> PlayerFailed:
     """Explain an exception that an entrant's code raised."""
     if isinstance(error, PlayerFailed):
         return error
-    summary, detail = _summary(error), own_traceback(error)
+    summary = _summary(error)
+    detail = own_traceback(error)
     return PlayerFailed("error", without_paths(summary, entrant), without_paths(detail, entrant))
 
 
@@ -102,9 +105,11 @@ def _summary(error: BaseException) -> str:
     """Return the exception's first line, and the last place in the bot's own code."""
     report = _report(error)
     frames = [frame for frame in report.stack if not frame.filename.startswith(LIBRARIES)]
-    message, places = str(report), [(frame.filename, frame.lineno) for frame in frames]
+    message = str(report)
+    places = [(frame.filename, frame.lineno) for frame in frames]
     if isinstance(error, SyntaxError) and error.filename:
-        message, places = error.msg, [(error.filename, error.lineno)]
+        message = error.msg
+        places = [(error.filename, error.lineno)]
     text = f"{type(error).__name__}: {message.strip()}".partition("\n")[0].removesuffix(": ")
     where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
     return one_line(text[:300] + where)

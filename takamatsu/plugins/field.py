@@ -35,7 +35,8 @@ class Field:
 def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> Field:
     """Sort the results of loading, and name each file that is skipped."""
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
-    broken, skipped = {}, {file: why for e in named for file, why in e.passed_over.items()}
+    broken = {}
+    skipped = {file: why for e in named for file, why in e.passed_over.items()}
     for entrant, result in zip(named, loaded):
         if entrant.from_folder and isinstance(result, NoStrategy):
             if entrant.folder / entrant.main_file not in helpers:

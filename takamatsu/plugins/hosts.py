@@ -162,7 +162,8 @@ class HostProcess(Host):
         return bool(self._exchange(TAKE_TURNS))
 
     def _exchange(self, call: bytes) -> Any:
-        process, heartbeat = self._process, watch.heartbeat
+        process = self._process
+        heartbeat = watch.heartbeat
         self.last_used = heartbeat[PULSE]
         self.is_busy = True
         heartbeat[WAITS_FOR] = process.pid
@@ -188,9 +189,11 @@ class HostProcess(Host):
         watch.heartbeat[COMPILING] = 0  # It may have died while its clock stood still.
         with watch.paused():
             if watch.heartbeat[KILLED] == self._process.pid:
-                cause, why = "timeout", ""
+                cause = "timeout"
+                why = ""
             else:
-                cause, why = "crash", how_it_ended(self._process.wait(1))
+                cause = "crash"
+                why = how_it_ended(self._process.wait(1))
             self.kill()
         return HostLost(cause, why)
 

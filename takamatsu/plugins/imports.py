@@ -27,7 +27,8 @@ _claimed: dict[str, Path] = {}
 def import_plugin(entrant: Entrant) -> ModuleType:
     """Import an entrant's file, and return its module."""
     _check_encoding(entrant)
-    folder, main = entrant.folder_in_use, PurePosixPath(entrant.main_file)
+    folder = entrant.folder_in_use
+    main = PurePosixPath(entrant.main_file)
     if not _is_package(entrant):
         _add_to_path(folder)
         return _import_file(_free_name(main.stem), folder / main)

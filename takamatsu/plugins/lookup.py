@@ -113,7 +113,8 @@ def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
     """Return the entrants that `target` names, each with its full label and a shorter one."""
     where, _, class_name = target.rpartition(":")
     if is_path(target, folder) or not (where and class_name.isidentifier()):
-        where, class_name = target, ""
+        where = target
+        class_name = ""
     suffix = f":{class_name}" if class_name else ""
     if is_path(where, folder):
         path = folder / os.path.expanduser(where)  # noqa: PTH111

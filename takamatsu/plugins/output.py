@@ -10,7 +10,9 @@ from takamatsu.errors import one_line
 
 MAX_PRINTED = 20_000
 """Characters that one entrant may print, in each worker of each run."""
-_LINES_KEPT, _WIDTH_KEPT, _LONGEST_LINE = 30, 300, 4096
+_LINES_KEPT = 30
+_WIDTH_KEPT = 300
+_LONGEST_LINE = 4096
 _MARK = b"\0takamatsu\0"  # Once this has come through the pipe, so has all that was before it.
 
 printed = Counter[str]()
@@ -24,7 +26,8 @@ class Output:
     """
 
     def __init__(self, name: str | None) -> None:
-        self.name, self._closed = name, False
+        self.name = name
+        self._closed = False
         self._lines = deque[bytes](maxlen=_LINES_KEPT)
         self._marks = threading.Semaphore(0)
         pipe, self.descriptor = os.pipe()

@@ -27,7 +27,8 @@ class ProgramProcess:
 
     def __init__(self, entrant: Entrant, is_shown: bool = True) -> None:
         assert entrant.data
-        self._entrant, self._files = entrant, sorted(entrant.data.digests)
+        self._entrant = entrant
+        self._files = sorted(entrant.data.digests)
         words = command_to_run(entrant)
         _check_script(Path(words[0]))
         self.output = Output(entrant.label if is_shown else None)
@@ -39,7 +40,8 @@ class ProgramProcess:
                 f"{quoted(Path(words[0]).name)} cannot be started ({error.strerror}). Install it, "
                 "or name it among files. The command runs with no shell."
             ) from None
-        self._asked, self._start = 0, b""
+        self._asked = 0
+        self._start = b""
         self._sent = deque[bytes](maxlen=_MESSAGES_KEPT)
 
     def begin_game(self, message: str) -> None:
@@ -65,7 +67,8 @@ class ProgramProcess:
         """Return the index of the move that it chooses."""
         self._asked += 1
         heartbeat = watch.heartbeat
-        outer, heartbeat[WAITS_FOR] = heartbeat[WAITS_FOR], self._child.pid
+        outer = heartbeat[WAITS_FOR]
+        heartbeat[WAITS_FOR] = self._child.pid
         heartbeat[GRACE] = SECONDS_TO_START if self._asked == 1 else 0
         try:
             self.tell(f'{{"type": "move", "id": {self._asked}, "view": {view}}}')
@@ -76,13 +79,15 @@ class ProgramProcess:
                 with watch.paused():
                     raise self._why_late() if is_late else self._why_gone()
         finally:
-            heartbeat[WAITS_FOR], heartbeat[GRACE] = outer, 0
+            heartbeat[WAITS_FOR] = outer
+            heartbeat[GRACE] = 0
         return self._index_in(line, moves)
 
     def _index_in(self, line: bytes, moves: int) -> int:
         try:
             answer = json.loads(line)
-            number, index = answer["id"], answer["move"]
+            number = answer["id"]
+            index = answer["move"]
         except (ValueError, TypeError, KeyError, RecursionError):
             text = (
                 "a line without end"
@@ -175,7 +180,8 @@ def _check_script(path: Path) -> None:
         return
     with suppress(OSError), path.open("rb") as file:
         head = file.read(256)
-        first, name = head.partition(b"\n")[0], quoted(path.name)
+        first = head.partition(b"\n")[0]
+        name = quoted(path.name)
         if first.startswith(b"#!") and first.endswith(b"\r"):
             raise InputError(
                 f"{name} has Windows line ends (CRLF), which spoil its #! line. Save it with LF."

@@ -115,7 +115,8 @@ def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[tupl
     """Yield the parts of each imported name, and whether it was relative to the package."""
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
-            start, level = list[str](), getattr(node, "level", 0)
+            start = list[str]()
+            level = getattr(node, "level", 0)
             if isinstance(node, ast.ImportFrom):
                 start += package[: len(package) + 1 - level] if level else ()
                 start += node.module.split(".") if node.module else ()

@@ -144,9 +144,14 @@ class Turns:
 
         This is the hot path of a plain Strategy, which is why it holds its names in locals.
         """
-        slot, advance, heartbeat = self.slot, self.batch.advance, watch.heartbeat
-        position, at_seat, forfeit_at = slot.position, slot.players, slot.forfeit_at
-        players, seconds = self.players, self._seconds
+        slot = self.slot
+        advance = self.batch.advance
+        heartbeat = watch.heartbeat
+        position = slot.position
+        at_seat = slot.players
+        forfeit_at = slot.forfeit_at
+        players = self.players
+        seconds = self._seconds
         seeded_game = -1
         self.batch.claim()
         try:
@@ -208,7 +213,8 @@ class Turns:
         It does so when asked to hurry while turns have so many moves that only the earliest games
         get replies. The others would take too long.
         """
-        batch, player = self.batch, self.players[number]
+        batch = self.batch
+        player = self.players[number]
         untouched = generators.snapshot()
         batch.claim()
         while True:

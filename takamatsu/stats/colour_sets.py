@@ -55,11 +55,14 @@ def set_members(rules: Rules, players: int) -> Array:
 
 def tally_sets(games: pd.DataFrame, field: Field, with_orders: bool) -> Tally:
     """Sum the wins of each colour in each set, and if asked in each circular order of that set."""
-    players, index = field.players, _index_for(field.rules, field.players)
+    players = field.players
+    index = _index_for(field.rules, field.players)
     games = without_forfeits(games, field)
-    deal, win = games.deal.to_numpy(), games.win.to_numpy()
+    deal = games.deal.to_numpy()
+    win = games.win.to_numpy()
     code = _code(turn_orders(games, field))
-    number, place = index.set_number[code, None], index.place[code]
+    number = index.set_number[code, None]
+    place = index.place[code]
 
     columns = len(index.sets) * players
     tally = {"set wins": sums(deal, (number * players + place).ravel(), columns, win)}

@@ -85,7 +85,8 @@ class Check:
     @property
     def likely_size(self) -> float:
         """The largest of the `likely` biases, without its sign."""
-        estimate, error = self.biases.estimate.to_numpy(), self.biases.error.to_numpy()
+        estimate = self.biases.estimate.to_numpy()
+        error = self.biases.error.to_numpy()
         return float((np.abs(estimate) - error).max(initial=0))
 
     @property
@@ -194,7 +195,8 @@ def order_effect(tally: Tally, players: int) -> Size | None:
 
     That is None if the rules allow only one order, or if some order has no games.
     """
-    by_order, by_set = tally["order wins"], tally["set wins"]
+    by_order = tally["order wins"]
+    by_set = tally["set wins"]
     circles = by_order.shape[1] // by_set.shape[1]
     if circles == 1 or not by_order[COUNT].all():
         return None

@@ -29,11 +29,15 @@ class Play:
         markers: Array = None,
         kingmakers: Array = None,
     ) -> None:
-        self.games, self.moves, self.field = games, moves, field
-        self.markers, self.kingmakers = markers, kingmakers
+        self.games = games
+        self.moves = moves
+        self.field = field
+        self.markers = markers
+        self.kingmakers = kingmakers
         self.turns = colours_in_play(field.players)
         self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
-        self.score, self.win = field.by_seat(games.score), field.by_seat(games.win)
+        self.score = field.by_seat(games.score)
+        self.win = field.by_seat(games.win)
 
     @cached_property
     def game(self) -> Array:
@@ -89,7 +93,8 @@ class Play:
     @cached_property
     def running_marker(self) -> Array:
         """By turn, then move: the points that count toward the target."""
-        markers, counts_hidden = self.markers.T[: self.turns], self.field.rules.scoring.reveal
+        markers = self.markers.T[: self.turns]
+        counts_hidden = self.field.rules.scoring.reveal
         return markers + self._running_hidden if counts_hidden == "at-target" else markers
 
     def first_reaching(self, points: float) -> tuple[Array, Array]:
@@ -125,7 +130,8 @@ def _margin(play: Play) -> Ratio:
 
 
 def _lead_changes(play: Play) -> Ratio:
-    game, leader = play.game[play.leader >= 0], play.leader[play.leader >= 0]
+    game = play.game[play.leader >= 0]
+    leader = play.leader[play.leader >= 0]
     changes = (game[1:] == game[:-1]) & (leader[1:] != leader[:-1])
     return np.bincount(game[1:], changes, len(play.length)), None
 
@@ -153,7 +159,8 @@ def _hidden_upsets(play: Play) -> Ratio:
 def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
     """Return the wins of one seat in each of these games."""
     wins, counted = np.zeros((2, len(play.length)))
-    wins[games], counted[games] = play.win[games, seats], 1
+    wins[games] = play.win[games, seats]
+    counted[games] = 1
     return wins, counted
 
 
@@ -179,7 +186,8 @@ def _handed_over(play: Play) -> Ratio:
 
 
 def _longest_stall(play: Play) -> Ratio:
-    number, taken = np.arange(len(play.game)), play.moves.cards.to_numpy() > 0
+    number = np.arange(len(play.game))
+    taken = play.moves.cards.to_numpy() > 0
     last_card = np.maximum.accumulate(np.where(taken, number, play.first_move[play.game] - 1))
     return np.maximum.reduceat(number - last_card, play.first_move) / play.turns, None
 

@@ -81,7 +81,9 @@ def tally_places(games: pd.DataFrame, field: Field) -> Tally:
     colour = numbers(games.colour, seat_colours(colours, field.players))
     if field.players == 2:
         colour = np.array(list(permutations(range(len(colours)), 2)))[colour].ravel()
-        deal, win, score = deal.repeat(2), win.repeat(2), score.repeat(2)
+        deal = deal.repeat(2)
+        win = win.repeat(2)
+        score = score.repeat(2)
     tally["colour wins"] = sums(deal, colour, len(colours), win)
     tally["colour scores"] = sums(deal, colour, len(colours), score)
     return tally
@@ -115,7 +117,8 @@ def tally_order(games: pd.DataFrame, field: Field) -> Tally:
     table = field.by_seat(entrant)
     row, other_row = _rows_of_opponents(table, field)
     counts = _is_first_seat(table).ravel()[other_row]
-    row, opponent = row[counts], entrant[other_row[counts]]
+    row = row[counts]
+    opponent = entrant[other_row[counts]]
     previous = np.roll(table, 1, axis=1).ravel()
     follows = previous[row] == opponent
     deal = games.deal.to_numpy()[row]

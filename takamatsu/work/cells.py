@@ -61,7 +61,8 @@ class Cell:
 
         A plugin is known by its source, not its path.
         """
-        plan, rules = self.match.schedule, self.match.rules.of_play()
+        plan = self.match.schedule
+        rules = self.match.rules.of_play()
         seating = plan.players, plan.seed, plan.lineups, plan.gauntlet, plan.fixed
         entrants = [
             (e.label, e.class_name, e.arguments, e.files or e.target) for e in self.match.entrants
@@ -88,7 +89,8 @@ def challenge(
     options: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any
 ) -> Match:
     """A match in which the first entrant holds one seat, and the others fill the table."""
-    seats, field = schedule.get("players", options.players) - 1, range(1, len(entrants))
+    seats = schedule.get("players", options.players) - 1
+    field = range(1, len(entrants))
     if len(field) >= seats:
         return options.match(rules, entrants, gauntlet=True, **schedule)
     tables = tuple((0, *others) for others in tables_of_all(field, seats))
@@ -103,7 +105,8 @@ def _tally(
     played: "Played",
 ) -> Tally:
     """Runs in the worker."""
-    match, games = played.match, played.games().to_pandas(use_threads=False)
+    match = played.match
+    games = played.games().to_pandas(use_threads=False)
     field = Field(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
     if tally_only:
         return tally_totals(games, field) | tally_only(games, field)
@@ -154,7 +157,8 @@ def check_and_record_files(
     path = study.absolute() / FILES
     for entrant in entrants:
         if entrant.origin == "file":
-            key, folder = fingerprint(entrant.file_key), folders.of(entrant)
+            key = fingerprint(entrant.file_key)
+            folder = folders.of(entrant)
             if folders.on_change(partial(_record, path, key, folder), once_for=(path, key)):
                 _check(study, _read(path).get(key), folder)
                 _record(path, key, folder)

@@ -43,7 +43,8 @@ def conflict_cells(
     **schedule: Any,
 ) -> list[Cell]:
     """Return the cells for those of these measures that the style and the table allow."""
-    cells, places = [], range(schedule["players"])
+    cells = []
+    places = range(schedule["players"])
     for key, others, weights in _tables(style, len(places)):
         if key.partition(" at ")[0] in measures:
             seated = [replace(others.get(n, style), label=f"{style.label} {n + 1}") for n in places]
@@ -83,8 +84,10 @@ def _tables(style: Entrant, players: int) -> Iterator[Table]:
         helper = caring(0, [distance], when_hopeless=True)
         yield f"kingmaker_gain at {distance}", {0: helper}, {distance: 1}
     for distance in range(1, players // 2 + 1):
-        pair, rest = (0, distance), [place for place in range(1, players) if place != distance]
-        pact, wins = pact_of(pair), dict.fromkeys(pair, 1)
+        pair = (0, distance)
+        rest = [place for place in range(1, players) if place != distance]
+        pact = pact_of(pair)
+        wins = dict.fromkeys(pair, 1)
         yield f"pact_win_rate at {distance}", pact, wins
         opposed = {place: caring(place, [place], pair) for place in rest}
         yield f"opposed_pact_win_rate at {distance}", pact | opposed, wins

@@ -182,7 +182,8 @@ def with_start(options: T, start: Any) -> tuple[T, Rules, Record | None]:
     from takamatsu.game.start import start_game  # which imports numba
 
     record = start_game(start).record()
-    rules, players = load_rules(record["rules"]), record["players"]
+    rules = load_rules(record["rules"])
+    players = record["players"]
     if options.asked("players") not in (None, players):
         raise InputError(
             f"--start has {players} players, not {options.players}. Leave --players out."

@@ -147,7 +147,8 @@ def _entrant_with(stored: StoredEntrant, copies: Mapping[str, Path]) -> Entrant:
     entrant = entrant_of(stored, {name: copies[name].read_bytes() for name in stored.files})
     data = {name: copy.absolute() for name, copy in copies.items() if name not in stored.files}
     if stored.origin == "file":
-        late, written = frozenset(stored.found), frozenset(stored.written)
+        late = frozenset(stored.found)
+        written = frozenset(stored.written)
         opened = OpenedFiles(stored.data | stored.found, data, late, written, stored.starts_in)
         return replace(entrant, opened=opened)
     if stored.origin == "program":
@@ -200,7 +201,8 @@ def save_start(folder: Path, match: Match) -> None:
 
 
 def schedule_of(manifest: Manifest) -> Schedule:
-    plan, entrants = manifest.schedule, len(manifest.entrants)
+    plan = manifest.schedule
+    entrants = len(manifest.entrants)
     seating = plan.lineups, plan.gauntlet, plan.fixed
     return Schedule(plan.players, entrants, manifest.seed, *seating, in_order=plan.in_order)
 
@@ -281,7 +283,8 @@ def announce_edits(manifest: Manifest) -> None:
 def keep_for_replay(error: RunError) -> None:
     """Save an empty run to repeat a strategy's failure from, for work that saves no games."""
     if isinstance(error, StrategyError):
-        folder, plan = new_path("failed-"), error.match.schedule
+        folder = new_path("failed-")
+        plan = error.match.schedule
         deals = error.failure.game // plan.games_per_deal + 1
         with suppress(RunError):
             save(folder, manifest_of(error.match, deals, False, {}), error.match)

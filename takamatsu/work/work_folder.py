@@ -26,7 +26,9 @@ from takamatsu.work.options import T
 
 log = logging.getLogger("takamatsu")
 
-_LOCK, _JOURNAL, STUDY_NETS = ".lock", "journal.txt", "nets"
+_LOCK = ".lock"
+_JOURNAL = "journal.txt"
+STUDY_NETS = "nets"
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,8 @@ def journalled(
     `work` is what the study depends on beside the seed; see `WorkFolder.check_same`. Write the
     results inside the block.
     """
-    marker, may_be_others = folder.path / folder.marker, False
+    marker = folder.path / folder.marker
+    may_be_others = False
     with folder.held():
         if folder.is_begun():
             stored = validate(_StudyMarker, read_json(marker), str(marker)).model_dump()

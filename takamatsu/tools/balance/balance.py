@@ -99,7 +99,9 @@ def balance(
     more |= {"seconds_per_move": seconds_per_move}  # Even 15 is no default beside playtests.
     words = [s if isinstance(s, str | os.PathLike) else resolve([s])[0].text() for s in sources]
     with options.arena() as arena, ExitStack() as stack:
-        styles, journal, folder = arena.load(named), Journal(), None
+        styles = arena.load(named)
+        journal = Journal()
+        folder = None
         if out is not None:
             folder = study_folder(Path(f"{os.fspath(out)}.progress"), "balance.json", Path(out))
             work = {"cells": _fingerprint(options, rulesets, counts, styles, chosen)}

@@ -72,7 +72,8 @@ def _pacts(rows: Rows, players: int) -> Iterator[Block]:
 
 
 def _kingmakers(rows: Rows, players: int) -> Iterator[Block]:
-    grudges, answer = rows("grudge_win_rate"), "These games do not show it."
+    grudges = rows("grudge_win_rate")
+    answer = "These games do not show it."
     if any(row["high"] < 1 / players for row in grudges):
         sunk = [row["strategy"] for row in grudges if row["high"] < 0.5 / players]
         answer = f"Yes, among {listed(sunk)} players." if sunk else "In part."

@@ -31,7 +31,8 @@ def balance_report(
     command: str,
 ) -> BalanceReport:
     """Return the report without its remedy. `checked` has the counts of each ruleset."""
-    rules, counts = rulesets[0], checked[0]
+    rules = rulesets[0]
+    counts = checked[0]
 
     def rows(table: Callable[[Count, Style], pd.DataFrame]) -> list[Row]:
         return [

@@ -52,7 +52,8 @@ def colours(report: BalanceReport, rules: Rules) -> Iterator[Block]:
 
 
 def _best_and_worst(count: Overall) -> str:
-    best, worst = count["best_bias"], count["worst_bias"]
+    best = count["best_bias"]
+    worst = count["worst_bias"]
     if not (best and worst) or count["best_colours"] == count["worst_colours"]:
         return ""
     # The bounds allow for the picking. The estimates would flatter the one and slander the other.

@@ -18,14 +18,16 @@ def biases(report: BalanceReport) -> list[Row]:
     """
     groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
     for finding in select(report.findings, verdict="unfair"):
-        fair, where = 1 / finding["players"], {key: dict(finding)[key] for key in _WHERE}
+        fair = 1 / finding["players"]
+        where = {key: dict(finding)[key] for key in _WHERE}
         for rate in finding["rates"]:
             if max(rate["low"] - fair, fair - rate["high"]) > finding["tolerance"]:
                 row: Row = where | rate | {"bias": rate["estimate"] - fair}
                 groups[finding["topic"], rate["name"], row["bias"] > 0].append(row)
     merged = []
     for rows in groups.values():
-        worst, styles = max(rows, key=_size), {row["strategy"] for row in rows}
+        worst = max(rows, key=_size)
+        styles = {row["strategy"] for row in rows}
         elsewhere = {
             "counts": sorted({row["players"] for row in rows}),
             "styles": [style for style in report.styles if style in styles],
@@ -50,10 +52,8 @@ def games_to_notice(bias: float, players: int) -> int:
 def _surplus(bias: Row, report: BalanceReport) -> Row | None:
     """Return a colour's score and its parts, less the other colours' means."""
     rows = select(report.causes, players=bias["players"], strategy=bias["strategy"])
-    own, others = (
-        select(rows, colour=bias["name"]),
-        [r for r in rows if r["colour"] != bias["name"]],
-    )
+    own = select(rows, colour=bias["name"])
+    others = [r for r in rows if r["colour"] != bias["name"]]
     if bias["topic"] != "colour" or not own or not others:
         return None
     more = {key: own[0][key] - fmean(row[key] for row in others) for key in ("score", *PARTS)}

@@ -164,7 +164,8 @@ def _skill(report: BalanceReport) -> Iterator[Block]:
 
 
 def _palace(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    players, styles = report.usual_players, report.styles
+    players = report.usual_players
+    styles = report.styles
     style = "greedy" if "greedy" in styles else styles[0]
     rows = select(report.palace, players=players, strategy=style)
     titles = {"arrivals": "Samurai that stop in each room", "cards": "Cards taken in each room"}

@@ -92,7 +92,8 @@ def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
 def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> Iterator[Row]:
     """Yield each style's worst bias, of any seat or of any colour in any set, before and after."""
     players = count.players
-    old_rules, new_rules = before[0].setup.rules, after[0].setup.rules
+    old_rules = before[0].setup.rules
+    new_rules = after[0].setup.rules
     scoring = new_rules.for_players(players).scoring
     risk = Risk.of(sum(count_intervals(sample.tally, *TOPICS) for sample in after))
     for style, sample in zip(count.styles, after):

@@ -92,6 +92,7 @@ def _is_worth_more(style: Style, most_games: int) -> bool:
 
     if style.fairness["games"] >= most_games or not style.checks.has_answer:
         return False
-    topics, sets = style.checks.topics, style.checks.sets
+    topics = style.checks.topics
+    sets = style.checks.sets
     has_open_finding = is_within_reach(topics["seat"]) or is_within_reach(topics["colour"])
     return has_open_finding or 2 * sum(one.verdict == "undecided" for one in sets) > len(sets)

@@ -41,7 +41,8 @@ def lines_of(report: BalanceReport) -> list[Line]:
     """Return the rows of the chart: for each count its seats, and its sets from the fairest."""
     lines = []
     for count in report.overall:
-        players, tolerance = count["players"], count["tolerance"]
+        players = count["players"]
+        tolerance = count["tolerance"]
         by_set: dict[tuple[str, ...], list[Row]] = {}
         for row in select(report.colour_sets, players=players):
             by_set.setdefault(tuple(row["colours"]), []).append(row)

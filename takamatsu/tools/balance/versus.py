@@ -147,7 +147,8 @@ def _check(count: Count, style: Style, other: Style, topic: str, checks: int) ->
         risk = Risk.of(checks * count_intervals(side.fairness, topic)).for_best_of(checks)
         return largest_bias(side.fairness, topic, count.players, risk)
 
-    now, was = size(style), size(other)
+    now = size(style)
+    was = size(other)
     change = change_in_size(was, now)
     band = count.tolerance
     is_sure = change.low > 0 or change.high < 0

@@ -121,7 +121,9 @@ def _difference(row: Row) -> list[str]:
     if row["topic"] == "measure":
         title = ALL_MEASURES[row["name"]].title
         is_share = bool(ALL_MEASURES[row["name"]].unit)
-    estimate, low, high = row["estimate"], row["low"], row["high"]
+    estimate = row["estimate"]
+    low = row["low"]
+    high = row["high"]
     if is_share:
         return [title, f"{row['value']:.1%}", f"{row['versus']:.1%}", points(estimate, low, high)]
     change = f"{estimate:+z.1f} ({low:+z.1f} to {high:+z.1f})"

@@ -122,8 +122,10 @@ class Design:
 
     def setup(self, changes: Changes, start: Setup | None = None) -> Setup:
         """The setup with some varied keys at given values."""
-        start, rest = start or self.base, dict(changes)
-        players, entrants = rest.pop(("players",), start.players), list(start.entrants)
+        start = start or self.base
+        rest = dict(changes)
+        players = rest.pop(("players",), start.players)
+        entrants = list(start.entrants)
         with blaming(self.path):
             if (texts := rest.pop(("strategies",), None)) is not None:
                 texts = texts if isinstance(texts, list) else [texts]

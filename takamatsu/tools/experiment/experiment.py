@@ -81,13 +81,12 @@ def experiment(
 def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
     overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
-    file, study = design.file, prepare(design)
+    file = design.file
+    study = prepare(design)
     warned(design.base.rules)
     entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
-    options, work_folder = (
-        Options.checked(seed=file.seed, **given),
-        study_folder(folder, "study.json"),
-    )
+    options = Options.checked(seed=file.seed, **given)
+    work_folder = study_folder(folder, "study.json")
     onward = partial(command, "experiment", path, **overrides, **given, out=folder)
     with options.arena() as arena:
         with blaming(path):
@@ -104,7 +103,8 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
 
 def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
     """Return what a folder's games depend on, but for the seed."""
-    file, named = design.file, list(entrants)
+    file = design.file
+    named = list(entrants)
     identity = fingerprint(
         file.model_dump(exclude_unset=True, exclude={*_OVERRIDABLE}),
         design.base.rules.of_play(),

@@ -55,7 +55,8 @@ class Goal:
 
     def band(self, sample: Sample, topic: str) -> float:
         """Return the bias to get within: the tolerance, or less if a claim asks for that."""
-        players, style = sample.setup.players, sample.setup.style
+        players = sample.setup.players
+        style = sample.setup.style
         claimed = [
             _AIM * claim.max
             for claim in self.claims.values()
@@ -75,7 +76,8 @@ class Goal:
         return judge_cells(self.claims, [self._figures(one) for one in samples if self.claims])
 
     def _figures(self, sample: Sample) -> Figures:
-        players, style = sample.setup.players, sample.setup.style
+        players = sample.setup.players
+        style = sample.setup.style
         if not sample.tally["seat wins"][COUNT].any():
             return Figures(players, style, None)
         return Figures(players, style, all_measures(sample.tally, players, self.seconds_per_move))
@@ -115,7 +117,8 @@ class Goal:
         """Return whether the worst style's bias surely fell, and no other's took its place."""
         pairs = [(old, new) for old, new in zip(before, after) if old.is_judge]
         old, new = max(pairs, key=lambda pair: self.in_bands([pair[0]], topic))
-        was, now = self.check(old, topic), self.check(new, topic)
+        was = self.check(old, topic)
+        now = self.check(new, topic)
         return (
             now.has_answer
             and was.size.estimate > self.band(old, topic)
@@ -132,8 +135,10 @@ class Goal:
             return False
         if not self.check(new, "seat").has_answer:
             return True
-        old_topic, new_topic = self._worst_topic(old), self._worst_topic(new)
-        was, now = self.check(old, old_topic).size, self.check(new, new_topic).size
+        old_topic = self._worst_topic(old)
+        new_topic = self._worst_topic(new)
+        was = self.check(old, old_topic).size
+        now = self.check(new, new_topic).size
         band = self.band(new, new_topic)
         # The two topics may have different bands.
         was = Size(*(value * band / self.band(old, old_topic) for value in was))

@@ -66,7 +66,8 @@ def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
 
 def _worth_of_a_point(lab: Lab, goal: Goal, samples: Sequence[Sample]) -> list[float]:
     """Return what a point adds to `_log_odds` for each style, by giving some to either seat."""
-    rules, players = samples[0].setup.rules, samples[0].setup.players
+    rules = samples[0].setup.rules
+    players = samples[0].setup.players
     points = rules.for_players(players).scoring.target // 3
     if not points:
         return [0.0] * len(samples)
@@ -105,7 +106,8 @@ def _propose(
     worth: Sequence[float],
 ) -> Rules | None:
     """Return the rules with the best head starts by the model, or None if it sees little gain."""
-    rules, players = samples[0].setup.rules, samples[0].setup.players
+    rules = samples[0].setup.rules
+    players = samples[0].setup.players
     scoring = rules.for_players(players).scoring
     if topic == "seat":
         # With two players, a seat's first colour takes its head start.

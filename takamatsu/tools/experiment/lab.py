@@ -76,7 +76,9 @@ class Lab:
 
     def cells(self, trial: Trial) -> list[Cell]:
         """Return the cell of a trial, and then those of any tables of conflict that it measures."""
-        setup, options, names = trial.setup, self.options, set(trial.measures)
+        setup = trial.setup
+        options = self.options
+        names = set(trial.measures)
         entrants = self.nets.give(setup.entrants, trial.net_rules or setup.rules, setup.players)
         seed = derive(options.seed, trial.deals) if trial.deals else options.seed
         plan: dict[str, Any] = {"players": setup.players, "seed": seed}

@@ -117,7 +117,8 @@ class Rebalance:
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
         """Yield what was searched, with its games; then for one setup, other counts and styles."""
-        base, games = self.design.base, self.goal.games
+        base = self.design.base
+        games = self.goal.games
         if self.file.is_joint:
             yield from ((setup, setup.share_of(4 * games)) for setup in self.setups)
             return
@@ -137,8 +138,10 @@ class Rebalance:
         harmed = self.fairness.harmed(before, after)
         before = before[: len(self.setups)]
         after = after[: len(self.setups)]
-        was_failing, failing = goal.failing(before), goal.failing(after)
-        was_unmet, unmet = goal.unmet(before), goal.unmet(after)
+        was_failing = goal.failing(before)
+        failing = goal.failing(after)
+        was_unmet = goal.unmet(before)
+        unmet = goal.unmet(after)
         is_fairer = not goal.harmed(before, after) and any(
             goal.helps(_at(before, players), _at(after, players), topic)
             for players in self.file.counts
@@ -162,7 +165,8 @@ class Rebalance:
         self, before: Sequence[Sample], after: Sequence[Sample]
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the measures, and the win rates of seats, colours and sets, before and after."""
-        results, rates = [], []
+        results = []
+        rates = []
         for pair in zip(before, after):
             for when, sample in zip(("before", "after"), pair):
                 setup = sample.setup
@@ -183,7 +187,8 @@ class Rebalance:
             yield [name, *figure, verdict, *counts]
 
     def _rates(self, sample: Sample) -> Iterator[list[object]]:
-        rules, players = sample.setup.rules, sample.setup.players
+        rules = sample.setup.rules
+        players = sample.setup.players
         in_sets = [f"{one} in {', '.join(of)}" for of in set_names(rules, players) for one in of]
         for topic in _BIASES.values():
             rates = self.fairness.check(sample, topic).biases[INTERVAL] + 1 / players

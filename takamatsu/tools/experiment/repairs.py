@@ -90,7 +90,8 @@ class Repairs:
     def __init__(
         self, rules: Rules, counts: Sequence[int], knobs: Sequence[Knob], under_with: bool = False
     ) -> None:
-        self.rules, self.counts = rules, counts
+        self.rules = rules
+        self.counts = counts
         self._prefix = ("with", str(counts[0])) if under_with else ()
         self.knobs = [self._without_idle_values(k) if k.kind == "key" else k for k in knobs]
         self.nothing: Repair = (0,) * len(self.knobs)

@@ -29,7 +29,8 @@ def _as_cell(value: Any) -> Any:
 
 class Sweep:
     def __init__(self, design: Design) -> None:
-        self.file, axes = design.file, design.axes
+        self.file = design.file
+        axes = design.axes
         for axis in axes:
             if isinstance(axis.given, str):
                 line = f'vary.{axis.key[0]} = "{axis.given}"'

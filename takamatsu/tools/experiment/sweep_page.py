@@ -14,7 +14,10 @@ from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment.claims import overall_verdict
 
 _NAMED = ("variant", "strategies")  # keys whose values speak for themselves
-_MOST_LINES, _MOST_DOTS, _MOST_ROWS, _MOST_EXCEPTIONS = 7, 80, 300, 6
+_MOST_LINES = 7
+_MOST_DOTS = 80
+_MOST_ROWS = 300
+_MOST_EXCEPTIONS = 6
 
 
 def _where(row: pd.Series, keys: Sequence[str]) -> str:
@@ -66,10 +69,12 @@ def _beside(row: pd.Series, first: pd.Series) -> str:
 
 def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
     title, unit = ALL_MEASURES[measure]
-    known, lacking = rows[rows.estimate.notna()], _places(rows[rows.estimate.isna()], keys)
+    known = rows[rows.estimate.notna()]
+    lacking = _places(rows[rows.estimate.isna()], keys)
     if known.empty:
         return Text(f"{title}: no game gave any data.")
-    least, most = known.loc[known.estimate.idxmin()], known.loc[known.estimate.idxmax()]
+    least = known.loc[known.estimate.idxmin()]
+    most = known.loc[known.estimate.idxmax()]
     if least.estimate == most.estimate:
         text = f"{title}: {figure(least, unit)} with {_some(_places(known, keys))}."
     else:
@@ -144,7 +149,8 @@ def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     if len(rows) > _MOST_DOTS:
         return None
     group, _ = pd.factorize(pd.Series(_places(rows, keys[1:])))
-    rows, about = rows.iloc[group.argsort(kind="stable")], ALL_MEASURES[measure]
+    rows = rows.iloc[group.argsort(kind="stable")]
+    about = ALL_MEASURES[measure]
     groups = _places(rows, keys[1:]) if keys[1:] else None
     draw = partial(
         intervals,

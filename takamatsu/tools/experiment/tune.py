@@ -30,7 +30,9 @@ Candidate = tuple[Any, ...]
 
 class Tune:
     def __init__(self, design: Design) -> None:
-        self.design, self.axes, self.games = design, design.axes, design.file.games or _GAMES
+        self.design = design
+        self.axes = design.axes
+        self.games = design.file.games or _GAMES
         design.allow_only("parameter", "the first strategy's parameters")
         tuned, *field = design.base.entrants
         if not field:
@@ -55,12 +57,14 @@ class Tune:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        trials, tried = self.design.file.trials or _TRIALS, list[tuple[Candidate, float]]()
+        trials = self.design.file.trials or _TRIALS
+        tried = list[tuple[Candidate, float]]()
         with warnings.catch_warnings(action="ignore"):  # Optuna 4 calls these two experimental.
             sampler = optuna.samplers.TPESampler(
                 seed=lab.options.seed % 2**32, multivariate=True, constant_liar=True
             )
-        study, losses = optuna.create_study(sampler=sampler), partial(self._losses, lab)
+        study = optuna.create_study(sampler=sampler)
+        losses = partial(self._losses, lab)
         with Progress(trials, "trials") as progress:
             while len(tried) < trials:
                 batch = [study.ask() for _ in range(min(_BATCH, trials - len(tried)))]
@@ -115,7 +119,8 @@ def _extremes(axis: Axis) -> list[Any]:
 
 
 def _suggest(trial: Any, axis: Axis) -> Any:
-    name, given = axis.key[-1], axis.given
+    name = axis.key[-1]
+    given = axis.given
     if not isinstance(given, Range):
         return given[trial.suggest_categorical(name, range(len(given)))]
     if given.step:

@@ -36,7 +36,8 @@ def tune_evidence(
     results: pd.DataFrame, players: int, trials: pd.DataFrame, optuna: str
 ) -> Iterator[Block]:
     rows = results.loc[["before", "after"]]
-    title, fair = "Win rate on fresh seeds", ("fair", 1 / players)
+    title = "Win rate on fresh seeds"
+    fair = ("fair", 1 / players)
     draw = partial(intervals, title=title, names=rows.index, figures=rows[INTERVAL], mark=fair)
     yield Chart("tuning", HOW_TO_READ, draw, rows_height(3))
     yield Text(

@@ -41,7 +41,8 @@ LABELS = {"blunder": 0.48, "mistake": 0.24, "inaccuracy": 0.12}
 _SEARCH = {"simulations": 600}
 _ALTERNATIVES = 3
 _ROUNDS = 3  # of a playout
-_PLAYOUTS, _MOST_BATCHES = 40, 8
+_PLAYOUTS = 40
+_MOST_BATCHES = 8
 _SURE = 2.5  # standard errors
 _NOISE = 0.02
 """The most that is added at random to a move's rating in a playout. With five cards in view, exact
@@ -87,16 +88,20 @@ class Judge:
         return dict(zip(ranked, movers_chances(self.net, view, ranked, key)))
 
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
-        number, fair = len(view.history), 1 / view.players
+        number = len(view.history)
+        fair = 1 / view.players
         played = view.moves[view.moves.index(played)]
         values = {played: 0.0} if forfeited else self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: (-values[move], move != played))
-        best, loss, label = ranked[0], values[ranked[0]] - values[played], None
+        best = ranked[0]
+        loss = values[ranked[0]] - values[played]
+        label = None
         if loss >= LABELS["inaccuracy"] * fair:
             better = [move for move in ranked[:_ALTERNATIVES] if values[move] > values[played]]
             best = self._best_of(view, better, values, derive(self.seed, number, "choice"))
             loss, error = self._loss(view, best, played, derive(self.seed, number))
-            is_sure, loss = loss > _SURE * error, min(loss, values[best] - values[played])
+            is_sure = loss > _SURE * error
+            loss = min(loss, values[best] - values[played])
             if is_sure:
                 label = next((name for name, least in LABELS.items() if loss >= least * fair), None)
         best = best if loss > 0 else played
@@ -131,18 +136,21 @@ class Judge:
 
     def _loss(self, view: View, best: Move, played: Move, key: int) -> tuple[float, float]:
         """Play on until the loss is surely too small for a label, or is known well enough."""
-        differences, least = np.empty(0), LABELS["inaccuracy"] / view.players
+        differences = np.empty(0)
+        least = LABELS["inaccuracy"] / view.players
         for batch in range(_MOST_BATCHES):
             results = self.playouts(view, [best, played], _PLAYOUTS, derive(key, batch))
             differences = np.append(differences, results[:, 0] - results[:, 1])
-            loss, error = differences.mean(), differences.std(ddof=1) / len(differences) ** 0.5
+            loss = differences.mean()
+            error = differences.std(ddof=1) / len(differences) ** 0.5
             if loss + error < least or (batch and error < max(loss / 6, least / 4)):
                 break
         return float(loss), float(error)
 
     def _line(self, view: View, first: Move) -> list[Row]:
         """Return a move and a round of the net's replies, in one deal of the unknown cards."""
-        game, line = view.sample(), [first]
+        game = view.sample()
+        line = [first]
         game.play(first)
         while not game.is_over and len(line) <= len(view.colours):
             ratings = self.ratings(game.view())
@@ -175,7 +183,8 @@ def judge_moves(
             continue
         out = [f["seat"] for f in record.get("forfeits", ()) if f["move"] <= number]
         # Its own seed, since the chance of a game's views may hint at the deal.
-        view, played = game.view(seed=seed), Move(**record["moves"][number])
+        view = game.view(seed=seed)
+        played = Move(**record["moves"][number])
         judgement = judge.judge(view, played, forfeited=view.seat in out)
         if view.seat not in out:
             chances = as_chances(judge.ratings(view), view, calibration)

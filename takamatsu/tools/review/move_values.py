@@ -23,8 +23,11 @@ def position_at(
     source: Path, game: int | None, record: Mapping[str, Any], number: int, debug: bool
 ) -> Row:
     """Return the position before a move, with the legal moves, the mover's best first."""
-    position, played = Game.from_record(record, number), Move(**record["moves"][number])
-    view, values, note = position.view(), dict[Move, float](), ""
+    position = Game.from_record(record, number)
+    played = Move(**record["moves"][number])
+    view = position.view()
+    values = dict[Move, float]()
+    note = ""
     fitted = built_in("neural").with_arguments({"net": FITTED})
     chances = strategy(*with_fitted_nets([fitted], view.rules, view.players)).move_values(view)
     try:

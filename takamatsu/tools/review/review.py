@@ -34,7 +34,8 @@ from takamatsu.work.options import Options
 
 Record = Mapping[str, Any]
 
-_MOVES_IN_A_JOB, _MOST_JOBS = 8, 200
+_MOVES_IN_A_JOB = 8
+_MOST_JOBS = 200
 _GAMES = 24
 _GAMES_TO_SEARCH = 100_000  # for those of one entrant
 _WORST = 3  # positions of each strategy
@@ -106,7 +107,8 @@ def _judge_all(
     """Return the judgements of these moves of these games, which share their rules."""
     first = games[0][0]
     calibration = calibration_for(net, load_rules(first["rules"]), first["players"])
-    owners, jobs = [], []
+    owners = []
+    jobs = []
     for number, (record, moves) in enumerate(games):
         size = math.ceil(max(_MOVES_IN_A_JOB * len(games) ** 0.5, len(moves) / _MOST_JOBS))
         for at in range(0, len(moves), size):
@@ -131,7 +133,8 @@ def explained(judgement: Judgement) -> ReviewedMove:
 def review_game(
     arena: Arena, record: Record, names: list[str], seed: int, net: bytes
 ) -> GameReview:
-    rules, game = load_rules(record["rules"]), Game.from_record(record)
+    rules = load_rules(record["rules"])
+    game = Game.from_record(record)
     (judged,) = _judge_all(arena, [(record, range(len(record["moves"])))], net, seed, True)
     moves = [*map(explained, judged)]
     result = GameReview(
@@ -239,7 +242,8 @@ def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
     drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
     everything = (game for part in saved for game in part)
     pool = list(dict.fromkeys(drawn if sum(map(len, saved)) > count else everything))
-    schedule, seen = stored.schedule_of(run.manifest), np.zeros(len(run.manifest.labels))
+    schedule = stored.schedule_of(run.manifest)
+    seen = np.zeros(len(run.manifest.labels))
     tables = {game: schedule.seating(np.array([game]))[2][0] for game in pool}
     sample = []
     for _ in range(min(count, len(pool))):

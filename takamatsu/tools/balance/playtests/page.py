@@ -85,7 +85,8 @@ def _who_fits(playtests: PlaytestReport) -> str:
 def _differences(style: Style, playtests: PlaytestReport) -> str:
     parts = []
     for measure in style["differs"]:
-        yours, theirs = playtests["means"][measure], style["measures"][measure]["mean"]
+        yours = playtests["means"][measure]
+        theirs = style["measures"][measure]["mean"]
         less, more, unit = _HOW_GAMES_DIFFER[measure]
         parts.append(f"{more if yours > theirs else less} ({yours:.1f} {unit}, not {theirs:.1f})")
     if not parts:
@@ -206,12 +207,14 @@ def _wins(rows: Sequence[Luck]) -> Table:
 
 
 def _pace(playtests: PlaytestReport) -> str:
-    minutes, seconds = playtests["means"].get("minutes"), playtests["seconds_per_move"]
+    minutes = playtests["means"].get("minutes")
+    seconds = playtests["seconds_per_move"]
     game = f"A game of yours takes {minutes:.0f} minutes on average." if minutes else ""
     if seconds is None:
         advice = "To time a move, note both the rounds and the minutes of a game in a CSV file."
         return f"{game} {advice}".strip()
-    low, high = playtests["seconds_low"], playtests["seconds_high"]
+    low = playtests["seconds_low"]
+    high = playtests["seconds_high"]
     interval = "" if low is None else f" ({low:.1f} to {high:.1f})"
     timed = counted(playtests["timed_games"], "timed game")
     return f"A move takes {seconds:.1f} seconds{interval}, by {timed}. {game}"
