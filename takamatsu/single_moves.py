@@ -64,7 +64,8 @@ class _Adapter(Strategy):
         if not view.moves:
             return {}
         values = self._player_for(view).move_values(view)
-        if not takes_net(self._entrant) or self._entrant.argument_values().get("cares"):
+        are_chances = takes_net(self._entrant) and not self._entrant.argument_values().get("cares")
+        if not are_chances or Player.raw_move_values:
             return values
         from takamatsu.learning.calibrations import as_chances, calibration_for
 

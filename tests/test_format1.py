@@ -24,7 +24,15 @@ def finished():
 
 
 @pytest.mark.parametrize(
-    "name", ["instance", "global-random", "program", "found-files", "instance-holding-objects"]
+    "name",
+    [
+        "instance",
+        "global-random",
+        "program",
+        "found-files",
+        "instance-holding-objects",
+        "move-values",
+    ],
 )
 def test_a_run_replays_and_resumes_to_its_own_games(name):
     unpack(name)

@@ -27,6 +27,7 @@ class Match:
     start: Mapping[str, Any] | None = None  # the record of a game so far, from which all go on
     trial_move: int = 0  # the code of a move that is made at `start`; see `loop.Fixture`
     shared_random: bool = False  # Runs of 0.1 store no moves, and replay only if this is set.
+    raw_move_values: bool = False  # as in the manifest of a run that is older than 0.3
 
     @property
     def has_users_bots(self) -> bool:

@@ -104,7 +104,8 @@ class Players:
             }
         salt = self._salts[self.entrant_of(player)]
         is_one_of_many = len(self.hosted) > _MANY_HOSTS
-        return Seating(player, salt, built_ins, self._task.profiled, is_one_of_many)
+        raw_values = self._task.match.raw_move_values
+        return Seating(player, salt, built_ins, self._task.profiled, is_one_of_many, raw_values)
 
     @cached_property
     def _salts(self) -> dict[int, tuple[int, ...]]:

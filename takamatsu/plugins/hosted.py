@@ -58,6 +58,7 @@ class Seating(NamedTuple):
     built_ins: Mapping[int, Entrant]  # that it plays too, by number
     profiled: bool
     saves_memory: bool  # whether it is one of very many hosts
+    raw_move_values: bool  # as for a `Player`
 
 
 class Report(NamedTuple):
@@ -120,6 +121,7 @@ class Hosted:
 
     def sit(self, table: Table, seating: Seating) -> None:
         Notation.saves_memory = seating.saves_memory
+        Player.raw_move_values = seating.raw_move_values
         players = {number: load_player(entrant) for number, entrant in seating.built_ins.items()}
         players[seating.number] = self._player
         arrays = table.shared_arrays()

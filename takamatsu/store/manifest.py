@@ -58,6 +58,7 @@ class Manifest(Model):
     keep_moves: bool
     keep_records: bool = False  # as every run with a user's bot does, but for those of 0.1
     shared_random: bool = True  # In runs of 0.1, all plugins draw from the same global generators.
+    raw_move_values: bool = True  # Before 0.3, plugins got a net's ratings without calibration.
     on_error: Literal["stop", "forfeit"]
     move_timeout: Annotated[float, Field(gt=0)]
     isolate: bool = False

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,9 @@ class Player(ABC):
     needs_one_game = False  # whether its games must not overlap
     likes_many_games = False  # whether it is quicker with `reply_to_many`
     sees_end = False  # whether the arena is to call `end_game`
+
+    raw_move_values: ClassVar[bool] = False
+    """Whether this process plays a run from before 0.3, whose plugins get uncalibrated ratings."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint

@@ -71,6 +71,7 @@ def manifest_of(
             "start": match.start,
             "keep_records": match.has_users_bots,
             "shared_random": match.shared_random,
+            "raw_move_values": match.raw_move_values,
             "versions": _versions(),
         }
     )
@@ -244,6 +245,7 @@ def bare_match(folder: Path, manifest: Manifest) -> Match:
         manifest.move_timeout,
         manifest.start,
         shared_random=manifest.shared_random,
+        raw_move_values=manifest.raw_move_values,
     )
 
 
