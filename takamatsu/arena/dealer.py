@@ -122,22 +122,23 @@ class Dealer:
         play_here = self._turns.play_one_game_at_a_time
         shares_generators = self._players.share_generators
         local = self._players.local
-        is_under_way = play_here()
-        while is_under_way:
+        # `play_here` also points the position at this process's copy of the rules.
+        while play_here():
             seat = heartbeat[SEAT]
-            player = at_seat[seat]
             if position[_OVER]:
                 self._end_game()
             elif heartbeat[MOVE] >= forfeit_at[seat]:
                 key = heartbeat[NUMBER], seat
                 self._failures[key] = self._with_record(self._failures[key])
                 self._forfeit(seat, heartbeat[MOVE])
-            elif player not in local:
-                if shares_generators:
-                    self._call(player, Hosted.take_turns)
-                elif self._host(player).take_turns():
-                    continue  # The host has left the game at the next turn.
-            is_under_way = play_here()
+            elif shares_generators:
+                self._call(at_seat[seat], Hosted.take_turns)
+            else:  # One host follows another, until this process has something to do.
+                while self._host(at_seat[seat]).take_turns():
+                    seat = heartbeat[SEAT]
+                    forfeits = heartbeat[MOVE] >= forfeit_at[seat]
+                    if at_seat[seat] in local or position[_OVER] or forfeits:
+                        break
 
     def _call(self, player: int, method: Callable[..., object], *arguments: Any) -> None:
         """Call a method in a player's host, with its generators as another host has left them."""

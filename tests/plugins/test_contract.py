@@ -18,6 +18,91 @@ BEST = "return max(view.moves, key=lambda move: move.gain - move.rival_gain)"
 BY_SIGN = "return max(view.moves, key=lambda move: {} * move.gain)"
 
 
+def win_rate(strategy):
+    run = play(strategy, "random", games=20)
+    return run.games.query("strategy != 'random'").win.mean()
+
+
+def test_a_class_plays_with_its_modules_variables_as_the_caller_has_them(monkeypatch):
+    plugin("tuned_bot.py", BY_SIGN.format("SIGN * settings.SIGN"), "import settings\nSIGN = 1")
+    write("settings.py", "SIGN = 1")
+    monkeypatch.syspath_prepend(".")
+    module = importlib.import_module("tuned_bot")
+    assert win_rate(module.Bot) > 0.8
+    module.SIGN = -1
+    assert win_rate(module.Bot) < 0.2
+    module.settings.SIGN = -1
+    assert win_rate(module.Bot) > 0.8
+    del sys.modules["tuned_bot"], sys.modules["settings"]
+
+
+PLAN_IN_A_GLOBAL = """
+if len(view.history) < view.players:
+    visits.clear()
+move = max(view.moves, key=lambda move: move.gain - visits[move.destination])
+visits[move.destination] += 1
+return move
+"""
+DRAWS = {
+    "plan in a global": ("Strategy", PLAN_IN_A_GLOBAL),
+    "random": ("Strategy", "return random.choice(view.moves)"),
+    "numpy in rate": ("RatingStrategy", "return moves.gain + 3 * np.random.random(len(moves))"),
+    "late in rate": (
+        "RatingStrategy",
+        "is_late = moves.marker > 17\n"
+        "return moves.gain + [99 * random.random() if late else 0 for late in is_late]",
+    ),
+    "numpy in pick": (
+        "CompiledStrategy",
+        "moves = kernel.moves(position, workspace)\nreturn moves[np.random.randint(len(moves))]",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", DRAWS)
+def test_rows_depend_on_the_seed_alone(kind, two_workers):
+    base, body = DRAWS[kind]
+    top = "import collections, numpy as np\nvisits = collections.defaultdict(lambda: 0)"
+    plugin("ada.py", body, top, base)
+    plugin("ben.py", "return moves.gain", base="RatingStrategy")
+    field = "ada.py", "ben.py" if base == "Strategy" else "greedy"
+    whole = play(*field, games=40, jobs=1).games
+    pd.testing.assert_frame_equal(play(*field, games=40, jobs=2).games, whole)
+    play(*field, games=14, jobs=1, out="parts")
+    pd.testing.assert_frame_equal(takamatsu.resume("parts", games=40).games, whole)
+    assert len(chunk_files("parts")) > 1
+
+
+def test_isolating_seats_changes_no_game_of_plugins_that_draw():
+    plugin("ada.py", "return random.choice(view.moves)")
+    field, options = ("a=ada.py", "b=ada.py"), {"players": 4, "games": 8}
+    rows = play(*field, **options).games
+    pd.testing.assert_frame_equal(play(*field, **options, isolate=True).games, rows)
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_each_entrant_has_a_process_and_under_isolate_each_seat(isolate):
+    note = "view.round or open(f'pids-{view.seat}-{os.getpid()}', 'w').close()"
+    plugin("ada.py", f"{note}\n{BEST}")
+    rows = play("a=ada.py", "b=ada.py", players=4, games=4, isolate=isolate).games
+    seats_held = rows.groupby(["strategy", "game"], observed=True).size()
+    processes = seats_held.groupby("strategy", observed=True).max().sum() if isolate else 2
+    assert len({path.name.split("-")[2] for path in Path().glob("pids-*")}) == processes
+
+
+@posix_only
+def test_a_large_field_plays_under_a_low_limit_on_open_files():
+    for number in range(24):
+        plugin(f"class/bot{number}.py")
+    script = 'ulimit -n 160; exec "$0" -m takamatsu tournament class --players 2 --games 2 --out r'
+    done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len(takamatsu.load("r").standings) == 24
+
+
+# The tests of both ways to start come last, since the second lasts to the end of the module.
+
+
 @pytest.fixture(scope="module", params=["fork", "spawn"] if launch.FORKS else ["spawn"])
 def either_start(request):
     """Hosts start as on Linux, and then as on macOS and Windows."""
@@ -28,11 +113,6 @@ def either_start(request):
         yield request.param
         if request.param == "spawn":
             backends.dismiss_workers()
-
-
-def win_rate(strategy):
-    run = play(strategy, "random", games=20)
-    return run.games.query("strategy != 'random'").win.mean()
 
 
 def test_a_host_is_a_fork_only_where_that_is_asked_for(either_start):
@@ -136,19 +216,6 @@ def test_a_crash_that_repeats_is_the_plugins_own(either_start):
     assert rows[["strategy", "seat", "forfeit"]].to_numpy().tolist() == [["bot", 1, "crash"]]
 
 
-def test_a_class_plays_with_its_modules_variables_as_the_caller_has_them(monkeypatch):
-    plugin("tuned_bot.py", BY_SIGN.format("SIGN * settings.SIGN"), "import settings\nSIGN = 1")
-    write("settings.py", "SIGN = 1")
-    monkeypatch.syspath_prepend(".")
-    module = importlib.import_module("tuned_bot")
-    assert win_rate(module.Bot) > 0.8
-    module.SIGN = -1
-    assert win_rate(module.Bot) < 0.2
-    module.settings.SIGN = -1
-    assert win_rate(module.Bot) > 0.8
-    del sys.modules["tuned_bot"], sys.modules["settings"]
-
-
 LOGGER = """
     import sqlite3
     from contextlib import closing
@@ -168,74 +235,10 @@ def logged_scores():
         return [score for (score,) in db.execute("select score from games")]
 
 
-def test_a_plugin_plays_the_scheduled_games_and_announced_ones_only(caplog):
+def test_a_plugin_plays_the_scheduled_games_and_announced_ones_only(either_start, caplog):
     caplog.set_level("INFO", "takamatsu")
     write("logger.py", LOGGER)
     rows = play("logger.py", "random", out="run").games
     assert logged_scores() == list(rows.query("strategy == 'logger'").score)
     takamatsu.resume("run", games=6)
     assert "Playing 1 saved game again" in caplog.text and len(logged_scores()) == 6 + 1
-
-
-PLAN_IN_A_GLOBAL = """
-if len(view.history) < view.players:
-    visits.clear()
-move = max(view.moves, key=lambda move: move.gain - visits[move.destination])
-visits[move.destination] += 1
-return move
-"""
-DRAWS = {
-    "plan in a global": ("Strategy", PLAN_IN_A_GLOBAL),
-    "random": ("Strategy", "return random.choice(view.moves)"),
-    "numpy in rate": ("RatingStrategy", "return moves.gain + 3 * np.random.random(len(moves))"),
-    "late in rate": (
-        "RatingStrategy",
-        "is_late = moves.marker > 17\n"
-        "return moves.gain + [99 * random.random() if late else 0 for late in is_late]",
-    ),
-    "numpy in pick": (
-        "CompiledStrategy",
-        "moves = kernel.moves(position, workspace)\nreturn moves[np.random.randint(len(moves))]",
-    ),
-}
-
-
-@pytest.mark.parametrize("kind", DRAWS)
-def test_rows_depend_on_the_seed_alone(kind, two_workers):
-    base, body = DRAWS[kind]
-    top = "import collections, numpy as np\nvisits = collections.defaultdict(lambda: 0)"
-    plugin("ada.py", body, top, base)
-    plugin("ben.py", "return moves.gain", base="RatingStrategy")
-    field = "ada.py", "ben.py" if base == "Strategy" else "greedy"
-    whole = play(*field, games=40, jobs=1).games
-    pd.testing.assert_frame_equal(play(*field, games=40, jobs=2).games, whole)
-    play(*field, games=14, jobs=1, out="parts")
-    pd.testing.assert_frame_equal(takamatsu.resume("parts", games=40).games, whole)
-    assert len(chunk_files("parts")) > 1
-
-
-def test_isolating_seats_changes_no_game_of_plugins_that_draw():
-    plugin("ada.py", "return random.choice(view.moves)")
-    field, options = ("a=ada.py", "b=ada.py"), {"players": 4, "games": 8}
-    rows = play(*field, **options).games
-    pd.testing.assert_frame_equal(play(*field, **options, isolate=True).games, rows)
-
-
-@pytest.mark.parametrize("isolate", [False, True])
-def test_each_entrant_has_a_process_and_under_isolate_each_seat(isolate):
-    note = "view.round or open(f'pids-{view.seat}-{os.getpid()}', 'w').close()"
-    plugin("ada.py", f"{note}\n{BEST}")
-    rows = play("a=ada.py", "b=ada.py", players=4, games=4, isolate=isolate).games
-    seats_held = rows.groupby(["strategy", "game"], observed=True).size()
-    processes = seats_held.groupby("strategy", observed=True).max().sum() if isolate else 2
-    assert len({path.name.split("-")[2] for path in Path().glob("pids-*")}) == processes
-
-
-@posix_only
-def test_a_large_field_plays_under_a_low_limit_on_open_files():
-    for number in range(24):
-        plugin(f"class/bot{number}.py")
-    script = 'ulimit -n 160; exec "$0" -m takamatsu tournament class --players 2 --games 2 --out r'
-    done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert len(takamatsu.load("r").standings) == 24
