@@ -203,22 +203,24 @@ def test_a_wait_for_workers_is_said_late_ones_are_used_and_a_lost_scheduler_is_o
     def worker(threads):
         return dask("worker", address, "--nthreads", str(threads), "--no-nanny")
 
-    plugin(
-        "bot.py",
-        "view.history or open(f'{os.getpid()}.pid', 'w')\ntime.sleep(0.001)\nreturn view.moves[0]",
-    )
-    words = ["tournament", "bot.py", "--games", "100000", "--out", "run", "--scheduler", address]
+    def processes():
+        """How many have played: the first games are played here, and then one for each thread."""
+        return len(list(Path().glob("*.pid")))
+
+    note = f"view.history or open(os.path.join({str(Path.cwd())!r}, f'{{os.getpid()}}.pid'), 'w')"
+    bot = plugin("mine/bot.py", f"{note}\ntime.sleep(0.001)\nreturn view.moves[0]")
+    words = ["tournament", bot, "--games", "10000", "--out", "run", "--scheduler", address]
     try:
         scheduler, first = dask("scheduler", "--port", str(port)), worker(1)
         with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True) as run:
-            wait_until(lambda: chunk_files("run"))
+            wait_until(lambda: processes() == 2 and len(chunk_files("run")) > 1)
             first.kill()
             said = [run.stderr.readline() for _ in range(2)]
             while "no workers" not in said[-1]:
                 said.append(run.stderr.readline())
                 assert said[-1], said
             worker(2)
-            wait_until(lambda: len(list(Path().glob("*.pid"))) == 3)
+            wait_until(lambda: processes() == 4)
             scheduler.kill()
             last = run.stderr.read().splitlines()
     finally:
