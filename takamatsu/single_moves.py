@@ -75,12 +75,13 @@ class _Adapter(Strategy):
         return as_chances(values, view, self._calibration)
 
     def _player_for(self, view: View) -> Player:
-        if notation_of(view) is not self._fitted_to and awaits_fitted_net(self._entrant):
+        if notation_of(view) is self._fitted_to:
+            return self._player
+        if awaits_fitted_net(self._entrant):
             from takamatsu.learning.fitting import with_fitted_nets
 
             (fitted,) = with_fitted_nets([self._entrant], view.rules, view.players)
             self._player = load_player(fitted)
-        if notation_of(view) is not self._fitted_to:
-            self._calibration = None
+        self._calibration = None
         self._fitted_to = notation_of(view)
         return self._player
