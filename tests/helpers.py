@@ -25,6 +25,16 @@ HOSTILE = "</script><img src=x onerror=alert(1)>$\\x$ 城"
 COMMAND = [sys.executable, "-m", "takamatsu"]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX signals or files.")
 
+# The body of a `pick` that plays the move with the best of the kernel's chances.
+BEST_BY_THE_NET = """
+    chosen, best = 0, -1.0
+    for move in kernel.moves(position, workspace):
+        chance = kernel.chances(position, move)[kernel.seat(position)]
+        if chance > best:
+            chosen, best = move, chance
+    return chosen
+"""
+
 
 def sim(*words, status=0, stdin=""):
     """The command in this process, which is quick because its real workers stay warm."""

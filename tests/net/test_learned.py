@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import EXAMPLES, PROJECT, plugin, process, sim, sim_json
+from helpers import BEST_BY_THE_NET, EXAMPLES, PROJECT, plugin, process, sim, sim_json
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,15 +87,7 @@ def test_move_values_are_chances_or_ratings_or_a_clear_error():
 
 
 def test_a_compiled_plugin_can_play_by_the_nets_chances():
-    body = """
-        chosen, best = 0, -1.0
-        for move in kernel.moves(position, workspace):
-            chance = kernel.chances(position, move)[kernel.seat(position)]
-            if chance > best:
-                chosen, best = move, chance
-        return chosen
-    """
-    path, game = plugin("bot.py", body, base="CompiledStrategy"), Game(3, seed=2)
+    path, game = plugin("bot.py", BEST_BY_THE_NET, base="CompiledStrategy"), Game(3, seed=2)
     mine, neural = takamatsu.strategy(path), takamatsu.strategy("neural")
     while not game.is_over:
         values = neural.move_values(game.view())

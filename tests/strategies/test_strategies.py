@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import play, plugin
+from helpers import BEST_BY_THE_NET, play, plugin
 
 import takamatsu
 from benchmarks.strength import LADDER, alone_against
@@ -67,15 +67,7 @@ def test_rating_columns_say_what_a_view_says(players):
 
 
 def test_the_column_chance_plays_as_the_kernels_chances_do():
-    body = """
-        best, most = 0, -1.0
-        for move in kernel.moves(position, workspace):
-            chance = kernel.chances(position, move)[kernel.seat(position)]
-            if chance > most:
-                best, most = move, chance
-        return best
-    """
-    by_kernel = takamatsu.strategy(str(plugin("bot.py", body, base="CompiledStrategy")))
+    by_kernel = takamatsu.strategy(str(plugin("bot.py", BEST_BY_THE_NET, base="CompiledStrategy")))
 
     class ByColumn(RatingStrategy):
         def rate(self, moves):
