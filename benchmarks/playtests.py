@@ -7,12 +7,11 @@ import pandas as pd
 import takamatsu
 from benchmarks.harness import HERE, report
 from takamatsu.rules import Rules, load_rules
-from takamatsu.stats.likeness import RISK, likeness
+from takamatsu.stats.few_games import LIKENESS_RISK, likeness
 from takamatsu.store.journal import Journal
-from takamatsu.tools.balance.playtests.answers import results_of
-from takamatsu.tools.balance.playtests.bots import MEASURES, play_like
-from takamatsu.tools.balance.playtests.sheet import Playtest
-from takamatsu.tools.balance.styles import PANEL
+from takamatsu.tools.balance.plan import PANEL
+from takamatsu.tools.balance.playtests.answers import MEASURES, play_like, results_of
+from takamatsu.tools.balance.playtests.games import Playtest
 from takamatsu.tools.experiment.lab import Lab
 from takamatsu.work.options import Options
 from takamatsu.work.study_nets import StudyNets
@@ -58,7 +57,10 @@ def _verdicts(games: Sequence[Playtest], bots: pd.DataFrame) -> Iterator[dict[st
         results = results_of(games[first : first + GAMES])
         for measures in (MEASURES, MEASURES[1:]):
             table = likeness(results, bots, measures)
-            yield {"rounds": "rounds" in measures, "fits": list(table.index[table.p_value >= RISK])}
+            yield {
+                "rounds": "rounds" in measures,
+                "fits": list(table.index[table.p_value >= LIKENESS_RISK]),
+            }
 
 
 def shares(groups: pd.DataFrame) -> dict[str, float]:

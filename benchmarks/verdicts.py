@@ -7,8 +7,15 @@ import numpy as np
 from benchmarks.harness import report
 from takamatsu.rules import standard
 from takamatsu.stats.colour_sets import set_members
-from takamatsu.stats.fairness import Risk, count_intervals, default_tolerance
-from takamatsu.stats.panel import TOPICS, check_style, overall, ranked_sets
+from takamatsu.stats.fairness import (
+    TOPICS,
+    Risk,
+    check_style,
+    count_intervals,
+    default_tolerance,
+    overall,
+    ranked_sets,
+)
 from takamatsu.stats.sums import PARTS, Tally, add
 
 BAND = default_tolerance(3)

@@ -10,12 +10,12 @@ and `game` a sample.
 
 from typing import TYPE_CHECKING, Any
 
-from takamatsu.engine import gains, groups, shortcuts, streams, turns
+from takamatsu.engine import groups, shortcuts, streams, turns
 from takamatsu.engine.cards import sample as sample_into
 from takamatsu.engine.jit.compiler import checked, compiled
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.layout import FACE_DOWN, LEVELS, Array, GameState, Position, Stream, Workspace
-from takamatsu.engine.moves import LEGAL, faults_of, list_moves
+from takamatsu.engine.moves import LEGAL, faults_of, gains_of, list_moves
 
 if TYPE_CHECKING:
     from takamatsu.net.chances import chances
@@ -202,7 +202,7 @@ def gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move)
     """
-    return _points(position, gains.gains_of(position, move)[0])
+    return _points(position, gains_of(position, move)[0])
 
 
 @compiled
@@ -212,7 +212,7 @@ def rival_gain(position: Position, move: int) -> float:
     Example:
         worth = kernel.gain(position, move) - 0.5 * kernel.rival_gain(position, move)
     """
-    return _points(position, gains.gains_of(position, move)[1])
+    return _points(position, gains_of(position, move)[1])
 
 
 @compiled

@@ -1,25 +1,202 @@
-"""Where tasks run: on this machine's workers, which stay warm. See also `cluster.py`."""
+"""Running jobs on this machine's workers, which stay warm. See also `cluster.py`.
+
+Each worker has a watchdog, which sends it jobs, and finds out which strategy hung or crashed.
+"""
 
 import os
 import sys
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from takamatsu.arena.early import dismiss_unused, workers_not_ready
-from takamatsu.arena.jobs import Job
-from takamatsu.arena.tasks import Caller
-from takamatsu.arena.watchdog import Watchdog
+import numpy as np
+
+from takamatsu.arena.early import dismiss_unused, new_worker, workers_not_ready
+from takamatsu.arena.jobs import EndRun, Job, Play
+from takamatsu.arena.launch import WorkerProcess
+from takamatsu.arena.match import Failure, Failures, failure_in
+from takamatsu.arena.tasks import Caller, Chunk, Task
+from takamatsu.engine.heartbeat import (
+    COMPILING,
+    HURRY,
+    IDLE,
+    LOADING,
+    MANY_GAMES,
+    MOVE,
+    NUMBER,
+    ONE_GAME,
+    PHASE,
+    PULSE,
+    SEAT,
+)
+from takamatsu.errors import InputError, RunError
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Surroundings
+from takamatsu.plugins.watch import GRACE, KILLED, WAITS_FOR
+from takamatsu.processes import kill_tree
 
 T = TypeVar("T")
 
+_TICK = 0.01
+LOADING_SECONDS = 300.0
+_OTHER_SECONDS = 300.0  # for starting, compiling and all else that is no strategy's doing
+_MOST_ACCIDENTS = 3  # in one job
+_SECONDS_TO_NOTICE = 3.0  # for a worker, that the process which it waits for has been killed
+HURRY_SECONDS = 2.0
+"""After this long a worker starts no more games of a chunk, so little is ever unsaved."""
+
 _SECONDS_TO_STOP = 1.0  # for the games under way, so that their bots can end as usual
+
+
+class _WorkerLost(Exception):
+    """A worker has died or hung. `heartbeat` holds what it last wrote there."""
+
+    def __init__(self, has_hung: bool, heartbeat: list[int]) -> None:
+        self.has_hung = has_hung
+        self.heartbeat = heartbeat
+
+
+class Watchdog:
+    """Runs jobs in one worker process, and kills whatever hangs there.
+
+    Attributes:
+        caller: Of the run that its worker last served, until that is ended.
+        in_a_hurry: Set it to have the worker end its chunk as soon as it can.
+    """
+
+    def __init__(self) -> None:
+        self._worker: WorkerProcess | None = None
+        self._retired = False
+        self.caller: Caller | None = None
+        self.in_a_hurry = False
+
+    def start(self) -> WorkerProcess:
+        if self._retired:
+            raise RunError("The worker was stopped.")
+        self._worker = self._worker or new_worker()
+        return self._worker
+
+    def kill(self, retire: bool = False) -> None:
+        self._retired |= retire
+        worker = self._worker
+        self._worker = None
+        if worker:
+            worker.kill()
+
+    def end_run(self) -> None:
+        """Have the worker end the programs and hosts of its last run."""
+        with suppress(_WorkerLost, RunError):
+            if self._worker and self.caller:
+                self._watch(self.caller, EndRun(), LOADING_SECONDS)
+        self.caller = None
+        self.in_a_hurry = False
+
+    def do(self, caller: Caller, job: Job[T]) -> T:
+        """Return the answer to a job. If the worker is lost, a new one begins it again."""
+        if isinstance(job, Play):
+            return cast(T, self._play(caller, job.task))
+        for _ in range(_MOST_ACCIDENTS):
+            with suppress(_WorkerLost):
+                return self._watch(caller, job, LOADING_SECONDS)
+        raise _lost_too_often("")
+
+    def _play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:
+        """Play a task. A built-in that hangs takes its worker along, so that is answered here."""
+        match = task.match
+        stopped_by: tuple[Failure, ...] = ()
+        notices: list[str] = []
+        while task.games:
+            try:
+                chunk, failures = self._watch(caller, Play(task), match.move_timeout)
+            except _WorkerLost as lost:
+                failure = _blame(task, lost)
+            else:
+                notices += chunk.notices
+                shown = chunk.failures or stopped_by
+                return replace(chunk, failures=shown, notices=tuple(notices)), failures
+            if failure is None:
+                notices.append(f"A worker was lost. Games from {task.games.start} on begin again.")
+                if len(notices) > _MOST_ACCIDENTS:
+                    raise _lost_too_often(f" near game {task.games.start}, with no move at fault")
+            elif match.on_error == "forfeit":
+                task.failures[failure.game, failure.seat] = failure
+            else:  # The games before it are played again, to be kept.
+                stopped_by = (failure,)
+                kept = failure.game - task.games.start
+                task = replace(task, games=task.games[: kept - kept % task.unit])
+        return Chunk(task.games, failures=stopped_by), task.failures
+
+    def _watch(self, caller: Caller, job: Job[T], move_timeout: float) -> T:
+        """Have the worker do a job, and kill it if its pulse stops for long."""
+        worker = self.start()
+        self.caller = caller
+        heartbeat = worker.heartbeat
+        heartbeat[HURRY] = 0
+        heartbeat[PHASE] = IDLE
+        heartbeat[NUMBER] = -1
+        has_hung = True
+        try:
+            answer = worker.submit(caller, job)
+            if self._wait_while_alive(answer, heartbeat, move_timeout):
+                return answer.result()
+        except BrokenExecutor:
+            has_hung = False
+        except (InputError, RunError) as error:
+            raise error from None  # The worker's traceback would only bury the message.
+        last_seen = heartbeat.tolist()
+        self.kill()
+        raise _WorkerLost(has_hung, last_seen)
+
+    def _wait_while_alive(
+        self, answer: Future[Any], heartbeat: memoryview, move_timeout: float
+    ) -> bool:
+        """Wait for an answer, and kill any host or program that is late. False if the worker hangs.
+
+        Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
+        """
+        tick = min(_TICK, move_timeout / 2)
+        limits = {ONE_GAME: move_timeout, MANY_GAMES: move_timeout, LOADING: LOADING_SECONDS}
+        seen = None
+        stuck = playing = 0.0
+        while not wait([answer], timeout=tick).done:
+            phase = IDLE if heartbeat[COMPILING] else heartbeat[PHASE]
+            stuck = stuck + tick if seen == (heartbeat[PULSE], phase) else 0.0
+            seen = heartbeat[PULSE], phase
+            if phase in (ONE_GAME, MANY_GAMES):
+                playing += tick
+            heartbeat[HURRY] = playing > HURRY_SECONDS or self.in_a_hurry
+            if stuck > limits.get(phase, _OTHER_SECONDS) + heartbeat[GRACE]:
+                late = heartbeat[WAITS_FOR]
+                if late in (0, heartbeat[KILLED]):
+                    return False
+                heartbeat[KILLED] = late
+                stuck -= _SECONDS_TO_NOTICE
+                kill_tree(late)
+        return True
+
+
+def _blame(task: Task, lost: _WorkerLost) -> Failure | None:
+    """Return the timeout of the built-in whose move held the worker up, if there is one."""
+    game, seat, move = (lost.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
+    is_playing = lost.heartbeat[PHASE] in (ONE_GAME, MANY_GAMES) and game in task.games
+    if not (lost.has_hung and is_playing):
+        return None
+    entrant = int(task.match.schedule.seating(np.array([game]))[2][0, seat])
+    if task.match.entrants[entrant].origin != "built-in":
+        return None
+    return failure_in(task.match, Failure(game, seat, move, entrant, "timeout"))
+
+
+def _lost_too_often(where: str) -> RunError:
+    return RunError(
+        f"A worker was lost again and again{where}. The machine may be short of memory; try fewer "
+        "--jobs."
+    )
 
 
 class _Lane:

@@ -16,10 +16,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from takamatsu.arena.backends import Backend
+from takamatsu.arena.backends import Backend, Watchdog
 from takamatsu.arena.jobs import Job
 from takamatsu.arena.tasks import Caller
-from takamatsu.arena.watchdog import Watchdog
 from takamatsu.errors import InputError, RunError, missing_extra
 from takamatsu.plugins.audit import Note, NoteReader
 from takamatsu.plugins.data import DataFiles

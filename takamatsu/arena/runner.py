@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from takamatsu.arena.dealer import Dealer, FailedInBatch, Stopped
-from takamatsu.arena.match import Failure, Failures
+from takamatsu.arena.dealer import Dealer, FailedInBatch, Players, Stopped
+from takamatsu.arena.match import STRIKES, Failure, Failures, first_games_out
 from takamatsu.arena.played import Played
-from takamatsu.arena.players import Players
-from takamatsu.arena.strikes import STRIKES, first_games_out
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.columns import DISQUALIFIED
 from takamatsu.engine.heartbeat import HURRY, IDLE, MANY_GAMES, ONE_GAME, PHASE

@@ -4,7 +4,6 @@ import numpy as np
 from numba import boolean, int64
 
 from takamatsu.engine.cards import sample, take_card
-from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import MOVE_BITS, MoveCode, marked_gains
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import call_strategy, components_at, overwrite
@@ -23,7 +22,7 @@ from takamatsu.engine.layout import (
     Workspace,
 )
 from takamatsu.engine.loop import SLOT, SlotState
-from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves
+from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, list_moves, with_gain
 from takamatsu.engine.shortcuts import best_gain
 from takamatsu.engine.streams import below, open_stream, shuffle
 from takamatsu.engine.turns import deal, play, play_in_public, score_of

@@ -6,7 +6,6 @@ import numpy as np
 from numba import int64
 
 from takamatsu.engine.cards import sample
-from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import NO_MOVE
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, PULSE, SEAT
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
@@ -23,7 +22,7 @@ from takamatsu.engine.layout import (
     Workspace,
     dtype_of,
 )
-from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of
+from takamatsu.engine.moves import LEGAL, IllegalMove, faults_of, with_gain
 from takamatsu.engine.streams import open_stream
 from takamatsu.engine.turns import deal_or_go_on, marker_points, play
 

@@ -7,12 +7,11 @@ import math
 
 import numpy as np
 
-from takamatsu.engine.gains import gains_of
 from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import LEVELS, MAX_SEATS, Array, Position, Stream, Workspace
-from takamatsu.engine.moves import list_moves
+from takamatsu.engine.moves import gains_of, list_moves
 from takamatsu.engine.streams import below
 from takamatsu.engine.turns import arrivals, visible_points
 

@@ -11,7 +11,6 @@ The number is written seven bits to a byte, the lowest first, with the top bit s
 
 from numba import int64
 
-from takamatsu.engine.gains import with_gain
 from takamatsu.engine.groups import (
     MOVE_BITS,
     NO_MOVE,
@@ -29,7 +28,7 @@ from takamatsu.engine.jit.compiler import array_of, entry, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
 from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Position, Records, Workspace
 from takamatsu.engine.loop import FIXTURE, Fixture, note_result
-from takamatsu.engine.moves import LEGAL, faults_of
+from takamatsu.engine.moves import LEGAL, faults_of, with_gain
 from takamatsu.engine.turns import deal_or_go_on, play
 
 _GAMES = int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)

@@ -10,7 +10,6 @@ import numpy as np
 from numba import int64
 
 from takamatsu.engine.cards import move_marker, take_card
-from takamatsu.engine.gains import gains_of
 from takamatsu.engine.groups import (
     MOVE_BITS,
     MoveCode,
@@ -37,7 +36,7 @@ from takamatsu.engine.layout import (
     dtype_of,
 )
 from takamatsu.engine.loop import FIXTURE, Fixture
-from takamatsu.engine.moves import list_moves
+from takamatsu.engine.moves import gains_of, list_moves
 from takamatsu.engine.turns import (
     arrivals,
     bonus_of,

@@ -14,7 +14,6 @@ takes a random move that is worth exactly nothing. Rules with `has_extras` take 
 
 import numpy as np
 
-from takamatsu.engine.gains import gain_of_card, gains_of
 from takamatsu.engine.groups import (
     Group,
     MoveCode,
@@ -35,6 +34,8 @@ from takamatsu.engine.layout import LEVELS, Array, Position, Stream, Workspace
 from takamatsu.engine.moves import (
     LEGAL,
     add_moves,
+    gain_of_card,
+    gains_of,
     group_faults,
     largest_group,
     list_moves,

@@ -6,11 +6,11 @@ Each function adds to the list `work.on`, which has `count` entries, and returns
 
 import numpy as np
 
-from takamatsu.engine.gains import gain_of_card
 from takamatsu.engine.groups import Group, all_of, count_of, first_colour, size
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
 from takamatsu.engine.layout import FACE_DOWN, Array, Position
+from takamatsu.engine.moves import gain_of_card
 from takamatsu.net import shape
 from takamatsu.net.layout import PackedNet, Rating
 from takamatsu.net.shape import COLOUR_INPUTS, SHARED_INPUTS

@@ -10,7 +10,7 @@ from helpers import chunk_files, plugin, sim, sim_json, start, wait_until, write
 from rulesets import ring
 
 import takamatsu
-from takamatsu.arena import watchdog
+from takamatsu.arena import backends
 from takamatsu.rules import as_toml
 
 pytestmark = pytest.mark.usefixtures("two_workers")
@@ -165,7 +165,7 @@ def test_a_class_of_25_finishes_and_says_what_became_of_each():
 
 
 def test_a_file_that_hangs_or_dies_while_loading_is_left_out(monkeypatch):
-    monkeypatch.setattr(watchdog, "LOADING_SECONDS", 3)
+    monkeypatch.setattr(backends, "LOADING_SECONDS", 3)
     field = [
         plugin("hangs.py", top="time.sleep(999)"),
         plugin("dies.py", top="os._exit(1)"),

@@ -3,8 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from takamatsu.arena.match import Failure
-from takamatsu.arena.strikes import first_games_out, settle
+from takamatsu.arena.match import Failure, first_games_out, settle
 
 GAMES = 12
 

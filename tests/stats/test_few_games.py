@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom, binomtest
 
-from takamatsu.stats.likeness import RISK, likeness
-from takamatsu.stats.luck import games_to_show, p_value
+from takamatsu.stats.few_games import LIKENESS_RISK, games_to_show, likeness
 
 
 @pytest.mark.parametrize(("wins", "games", "players"), [(2, 14, 4), (9, 14, 3), (5200, 20_000, 4)])
@@ -16,7 +15,7 @@ def test_luck_without_ties_is_both_tails_of_the_binomial(wins, games, players):
     counts = np.arange(games + 1)
     as_far = abs(counts - games / players) >= abs(wins - games / players)
     expected = binom.pmf(counts[as_far], games, 1 / players).sum()
-    assert p_value(wins, [1] * games, players) == pytest.approx(expected)
+    assert luck_p_value(wins, [1] * games, players) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("wins", [0, 0.5, 4 / 3, 2.5, 10 / 3])
@@ -25,7 +24,7 @@ def test_luck_with_ties_is_that_of_every_way_to_seat_the_player(wins):
     seatings = product(range(4), repeat=len(winners))
     totals = np.array([sum((s < k) / k for s, k in zip(seats, winners)) for seats in seatings])
     expected = np.mean(abs(totals - 5 / 4) >= abs(wins - 5 / 4) - 1e-9)
-    assert p_value(wins, winners, 4) == pytest.approx(expected)
+    assert luck_p_value(wins, winners, 4) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("rate", "players"), [(2 / 14, 4), (0.45, 4), (0.7, 2), (0.1, 3)])
@@ -50,7 +49,7 @@ def test_a_styles_own_games_are_seldom_called_unlike_it(games):
         own = made_up(rng, games)
         own.loc[2::3, "rounds"] = np.nan
         bots = made_up(rng, 400).assign(style="true")
-        unlike += likeness(own, bots, ["rounds", "margin"]).p_value["true"] < RISK
+        unlike += likeness(own, bots, ["rounds", "margin"]).p_value["true"] < LIKENESS_RISK
     assert unlike / 300 < 0.05
 
 
@@ -60,12 +59,12 @@ def test_the_likeliest_style_comes_first_and_the_others_say_how_they_differ():
     bots = pd.concat(made_up(rng, 400, n).assign(style=name) for name, n in lengths.items())
     table = likeness(made_up(rng, 16), bots, ["rounds", "margin"])
     assert table.index[0] == "true"
-    assert list(table.index[table.p_value >= RISK]) == ["true"]
+    assert list(table.index[table.p_value >= LIKENESS_RISK]) == ["true"]
     assert table.rounds["quick"] > 3 and table.rounds["slow"] < -3
 
 
 def test_a_length_that_the_rules_fix_fits_only_if_it_is_that_length():
     bots = made_up(np.random.default_rng(1), 400).assign(style="any", rounds=6)
     measures = ["rounds", "margin"]
-    assert likeness(bots[:16], bots, measures).p_value["any"] > RISK
+    assert likeness(bots[:16], bots, measures).p_value["any"] > LIKENESS_RISK
     assert likeness(bots[:16].assign(rounds=7), bots, measures).p_value["any"] < 1e-6

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.verdicts import BAND, error_rates, made_up_tally
-from takamatsu.stats.fairness import Risk
-from takamatsu.stats.panel import check_style, judges, overall
+from takamatsu.stats.fairness import Risk, check_style, judges, overall
 
 RUNS = 40
 

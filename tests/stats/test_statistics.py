@@ -11,8 +11,8 @@ from benchmarks.trust import KINDS_OF_DEAL, coverage
 from takamatsu.rules import standard
 from takamatsu.stats import tables
 from takamatsu.stats.intervals import means, shares
-from takamatsu.stats.ratings import rate
 from takamatsu.stats.sums import add, sums
+from takamatsu.stats.tables import rate
 from takamatsu.stats.tallies import Field, tally_entrants, tally_order, tally_totals
 
 ELO = 400 / np.log(10)

@@ -16,13 +16,12 @@ from takamatsu.store.journal import Journal, fingerprint
 from takamatsu.tools.balance.brief import claims_for_report
 from takamatsu.tools.balance.evidence import balance_report
 from takamatsu.tools.balance.page import overview, page
-from takamatsu.tools.balance.plan import BalanceOptions, plan
+from takamatsu.tools.balance.plan import PANEL, BalanceOptions, plan
 from takamatsu.tools.balance.playtests.answers import add_playtests, time_of_a_move
 from takamatsu.tools.balance.playtests.games import read_playtests
 from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.sampling import play_in_stages
-from takamatsu.tools.balance.styles import PANEL
 from takamatsu.tools.experiment.lab import Lab
 from takamatsu.tools.experiment.saving import save_beside
 from takamatsu.work.options import (

@@ -8,12 +8,12 @@ import pandas as pd
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.schema import dotted
+from takamatsu.stats.fairness import TOPICS
 from takamatsu.stats.figures import measures_of_play
 from takamatsu.stats.intervals import INTERVAL
-from takamatsu.stats.panel import TOPICS
 from takamatsu.stats.rows import Row
-from takamatsu.tools.balance.counts import Count, Style
-from takamatsu.tools.balance.styles import DESCRIPTIONS
+from takamatsu.tools.balance.checks import Count, Style
+from takamatsu.tools.balance.plan import DESCRIPTIONS
 from takamatsu.tools.experiment.claims import Claims, Figures, judge_cells, read_brief
 
 _OF_ONE_STRATEGY = ("win_rate", "mean_score")

@@ -1,25 +1,35 @@
-"""From the tallies of a balance study to the tables of its report."""
+"""Turning the tallies of a balance study into the tables of its report.
 
-from collections.abc import Callable, Sequence
+Besides the measures, these say how long games take, and which biases and effects are the largest.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
 import pandas as pd
 
 from takamatsu.pages.export import as_json
 from takamatsu.pages.ruleset import warning
-from takamatsu.rules import Rules, notice, title
+from takamatsu.rules import Rules, colours_in_play, notice, title
 from takamatsu.rules.warnings import slips
-from takamatsu.stats.causes import cause_table
-from takamatsu.stats.conflict import conflict_table
-from takamatsu.stats.figures import measures_of_play
+from takamatsu.stats.causes import PARTS, cause_table
+from takamatsu.stats.fairness import MOST_CAPPED
+from takamatsu.stats.figures import conflict_table, measures_of_play
 from takamatsu.stats.intervals import INTERVAL, shares
-from takamatsu.stats.leads import lead_table
-from takamatsu.stats.rows import Row
-from takamatsu.tools.balance import checks, highlights, pace, versus
+from takamatsu.stats.measures import measure_table
+from takamatsu.stats.rounds import lead_table, length_table, rounds_within
+from takamatsu.stats.rows import Row, select
+from takamatsu.tools.balance import checks, versus
 from takamatsu.tools.balance.brief import claim_cells
-from takamatsu.tools.balance.counts import Count, Style, Tallies
+from takamatsu.tools.balance.checks import Count, Style, Tallies
 from takamatsu.tools.balance.plan import BalanceOptions
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.experiment.claims import Claims, judge_claims
+
+FEWEST_ROUNDS = 6
+MOST_MINUTES = 90
 
 
 def balance_report(
@@ -51,12 +61,12 @@ def balance_report(
         seconds_per_move=options.seconds_per_move,
         games=sum(tally["games"] for tally in tallies.values()),
         forfeits=sum(tally["forfeits"] for tally in tallies.values()),
-        overall=[checks.overall(count) for count in counts],
+        overall=[checks.overall_row(count) for count in counts],
         colour_sets=list(checks.colour_sets(counts)),
         orders=list(checks.orders(counts)),
         findings=checks.findings(counts),
-        lengths=list(pace.lengths(counts, options.seconds_per_move)),
-        pace=list(pace.troubles(counts, options.seconds_per_move)),
+        lengths=list(_lengths(counts, options.seconds_per_move)),
+        pace=list(_pace_troubles(counts, options.seconds_per_move)),
         measures=rows(lambda count, style: _measures(count, style, options.seconds_per_move)),
         palace=rows(_palace),
         ladder=_duels(tallies, "ladder", "strategy"),
@@ -71,13 +81,13 @@ def balance_report(
     )
     report.claim_cells = claim_cells(claims, counts, options.seconds_per_move)
     report.claims = judge_claims(claims, report.claim_cells)
-    report.biases = highlights.biases(report)
-    report.effects = highlights.effects(report)
+    report.biases = _largest_biases(report)
+    report.effects = _largest_effects(report)
     if len(rulesets) > 1:
         pairs = list(zip(counts, checked[1]))
         report.rules, report.versus = versus.names(rulesets, is_changed=bool(options.set))
         report.versus_findings = checks.findings(checked[1])
-        report.versus_overall = [checks.overall(count) for count in checked[1]]
+        report.versus_overall = [checks.overall_row(count) for count in checked[1]]
         report.differences = list(versus.differences(pairs, options.seconds_per_move))
         report.comparison = versus.compare(report, rulesets, pairs)
     return BalanceReport(**as_json(vars(report)))
@@ -119,3 +129,121 @@ def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
         table = row["players"], row["table"]
         holds[table] = holds.get(table, True) and row["high"] < 1 / row["players"]
     return [{"players": players, "strategy": name} for (players, name), yes in holds.items() if yes]
+
+
+def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
+    """Yield each style's mean length, and the minutes between which eight games in ten end."""
+    for count in counts:
+        minutes_per_round = colours_in_play(count.players) * seconds_per_move / 60
+        for style in count.styles:
+            yield {
+                "players": count.players,
+                "style": style.label,
+                "rounds": _mean(style, "mean_rounds"),
+                "minutes": _minutes(style, seconds_per_move),
+                "minutes_p10": minutes_per_round * rounds_within(style.play, 0.1),
+                "minutes_p90": minutes_per_round * rounds_within(style.play, 0.9),
+            }
+
+
+def _pace_troubles(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
+    """Yield a row for each style whose games are capped, stall, or are too short or too long."""
+    for count in counts:
+        for style in count.styles:
+            for kind, value in _troubles_of(count, style, seconds_per_move):
+                yield {"players": count.players, "style": style.label, "kind": kind, "value": value}
+
+
+def _troubles_of(count: Count, style: Style, seconds: float) -> Iterator[tuple[str, float]]:
+    capped = style.checks.topics["seat"].capped
+    if capped > MOST_CAPPED:
+        yield "capped", capped
+    if style.checks.stalls:
+        yield "stalls", _mean(style, "longest_stall")
+    if count.is_judge(style):
+        if (rounds := _mean(style, "mean_rounds")) < FEWEST_ROUNDS:
+            yield "short", rounds
+        if (minutes := _minutes(style, seconds)) > MOST_MINUTES:
+            yield "long", minutes
+
+
+def _mean(style: Style, measure: str) -> float:
+    return measure_table({measure: style.play[measure]}).estimate.item()
+
+
+def _minutes(style: Style, seconds_per_move: float) -> float:
+    return length_table(style.play, 0.05, seconds_per_move).estimate["minutes"]
+
+
+def _largest_biases(report: BalanceReport) -> list[Row]:
+    """Return each seat or colour that is surely too strong or too weak, where it is most so.
+
+    The worst comes first. `counts` and `styles` say where else it is.
+    """
+    groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
+    for finding in select(report.findings, verdict="unfair"):
+        fair = 1 / finding["players"]
+        where = {key: dict(finding)[key] for key in _WHERE}
+        for rate in finding["rates"]:
+            if max(rate["low"] - fair, fair - rate["high"]) > finding["tolerance"]:
+                row: Row = where | rate | {"bias": rate["estimate"] - fair}
+                groups[finding["topic"], rate["name"], row["bias"] > 0].append(row)
+    merged = []
+    for rows in groups.values():
+        worst = max(rows, key=_size)
+        styles = {row["strategy"] for row in rows}
+        elsewhere = {
+            "counts": sorted({row["players"] for row in rows}),
+            "styles": [style for style in report.styles if style in styles],
+        }
+        notice = {"games_to_notice": games_to_notice(worst["bias"], worst["players"])}
+        merged.append(worst | elsewhere | notice | {"surplus": _surplus(worst, report)})
+    return sorted(merged, key=_size, reverse=True)
+
+
+_WHERE = ("topic", "players", "strategy")
+
+
+def _size(row: Row) -> float:
+    return abs(row["bias"])
+
+
+def games_to_notice(bias: float, players: int) -> int:
+    """Return the games after which a bias is twice the standard error of a fair win rate."""
+    return math.ceil(4 * (1 / players) * (1 - 1 / players) / bias**2)
+
+
+def _surplus(bias: Row, report: BalanceReport) -> Row | None:
+    """Return a colour's score and its parts, less the other colours' means."""
+    rows = select(report.causes, players=bias["players"], strategy=bias["strategy"])
+    own = select(rows, colour=bias["name"])
+    others = [r for r in rows if r["colour"] != bias["name"]]
+    if bias["topic"] != "colour" or not own or not others:
+        return None
+    more = {key: own[0][key] - fmean(row[key] for row in others) for key in ("score", *PARTS)}
+    return more | {key: own[0][key] for key in ("first_room", "second_room")}
+
+
+_PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
+
+
+def _largest_effects(report: BalanceReport) -> list[Row]:
+    """Return what each advantage adds to one seat's win rate, the largest first."""
+    rows = [
+        {"players": skill["players"], "strategy": skill["strategy"], "effect": name}
+        | dict(zip(INTERVAL, figures))
+        for skill in select(report.measures, measure="skill_gain")
+        for name, *figures in _effects(report, skill["players"], skill["strategy"])
+    ]
+    return sorted(rows, key=lambda row: -row["estimate"])
+
+
+def _effects(report: BalanceReport, players: int, style: str) -> Iterator[tuple[object, ...]]:
+    for topic in ("seat", "colour"):
+        (check,) = select(report.findings, topic=topic, players=players, strategy=style)
+        yield topic, check["size"], check["least"], check["most"]
+    for row in select(report.measures, players=players, strategy=style):
+        if row["measure"] in _PACTS:
+            yield _PACTS[row["measure"]], *(row[key] / 2 - 1 / players for key in INTERVAL)
+        elif row["measure"].endswith("_gain"):
+            yield row["measure"].removesuffix("_gain"), *(row[key] for key in INTERVAL)

@@ -12,15 +12,15 @@ from takamatsu.pages.sections import closing
 from takamatsu.pages.words import NUMBERS, figure, listed
 from takamatsu.rules import Rules
 from takamatsu.stats.figures import ALL_MEASURES
-from takamatsu.stats.length import SECONDS_PER_MOVE
 from takamatsu.stats.measures import MEASURES
+from takamatsu.stats.rounds import SECONDS_PER_MOVE
 from takamatsu.stats.rows import select
 from takamatsu.tools.balance import fairness_page, versus_page
 from takamatsu.tools.balance.conflict_page import conflict
 from takamatsu.tools.balance.first_screen import first_screen
+from takamatsu.tools.balance.plan import DESCRIPTIONS
 from takamatsu.tools.balance.playtests.page import playtest_section
 from takamatsu.tools.balance.result import BalanceReport
-from takamatsu.tools.balance.styles import DESCRIPTIONS
 from takamatsu.tools.balance.wording import between
 from takamatsu.tools.experiment.claims_page import claim_lines
 

@@ -1,4 +1,4 @@
-"""Which games a balance report needs."""
+"""Planning a balance report: the styles of play that judge the rules, and the games to play."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,21 +7,59 @@ from typing import Literal, NamedTuple
 
 from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.rules import Rules
-from takamatsu.stats.conflict import CONFLICT_MEASURES
 from takamatsu.stats.fairness import default_tolerance
-from takamatsu.stats.length import LENGTH_MEASURES, SECONDS_PER_MOVE
+from takamatsu.stats.figures import CONFLICT_MEASURES
 from takamatsu.stats.measures import MEASURES
+from takamatsu.stats.rounds import LENGTH_MEASURES, SECONDS_PER_MOVE
 from takamatsu.tools.balance.result import usual_count
-from takamatsu.tools.balance.styles import CASUAL, is_panel, setups_of
 from takamatsu.tools.experiment.design import Setup
 from takamatsu.tools.experiment.lab import Lab, Trial
-from takamatsu.work.cells import ORDER_EFFECT, Cell, challenge
-from takamatsu.work.loyalties import can_be_loyal
+from takamatsu.work.cells import ORDER_EFFECT, Cell, can_be_loyal, challenge
 from takamatsu.work.options import CountsOptions, Options, Seconds, Share
 
 _GREEDY = built_in("greedy")
 _LOOKAHEAD = built_in("lookahead")
 _MCTS = built_in("mcts")
+
+
+def _with_slips(label: str, target: str, noise: float) -> Entrant:
+    return replace(built_in(target), label=label).with_arguments({"noise": noise})
+
+
+CASUAL = _with_slips("casual", "greedy", 0.3)
+PANEL = (
+    CASUAL,
+    built_in("greedy"),
+    # Without slips, `heuristic` waits for dozens of rounds rather than open a card to a rival.
+    _with_slips("defensive", "heuristic", 0.2),
+    _with_slips("erratic", "neural", 0.3),
+    built_in("neural"),
+)
+MIXED = "mixed"
+
+DESCRIPTIONS = {
+    "casual": "Takes the most points on offer, but makes three moves in ten at random",
+    "greedy": "Always takes the most points on offer, as a keen beginner does",
+    "defensive": "Also weighs what a move leaves to the others, and slips in one move of five",
+    "erratic": "Knows the game as neural does, but makes three moves in ten at random",
+    "neural": "A strong player, who has learned these rules by playing them",
+    MIXED: "Tables at which each seat has another of those five styles",
+}
+
+
+def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Setup]:
+    """Return a table of each style, and for the default panel also one that mixes them."""
+    setups = [Setup(rules, players, (style,)) for style in styles]
+    if is_panel(styles):
+        setups.append(Setup(rules, players, tuple(styles), mix=MIXED))
+    return setups
+
+
+def is_panel(styles: Sequence[Entrant]) -> bool:
+    """Return whether these are the default styles."""
+    return [(s.label, s.target) for s in styles] == [(s.label, s.target) for s in PANEL]
+
+
 _LADDER = (built_in("random"), CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
 _SIMULATIONS = (25, 50, 100, 200, 400)
 

@@ -11,12 +11,11 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, as_toml, changed, title
 from takamatsu.stats.colour_sets import set_members
 from takamatsu.stats.fairness import Risk, count_intervals, largest_bias, largest_of
-from takamatsu.stats.length import LENGTH_MEASURES
+from takamatsu.stats.rounds import LENGTH_MEASURES
 from takamatsu.stats.rows import Row
-from takamatsu.tools.balance.counts import Count
-from takamatsu.tools.balance.plan import BalanceOptions
+from takamatsu.tools.balance.checks import Count
+from takamatsu.tools.balance.plan import PANEL, BalanceOptions, is_panel, setups_of
 from takamatsu.tools.balance.result import BalanceReport
-from takamatsu.tools.balance.styles import PANEL, is_panel, setups_of
 from takamatsu.tools.experiment.file import Tolerance
 from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.head_starts import add_head_starts

@@ -10,7 +10,7 @@ from takamatsu.rules import Rules
 from takamatsu.stats.fairness import Check
 from takamatsu.stats.sums import Tally, add
 from takamatsu.tools.balance.brief import has_open_claim
-from takamatsu.tools.balance.counts import Count, Style, gather
+from takamatsu.tools.balance.checks import Count, Style, gather
 from takamatsu.tools.balance.plan import BalanceOptions, Question
 from takamatsu.tools.experiment.claims import Claims
 from takamatsu.tools.experiment.lab import Lab

@@ -8,6 +8,7 @@ from takamatsu.pages.changes import changes_in_words
 from takamatsu.pages.words import place_names
 from takamatsu.rules import Rules, player_counts, title
 from takamatsu.stats.fairness import (
+    TOPICS,
     Risk,
     Size,
     change_in_size,
@@ -18,9 +19,8 @@ from takamatsu.stats.fairness import (
 )
 from takamatsu.stats.figures import measures_of_play
 from takamatsu.stats.intervals import INTERVAL, difference, shares
-from takamatsu.stats.panel import TOPICS
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance.counts import Count, Style
+from takamatsu.tools.balance.checks import Count, Style
 from takamatsu.tools.balance.result import BalanceReport, Comparison
 
 Pair = tuple[Count, Count]

@@ -11,7 +11,7 @@ from takamatsu.rules.files import split_key
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names
 from takamatsu.stats.fairness import default_tolerance
 from takamatsu.stats.figures import ALL_MEASURES
-from takamatsu.stats.length import SECONDS_PER_MOVE
+from takamatsu.stats.rounds import SECONDS_PER_MOVE
 from takamatsu.tools.experiment.claims import Claim, Claims, Limits
 from takamatsu.work.options import Games, Seconds, Share
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from takamatsu.rules import Rules
 from takamatsu.stats.fairness import Check, Size, change_in_size, check
 from takamatsu.stats.figures import all_measures
-from takamatsu.stats.length import SECONDS_PER_MOVE
+from takamatsu.stats.rounds import SECONDS_PER_MOVE
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import COUNT, Tally
 from takamatsu.tools.experiment.claims import Claims, Figures, judge_cells

@@ -15,8 +15,7 @@ from takamatsu.seeds import derive
 from takamatsu.stats.sums import Tally
 from takamatsu.store.journal import Journal
 from takamatsu.tools.experiment.design import Setup
-from takamatsu.work.cells import TALLIED, Cell, challenge, play_cells, self_play
-from takamatsu.work.loyalties import conflict_cells
+from takamatsu.work.cells import TALLIED, Cell, challenge, conflict_cells, play_cells, self_play
 from takamatsu.work.options import Options
 from takamatsu.work.study_nets import StudyNets
 

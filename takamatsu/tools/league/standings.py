@@ -14,9 +14,9 @@ from takamatsu.errors import command
 from takamatsu.pages.export import as_json
 from takamatsu.plugins.failures import cut_paths
 from takamatsu.stats import tables
-from takamatsu.stats.ratings import rate
 from takamatsu.stats.rows import Row, select
 from takamatsu.stats.sums import Tally, add
+from takamatsu.stats.tables import rate
 from takamatsu.stats.tallies import Field, tally_entrants, tally_totals
 from takamatsu.tools.league.file import League
 from takamatsu.tools.league.round_robin import LeagueRun, RoundRobin

@@ -17,8 +17,8 @@ from takamatsu.pages.floor_plan import paints_for
 from takamatsu.pages.sections import HOW_TO_READ, closing
 from takamatsu.pages.words import ordinal
 from takamatsu.rules import Rules, is_standard
-from takamatsu.stats.ratings import AVERAGE
 from takamatsu.stats.rows import Row
+from takamatsu.stats.tables import AVERAGE
 from takamatsu.store.chunks import Chunks, games_between
 from takamatsu.store.manifest import Manifest, StoredEntrant
 from takamatsu.tools.tournament import summary as text

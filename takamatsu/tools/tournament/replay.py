@@ -12,8 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from takamatsu.arena.dispatch import Arena
-from takamatsu.arena.match import Failure, Failures, Match, StrategyError
-from takamatsu.arena.strikes import STRIKES
+from takamatsu.arena.match import STRIKES, Failure, Failures, Match, StrategyError
 from takamatsu.arena.tasks import Task, as_rows_and_record
 from takamatsu.columns import decode
 from takamatsu.errors import InputError, RunError, command, one_line, quoted

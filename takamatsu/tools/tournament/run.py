@@ -15,8 +15,8 @@ from takamatsu.pages.export import as_json
 from takamatsu.rules import Rules, notice, title
 from takamatsu.stats import tables
 from takamatsu.stats.measures import Play
-from takamatsu.stats.ratings import rate
 from takamatsu.stats.sums import Tally, add
+from takamatsu.stats.tables import rate
 from takamatsu.stats.tallies import Field, tally_games
 from takamatsu.tools.tournament import profiles
 from takamatsu.tools.tournament.saved import SavedRun, open_run

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 import takamatsu
 from takamatsu import InputError
 from takamatsu.rules import load_rules, standard
-from takamatsu.tools.balance.playtests.games import read_playtests
-from takamatsu.tools.balance.playtests.sheet import Playtest
+from takamatsu.tools.balance.playtests.games import Playtest, read_playtests
 
 CLEAN = """\
 game,seat,player,colour,score,rounds,minutes

@@ -73,7 +73,7 @@ def test_a_run_killed_at_20_random_moments_has_the_rows_of_an_undisturbed_one():
 def test_a_worker_that_never_got_a_task_is_not_left_behind():
     script = """
         import os, psutil
-        from takamatsu.arena.watchdog import Watchdog
+        from takamatsu.arena.backends import Watchdog
 
         watchdog = Watchdog()
         watchdog.start()

@@ -1,29 +1,43 @@
-"""The three questions of playtests: who plays like us, was it luck, and how long is a move?"""
+"""Answering three questions of playtests: who plays like us, was it luck, and how long is a move?
+
+For the first, bots play games with the group's own colours and turn orders.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from takamatsu.arena.tasks import Task
 from takamatsu.pages.export import as_json
+from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import ordinal
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.rules import Rules
-from takamatsu.stats import likeness, luck
+from takamatsu.rules import Rules, changed, colours_in_play
+from takamatsu.stats import few_games
 from takamatsu.stats.intervals import means
 from takamatsu.stats.rows import Row
-from takamatsu.stats.sums import sums
-from takamatsu.tools.balance.playtests.bots import MEASURES, measures_of, play_like, table_of
-from takamatsu.tools.balance.playtests.games import Playtests
-from takamatsu.tools.balance.playtests.result import Luck, PlaytestReport, Style
-from takamatsu.tools.balance.playtests.sheet import Playtest
-from takamatsu.tools.balance.result import BalanceReport
-from takamatsu.tools.experiment.lab import Lab
+from takamatsu.stats.sums import Array, sums
+from takamatsu.tools.balance.plan import setups_of
+from takamatsu.tools.balance.playtests.games import Playtest, Playtests
+from takamatsu.tools.balance.result import BalanceReport, Luck, PlaytestReport, Style
+from takamatsu.tools.experiment.lab import Lab, Trial
+
+if TYPE_CHECKING:
+    from takamatsu.arena.played import Played
 
 _QUANTILES = {"p10": 0.1, "p25": 0.25, "p50": 0.5, "p75": 0.75, "p90": 0.9}
 _SURE = 2.5  # standard errors
 _PERSON = "you"  # as `play` names that seat in a record
+
+MEASURES = ("rounds", "score", "margin")
+
+_GAMES = 1_600  # of each style, over all tables
+_FEWER_GAMES = {"lookahead": 400, "mcts": 200, "expert": 200}
+_FEWEST_AT_A_TABLE = 4
 
 
 def add_playtests(
@@ -81,14 +95,14 @@ def _held(game: Playtest) -> list[str]:
 
 
 def _styles(results: pd.DataFrame, bots: pd.DataFrame) -> Iterator[Style]:
-    table = likeness.likeness(results, bots, MEASURES)
+    table = few_games.likeness(results, bots, MEASURES)
     measures = [name for name in MEASURES if name in table]
     for style, row in table.iterrows():
         own = bots[bots["style"] == style]
         distances = row[measures].abs().sort_values(ascending=False)
         yield Style(
             style=style,
-            fits=bool(row.p_value >= likeness.RISK),
+            fits=bool(row.p_value >= few_games.LIKENESS_RISK),
             p_value=row.p_value,
             differs=list(distances.index[distances > _SURE]),
             measures={name: _spread(own, results, name) for name in measures},
@@ -114,13 +128,13 @@ def _luck(games: Sequence[Playtest]) -> list[Luck]:
             held[game.players, "seat", ordinal(seat)].append((game, seat))
 
     rows = []
-    risk = luck.RISK / max(len(held), 1)
+    risk = few_games.LUCK_RISK / max(len(held), 1)
     for (players, topic, name), seats in held.items():
         wins = round(sum((seat in game.winners) / len(game.winners) for game, seat in seats), 9)
-        p_value = luck.p_value(wins, [len(game.winners) for game, _ in seats], players)
+        p_value = few_games.luck_p_value(wins, [len(game.winners) for game, _ in seats], players)
         needed = None
         if p_value >= risk and abs(wins - len(seats) / players) > 1e-6:
-            needed = max(luck.games_to_show(wins / len(seats), players, risk), len(seats) + 1)
+            needed = max(few_games.games_to_show(wins / len(seats), players, risk), len(seats) + 1)
         holder, times = Counter(game.names[seat] for game, seat in seats).most_common(1)[0]
         is_usual = bool(holder) and times > max(len(seats) / 2, 2)
         rows.append(
@@ -162,3 +176,53 @@ def time_of_a_move(games: Sequence[Playtest]) -> tuple[float | None, float | Non
     if np.ptp(seconds / moves) < 1e-9:  # One game, or games all alike, show no spread.
         return float(row.estimate), None, None
     return float(row.estimate), max(float(row.low), 0.0), float(row.high)
+
+
+def table_of(players: int, order: Sequence[str]) -> str:
+    """Return a name that games share if they have the same colours in the same seats."""
+    return " ".join([str(players), *order])
+
+
+def measures_of(scores: Array) -> dict[str, Array]:
+    """Return the mean score and the winner's margin, from scores whose last axis is the seat."""
+    ranked = np.sort(scores, axis=-1)
+    return {"score": ranked.mean(axis=-1), "margin": ranked[..., -1] - ranked[..., -2]}
+
+
+def play_like(
+    lab: Lab, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
+) -> pd.DataFrame:
+    """Let each style play the group's tables, and return a row for each game without a forfeit."""
+    tasks = list(_tasks(lab, rules, styles, games))
+    chunks = {}
+    with Progress(sum(len(task.games) for task in tasks), forecast=False) as bar:
+        for task, chunk in lab.arena.play(replace(t, tag=n) for n, t in enumerate(tasks)):
+            chunks[task.tag, chunk.games.start] = pd.DataFrame(tasks[task.tag].tag | chunk.result)
+            bar.advance(len(chunk.games), chunk.seconds)
+    return pd.concat([chunks[key] for key in sorted(chunks)], ignore_index=True)
+
+
+def _tasks(
+    lab: Lab, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
+) -> Iterator[Task]:
+    """Yield a task for each table and style, with more games where the group had more."""
+    tables = Counter((game.players, game.order) for game in games)
+    for (players, order), count in sorted(tables.items()):
+        table = table_of(players, order)
+        seated = changed(rules.for_players(players), {"turn_order": list(order)}, "--playtests")
+        for setup in setups_of(styles, seated, players):
+            in_all = min(_FEWER_GAMES.get(entrant.target, _GAMES) for entrant in setup.entrants)
+            size = max(_FEWEST_AT_A_TABLE, round(in_all * count / len(games)))
+            (cell,) = lab.cells(Trial(setup, size, deals=f"playtests {table}", net_rules=rules))
+            match = replace(cell.match, schedule=replace(cell.match.schedule, own_deals=True))
+            yield Task(match, range(size), _measured, tag={"style": setup.style, "table": table})
+
+
+def _measured(played: "Played") -> dict[str, Array]:
+    """In a worker: return the measures of each game without a forfeit."""
+    players = played.match.schedule.players
+    rows = played.games()
+    is_whole = np.array(rows["outcome"].to_pylist()[::players]) != "forfeit"
+    scores = rows["score"].to_numpy().reshape(-1, players)[is_whole]
+    moves = rows["moves"].to_numpy()[::players][is_whole]
+    return {"rounds": -(-moves // colours_in_play(players)), **measures_of(scores)}

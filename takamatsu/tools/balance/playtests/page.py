@@ -1,16 +1,18 @@
-"""The section of a balance report on the group's own games."""
+"""The section of a balance report on the group's own games, and its chart."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
 from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
-from takamatsu.pages.charts import rows_height
+from takamatsu.pages.charts import GREY, PALETTE, labels, rows_height
 from takamatsu.pages.words import NUMBERS, counted, listed
 from takamatsu.stats.rows import Row, select
-from takamatsu.tools.balance.playtests.chart import TITLES, draw_playtests
-from takamatsu.tools.balance.playtests.result import Luck, PlaytestReport, Style
-from takamatsu.tools.balance.result import BalanceReport
+from takamatsu.tools.balance.result import BalanceReport, Luck, PlaytestReport, Style
 from takamatsu.tools.balance.wording import set_of, who
 
 _FEW_GAMES = 8
@@ -20,6 +22,12 @@ _HOW_GAMES_DIFFER = {
     "score": ("lower in score", "higher in score", "points for a player"),
     "margin": ("closer", "less close", "points from first to second"),
 }
+
+TITLES = {"rounds": "Rounds", "score": "Mean score", "margin": "Winner's margin"}
+
+_GAP = 0.05  # between two panels, as a part of the width
+_MOST_DOTS = 200
+_GOLDEN = 0.618  # Its multiples spread the dots evenly, with no random numbers.
 
 
 def playtest_section(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
@@ -234,3 +242,37 @@ def _rounded(games: int) -> str:
     """Return a number of games, rounded up to two digits."""
     step = 10 ** max(len(str(games)) - 2, 0)
     return f"{-(-games // step) * step:,}"
+
+
+def draw_playtests(ax: Axes, playtests: PlaytestReport) -> Axes:
+    """Draw a panel for each measure: the group's games as dots, over a bar for each style."""
+    styles = playtests["styles"]
+    measures = list(styles[0]["measures"])
+    names = ["your games", *labels((style["style"] for style in styles), 16)]
+    width = (1 + _GAP) / len(measures)
+    ax.set_axis_off()
+    for number, measure in enumerate(measures):
+        panel = ax.inset_axes((number * width, 0, width - _GAP, 1))
+        _draw_measure(panel, playtests, measure)
+        panel.set_yticks(range(len(names)), names if number == 0 else [""] * len(names))
+        panel.set_ylim(len(names) - 0.5, -0.6)
+        panel.tick_params(labelsize=9)
+        panel.tick_params(axis="y", length=0)
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        panel.spines[["top", "right", "left"]].set_visible(False)
+        panel.set_title(TITLES[measure], fontsize=9, fontweight="bold")
+    return ax
+
+
+def _draw_measure(panel: Axes, playtests: PlaytestReport, measure: str) -> None:
+    values = [game[measure] for game in playtests["results"] if game[measure] is not None]
+    shown = values[:: -(-len(values) // _MOST_DOTS)]
+    heights = 0.6 * (np.arange(len(shown)) * _GOLDEN % 1 - 0.5)
+    panel.scatter(shown, heights, s=12, color=PALETTE[1], linewidths=0, zorder=3)
+    panel.axvline(playtests["means"][measure], color=PALETTE[1], linewidth=1, linestyle="--")
+    for row, style in enumerate(playtests["styles"], 1):
+        spread = style["measures"][measure]
+        colour = PALETTE[0] if style["fits"] else GREY
+        panel.hlines(row, spread["p10"], spread["p90"], colour, linewidth=1.2)
+        panel.hlines(row, spread["p25"], spread["p75"], colour, linewidth=6)
+        panel.scatter(spread["mean"], row, s=16, color="white", edgecolors=colour, zorder=3)

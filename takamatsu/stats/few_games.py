@@ -1,10 +1,13 @@
-"""Whether a few games could have come from the same players as many others.
+"""Tests for a few games: are they like those of some bots, and are their wins more than luck?
 
-Each measure of a game becomes a normal score, from its rank among all the bots' games. The few
-games' total is then held against a style's mean and covariance by its Mahalanobis distance. Games
-are only compared within a *table*, which is one turn order of colours, since that moves them too.
+For the likeness, each measure of a game becomes a normal score, from its rank among all the bots'
+games. The few games' total is then compared with a style's mean and covariance by its Mahalanobis
+distance. Games are only compared within a *table*, which is one turn order of colours, since that
+moves the measures too.
 """
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,10 +16,16 @@ from scipy.special import chdtrc, ndtri
 
 from takamatsu.stats.sums import Array
 
-RISK = 0.02
+LIKENESS_RISK = 0.02
 """How often games that do come from a style are to be called unlike it."""
 
 _LEAST_VARIANCE = 1e-3  # of a normal score, for measures that the rules fix
+
+LUCK_RISK = 0.05
+"""How often a fair game is to be called unfair, over all its seats and colours together."""
+
+_POWER = 0.8
+_NEGLIGIBLE = 1e-14
 
 
 def likeness(games: pd.DataFrame, bots: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
@@ -70,3 +79,40 @@ def _compare(tables: Sequence[tuple[Array, Array]]) -> list[float]:
     distance = excess @ np.linalg.solve(covariance, excess)
     log_likelihood = -(distance + np.linalg.slogdet(covariance).logabsdet) / 2
     return [log_likelihood, chdtrc(size, distance), *excess / np.sqrt(covariance.diagonal())]
+
+
+def luck_p_value(wins: float, winners: Sequence[int], players: int) -> float:
+    """Return how often luck leaves a player's wins at least this far from an equal share.
+
+    `winners` says how many shared the win in each game. In a fair game with `k` of them, a player
+    gets `1/k` with a chance of `k/players`. Without ties, this is the exact binomial test.
+    """
+    from scipy.signal import convolve  # These two take a second to import.
+    from scipy.stats import binom
+
+    parts = math.lcm(*set(winners))  # of a win
+    chances = np.ones(1)
+    least = 0  # the parts that `chances[0]` stands for
+    for sharing, games in Counter(winners).items():
+        step = parts // sharing
+        of_wins = binom.pmf(np.arange(games + 1), games, sharing / players)
+        first, last = np.flatnonzero(of_wins > _NEGLIGIBLE)[[0, -1]]
+        of_parts = np.zeros((last - first) * step + 1)
+        of_parts[::step] = of_wins[first : last + 1]
+        chances = convolve(chances, of_parts)
+        least += first * step
+    share = len(winners) / players
+    distances = abs((least + np.arange(len(chances))) / parts - share)
+    return float(np.clip(chances[distances >= abs(wins - share) - 1e-9].sum(), 0, 1))
+
+
+def games_to_show(rate: float, players: int, risk: float) -> int:
+    """Return in how many games a true win rate is told from an equal share, four times in five.
+
+    This is the normal approximation, with Fleiss's correction for continuity.
+    """
+    share = 1 / players
+    bias = abs(rate - share)
+    if_fair = ndtri(1 - risk / 2) * math.sqrt(share * (1 - share))
+    if_true = ndtri(_POWER) * math.sqrt(rate * (1 - rate))
+    return math.ceil(((if_fair + if_true) / bias) ** 2 + 1 / bias)
