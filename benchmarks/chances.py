@@ -17,8 +17,7 @@ from takamatsu.arena.tasks import Task
 from takamatsu.learning.fitting import fitted_net, with_net_file
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules
-from takamatsu.tools.review.chances import onlookers_chances, onlookers_playouts
-from takamatsu.tools.review.judge import judge_for
+from takamatsu.tools.review.judge import judge_for, onlookers_chances, onlookers_playouts
 from takamatsu.tools.tournament.decisions import chances_of, ratings_of
 
 TILES = HERE.parent / "tests/boards/tiles.toml"

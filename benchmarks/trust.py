@@ -7,7 +7,7 @@ import takamatsu
 from benchmarks.harness import report
 from takamatsu.stats.intervals import shares
 from takamatsu.stats.sums import sums
-from takamatsu.tools.compare.sequential import Duel
+from takamatsu.tools.compare.compare import Duel
 
 KINDS_OF_DEAL = ("independent", "copies", "lucky deals")
 # The chances that both sides win a deal, that only the first does, and that only the second does.

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.harness import report
 from takamatsu.rules import standard
-from takamatsu.stats.colour_sets import set_members
+from takamatsu.stats.colours import set_members
 from takamatsu.stats.fairness import (
     TOPICS,
     Risk,

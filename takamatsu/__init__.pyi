@@ -24,6 +24,6 @@ from .tools.tournament.run import load as load
 from .tools.tournament.tournament import resume as resume
 from .tools.tournament.tournament import tournament as tournament
 from .tools.train.train import train as train
-from .tools.what_if.what_if import what_if as what_if
+from .tools.what_if import what_if as what_if
 
 __version__: str

@@ -8,9 +8,9 @@ from takamatsu.game.move import Move
 from takamatsu.game.notation import Notation
 from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
 from takamatsu.plugins.entrants import NET_FILE, Entrant
+from takamatsu.plugins.hosts import load_here_if_possible
 from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.lookup import StrategySource, resolve_one
-from takamatsu.plugins.remote import load_here_if_possible
 from takamatsu.strategies.base import Strategy
 from takamatsu.strategies.player import Player
 

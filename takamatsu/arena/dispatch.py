@@ -35,9 +35,8 @@ from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
 from takamatsu.pages.progress import Progress
 from takamatsu.plugins.attachments import with_declared_files
-from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.entrants import Entrant, sort_out
 from takamatsu.plugins.failures import without_paths
-from takamatsu.plugins.field import sort_out
 from takamatsu.plugins.folders import PluginFolders
 
 log = logging.getLogger("takamatsu")

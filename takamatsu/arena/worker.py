@@ -18,9 +18,9 @@ from takamatsu.arena.runner import Experience, Runner
 from takamatsu.arena.tasks import Caller, Chunk, Task
 from takamatsu.engine.heartbeat import IDLE, PHASE, PULSE
 from takamatsu.errors import InputError
-from takamatsu.plugins import output
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.failures import printed
 from takamatsu.plugins.hosts import Hosts, is_hosted
 from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.program import end_programs
@@ -39,7 +39,7 @@ class Worker:
             self._hosts = Hosts(None)
             return
         surroundings = caller.surroundings
-        output.printed.clear()
+        printed.clear()
         importlib.invalidate_caches()  # for the hosts, which inherit them
         DataFiles.on_this_node = surroundings.data_folder
         if surroundings.folder and Path(surroundings.folder).is_dir():

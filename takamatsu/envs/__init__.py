@@ -9,8 +9,7 @@ except ModuleNotFoundError as error:
     ) from None
 
 from takamatsu.envs.all_seats import aec
-from takamatsu.envs.many_games import vector
-from takamatsu.envs.one_seat import single
+from takamatsu.envs.gymnasium_envs import single, vector
 from takamatsu.envs.policy import PolicyStrategy
 from takamatsu.envs.steps import OBSERVATION_VERSION
 
@@ -19,5 +18,5 @@ __all__ = ["OBSERVATION_VERSION", "PolicyStrategy", "aec", "single", "vector"]
 gymnasium.register(
     f"Takamatsu-v{OBSERVATION_VERSION}",
     entry_point="takamatsu.envs:single",
-    vector_entry_point="takamatsu.envs.many_games:make_vec",
+    vector_entry_point="takamatsu.envs.gymnasium_envs:make_vec",
 )

@@ -12,11 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from takamatsu.engine.layout import Array
-from takamatsu.game.frames import table_of
 from takamatsu.game.game import View
+from takamatsu.game.retelling import table_of
 from takamatsu.pages.charts import WIDTH, label
-from takamatsu.pages.floor_plan import RADIUS, floor_plan, inks
-from takamatsu.pages.palace import draw_palace
+from takamatsu.pages.palace import RADIUS, draw_palace, floor_plan, inks
 from takamatsu.rules import Rules
 
 _INCHES = (WIDTH, 6.0)

@@ -9,8 +9,7 @@ from pathlib import Path, PurePosixPath
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_bytes
 from takamatsu.plugins.data import MAX_SIZE, as_patterns, copy_of, matching
-from takamatsu.plugins.entrants import NET_FILE, Entrant, command_words
-from takamatsu.plugins.field import notice_once
+from takamatsu.plugins.entrants import NET_FILE, Entrant, command_words, notice_once
 
 INTERPRETERS = re.compile(
     r"(python|pypy|node|deno|bun|ruby|perl|php|lua|java|dotnet|(ba|z)?sh)[\d.]*"

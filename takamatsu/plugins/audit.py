@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from takamatsu.plugins.data import MAX_SIZE, DataFiles, Place
-from takamatsu.plugins.libraries import name_in
+from takamatsu.plugins.sources import name_in
 from takamatsu.plugins.watch import watch
 
 LOG = "notes.jsonl"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from takamatsu.errors import RunError
 from takamatsu.plugins.data import MAX_FILES, MAX_SIZE
-from takamatsu.plugins.misfits import is_tools_folder
+from takamatsu.plugins.lookup import is_tools_folder
 
 
 def path_in_copy(folder: Path) -> Path:

@@ -1,18 +1,25 @@
-"""An entrant: a strategy with its label and arguments."""
+"""An entrant is a strategy with its label and arguments.
+
+Loaded entrants are sorted into those that can play, those that are broken, and skipped files.
+"""
 
 import ast
+import logging
 import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from takamatsu.errors import InputError, quoted
+from takamatsu.errors import InputError, one_line, quoted
 from takamatsu.plugins.data import DataFiles, OpenedFiles, Place
 from takamatsu.processes import one_thread_each
+
+log = logging.getLogger("takamatsu")
 
 _BUILT_IN_FOLDER = Path(__file__).parents[1] / "strategies" / "builtin"
 BUILT_INS = sorted(file.stem for file in _BUILT_IN_FOLDER.glob("[a-z]*.py"))
@@ -22,6 +29,10 @@ NET_FILE = "net.npz"
 """What the `net` of a built-in is called among its sources, and so in a run."""
 INSTANCE_FILE = "instance.pickle"
 """The same for the values of an instance. It is empty if they cannot be stored."""
+
+MAX_ENTRANTS = 500
+
+NO_STRATEGY = "it defines no strategy. Subclass Strategy, RatingStrategy or CompiledStrategy."
 
 
 @dataclass(frozen=True)
@@ -142,3 +153,40 @@ def command_words(command: object) -> list[str]:
 
 def _unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] in "'\"" else word
+
+
+class NoStrategy(InputError):
+    """The file loads, but has no class that could play."""
+
+
+@dataclass(frozen=True)
+class Field:
+    entrants: tuple[Entrant, ...]
+    broken: dict[str, InputError]  # by label
+    skipped: dict[str, str]  # files of a folder that are neither strategies nor their helpers
+
+    def require_entrants(self) -> tuple[Entrant, ...]:
+        if not self.entrants:
+            raise InputError("No file there defines a strategy. Check the folder.")
+        return self.entrants
+
+
+def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> Field:
+    """Sort the results of loading, and name each file that is skipped."""
+    helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
+    broken = {}
+    skipped = {file: why for e in named for file, why in e.passed_over.items()}
+    for entrant, result in zip(named, loaded):
+        if entrant.from_folder and isinstance(result, NoStrategy):
+            if entrant.folder / entrant.main_file not in helpers:
+                skipped[Path(entrant.target).name] = NO_STRATEGY
+        elif isinstance(result, InputError):
+            broken[entrant.label] = result
+    for file, why in skipped.items():
+        log.warning("Skipped %s: %s", one_line(file), why)
+    return Field(tuple(result for result in loaded if isinstance(result, Entrant)), broken, skipped)
+
+
+@lru_cache(MAX_ENTRANTS)
+def notice_once(text: str) -> None:
+    log.warning(text)

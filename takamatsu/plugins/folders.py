@@ -29,8 +29,7 @@ from takamatsu.plugins.data import (
     copy_of,
     digest_or_absent,
 )
-from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.field import notice_once
+from takamatsu.plugins.entrants import Entrant, notice_once
 from takamatsu.plugins.sources import mentioned_files
 
 log = logging.getLogger("takamatsu")

@@ -15,7 +15,7 @@ import cloudpickle
 
 from takamatsu.errors import InputError
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
-from takamatsu.plugins.libraries import home_of, is_users
+from takamatsu.plugins.sources import home_of, is_users
 from takamatsu.strategies.base import BASES
 
 Variables = dict[tuple[str, str], bytes]

@@ -1,26 +1,61 @@
-"""Reading a plugin's file and its neighbours, without running them."""
+"""Reading a plugin's file and its neighbours, without running them.
+
+A user's own files are told apart from those of Python, its libraries and this package.
+"""
 
 import ast
 import builtins
 import glob
 import os
+import re
+import site
 import sys
+import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from types import FunctionType, ModuleType
 
 from takamatsu.errors import InputError
 from takamatsu.files import MEGABYTE, read_bytes
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.libraries import name_in
+
+PACKAGE = Path(__file__).parents[1]
+LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_INSTALLED = tuple(f"{folder}{os.sep}" for folder in (*LIBRARIES, PACKAGE))
+_NOT_ITS_OWN = re.compile(r"(^|/)(\.|__pycache__|site-packages/)")
 
 MAX_FILES = 200
 MAX_SIZE = 16 * MEGABYTE
 
 # A classmate's random.py must not replace the standard library's.
 _NEVER_NEIGHBOURS = {*sys.stdlib_module_names, "takamatsu", "numpy", "numba"}
+
+
+def is_users(module: object) -> bool:
+    """Return whether something is a module from a file that is not installed."""
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return isinstance(file, str) and not file.startswith(_INSTALLED)
+
+
+def home_of(thing: object) -> str | None:
+    """Return the name of a module, or of the module that defines a class or a function."""
+    if isinstance(thing, ModuleType):
+        return thing.__name__
+    return thing.__module__ if isinstance(thing, type | FunctionType) else None
+
+
+def name_in(folder: str, path: str) -> str | None:
+    """Return a file's name within a folder. Libraries and hidden files have none."""
+    prefix = os.path.join(folder, "")  # noqa: PTH118 (pathlib is too slow for every `open`)
+    if not path.startswith(prefix):
+        return None
+    if any(path.startswith(folder) and not prefix.startswith(folder) for folder in _INSTALLED):
+        return None
+    name = path.removeprefix(prefix).replace(os.sep, "/")
+    return None if _NOT_ITS_OWN.search(name) else name
 
 
 def read_sources(path: Path) -> dict[str, bytes]:

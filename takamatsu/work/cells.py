@@ -25,8 +25,7 @@ from takamatsu.plugins.entrants import Entrant, built_in
 from takamatsu.plugins.folders import PluginFolder, PluginFolders
 from takamatsu.rules import Rules
 from takamatsu.schema import Model, validate
-from takamatsu.stats.causes import tally_causes
-from takamatsu.stats.colour_sets import tally_sets
+from takamatsu.stats.colours import tally_causes, tally_sets
 from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palace
 from takamatsu.stats.rounds import LENGTH_MEASURES, tally_leads, tally_length
 from takamatsu.stats.sums import Tally, sums

@@ -17,7 +17,7 @@ from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
 from takamatsu.errors import InputError, command, suggest
 from takamatsu.learning.fitting import with_fitted_nets
-from takamatsu.pages.ruleset import warning
+from takamatsu.pages.rulebook import warning
 from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard

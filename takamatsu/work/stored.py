@@ -21,7 +21,7 @@ from takamatsu.plugins.data import ABSENT, OpenedFiles, copy_of, is_intact
 from takamatsu.plugins.entrants import INSTANCE_FILE, Entrant
 from takamatsu.plugins.folders import PluginFolders, announce_edit
 from takamatsu.plugins.objects import found_again
-from takamatsu.store.manifest import (
+from takamatsu.store.runs import (
     Manifest,
     StoredEntrant,
     StoredSchedule,

@@ -21,8 +21,7 @@ from takamatsu.learning.fitting import (
 )
 from takamatsu.pages.words import duration
 from takamatsu.plugins.attachments import awaits_fitted_net, takes_net
-from takamatsu.plugins.entrants import NET_FILE, Entrant
-from takamatsu.plugins.field import notice_once
+from takamatsu.plugins.entrants import NET_FILE, Entrant, notice_once
 from takamatsu.rules import Rules
 from takamatsu.work.work_folder import STUDY_NETS, WorkFolder, is_from_first_release
 

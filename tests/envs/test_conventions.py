@@ -13,7 +13,7 @@ from helpers import EXAMPLES, PROJECT, plugin
 from pettingzoo.test import render_test
 
 from takamatsu import Game, InputError, envs
-from takamatsu.pages.floor_plan import inks
+from takamatsu.pages.palace import inks
 
 TILES = {"rules": PROJECT / "tests/boards/tiles.toml", "set": {"scoring.target": 6}}
 COIN = """

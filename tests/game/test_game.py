@@ -16,9 +16,9 @@ import takamatsu
 from takamatsu import Game, InputError, Move
 from takamatsu.engine.layout import GAME, fields
 from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
-from takamatsu.game.frames import frames
 from takamatsu.game.game import deal_of, state_of
 from takamatsu.game.notation import notation_for
+from takamatsu.game.retelling import frames
 from takamatsu.plugins.entrants import BUILT_INS
 from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.lookup import resolve_one

@@ -14,8 +14,7 @@ from takamatsu.learning import calibrations
 from takamatsu.net.calibration import OUTCOME, fit
 from takamatsu.net.files import shipped_path
 from takamatsu.rules import load_rules, standard
-from takamatsu.tools.review.chances import onlookers_playouts
-from takamatsu.tools.review.judge import judge_for
+from takamatsu.tools.review.judge import judge_for, onlookers_playouts
 
 LATER_SEAT = {"scoring.ties": "later-seat"}
 

@@ -20,8 +20,7 @@ from matplotlib.image import imread
 from matplotlib.patches import FancyArrowPatch
 from rulesets import EXTREMES, random_rules
 
-from takamatsu.pages.floor_plan import floor_plan, inks
-from takamatsu.pages.palace import draw_palace
+from takamatsu.pages.palace import draw_palace, floor_plan, inks
 from takamatsu.rules import load_rules
 
 

@@ -7,7 +7,7 @@ from rulesets import random_rules
 
 from takamatsu import InputError
 from takamatsu.engine.components import pack
-from takamatsu.pages.changes import changes_in_words, sentences_for
+from takamatsu.pages.rulebook import changes_in_words, sentences_for
 from takamatsu.rules import Rules, changed, load_rules, standard
 from takamatsu.rules.changes import changes
 

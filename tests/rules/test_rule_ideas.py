@@ -6,8 +6,7 @@ from rulesets import ALL_IDEAS
 
 import takamatsu
 from takamatsu import InputError
-from takamatsu.pages.changes import changes_in_words
-from takamatsu.pages.rulebook import rulebook
+from takamatsu.pages.rulebook import changes_in_words, rulebook
 from takamatsu.rules import as_toml, load_rules, standard
 
 IDEAS = {

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom, binomtest
 
-from takamatsu.stats.few_games import LIKENESS_RISK, games_to_show, likeness
+from takamatsu.stats.few_games import LIKENESS_RISK, games_to_show, likeness, luck_p_value
 
 
 @pytest.mark.parametrize(("wins", "games", "players"), [(2, 14, 4), (9, 14, 3), (5200, 20_000, 4)])

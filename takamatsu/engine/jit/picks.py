@@ -19,8 +19,7 @@ import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from takamatsu.engine.jit.cache import cache_folder, plugin_folder
-from takamatsu.engine.jit.compiler import Entry
+from takamatsu.engine.jit.compiler import Entry, cache_folder, plugin_folder
 from takamatsu.engine.layout import POSITION, STREAM, WORKSPACE
 
 

@@ -23,7 +23,7 @@ from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.sampling import play_in_stages
 from takamatsu.tools.experiment.lab import Lab
-from takamatsu.tools.experiment.saving import save_beside
+from takamatsu.tools.experiment.repairs import save_beside
 from takamatsu.work.options import (
     RunOptions,
     documents_run_options,

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from takamatsu.pages.words import NUMBERS, place_names, share
 from takamatsu.rules import Rules
-from takamatsu.stats.colour_sets import set_names
+from takamatsu.stats.colours import set_names
 from takamatsu.stats.fairness import (
     MOST_CAPPED,
     TOPICS,

@@ -11,10 +11,10 @@ from statistics import fmean
 import pandas as pd
 
 from takamatsu.pages.export import as_json
-from takamatsu.pages.ruleset import warning
+from takamatsu.pages.rulebook import warning
 from takamatsu.rules import Rules, colours_in_play, notice, title
 from takamatsu.rules.warnings import slips
-from takamatsu.stats.causes import PARTS, cause_table
+from takamatsu.stats.colours import PARTS, cause_table
 from takamatsu.stats.fairness import MOST_CAPPED
 from takamatsu.stats.figures import conflict_table, measures_of_play
 from takamatsu.stats.intervals import INTERVAL, shares

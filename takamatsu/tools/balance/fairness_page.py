@@ -14,10 +14,10 @@ from matplotlib.patches import Rectangle
 from takamatsu.errors import command
 from takamatsu.pages.blocks import Block, Chart, Code, Heading, Table, Text
 from takamatsu.pages.charts import PALETTE, label, labels
-from takamatsu.pages.floor_plan import inks, marks
+from takamatsu.pages.palace import inks, marks
 from takamatsu.pages.words import NUMBERS, counts_of, figure, listed
 from takamatsu.rules import Rules
-from takamatsu.stats.causes import PARTS
+from takamatsu.stats.colours import PARTS
 from takamatsu.stats.fairness import MOST_CAPPED
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.result import BalanceReport, Finding, Headline, Overall

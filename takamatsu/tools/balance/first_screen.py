@@ -8,7 +8,7 @@ from takamatsu.stats.fairness import Size, largest_of
 from takamatsu.stats.rows import Row, select
 from takamatsu.tools.balance.result import BalanceReport, Headline, Overall
 from takamatsu.tools.balance.wording import between, bounded, in_100, subject_of
-from takamatsu.tools.experiment.claims_page import tables_of
+from takamatsu.tools.experiment.claims import tables_of
 
 _MOST_WARNINGS = 3
 

@@ -22,7 +22,7 @@ from takamatsu.tools.balance.plan import DESCRIPTIONS
 from takamatsu.tools.balance.playtests.page import playtest_section
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.wording import between
-from takamatsu.tools.experiment.claims_page import claim_lines
+from takamatsu.tools.experiment.claims import claim_lines
 
 _IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
 

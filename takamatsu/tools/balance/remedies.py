@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from takamatsu.pages.changes import changes_in_words, sentences_for
+from takamatsu.pages.rulebook import changes_in_words, sentences_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, as_toml, changed, title
-from takamatsu.stats.colour_sets import set_members
+from takamatsu.stats.colours import set_members
 from takamatsu.stats.fairness import Risk, count_intervals, largest_bias, largest_of
 from takamatsu.stats.rounds import LENGTH_MEASURES
 from takamatsu.stats.rows import Row
 from takamatsu.tools.balance.checks import Count
 from takamatsu.tools.balance.plan import PANEL, BalanceOptions, is_panel, setups_of
 from takamatsu.tools.balance.result import BalanceReport
-from takamatsu.tools.experiment.file import Tolerance
-from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.design import Tolerance
 from takamatsu.tools.experiment.head_starts import add_head_starts
 from takamatsu.tools.experiment.lab import Lab
-from takamatsu.tools.experiment.saving import whole_file
+from takamatsu.tools.experiment.repairs import whole_file
+from takamatsu.tools.experiment.search import TOPICS, Goal, Sample
 from takamatsu.work.options import rules_path
 
 log = logging.getLogger("takamatsu")

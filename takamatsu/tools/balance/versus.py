@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from takamatsu.pages.changes import changes_in_words
+from takamatsu.pages.rulebook import changes_in_words
 from takamatsu.pages.words import place_names
 from takamatsu.rules import Rules, player_counts, title
 from takamatsu.stats.fairness import (

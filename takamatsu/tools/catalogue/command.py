@@ -39,7 +39,7 @@ def new(name: str, kind: str) -> None:
     A program is in JavaScript, as NAME.js, unless NAME ends in .py.
     """
     from takamatsu.plugins.entrants import BUILT_INS
-    from takamatsu.plugins.misfits import how_to_enter
+    from takamatsu.plugins.lookup import how_to_enter
     from takamatsu.tools.catalogue.catalogue import new_plugin
 
     path = new_plugin(name, kind)

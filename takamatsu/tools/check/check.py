@@ -15,10 +15,9 @@ from takamatsu.errors import InputError, command
 from takamatsu.files import new_path
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import listed
-from takamatsu.plugins.entrants import Entrant, built_in
-from takamatsu.plugins.field import NoStrategy, sort_out
-from takamatsu.plugins.libraries import PACKAGE
+from takamatsu.plugins.entrants import Entrant, NoStrategy, built_in, sort_out
 from takamatsu.plugins.lookup import StrategySource, resolve
+from takamatsu.plugins.sources import PACKAGE
 from takamatsu.rules import Rules, player_counts
 from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.sums import add

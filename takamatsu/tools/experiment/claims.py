@@ -1,6 +1,9 @@
-"""Claims about the measures of a game, as sweeps, briefs and rebalancings have them."""
+"""Claims about the measures of a game: reading them, judging them, and a line of text for each.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+Sweeps, briefs and rebalancings all have claims.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf, isnan
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
@@ -9,6 +12,8 @@ import pandas as pd
 from pydantic import Field, StrictStr, field_validator, model_validator
 
 from takamatsu.files import read_toml
+from takamatsu.pages.blocks import Text
+from takamatsu.pages.words import NUMBERS, counts_of, figure, listed
 from takamatsu.schema import Format, Mistake, Model, Players, check_names, validate
 from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.stats.intervals import INTERVAL
@@ -152,3 +157,41 @@ def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
     known = [cell for cell in cells if not isnan(cell["estimate"])]
     worst = max(known, key=badness) if known else {}
     return {key: worst.get(key) for key in ("players", "style", *INTERVAL)}
+
+
+def claim_lines(claims: Sequence[Row], cells: Sequence[Row]) -> Iterator[Text]:
+    """Yield each claim's verdict, its worst figure, and the tables at which it fails."""
+    for claim in claims:
+        text = claim["claim"]
+        sentences = [text if text.endswith((".", "!", "?")) else f"{text}.", _worst_in_words(claim)]
+        if failing := select(cells, claim=text, verdict="fails"):
+            sentences.append(f"It fails with {tables_of(failing)}.")
+        if open_cells := select(cells, claim=text, verdict="undecided"):
+            sentences.append(f"The games cannot tell with {tables_of(open_cells)}.")
+        if claim["not_measured"]:
+            sentences.append(f"It was not measured for {claim['not_measured']}.")
+        yield Text(" ".join(sentences), tag=claim["verdict"])
+
+
+def _worst_in_words(claim: Row) -> str:
+    if claim["estimate"] is None:
+        return f"No table gave a figure for {claim['measure']}."
+    unit = ALL_MEASURES[claim["measure"]].unit
+    limits = [
+        f"at {side} {claim[key] * (100 if unit else 1):g}{'%' * (unit == 'share')}"
+        for key, side in (("min", "least"), ("max", "most"))
+        if claim[key] is not None
+    ]
+    table = f"{NUMBERS[claim['players']]} {claim['style']} players"
+    return f"It must be {listed(limits)}. The worst is {figure(claim, unit)}, with {table}."
+
+
+def tables_of(rows: Sequence[Row]) -> str:
+    """Return the tables of these rows, as in "three or four players (greedy and neural)"."""
+    counts_by_style: dict[str, list[int]] = {}
+    for row in rows:
+        counts_by_style.setdefault(row["style"], []).append(row["players"])
+    styles_by_counts: dict[str, list[str]] = {}
+    for style, counts in counts_by_style.items():
+        styles_by_counts.setdefault(counts_of(counts), []).append(style)
+    return listed([f"{counts} ({listed(styles)})" for counts, styles in styles_by_counts.items()])

@@ -1,10 +1,15 @@
-"""An experiment's file with its rules and strategies found, and what each varied key means."""
+"""The design of an experiment: what its file holds, and what each key that it varies means.
+
+`ExperimentFile` validates the file, and `Design` finds the rules and strategies that it names.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
 
 from takamatsu.errors import InputError, quoted, suggest
 from takamatsu.files import read_toml
@@ -13,15 +18,182 @@ from takamatsu.plugins.attachments import with_net
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import resolve
 from takamatsu.rules import Rules, changed, check_players, load_rules
-from takamatsu.schema import dotted, validate
-from takamatsu.tools.experiment.claims import Claims, read_brief
-from takamatsu.tools.experiment.file import Axis, ExperimentFile
+from takamatsu.rules.files import split_key
+from takamatsu.schema import Format, Mistake, Model, Players, Seed, check_names, dotted, validate
+from takamatsu.stats.fairness import default_tolerance
+from takamatsu.stats.figures import ALL_MEASURES
+from takamatsu.stats.rounds import SECONDS_PER_MOVE
+from takamatsu.tools.experiment.claims import Claim, Claims, Limits, read_brief
+from takamatsu.work.options import Games, Seconds, Share
+
+MAX_CELLS = 10_000
+_POINTS_IN_RANGE = 5
+# The words that may stand for a list of values.
+_WORDS = {"homes": ("any", "same-area"), "with": ("any",), "in_play": ("any",)}
+_ONLY_FOR = {
+    "measures": ["sweep"],
+    "variants": ["sweep"],
+    "claims": ["sweep", "rebalance"],
+    "brief": ["sweep", "rebalance"],
+    "seconds_per_move": ["sweep", "rebalance"],
+    "strong_games": ["sweep"],
+    "trials": ["tune", "rebalance"],
+    "tolerance": ["rebalance"],
+    "keep": ["rebalance"],
+    "styles": ["rebalance"],
+}
 
 Changes = Mapping[tuple[str, ...], Any]
 
 # A style plays this many times fewer games than the quickest do.
 _SLOWNESS = {"random": 1, "greedy": 1, "heuristic": 8, "mcts": 256, "expert": 256}
 _USUAL_SLOWNESS = 16
+
+
+class Tolerance(Model):
+    seat: Share | None = None
+    colour: Share | None = None
+
+    def of(self, topic: str, players: int) -> float:
+        """Return the bias that still counts as fair. That of colours also holds in each set."""
+        return (self.seat if topic == "seat" else self.colour) or default_tolerance(players)
+
+
+@dataclass(frozen=True)
+class Range:
+    min: float
+    max: float
+    step: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return all(isinstance(number, int) for number in (self.min, self.max, self.step or 1))
+
+    def values(self) -> list[Any]:
+        """Every whole number or every step; without either, a few evenly spread."""
+        step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
+        count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1
+        return [round(self.min + step * place, 12) for place in range(count)]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One line of `[vary]`."""
+
+    key: tuple[str, ...]
+    given: list[Any] | Range | Literal["any", "same-area"]
+
+    @property
+    def asks_for_head_starts(self) -> bool:
+        return self.key[0] == "with" and self.given == "any"
+
+    @property
+    def values(self) -> list[Any]:
+        return self.given.values() if isinstance(self.given, Range) else list(self.given)
+
+
+class ExperimentFile(Model):
+    format: Format = 1
+    kind: Literal["sweep", "tune", "rebalance"]
+    rules: StrictStr = "standard"
+    set: dict[str, Any] = Field(default_factory=dict)
+    players: Players | tuple[Players, ...] = 4
+    styles: tuple[StrictStr, ...] = ()
+    strategies: Annotated[tuple[StrictStr, ...], Field(min_length=1)] = ("greedy",)
+    games: Games | None = None
+    strong_games: Games | None = None
+    seed: Seed | None = None
+    vary: dict[str, Any] = Field(default_factory=dict)
+    measures: tuple[StrictStr, ...] = ()
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    claims: dict[str, Claim] = Field(default_factory=dict)
+    brief: StrictStr | None = None
+    seconds_per_move: Seconds = SECONDS_PER_MOVE
+    trials: Annotated[StrictInt, Field(ge=1, le=100_000)] | None = None
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    keep: dict[str, Limits] = Field(default_factory=dict)
+
+    @field_validator("players", mode="plain")
+    @classmethod
+    def _one_or_several(cls, given: object) -> object:
+        counts = given if isinstance(given, list) else [given]
+        if not counts or not all(type(count) is int and 2 <= count <= 5 for count in counts):
+            raise Mistake((), f"is {quoted(given)}. Give a whole number from 2 to 5.")
+        return tuple(given) if isinstance(given, list) else given
+
+    @field_validator("tolerance", mode="before")
+    @classmethod
+    def _one_for_both(cls, given: object) -> object:
+        return given if isinstance(given, dict) else {"seat": given, "colour": given}
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if isinstance(self.players, tuple) and self.kind != "rebalance":
+            raise Mistake(("players",), "is a list. Give one number, or put the list under [vary].")
+        if self.styles and "strategies" in self.model_fields_set:
+            raise Mistake(("styles",), "stands beside strategies. Give one of the two.")
+        for key, kinds in _ONLY_FOR.items():
+            if key in self.model_fields_set and self.kind not in kinds:
+                raise Mistake((key,), f"is for {' or '.join(kinds)}, not {self.kind}. Remove it.")
+        for key, names in (("measures", self.measures), ("keep", self.keep)):
+            check_names((key,), "names", names, "measure", list(ALL_MEASURES))
+        for name, limits in self.keep.items():
+            limits.check_unit(("keep", name), name)
+        keys = [axis.key for axis in self.axes]
+        if not keys and not self.variants:
+            raise Mistake(("vary",), "is missing. Add a [vary] table with what to try.")
+        if any(axis.asks_for_head_starts for axis in self.axes) and not self.is_joint:
+            raise Mistake(("vary", "with"), "needs a rebalancing with a list, as in players = [4].")
+        for varied in keys:
+            if sum(other[: len(varied)] == varied for other in keys) > 1:
+                raise Mistake(("vary", *varied), "is given twice. Remove one.")
+        return self
+
+    @property
+    def kept_as_claims(self) -> Claims:
+        """The limits of `[keep]`, which is short for claims about every count and style."""
+        return {
+            f"Keep {name}": Claim(measure=name, min=limits.min, max=limits.max)
+            for name, limits in self.keep.items()
+        }
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it asks for one repair for several numbers of players, or several styles."""
+        return bool(self.styles) or isinstance(self.players, tuple)
+
+    @property
+    def counts(self) -> list[int]:
+        return sorted(set(self.players)) if isinstance(self.players, tuple) else [self.players]
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [axis for key, given in self.vary.items() for axis in _axes(split_key(key), given)]
+
+
+def _axes(key: tuple[str, ...], given: Any) -> Iterator[Axis]:
+    if isinstance(given, Mapping) and given.keys() & {"min", "max"}:
+        yield Axis(key, _range(("vary", *key), given))
+    elif isinstance(given, Mapping) and given:
+        for inner, value in given.items():
+            # The names of rooms and colours may hold dots; other quoted keys are split.
+            is_name = key[0] in ("exits", "homes", "steps", "bonus", "setup")
+            yield from _axes((*key, *([inner] if is_name else split_key(inner))), value)
+    elif (isinstance(given, list) and given) or given in _WORDS.get(key[0], ()):
+        yield Axis(key, given)
+    else:
+        fix = "Give a list of values to try, or {min = ..., max = ...}."
+        raise Mistake(("vary", *key), f"is {quoted(given)}. {fix}")
+
+
+def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
+    check_names(key, "has", given, "part of a range", ["min", "max", "step"])
+    numbers = all(type(value) in (int, float) and abs(value) <= 1e15 for value in given.values())
+    if not numbers or not given.keys() >= {"min", "max"}:
+        raise Mistake(key, f"is {quoted(given)}. A range needs a number for each of min and max.")
+    if given["min"] > given["max"] or given.get("step", 1) <= 0:
+        raise Mistake(key, f"is {quoted(given)}. Give a min up to the max, and a step above 0.")
+    return Range(**given)
 
 
 @dataclass(frozen=True)

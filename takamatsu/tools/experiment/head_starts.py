@@ -15,10 +15,10 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from takamatsu.rules import Rules, changed
 from takamatsu.schema import dotted
-from takamatsu.stats.colour_sets import set_members
+from takamatsu.stats.colours import set_members
 from takamatsu.stats.sums import Array
-from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.lab import Lab, Trial
+from takamatsu.tools.experiment.search import TOPICS, Goal, Sample
 
 _MOST_STEPS = 3  # A large bias is not mended at once, since the model is only nearly true.
 _LEAST_RATE = 0.005  # The odds of a colour that never wins are taken to be these.

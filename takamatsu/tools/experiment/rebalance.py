@@ -1,33 +1,50 @@
-"""A rebalancing: search for a repair, and prove it on games that the search never saw."""
+"""A rebalancing searches for a repair, proves it on fresh games, and shows it on a page."""
 
 import logging
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from takamatsu.pages.changes import changes_in_words
-from takamatsu.pages.words import place_names
+from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
+from takamatsu.pages.rulebook import changes_in_words
+from takamatsu.pages.sections import fairness_chart
+from takamatsu.pages.words import counted, figure, place_names
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules, player_counts
-from takamatsu.stats.colour_sets import set_names
-from takamatsu.stats.figures import all_measures
+from takamatsu.stats.colours import set_names
+from takamatsu.stats.figures import ALL_MEASURES, all_measures
 from takamatsu.stats.intervals import INTERVAL
-from takamatsu.tools.experiment import repair_page
-from takamatsu.tools.experiment.claims import judge_claims
-from takamatsu.tools.experiment.design import Design, Setup
-from takamatsu.tools.experiment.goal import TOPICS, Goal, Sample
+from takamatsu.stats.rows import Row
+from takamatsu.tools.experiment.claims import claim_lines, judge_claims
+from takamatsu.tools.experiment.design import Design, Setup, Tolerance
 from takamatsu.tools.experiment.head_starts import add_head_starts
 from takamatsu.tools.experiment.lab import COUNTS, FRESH, Lab, Outcome, Trial
-from takamatsu.tools.experiment.repairs import declared_knobs
-from takamatsu.tools.experiment.saving import changed_keys, save_beside, whole_file
-from takamatsu.tools.experiment.search import repair_all, repair_count
+from takamatsu.tools.experiment.repairs import changed_keys, declared_knobs, save_beside, whole_file
+from takamatsu.tools.experiment.search import TOPICS, Goal, Sample, repair_all, repair_count
 
 log = logging.getLogger("takamatsu")
 
 _BIASES = {"seat_bias": "seat", "colour_bias": "colour", "set_bias": "set"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`is_fair` and the claims are about the repair if it is kept, or else the user's rules."""
+
+    is_kept: bool
+    is_fair: bool
+    is_fairer: bool
+    is_for_brief: bool  # whether the claims were the whole goal
+    claims: Sequence[Row]
+    cells: Sequence[Row]  # of the claims
+    harmed: Sequence[str]  # the settings that the best candidate surely makes less fair
+
+    @property
+    def unmet(self) -> list[str]:
+        return [row["claim"] for row in self.claims if row["verdict"] != "holds"]
 
 
 class Rebalance:
@@ -70,8 +87,8 @@ class Rebalance:
         tables = {"results": results, "win_rates": rates}
         if verdict.claims:
             tables["claims"] = pd.DataFrame(verdict.claims)
-        conclusion = repair_page.conclusion(verdict, saved, sentences, tried, results)
-        evidence = repair_page.evidence(results, rates, self.file.tolerance, text if saved else "")
+        conclusion = _conclusion(verdict, saved, sentences, tried, results)
+        evidence = _evidence(results, rates, self.file.tolerance, text if saved else "")
         return Outcome(
             list(conclusion),
             list(evidence),
@@ -131,7 +148,7 @@ class Rebalance:
 
     def _verdict(
         self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
-    ) -> repair_page.Verdict:
+    ) -> Verdict:
         """Decide whether the repair is kept. The claims come before fairness."""
         goal = self.goal
         # Harm is told wherever it shows, but only the setups of the search decide.
@@ -151,7 +168,7 @@ class Rebalance:
         is_kept = has_changes and is_better and failing <= was_failing
         standing = after if is_kept else before
         cells = goal.claim_cells(standing)
-        return repair_page.Verdict(
+        return Verdict(
             is_kept=is_kept,
             is_fair=all(map(self.fairness.is_fair, standing)),
             is_fairer=is_fairer,
@@ -182,9 +199,9 @@ class Rebalance:
     def _results(self, sample: Sample) -> Iterator[list[object]]:
         counts = [int(sample.tally[key]) for key in COUNTS]
         figures = all_measures(sample.tally, sample.setup.players, self.file.seconds_per_move)
-        for name, *figure in figures.reindex(self.measures).itertuples():
+        for name, *interval in figures.reindex(self.measures).itertuples():
             verdict = self.fairness.check(sample, _BIASES[name]).verdict if name in _BIASES else ""
-            yield [name, *figure, verdict, *counts]
+            yield [name, *interval, verdict, *counts]
 
     def _rates(self, sample: Sample) -> Iterator[list[object]]:
         rules = sample.setup.rules
@@ -202,3 +219,103 @@ def _at(samples: Sequence[Sample], players: int) -> list[Sample]:
 
 def _setting(setup: Setup) -> str:
     return f"{setup.players} players, {setup.style}"
+
+
+def _conclusion(
+    verdict: Verdict,
+    saved: Path | None,
+    sentences: Sequence[str],
+    candidates: int | None,
+    results: pd.DataFrame,
+) -> Iterator[Block]:
+    """Yield the answer, what the best candidate changes, and the biases before and after."""
+    tried = f"the {counted(candidates, 'candidate')}" if candidates else "the candidates"
+    searched = results[results["style"] == results["style"].iloc[0]]
+    yield Heading("Conclusion")
+    if results.estimate.isna().all() or (searched.forfeits == searched.games).all():
+        yield Text("There is no answer: forfeits left nothing to compare.")
+    else:
+        yield Text(" ".join(_answer(verdict, saved, tried)))
+    yield from (Text(text, "change" if saved else "tried") for text in sentences)
+    yield from claim_lines(verdict.claims, verdict.cells)
+    yield _largest_biases(results, bool(sentences))
+    yield Text(
+        "Biases are in points of win rate, in games that the search never saw. A colour's is its "
+        "largest in any set of colours that the rules allow."
+    )
+
+
+def _answer(verdict: Verdict, saved: Path | None, tried: str) -> Iterator[str]:
+    is_met = not verdict.unmet and (verdict.is_fair or verdict.is_for_brief)
+    aim = "make the game fair" + " within your limits" * bool(verdict.claims)
+    if verdict.is_for_brief:
+        aim = "meet the brief"
+
+    if saved and is_met:
+        yield f"This repair is shown to {aim}. It is saved as {saved.name}."
+    elif saved:
+        better = "is surely fairer than your rules, and " * verdict.is_fairer
+        yield f"None of {tried} is shown to {aim}. The best {better}is saved as {saved.name}."
+    elif is_met:
+        reason = "they meet the brief" if verdict.is_for_brief else "the game is fair as it is"
+        yield f"Keep your rules: {reason}."
+    elif verdict.unmet:
+        yield f"None of {tried} is shown to {aim} or to be better, so none is saved."
+    else:
+        yield f"Keep your rules. None of {tried} is surely better, so none is saved."
+    if verdict.unmet:
+        yield f"Not met: {'; '.join(text.rstrip('.') for text in verdict.unmet)}."
+    if verdict.harmed:
+        yield f"The best is surely less fair than your rules with {'; '.join(verdict.harmed)}."
+
+
+def _largest_biases(results: pd.DataFrame, has_after: bool) -> Table:
+    cells = {(r.setting, r.measure, r.rules): _bias(r._asdict()) for r in results.itertuples()}
+    times = ("before", "after") if has_after else ("before",)
+    titles = {"seat_bias": "Seats", "set_bias": "Colours"}
+    columns = [(measure, when) for measure in titles for when in times]
+    header = [f"{titles[name]} {when}" if has_after else titles[name] for name, when in columns]
+    rows = [
+        [setting, *(cells[setting, measure, when] for measure, when in columns)]
+        for setting in results.setting.unique()
+    ]
+    return Table(["Largest bias", *header], rows, names=5)
+
+
+def _bias(row: dict[str, float]) -> str:
+    if pd.isna(row["estimate"]):
+        return "no data"
+    estimate, low, high = (f"{100 * row[key]:.1f}" for key in ("estimate", "low", "high"))
+    return f"{estimate} ({low} to {high}) {row['verdict']}"
+
+
+def _evidence(
+    results: pd.DataFrame, rates: pd.DataFrame, tolerance: Tolerance, ruleset: str
+) -> Iterator[Block]:
+    if ruleset:
+        yield Code(ruleset, "The saved ruleset")
+    for number, (setting, rows) in enumerate(results.groupby("setting", sort=False)):
+        yield Heading(f"With {setting}")
+        yield _before_and_after(rows)
+        if number == 0:
+            yield from _charts(rates[rates.setting == setting], rows.players.iloc[0], tolerance)
+
+
+def _charts(rates: pd.DataFrame, players: int, tolerance: Tolerance) -> Iterator[Block]:
+    titles = {"seat": "Win rate by seat", "colour": "Win rate by colour, over all sets"}
+    for topic, title in titles.items():
+        if len(places := rates[rates.topic == topic]):
+            band = tolerance.of(topic, players)
+            yield fairness_chart(f"{topic}s", title, topic, places, "rules", players, band)
+
+
+def _before_and_after(rows: pd.DataFrame) -> Table:
+    cells = {
+        (row.rules, row.measure): figure(row, ALL_MEASURES[row.measure].unit)
+        for _, row in rows.iterrows()
+    }
+    table = [
+        [ALL_MEASURES[m].title, cells["before", m], cells["after", m]]
+        for m in rows.measure.unique()
+    ]
+    return Table(["", "Before", "After"], table, names=3)

@@ -1,19 +1,23 @@
-"""The changes that a search for fair rules may make, and the ways in which it proposes them."""
+"""The changes that a search for fair rules may make, and the ways in which it proposes them.
+
+A repair is saved as a whole ruleset file, and shown as the keys that it changes.
+"""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, product
+from itertools import combinations, count, islice, product
+from pathlib import Path
 from typing import Any, Literal
 
 from scipy.optimize import linear_sum_assignment
 
 from takamatsu.errors import InputError, quoted, suggest
-from takamatsu.rules import Rules, changed, colours_in_play, player_counts
+from takamatsu.files import write_whole
+from takamatsu.rules import Rules, as_toml, changed, colours_in_play, player_counts
 from takamatsu.rules.changes import changes
 from takamatsu.schema import dotted
-from takamatsu.tools.experiment.design import Design
-from takamatsu.tools.experiment.file import Axis
+from takamatsu.tools.experiment.design import Axis, Design
 
 Repair = tuple[int, ...]
 """For each knob, the index of its value among the knob's options. 0 is the value as it was."""
@@ -204,3 +208,36 @@ class Repairs:
         for colour, pair in zip(*linear_sum_assignment(moved)):
             result[pairs[colour][0]], result[pairs[colour][1]] = choices[colour][pair]
         return tuple(result)
+
+
+def whole_file(rules: Rules, name: str) -> str:
+    """Return a ruleset file that extends nothing, so that it means the same wherever it lies."""
+    document = rules.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+    return as_toml({"name": name, **document})
+
+
+def save_beside(path: Path, text: str) -> Path:
+    """Write a ruleset, and return where. Other rules of that name stay, and this gets a number."""
+    paths = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    free = next(
+        other for other in paths if not other.exists() or other.read_bytes() == text.encode()
+    )
+    write_whole(free, text)
+    return free
+
+
+def changed_keys(before: Rules, after: Rules) -> dict[str, Any]:
+    """Return the new value of each dotted key that differs, or None if the key has gone."""
+    old, new = (rules.model_dump(mode="json", exclude={"name"}) for rules in (before, after))
+    gone = {dotted(key): None for key, _ in _differences(new, old, ())}
+    return gone | {dotted(key): value for key, value in _differences(old, new, ())}
+
+
+def _differences(
+    old: Mapping[str, Any], new: Mapping[str, Any], key: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in new.items():
+        if isinstance(value, dict) and name != "head_start":
+            yield from _differences(old.get(name, {}), value, (*key, name))
+        elif value != old.get(name):
+            yield (*key, name), value

@@ -1,7 +1,12 @@
-"""Every combination of some values, with measures as the result."""
+"""A sweep plays every combination of some values, and shows the measures of each on a page.
+
+Throughout, `keys` names the columns that say which cell a row is.
+"""
 
 import json
 import math
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, product
 from pathlib import Path
 from typing import Any
@@ -9,16 +14,25 @@ from typing import Any
 import pandas as pd
 
 from takamatsu.errors import InputError
+from takamatsu.pages.blocks import Block, Chart, Heading, Table, Text
+from takamatsu.pages.charts import curves, intervals, rows_height
+from takamatsu.pages.sections import HOW_TO_READ
+from takamatsu.pages.words import counted, figure, listed
 from takamatsu.schema import dotted
-from takamatsu.stats.figures import all_measures
+from takamatsu.stats.figures import ALL_MEASURES, all_measures
 from takamatsu.stats.intervals import INTERVAL
-from takamatsu.tools.experiment import sweep_page as report
-from takamatsu.tools.experiment.design import Design, Setup
-from takamatsu.tools.experiment.file import MAX_CELLS
+from takamatsu.tools.experiment.claims import overall_verdict
+from takamatsu.tools.experiment.design import MAX_CELLS, Design, Setup
 from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome, Trial
 
 _GAMES = 24_000
 _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
+
+_NAMED = ("variant", "strategies")  # keys whose values speak for themselves
+_MOST_LINES = 7
+_MOST_DOTS = 80
+_MOST_ROWS = 300
+_MOST_EXCEPTIONS = 6
 
 
 def _as_cell(value: Any) -> Any:
@@ -73,8 +87,152 @@ class Sweep:
         claims = pd.DataFrame(chain(*verdicts.values()), columns=[*self.keys, "claim", "verdict"])
         names = list(dict.fromkeys(e.label for setup in self.setups for e in setup.entrants))
         return Outcome(
-            list(report.conclusion(results, list(self.claims), claims, self.keys, names)),
-            list(report.evidence(results, self.keys)),
+            list(_conclusion(results, list(self.claims), claims, self.keys, names)),
+            list(_evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
             tallies,
         )
+
+
+def _where(row: pd.Series, keys: Sequence[str]) -> str:
+    return ", ".join(str(row[k]) if k in _NAMED else f"{k} = {row[k]}" for k in keys)
+
+
+def _places(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    return [_where(row, keys) for _, row in rows.iterrows()]
+
+
+def _conclusion(
+    results: pd.DataFrame,
+    claims: Sequence[str],
+    verdicts: pd.DataFrame,
+    keys: list[str],
+    strategies: list[str],
+) -> Iterator[Block]:
+    yield Heading("Conclusion")
+    for claim in claims:
+        yield _claim(claim, verdicts[verdicts.claim == claim], keys, strategies)
+    if "variant" in keys and results.variant.nunique() > 1 and len(results) <= _MOST_ROWS:
+        yield from _what_variants_do(results, [key for key in keys if key != "variant"])
+    else:
+        for measure, rows in results.groupby("measure", sort=False):
+            yield _extremes(measure, rows, keys)
+
+
+def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[Block]:
+    """Yield a table of variants by measures for each setting of the other keys."""
+    yield Text(
+        f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
+        "and ↓ surely less. Each figure has its 95% interval, and biases and gains are in points."
+    )
+    for place, rows in results.groupby(pd.Index(_places(results, other_keys)), sort=False):
+        firsts = rows.drop_duplicates("measure").set_index("measure")
+        table = [
+            [variant, *(_beside(row, firsts.loc[row.measure]) for _, row in cells.iterrows())]
+            for variant, cells in rows.groupby("variant", sort=False)
+        ]
+        yield Table([place or "Variant", *(name.replace("_", " ") for name in firsts.index)], table)
+
+
+def _beside(row: pd.Series, first: pd.Series) -> str:
+    if pd.isna(row.estimate):
+        return "no data"
+    arrow = "↑ " if row.low > first.high else "↓ " if row.high < first.low else ""
+    return arrow + figure(row, ALL_MEASURES[row.measure].unit).removesuffix(" points")
+
+
+def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
+    title, unit = ALL_MEASURES[measure]
+    known = rows[rows.estimate.notna()]
+    lacking = _places(rows[rows.estimate.isna()], keys)
+    if known.empty:
+        return Text(f"{title}: no game gave any data.")
+    least = known.loc[known.estimate.idxmin()]
+    most = known.loc[known.estimate.idxmax()]
+    if least.estimate == most.estimate:
+        text = f"{title}: {figure(least, unit)} with {_some(_places(known, keys))}."
+    else:
+        ends = [f"{figure(row, unit)} with {_where(row, keys)}" for row in (least, most)]
+        doubt = " That difference could be chance." if least.high >= most.low else ""
+        text = f"{title}: from {ends[0]}, to {ends[1]}.{doubt}"
+    return Text(f"{text} No game gave any data with: {_some(lacking)}." if lacking else text)
+
+
+def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str]) -> Text:
+    holds, fails, undecided = (
+        _places(rows[rows.verdict == verdict], keys) for verdict in ("holds", "fails", "undecided")
+    )
+    text = f"{claim}. It holds in {len(holds)} of {counted(len(rows), 'cell')}."
+    text += f" They were played by {listed(strategies)}."
+    if fails:
+        text += f" It fails with: {_some(fails)}."
+    if undecided:
+        text += f" The games cannot tell with: {_some(undecided)}."
+    return Text(text, overall_verdict(set(rows.verdict)))
+
+
+def _some(places: list[str]) -> str:
+    more = len(places) - _MOST_EXCEPTIONS
+    return "; ".join([*places[:_MOST_EXCEPTIONS], f"and {more} more"] if more > 0 else places)
+
+
+def _evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
+    for measure, rows in results.groupby("measure", sort=False):
+        title, unit = ALL_MEASURES[measure]
+        yield Heading(title)
+        if len(known := rows[rows.estimate.notna()]):
+            if unit == "points":
+                known = known.assign(**(100 * known[INTERVAL]))
+            chart = _as_lines(measure, known, keys) or _as_dots(measure, known, keys)
+            if chart:
+                yield chart
+        if len(rows) <= _MOST_ROWS:
+            cells = [[*map(str, row[keys]), figure(row, unit)] for _, row in rows.iterrows()]
+            yield Table([*keys, measure], cells, names=len(keys))
+        else:
+            yield Text(f"All {len(rows):,} cells are in results.csv.")
+
+
+def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
+    """Along the first key that is a number, if there is one and the lines are few."""
+    across = next((key for key in keys if pd.api.types.is_numeric_dtype(rows[key])), None)
+    others = [key for key in keys if key != across]
+    # There is room beside a line for the last word of one key.
+    names = [", ".join(map(str, row[others])) for _, row in rows.iterrows()]
+    if len(others) == 1 and others[0] not in _NAMED:
+        names = [f"{others[0].rpartition('.')[2]} = {name}" for name in names]
+    if across is None or len(set(names)) > _MOST_LINES:
+        return None
+    lines = rows.set_index(across).groupby(pd.Index(names), sort=False)
+    about = ALL_MEASURES[measure]
+    ordered = {name: line.sort_index() for name, line in lines}
+    draw = partial(
+        curves,
+        title=about.title + ", in points" * (about.unit == "points"),
+        lines=ordered,
+        across=across,
+        percent=about.unit == "share",
+        to_scale=True,
+    )
+    reading = f"Each line is one value of {listed(others)}. " if others else ""
+    return Chart(measure, f"{reading}Bars are 95% intervals.", draw, 3.2)
+
+
+def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
+    """A row for each value of the first key, grouped by the others, if the rows are few."""
+    if len(rows) > _MOST_DOTS:
+        return None
+    group, _ = pd.factorize(pd.Series(_places(rows, keys[1:])))
+    rows = rows.iloc[group.argsort(kind="stable")]
+    about = ALL_MEASURES[measure]
+    groups = _places(rows, keys[1:]) if keys[1:] else None
+    draw = partial(
+        intervals,
+        title=about.title + ", in points" * (about.unit == "points"),
+        names=rows[keys[0]],
+        figures=rows[INTERVAL],
+        groups=groups,
+        mark=("none", 0) if measure == "first_player_advantage" else None,
+        form="{:.1%}" if about.unit == "share" else "{:.1f}",
+    )
+    return Chart(measure, HOW_TO_READ, draw, rows_height(len(rows) + len(set(groups or ()))))

@@ -13,7 +13,7 @@ from takamatsu.plugins.failures import cut_paths
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Model, Players, Seed, validate
 from takamatsu.store.journal import fingerprint
-from takamatsu.store.manifest import Count, StoredEntrant
+from takamatsu.store.runs import Count, StoredEntrant
 from takamatsu.version import FORMAT
 
 STORE = "files"

@@ -20,8 +20,7 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import StrategySource, as_list
 from takamatsu.rules import check_players, load_rules, notice, title
 from takamatsu.seeds import derive
-from takamatsu.store.manifest import StoredEntrant
-from takamatsu.tools.league import history
+from takamatsu.store.runs import StoredEntrant
 from takamatsu.tools.league.file import STORE, League, read_league, version_of, write_league
 from takamatsu.tools.league.page import LeagueStandings, overview, page
 from takamatsu.tools.league.roster import update_roster
@@ -32,7 +31,13 @@ from takamatsu.tools.league.round_robin import (
     run_path,
     with_found_files,
 )
-from takamatsu.tools.league.standings import standings_of
+from takamatsu.tools.league.standings import (
+    latest_changes,
+    ratings_over_time,
+    read_history,
+    record_update,
+    standings_of,
+)
 from takamatsu.tools.league.submissions import Submission, Unpacker, collect
 from takamatsu.tools.tournament.tournament import begin_run, continue_run
 from takamatsu.work import stored
@@ -123,7 +128,7 @@ def _update(
     """Apply the submissions and removals, play the missing games, and return the standings."""
     path = folder.path
     state = _with_options(folder, asked)
-    if folder.is_begun() and not history.read_history(path):
+    if folder.is_begun() and not read_history(path):
         _begin_history(path)
     options = Options.checked(**asked | state.model_dump(include=_KEPT), on_error="forfeit")
     state = with_found_files(state, open_runs(path, state))
@@ -134,8 +139,8 @@ def _update(
             played = finish_runs(arena, path, state)
             played += play_new_runs(arena, options, path, state, in_full="games" in asked)
     standings = standings_of(state, RoundRobin(state, open_runs(path, state)))
-    history.record_update(path, state, standings.strategies, datetime.now())
-    updates = history.read_history(path)
+    record_update(path, state, standings.strategies, datetime.now())
+    updates = read_history(path)
     return LeagueStandings(
         **vars(standings),
         played=played,
@@ -146,8 +151,8 @@ def _update(
         notice=notice(state.rules),
         updated=updates[-1].date.isoformat(),
         left_out=[{"name": name, "reason": why} for name, why in state.left_out.items()],
-        changes=history.changes(updates),
-        history=history.ratings_over_time(updates),
+        changes=latest_changes(updates),
+        history=ratings_over_time(updates),
     )
 
 
@@ -171,7 +176,7 @@ def _begin_history(path: Path) -> None:
     round_robin = RoundRobin(state, open_runs(path, state))
     if round_robin.runs and not round_robin.runs[-1].gaps and not round_robin.plan(in_full=False):
         date = datetime.fromtimestamp((path / "league.json").stat().st_mtime)
-        history.record_update(path, state, standings_of(state, round_robin).strategies, date)
+        record_update(path, state, standings_of(state, round_robin).strategies, date)
 
 
 def finish_runs(arena: Arena, folder: Path, league: League) -> int:

@@ -12,9 +12,8 @@ from pathlib import Path, PurePosixPath
 from takamatsu.arena.dispatch import Arena
 from takamatsu.errors import InputError, command, one_line, printable, quoted, suggest
 from takamatsu.plugins.attachments import check_players_for
-from takamatsu.plugins.entrants import Entrant
+from takamatsu.plugins.entrants import MAX_ENTRANTS, Entrant, NoStrategy
 from takamatsu.plugins.failures import cut_paths, summary_of
-from takamatsu.plugins.field import MAX_ENTRANTS, NoStrategy
 from takamatsu.tools.league.file import (
     STORE,
     League,

@@ -23,8 +23,17 @@ from takamatsu.errors import InputError, quoted
 from takamatsu.files import MEGABYTE
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.lookup import StrategySource, as_list, is_path, resolve, resolve_one
-from takamatsu.plugins.misfits import TOOLS_FOLDERS, files_below, others_in, why_passed_over
+from takamatsu.plugins.lookup import (
+    TOOLS_FOLDERS,
+    StrategySource,
+    as_list,
+    files_below,
+    is_path,
+    others_in,
+    resolve,
+    resolve_one,
+    why_passed_over,
+)
 from takamatsu.plugins.sources import may_define_strategy, plugin_files
 
 MAX_SIZE = 100 * MEGABYTE  # of one archive, packed or unpacked

@@ -1,23 +1,33 @@
-"""One game between a person and strategies, and its record. The terminal and the page share it."""
+"""One game between a person and strategies: the opponents, the record, and how it ended.
+
+The terminal and the page share all of this.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, cycle
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 
-from takamatsu.errors import InputError
+from takamatsu.errors import InputError, RunError, one_line
 from takamatsu.files import write_whole
-from takamatsu.game.game import Game, rewound
+from takamatsu.game.game import Game, View, owner_of, rewound
 from takamatsu.game.move import Move
-from takamatsu.learning.fitting import ready_net
+from takamatsu.game.retelling import hands_after, played_moves
+from takamatsu.game.seat import GameResult, Seat
+from takamatsu.learning.fitting import ready_net, with_fitted_nets
 from takamatsu.net.files import shipped_path
+from takamatsu.pages.words import counted, listed
 from takamatsu.plugins.entrants import Entrant, built_in
-from takamatsu.tools.play.opponent import Opponent
+from takamatsu.plugins.failures import own_traceback
+from takamatsu.plugins.hosts import load_apart
+from takamatsu.strategies.player import Player
 from takamatsu.tools.review.judge import Judge, judge_for
 from takamatsu.tools.review.result import Judgement
+from takamatsu.tools.review.wording import total_text
 
 STAND_IN = "lookahead"
 """The built-in that takes a seat whose own strategy cannot play."""
@@ -25,6 +35,83 @@ STANDS_IN_FOR = f"{STAND_IN} for "
 JUDGES_SEED = 1
 YOU = "you"
 _HINTS = 3
+
+
+class Opponent:
+    """The strategy of one seat, which is loaded when it is first needed.
+
+    A call may never return. Another thread may then `close` the opponent, which ends it for good.
+    """
+
+    def __init__(self, entrant: Entrant) -> None:
+        self.entrant = entrant
+        self.is_closed = False
+        self._player: Player | None = None
+        self._seat: Seat | None = None  # once it has been told that a game begins
+        self._in_a_call = Lock()
+
+    def load(self, view: View) -> Player:
+        """Run the strategy's code, for games with the rules and the players of this view."""
+        if self._player is None:
+            (entrant,) = with_fitted_nets([self.entrant], view.rules, view.players)
+            self._player = load_apart(entrant)
+            self._player.described()  # so that a failure to load is known at once
+        return self._player
+
+    def choose(self, game: Game) -> Move:
+        """Return its move, which is legal. Whatever goes wrong is a `RunError`."""
+        with self._call():
+            if self.is_closed:
+                raise InputError("It has been ended.")
+            view = game.view()
+            player = self.load(view)
+            if self._seat is None:
+                player.begin_game(owner_of(view))
+                self._seat = owner_of(view)
+            move = player.choose(view)
+            game.copy().play(move)
+        return move
+
+    def tell_result(self, game: Game) -> None:
+        """Say how the game ended, if the strategy has moved in it."""
+        with self._call():
+            seat = self._seat
+            self.forget_game()
+            if self._player and seat:
+                self._player.end_game(seat, GameResult(seat.number, game.scores, game.wins))
+
+    def forget_game(self) -> None:
+        """Have it begin anew at its next move, since what it remembers has been taken back."""
+        self._seat = None
+
+    @contextmanager
+    def _call(self) -> Iterator[None]:
+        """Mark the block as a call of the strategy, and turn any failure into a `RunError`."""
+        try:
+            with self._in_a_call:
+                yield
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, InputError) else own_traceback(error)
+            raise RunError(f"{self.entrant.label} failed:\n{cause}") from None
+
+    def close(self) -> None:
+        """End its process, even in mid-move or while it loads."""
+        self.is_closed = True
+        self.forget_game()
+        self._end_process()
+        if self._in_a_call.locked():
+            Thread(target=self._end_call, daemon=True).start()
+
+    def _end_call(self) -> None:
+        """Keep ending the process until the call is over, since it may only be starting now."""
+        while not self._in_a_call.acquire(timeout=0.1):
+            self._end_process()
+        self._end_process()
+        self._in_a_call.release()
+
+    def _end_process(self) -> None:
+        if self._player:
+            self._player.close()
 
 
 class RecordFile:
@@ -196,3 +283,44 @@ class GameWithPerson:
 def stand_in_for(label: str) -> Entrant:
     """Return the built-in that plays for a strategy, under a label that says so."""
     return replace(built_in(STAND_IN), label=STANDS_IN_FOR + label.removeprefix(STANDS_IN_FOR))
+
+
+def who_won(game: Game, names: Sequence[str]) -> str:
+    """Say who won with how many points, and whether the rule for ties decided it."""
+    colours = game.view().colours
+    winners = [
+        f"{names[seat]} ({'+'.join(colours[seat :: len(names)])})"
+        for seat, win in enumerate(game.wins)
+        if win
+    ]
+    is_tie_broken = game.scores.count(max(game.scores)) > len(winners)
+    return one_line(
+        f"The win goes to {listed(winners)}, with {max(game.scores)} points"
+        + (", by the rule for ties." if is_tie_broken else ".")
+    )
+
+
+def why_it_ended(game: Game) -> str:
+    """Say whether the target or the last round ended the game."""
+    view = game.view()
+    scoring = view.rules.scoring
+    if view.round >= scoring.last_round:
+        why = f"round {scoring.last_round} was the last that the rules allow"
+    else:
+        counting = ", counting its hidden cards" if scoring.reveal == "at-target" else ""
+        why = f"a marker reached {scoring.target}{counting}"
+    return f"The game is over, since {why}."
+
+
+def final_scores(game: Game, names: Sequence[str]) -> list[str]:
+    """Return a line for each seat, with its score and what that is made of."""
+    record = game.record()
+    markers = game.view().markers
+    hands = hands_after(record, played_moves(record))
+    lines = []
+    for seat, name in enumerate(names):
+        colours = record["colours"][seat :: len(names)]
+        parts = total_text([markers[c] for c in colours], [hands[c] for c in colours])
+        score = f"{counted(game.scores[seat], 'point')} with {'+'.join(colours)}"
+        lines.append(one_line(f"{name}: {score} ({parts}){', wins' if game.wins[seat] else ''}"))
+    return lines

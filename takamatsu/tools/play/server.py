@@ -21,7 +21,7 @@ from takamatsu.pages.rulebook import rulebook
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import notice, player_counts
 from takamatsu.schema import Model, validate
-from takamatsu.tools.play import state
+from takamatsu.tools.play import live_game
 from takamatsu.tools.play.live_game import Job, LiveGame, MovedOn
 from takamatsu.tools.play.sitting import Sitting
 from takamatsu.tools.review.judge import judge_for
@@ -203,26 +203,28 @@ def _add_questions(app: Flask, live: LiveGame) -> None:
     def preview() -> Any:
         asked = _read(_Group)
         table, game = live.position(asked.version, asked.at)
-        return state.preview(game.view(table.seat), asked.origin, asked.group)
+        return live_game.preview(game.view(table.seat), asked.origin, asked.group)
 
     @app.post("/do/position")
     def position() -> Any:
         asked = _read(_Earlier)
-        return state.position(*live.position(asked.version, asked.at))
+        return live_game.position(*live.position(asked.version, asked.at))
 
     @app.post("/do/hint")
     def hint() -> Any:
-        return _answer_of(live.coach(_read(_Request).version, None, "hint", state.hints))
+        return _answer_of(live.coach(_read(_Request).version, None, "hint", live_game.hints))
 
     @app.post("/do/check")
     def check() -> Any:
         asked = _read(_Move)
-        judge = partial(state.check, move=asked.move)
+        judge = partial(live_game.check, move=asked.move)
         return _answer_of(live.coach(asked.version, asked.at or 0, asked.move, judge))
 
     @app.post("/do/review")
     def review() -> Any:
-        return _answer_of(live.coach(_read(_Request).version, None, "review", state.review_data))
+        return _answer_of(
+            live.coach(_read(_Request).version, None, "review", live_game.review_data)
+        )
 
 
 def _answer_of(job: Job) -> Any:

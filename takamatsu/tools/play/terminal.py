@@ -8,20 +8,18 @@ from typing import Any
 import click
 
 from takamatsu.errors import InputError, command, one_line, printable
-from takamatsu.game.frames import played_moves
 from takamatsu.game.game import View, rewound
 from takamatsu.game.move import Move
-from takamatsu.game.points import as_seen_by, foreseen_changes
+from takamatsu.game.retelling import as_seen_by, foreseen_changes, played_moves
 from takamatsu.pages.progress import announced_if_slow
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.pages.words import listed
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, notice
 from takamatsu.rules.files import as_setting
-from takamatsu.tools.play.ending import final_scores, who_won, why_it_ended
-from takamatsu.tools.play.person import GameWithPerson
+from takamatsu.tools.play.person import GameWithPerson, final_scores, who_won, why_it_ended
 from takamatsu.tools.play.sitting import Sitting
-from takamatsu.tools.review.point_words import move_text, start_text
+from takamatsu.tools.review.wording import move_text, start_text
 
 
 def play_in_terminal(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:

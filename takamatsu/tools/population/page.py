@@ -17,7 +17,7 @@ from takamatsu.pages.words import counted, listed, share
 from takamatsu.rules import Rules
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import Array
-from takamatsu.tools.population.outcomes import Flow
+from takamatsu.tools.population.payoffs import Flow
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 _PATHS_DRAWN = 40

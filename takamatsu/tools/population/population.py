@@ -15,9 +15,8 @@ from takamatsu.pages.progress import Progress
 from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import check_players, notice, title
 from takamatsu.store.journal import Journal, fingerprint
-from takamatsu.tools.population.outcomes import find_outcomes
 from takamatsu.tools.population.page import Population, overview, page
-from takamatsu.tools.population.payoffs import payoff_rows, payoffs_of, tally_mix
+from takamatsu.tools.population.payoffs import find_outcomes, payoff_rows, payoffs_of, tally_mix
 from takamatsu.work.cells import Cell, play_cells
 from takamatsu.work.options import Options, RunOptions, documents_run_options, rules_path
 from takamatsu.work.work_folder import journalled, study_folder

@@ -41,7 +41,7 @@ def review(
     from takamatsu.pages import export as data
     from takamatsu.tools.review import page as words
     from takamatsu.tools.review import review as study
-    from takamatsu.tools.review import stepper as replay
+    from takamatsu.tools.review.replay import as_page
     from takamatsu.tools.review.result import RunReview
     from takamatsu.tools.tournament.run import load
     from takamatsu.tools.tournament.saved import asks_and_trusts
@@ -62,7 +62,7 @@ def review(
     assert not isinstance(result, RunReview)
     if html:
         title = f"Review of {source.stem if game is None else f'game {game}'}"
-        write_whole(html, replay.as_page(title, record, names, result, move))
+        write_whole(html, as_page(title, record, names, result, move))
         log.info("Wrote %s.", html)
     if csv:
         data.write_csv(csv, {"moves": words.as_table(result)})
@@ -96,13 +96,13 @@ def replay(
 
     This runs none of the run's bots, unless --debug is given or the run is from version 0.1.
     """
-    from takamatsu.tools.review.stepper import as_page, as_text
+    from takamatsu.tools.review.replay import as_page, as_text
     from takamatsu.tools.tournament.saved import asks_and_trusts, find_game
 
     record, names, rules = find_game(run, game, debug, trust or debug or asks_and_trusts(run))
     _check_move(move, record)
     if move is not None and not html:
-        from takamatsu.tools.review.move_values import as_blocks, position_at
+        from takamatsu.tools.review.replay import as_blocks, position_at
 
         position = position_at(run, game if run.is_dir() else None, record, move, debug)
         return answer(position, as_blocks(position, names[position["seat"]]), as_json)

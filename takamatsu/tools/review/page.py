@@ -7,8 +7,8 @@ import pandas as pd
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
 from takamatsu.pages.words import counted, ordinal
 from takamatsu.stats.rows import Row
-from takamatsu.tools.review.reason_words import step_text
 from takamatsu.tools.review.result import GameReview, ReviewedMove, RunReview
+from takamatsu.tools.review.wording import step_text
 
 _WORST_OF_A_SEAT = 3
 KNOWLEDGE = (

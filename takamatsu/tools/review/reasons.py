@@ -14,7 +14,7 @@ from typing import NamedTuple, TypedDict
 
 from takamatsu.game.game import Game, View
 from takamatsu.game.move import Move, as_step
-from takamatsu.game.points import Change, arrivals, changes_of, coming_cards
+from takamatsu.game.retelling import Change, arrivals, changes_of, coming_cards
 from takamatsu.stats.rows import Row
 
 _LATER = 0.6  # of a point that is only on offer

@@ -1,4 +1,7 @@
-"""`review`: of one game, or of a sample of a run's games."""
+"""`review` judges the moves of one game, or of a sample of a run's games.
+
+It sums them up as a game's turning points, or as each entrant's mean loss.
+"""
 
 import math
 import os
@@ -21,11 +24,15 @@ from takamatsu.learning.fitting import has_learned, net_to_judge_by
 from takamatsu.pages.progress import Progress
 from takamatsu.rules import load_rules, notice, title
 from takamatsu.seeds import derive
+from takamatsu.stats.intervals import means
+from takamatsu.stats.rows import Row
+from takamatsu.stats.sums import sums
+from takamatsu.stats.tables import renamed
+from takamatsu.stats.tallies import numbers
 from takamatsu.tools.review.judge import judge_moves
-from takamatsu.tools.review.mistakes import mean_losses, turning_points
 from takamatsu.tools.review.page import game_review, run_review
-from takamatsu.tools.review.reason_words import in_words
 from takamatsu.tools.review.result import GameReview, Judgement, ReviewedMove, RunReview
+from takamatsu.tools.review.wording import in_words
 from takamatsu.tools.tournament.replay import Rows, saved_rows
 from takamatsu.tools.tournament.run import Run, load, saved_of
 from takamatsu.tools.tournament.saved import SavedRun, find_game
@@ -39,6 +46,14 @@ _MOST_JOBS = 200
 _GAMES = 24
 _GAMES_TO_SEARCH = 100_000  # for those of one entrant
 _WORST = 3  # positions of each strategy
+
+_TURNING_POINTS = 3
+_LEAST_SWING = 0.12  # The playouts' own noise is about a third of that.
+IN_THE_RACE = 0.5
+"""A move counts toward the mean loss only if its seat could still keep this part of a fair share.
+
+A seat that has lost already has nothing to lose, and would otherwise seem to play well.
+"""
 
 
 def review(
@@ -250,3 +265,47 @@ def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
         sample.append(game := min(list(tables)[:100], key=lambda game: seen[tables[game]].min()))
         seen[tables.pop(game)] += 1
     return sample
+
+
+def turning_points(moves: Sequence[Judgement]) -> list[Row]:
+    """Return the moves that shifted most chance, with the seat that gained most by each."""
+    if not moves:
+        return []
+    after = np.array([move["chances"] for move in moves])
+    # Nothing is known of the chances before the first move, so it counts as no change.
+    before = np.vstack([after[:1], after[:-1]])
+    change = after - before
+    swings = change.max(axis=1)
+    largest = np.argsort(-swings, kind="stable")[:_TURNING_POINTS]
+    points = []
+    for at in sorted(largest[swings[largest] >= _LEAST_SWING]):
+        seat = int(change[at].argmax())
+        points.append(
+            {
+                "move": moves[at]["move"],
+                "seat": seat,
+                "before": before[at, seat].item(),
+                "after": after[at, seat].item(),
+            }
+        )
+    return points
+
+
+def mean_losses(moves: pd.DataFrame, labels: Sequence[str], players: int) -> pd.DataFrame:
+    """Return each entrant's mean loss for a move, the lowest first, and its count of each label."""
+    counted = moves[(moves.choices > 1) & (moves.best_chance >= IN_THE_RACE / players)]
+    deal = pd.factorize(counted.deal)[0]
+    scale = 1e4  # since `sums` rounds to sixtieths
+    totals = sums(deal, numbers(counted.strategy, labels), len(labels), scale * counted.loss)
+    figures = means(totals)
+    table = (renamed(figures, "mean_loss") / scale).clip(lower=0).assign(moves=figures["count"])
+    table.insert(0, "name", [labels[entrant] for entrant in table.index])
+    for label, column in (
+        ("inaccuracy", "inaccuracies"),
+        ("mistake", "mistakes"),
+        ("blunder", "blunders"),
+    ):
+        table[column] = [
+            int((moves.label[moves.strategy == name] == label).sum()) for name in table.name
+        ]
+    return table.sort_values("mean_loss", ignore_index=True)

@@ -24,7 +24,7 @@ def rules(
     file: str | None, set: dict[str, Any], plot: Path | None, kit: Path | None, as_json: bool
 ) -> None:
     """Check a ruleset and its board, and print it whole as TOML."""
-    from takamatsu.pages.ruleset import what_was_read
+    from takamatsu.pages.rulebook import what_was_read
     from takamatsu.rules import as_toml, title
     from takamatsu.work.options import read_rules
 

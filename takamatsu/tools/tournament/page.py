@@ -13,14 +13,13 @@ from takamatsu.files import nearby_path, write_whole
 from takamatsu.pages.blocks import Block, Chart, Repeat
 from takamatsu.pages.charts import heat_map, intervals, picture, rows_height
 from takamatsu.pages.export import write_csv
-from takamatsu.pages.floor_plan import paints_for
+from takamatsu.pages.palace import paints_for
 from takamatsu.pages.sections import HOW_TO_READ, closing
 from takamatsu.pages.words import ordinal
 from takamatsu.rules import Rules, is_standard
 from takamatsu.stats.rows import Row
 from takamatsu.stats.tables import AVERAGE
-from takamatsu.store.chunks import Chunks, games_between
-from takamatsu.store.manifest import Manifest, StoredEntrant
+from takamatsu.store.runs import Chunks, Manifest, StoredEntrant, games_between
 from takamatsu.tools.tournament import summary as text
 from takamatsu.tools.tournament.summary import Summary
 from takamatsu.work.options import Options

@@ -19,8 +19,7 @@ from takamatsu.errors import InputError, RunError, command, one_line, quoted
 from takamatsu.pages.words import counted
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.lookup import resolve_one
-from takamatsu.store.chunks import Chunks, games_between
-from takamatsu.store.manifest import Manifest
+from takamatsu.store.runs import Chunks, Manifest, games_between
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played

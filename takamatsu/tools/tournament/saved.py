@@ -26,8 +26,7 @@ from takamatsu.plugins.data import is_intact
 from takamatsu.plugins.entrants import command_words
 from takamatsu.plugins.lookup import installed_plugins
 from takamatsu.rules import Rules, load_rules
-from takamatsu.store.chunks import Chunks
-from takamatsu.store.manifest import Manifest, StoredEntrant, read_manifest
+from takamatsu.store.runs import Chunks, Manifest, StoredEntrant, read_manifest
 from takamatsu.tools.tournament.replay import (
     check_game,
     debug_game,

@@ -16,12 +16,10 @@ from takamatsu.arena.tasks import Chunk, Task, as_parquet
 from takamatsu.errors import InputError, command
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
-from takamatsu.plugins.entrants import Entrant
-from takamatsu.plugins.field import sort_out
+from takamatsu.plugins.entrants import Entrant, sort_out
 from takamatsu.plugins.lookup import StrategySource, resolve
 from takamatsu.rules import check_players
-from takamatsu.store.chunks import Chunks
-from takamatsu.store.manifest import Manifest, read_manifest, write_manifest
+from takamatsu.store.runs import Chunks, Manifest, read_manifest, write_manifest
 from takamatsu.tools.tournament.replay import check_entrants, saved_strikes
 from takamatsu.work import stored
 from takamatsu.work.options import (

@@ -10,7 +10,7 @@ import pytest
 from helpers import plugin, posix_only, process, sim, with_read_only, write
 
 import takamatsu
-from takamatsu.engine.jit.cache import cache_folder
+from takamatsu.engine.jit.compiler import cache_folder
 from takamatsu.engine.jit.picks import fingerprint
 
 

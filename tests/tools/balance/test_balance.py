@@ -10,7 +10,7 @@ from helpers import COMMAND, PROJECT, sim, sim_json, wait_until, write
 
 import takamatsu
 from takamatsu.rules import load_rules
-from takamatsu.stats.causes import cause_table, tally_causes
+from takamatsu.stats.colours import cause_table, tally_causes
 from takamatsu.stats.measures import MEASURES, Play, measure_table, tally_measures, tally_palace
 from takamatsu.stats.tallies import Field
 

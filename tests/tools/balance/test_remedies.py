@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from rulesets import random_rules
 
 import takamatsu
-from takamatsu.pages.changes import changes_in_words
+from takamatsu.pages.rulebook import changes_in_words
 from takamatsu.rules import load_rules
-from takamatsu.stats.causes import PARTS
-from takamatsu.tools.experiment.saving import save_beside, whole_file
+from takamatsu.stats.colours import PARTS
+from takamatsu.tools.experiment.repairs import save_beside, whole_file
 
 TILES = PROJECT / "tests/boards/tiles.toml"
 FIRST_SEAT_AHEAD = 'extends = "standard"\nwith.3.scoring.start = [12]'

@@ -7,7 +7,7 @@ from helpers import plugin, sim, sim_json, unwrapped
 
 import takamatsu
 from benchmarks.trust import false_verdicts
-from takamatsu.tools.compare.sequential import Duel
+from takamatsu.tools.compare.compare import Duel
 
 
 @pytest.mark.parametrize("more", [[], ["--against", "greedy"]])

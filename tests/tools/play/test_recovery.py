@@ -24,11 +24,10 @@ from playwright.sync_api import expect
 
 from takamatsu import Game
 from takamatsu.errors import RunError
+from takamatsu.plugins.hosts import load_apart
 from takamatsu.plugins.lookup import resolve
-from takamatsu.plugins.remote import load_apart
 from takamatsu.tools.play.live_game import Job
-from takamatsu.tools.play.opponent import Opponent
-from takamatsu.tools.play.person import RecordFile
+from takamatsu.tools.play.person import Opponent, RecordFile
 
 WAITS = "while not os.path.exists('go'): time.sleep(0.01)\nreturn view.moves[0]"
 
@@ -109,7 +108,7 @@ def test_an_opponent_that_is_closed_before_its_process_runs_does_not_stay(monkey
         opponent.close()
         return load_apart(entrant)
 
-    monkeypatch.setattr("takamatsu.tools.play.opponent.load_apart", close_first)
+    monkeypatch.setattr("takamatsu.tools.play.person.load_apart", close_first)
     job = Job(lambda: opponent.choose(Game()))
     assert job.is_done_within(120)
     with pytest.raises(RunError, match="bot failed"):

@@ -10,8 +10,7 @@ from helpers import opened, sim, sim_json
 import takamatsu
 from benchmarks.trust import twins_told_apart
 from takamatsu.tools.population.dynamics import Dynamics, fate_of, tables_of_others
-from takamatsu.tools.population.outcomes import find_outcomes
-from takamatsu.tools.population.payoffs import Payoffs
+from takamatsu.tools.population.payoffs import Payoffs, find_outcomes
 
 
 @pytest.mark.parametrize(

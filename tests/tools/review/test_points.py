@@ -16,10 +16,9 @@ from rulesets import random_rules
 
 import takamatsu
 from takamatsu import Game
-from takamatsu.game.frames import played_moves
-from takamatsu.game.points import Cause, foreseen_changes
+from takamatsu.game.retelling import Cause, foreseen_changes, played_moves
 from takamatsu.rules import as_toml, standard
-from takamatsu.tools.review.point_words import WORDS, scoring_text
+from takamatsu.tools.review.wording import WORDS, scoring_text
 
 # For each key that can move a marker: a value that does so, and the words that must then be said.
 MOVES_A_MARKER = {
@@ -48,7 +47,9 @@ def keys_of(model, prefix=""):
 
 def test_every_rule_has_its_words_or_moves_no_marker():
     unexplained = set(keys_of(standard())) - {*MOVES_A_MARKER, *MOVES_NO_MARKER.split()}
-    assert not unexplained, "Give the rule a cause in game/points.py and words, or list it above."
+    assert not unexplained, (
+        "Give the rule a cause in game/retelling.py and words, or list it above."
+    )
     assert set(WORDS) == set(get_args(Cause))
 
 

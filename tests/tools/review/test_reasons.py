@@ -12,8 +12,8 @@ import takamatsu
 from takamatsu import Game
 from takamatsu.game.move import as_step
 from takamatsu.tools.review.judge import judge_for
-from takamatsu.tools.review.reason_words import fault_in_words, in_words
 from takamatsu.tools.review.reasons import find_reason
+from takamatsu.tools.review.wording import fault_in_words, in_words
 
 RECORDS = PROJECT / "tests/records"
 SHORT_ROW = standard_with(

@@ -12,9 +12,9 @@ import takamatsu
 from takamatsu import Game, InputError, Move
 from takamatsu.game.move import as_step
 from takamatsu.game.start import record_of
-from takamatsu.tools.review.reason_words import in_words
 from takamatsu.tools.review.reasons import find_reason
 from takamatsu.tools.review.review import _sample_of
+from takamatsu.tools.review.wording import in_words
 from takamatsu.tools.tournament.run import saved_of
 
 COLOURS = ["blue", "black", "purple", "red"]

@@ -19,7 +19,7 @@ from rulesets import ALL_IDEAS, EXTREMES, random_rules, ring, standard_with
 from takamatsu import Game
 from takamatsu.pages.rulebook import rulebook
 from takamatsu.rules import as_toml, load_rules
-from takamatsu.tools.ruleset.paper_board import ARROWHEAD, ROOM_RADIUS, SHEET, paper_board
+from takamatsu.tools.ruleset.kit import ARROWHEAD, ROOM_RADIUS, SHEET, paper_board
 
 TILES = {"extends": str(PROJECT / "tests/boards/tiles.toml")}
 LONG_NAME = "W" + "the hall of a thousand mats " * 4

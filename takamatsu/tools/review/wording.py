@@ -1,0 +1,145 @@
+"""Where points come from, and why a move was worse than another, in words.
+
+The pages, the terminal and the coach all use these. A reason says no more than the facts of
+`reasons.py` hold. It tells the same of both moves: what the move scores, and then what it leaves.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from takamatsu.errors import one_line
+from takamatsu.game.move import Move, describe_group
+from takamatsu.game.retelling import Cause, Change
+from takamatsu.pages.words import counted, listed
+from takamatsu.tools.review.reasons import Offer, Outcome, Reason
+from takamatsu.tools.review.result import Judgement
+
+_CARDS = ("open card", "hidden card")
+WORDS: dict[Cause, str] = {
+    "bonus": "{colour} gets the room's bonus of {points:+}",
+    "open card": "{colour} takes {cards}",
+    "hidden card": "{colour} takes {cards}",
+    "catch-up": "{colour} gets {points:+} more for being last",
+    "steal": "the {loss:+} steals {loss} from {colour}, the leading opponent",
+    "unseen card": "{colour} takes {count} from the pile",
+    "no card": "{colour} lacks {count}, as none is left",
+}
+
+# What the colour lacks, where it has no follow-up of the reason's kind.
+_LACKS = {
+    "misses a set-up": "has no gain in sight",
+    "lets a rival score": "has no gain in sight",
+    "lets a rival end the game": "has no gain in sight",
+    "misses a threat of a bad card": "has no bad card in sight for a rival",
+    "is forced onto a bad card": "has no such threat in sight",
+    "lets a rival steal": "has no such steal in sight",
+}
+
+
+def scoring_text(changes: Sequence[Change]) -> str:
+    """Say who gains or loses what by a move, and why. One that scores nothing gets no words."""
+    return one_line("; ".join(map(_clause, _runs(changes))))
+
+
+def move_text(move: Move, changes: Sequence[Change]) -> str:
+    """Return a move, followed by what it scores."""
+    return "; ".join(filter(None, [str(move), scoring_text(changes)]))
+
+
+def start_text(markers: Mapping[str, int]) -> str:
+    """Say which markers do not start at 0, if any."""
+    starts = [f"{colour} at {points}" for colour, points in markers.items() if points]
+    return one_line(f"The set-up puts {listed(starts)}.") if starts else ""
+
+
+def total_text(markers: Sequence[int], hands: Sequence[Sequence[int]]) -> str:
+    """Say what a seat's score is made of, given the marker and the hand of each of its colours."""
+    text = f"{'marker' if len(markers) == 1 else 'markers'} {listed([*map(str, markers)])}"
+    hidden = [f"{value:+}" for hand in hands for value in hand]
+    return f"{text}, hidden {listed(hidden)}" if hidden else text
+
+
+def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
+    """Group the changes that one clause can tell: cards in a row, unless the floor stops one."""
+
+    def kind(change: Change) -> object:
+        if change["is_floored"]:
+            return object()
+        return "card" if change["cause"] in _CARDS else change["cause"]
+
+    return (list(run) for _, run in groupby(changes, kind))
+
+
+def _clause(run: Sequence[Change]) -> str:
+    last = run[-1]
+    points = last["points"] or 0
+    text = WORDS[last["cause"]].format(
+        colour=last["colour"],
+        points=points,
+        loss=-points,
+        cards=listed([_card(change) for change in run]),
+        count=counted(len(run), "card"),
+    )
+    return f"{text}, but {last['colour']} stops at {last['marker']}" if last["is_floored"] else text
+
+
+def _card(change: Change) -> str:
+    if change["points"] is None:
+        return "a hidden card"
+    value = f"{change['points']:+}"
+    return f"a hidden {value}" if change["cause"] == "hidden card" else value
+
+
+def step_text(step: Mapping[str, Any]) -> str:
+    return f"{describe_group(step['group'])} from {step['origin']} to {step['destination']}"
+
+
+def in_words(judgement: Judgement) -> str:
+    """Say why the move that was played is worse than the best."""
+    better = f"Better was {step_text(judgement['best'])}"
+    reason = judgement["facts"]
+    if reason is None:
+        return f"{better}, though nothing shows it within a move."
+    scores = _scores(reason["best"]["move"])
+    if not scores and reason["colour"] is None:
+        scores = "no one scores"
+    sentences = [_fault(reason), f"{better}: {scores}." if scores else f"{better}."]
+    if reason["colour"]:
+        sentences.append(f"After it, {_prospect(reason, reason['best'])}.")
+    return " ".join(sentences)
+
+
+def fault_in_words(reason: Reason) -> str:
+    """Say what the played move does and leaves, without giving the better one away."""
+    if reason["kind"] == "stays further from home":  # One sum of steps alone would say nothing.
+        return f"{_fault(reason)} A better move leaves {reason['best']['amount']:.0f}."
+    return _fault(reason)
+
+
+def _fault(reason: Reason) -> str:
+    played = reason["played"]
+    scores = _scores(played["move"])
+    if reason["colour"] is None:
+        return f"With this move, {scores or 'no one scores'}."
+    if scores:
+        return f"With this move, {scores}. After it, {_prospect(reason, played)}."
+    return f"After this move, {_prospect(reason, played)}."
+
+
+def _scores(offer: Offer) -> str:
+    text = scoring_text(offer["changes"])
+    return f"{text}; that triggers the end" if offer["triggers"] else text
+
+
+def _prospect(reason: Reason, outcome: Outcome) -> str:
+    """Say what the reason's colour could do after one of the moves, if it were its turn."""
+    colour = reason["colour"]
+    amount = int(outcome["amount"])
+    if reason["kind"] == "stays further from home":
+        return f"{colour}'s samurai are {amount} steps in all from coming home"
+    if reason["kind"].endswith("way home"):
+        return f"{colour} could bring {amount or 'none'} of its samurai home"
+    if follow_up := outcome["follow_up"]:
+        return f"{colour} could move {step_text(follow_up['step'])} ({_scores(follow_up)})"
+    return f"{colour} {_LACKS[reason['kind']]}"

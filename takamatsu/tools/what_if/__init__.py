@@ -1,1 +1,0 @@
-"""`what_if`: what a move is worth when a given strategy plays on."""
