@@ -190,8 +190,8 @@ def hidden_cards(position: Position, move: int) -> int:
         assert kernel.hidden_cards(position, move) <= kernel.cards(position, move)
     """
     hidden = 0
-    for place in range(cards(position, move)):
-        hidden += position.row[place] == FACE_DOWN
+    for index in range(cards(position, move)):
+        hidden += position.row[index] == FACE_DOWN
     return hidden
 
 

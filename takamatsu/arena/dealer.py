@@ -311,7 +311,7 @@ class Dealer:
                 heartbeat[PULSE] += 1
                 slot.forfeit_at[seat] = move  # It is not told again after another's failure.
                 self._tell(player, GameResult(seat, scores.copy(), wins.copy()))
-        slot.record["fixture"] = VACANT
+        slot.record["game_index"] = VACANT
 
     def _tell(self, player: int, result: GameResult) -> None:
         if player not in self._players.local:
@@ -348,9 +348,9 @@ class Dealer:
         if self._match.entrants[failure.entrant].origin == "program":
             return failure._replace(sent=messages or failure.sent)
         with watch.paused():
-            fixture = int(np.searchsorted(batch.fixtures["number"], failure.game))
-            codes: Array = batch.log[fixture % len(batch.log), : failure.move]
-            deal = int(batch.fixtures["deal"][fixture])
+            scheduled_game = int(np.searchsorted(batch.scheduled["number"], failure.game))
+            codes: Array = batch.log[scheduled_game % len(batch.log), : failure.move]
+            deal = int(batch.scheduled["deal"][scheduled_game])
             record = game_of(self._match, batch.start, deal, codes.tolist()).record()
         return failure._replace(sent=f"{json.dumps(record)}\n".encode())
 

@@ -34,7 +34,7 @@ class Match:
     on_error: str = "stop"
     move_timeout: float = 60.0
     start: Mapping[str, Any] | None = None  # the record of a game so far, from which all go on
-    trial_move: int = 0  # the code of a move that is made at `start`; see `loop.Fixture`
+    forced_move: int = 0  # the code of a move that is made at `start`; see `ScheduledGame`
     shared_random: bool = False  # Runs of 0.1 store no moves, and replay only if this is set.
     raw_move_values: bool = False  # as in the manifest of a run that is older than 0.3
 

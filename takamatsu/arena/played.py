@@ -34,7 +34,7 @@ from takamatsu.engine.replays import (
     list_events,
 )
 from takamatsu.engine.turns import ranks_and_wins
-from takamatsu.game.batch import address_of, new_fixtures
+from takamatsu.game.batch import address_of, new_scheduled_games
 from takamatsu.game.game import Game, dealt_anew, from_deal, log_of
 from takamatsu.game.notation import Notation, notation_for
 from takamatsu.game.setup import Deal
@@ -50,7 +50,7 @@ class Played:
 
     match: Match
     notation: Notation
-    fixtures: Array
+    scheduled: Array
     lineups: Array
     log: Array
     failures: Failures
@@ -61,37 +61,37 @@ class Played:
         return derive(self.match.schedule.seed, "deals")
 
     def games(self) -> pa.Table:
-        fixtures = self.fixtures
+        scheduled = self.scheduled
         players = self.notation.players
         rules = self.notation.rules
-        markers = fixtures["markers"][:, :players]
-        hidden = fixtures["hidden_points"][:, :players]
+        markers = scheduled["markers"][:, :players]
+        hidden = scheduled["hidden_points"][:, :players]
         scores = markers + hidden
         cause, forfeit_move = np.full((2, *scores.shape), -1, np.int32)
-        outcome = fixtures["capped"].astype(np.int32)
+        outcome = scheduled["capped"].astype(np.int32)
         for (game, seat), failure in self.failures.items():
-            place = game - fixtures["number"][0]
+            place = game - scheduled["number"][0]
             cause[place, seat] = CAUSES.index(failure.cause)
             forfeit_move[place, seat] = failure.move
             outcome[place] = OUTCOMES.index("forfeit")
         ranks, wins = ranks_and_wins(
             scores.T.copy(), markers.T, rules.scoring.ties, cause.T.copy() >= 0
         )
-        colours = fixtures["order"][:, :players].astype(np.int32)
+        colours = scheduled["order"][:, :players].astype(np.int32)
         if players == 2:
-            second = fixtures["order"][:, 2:4]
+            second = scheduled["order"][:, 2:4]
             colours = colours * (len(rules.colours) - 1) + second - (second > colours)
         by_game = {
-            "game": fixtures["number"],
-            "deal": fixtures["deal"],
+            "game": scheduled["number"],
+            "deal": scheduled["deal"],
             "lineup": self.lineups,
-            "moves": fixtures["moves"],
+            "moves": scheduled["moves"],
             "outcome": outcome,
         }
         columns = {
             **{name: values.repeat(players) for name, values in by_game.items()},
-            "seat": np.tile(np.arange(players, dtype=np.int32), len(fixtures)),
-            "strategy": fixtures["entrants"][:, :players],
+            "seat": np.tile(np.arange(players, dtype=np.int32), len(scheduled)),
+            "strategy": scheduled["entrants"][:, :players],
             "colour": colours,
             "score": scores,
             "marker": markers,
@@ -114,12 +114,12 @@ class Played:
     def logged(self) -> tuple[int, int, int, Array, Array]:
         """The arguments that every kernel takes first if it replays these games' moves."""
         start = address_of(self.start)
-        return self.notation.address, start, self.deal_key, self.fixtures, self.log
+        return self.notation.address, start, self.deal_key, self.scheduled, self.log
 
     @property
     def new_moves(self) -> Array:
         """For each game, the number of moves made after the starting position."""
-        return self.fixtures["moves"] - (len(self.match.start["moves"]) if self.match.start else 0)
+        return self.scheduled["moves"] - (len(self.match.start["moves"]) if self.match.start else 0)
 
     @cached_property
     def events(self) -> Array:
@@ -140,18 +140,18 @@ class Played:
         counts = np.empty((len(COUNTS), moves), np.int32)
         points = np.empty((len(POINTS), moves))
         list_decisions.call(*self.logged, counts, points, scratch.workspace)
-        games = self.fixtures["number"].repeat(self.new_moves)
+        games = self.scheduled["number"].repeat(self.new_moves)
         return {"game": games, **dict(zip(COUNTS, counts)), **dict(zip(POINTS, points))}
 
     def kingmakers(self) -> Array:
         """Return, by game, whether a seat that could not win chose the winner."""
-        found = np.zeros(len(self.fixtures), bool)
+        found = np.zeros(len(self.scheduled), bool)
         find_kingmakers.call(*self.logged, found, scratch.workspace)
         return found
 
     def records(self) -> pa.Table:
         """Return each game's packed moves, and the explanations of its forfeits."""
-        numbers = self.fixtures["number"].copy()
+        numbers = self.scheduled["number"].copy()
         by_game = defaultdict(list)
         for f in self.failures.values():
             if f.summary:
@@ -173,13 +173,13 @@ class Played:
 
     def groups(self) -> Array:
         """Return, by move and then by colour, how many samurai went."""
-        codes = self.log[np.arange(self.log.shape[1]) < self.fixtures["moves"][:, None]]
+        codes = self.log[np.arange(self.log.shape[1]) < self.scheduled["moves"][:, None]]
         return np.asarray(
             in_python(count_of)(codes[:, None], np.arange(len(self.notation.colours)))
         )
 
     def record(self, place: int) -> dict[str, Any]:
-        deal, moves = self.fixtures[["deal", "moves"]][place].tolist()
+        deal, moves = self.scheduled[["deal", "moves"]][place].tolist()
         return game_of(self.match, self.start, deal, self.log[place, :moves].tolist()).record()
 
 
@@ -191,7 +191,9 @@ def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
     earlier = np.frombuffer(log_of(start) if start else b"", np.int64)
     log = np.empty((len(games), len(earlier) + max(map(len, moves))), np.int64)
     log[:, : len(earlier)] = earlier
-    played = Played(match, notation, new_fixtures(games, deals, seating), lineups, log, {}, start)
+    played = Played(
+        match, notation, new_scheduled_games(games, deals, seating), lineups, log, {}, start
+    )
     ends = np.cumsum([0, *map(len, moves)], dtype=np.int32)
     packed = np.frombuffer(bytearray().join(moves), np.uint8)
     unpack_moves.call(*played.logged, packed, ends, scratch.workspace)

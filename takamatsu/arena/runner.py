@@ -14,7 +14,7 @@ from takamatsu.engine.heartbeat import HURRY, IDLE, MANY_GAMES, ONE_GAME, PHASE
 from takamatsu.engine.layout import Array
 from takamatsu.engine.loop import NEVER, QUEUE, SLOT
 from takamatsu.errors import one_line
-from takamatsu.game.batch import new_fixtures
+from takamatsu.game.batch import new_scheduled_games
 from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
 from takamatsu.plugins.hosted import Report
@@ -52,8 +52,8 @@ class Runner:
         self._start = Game.from_record(match.start) if match.start else None
         numbers = np.arange(task.games.start, task.games.stop)
         deals, self._lineups, self._seating = schedule.seating(numbers)
-        self._fixtures = new_fixtures(numbers, deals, self._seating)
-        self._fixtures["trial_move"] = match.trial_move
+        self._scheduled = new_scheduled_games(numbers, deals, self._seating)
+        self._scheduled["forced_move"] = match.forced_move
         self._log = np.empty((len(numbers) if task.keep_moves else 0, match.longest_game), np.int64)
         self._failures: Failures = {}
         self._seconds = np.zeros(schedule.entrants)  # that each has spent in Python
@@ -77,7 +77,7 @@ class Runner:
         games = self._task.games
         due = {key: f for key, f in self._task.failures.items() if f.game in games}
         for entrant, first in first_games_out(self._task.failures, games).items():
-            is_out = (self._seating == entrant) & (self._fixtures["number"][:, None] >= first)
+            is_out = (self._seating == entrant) & (self._scheduled["number"][:, None] >= first)
             for place, seat in np.argwhere(is_out).tolist():
                 move = int(self._first_moves[seat])
                 failure = Failure(games[place], seat, move, entrant, DISQUALIFIED)
@@ -86,25 +86,25 @@ class Runner:
             self._void(game - games.start)
         for (game, seat), failure in due.items():
             self._failures.setdefault((game, seat), failure)
-            self._fixtures["forfeit_at"][game - games.start, seat] = failure.move
+            self._scheduled["forfeit_at"][game - games.start, seat] = failure.move
 
     def _void(self, place: int) -> None:
         """Forget a game's result, and the failures that were seen in it."""
-        self._fixtures["moves"][place] = 0
+        self._scheduled["moves"][place] = 0
         for seat in range(self._seating.shape[1]):
             self._failures.pop((self._task.games[place], seat), None)
 
     def _movers(self) -> list[int]:
         """Return the entrants that have a move to make."""
         seats = self._seating.shape[1]
-        has_move = self._fixtures["forfeit_at"][:, :seats] > self._first_moves
+        has_move = self._scheduled["forfeit_at"][:, :seats] > self._first_moves
         return np.flatnonzero(np.bincount(self._seating[has_move])).tolist()
 
     def play(self) -> Chunk:
         began = clock()
         timed = self._games_to_time()
         while (first := self._games_finished()) < self._end and not self._may_stop_at(first):
-            unplayed = np.flatnonzero(self._fixtures["moves"][: self._end] == 0)
+            unplayed = np.flatnonzero(self._scheduled["moves"][: self._end] == 0)
             if first < timed:
                 self._play_batch(unplayed[unplayed < timed], timed=True)
                 self._note_speeds()
@@ -114,12 +114,12 @@ class Runner:
 
     def _games_finished(self) -> int:
         """Return how many games are finished, from the first on."""
-        return int(np.append(self._fixtures["moves"][: self._end], 0).argmin())
+        return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
     def _may_stop_at(self, place: int) -> bool:
         """Return whether the parent hurries, and a chunk that ended here would waste no game."""
         is_due = watch.heartbeat[HURRY] and place >= self._least and place % self._task.unit == 0
-        return bool(is_due) and not self._fixtures["moves"][place:].any()
+        return bool(is_due) and not self._scheduled["moves"][place:].any()
 
     def _play_next(self, places: Array) -> None:
         """Play these games or the first few, and overlap those that allow it."""
@@ -133,7 +133,7 @@ class Runner:
         single = places[~overlaps & (places < end)]
         if len(single):
             self._play_batch(single)
-            end = min([end, self._end, *single[self._fixtures["moves"][single] == 0][:1]])
+            end = min([end, self._end, *single[self._scheduled["moves"][single] == 0][:1]])
         if len(together := places[self._may_overlap(places) & (places < end)]):
             self._play_batch(together, overlaps=True, unit=_NO_HURRY)
 
@@ -144,7 +144,7 @@ class Runner:
         seating = self._seating[places]
         is_wanted = np.isin(seating, list(self._players.overlapping)).any(axis=1)
         is_forbidden = np.isin(seating, list(self._players.one_game_only)).any(axis=1)
-        has_forfeit = (self._fixtures["forfeit_at"][places] != NEVER).any(axis=1)
+        has_forfeit = (self._scheduled["forfeit_at"][places] != NEVER).any(axis=1)
         return np.asarray(is_wanted & ~is_forbidden & ~has_forfeit)
 
     def _play_batch(
@@ -187,29 +187,29 @@ class Runner:
             self._answer_failure_in_batch(trouble, places[: dealer.batch.begun])
 
     def _lay_out(self, table: Table, places: Array) -> Arrays:
-        """Return the arrays for a batch, with its fixtures filled in."""
+        """Return the arrays for a batch, with its scheduled games filled in."""
         if self._players.hosted:
             arrays = table.shared_arrays()
-            arrays.fixtures[:] = self._fixtures[places]
+            arrays.scheduled[:] = self._scheduled[places]
             seating = self._players.at_seats(self._seating[places])
-            arrays.fixtures["entrants"][:, : seating.shape[1]] = seating
+            arrays.scheduled["entrants"][:, : seating.shape[1]] = seating
             return arrays
         span = slice(places[0], places[-1] + 1)  # With no host, they are played in place.
         log = self._log[span] if len(self._log) else np.empty(table.log_shape, np.int64)
         seconds = np.zeros(len(table.sees_end))
         queue = np.zeros(1, QUEUE)
         slots = np.zeros(1, SLOT)
-        return Arrays(queue, slots, self._fixtures[span], log, seconds, np.zeros(2, np.int64))
+        return Arrays(queue, slots, self._scheduled[span], log, seconds, np.zeros(2, np.int64))
 
     def _collect(self, arrays: Arrays, places: Array) -> None:
         """Take over the results of a batch."""
         self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
         if not self._players.hosted:
             return
-        self._fixtures[places] = arrays.fixtures
-        self._fixtures["entrants"][places, : self._seating.shape[1]] = self._seating[places]
+        self._scheduled[places] = arrays.scheduled
+        self._scheduled["entrants"][places, : self._seating.shape[1]] = self._seating[places]
         if len(self._log):
-            longest = arrays.fixtures["moves"].max()
+            longest = arrays.scheduled["moves"].max()
             self._log[places, :longest] = arrays.log[:, :longest]
 
     def _answer_failure(self, failure: Failure) -> None:
@@ -237,7 +237,7 @@ class Runner:
         """Have the entrant play one game at a time, which shows where it fails."""
         drew = isinstance(trouble.error, DrewInBatch)
         if drew:
-            self._fixtures["moves"][begun] = 0
+            self._scheduled["moves"][begun] = 0
         what = "draws from a global generator" if drew else "failed in one of many games at once"
         self._announce(trouble.entrant, f"{what}, so its games begin again, one at a time.")
         self._players.play_singly(trouble.entrant, for_good=drew)
@@ -287,7 +287,7 @@ class Runner:
         count -= count % task.unit
         games = task.games[:count]
         failures = {key: f for key, f in sorted(self._failures.items()) if f.game in games}
-        rows = self._fixtures[:count], self._lineups[:count], self._log[:count]
+        rows = self._scheduled[:count], self._lineups[:count], self._log[:count]
         played = Played(task.match, self._notation, *rows, failures, self._start)
         examples = {(f.entrant, f.cause): f for f in reversed(failures.values()) if f.summary}
         reports = list(self._players.reports())
@@ -312,7 +312,7 @@ class Runner:
     def _moves_by_seat(self, count: int) -> Array:
         """Return how many moves each seat's entrant made in each of the first `count` games."""
         seats = self._seating.shape[1]
-        until = self._fixtures["moves"][:count, None].repeat(seats, axis=1)
+        until = self._scheduled["moves"][:count, None].repeat(seats, axis=1)
         for (game, forfeited), failure in self._failures.items():
             if (place := game - self._task.games.start) < count:
                 until[place, forfeited] = min(until[place, forfeited], failure.move)

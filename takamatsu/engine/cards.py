@@ -61,18 +61,18 @@ def _leading_opponent(position: Position, markers: Array, colour: int) -> int:
 
 
 @inlined
-def _scripted_place(game: GameState) -> int:
+def _scripted_index(game: GameState) -> int:
     """Return the index in the pile of the card that a replayed game must draw next."""
     secrets = game.secrets
     hidden = components_at(game.position.components).hidden
-    for place in range(secrets.pile_size):
-        card = secrets.pile[place]
+    for index in range(secrets.pile_size):
+        card = secrets.pile[index]
         wanted = short_at(secrets.script + 2 * secrets.drawn)
         if min(card, wanted) >= HIDDEN:
             card = hidden[card - HIDDEN]
             wanted = hidden[wanted - HIDDEN]
         if card == wanted:
-            return place
+            return index
     return 0  # There is no such card. `Game.from_record` finds the mismatch afterwards.
 
 
@@ -93,12 +93,12 @@ def refill_row(game: GameState) -> None:
                 secrets.pile[secrets.pile_size] = position.discards[position.discard_count]
                 secrets.pile_size += 1
         if secrets.drawn < secrets.script_length:
-            place = _scripted_place(game)
+            index = _scripted_index(game)
         else:
-            place = below(secrets.stream, secrets.pile_size)
-        card = secrets.pile[place]
+            index = below(secrets.stream, secrets.pile_size)
+        card = secrets.pile[index]
         secrets.pile_size -= 1
-        secrets.pile[place] = secrets.pile[secrets.pile_size]
+        secrets.pile[index] = secrets.pile[secrets.pile_size]
         secrets.drawn += 1
         secrets.row[position.row_length] = card
         position.row[position.row_length] = FACE_DOWN if card >= HIDDEN else card
@@ -151,8 +151,8 @@ def take_in_public(position: Position, colour: int) -> None:
             move_marker(position, colour, card)
         position.discards[position.discard_count] = card
         position.discard_count += 1
-    for place in range(MAX_ROW - 1):
-        position.row[place] = position.row[place + 1]
+    for index in range(MAX_ROW - 1):
+        position.row[index] = position.row[index + 1]
     position.row[MAX_ROW - 1] = 0
     position.row_length -= 1
 
@@ -186,8 +186,8 @@ def take_card(game: GameState, colour: int) -> None:
         keep_hidden(game, colour, row[0])
     take_in_public(position, colour)
     check_with_hidden(game, colour)
-    for place in range(MAX_ROW - 1):
-        row[place] = row[place + 1]
+    for index in range(MAX_ROW - 1):
+        row[index] = row[index + 1]
     refill_row(game)
 
 
@@ -201,19 +201,19 @@ def _add(secrets: Secrets, card: int) -> None:
 
 
 @inlined
-def _take_at(secrets: Secrets, place: int) -> int:
-    card: int = secrets.pile[place]
+def _take_at(secrets: Secrets, index: int) -> int:
+    card: int = secrets.pile[index]
     secrets.pile_size -= 1
-    secrets.pile[place] = secrets.pile[secrets.pile_size]
+    secrets.pile[index] = secrets.pile[secrets.pile_size]
     return card
 
 
 @compiled
 def _remove_card(secrets: Secrets, card: int) -> None:
-    place = 0
-    while secrets.pile[place] != card:
-        place += 1
-    _take_at(secrets, place)
+    index = 0
+    while secrets.pile[index] != card:
+        index += 1
+    _take_at(secrets, index)
 
 
 @compiled
@@ -243,18 +243,18 @@ def sample(game: GameState, position: Position, seat: int, stream: Stream) -> No
             for _ in range(position.hidden_counts[colour]):
                 card = _take_at(secrets, below(stream, secrets.pile_size))
                 keep_hidden(game, colour, card)
-    for place in range(position.row_length):
-        if position.row[place] == FACE_DOWN:
-            secrets.row[place] = _take_at(secrets, below(stream, secrets.pile_size))
+    for index in range(position.row_length):
+        if position.row[index] == FACE_DOWN:
+            secrets.row[index] = _take_at(secrets, below(stream, secrets.pile_size))
 
     for number in range(components.open_count):
         _add(secrets, components.open[number])
-    for place in range(position.row_length):
-        if position.row[place] != FACE_DOWN:
-            secrets.row[place] = position.row[place]
-            _remove_card(secrets, position.row[place])
-    for place in range(position.discard_count):
-        _remove_card(secrets, position.discards[place])
+    for index in range(position.row_length):
+        if position.row[index] != FACE_DOWN:
+            secrets.row[index] = position.row[index]
+            _remove_card(secrets, position.row[index])
+    for index in range(position.discard_count):
+        _remove_card(secrets, position.discards[index])
     if position.row_is_due:
         position.row_is_due = False
         refill_row(game)

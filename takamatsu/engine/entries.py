@@ -32,8 +32,8 @@ from takamatsu.engine.turns import deal, play, play_in_public, score_of
 def list_with_gains(position: Position, moves: Array) -> int:
     """Fill `moves` with the legal moves, each encoded with its gain, and return their number."""
     count = list_moves(position, moves)
-    for place in range(count):
-        moves[place] = with_gain(position, moves[place])
+    for index in range(count):
+        moves[index] = with_gain(position, moves[index])
     return count
 
 
@@ -132,31 +132,35 @@ _NUMBERS = array_of("f8")
 
 @entry(array_of(SLOT), _WORDS, array_of(POSITION), _WORDS, _WORDS)
 def list_rows(
-    slots: Records[SlotState], places: Array, positions: Records[Position], ends: Array, rows: Array
+    slots: Records[SlotState],
+    indexes: Array,
+    positions: Records[Position],
+    ends: Array,
+    rows: Array,
 ) -> int:
-    """List the legal moves of the games in the slots `places`, one game after another, in `rows`.
+    """List the legal moves of the games in the slots `indexes`, one game after another, in `rows`.
 
     Each game's position is copied to `positions`, and the end of its moves to `ends`. It stops once
     there are `ENOUGH_ROWS`, and returns the number of games listed.
     """
     end = 0
-    for game in range(len(places)):
+    for game in range(len(indexes)):
         if end >= ENOUGH_ROWS:
             return game
-        overwrite(positions[game], slots[places[game]].game.position)
+        overwrite(positions[game], slots[indexes[game]].game.position)
         end += list_with_gains(positions[game], rows[end:])
         ends[game] = end
-    return len(places)
+    return len(indexes)
 
 
 @entry(array_of(SLOT), _WORDS, _WORDS, _WORDS, _NUMBERS, _nrt=False)
 def reply_with_best(
-    slots: Records[SlotState], places: Array, ends: Array, rows: Array, ratings: Array
+    slots: Records[SlotState], indexes: Array, ends: Array, rows: Array, ratings: Array
 ) -> None:
     """Set each game's next move to the one with the highest rating, breaking ties at random."""
     start = 0
     for game in range(len(ends)):
-        slot = slots[places[game]]
+        slot = slots[indexes[game]]
         best = -np.inf
         kept = start
         for row in range(start, ends[game]):

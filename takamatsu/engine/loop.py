@@ -30,14 +30,14 @@ NEVER = np.iinfo(np.int32).max
 VACANT = -1
 
 
-class Fixture:
+class ScheduledGame:
     """A scheduled game: its deal and who sits where, and its result once it has been played."""
 
     number: Int64
     deal: Int64
     # A move to try at the queue's `start`, or 0. The cards that its maker cannot know are dealt
     # afresh, and it is played before anyone is asked.
-    trial_move: Int64
+    forced_move: Int64
     entrants: Annotated[Array, "i2", MAX_SEATS]
     forfeit_at: Annotated[Array, "i4", MAX_SEATS]  # the move from which the seat is no longer asked
     order: Annotated[Array, "i1", MAX_SEATS]
@@ -59,7 +59,7 @@ class PlayerWiring:
 class SlotState:
     """A slot of a batch, which holds one game in progress and is then reused for the next."""
 
-    fixture: Int64  # its index, or VACANT
+    game_index: Int64  # among the scheduled games, or VACANT
     reply: Int64  # Python's move for the seat that waits, or NO_MOVE
     game: GameState
     players: Annotated[Array, "u2", MAX_SEATS]  # by seat, the index of its `PlayerWiring`
@@ -69,7 +69,7 @@ class SlotState:
 
 
 class Queue:
-    """The settings that a batch's games share, and the range of fixtures still to be started."""
+    """The settings that a batch's games share, and the range of those still to be started."""
 
     components: Int64  # the address of the `Components`; see `Batch.claim`
     start: Int64  # the address of a game from which all start, or 0
@@ -80,63 +80,65 @@ class Queue:
     unit: Int64  # When asked to hurry, stop before a game whose number is a multiple of this.
 
 
-FIXTURE = dtype_of(Fixture)
+SCHEDULED_GAME = dtype_of(ScheduledGame)
 PLAYER = dtype_of(PlayerWiring)
 SLOT = dtype_of(SlotState)
 QUEUE = dtype_of(Queue)
 
 
 @compiled
-def _begin(slot: SlotState, queue: Queue, fixture: Fixture, players: Records[PlayerWiring]) -> None:
-    deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, fixture.deal)
+def _begin(
+    slot: SlotState, queue: Queue, scheduled_game: ScheduledGame, players: Records[PlayerWiring]
+) -> None:
+    deal_or_go_on(slot.game, queue.components, queue.start, queue.deal_key, scheduled_game.deal)
     slot.stays = False
     slot.reply = NO_MOVE
-    if fixture.trial_move:
+    if scheduled_game.forced_move:
         position = game_at(queue.start).position
         stream = slot.streams[0]
-        open_stream(stream, queue.deal_key, fixture.deal)
+        open_stream(stream, queue.deal_key, scheduled_game.deal)
         sample(slot.game, position, position.seat, stream)
-        slot.reply = fixture.trial_move
+        slot.reply = scheduled_game.forced_move
     for seat in range(components_at(queue.components).players):
-        slot.players[seat] = fixture.entrants[seat]
-        slot.forfeit_at[seat] = fixture.forfeit_at[seat]
+        slot.players[seat] = scheduled_game.entrants[seat]
+        slot.forfeit_at[seat] = scheduled_game.forfeit_at[seat]
         slot.stays |= players[slot.players[seat]].sees_end
-        open_stream(slot.streams[seat], queue.seat_key, fixture.number * MAX_SEATS + seat)
+        open_stream(slot.streams[seat], queue.seat_key, scheduled_game.number * MAX_SEATS + seat)
 
 
 @compiled
-def note_result(game: GameState, fixture: Fixture) -> None:
+def note_result(game: GameState, scheduled_game: ScheduledGame) -> None:
     position = game.position
     for turn in range(MAX_SEATS):
-        fixture.order[turn] = position.order[turn]
-        fixture.hidden_points[turn] = game.secrets.hidden_points[turn]
+        scheduled_game.order[turn] = position.order[turn]
+        scheduled_game.hidden_points[turn] = game.secrets.hidden_points[turn]
         if turn < components_at(position.components).players:
-            fixture.markers[turn] = marker_points(position, turn)
-    fixture.moves = position.move_count
-    fixture.capped = not position.last_round
+            scheduled_game.markers[turn] = marker_points(position, turn)
+    scheduled_game.moves = position.move_count
+    scheduled_game.capped = not position.last_round
 
 
-_GAMES = QUEUE, array_of(SLOT), array_of(FIXTURE), array_of(PLAYER)
+_GAMES = QUEUE, array_of(SLOT), array_of(SCHEDULED_GAME), array_of(PLAYER)
 
 
 @entry(*_GAMES, int64)
 def begin_in(
     queue: Queue,
     slots: Records[SlotState],
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     players: Records[PlayerWiring],
-    place: int,
+    index: int,
 ) -> None:
-    """Start the fixture with index `place` in the slot with that index, replacing its game."""
-    _begin(slots[place], queue, fixtures[place], players)
-    slots[place].fixture = place
+    """Start scheduled game number `index` in the slot with that index, replacing its game."""
+    _begin(slots[index], queue, scheduled[index], players)
+    slots[index].game_index = index
 
 
 @entry(*_GAMES, array_of("i8", 2), array_of("i8"), WORKSPACE, nogil=True, _nrt=False)
 def advance(
     queue: Queue,
     slots: Records[SlotState],
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     players: Records[PlayerWiring],
     log: Array,
     heartbeat: Array,
@@ -144,27 +146,27 @@ def advance(
 ) -> int:
     """Play every slot's game as far as possible, and return how many now wait for Python.
 
-    A vacant slot takes the next fixture of the queue. Fixture `i` logs its moves, with their gains,
+    A vacant slot takes the next game of the queue. Game `i` logs its moves, with their gains,
     in row `i % len(log)`. If `log` has no rows, nothing is logged.
     """
     waiting = 0
-    for place in range(len(slots)):
-        slot = slots[place]
+    for index in range(len(slots)):
+        slot = slots[index]
         position = slot.game.position
         position.components = queue.components  # Another process may have moved here last.
         while True:
-            if slot.fixture == VACANT:
+            if slot.game_index == VACANT:
                 if queue.next == queue.stop:
                     break
-                fixture = fixtures[queue.next]
-                if heartbeat[HURRY] and queue.next and fixture.number % queue.unit == 0:
+                scheduled_game = scheduled[queue.next]
+                if heartbeat[HURRY] and queue.next and scheduled_game.number % queue.unit == 0:
                     break
-                _begin(slot, queue, fixture, players)
-                slot.fixture = queue.next
+                _begin(slot, queue, scheduled_game, players)
+                slot.game_index = queue.next
                 queue.next += 1
             seat = position.seat
             heartbeat[PULSE] += 1
-            heartbeat[NUMBER] = fixtures[slot.fixture].number
+            heartbeat[NUMBER] = scheduled[slot.game_index].number
             heartbeat[SEAT] = seat
             heartbeat[MOVE] = position.move_count
             player = players[slot.players[seat]]
@@ -183,11 +185,13 @@ def advance(
             if not player.trusted and faults_of(position, slot.reply) != LEGAL:
                 raise IllegalMove
             if len(log):
-                log[slot.fixture % len(log), position.move_count] = with_gain(position, slot.reply)
+                log[slot.game_index % len(log), position.move_count] = with_gain(
+                    position, slot.reply
+                )
             play(slot.game, slot.reply)
             slot.reply = NO_MOVE
             if position.over:
-                note_result(slot.game, fixtures[slot.fixture])
+                note_result(slot.game, scheduled[slot.game_index])
                 if not slot.stays:
-                    slot.fixture = VACANT
+                    slot.game_index = VACANT
     return waiting

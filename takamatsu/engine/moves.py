@@ -137,14 +137,14 @@ _new_markers = local_record(_Markers)
 
 
 @inlined
-def gain_of_card(position: Position, place: int, marker: int) -> tuple[int, int]:
-    """Return the gain from the row's card at index `place`, and the marker's new value.
+def gain_of_card(position: Position, index: int, marker: int) -> tuple[int, int]:
+    """Return the gain from the row's card at index `index`, and the marker's new value.
 
     An open card cannot push `marker` below the floor. A hidden card counts as the mean of all
     hidden cards. An index past the end of the row gains 0.
     """
     components = components_at(position.components)
-    card = position.row[place]
+    card = position.row[index]
     moved = marker if card == FACE_DOWN else max(marker + card, components.floor)
     return (moved - marker) * components.scale + (card == FACE_DOWN) * components.hidden_mean, moved
 
@@ -158,11 +158,11 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
     for other in range(MAX_COLOURS):
         markers[other] = position.markers[other]
     markers[position.colour] += bonus
-    for place in range(count):
-        if position.row[place] == FACE_DOWN:
+    for index in range(count):
+        if position.row[index] == FACE_DOWN:
             total += components.hidden_mean
         else:
-            points = apply_extras(position, markers, colour, position.row[place])
+            points = apply_extras(position, markers, colour, position.row[index])
             moved = max(markers[colour] + points, components.floor)
             total = total + (moved - markers[colour]) * components.scale
             markers[colour] = moved
@@ -184,11 +184,11 @@ def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
         total = _gain_with_extras(position, bonus, colour, count)
     else:
         marker = position.markers[colour]
-        place = 0
-        while place < count:
-            gain, marker = gain_of_card(position, place, marker)
+        index = 0
+        while index < count:
+            gain, marker = gain_of_card(position, index, marker)
             total = total + gain
-            place = place + 1
+            index = index + 1
     return bonus, total, True, position.seat_of[colour] != position.seat
 
 

@@ -27,11 +27,11 @@ from takamatsu.engine.groups import (
 from takamatsu.engine.jit.compiler import array_of, entry, inlined
 from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
 from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Position, Records, Workspace
-from takamatsu.engine.loop import FIXTURE, Fixture, note_result
+from takamatsu.engine.loop import SCHEDULED_GAME, ScheduledGame, note_result
 from takamatsu.engine.moves import LEGAL, faults_of, with_gain
 from takamatsu.engine.turns import deal_or_go_on, play
 
-_GAMES = int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)
+_GAMES = int64, int64, int64, array_of(SCHEDULED_GAME), array_of("i8", 2)
 MOST_BYTES = 5  # of one move: 64 rooms, 10 ** 5 groups and 64 destinations fit in 35 bits
 
 
@@ -85,7 +85,7 @@ def pack_moves(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     packed: Array,
     ends: Array,
@@ -97,9 +97,9 @@ def pack_moves(
     """
     game = workspace.games[LEVELS]
     end = 0
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
-        for index in range(game.position.move_count, fixtures[row].moves):
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
+        for index in range(game.position.move_count, scheduled[row].moves):
             move = log[row, index] & MOVE_BITS
             number = _number_of(game.position, move)
             while number > 127:
@@ -117,19 +117,19 @@ def unpack_moves(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     packed: Array,
     ends: Array,
     workspace: Workspace,
 ) -> None:
-    """Decompress `packed` into `log` by replaying each game, and put its result in its fixture.
+    """Decompress `packed` into `log` by replaying each game, and note its result in `scheduled`.
 
     A game gets no result if its bytes stop before it is over.
     """
     game = workspace.games[LEVELS]
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
         number = shift = 0
         for byte in packed[ends[row] : ends[row + 1]]:
             number = number | (byte & 127) << shift
@@ -145,4 +145,4 @@ def unpack_moves(
             shift = 0
             play(game, move)
         if game.position.over:
-            note_result(game, fixtures[row])
+            note_result(game, scheduled[row])

@@ -1,7 +1,7 @@
 """Kernels that replay logged games, to compute statistics that the game loop does not record.
 
 Each takes the same first arguments: the addresses of the components and of the starting game (or
-0), the key of the deals, the games' fixtures, and their moves in a row for each game.
+0), the key of the deals, the scheduled games, and their moves in a row for each game.
 """
 
 from typing import Annotated
@@ -35,7 +35,7 @@ from takamatsu.engine.layout import (
     Workspace,
     dtype_of,
 )
-from takamatsu.engine.loop import FIXTURE, Fixture
+from takamatsu.engine.loop import SCHEDULED_GAME, ScheduledGame
 from takamatsu.engine.moves import gains_of, list_moves
 from takamatsu.engine.turns import (
     arrivals,
@@ -106,7 +106,7 @@ def _note_cards(event: Event, game: GameState, move: int, spare: GameState) -> N
     int64,
     int64,
     int64,
-    array_of(FIXTURE),
+    array_of(SCHEDULED_GAME),
     array_of("i8", 2),
     array_of(EVENT),
     WORKSPACE,
@@ -116,7 +116,7 @@ def list_events(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     events: Records[Event],
     workspace: Workspace,
@@ -125,12 +125,12 @@ def list_events(
     game = workspace.games[LEVELS]
     count = 0
     position = game.position
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
-        for number in range(position.move_count, fixtures[row].moves):
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
+        for number in range(position.move_count, scheduled[row].moves):
             event = events[count]
             move = log[row, number] & MOVE_BITS
-            event.game = fixtures[row].number
+            event.game = scheduled[row].number
             event.move = number
             event.round = position.round
             event.seat = position.seat
@@ -176,8 +176,8 @@ def _note(game: GameState, move: MoveCode, moves: Array, counts: Array, points: 
     choices = list_moves(position, moves)
     best = -(1 << 40)
     rival_size = 0
-    for place in range(choices):
-        best = max(best, gains_of(position, moves[place])[0])
+    for index in range(choices):
+        best = max(best, gains_of(position, moves[index])[0])
     for turn in range(components.turns):
         if position.seat_of[position.order[turn]] != position.seat:
             rival_size += count_of(group_of(move), position.order[turn])
@@ -203,7 +203,7 @@ def _note(game: GameState, move: MoveCode, moves: Array, counts: Array, points: 
 
 
 @entry(
-    *(int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)),
+    *(int64, int64, int64, array_of(SCHEDULED_GAME), array_of("i8", 2)),
     *(array_of("i4", 2), array_of("f8", 2), WORKSPACE),
     _nrt=False,
 )
@@ -211,7 +211,7 @@ def list_decisions(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     counts: Array,
     points: Array,
@@ -220,9 +220,9 @@ def list_decisions(
     """Play the logged games again, and fill a column of `counts` and `points` for each move."""
     game = workspace.games[LEVELS]
     at = 0
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
-        for number in range(game.position.move_count, fixtures[row].moves):
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
+        for number in range(game.position.move_count, scheduled[row].moves):
             move = log[row, number] & MOVE_BITS
             _note(game, move, workspace.moves[LEVELS], counts[:, at], points[:, at])
             play(game, move)
@@ -246,14 +246,14 @@ def _selfish_move(game: GameState, workspace: Workspace) -> MoveCode:
     seat = game.position.seat
     chosen = 0
     best = -(1 << 62)
-    for place in range(list_moves(game.position, moves)):
+    for index in range(list_moves(game.position, moves)):
         overwrite(tried, game)
-        play(tried, moves[place])
+        play(tried, moves[index])
         winners, count = winners_of(tried)
         sixtieths_of_win = (winners >> seat & 1) * (60 // count)
         worth = (sixtieths_of_win << 40) + score_of(tried, seat)
         if worth > best:
-            chosen = moves[place]
+            chosen = moves[index]
             best = worth
     return chosen
 
@@ -265,9 +265,9 @@ def _is_kingmaker(game: GameState, workspace: Workspace) -> bool:
     tried = workspace.games[0]
     first = 0
     differ = False
-    for place in range(list_moves(game.position, moves)):
+    for index in range(list_moves(game.position, moves)):
         overwrite(tried, game)
-        play(tried, moves[place])
+        play(tried, moves[index])
         while not tried.position.over and tried.position.round == game.position.round:
             play(tried, _selfish_move(tried, workspace))
         winners = winners_of(tried)[0]
@@ -278,12 +278,12 @@ def _is_kingmaker(game: GameState, workspace: Workspace) -> bool:
     return differ
 
 
-@entry(int64, int64, int64, array_of(FIXTURE), array_of("i8", 2), array_of("?"), WORKSPACE)
+@entry(int64, int64, int64, array_of(SCHEDULED_GAME), array_of("i8", 2), array_of("?"), WORKSPACE)
 def find_kingmakers(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     found: Array,
     workspace: Workspace,
@@ -291,10 +291,10 @@ def find_kingmakers(
     """Play the logged games again, and set `found` for those that had a kingmaker."""
     game = workspace.games[LEVELS]
     turns = components_at(components).turns
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
-        for number in range(game.position.move_count, fixtures[row].moves):
-            in_last_round = number // turns == (fixtures[row].moves - 1) // turns
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
+        for number in range(game.position.move_count, scheduled[row].moves):
+            in_last_round = number // turns == (scheduled[row].moves - 1) // turns
             if in_last_round and not found[row]:
                 found[row] = _is_kingmaker(game, workspace)
             play(game, log[row, number] & MOVE_BITS)

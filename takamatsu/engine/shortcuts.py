@@ -103,10 +103,10 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
         count = count + 1
     while True:
         ticket = below(stream, total)
-        place = 0
+        index = 0
         for passed in range(count):
-            place += ticket >= workspace.tickets[passed].end
-        room = workspace.tickets[place]
+            index += ticket >= workspace.tickets[passed].end
+        room = workspace.tickets[index]
         group = samurai_of(colour, 1)
         others = position.board[room.origin] - group
         word = as_word(ticket + room.shift, room.span)
@@ -218,12 +218,12 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
     """List every move, keep the best ones in `moves`, and return their number."""
     kept = 0
     best = -(1 << 62)
-    for place in range(list_moves(position, moves)):
-        gain, rival_gain = gains_of(position, moves[place])
+    for index in range(list_moves(position, moves)):
+        gain, rival_gain = gains_of(position, moves[index])
         worth = opponents * gain - rival_gain
         kept = kept * (worth <= best)
         best = max(best, worth)
-        moves[kept] = moves[place]
+        moves[kept] = moves[index]
         kept += worth == best
     return kept
 
@@ -239,8 +239,8 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
     overwrite(turned, position)
     turned.colour = colour
     turned.seat = position.seat_of[colour]
-    for place in range(list_moves(turned, moves)):
-        best = max(best, gains_of(turned, moves[place])[0])
+    for index in range(list_moves(turned, moves)):
+        best = max(best, gains_of(turned, moves[index])[0])
     return best
 
 
@@ -254,8 +254,8 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
         return moves[below(stream, _best_by_listing(position, opponents, moves))]
     best, found = _best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
     if best > 0:
-        for place in range(found):
-            count = _add_escorts(position, workspace.homecomings[place], moves, count)
+        for index in range(found):
+            count = _add_escorts(position, workspace.homecomings[index], moves, count)
     else:
         # No move is worth more than 0, and most are worth just that: draw until one is.
         for _ in range(_TRIES_AT_RANDOM):

@@ -104,7 +104,7 @@ def _fits(draft: Draft, move: int) -> bool:
 
 @inlined
 def _colour_at(position: Position, turn: int, place: int) -> int:
-    """Return the colour that moves `place` turns after `turn`."""
+    """Return the colour that moves `offset` turns after `turn`."""
     return position.order[(turn + place) % components_at(position.components).turns]
 
 
@@ -221,8 +221,8 @@ def _put_threats(position: Position, turn: int, seen: Array, at: int) -> int:
     turns = components_at(position.components).turns
     for place in range(turns):
         colour = _colour_at(position, turn, place)
-        work.outlook.place[colour] = place
-        work.outlook.colour[place] = colour
+        work.turn_facts.offset[colour] = place
+        work.turn_facts.colour[place] = colour
     find_threats(work, position)
     for mover in range(turns):
         for scorer in range(turns):

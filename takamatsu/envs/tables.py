@@ -17,7 +17,7 @@ from takamatsu.engine.moves import IllegalMove
 from takamatsu.engine.turns import ranks_and_wins
 from takamatsu.envs.steps import BOUND, Steps, read_scores
 from takamatsu.errors import InputError, RunError, quoted
-from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.batch import Batch, Slot, Wiring, new_scheduled_games
 from takamatsu.game.game import Game, from_deal
 from takamatsu.game.notation import Notation, notation_for
 from takamatsu.game.seat import GameResult
@@ -52,7 +52,7 @@ def _global_generators_restored() -> Iterator[None]:
 def _seed_global_generators(batch: Batch, place: int) -> None:
     """Seed `random` and `np.random` from the game number and move count of slot `place`."""
     move = batch.slots["game"]["position"]["move_count"][place]
-    generators.seed(derive(int(batch.fixtures["number"][place]), "globals", int(move)))
+    generators.seed(derive(int(batch.scheduled["number"][place]), "globals", int(move)))
 
 
 class Opponents:
@@ -87,7 +87,7 @@ class Opponents:
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
             self._slot.begin_game()
-            game = int(batch.fixtures["number"][self._slot.record["fixture"]])
+            game = int(batch.scheduled["number"][self._slot.record["game_index"]])
             self._seats = [self._slot.seat(seat, game) for seat in range(self._seats_per_game)]
         self.forget_game()
 
@@ -186,9 +186,9 @@ class Tables:
         self.seats = np.zeros(count, np.int64)  # the learner's
         self._scores = np.zeros((count, players), np.int64)
         self._log = np.zeros((count, notation.rules.scoring.last_round * notation.turns), np.int64)
-        self._fixtures = new_fixtures(self.seats, self.seats, self.seats[:, None])
+        self._scheduled = new_scheduled_games(self.seats, self.seats, self.seats[:, None])
         self.batch = Batch(
-            notation, _BATCH_SEED, self._fixtures, self._opponents.wiring, count, self._log
+            notation, _BATCH_SEED, self._scheduled, self._opponents.wiring, count, self._log
         )
         self.steps = Steps(notation, self.batch.slots)
         self.positions = self.batch.slots["game"]["position"]
@@ -213,9 +213,9 @@ class Tables:
 
     def _begin(self, places: Array, numbers: Array) -> None:
         players = self.notation.players
-        self._fixtures["number"][places] = self._fixtures["deal"][places] = numbers
+        self._scheduled["number"][places] = self._scheduled["deal"][places] = numbers
         self.seats[places] = numbers % players
-        self._fixtures["entrants"][places, :players] = self._opponents.seating(self.seats[places])
+        self._scheduled["entrants"][places, :players] = self._opponents.seating(self.seats[places])
         for place in places.tolist():
             self.batch.reset(place)
         self.steps.drop_drafts(places)
@@ -240,7 +240,7 @@ class Tables:
         rewards = np.zeros(self._scores.shape)
         over = self.positions["over"]
         if over.any():
-            markers = self._fixtures["markers"][over, : self.notation.players]
+            markers = self._scheduled["markers"][over, : self.notation.players]
             ties = self.notation.rules.scoring.ties
             rewards[over] = ranks_and_wins(self._scores[over].T, markers.T, ties)[1].T
         return rewards
@@ -266,7 +266,7 @@ class Tables:
         """Return the game in slot `place` as a `Game`, as far as it has been played."""
         if not self.is_dealt:
             raise InputError("There is no game yet. Call reset first.")
-        number = int(self._fixtures["deal"][place])
+        number = int(self._scheduled["deal"][place])
         moves = self._log[place, : self.positions["move_count"][place]].tolist()
         return from_deal(Deal(self.notation, derive(_BATCH_SEED, "deals"), number), moves)
 
@@ -297,7 +297,7 @@ class Tables:
         if not self.is_dealt:
             return Tables, self._arguments
         lengths = self.positions["move_count"].copy()
-        games = self._fixtures["number"].copy(), self._log[:, : lengths.max()].copy(), lengths
+        games = self._scheduled["number"].copy(), self._log[:, : lengths.max()].copy(), lengths
         return Tables, self._arguments, (*games, self.steps.drafts, self.steps.masks)
 
     def __setstate__(self, state: tuple[Array, ...]) -> None:

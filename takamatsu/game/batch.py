@@ -24,7 +24,7 @@ from takamatsu.engine.layout import (
     offset,
     scratch,
 )
-from takamatsu.engine.loop import FIXTURE, NEVER, PLAYER, QUEUE, SLOT, VACANT
+from takamatsu.engine.loop import NEVER, PLAYER, QUEUE, SCHEDULED_GAME, SLOT, VACANT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import InputError
 from takamatsu.game.game import Game, View, log_of, state_of
@@ -72,20 +72,20 @@ def address_of(game: Game | None) -> int:
     return np.frombuffer(state_of(game), np.uint8).ctypes.data if game else 0
 
 
-def new_fixtures(numbers: Array, deals: Array, seating: Array) -> Array:
-    """Return a `Fixture` record for each game. `seating[game, seat]` is the index of its player."""
-    fixtures = np.zeros(len(numbers), FIXTURE)
-    fixtures["number"] = numbers
-    fixtures["deal"] = deals
-    fixtures["forfeit_at"] = NEVER
-    fixtures["entrants"][:, : seating.shape[1]] = seating
-    return fixtures
+def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
+    """Return a `ScheduledGame` for each game. `seating[game, seat]` is the index of a player."""
+    scheduled = np.zeros(len(numbers), SCHEDULED_GAME)
+    scheduled["number"] = numbers
+    scheduled["deal"] = deals
+    scheduled["forfeit_at"] = NEVER
+    scheduled["entrants"][:, : seating.shape[1]] = seating
+    return scheduled
 
 
 class Batch:
-    """A list of games (`fixtures`) that is played `size` at a time. Each fixture gets its result.
+    """A list of games (`scheduled`) that is played `size` at a time. Each game gets its result.
 
-    `log` gets the moves, in a row for each fixture. `heartbeat` and `unit` are for a watchdog,
+    `log` gets the moves, in a row for each game. `heartbeat` and `unit` are for a watchdog,
     which may stop the batch early, before a game whose number is a multiple of `unit`. With
     `start`, every game begins from that game's position.
     """
@@ -94,7 +94,7 @@ class Batch:
         self,
         notation: Notation,
         seed: int,
-        fixtures: Array,
+        scheduled: Array,
         players: Sequence[Wiring],
         size: int,
         log: Array,
@@ -103,7 +103,7 @@ class Batch:
         start: Game | None = None,
     ) -> None:
         self.notation = notation
-        self.fixtures = fixtures
+        self.scheduled = scheduled
         self.log = log
         self.seat_key = derive(seed, "seats")
         self.start = start  # The kernels hold its address.
@@ -117,11 +117,11 @@ class Batch:
         queue["start"] = address_of(start)
         queue["deal_key"] = derive(seed, "deals")
         queue["seat_key"] = self.seat_key
-        queue["stop"] = len(fixtures)
+        queue["stop"] = len(scheduled)
         queue["unit"] = unit
         self._addresses = queue.tobytes()[:_ADDRESS_BYTES]
         slots = np.zeros(size, SLOT)
-        slots["fixture"] = VACANT
+        slots["game_index"] = VACANT
         self.use_state(queue, slots)
 
     def use_state(self, queue: Array, slots: Array) -> None:
@@ -129,7 +129,7 @@ class Batch:
         self.queue = queue
         self.slots = slots
         self._queue = queue.view(np.uint8).data
-        self._games = self._queue, slots, self.fixtures, self._players
+        self._games = self._queue, slots, self.scheduled, self._players
         self.advance = partial(
             loop.advance.call, *self._games, self.log, self._heartbeat, scratch.workspace
         )
@@ -141,20 +141,20 @@ class Batch:
 
     @property
     def begun(self) -> int:
-        """The number of fixtures that have been started."""
+        """The number of games that have been started."""
         return int(fields(self._queue, QUEUE)["next"])
 
     def reset(self, slot: int) -> None:
-        """Restart that slot with `fixtures[slot]`, and stop `advance` from starting new games."""
+        """Restart that slot with `scheduled[slot]`, and stop `advance` from starting new games."""
         fields(self._queue, QUEUE)["stop"] = self.begun
         loop.begin_in.call(*self._games, slot)
 
     def waiting(self) -> Array:
-        """Return the indexes of the slots with an unfinished game, the earliest fixture first."""
-        fixtures = self.slots["fixture"]
+        """Return the indexes of the slots with an unfinished game, the earliest game first."""
+        scheduled = self.slots["game_index"]
         is_over = self.slots["game"]["position"]["over"]
-        slots = np.flatnonzero((fixtures != VACANT) & ~is_over)
-        return slots[fixtures[slots].argsort()]
+        slots = np.flatnonzero((scheduled != VACANT) & ~is_over)
+        return slots[scheduled[slots].argsort()]
 
     def waiting_for(self, player: int) -> Array:
         """Return those of the waiting slots in which this player is to move."""
@@ -202,7 +202,7 @@ class Slot:
     def begin_game(self) -> None:
         """Find the move log of the game that has just started here. Call this before `ask`."""
         log = self.batch.log
-        self._history = memoryview(log[self.record["fixture"] % len(log)] if len(log) else b"")
+        self._history = memoryview(log[self.record["game_index"] % len(log)] if len(log) else b"")
 
     def seat(self, number: int, game: int) -> Seat:
         """Return a new `Seat` for seat `number`, its generator seeded for game number `game`."""

@@ -251,7 +251,7 @@ def _cut(games: range, size: int) -> Iterator[range]:
 def examples_of(played: Played, own_share: float = 0.0) -> Examples:
     """Return an example for each move of the first entrant, which has a net. Runs in the worker."""
     match = played.match
-    moves = int(played.fixtures["moves"].sum())
+    moves = int(played.scheduled["moves"].sum())
     pupil = match.entrants[0]
     net = LoadedNet(parse_net(pupil.sources[NET_FILE], pupil.label), match.rules)
     inputs = np.empty(moves * MAX_ON, np.int16)
@@ -262,7 +262,7 @@ def examples_of(played: Played, own_share: float = 0.0) -> Examples:
         played.deal_key,
         _LAMBDA,
         own_share,
-        played.fixtures,
+        played.scheduled,
         played.log,
     )
     memory = np.empty(moves, np.int64), scratch.workspace

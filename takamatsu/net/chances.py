@@ -3,12 +3,12 @@
 import numpy as np
 from numba import int64
 
+from takamatsu.engine.cares import SELFISH
 from takamatsu.engine.groups import MOVE_BITS
 from takamatsu.engine.jit.compiler import array_of, checked, entry
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import LEVELS, POSITION, WORKSPACE, Array, Position, Records, Workspace
-from takamatsu.engine.loop import FIXTURE, Fixture
-from takamatsu.engine.loyalties import SELFISH
+from takamatsu.engine.loop import SCHEDULED_GAME, ScheduledGame
 from takamatsu.engine.moves import LEGAL, faults_of
 from takamatsu.engine.turns import deal_or_go_on, play
 from takamatsu.net.inference import begin_rating, chance_of, rate_move, rate_moves
@@ -49,14 +49,14 @@ def chances_of_rows(positions: Records[Position], games: Array, rows: Array, fou
 
 
 @entry(
-    *(int64, int64, int64, array_of(FIXTURE), array_of("i8", 2)),
+    *(int64, int64, int64, array_of(SCHEDULED_GAME), array_of("i8", 2)),
     *(int64, array_of("f8", 2), array_of("b1"), WORKSPACE),
 )
 def list_ratings(
     components: int,
     start: int,
     key: int,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     net: int,
     ratings: Array,
@@ -71,16 +71,16 @@ def list_ratings(
     game = workspace.games[LEVELS]
     moves = workspace.moves[LEVELS]
     at = 0
-    for row in range(len(fixtures)):
-        deal_or_go_on(game, components, start, key, fixtures[row].deal)
-        for number in range(game.position.move_count, fixtures[row].moves):
+    for row in range(len(scheduled)):
+        deal_or_go_on(game, components, start, key, scheduled[row].deal)
+        for number in range(game.position.move_count, scheduled[row].moves):
             move = log[row, number] & MOVE_BITS
             best = 0
-            for place in range(rate_moves(net_at(net), game.position, SELFISH, workspace)):
-                if moves[place] == move:
-                    ratings[0, at] = workspace.values[place]
-                if workspace.values[place] > workspace.values[best]:
-                    best = place
+            for index in range(rate_moves(net_at(net), game.position, SELFISH, workspace)):
+                if moves[index] == move:
+                    ratings[0, at] = workspace.values[index]
+                if workspace.values[index] > workspace.values[best]:
+                    best = index
             ratings[1, at] = workspace.values[best]
             best_is_last[at] = ends_the_game(game.position, moves[best])
             play(game, move)

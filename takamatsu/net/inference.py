@@ -11,6 +11,7 @@ corrects a sum that the moves share. Integers make that exact.
 """
 
 from takamatsu.engine.cards import sample
+from takamatsu.engine.cares import cared_for
 from takamatsu.engine.groups import MoveCode, destination_of, origin_of
 from takamatsu.engine.jit.compiler import compiled, inlined
 from takamatsu.engine.jit.instructions import (
@@ -22,11 +23,10 @@ from takamatsu.engine.jit.instructions import (
 )
 from takamatsu.engine.jit.vectors import dense_layer, dot
 from takamatsu.engine.layout import LEVELS, Array, Position, Workspace
-from takamatsu.engine.loyalties import cared_for
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.streams import open_stream
 from takamatsu.engine.turns import arrivals, play_in_public, winners_of
-from takamatsu.net.inputs import card_and_score_inputs, fill_outlook, room_inputs, threat_inputs
+from takamatsu.net.inputs import card_and_score_inputs, fill_turn_facts, room_inputs, threat_inputs
 from takamatsu.net.layout import PackedNet, Rating, Scoring, add_rows, new_rating, subtract_rows
 from takamatsu.net.shape import CEILING, FIRST_LAYER, MAX_TURNS, ONE
 from takamatsu.net.threats import find_threats, update_threats
@@ -45,7 +45,7 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
     """
     overwrite(work.after, position)
     play_in_public(work.after, any_move)
-    fill_outlook(work, position)
+    fill_turn_facts(work, position)
     find_threats(work, position)
     rooms = rooms_with(position, -1)
     work.filled_scorings = 0
@@ -100,7 +100,7 @@ def chance_of(work: Rating, seat: int) -> float:
 def _scoring_of(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> Scoring:
     """Return the partial sums shared by all moves that score as `move` does, computed only once."""
     colour, arrived = arrivals(position, move)
-    index = work.outlook.place[colour] * MAX_SAMURAI + arrived if arrived else 0
+    index = work.turn_facts.offset[colour] * MAX_SAMURAI + arrived if arrived else 0
     scoring = work.scorings[index]
     is_filled = work.filled_scorings >> index & 1
     if is_filled and _are_equal(scoring.markers, work.after.markers):
@@ -108,8 +108,8 @@ def _scoring_of(net: PackedNet, work: Rating, position: Position, move: MoveCode
     work.filled_scorings |= 1 << index
     for colour in range(MAX_COLOURS):
         scoring.markers[colour] = work.after.markers[colour]
-    for place in range(MAX_TURNS):  # Any would do. These are likely to be near the next move's.
-        scoring.threats[place] = work.threats_after[place] if arrived else work.threats[place]
+    for offset in range(MAX_TURNS):  # Any would do. These are likely to be near the next move's.
+        scoring.threats[offset] = work.threats_after[offset] if arrived else work.threats[offset]
     count = card_and_score_inputs(net, work, 0, position)
     count = threat_inputs(net, work, count, position, scoring.threats, net.no_threats)
     add_rows(scoring.sums, work.board_sums, net.first, work.on, count)
@@ -136,12 +136,12 @@ def chances_from_sums(net: PackedNet, work: Rating) -> None:
     dense_layer(work.second, work.sums, net.second, net.second_bias)
     highest = -(1 << 62)
     total = 0
-    for place in range(players):
-        work.logits[place] = (dot(work.second, net.third[place]) >> 10) + net.third_bias[place]
-        highest = max(highest, work.logits[place])
+    for offset in range(players):
+        work.logits[offset] = (dot(work.second, net.third[offset]) >> 10) + net.third_bias[offset]
+        highest = max(highest, work.logits[offset])
     seat = work.after.seat
-    for place in range(players):
-        lower = min(highest - work.logits[place], 28 * ONE)
+    for offset in range(players):
+        lower = min(highest - work.logits[offset], 28 * ONE)
         work.odds[seat] = net.powers[lower & ONE - 1] >> (lower >> 10)
         total += work.odds[seat]
         seat = 0 if seat + 1 == players else seat + 1
@@ -177,10 +177,10 @@ def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Work
     count = list_moves(position, moves)
     players = components_at(position.components).players
     begin_rating(net, work, position, moves[0])
-    for place in range(count):
-        rate_move(net, work, position, moves[place])
+    for index in range(count):
+        rate_move(net, work, position, moves[index])
         odds = cared_for(cares, work.odds, position.seat, players)
-        workspace.values[place] = odds / work.total_odds
+        workspace.values[index] = odds / work.total_odds
     return count
 
 
@@ -188,6 +188,6 @@ def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Work
 def is_hopeless(count: int, workspace: Workspace) -> bool:
     """Return whether the first `count` ratings in `workspace.values` are all below `_HOPELESS`."""
     best = 0.0
-    for place in range(count):
-        best = max(best, workspace.values[place])
+    for index in range(count):
+        best = max(best, workspace.values[index])
     return best < _HOPELESS

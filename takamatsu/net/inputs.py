@@ -39,21 +39,21 @@ def _points(net: PackedNet, scaled: int) -> int:
 @inlined
 def _inputs_of(work: Rating, colour: int) -> int:
     """Return the index of the first input about `colour`."""
-    return SHARED_INPUTS + work.outlook.place[colour] * COLOUR_INPUTS
+    return SHARED_INPUTS + work.turn_facts.offset[colour] * COLOUR_INPUTS
 
 
 @compiled
-def fill_outlook(work: Rating, before: Position) -> None:
-    """Fill `work.outlook` with the order of the colours and the mean values of unknown cards.
+def fill_turn_facts(work: Rating, before: Position) -> None:
+    """Fill `work.turn_facts` with the order of the colours and the mean values of unknown cards.
 
     `work.after` must already hold the position after any one of the moves.
     """
     components = components_at(before.components)
-    outlook = work.outlook
-    for place in range(components.turns):
-        colour = before.order[(work.after.turn + place) % components.turns]
-        outlook.place[colour] = place
-        outlook.colour[place] = colour
+    turn_facts = work.turn_facts
+    for offset in range(components.turns):
+        colour = before.order[(work.after.turn + offset) % components.turns]
+        turn_facts.offset[colour] = offset
+        turn_facts.colour[offset] = colour
     known = 0
     held = 0
     total = 0
@@ -62,25 +62,25 @@ def fill_outlook(work: Rating, before: Position) -> None:
         if before.own_hidden[number >> 6] >> (number & 63) & 1:
             known = known + components.hidden[number]
             held = held + 1
-    outlook.known_hidden = known * components.scale
+    turn_facts.known_hidden = known * components.scale
     unknown = (components.hidden_mean - known) * components.scale
-    outlook.unknown_mean = unknown // max(1, components.hidden_count - held)
+    turn_facts.unknown_mean = unknown // max(1, components.hidden_count - held)
     for turn in range(components.turns):
         hidden -= before.hidden_counts[before.order[turn]]
     cards = components.open_count - before.discard_count
     for number in range(components.open_count):
         total += components.open[number]
-    for place in range(before.discard_count):
-        total -= before.discards[place]
-    for place in range(before.row_length):
-        if before.row[place] == FACE_DOWN:
+    for offset in range(before.discard_count):
+        total -= before.discards[offset]
+    for offset in range(before.row_length):
+        if before.row[offset] == FACE_DOWN:
             hidden -= 1
         else:
-            total = total - before.row[place]
+            total = total - before.row[offset]
             cards = cards - 1
-    total = total * components.scale + hidden * outlook.unknown_mean
-    outlook.pile_mean = total // max(1, cards + hidden)
-    outlook.pile_hidden = hidden
+    total = total * components.scale + hidden * turn_facts.unknown_mean
+    turn_facts.pile_mean = total // max(1, cards + hidden)
+    turn_facts.pile_hidden = hidden
 
 
 @inlined
@@ -96,15 +96,15 @@ def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Gr
         colour = first_colour(present)
         present &= ~all_of(colour)
         own = count_of(samurai, colour)
-        place = work.outlook.place[colour]
+        offset = work.turn_facts.offset[colour]
         steps = components.home_distance[room, colour]
         few = min(own, 3) - 1
         block = _inputs_of(work, colour) + shape.SAMURAI + (min(steps, 9) * 3 + few) * 6
         _put(work, count, block + min(total - own, 5))
-        _put(work, count + 1, board_inputs + ((place * colours + colour) * rooms + room) * 3 + few)
+        _put(work, count + 1, board_inputs + ((offset * colours + colour) * rooms + room) * 3 + few)
         count += 1 + (board_inputs > 0)
         others = samurai & ~all_of(colour)
-        company = shape.COMPANY + place * 8 + min(steps, 7)
+        company = shape.COMPANY + offset * 8 + min(steps, 7)
         while others:
             other = first_colour(others)
             others &= ~all_of(other)
@@ -122,43 +122,43 @@ def card_and_score_inputs(net: PackedNet, work: Rating, count: int, before: Posi
 @inlined
 def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
     after = work.after
-    outlook = work.outlook
+    turn_facts = work.turn_facts
     components = components_at(after.components)
     total = 0
-    for place in range(min(components.row, shape.CARDS_SEEN)):
-        scaled = after.row[place] * components.scale
-        block = shape.ROW + 16 * place
-        if place >= after.row_length:
-            scaled = outlook.pile_mean
+    for index in range(min(components.row, shape.CARDS_SEEN)):
+        scaled = after.row[index] * components.scale
+        block = shape.ROW + 16 * index
+        if index >= after.row_length:
+            scaled = turn_facts.pile_mean
             count = _on(work, count, block, 15, 16)
-        elif after.row[place] == FACE_DOWN:
-            scaled = outlook.unknown_mean
+        elif after.row[index] == FACE_DOWN:
+            scaled = turn_facts.unknown_mean
             count = _on(work, count, block, 14, 16)
         else:
             count = _on(work, count, block, _points(net, scaled) + 5, 14)
         total += scaled
-        if 1 <= place <= 2:
-            count = _on(work, count, shape.ROW_SUMS + 20 * (place - 1), _points(net, total) + 7, 20)
-    count = _on(work, count, shape.PLACE_IN_ROUND, 2 * after.turn + after.last_round, 10)
+        if 1 <= index <= 2:
+            count = _on(work, count, shape.ROW_SUMS + 20 * (index - 1), _points(net, total) + 7, 20)
+    count = _on(work, count, shape.TURN_IN_ROUND, 2 * after.turn + after.last_round, 10)
     count = _on(work, count, shape.ROUNDS_LEFT, components.max_rounds - after.round - 1, 12)
-    count = _on(work, count, shape.PILE_MEAN, _points(net, 2 * outlook.pile_mean) + 3, 12)
-    return _on(work, count, shape.PILE_HIDDEN, outlook.pile_hidden, 4)
+    count = _on(work, count, shape.PILE_MEAN, _points(net, 2 * turn_facts.pile_mean) + 3, 12)
+    return _on(work, count, shape.PILE_HIDDEN, turn_facts.pile_hidden, 4)
 
 
 @inlined
 def _fill_hidden_points(work: Rating, before: Position) -> None:
     """Fill `work.scores` with the hidden points that the mover expects each seat to have."""
     after = work.after
-    outlook = work.outlook
+    turn_facts = work.turn_facts
     components = components_at(before.components)
     for seat in range(components.players):
-        work.scores[seat] = outlook.known_hidden * (seat == before.seat)
+        work.scores[seat] = turn_facts.known_hidden * (seat == before.seat)
     for turn in range(components.turns):
         colour = after.order[turn]
         seat = after.seat_of[colour]
         unknown = after.hidden_counts[colour]
         unknown -= before.hidden_counts[colour] * (seat == before.seat)
-        work.scores[seat] += unknown * outlook.unknown_mean
+        work.scores[seat] += unknown * turn_facts.unknown_mean
 
 
 @inlined
@@ -209,16 +209,16 @@ def threat_inputs(
     net: PackedNet, work: Rating, count: int, before: Position, threats: Array, others: Array
 ) -> int:
     """Append the inputs for the fields of `threats` that differ from `others`; return the count."""
-    homecomings = 0  # a bit at 8 * the scorer's place + the mover's
-    for place in range(components_at(before.components).turns):
-        first = SHARED_INPUTS + place * COLOUR_INPUTS
-        word = threats[place]
-        wanted = fields_in_use(word) & fields_in_use(word ^ others[place])
+    homecomings = 0  # a bit at 8 * the scorer's offset + the mover's
+    for offset in range(components_at(before.components).turns):
+        first = SHARED_INPUTS + offset * COLOUR_INPUTS
+        word = threats[offset]
+        wanted = fields_in_use(word) & fields_in_use(word ^ others[offset])
         _put(work, count, first + shape.ORIGINS + field(word, ORIGINS) - 1)
         count += field(wanted, ORIGINS)
         _put(work, count, first + shape.SAFE_THREAT + field(word, SAFE))
         count += field(wanted, SAFE)
-        homecomings |= (wanted & (1 << 8 * SAFE) - 1) << place
+        homecomings |= (wanted & (1 << 8 * SAFE) - 1) << offset
     while homecomings:
         bit = lowest(homecomings)
         homecomings = without_lowest(homecomings)
@@ -231,14 +231,20 @@ def threat_inputs(
 
 @compiled
 def _homecoming_inputs(
-    net: PackedNet, work: Rating, count: int, before: Position, mover: int, place: int, numbers: int
+    net: PackedNet,
+    work: Rating,
+    count: int,
+    before: Position,
+    mover: int,
+    offset: int,
+    numbers: int,
 ) -> int:
-    """Append the inputs for one threat: the colour at `mover` can bring that at `place` home.
+    """Append the inputs for one threat: the colour at `mover` can bring that at `offset` home.
 
     `numbers` is a bit mask of how many samurai it can bring.
     """
     after = work.after
-    scorer = work.outlook.colour[place]
+    scorer = work.turn_facts.colour[offset]
     first = SHARED_INPUTS + mover * COLOUR_INPUTS
     total = 0
     marker = after.markers[scorer]
@@ -254,15 +260,15 @@ def _homecoming_inputs(
             highest = max(highest, marker)
             if numbers >> card == 1:
                 break
-    count = _on(work, count, first + shape.THREAT + 16 * place, numbers, 16)
-    count = _on(work, count, first + shape.BEST_GAIN + 16 * place, _points(net, best) + 4, 16)
+    count = _on(work, count, first + shape.THREAT + 16 * offset, numbers, 16)
+    count = _on(work, count, first + shape.BEST_GAIN + 16 * offset, _points(net, best) + 4, 16)
     if worst < 0:
-        count = _on(work, count, first + shape.WORST_GAIN + 8 * place, -_points(net, worst), 8)
+        count = _on(work, count, first + shape.WORST_GAIN + 8 * offset, -_points(net, worst), 8)
     if highest >= components_at(after.components).target:
         _fill_hidden_points(work, before)
         _add_markers(work)
         lead = _points(net, _lead(work, after.seat_of[scorer]) + best)
-        count = _on(work, count, first + shape.TRIGGER + 3 * place, lead + 1, 3)
+        count = _on(work, count, first + shape.TRIGGER + 3 * offset, lead + 1, 3)
     return count
 
 
@@ -272,7 +278,7 @@ def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
 
     Training uses this. `rate_move` is quicker, as it lists only the inputs that a move changes.
     """
-    fill_outlook(work, before)
+    fill_turn_facts(work, before)
     find_threats(work, work.after)
     rooms = rooms_with(work.after, -1)
     count = 0

@@ -51,11 +51,11 @@ class PackedNet:
     points_factor: Int64  # the net's points for each 1/scale point of the game, times 2**20
 
 
-class Outlook:
+class TurnFacts:
     """The facts that are the same after every move of one turn. Points are in units of 1/scale."""
 
-    place: Annotated[Array, "u1", MAX_COLOURS]  # of each colour, from the one that moves next
-    colour: Annotated[Array, "u1", MAX_COLOURS]  # at each place
+    offset: Annotated[Array, "u1", MAX_COLOURS]  # of each colour, from the one that moves next
+    colour: Annotated[Array, "u1", MAX_COLOURS]  # at each offset
     known_hidden: Int64  # the mover's hidden points before its move
     unknown_mean: Int64  # of the hidden cards that the mover does not hold
     pile_mean: Int64
@@ -80,9 +80,9 @@ class Rating:
     second: Annotated[Array, "i4", SECOND_LAYER]
     on: Annotated[Array, "i2", MAX_ON]  # a list of inputs
     filled_scorings: Int64  # a bit for each
-    outlook: Outlook
+    turn_facts: TurnFacts
     after: Position
-    # These are by the mover's place; see `threats.py`.
+    # These are by the mover's offset; see `threats.py`.
     origins: Annotated[Array, "i8", MAX_TURNS]
     origins_after: Annotated[Array, "i8", MAX_TURNS]
     threats: Annotated[Array, "i8", MAX_TURNS]

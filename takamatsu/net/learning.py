@@ -23,7 +23,7 @@ from takamatsu.engine.jit.compiler import Entry, array_of, compiled, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
 from takamatsu.engine.jit.vectors import sum_of_rows
 from takamatsu.engine.layout import LEVELS, WORKSPACE, Array, Records, Workspace
-from takamatsu.engine.loop import FIXTURE, Fixture
+from takamatsu.engine.loop import SCHEDULED_GAME, ScheduledGame
 from takamatsu.engine.turns import deal, play, play_in_public, winners_of
 from takamatsu.net.files import About, Net, shapes
 from takamatsu.net.inference import chance_of, chances_from_sums
@@ -52,7 +52,7 @@ _ROWS = array_of("f4", 2)
 
 
 @entry(
-    *(int64, int64, int64, float64, float64, array_of(FIXTURE), array_of("i8", 2)),
+    *(int64, int64, int64, float64, float64, array_of(SCHEDULED_GAME), array_of("i8", 2)),
     *(array_of("i2"), array_of("i8"), _ROWS, _ROWS, _ROWS, array_of("i8"), WORKSPACE),
 )
 def fill_examples(
@@ -61,7 +61,7 @@ def fill_examples(
     key: int,
     decay: float,
     own_share: float,
-    fixtures: Records[Fixture],
+    scheduled: Records[ScheduledGame],
     log: Array,
     inputs: Array,
     starts: Array,
@@ -78,23 +78,23 @@ def fill_examples(
     count = 0
     players = components_at(components).players
     own = np.empty(players)  # targets from one seat's moves alone, by the seat that follows it
-    for row in range(len(fixtures)):
-        deal(game, components, key, fixtures[row].deal, 0, 0)
+    for row in range(len(scheduled)):
+        deal(game, components, key, scheduled[row].deal, 0, 0)
         first = count
-        for number in range(fixtures[row].moves):
+        for number in range(scheduled[row].moves):
             move = log[row, number] & MOVE_BITS
             overwrite(work.after, game.position)
             play_in_public(work.after, move)
-            if fixtures[row].entrants[game.position.seat] == 0 and not work.after.over:
+            if scheduled[row].entrants[game.position.seat] == 0 and not work.after.over:
                 on = all_inputs(net, work, game.position)
                 add_rows(work.sums, net.first_bias, net.first, work.on, on)
                 chances_from_sums(net, work)
-                for place in range(on):
-                    inputs[starts[count] + place] = work.on[place]
+                for index in range(on):
+                    inputs[starts[count] + index] = work.on[index]
                 starts[count + 1] = starts[count] + on
                 seats[count] = work.after.seat
-                for place in range(players):
-                    chances[count, place] = chance_of(work, (seats[count] + place) % players)
+                for offset in range(players):
+                    chances[count, offset] = chance_of(work, (seats[count] + offset) % players)
                 count += 1
             play(game, move)
         winners, shared = winners_of(game)
@@ -104,10 +104,10 @@ def fill_examples(
             own[:] = outcome
             for example in range(count - 1, first - 1, -1):
                 follower = seats[example]
-                place = (seat - follower) % players
-                targets[example, place] = of_all + own_share * (own[follower] - of_all)
-                outcomes[example, place] = outcome
-                said = chances[example, place]
+                offset = (seat - follower) % players
+                targets[example, offset] = of_all + own_share * (own[follower] - of_all)
+                outcomes[example, offset] = outcome
+                said = chances[example, offset]
                 of_all = said + decay * (of_all - said)
                 own[follower] = said + decay**players * (own[follower] - said)
     return count

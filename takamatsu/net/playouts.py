@@ -6,6 +6,7 @@ What the net says of a position is a *rating*, which `calibration.py` turns into
 from numba import float64, int64
 
 from takamatsu.engine.cards import sample
+from takamatsu.engine.cares import SELFISH, best_rated
 from takamatsu.engine.groups import MoveCode
 from takamatsu.engine.jit.compiler import array_of, compiled, entry
 from takamatsu.engine.jit.instructions import components_at, overwrite
@@ -19,7 +20,6 @@ from takamatsu.engine.layout import (
     Stream,
     Workspace,
 )
-from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.engine.shortcuts import greedy_move
 from takamatsu.engine.streams import open_stream, uniform
 from takamatsu.engine.turns import play, play_in_public, winners_of
@@ -36,10 +36,10 @@ def ratings_after(address: int, position: Position, moves: Array, ratings: Array
     net = net_at(address)
     work = new_rating()
     begin_rating(net, work, position, moves[0])
-    for place in range(len(moves)):
-        rate_move(net, work, position, moves[place])
+    for index in range(len(moves)):
+        rate_move(net, work, position, moves[index])
         for seat in range(ratings.shape[1]):
-            ratings[place, seat] = chance_of(work, seat)
+            ratings[index, seat] = chance_of(work, seat)
 
 
 @compiled
@@ -83,10 +83,10 @@ def play_out(
     for number in range(len(results)):
         open_stream(stream, key, number)
         sample(dealt, position, position.seat, stream)
-        for place in range(len(moves)):
+        for index in range(len(moves)):
             overwrite(game, dealt)
-            play(game, moves[place])
-            _play_on(net_at(address), game, plies, noise, stream, workspace, results[number, place])
+            play(game, moves[index])
+            _play_on(net_at(address), game, plies, noise, stream, workspace, results[number, index])
 
 
 @entry(int64, GAME, int64, array_of("f8", 2), WORKSPACE, nogil=True)
@@ -152,7 +152,7 @@ def neural_move(
     """Return the move that the net plays, and the highest rating of any move."""
     count = rate_moves(net, position, SELFISH, workspace)
     highest = 0.0
-    for place in range(count):
-        highest = max(highest, workspace.values[place])
-        workspace.values[place] += noise * uniform(stream)
+    for index in range(count):
+        highest = max(highest, workspace.values[index])
+        workspace.values[index] += noise * uniform(stream)
     return best_rated(position, count, HASTE, stream, workspace), highest

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from takamatsu.engine.cards import sample
+from takamatsu.engine.cares import cared_for
 from takamatsu.engine.jit.compiler import allocating, compiled
 from takamatsu.engine.jit.instructions import components_at
 from takamatsu.engine.layout import (
@@ -24,7 +25,6 @@ from takamatsu.engine.layout import (
     Workspace,
     dtype_of,
 )
-from takamatsu.engine.loyalties import cared_for
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.turns import play, winners_of
 from takamatsu.net.inference import begin_rating, chance_of, rate_move
@@ -73,8 +73,8 @@ def search(
     chances = np.empty(MAX_SEATS)
     cares_of = np.zeros((players, MAX_SEATS))  # by seat
     for seat in range(players):
-        for place in range(players):
-            cares_of[seat, place] = cares[place] if seat == position.seat else place == 0
+        for offset in range(players):
+            cares_of[seat, offset] = cares[offset] if seat == position.seat else offset == 0
     tree[0].visits = 1
     used = _expand(net, tree, 0, 1, position, cares_of, moves, chances)
     for _ in range(simulations if count > 1 else 0):
@@ -93,10 +93,10 @@ def search(
             tree[node].total += cared_for(cares_of[seat], chances, seat, players)
             node = tree[node].parent
         tree[0].visits += 1
-    for place in range(count):
-        child = tree[1 + place]
-        moves[place] = child.move
-        workspace.values[place] = child.total / child.visits
+    for index in range(count):
+        child = tree[1 + index]
+        moves[index] = child.move
+        workspace.values[index] = child.total / child.visits
     return count
 
 
@@ -129,16 +129,16 @@ def _expand(
     begin_rating(net, work, position, moves[0])
     players = components_at(position.components).players
     most = -math.inf
-    for place in range(count):
-        rate_move(net, work, position, moves[place])
+    for index in range(count):
+        rate_move(net, work, position, moves[index])
         worth = cared_for(cares_of[seat], work.odds, seat, players) / work.total_odds
         if worth > most:
             most = worth
             for other in range(players):
                 best[other] = chance_of(work, other)
         if fits:
-            reply = tree[used + place]
-            reply.move = moves[place]
+            reply = tree[used + index]
+            reply.move = moves[index]
             reply.seat = seat
             reply.parent = node
             reply.replies = 0

@@ -23,7 +23,7 @@ CARDS_SEEN = 6
 (
     ROW,  # for each of the first cards: its value, face down, or absent
     ROW_SUMS,  # of the first two cards, and of the first three
-    PLACE_IN_ROUND,  # with whether the end is triggered
+    TURN_IN_ROUND,  # with whether the end is triggered
     ROUNDS_LEFT,  # until the rules stop the game
     PILE_MEAN,  # of the cards that are still to be drawn
     PILE_HIDDEN,  # how many of those are hidden cards
@@ -58,6 +58,6 @@ def general_inputs(turns: int) -> int:
 def board_inputs(turns: int, colours: int, rooms: int) -> int:
     """Count the inputs that follow those, and are on only on the board that the net learned.
 
-    There is one for each place in the turn order, colour, room, and 1, 2 or more samurai.
+    There is one for each offset in the turn order, colour, room, and 1, 2 or more samurai.
     """
     return turns * colours * rooms * 3

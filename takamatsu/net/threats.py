@@ -1,9 +1,9 @@
 """Finding threats: how many samurai of each colour each colour could bring home in one move.
 
-Colours are known by their place, counted from the one to move. The threats of one mover are a word
-with a byte for each field:
+Colours are known by their offset in the turn order from the one to move. The threats of one mover
+are a word with a byte for each field:
 
-    0 to 4    for the colour at that place, a bit each for whether 1, 2, 3 and more could come home
+    0 to 4    for the colour at that offset, a bit each for whether 1, 2, 3 and more could come home
     SAFE      the same for the mover's own samurai, where no earlier mover could spoil it
     ORIGINS   1 + the number of rooms that it may move from, up to 8
 
@@ -37,9 +37,9 @@ def fields_in_use(threats: int) -> int:
 @compiled
 def find_threats(work: Rating, position: Position) -> None:
     """Fill `work.origins`, `work.threats` and `work.room_threats` for all of `position`."""
-    for place in range(components_at(position.components).turns):
-        work.origins[place] = origins(position, work.outlook.colour[place])
-        work.threats[place] = _origins_field(work.origins[place])
+    for offset in range(components_at(position.components).turns):
+        work.origins[offset] = origins(position, work.turn_facts.colour[offset])
+        work.threats[offset] = _origins_field(work.origins[offset])
     rooms = rooms_with(position, -1)
     work.threatening_rooms = 0
     while rooms:
@@ -47,11 +47,11 @@ def find_threats(work: Rating, position: Position) -> None:
         rooms = without_lowest(rooms)
         if _scorers(position, room):
             work.threatening_rooms |= 1 << room
-            for place in range(MAX_TURNS):
-                work.room_threats[room, place] = 0
+            for offset in range(MAX_TURNS):
+                work.room_threats[room, offset] = 0
             _add_room(work, position, room, work.origins, work.room_threats[room])
-            for place in range(MAX_TURNS):
-                work.threats[place] |= work.room_threats[room, place]
+            for offset in range(MAX_TURNS):
+                work.threats[offset] |= work.room_threats[room, offset]
 
 
 @inlined
@@ -63,23 +63,23 @@ def update_threats(work: Rating, origin: int, destination: int) -> None:
     after = work.after
     components = components_at(work.after.components)
     changed = moved = 1 << origin | 1 << destination
-    for place in range(components.turns):
-        colour = work.outlook.colour[place]
+    for offset in range(components.turns):
+        colour = work.turn_facts.colour[offset]
         if components.must_escort:  # Rule 12 lets a move change the origins anywhere.
             rooms = origins(after, colour)
-            changed |= rooms ^ work.origins[place]
+            changed |= rooms ^ work.origins[offset]
         else:
-            rooms = work.origins[place] & ~moved
+            rooms = work.origins[offset] & ~moved
             rooms |= (count_of(after.board[origin], colour) > 0) << origin
             rooms |= (count_of(after.board[destination], colour) > 0) << destination
-        work.origins_after[place] = rooms
-        work.threats_after[place] = _origins_field(rooms)
+        work.origins_after[offset] = rooms
+        work.threats_after[offset] = _origins_field(rooms)
     rooms = work.threatening_rooms & ~changed
     while rooms:
         room = lowest(rooms)
         rooms = without_lowest(rooms)
-        for place in range(MAX_TURNS):
-            work.threats_after[place] |= work.room_threats[room, place]
+        for offset in range(MAX_TURNS):
+            work.threats_after[offset] |= work.room_threats[room, offset]
     while changed:
         room = lowest(changed)
         changed = without_lowest(changed)
@@ -116,18 +116,18 @@ def _add_room(
         movers = samurai
         own = 0
         is_safe = True
-        scorers_place = work.outlook.place[scorer]
+        scorers_offset = work.turn_facts.offset[scorer]
         while movers:
             mover = first_colour(movers)
             movers &= ~all_of(mover)
-            place = work.outlook.place[mover]
-            if origins_of[place] >> room & 1:
+            offset = work.turn_facts.offset[mover]
+            if origins_of[offset] >> room & 1:
                 sizes, escorts = homecoming_sizes(position, room, mover, scorer)
                 numbers = _numbers(sizes, escorts, count_of(samurai, scorer))
-                threats[place] |= numbers << 8 * scorers_place
+                threats[offset] |= numbers << 8 * scorers_offset
                 own |= numbers * (mover == scorer)
-                is_safe &= place >= scorers_place
-        threats[scorers_place] |= own * is_safe << 8 * SAFE
+                is_safe &= offset >= scorers_offset
+        threats[scorers_offset] |= own * is_safe << 8 * SAFE
 
 
 @inlined

@@ -15,7 +15,7 @@ import numpy as np
 from takamatsu.engine.heartbeat import HURRY, MOVE, NUMBER, SEAT
 from takamatsu.engine.jit import generators
 from takamatsu.engine.layout import POSITION, Array, offset
-from takamatsu.engine.loop import FIXTURE, QUEUE, SLOT
+from takamatsu.engine.loop import QUEUE, SCHEDULED_GAME, SLOT
 from takamatsu.engine.moves import IllegalMove
 from takamatsu.errors import RunError
 from takamatsu.game.batch import Batch, Slot, Wiring
@@ -35,7 +35,7 @@ _BYTES_FOR_GAMES = TABLE_BYTES - MOST_SLOTS * SLOT.itemsize - (1 << 16)  # less 
 class Arrays(NamedTuple):
     queue: Array
     slots: Array
-    fixtures: Array
+    scheduled: Array
     log: Array
     seconds: Array  # by player, its time in Python
     last_forfeit: Array  # its game and its move
@@ -43,7 +43,7 @@ class Arrays(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """All that a process needs to join in a batch. Players go by their numbers in the fixtures."""
+    """All that a process needs to join in a batch. Players go by their numbers in `scheduled`."""
 
     notation: Notation
     seed: int
@@ -60,7 +60,7 @@ class Table:
         shapes = (
             (QUEUE, (1,)),
             (SLOT, (self.slots,)),
-            (FIXTURE, (self.games,)),
+            (SCHEDULED_GAME, (self.games,)),
             (np.dtype(np.int64), self.log_shape),
             (np.dtype(float), (len(self.sees_end),)),
             (np.dtype(np.int64), (2,)),
@@ -84,7 +84,7 @@ class Table:
         return Batch(
             self.notation,
             self.seed,
-            arrays.fixtures,
+            arrays.scheduled,
             wiring,
             slots,
             arrays.log,
@@ -96,7 +96,7 @@ class Table:
 
 def games_that_fit(logged_moves: int) -> int:
     """Return how many games a shared table can hold, with a log of this length for each."""
-    return _BYTES_FOR_GAMES // (FIXTURE.itemsize + 8 * logged_moves)
+    return _BYTES_FOR_GAMES // (SCHEDULED_GAME.itemsize + 8 * logged_moves)
 
 
 class DrewInBatch(RunError):
@@ -226,6 +226,6 @@ class Turns:
             asked = clock()
             replies = player.reply_to_many(batch, slots)
             self._seconds[number] += clock() - asked
-            is_late = watch.heartbeat[HURRY] and batch.fixtures["moves"][0]
+            is_late = watch.heartbeat[HURRY] and batch.scheduled["moves"][0]
             if replies < len(slots) and is_late and generators.snapshot() == untouched:
                 return False

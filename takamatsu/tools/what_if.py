@@ -68,7 +68,7 @@ def what_if(
         codes = map(notation_of(game.view()).code, tried)
         finish = partial(_wins_of, game.seat)
         tasks = (
-            Task(replace(match, trial_move=code), range(options.games), finish, tag=row)
+            Task(replace(match, forced_move=code), range(options.games), finish, tag=row)
             for row, code in enumerate(codes)
         )
         for task, chunk in arena.play(tasks):

@@ -207,7 +207,7 @@ class _WeightedWins:
         return {self.key: sums(field.by_seat(games.deal)[:, 0], 0, 1, wins)}
 
 
-def can_be_loyal(style: Entrant) -> bool:
+def can_take_cares(style: Entrant) -> bool:
     takes_cares = takes_net(style) or (style.origin == "built-in" and style.target == "greedy")
     return takes_cares and style.argument_values().get("cares") is None
 
@@ -242,7 +242,7 @@ def _tables(style: Entrant, players: int) -> Iterator[Table]:
         {0: weaker},
         dict.fromkeys(range(players), -1) | {0: 0, 1: players - 2},
     )
-    if not can_be_loyal(style):
+    if not can_take_cares(style):
         return
 
     def caring(

@@ -15,7 +15,7 @@ from helpers import EXAMPLES, plugin
 import takamatsu
 from takamatsu import Game, InputError, Move
 from takamatsu.engine.layout import GAME, fields
-from takamatsu.game.batch import Batch, Slot, Wiring, new_fixtures
+from takamatsu.game.batch import Batch, Slot, Wiring, new_scheduled_games
 from takamatsu.game.game import deal_of, state_of
 from takamatsu.game.notation import notation_for
 from takamatsu.game.retelling import frames
@@ -158,9 +158,9 @@ def test_strategies_ignore_the_secrets(name):
     player, notation = load_player(resolve_one(name)), notation_for(standard(), 4)
 
     def first_move(game, seed):
-        fixtures = new_fixtures(np.array([0]), np.array([0]), np.array([[0, 1, 1, 1]]))
+        scheduled = new_scheduled_games(np.array([0]), np.array([0]), np.array([[0, 1, 1, 1]]))
         wiring, log = [player.wiring(notation), Wiring()], np.zeros((1, 9), np.int64)
-        slot = Slot(batch := Batch(notation, seed, fixtures, wiring, 1, log), 0)
+        slot = Slot(batch := Batch(notation, seed, scheduled, wiring, 1, log), 0)
         batch.reset(0)
         batch.slots["game"] = np.frombuffer(state_of(game), GAME)
         if batch.advance() and not log[0, 0]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba import _helperlib
 
-_TWISTER_BYTES = 4 * 625  # its words, and its place among them
+_TWISTER_BYTES = 4 * 625  # its words, and its index among them
 
 State = tuple[Any, Any, list[bytes]]
 

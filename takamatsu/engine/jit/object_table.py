@@ -59,14 +59,14 @@ def append_objects(target: int, table: Array, numbers: Array, count: int) -> Non
     It stops at a number that is not in the table. The caller must hold the GIL.
     """
     # Neither the table nor the objects fit in the processor's cache, so prefetch them all first.
-    for place in range(count):
-        prefetch(table.ctypes.data + _first_row_for(numbers[place]) * table.strides[0])
-    for place in range(count):
-        address = table[_row_for(table, numbers[place]), 1]
+    for index in range(count):
+        prefetch(table.ctypes.data + _first_row_for(numbers[index]) * table.strides[0])
+    for index in range(count):
+        address = table[_row_for(table, numbers[index]), 1]
         prefetch(address)
         prefetch(address + _CACHE_LINE)
-    for place in range(count):
-        address = table[_row_for(table, numbers[place]), 1]
+    for index in range(count):
+        address = table[_row_for(table, numbers[index]), 1]
         if not address:
             return
         _append(target, address)

@@ -33,8 +33,8 @@ def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[
     ]
 
 
-def _load(builder: Any, address: Any, kind: Any, place: Any, stride: int) -> Any:
-    address = builder.add(address, builder.mul(place, _WORD(stride)))
+def _load(builder: Any, address: Any, kind: Any, index: Any, stride: int) -> Any:
+    address = builder.add(address, builder.mul(index, _WORD(stride)))
     return builder.load(builder.inttoptr(address, _POINTER), typ=kind, align=2)
 
 

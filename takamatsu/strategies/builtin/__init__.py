@@ -52,7 +52,7 @@ _OPTIONAL = {"optional": True}  # see `Blueprint.described`
 
 
 @dataclass(kw_only=True)
-class Loyal(BuiltIn):
+class WithCares(BuiltIn):
     """The base class of the built-ins that can play for or against other seats, by `cares`.
 
     `pick` reads `cares` as `weights`, which is padded to a fixed length so that it is compiled only
@@ -75,13 +75,13 @@ class Loyal(BuiltIn):
             raise InputError("cares is all zeros, so no move would matter. Give [1] for itself.")
         if type(self.when_hopeless) is not bool:
             raise InputError(f"when_hopeless is {quoted(self.when_hopeless)}. Give True or False.")
-        self.is_loyal = self.cares is not None
+        self.has_cares = self.cares is not None
         self.weights = np.pad(np.array(cares, float), (0, MAX_SEATS - len(cares)))
         self.weights /= abs(self.weights).max()
 
 
 @dataclass(kw_only=True)
-class Learned(Loyal):
+class Learned(WithCares):
     """The base class of the built-ins that rate moves by a net's chances to win."""
 
     net: str | None = None  # a file, or "fitted"; by default the shipped net

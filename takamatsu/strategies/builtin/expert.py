@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from takamatsu import kernel
+from takamatsu.engine.cares import SELFISH, best_rated
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
 from takamatsu.net.search import search
@@ -25,7 +25,7 @@ class Expert(Learned):
         if not self.when_hopeless or is_hopeless(
             rate_moves(net, position, SELFISH, workspace), workspace
         ):
-            for place in range(len(cares)):
-                cares[place] = self.weights[place]
+            for index in range(len(cares)):
+                cares[index] = self.weights[index]
         count = search(net, position, self.simulations, self.exploration, cares, rng, workspace)
         return best_rated(position, count, HASTE, rng, workspace)

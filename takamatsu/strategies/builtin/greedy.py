@@ -1,12 +1,12 @@
 from takamatsu import kernel
+from takamatsu.engine.cares import best_rated, is_far_behind, rate_by_points
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.engine.loyalties import best_rated, is_far_behind, rate_by_points
-from takamatsu.strategies.builtin import Loyal, moves_at_random
+from takamatsu.strategies.builtin import WithCares, moves_at_random
 
 _HASTE = 0.05  # in points; see `best_rated`
 
 
-class Greedy(Loyal):
+class Greedy(WithCares):
     """The most points now, counting an opponent's loss as a share of a gain."""
 
     rung = 2
@@ -14,11 +14,11 @@ class Greedy(Loyal):
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if moves_at_random(self.noise, rng):
             return kernel.random_move(position, rng, workspace)
-        if self.is_loyal and (not self.when_hopeless or is_far_behind(position)):
+        if self.has_cares and (not self.when_hopeless or is_far_behind(position)):
             count = rate_by_points(position, self.weights, workspace)
             return best_rated(position, count, _HASTE, rng, workspace)
         if self.explains:
-            for place, move in enumerate(kernel.moves(position, workspace)):
+            for index, move in enumerate(kernel.moves(position, workspace)):
                 harm = kernel.rival_gain(position, move) / (kernel.players(position) - 1)
-                workspace.values[place] = kernel.gain(position, move) - harm
+                workspace.values[index] = kernel.gain(position, move) - harm
         return kernel.greedy_move(position, rng, workspace)

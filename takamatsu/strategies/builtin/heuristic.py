@@ -32,7 +32,7 @@ class Heuristic(BuiltIn):
         best = -1e30
         # If harm only grows, a move can be given up before all of its harm is counted.
         gives_up = self.caution >= 0 and self.vigilance >= 0 and not self.explains
-        for place, move in enumerate(kernel.moves(position, workspace, 0)):
+        for index, move in enumerate(kernel.moves(position, workspace, 0)):
             worth = self.boldness * kernel.count(move, colour)
             loss = 0.0
             worth += kernel.gain(position, move)
@@ -52,7 +52,7 @@ class Heuristic(BuiltIn):
                     care = self.caution if other == kernel.colour(after) else self.vigilance
                     harm += care * kernel.best_gain(after, other, workspace)
             worth += luck - (harm + loss) / opponents
-            workspace.values[place] = worth
+            workspace.values[index] = worth
             if worth > best:
                 chosen = move
                 best = worth

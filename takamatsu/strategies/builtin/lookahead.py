@@ -31,8 +31,8 @@ class Lookahead(BuiltIn):
         ranking = np.arange(len(moves))
         count = len(moves)
         totals = workspace.values
-        for place in range(count):
-            totals[place] = 0.0
+        for index in range(count):
+            totals[index] = 0.0
         for _ in range(self.samples if count > 1 else 0):
             # Every move meets the same cards, so that luck does not decide between them.
             dealt = kernel.sample(position, rng, workspace, 0)
@@ -52,8 +52,8 @@ class Lookahead(BuiltIn):
             kept = max(2, (count + 1) // 2)
             _bring_best_forward(ranking, totals, count, kept)
             count = kept
-        for place in range(len(moves)):
-            totals[place] /= self.samples
+        for index in range(len(moves)):
+            totals[index] /= self.samples
         return int(moves[ranking[0]])
 
 

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
 from takamatsu import kernel
+from takamatsu.engine.cares import SELFISH, best_rated
 from takamatsu.engine.layout import Position, Stream, Workspace
-from takamatsu.engine.loyalties import SELFISH, best_rated
 from takamatsu.net.inference import HASTE, is_hopeless, rate_moves
 from takamatsu.net.layout import net_at
 from takamatsu.strategies.builtin import Learned, moves_at_random

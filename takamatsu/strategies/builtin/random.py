@@ -10,6 +10,6 @@ class Random(BuiltIn):
 
     def pick(self, position: Position, rng: Stream, workspace: Workspace) -> int:
         if self.explains:
-            for place in range(len(kernel.moves(position, workspace))):
-                workspace.values[place] = 0.0
+            for index in range(len(kernel.moves(position, workspace))):
+                workspace.values[index] = 0.0
         return kernel.random_move(position, rng, workspace)

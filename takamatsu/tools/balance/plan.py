@@ -14,7 +14,7 @@ from takamatsu.stats.rounds import LENGTH_MEASURES, SECONDS_PER_MOVE
 from takamatsu.tools.balance.result import usual_count
 from takamatsu.tools.experiment.design import Setup
 from takamatsu.tools.experiment.lab import Lab, Trial
-from takamatsu.work.cells import ORDER_EFFECT, Cell, can_be_loyal, challenge
+from takamatsu.work.cells import ORDER_EFFECT, Cell, can_take_cares, challenge
 from takamatsu.work.options import CountsOptions, Options, Seconds, Share
 
 _GREEDY = built_in("greedy")
@@ -134,7 +134,7 @@ def _cells_of_conflict(
     lab: Lab, setup: Setup, question: Question, is_usual: bool
 ) -> Iterator[tuple[Question, Cell]]:
     (style,) = setup.entrants
-    if not can_be_loyal(style):
+    if not can_take_cares(style):
         return
     games = _CONFLICT_GAMES[style.target] // (1 if is_usual else _FEWER_ELSEWHERE)
     _, *cells = lab.cells(Trial(setup, _at_most(lab.options, games), CONFLICT_MEASURES))

@@ -246,7 +246,7 @@ def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
 
 
 def _checksums(played: "Played") -> list[int]:
-    return [zlib.crc32(log[:moves]) for log, moves in zip(played.log, played.fixtures["moves"])]
+    return [zlib.crc32(log[:moves]) for log, moves in zip(played.log, played.scheduled["moves"])]
 
 
 def profile_rows(entrant: Entrant, stats: Mapping[Function, Any], moves: float) -> list[Profiled]:

@@ -23,8 +23,8 @@ _PATIENT_ROUNDS = 60
 def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
     """Return the sum of the values in `by_seat`, weighted by `cares`, which starts at `seat`."""
     total = 0.0
-    for place in range(players):
-        total += cares[place] * by_seat[seat]
+    for offset in range(players):
+        total += cares[offset] * by_seat[seat]
         seat = 0 if seat + 1 == players else seat + 1
     return total
 
@@ -39,13 +39,13 @@ def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> in
     components = components_at(position.components)
     moves = workspace.moves[LEVELS]
     count = list_moves(position, moves)
-    for place in range(count):
-        gain, rival_gain = gains_of(position, moves[place])
+    for index in range(count):
+        gain, rival_gain = gains_of(position, moves[index])
         worth = cares[0] * gain
         if rival_gain:
-            rival = position.seat_of[arrivals(position, moves[place])[0]]
+            rival = position.seat_of[arrivals(position, moves[index])[0]]
             worth += cares[(rival - position.seat) % components.players] * rival_gain
-        workspace.values[place] = worth / components.scale
+        workspace.values[index] = worth / components.scale
     return count
 
 
@@ -74,13 +74,13 @@ def best_rated(
     kept = 0
     late = position.round - _PATIENT_ROUNDS
     scale = components_at(position.components).scale
-    for place in range(count):
-        worth = workspace.values[place]
+    for index in range(count):
+        worth = workspace.values[index]
         if late > 0:
-            gain, rival_gain = gains_of(position, moves[place])
+            gain, rival_gain = gains_of(position, moves[index])
             worth += late * ((gain + rival_gain) / scale) * haste
         kept = kept * (worth <= best)
         best = max(best, worth)
-        moves[kept] = moves[place]
+        moves[kept] = moves[index]
         kept += worth == best
     return moves[below(stream, kept)]
