@@ -12,7 +12,7 @@ from takamatsu.store.journal import Journal
 from takamatsu.tools.balance.plan import PANEL
 from takamatsu.tools.balance.playtests.answers import MEASURES, play_like, results_of
 from takamatsu.tools.balance.playtests.games import Playtest
-from takamatsu.tools.experiment.lab import Lab
+from takamatsu.tools.experiment.study import Study
 from takamatsu.work.options import Options
 from takamatsu.work.study_nets import StudyNets
 
@@ -45,8 +45,8 @@ def simulate(rules: Rules, orders: Sequence[Sequence[str]], groups: int) -> pd.D
         games = {name: games_of(players[name], rules, order, GAMES * groups) for name in players}
         options = Options.checked(seed=seed)
         with options.arena() as arena:
-            lab = Lab(arena, options, Journal(), StudyNets(arena))
-            bots = play_like(lab, rules, arena.load(PANEL), games["greedy"][:GAMES])
+            study = Study(arena, options, Journal(), StudyNets(arena))
+            bots = play_like(study, rules, arena.load(PANEL), games["greedy"][:GAMES])
         for played, its_games in games.items():
             rows += [{"played": played, **row} for row in _verdicts(its_games, bots)]
     return pd.DataFrame(rows)

@@ -118,16 +118,16 @@ def estimates_chart(table: pd.DataFrame, title: str | None = None) -> Chart:
     columns = list(getattr(table, "columns", ()))
     if "low" not in columns[1:] or "high" not in columns or table.empty:
         raise InputError("The table has no estimates. Give one from estimate or difference.")
-    place = columns.index("low") - 1
-    keys = table.iloc[:, :place]
-    figures = table[[columns[place], "low", "high"]]
+    figure_column = columns.index("low") - 1
+    keys = table.iloc[:, :figure_column]
+    figures = table[[columns[figure_column], "low", "high"]]
     figures = figures.set_axis(INTERVAL, axis=1)
-    title = title or table.attrs.get("title", str(columns[place]))
+    title = title or table.attrs.get("title", str(columns[figure_column]))
     is_share, is_difference = (table.attrs.get(key, False) for key in ("is_share", "is_difference"))
-    words = [_in_words(keys.iloc[:, number]) for number in range(place)]
+    words = [_in_words(keys.iloc[:, number]) for number in range(figure_column)]
     *outer, names = words or [["all"] * len(table)]
     groups = [", ".join(parts) for parts in zip(*outer)]
-    if place and _is_scale(steps := keys.iloc[:, -1]):
+    if figure_column and _is_scale(steps := keys.iloc[:, -1]):
         # A figure without an interval would look like a very exact one.
         points = figures.assign(line=groups or "").set_index(steps).dropna().sort_index()
         lines = dict(list(points.groupby("line", sort=False)))

@@ -87,8 +87,8 @@ def _parse(path: Path, language: str, loads: Callable[[str], Any], text: str) ->
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:
-        place = re.search(r"line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        where = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(where[1]) - 1] if where else ""
         fixes = (fix for signs, fix in _LOOK_ALIKES.items() if re.search(signs, line[:1000]))
         fix = next(fixes, f"Correct the line {quoted(line.strip())}." if line else "Correct it.")
         raise InputError(f"{path}: is not valid {language}: {error}. {fix}") from None
@@ -98,16 +98,16 @@ def _parse(path: Path, language: str, loads: Callable[[str], Any], text: str) ->
     return document
 
 
-def check_nesting(value: object, place: object, depth: int = 0) -> None:
+def check_nesting(value: object, where: object, depth: int = 0) -> None:
     if depth > MAX_NESTING:
-        raise _too_deep(place)
+        raise _too_deep(where)
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
-            check_nesting(item, place, depth + 1)
+            check_nesting(item, where, depth + 1)
 
 
-def _too_deep(place: object) -> InputError:
-    return InputError(f"{place}: is nested more than {MAX_NESTING} levels deep. Flatten it.")
+def _too_deep(where: object) -> InputError:
+    return InputError(f"{where}: is nested more than {MAX_NESTING} levels deep. Flatten it.")
 
 
 def check_writable(path: Path) -> None:

@@ -133,12 +133,12 @@ def dotted(key: Sequence[str | int]) -> str:
     return text.removeprefix(".")
 
 
-def validate(model: type[M], document: object, place: str | Callable[[Key], str]) -> M:
-    """Return `document` as a `model`, or raise an InputError that names `place` and the key."""
+def validate(model: type[M], document: object, where: str | Callable[[Key], str]) -> M:
+    """Return `document` as a `model`, or raise an InputError that names `where` and the key."""
     return validate_as(
         model,
         document,
-        lambda key: f"{place if isinstance(place, str) else place(key)}: {dotted(key) or 'it'}",
+        lambda key: f"{where if isinstance(where, str) else where(key)}: {dotted(key) or 'it'}",
     )
 
 

@@ -37,7 +37,7 @@ from takamatsu.engine.heartbeat import (
 from takamatsu.errors import InputError, RunError
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Surroundings
-from takamatsu.plugins.watch import GRACE, KILLED, WAITS_FOR
+from takamatsu.plugins.shared_memory import GRACE, KILLED, WAITS_FOR
 from takamatsu.processes import kill_tree
 
 T = TypeVar("T")

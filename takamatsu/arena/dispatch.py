@@ -120,14 +120,16 @@ class Arena:
         sent = [prepared(entrant, backend, self.folders) for entrant in entrants]
         answers = list(_ask_each(backend, map(Describe, sent)))
         self.folders.update(in_game=False)
-        if [prepared(e, backend, self.folders).place for e in entrants] != [e.place for e in sent]:
+        if [prepared(e, backend, self.folders).location for e in entrants] != [
+            e.location for e in sent
+        ]:
             return self._describe(entrants, backend)
         return [self._as_loaded(*pair) for pair in zip(entrants, answers)]
 
     def _as_loaded(self, named: Entrant, answer: Entrant | InputError) -> Entrant | InputError:
         if isinstance(answer, InputError):
             return answer
-        loaded = replace(answer, data=named.data, opened=named.opened, place=None)
+        loaded = replace(answer, data=named.data, opened=named.opened, location=None)
         try:
             return loaded if named.opened else with_declared_files(loaded)
         except InputError as error:
@@ -247,14 +249,14 @@ def play_missing(
 def prepared(entrant: Entrant, backend: Backend, folders: PluginFolders) -> Entrant:
     """Return an entrant as a worker gets it, and see that its files are there."""
     placed = folders.placed(entrant, backend.is_away)
-    if files := (placed.place.copy if placed.place else placed.data):
+    if files := (placed.location.copy if placed.location else placed.data):
         backend.send(files)
     return placed
 
 
 class _Running(NamedTuple):
     task: Task
-    sent: Match  # whose entrants have their places
+    sent: Match  # whose entrants have their `location`
 
 
 class Work:
@@ -334,7 +336,9 @@ class Work:
     def _has_moved(self, match: Match, sent: Match) -> bool:
         self._folders.update(in_game=True)
         now = self._as_sent(match).entrants
-        return [entrant.place for entrant in now] != [entrant.place for entrant in sent.entrants]
+        return [entrant.location for entrant in now] != [
+            entrant.location for entrant in sent.entrants
+        ]
 
     def _settled(self) -> list[tuple[Task, Chunk]]:
         """Return the chunks that no earlier game can change any more; see `match.py`."""

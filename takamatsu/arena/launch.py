@@ -25,7 +25,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
 from takamatsu.errors import RunError
-from takamatsu.plugins.watch import HEARTBEAT_BYTES, fill, mapped, table_file
+from takamatsu.plugins.shared_memory import HEARTBEAT_BYTES, batch_file, fill, mapped
 from takamatsu.processes import ProcessGroup, kill_tree, one_thread_each, open_closed_streams
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class WorkerProcess:
         open_closed_streams()
         try:
             shared = _new_heartbeat_file()
-            files = shared, table_file(shared)
+            files = shared, batch_file(shared)
             self.heartbeat = mapped(shared).cast("q")
             group = ProcessGroup(*files)
             self._tidy_up = Finalize(self, _tidy_up, (group, files), exitpriority=30)

@@ -104,8 +104,8 @@ def describe(match: Match, failure: Failure) -> str:
         "timeout": f"passed the move timeout of {match.move_timeout:g} s",
     }[failure.cause]
     label = one_line(match.entrants[failure.entrant].label)
-    place = f"in game {failure.game}, at move {failure.move} (seat {failure.seat})"
-    text = f"{label} {what} {place}" + (f":\n{failure.detail}" if failure.detail else ".")
+    where = f"in game {failure.game}, at move {failure.move} (seat {failure.seat})"
+    text = f"{label} {what} {where}" + (f":\n{failure.detail}" if failure.detail else ".")
     if failure.printed:
         text += f"\nThe last lines that it printed:\n{indent(failure.printed, '    ')}"
     return text

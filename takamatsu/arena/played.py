@@ -70,10 +70,10 @@ class Played:
         cause, forfeit_move = np.full((2, *scores.shape), -1, np.int32)
         outcome = scheduled["capped"].astype(np.int32)
         for (game, seat), failure in self.failures.items():
-            place = game - scheduled["number"][0]
-            cause[place, seat] = CAUSES.index(failure.cause)
-            forfeit_move[place, seat] = failure.move
-            outcome[place] = OUTCOMES.index("forfeit")
+            index = game - scheduled["number"][0]
+            cause[index, seat] = CAUSES.index(failure.cause)
+            forfeit_move[index, seat] = failure.move
+            outcome[index] = OUTCOMES.index("forfeit")
         ranks, wins = ranks_and_wins(
             scores.T.copy(), markers.T, rules.scoring.ties, cause.T.copy() >= 0
         )
@@ -178,9 +178,9 @@ class Played:
             in_python(count_of)(codes[:, None], np.arange(len(self.notation.colours)))
         )
 
-    def record(self, place: int) -> dict[str, Any]:
-        deal, moves = self.scheduled[["deal", "moves"]][place].tolist()
-        return game_of(self.match, self.start, deal, self.log[place, :moves].tolist()).record()
+    def record(self, index: int) -> dict[str, Any]:
+        deal, moves = self.scheduled[["deal", "moves"]][index].tolist()
+        return game_of(self.match, self.start, deal, self.log[index, :moves].tolist()).record()
 
 
 def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from takamatsu.arena.dealer import Dealer, FailedInBatch, Players, Stopped
+from takamatsu.arena.coordinator import Coordinator, FailedInBatch, Players, Stopped
 from takamatsu.arena.match import STRIKES, Failure, Failures, first_games_out
 from takamatsu.arena.played import Played
 from takamatsu.arena.tasks import Chunk, Task
@@ -17,10 +17,16 @@ from takamatsu.errors import one_line
 from takamatsu.game.batch import new_scheduled_games
 from takamatsu.game.game import Game
 from takamatsu.game.notation import notation_for
-from takamatsu.plugins.hosted import Report
 from takamatsu.plugins.hosts import Hosts
-from takamatsu.plugins.table import MOST_SLOTS, Arrays, DrewInBatch, Table, games_that_fit
-from takamatsu.plugins.watch import watch
+from takamatsu.plugins.inside_host import Report
+from takamatsu.plugins.shared_batch import (
+    MOST_SLOTS,
+    Arrays,
+    DrewInBatch,
+    SharedBatch,
+    games_that_fit,
+)
+from takamatsu.plugins.shared_memory import shared_memory
 from takamatsu.strategies.player import clock
 
 _GAMES_AT_ONCE = 512
@@ -40,7 +46,7 @@ class Experience:
 class Runner:
     """Plays a task until it is done, the parent hurries, or a failure stops the match.
 
-    Timeouts and crashes are added to the task's `failures`. A *place* is an index into its games.
+    Timeouts and crashes are added to the task's `failures`. An index counts from its first game.
     """
 
     def __init__(self, task: Task, hosts: Hosts, experience: Experience) -> None:
@@ -59,7 +65,7 @@ class Runner:
         self._seconds = np.zeros(schedule.entrants)  # that each has spent in Python
         self._notices: list[str] = []
         self._stopped_by: Failure | None = None
-        self._end = len(numbers)  # the place of that failure
+        self._end = len(numbers)  # the index of that failure
         self._least = 1  # games that are played even in a hurry
         self._apply_forfeits()
         self._players = Players(task, self._notation, self._movers(), hosts)
@@ -78,9 +84,9 @@ class Runner:
         due = {key: f for key, f in self._task.failures.items() if f.game in games}
         for entrant, first in first_games_out(self._task.failures, games).items():
             is_out = (self._seating == entrant) & (self._scheduled["number"][:, None] >= first)
-            for place, seat in np.argwhere(is_out).tolist():
+            for index, seat in np.argwhere(is_out).tolist():
                 move = int(self._first_moves[seat])
-                failure = Failure(games[place], seat, move, entrant, DISQUALIFIED)
+                failure = Failure(games[index], seat, move, entrant, DISQUALIFIED)
                 due.setdefault((failure.game, seat), failure)
         for game in {game for game, _ in due.keys() - self._failures.keys()}:
             self._void(game - games.start)
@@ -88,11 +94,11 @@ class Runner:
             self._failures.setdefault((game, seat), failure)
             self._scheduled["forfeit_at"][game - games.start, seat] = failure.move
 
-    def _void(self, place: int) -> None:
+    def _void(self, index: int) -> None:
         """Forget a game's result, and the failures that were seen in it."""
-        self._scheduled["moves"][place] = 0
+        self._scheduled["moves"][index] = 0
         for seat in range(self._seating.shape[1]):
-            self._failures.pop((self._task.games[place], seat), None)
+            self._failures.pop((self._task.games[index], seat), None)
 
     def _movers(self) -> list[int]:
         """Return the entrants that have a move to make."""
@@ -116,113 +122,115 @@ class Runner:
         """Return how many games are finished, from the first on."""
         return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
-    def _may_stop_at(self, place: int) -> bool:
+    def _may_stop_at(self, index: int) -> bool:
         """Return whether the parent hurries, and a chunk that ended here would waste no game."""
-        is_due = watch.heartbeat[HURRY] and place >= self._least and place % self._task.unit == 0
-        return bool(is_due) and not self._scheduled["moves"][place:].any()
+        is_due = (
+            shared_memory.heartbeat[HURRY] and index >= self._least and index % self._task.unit == 0
+        )
+        return bool(is_due) and not self._scheduled["moves"][index:].any()
 
-    def _play_next(self, places: Array) -> None:
+    def _play_next(self, indexes: Array) -> None:
         """Play these games or the first few, and overlap those that allow it."""
-        overlaps = self._may_overlap(places)
+        overlaps = self._may_overlap(indexes)
         if overlaps.all() or not overlaps.any():
-            self._play_batch(places, overlaps=bool(overlaps[0]))
+            self._play_batch(indexes, overlaps=bool(overlaps[0]))
             return
         # Of the next games, the single ones go first. The others are played up to where those got.
-        end = places[0] + self._games_at_once()
+        end = indexes[0] + self._games_at_once()
         end += -end % self._task.unit
-        single = places[~overlaps & (places < end)]
+        single = indexes[~overlaps & (indexes < end)]
         if len(single):
             self._play_batch(single)
             end = min([end, self._end, *single[self._scheduled["moves"][single] == 0][:1]])
-        if len(together := places[self._may_overlap(places) & (places < end)]):
+        if len(together := indexes[self._may_overlap(indexes) & (indexes < end)]):
             self._play_batch(together, overlaps=True, unit=_NO_HURRY)
 
-    def _may_overlap(self, places: Array) -> Array:
+    def _may_overlap(self, indexes: Array) -> Array:
         """Return, for each of these games, whether it is better played with others."""
         if not self._players.overlapping:
-            return np.zeros(len(places), bool)
-        seating = self._seating[places]
+            return np.zeros(len(indexes), bool)
+        seating = self._seating[indexes]
         is_wanted = np.isin(seating, list(self._players.overlapping)).any(axis=1)
         is_forbidden = np.isin(seating, list(self._players.one_game_only)).any(axis=1)
-        has_forfeit = (self._scheduled["forfeit_at"][places] != NEVER).any(axis=1)
+        has_forfeit = (self._scheduled["forfeit_at"][indexes] != NEVER).any(axis=1)
         return np.asarray(is_wanted & ~is_forbidden & ~has_forfeit)
 
     def _play_batch(
-        self, places: Array, overlaps: bool = False, timed: bool = False, unit: int = 0
+        self, indexes: Array, overlaps: bool = False, timed: bool = False, unit: int = 0
     ) -> None:
-        """Play the games at these places, or as many as a table holds or a hurry allows."""
+        """Play the games at these indexes, or as many as fit in shared memory or a hurry allows."""
         match = self._task.match
         if self._players.hosted:
-            places = places[: games_that_fit(match.longest_game if len(self._log) else 0)]
+            indexes = indexes[: games_that_fit(match.longest_game if len(self._log) else 0)]
         # A single game of a user's bot needs its moves for `view.history`, and for failures.
-        log_rows = len(places) if len(self._log) else int(match.has_users_bots and not overlaps)
-        table = Table(
+        log_rows = len(indexes) if len(self._log) else int(match.has_users_bots and not overlaps)
+        shared_batch = SharedBatch(
             self._notation,
             match.schedule.seed,
             match.start,
             unit or self._task.unit,
-            games=len(places),
-            slots=min(len(places), self._games_at_once()) if overlaps else 1,
+            games=len(indexes),
+            slots=min(len(indexes), self._games_at_once()) if overlaps else 1,
             log_shape=(log_rows, match.longest_game),
             sees_end=self._players.sees_end,
             overlaps=overlaps,
             timed=timed,
         )
-        arrays = self._lay_out(table, places)
-        dealer = Dealer(match, self._players, table, arrays, self._failures)
-        watch.heartbeat[PHASE] = MANY_GAMES if overlaps else ONE_GAME
+        arrays = self._lay_out(shared_batch, indexes)
+        coordinator = Coordinator(match, self._players, shared_batch, arrays, self._failures)
+        shared_memory.heartbeat[PHASE] = MANY_GAMES if overlaps else ONE_GAME
         trouble: Stopped | FailedInBatch | None = None
         try:
             if overlaps:
-                dealer.play_many_at_once()
+                coordinator.play_many_at_once()
             else:
-                dealer.play_one_by_one()
+                coordinator.play_one_by_one()
         except (Stopped, FailedInBatch) as error:
             trouble = error
-        watch.heartbeat[PHASE] = IDLE
-        self._collect(arrays, places)
+        shared_memory.heartbeat[PHASE] = IDLE
+        self._collect(arrays, indexes)
         if isinstance(trouble, Stopped):
             self._answer_failure(trouble.failure)
         elif trouble:
-            self._answer_failure_in_batch(trouble, places[: dealer.batch.begun])
+            self._answer_failure_in_batch(trouble, indexes[: coordinator.batch.begun])
 
-    def _lay_out(self, table: Table, places: Array) -> Arrays:
+    def _lay_out(self, shared_batch: SharedBatch, indexes: Array) -> Arrays:
         """Return the arrays for a batch, with its scheduled games filled in."""
         if self._players.hosted:
-            arrays = table.shared_arrays()
-            arrays.scheduled[:] = self._scheduled[places]
-            seating = self._players.at_seats(self._seating[places])
+            arrays = shared_batch.shared_arrays()
+            arrays.scheduled[:] = self._scheduled[indexes]
+            seating = self._players.at_seats(self._seating[indexes])
             arrays.scheduled["entrants"][:, : seating.shape[1]] = seating
             return arrays
-        span = slice(places[0], places[-1] + 1)  # With no host, they are played in place.
-        log = self._log[span] if len(self._log) else np.empty(table.log_shape, np.int64)
-        seconds = np.zeros(len(table.sees_end))
+        span = slice(indexes[0], indexes[-1] + 1)  # With no host, they are played in place.
+        log = self._log[span] if len(self._log) else np.empty(shared_batch.log_shape, np.int64)
+        seconds = np.zeros(len(shared_batch.sees_end))
         queue = np.zeros(1, QUEUE)
         slots = np.zeros(1, SLOT)
         return Arrays(queue, slots, self._scheduled[span], log, seconds, np.zeros(2, np.int64))
 
-    def _collect(self, arrays: Arrays, places: Array) -> None:
+    def _collect(self, arrays: Arrays, indexes: Array) -> None:
         """Take over the results of a batch."""
         self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
         if not self._players.hosted:
             return
-        self._scheduled[places] = arrays.scheduled
-        self._scheduled["entrants"][places, : self._seating.shape[1]] = self._seating[places]
+        self._scheduled[indexes] = arrays.scheduled
+        self._scheduled["entrants"][indexes, : self._seating.shape[1]] = self._seating[indexes]
         if len(self._log):
             longest = arrays.scheduled["moves"].max()
-            self._log[places, :longest] = arrays.log[:, :longest]
+            self._log[indexes, :longest] = arrays.log[:, :longest]
 
     def _answer_failure(self, failure: Failure) -> None:
         """Stop at a failure, or have its game played again with or without that seat."""
-        place = failure.game - self._task.games.start
-        self._void(place)
-        self._least = max(self._least, place + 1)
+        index = failure.game - self._task.games.start
+        self._void(index)
+        self._least = max(self._least, index + 1)
         if failure.cause == "crash" and self._may_be_an_accident(failure):
             what = f"was cut off in game {failure.game}, which is played again."
             self._announce(failure.entrant, f"{what} {failure.summary}")
         elif self._task.match.on_error == "stop":
             self._stopped_by = failure
-            self._end = place
+            self._end = index
         else:
             self._task.failures[failure.game, failure.seat] = failure
         self._apply_forfeits()
@@ -314,8 +322,8 @@ class Runner:
         seats = self._seating.shape[1]
         until = self._scheduled["moves"][:count, None].repeat(seats, axis=1)
         for (game, forfeited), failure in self._failures.items():
-            if (place := game - self._task.games.start) < count:
-                until[place, forfeited] = min(until[place, forfeited], failure.move)
+            if (index := game - self._task.games.start) < count:
+                until[index, forfeited] = min(until[index, forfeited], failure.move)
         before = len(self._task.match.start["moves"]) if self._task.match.start else 0
         seat = np.arange(seats)  # It makes the moves with its number, modulo the seats.
         return ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)

@@ -65,7 +65,7 @@ class Schedule:
         # What depends on the table (a line-up in a deal) is worked out once for all rotations.
         tables = np.arange(table.min(), table.max() + 1)
         if len(tables) > len(games):  # a few games that lie far apart
-            parts = (self.seating(games[place : place + 1]) for place in range(len(games)))
+            parts = (self.seating(games[index : index + 1]) for index in range(len(games)))
             deals, lineups, seats = map(np.concatenate, zip(*parts))
             return deals, lineups, seats
         deal, lineup = np.divmod(tables, self.lineups)
@@ -79,9 +79,9 @@ class Schedule:
         circle = np.take_along_axis(self._members(lineup), orders[order % len(orders)], axis=1)
         seats = np.arange(self.players)
         rotations = circle[:, (seats[:, None] + seats) % self.players].reshape(-1, self.players)
-        place = table - tables[0]
-        deals = games if self.own_deals else deal[place]
-        return deals, lineup[place], rotations[games - tables[0] * self.players]
+        index = table - tables[0]
+        deals = games if self.own_deals else deal[index]
+        return deals, lineup[index], rotations[games - tables[0] * self.players]
 
     def _members(self, lineup: Array) -> Array:
         if self._listed:
@@ -96,11 +96,11 @@ class Schedule:
             members.append(self.entrants - 1 - from_end)
         return np.stack(members, axis=1)
 
-    def _shuffled(self, places: Array) -> Array:
+    def _shuffled(self, indexes: Array) -> Array:
         """Map line-up numbers by a seeded permutation: a Feistel network with cycle walking."""
         bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)
         mask = (1 << bits) - 1
-        values = places.copy()
+        values = indexes.copy()
         outside = np.ones(len(values), bool)
         while outside.any():
             left = values[outside] >> bits

@@ -21,10 +21,10 @@ from takamatsu.errors import InputError
 from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import printed
-from takamatsu.plugins.hosts import Hosts, is_hosted
+from takamatsu.plugins.hosts import Hosts, needs_host
 from takamatsu.plugins.loader import load_player
 from takamatsu.plugins.program import end_programs
-from takamatsu.plugins.watch import watch
+from takamatsu.plugins.shared_memory import shared_memory
 from takamatsu.processes import open_closed_streams
 
 T = TypeVar("T")
@@ -50,9 +50,9 @@ class Worker:
     def describe(self, entrant: Entrant) -> Entrant | InputError:
         """Return the entrant as loaded, or why it does not load."""
         try:
-            if is_hosted(entrant):
+            if needs_host(entrant):
                 return self._hosts.of(entrant).loaded.entrant
-            with watch.loading():
+            with shared_memory.loading():
                 return load_player(entrant).described()
         except InputError as error:
             return error
@@ -67,7 +67,7 @@ class Worker:
         results = []
         for result in work():
             results.append(result)
-            watch.heartbeat[PULSE] += 1
+            shared_memory.heartbeat[PULSE] += 1
         return results
 
     def end_run(self) -> None:
@@ -78,7 +78,7 @@ class Worker:
 
 def begin(heartbeat: Path, forks: bool) -> None:
     """Make this process a worker."""
-    watch.connect(heartbeat, forks)
+    shared_memory.connect(heartbeat, forks)
     open_closed_streams()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -98,11 +98,11 @@ def do(caller: Caller, job: Callable[[Worker], T]) -> T:
     try:
         if _worker is None or caller.run != _run:
             end_last_run()
-            _worker = Worker(caller, forks=watch.path is None)
+            _worker = Worker(caller, forks=shared_memory.path is None)
             _run = caller.run
         return job(_worker)
     finally:
-        watch.heartbeat[PHASE] = IDLE
+        shared_memory.heartbeat[PHASE] = IDLE
 
 
 def end_last_run() -> None:

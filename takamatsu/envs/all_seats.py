@@ -9,24 +9,24 @@ from gymnasium.spaces import Box, Dict, Discrete, Space
 from pettingzoo import AECEnv
 
 from takamatsu.engine.layout import Array
+from takamatsu.envs.games import METADATA, EnvGames, checked_mode
 from takamatsu.envs.steps import OBSERVATION_VERSION
-from takamatsu.envs.tables import METADATA, Tables, checked_mode
 from takamatsu.rules import RulesSource, load_rules
 
 
 class AllSeats(AECEnv):  # type: ignore[misc]
     metadata = METADATA | {"name": f"takamatsu_v{OBSERVATION_VERSION}", "is_parallelizable": False}
 
-    def __init__(self, tables: Tables, render_mode: str | None) -> None:
+    def __init__(self, games: EnvGames, render_mode: str | None) -> None:
         super().__init__()
-        self._tables = tables
+        self._games = games
         self.render_mode = checked_mode(render_mode)
         self._rng = np.random.default_rng()
-        self.possible_agents = [f"seat_{seat}" for seat in range(tables.notation.players)]
-        mask = Box(0, 1, (tables.steps.actions,), np.int8)
-        seen = Dict({"observation": tables.observation_space, "action_mask": mask})
+        self.possible_agents = [f"seat_{seat}" for seat in range(games.notation.players)]
+        mask = Box(0, 1, (games.steps.actions,), np.int8)
+        seen = Dict({"observation": games.observation_space, "action_mask": mask})
         self.observation_spaces = {agent: deepcopy(seen) for agent in self.possible_agents}
-        self.action_spaces = {a: Discrete(tables.steps.actions) for a in self.possible_agents}
+        self.action_spaces = {a: Discrete(games.steps.actions) for a in self.possible_agents}
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -37,7 +37,7 @@ class AllSeats(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._tables.deal(np.array([0]), [self._rng])
+        self._games.deal(np.array([0]), [self._rng])
         self._cumulative_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self.agents = self.possible_agents.copy()
         self._update(np.zeros(len(self.agents)))
@@ -47,30 +47,30 @@ class AllSeats(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        rewards = self._tables.step(action)[0]
+        rewards = self._games.step(action)[0]
         self._cumulative_rewards[agent] = 0.0
         self._update(rewards)
 
     def _update(self, rewards: Array) -> None:
         """Set the attributes through which PettingZoo reports the last step."""
-        tables = self._tables
-        terminated = bool(tables.positions["over"][0])
+        games = self._games
+        terminated = bool(games.positions["over"][0])
         self.rewards = dict(zip(self.agents, rewards.tolist()))
         self.terminations = dict.fromkeys(self.agents, terminated)
         self.truncations = dict.fromkeys(self.agents, False)
-        info: dict[str, Any] = {"capped": bool(tables.capped()[0])}
+        info: dict[str, Any] = {"capped": bool(games.capped()[0])}
         if terminated:
-            info["record"] = tables.game(0).record()
+            info["record"] = games.game(0).record()
         self.infos = {agent: dict(info) for agent in self.agents}
-        self._seat = int(tables.positions["seat"][0])
+        self._seat = int(games.positions["seat"][0])
         self.agent_selection: str = self.possible_agents[self._seat]
-        self._movers_view = tables.steps.observe(np.array([self._seat]))[0]
+        self._movers_view = games.steps.observe(np.array([self._seat]))[0]
         self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        steps = self._tables.steps
+        steps = self._games.steps
         seat = self.possible_agents.index(agent)
         if seat == self._seat:
             observation = self._movers_view.copy()
@@ -81,10 +81,10 @@ class AllSeats(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     def render(self) -> Any:
-        return self._tables.render(self.render_mode, 0, self._seat)
+        return self._games.render(self.render_mode, 0, self._seat)
 
     def close(self) -> None:
-        self._tables.close()
+        self._games.close()
 
 
 def aec(
@@ -96,4 +96,4 @@ def aec(
     render_mode: str | None = None,
 ) -> AllSeats:
     """Return a PettingZoo `AECEnv` with the agents `seat_0` and so on. Arguments as in `single`."""
-    return AllSeats(Tables(1, [], players, load_rules(rules, set), reward), render_mode)
+    return AllSeats(EnvGames(1, [], players, load_rules(rules, set), reward), render_mode)

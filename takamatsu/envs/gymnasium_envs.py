@@ -15,8 +15,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from takamatsu.engine.layout import Array
+from takamatsu.envs.games import METADATA, EnvGames, checked_mode
 from takamatsu.envs.spaces import MaskedDiscrete, MaskedMultiDiscrete
-from takamatsu.envs.tables import METADATA, Tables, checked_mode
 from takamatsu.errors import InputError, quoted
 from takamatsu.plugins.lookup import StrategySource, as_list
 from takamatsu.rules import RulesSource, load_rules
@@ -37,11 +37,11 @@ class OneSeat(Env[Array, Any]):
     metadata = METADATA
     action_space: MaskedDiscrete
 
-    def __init__(self, tables: Tables, render_mode: str | None) -> None:
-        self._tables = tables
+    def __init__(self, games: EnvGames, render_mode: str | None) -> None:
+        self._games = games
         self.render_mode = checked_mode(render_mode)
-        self.observation_space = tables.observation_space
-        self.action_space = MaskedDiscrete(tables.steps.actions)
+        self.observation_space = games.observation_space
+        self.action_space = MaskedDiscrete(games.steps.actions)
         self._sampled_before_reset: Any = None
         self._is_first_step = False
 
@@ -49,21 +49,21 @@ class OneSeat(Env[Array, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._tables.deal(np.array([0]), [self.np_random])
+        self._games.deal(np.array([0]), [self.np_random])
         if self.action_space.unused_sample is not None:
             self._sampled_before_reset = self.action_space.unused_sample
         self._is_first_step = True
         return self._observe()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        tables = self._tables
-        reward = float(tables.step(self._redrawn_if_stale(action))[0, tables.seats[0]])
+        games = self._games
+        reward = float(games.step(self._redrawn_if_stale(action))[0, games.seats[0]])
         self.action_space.unused_sample = None
         self._is_first_step = False
         observation, info = self._observe()
-        terminated = bool(tables.positions["over"][0])
+        terminated = bool(games.positions["over"][0])
         if terminated:
-            info["record"] = tables.game(0).record()
+            info["record"] = games.game(0).record()
         return observation, reward, terminated, False, info
 
     def _redrawn_if_stale(self, action: Any) -> Any:
@@ -78,26 +78,26 @@ class OneSeat(Env[Array, Any]):
         return action
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
-        tables = self._tables
-        observation = tables.steps.observe(tables.seats)[0]
+        games = self._games
+        observation = games.steps.observe(games.seats)[0]
         self.action_space.allowed = self.action_masks()
         if self.render_mode == "human":
             self.render()
         return observation, {
             "action_mask": self.action_masks(),
-            "seat": int(tables.seats[0]),
-            "capped": bool(tables.capped()[0]),
+            "seat": int(games.seats[0]),
+            "capped": bool(games.capped()[0]),
         }
 
     def action_masks(self) -> Array:
         """Return whether each action is allowed now. sb3-contrib looks for this name."""
-        return self._tables.steps.masks[0].copy()
+        return self._games.steps.masks[0].copy()
 
     def render(self) -> Any:
-        return self._tables.render(self.render_mode, 0, int(self._tables.seats[0]))
+        return self._games.render(self.render_mode, 0, int(self._games.seats[0]))
 
     def close(self) -> None:
-        self._tables.close()
+        self._games.close()
 
 
 def single(
@@ -119,8 +119,8 @@ def single(
         reward: "win" for the share of the win at the end, or "points" for each step's points.
         render_mode: "ansi", "human" or "rgb_array".
     """
-    tables = Tables(1, listed_opponents(opponents), players, load_rules(rules, set), reward)
-    return OneSeat(tables, render_mode)
+    games = EnvGames(1, listed_opponents(opponents), players, load_rules(rules, set), reward)
+    return OneSeat(games, render_mode)
 
 
 # `gymnasium.make` reads this before it calls the function, to offer modes such as "rgb_array_list".
@@ -131,39 +131,39 @@ class ManyGames(VectorEnv[Array, Array, Array]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     action_space: MaskedMultiDiscrete
 
-    def __init__(self, tables: Tables, render_mode: str | None, most_steps: int | None) -> None:
-        self._tables = tables
+    def __init__(self, games: EnvGames, render_mode: str | None, most_steps: int | None) -> None:
+        self._games = games
         self.render_mode = checked_mode(render_mode)
-        self.num_envs = tables.count
-        self.single_observation_space = tables.observation_space
-        self.single_action_space = Discrete(tables.steps.actions)
-        self.observation_space = batch_space(self.single_observation_space, tables.count)
-        self.action_space = MaskedMultiDiscrete(np.full(tables.count, tables.steps.actions))
+        self.num_envs = games.count
+        self.single_observation_space = games.observation_space
+        self.single_action_space = Discrete(games.steps.actions)
+        self.observation_space = batch_space(self.single_observation_space, games.count)
+        self.action_space = MaskedMultiDiscrete(np.full(games.count, games.steps.actions))
         self._most_steps = most_steps or np.inf
-        self._steps_taken = np.zeros(tables.count, np.int64)
-        self._rngs: list[Any] = [None] * tables.count  # each is made at its game's first reset
+        self._steps_taken = np.zeros(games.count, np.int64)
+        self._rngs: list[Any] = [None] * games.count  # each is made at its game's first reset
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """Begin new games: all, or those of `options["reset_mask"]`. Game i gets `seed + i`."""
-        places = self._places_to_reset(options or {})
+        indexes = self._indexes_to_reset(options or {})
         seeds = self._seed_for_each(seed)
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
-        for place in places.tolist():
-            if seeds[place] is not None or self._rngs[place] is None:
-                self._rngs[place] = np.random.default_rng(seeds[place])
-        self._deal(places)
+        for index in indexes.tolist():
+            if seeds[index] is not None or self._rngs[index] is None:
+                self._rngs[index] = np.random.default_rng(seeds[index])
+        self._deal(indexes)
         return self._observe()
 
-    def _places_to_reset(self, options: Mapping[str, Any]) -> Array:
+    def _indexes_to_reset(self, options: Mapping[str, Any]) -> Array:
         mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise InputError(
                 f"reset_mask is {quoted(mask)}. Give True or False for each of the "
                 f"{self.num_envs} games."
             )
-        if not (self._tables.is_dealt or mask.all()):
+        if not (self._games.is_dealt or mask.all()):
             raise InputError("The other games have not begun. Reset once without reset_mask.")
         return np.flatnonzero(mask)
 
@@ -178,55 +178,55 @@ class ManyGames(VectorEnv[Array, Array, Array]):
             )
         return list(seed)
 
-    def _deal(self, places: Array) -> None:
-        if len(places):
-            self._tables.deal(places, self._rngs)
-            self._steps_taken[places] = 0
+    def _deal(self, indexes: Array) -> None:
+        if len(indexes):
+            self._games.deal(indexes, self._rngs)
+            self._steps_taken[indexes] = 0
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        tables = self._tables
+        games = self._games
         ended = np.flatnonzero(self._has_ended())
-        rewards = tables.step(actions, abandon=ended)[np.arange(self.num_envs), tables.seats]
+        rewards = games.step(actions, abandon=ended)[np.arange(self.num_envs), games.seats]
         rewards[ended] = 0
         self._steps_taken += 1
         self._deal(ended)
         observations, info = self._observe()
-        return observations, rewards, tables.positions["over"].copy(), self._is_truncated(), info
+        return observations, rewards, games.positions["over"].copy(), self._is_truncated(), info
 
     def _is_truncated(self) -> Array:
         return self._steps_taken >= self._most_steps
 
     def _has_ended(self) -> Array:
-        return self._tables.positions["over"] | self._is_truncated()
+        return self._games.positions["over"] | self._is_truncated()
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
-        tables = self._tables
-        observations = tables.steps.observe(tables.seats)
-        tables.steps.masks[self._has_ended()] = True  # Any action deals the next game.
-        self.action_space.allowed = tables.steps.masks
+        games = self._games
+        observations = games.steps.observe(games.seats)
+        games.steps.masks[self._has_ended()] = True  # Any action deals the next game.
+        self.action_space.allowed = games.steps.masks
         if self.render_mode == "human":
             self.render()
         info = {
             "action_mask": self.action_masks(),
-            "seat": tables.seats.copy(),
-            "capped": tables.capped(),
+            "seat": games.seats.copy(),
+            "capped": games.capped(),
         }
         return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
 
     def action_masks(self) -> Array:
         """Return, for each game, whether each action is allowed now."""
-        return self._tables.steps.masks.copy()
+        return self._games.steps.masks.copy()
 
-    def record(self, place: int) -> dict[str, Any]:
-        """Return the record of game number `place`. A finished game's lasts until the next step."""
-        return self._tables.game(place).record()
+    def record(self, index: int) -> dict[str, Any]:
+        """Return the record of game number `index`. A finished game's lasts until the next step."""
+        return self._games.game(index).record()
 
     def render(self) -> Any:
-        seats = enumerate(self._tables.seats.tolist())
-        return tuple(self._tables.render(self.render_mode, place, seat) for place, seat in seats)
+        seats = enumerate(self._games.seats.tolist())
+        return tuple(self._games.render(self.render_mode, index, seat) for index, seat in seats)
 
     def close_extras(self, **_: Any) -> None:
-        self._tables.close()
+        self._games.close()
 
 
 def vector(
@@ -250,8 +250,8 @@ def vector(
     limit = max_episode_steps
     if limit is not None and (not isinstance(limit, Integral) or limit < 1):
         raise InputError(f"max_episode_steps is {quoted(limit)}. Give 1 or more, or None.")
-    tables = Tables(count, listed_opponents(opponents), players, load_rules(rules, set), reward)
-    return ManyGames(tables, render_mode, limit)
+    games = EnvGames(count, listed_opponents(opponents), players, load_rules(rules, set), reward)
+    return ManyGames(games, render_mode, limit)
 
 
 def make_vec(num_envs: int, **options: Any) -> ManyGames:

@@ -64,8 +64,8 @@ class Picture:
     def _samurai(self, view: View) -> Iterator[Artist]:
         """Yield a disc with a count for each colour in each room, along the room's lower wall."""
         for room, group in view.board.items():
-            for place, (colour, count) in enumerate(group.items()):
-                angle = (place - (len(group) - 1) / 2) * pi / 4
+            for index, (colour, count) in enumerate(group.items()):
+                angle = (index - (len(group) - 1) / 2) * pi / 4
                 x, y = self._rooms[room]
                 x = x + 0.95 * RADIUS * sin(angle)
                 y = y + 0.95 * RADIUS * cos(angle)

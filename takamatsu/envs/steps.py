@@ -72,7 +72,7 @@ def describe_action(notation: Notation, action: int) -> str:
     rooms = notation.rooms
     return [
         *(f"leave {room}" for room in rooms),
-        *(f"take a samurai of colour {place} from the mover" for place in range(notation.turns)),
+        *(f"take a samurai of colour {offset} from the mover" for offset in range(notation.turns)),
         *(f"end in {room}" for room in rooms),
     ][action]
 
@@ -103,9 +103,9 @@ def _fits(draft: Draft, move: int) -> bool:
 
 
 @inlined
-def _colour_at(position: Position, turn: int, place: int) -> int:
+def _colour_at(position: Position, turn: int, offset: int) -> int:
     """Return the colour that moves `offset` turns after `turn`."""
-    return position.order[(turn + place) % components_at(position.components).turns]
+    return position.order[(turn + offset) % components_at(position.components).turns]
 
 
 @entry(array_of(SLOT), array_of(DRAFT), array_of("i8"), WORKSPACE)
@@ -168,9 +168,9 @@ def _offer_actions(
             more = group_of(move) - draft.group
             if not more:
                 _offer(seen, mask, rooms + turns + destination_of(move), move, components)
-            for place in range(turns):
-                if count_of(more, _colour_at(position, position.turn, place)):
-                    _offer(seen, mask, rooms + place, move, components)
+            for offset in range(turns):
+                if count_of(more, _colour_at(position, position.turn, offset)):
+                    _offer(seen, mask, rooms + offset, move, components)
 
 
 @inlined
@@ -185,14 +185,14 @@ def _put_palace(position: Position, turn: int, draft: Draft, seen: Array, at: in
     components = components_at(position.components)
     for room in range(components.rooms):
         at = _put(seen, at, room == draft.origin)
-    for place in range(components.turns):
-        at = _put(seen, at, count_of(draft.group, _colour_at(position, turn, place)) / 2)
-    for place in range(components.turns):
-        colour = _colour_at(position, turn, place)
+    for offset in range(components.turns):
+        at = _put(seen, at, count_of(draft.group, _colour_at(position, turn, offset)) / 2)
+    for offset in range(components.turns):
+        colour = _colour_at(position, turn, offset)
         for room in range(components.rooms):
             at = _put(seen, at, count_of(position.board[room], colour) / 2)
-    for place in range(components.turns):
-        colour = _colour_at(position, turn, place)
+    for offset in range(components.turns):
+        colour = _colour_at(position, turn, offset)
         for room in range(components.rooms):
             at = _put(seen, at, components.home_distance[room, colour] / 8)
     return at
@@ -201,17 +201,17 @@ def _put_palace(position: Position, turn: int, draft: Draft, seen: Array, at: in
 @compiled
 def _put_cards(position: Position, turn: int, seen: Array, at: int) -> int:
     components = components_at(position.components)
-    for place in range(components.row):
-        is_laid = place < position.row_length
-        card = position.row[place]
+    for offset in range(components.row):
+        is_laid = offset < position.row_length
+        card = position.row[offset]
         at = _put(seen, at, (is_laid and card != FACE_DOWN) * card / 4)
         at = _put(seen, at, is_laid and card == FACE_DOWN)
         at = _put(seen, at, is_laid)
-    for place in range(components.turns):
-        colour = _colour_at(position, turn, place)
+    for offset in range(components.turns):
+        colour = _colour_at(position, turn, offset)
         at = _put(seen, at, position.markers[colour] / components.target)
         at = _put(seen, at, position.hidden_counts[colour] / 2)
-        at = _put(seen, at, (turn + place) % components.turns == 0)
+        at = _put(seen, at, (turn + offset) % components.turns == 0)
     return at
 
 
@@ -219,10 +219,10 @@ def _put_cards(position: Position, turn: int, seen: Array, at: int) -> int:
 def _put_threats(position: Position, turn: int, seen: Array, at: int) -> int:
     work = new_rating()
     turns = components_at(position.components).turns
-    for place in range(turns):
-        colour = _colour_at(position, turn, place)
-        work.turn_facts.offset[colour] = place
-        work.turn_facts.colour[place] = colour
+    for offset in range(turns):
+        colour = _colour_at(position, turn, offset)
+        work.turn_facts.offset[colour] = offset
+        work.turn_facts.colour[offset] = colour
     find_threats(work, position)
     for mover in range(turns):
         for scorer in range(turns):
@@ -261,16 +261,16 @@ def observe(
         at = _put_palace(position, turn, drafts[game], seen, 2 * masks.shape[1])
         at = _put_threats(position, turn, seen, _put_cards(position, turn, seen, at))
         discarded = 0
-        for place in range(position.discard_count):
-            discarded += position.discards[place]
+        for offset in range(position.discard_count):
+            discarded += position.discards[offset]
         at = _put(seen, at, slots[game].game.secrets.hidden_points[seat] / components.target)
         at = _put(seen, at, position.round / components.max_rounds)
         at = _put(seen, at, position.last_round)
         at = _put(seen, at, is_to_move)
         at = _put(seen, at, position.discard_count / 16)
         at = _put(seen, at, discarded / 32)
-        for place in range(at):
-            seen[place] = min(BOUND, max(-BOUND, seen[place]))
+        for offset in range(at):
+            seen[offset] = min(BOUND, max(-BOUND, seen[offset]))
 
 
 @entry(array_of(SLOT), array_of("i8", 2))
@@ -305,9 +305,9 @@ class Steps:
             self.masks[:] = masks
         return views
 
-    def drop_drafts(self, places: Array) -> None:
+    def drop_drafts(self, indexes: Array) -> None:
         """Forget the steps that these games have taken towards their next move."""
-        self.drafts[places] = self._no_drafts[places]
+        self.drafts[indexes] = self._no_drafts[indexes]
 
     def checked(self, given: Any) -> Array:
         """Return the actions as an array, one for each game, or raise if one is not allowed."""

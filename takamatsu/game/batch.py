@@ -183,20 +183,20 @@ class Batch:
 class Slot:
     """Access to one slot of a batch, for players that take a `View` and return a `Move`."""
 
-    def __init__(self, batch: Batch, place: int) -> None:
+    def __init__(self, batch: Batch, index: int) -> None:
         self.batch = batch
         self.notation = batch.notation
-        self.places = np.array([place])
-        self.record = batch.slots[place]
-        memory = batch.slots[place : place + 1].view(np.uint8).data
+        self.indexes = np.array([index])
+        self.record = batch.slots[index]
+        memory = batch.slots[index : index + 1].view(np.uint8).data
         self._game = memory[offset(SLOT, "game") :]
         self.position = self._game[: POSITION.itemsize]
         starts = range(offset(SLOT, "streams"), len(memory), STREAM.itemsize)
         self.streams = [memory[start:] for start in starts[: self.notation.players]]
         self._reply = memory[offset(SLOT, "reply") :][:8].cast("q")
-        self.players = batch.slots["players"][place].data  # by seat
-        self.forfeit_at = batch.slots["forfeit_at"][place].data
-        self._listed = listed = _empty_legal_moves(self.places)
+        self.players = batch.slots["players"][index].data  # by seat
+        self.forfeit_at = batch.slots["forfeit_at"][index].data
+        self._listed = listed = _empty_legal_moves(self.indexes)
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def begin_game(self) -> None:
@@ -225,7 +225,7 @@ class Slot:
     def legal_moves(self) -> LegalMoves:
         """List the moves of the seat that waits. The next call overwrites them."""
         _, positions, ends, moves = self._listed
-        list_rows.call(self.batch.slots, self.places, positions, ends, moves)
+        list_rows.call(self.batch.slots, self.indexes, positions, ends, moves)
         return self._first(ends.item())
 
     def answer(self, code: int) -> None:

@@ -130,16 +130,16 @@ class Game:
         >>> takamatsu.Game.from_record(game.record(), move=0).seat
         0
         """
-        place, deal, played = read_record(record)
+        where, deal, played = read_record(record)
         if move is not None and not (isinstance(move, Integral) and 0 <= move <= len(played.moves)):
-            raise InputError(f"{place}: has no move {quoted(move)}. Give 0 to {len(played.moves)}.")
+            raise InputError(f"{where}: has no move {quoted(move)}. Give 0 to {len(played.moves)}.")
         game = from_deal(deal)
         for number, step in enumerate(played.moves[:move]):
             try:
                 game.play(Move(step.origin, step.destination, step.group))
             except InputError as error:
-                raise InputError(f"{place}: move {number}: {error}") from None
-        played.check_against(place, game.record(), whole=move is None)
+                raise InputError(f"{where}: move {number}: {error}") from None
+        played.check_against(where, game.record(), whole=move is None)
         return game
 
     def record(self) -> dict[str, Any]:

@@ -66,18 +66,18 @@ class GameRecord(Model):
             raise Mistake(("forfeits",), f"names a seat past {self.players - 1}. Remove it.")
         return self
 
-    def check_against(self, place: str, replayed: Mapping[str, Any], whole: bool) -> None:
+    def check_against(self, where: str, replayed: Mapping[str, Any], whole: bool) -> None:
         """Raise an InputError if the replayed game differs from this record in cards or result."""
         if len(replayed["cards"]) > len(self.cards):
             raise InputError(
-                f"{place}: cards lists {len(self.cards)}, but the moves draw "
+                f"{where}: cards lists {len(self.cards)}, but the moves draw "
                 f"{len(replayed['cards'])}. List every card that entered the row."
             )
         for key, stated in (("scores", self.scores), ("wins", self.wins)):
             actual = replayed[key]
             if whole and stated and [round(x, 2) for x in stated] != [round(x, 2) for x in actual]:
                 raise InputError(
-                    f"{place}: {key} is {quoted(stated)}, but the moves give {actual}. "
+                    f"{where}: {key} is {quoted(stated)}, but the moves give {actual}. "
                     f"Check the moves and the rules, or leave {key} out."
                 )
 
@@ -85,18 +85,18 @@ class GameRecord(Model):
 def read_record(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[str, Deal, GameRecord]:
     """Return a record's name for messages, its deal, and its validated contents."""
     is_file = isinstance(source, str | os.PathLike)
-    place = str(source) if is_file else "record"
-    document = read_json(Path(place)) if is_file else source
-    check_nesting(document, place)
-    record = validate(GameRecord, document, place)
+    where = str(source) if is_file else "record"
+    document = read_json(Path(where)) if is_file else source
+    check_nesting(document, where)
+    record = validate(GameRecord, document, where)
     try:
         if not (record.rules in (None, "standard") or isinstance(record.rules, Mapping)):
             raise InputError(f"rules is {quoted(record.rules)}. Give the whole ruleset, or none.")
         rules = changed(load_rules(record.rules), record.set, "set")
         deal = _deal_of(record, notation_for(rules, record.players))
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    return place, deal, record
+        raise InputError(f"{where}: {error}") from None
+    return where, deal, record
 
 
 def _deal_of(record: GameRecord, notation: Notation) -> Deal:

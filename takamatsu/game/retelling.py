@@ -104,10 +104,10 @@ def changes_of(
     tally = _Tally(rules, players, markers)
     if bonus := rules.bonus.get(move.destination):
         tally.move_marker("bonus", mover, bonus)
-    for place, colour in enumerate(arrivals(rules, move)):
-        if place >= len(cards):
+    for index, colour in enumerate(arrivals(rules, move)):
+        if index >= len(cards):
             tally.note("no card", colour)
-        elif card := cards[place]:
+        elif card := cards[index]:
             tally.take(colour, card)
         else:
             tally.note("unseen card", colour)

@@ -92,7 +92,7 @@ class _Pile:
         self.cards = [*deal.notation.rules.cards.open, *range(HIDDEN, HIDDEN + len(self.values))]
         random.Random(deal.key).shuffle(self.cards)
 
-    def take(self, place: str, value: int | None, hidden: bool) -> int:
+    def take(self, where: str, value: int | None, hidden: bool) -> int:
         left = {
             self.values[c - HIDDEN] if hidden else c: c
             for c in self.cards
@@ -101,7 +101,7 @@ class _Pile:
         card = next(iter(left.values()), None) if value is None else left.get(value)
         if card is None:
             raise InputError(
-                f"{place} needs {'a hidden' if hidden else 'an open'} card"
+                f"{where} needs {'a hidden' if hidden else 'an open'} card"
                 f"{'' if value is None else f' of {quoted(value)}'}, but the values left in the "
                 f"ruleset's deck are {sorted(left)}. Use those, or pass other rules."
             )

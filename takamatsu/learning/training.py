@@ -58,7 +58,7 @@ _MOST_MOVES_IN_A_ROUND = 500_000
 _STAGES = 12  # at least; each ends with a checkpoint
 _LONGEST_STAGE = 8000  # games
 _WORKERS_FOR_A_THREAD, _MOST_THREADS = 2, 4  # of learning
-_TRIAL_GAMES = 32
+_PROBE_GAMES = 32
 _FEWEST_GAMES = 16
 _MANY_CHOICES = 40  # legal moves in a turn, about three times the standard game's
 
@@ -216,15 +216,15 @@ class Trainer:
 def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: int = 0) -> Net:
     """Return the shipped net after about this many moves of self-play under these rules.
 
-    The folder `path` keeps its place, and the caller holds its lock. The seed is fixed, so that a
+    The folder `path` has its progress, and the caller holds its lock. The seed is fixed, so that a
     report's own seed gives the same report whether or not its net had to be fitted.
     """
     about = About(players=players, rules=rules)
     learner = Learner(carried_over(shipped_net(players), rules))
     plan = Schedule(players, 1, seed, own_deals=True)
-    trial = Match(rules, plan, (net_player(Net(about, learner.rounded())),))
-    effort = sum(arena.results(Task(trial, range(_TRIAL_GAMES), _effort, keep_moves=True)))
-    games = max(moves * _MANY_CHOICES * _TRIAL_GAMES // effort, _FEWEST_GAMES)
+    probe = Match(rules, plan, (net_player(Net(about, learner.rounded())),))
+    effort = sum(arena.results(Task(probe, range(_PROBE_GAMES), _effort, keep_moves=True)))
+    games = max(moves * _MANY_CHOICES * _PROBE_GAMES // effort, _FEWEST_GAMES)
     checkpoint = Checkpoint(training=path.stem, seed=seed)
     try:
         checkpoint, learner = read_checkpoint(path)

@@ -102,18 +102,18 @@ def intervals(
     estimate, low, high = figures.iloc[:, :3].to_numpy(float).T
     grouped = groups is not None
     group, headings = pd.factorize(pd.Series([""] * len(low) if groups is None else list(groups)))
-    place = np.arange(len(low)) + (group + 1 if grouped else 0)  # Each heading takes a row.
+    heights = np.arange(len(low)) + (group + 1 if grouped else 0)  # Each heading takes a row.
     colours = list(paints or (PALETTE[number % 3] for number in group))[: len(low)]
-    ax.hlines(place, low, high, colors=colours, linewidth=2)
+    ax.hlines(heights, low, high, colors=colours, linewidth=2)
     estimate = np.where(np.isnan(low), np.nan, estimate)  # A dot alone would look very exact.
-    ax.scatter(estimate, place, c=colours or None, s=22, zorder=3)
-    ticks = dict(zip(place, labels(names)))
-    tops = {place[group == n][0] - 1: text for n, text in enumerate(labels(headings)) if grouped}
+    ax.scatter(estimate, heights, c=colours or None, s=22, zorder=3)
+    ticks = dict(zip(heights, labels(names)))
+    tops = {heights[group == n][0] - 1: text for n, text in enumerate(labels(headings)) if grouped}
     ax.set_yticks([*ticks, *tops], [*ticks.values(), *tops.values()])
     for text in ax.get_yticklabels()[len(ticks) :]:
         text.set_fontweight("bold")
     margin = ax.get_yaxis_transform() + ScaledTranslation(0.53, 0, ax.figure.dpi_scale_trans)
-    for y, value, end in zip(place, estimate, low):
+    for y, value, end in zip(heights, estimate, low):
         words = "too few" if np.isnan(end) else form.format(value)
         ax.text(1, y, words, transform=margin, ha="right", va="center", fontsize=9)
     if mark:
@@ -121,7 +121,7 @@ def intervals(
         if band:
             ax.axvspan(mark[1] - band, mark[1] + band, color="#eeeeee", zorder=0)
         ax.set_xlabel(f"dashed line: {mark[0]}, {form.format(mark[1])}", color=GREY, fontsize=9)
-    ax.set_ylim(max(place, default=0) + 0.6, -0.6)
+    ax.set_ylim(max(heights, default=0) + 0.6, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if "%" in form:
         ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -36,8 +36,8 @@ def _wrapping(name: str) -> Markup:
     text = one_line(name)
     is_long = _LONG_WORD.search(text)
     html = Markup()
-    for place, part in enumerate(_DATE_OR_NUMBER.split(text)):
-        stays_whole = place % 2 and (is_long or "-" in part)
+    for index, part in enumerate(_DATE_OR_NUMBER.split(text)):
+        stays_whole = index % 2 and (is_long or "-" in part)
         html += Markup('<span class="whole">{}</span>').format(part) if stays_whole else part
     return Markup('<span class="long">{}</span>').format(html) if is_long else html
 

@@ -35,8 +35,8 @@ def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     """Write each table to `folder` as NAME.csv."""
     for name, table in tables.items():
         safe = table.copy().rename(columns=_as_text)
-        for place in np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]):
-            safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text))
+        for index in np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]):
+            safe.isetitem(index, safe.iloc[:, index].astype(object).map(_as_text))
         text = safe.to_csv(index=False, lineterminator="\n")
         if "\r" in text:  # Readers take it for a line end, and pandas does not quote it by itself.
             text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)

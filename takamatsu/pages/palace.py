@@ -99,8 +99,8 @@ def _by_corridors(rules: Rules, start: Any, end: Any) -> Any:
     # Parts of a board that nothing joins are put side by side, not infinitely far apart.
     apart = max(max(row.values()) for row in steps.values()) + 2
     lengths = {a: {b: steps[a].get(b, apart) for b in graph} for a in graph}
-    places = networkx.kamada_kawai_layout(graph, dist=lengths)
-    points = np.array([places[room] for room in rules.rooms])
+    positions = networkx.kamada_kawai_layout(graph, dist=lengths)
+    points = np.array([positions[room] for room in rules.rooms])
     points -= points.mean(axis=0)
     points = points @ np.linalg.eigh(points.T @ points)[1]  # the long side upright
     points[:, 1] *= 1 if points[0, 1] >= 0 else -1

@@ -11,7 +11,7 @@ from takamatsu.errors import quoted
 from takamatsu.pages.words import NUMBERS, capitalised, counted, listed, ordinal, signed
 from takamatsu.rules import Rules, colours_in_play
 from takamatsu.rules.changes import Change, changes
-from takamatsu.rules.warnings import Slip
+from takamatsu.rules.warnings import LikelyMistake
 from takamatsu.schema import Key
 
 
@@ -129,21 +129,23 @@ def _rooms(rooms: Sequence[str]) -> str:
     return listed([*map(quoted, rooms[: 8 if more else 9]), *more])
 
 
-def warning(slip: Slip) -> str:
+def warning(mistake: LikelyMistake) -> str:
     """Return the message for a likely mistake in a ruleset, with what to check."""
-    rooms = _rooms(slip.rooms)
+    rooms = _rooms(mistake.rooms)
     check = "Check the arrows in [exits]."
     return {
-        "never scores": f"{slip.colour} can never score: no way leads back to {rooms}. {check}",
-        "home": f"{rooms}, a home of {slip.colour}, cannot be reached by its samurai. {check}",
+        "never scores": f"{mistake.colour} can never score: no way leads back to {rooms}. {check}",
+        "home": f"{rooms}, a home of {mistake.colour}, cannot be reached by its samurai. {check}",
         "no way out": f"There is no way out of {rooms}: samurai that get there stay there. {check}",
         "rooms": f"{rooms} cannot be reached from any home. {check}",
         "never ends": (
             f"Games may never reach the target: the open cards that steal nothing add up to "
-            f"{slip.value}. Check [cards], or set scoring.rounds."
+            f"{mistake.value}. Check [cards], or set scoring.rounds."
         ),
-        "card": f"A card of {slip.value} is far outside the others. Check the values in [cards].",
-    }[slip.kind]
+        "card": (
+            f"A card of {mistake.value} is far outside the others. Check the values in [cards]."
+        ),
+    }[mistake.kind]
 
 
 def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list[str]:

@@ -47,9 +47,9 @@ def _table(block: Table) -> rich.table.Table:
         box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False
     )
     longest_title = min(10, 60 // len(block.header))  # A longer one wraps, to leave room for names.
-    for place, title in enumerate(block.header):
-        is_name = place < block.names
-        unbreakable = [*title.split(), *(row[place] for row in block.rows)]
+    for index, title in enumerate(block.header):
+        is_name = index < block.names
+        unbreakable = [*title.split(), *(row[index] for row in block.rows)]
         figures = max(map(cell_len, unbreakable), default=1)
         table.add_column(
             _plain(title),

@@ -12,7 +12,7 @@ def ordinal(seat: int) -> str:
     return _ORDINALS[seat]
 
 
-def place_names(topic: str, colours: Sequence[str], numbers: Iterable[int]) -> list[str]:
+def subject_names(topic: str, colours: Sequence[str], numbers: Iterable[int]) -> list[str]:
     """Return the names of these seats ("1st") or colours, as `topic` says."""
     return [ordinal(number) if topic == "seat" else colours[number] for number in numbers]
 

@@ -74,12 +74,12 @@ def _is_in_venv(program: Path) -> bool:
 def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
     """Return, by word of a program's command, the path that it may name and the name of a copy."""
     found = {}
-    for place, word in enumerate(command_words(entrant.argument_values().get("command"))):
+    for index, word in enumerate(command_words(entrant.argument_values().get("command"))):
         path = Path(os.path.normpath(_split_option(word)[1]))
         if not (path.anchor or ".." in path.parts):
-            found[place] = path.as_posix(), path
-        elif place > 0 or not _is_installed(path):
-            found[place] = f"_outside/{place}/{path.name}", path
+            found[index] = path.as_posix(), path
+        elif index > 0 or not _is_installed(path):
+            found[index] = f"_outside/{index}/{path.name}", path
     return found
 
 
@@ -104,16 +104,16 @@ def command_to_run(entrant: Entrant) -> list[str]:
     words = command_words(entrant.argument_values()["command"])
     data = entrant.data
     assert data
-    for place, (name, path) in _named_files(entrant).items():
+    for index, (name, path) in _named_files(entrant).items():
         if os.name == "nt" and f"{name}.exe" in data.digests:
             name = f"{name}.exe"
             path = Path(f"{path}.exe")
         if name not in data.digests or (path.is_absolute() and data.is_current(name, path)):
             continue
         # Windows would look for the first word in this process's folder, and not in the copy.
-        is_program = place == 0 and (os.name == "nt" or "/" in words[0])
+        is_program = index == 0 and (os.name == "nt" or "/" in words[0])
         if is_program or name != path.as_posix():
-            words[place] = _split_option(words[place])[0] + str(data.here / name)
+            words[index] = _split_option(words[index])[0] + str(data.here / name)
     return words
 
 

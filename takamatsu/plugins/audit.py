@@ -16,9 +16,9 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from takamatsu.plugins.data import MAX_SIZE, DataFiles, Place
+from takamatsu.plugins.data import MAX_SIZE, DataFiles, FileLocation
+from takamatsu.plugins.shared_memory import shared_memory
 from takamatsu.plugins.sources import name_in
-from takamatsu.plugins.watch import watch
 
 LOG = "notes.jsonl"
 
@@ -59,9 +59,9 @@ class NoteReader:
         return []
 
 
-def record_files(place: Place) -> None:
+def record_files(location: FileLocation) -> None:
     """Note the files of a plugin that this process and its forks use from now on."""
-    recorder = _Recorder(place)
+    recorder = _Recorder(location)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS:
@@ -91,15 +91,15 @@ def _uses(event: str, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, Use]]:
 
 
 class _Recorder:
-    def __init__(self, place: Place) -> None:
-        self._place = place
-        self._scratch = DataFiles.on_this_node or place.scratch
+    def __init__(self, location: FileLocation) -> None:
+        self._location = location
+        self._scratch = DataFiles.on_this_node or location.scratch
         self._noted: set[tuple[str, Use]] = set()
         self._room = MAX_SIZE  # for copies
         self._is_original: dict[str, bool] = {}  # by each spelling of the two folders
-        for folder in (place.path, Path(place.original)):
+        for folder in (location.path, Path(location.original)):
             for spelling in (folder, folder.resolve()):
-                self._is_original.setdefault(str(spelling), folder == Path(place.original))
+                self._is_original.setdefault(str(spelling), folder == Path(location.original))
 
     def note(self, file: Any, use: Use) -> None:
         if not isinstance(file, str | bytes | os.PathLike):
@@ -122,7 +122,7 @@ class _Recorder:
         return path.startswith(self._scratch) and not folder.startswith(self._scratch)
 
     def _check_spared(self, name: str) -> None:
-        if self._place.spares_original and name in self._place.known:
+        if self._location.spares_original and name in self._location.known:
             raise PermissionError(
                 f"a league does not change {name} as it was handed in. Open its copy, which lies "
                 "beside __file__"
@@ -139,11 +139,13 @@ class _Recorder:
             if path.is_dir():
                 return
             exists = path.is_file()
-            needs_copy = exists and use != "write" and name not in self._place.known
+            needs_copy = exists and use != "write" and name not in self._location.known
             copy = self._copy(path) if needs_copy else ""
-            place = self._place
-            plays_in_copy = place.path != Path(place.original)
-            note = Note(place.key, name, use, in_original, plays_in_copy, exists, copy, starts_in)
+            location = self._location
+            plays_in_copy = location.path != Path(location.original)
+            note = Note(
+                location.key, name, use, in_original, plays_in_copy, exists, copy, starts_in
+            )
             Path(self._scratch).mkdir(parents=True, exist_ok=True)
             with Path(self._scratch, LOG).open("ab", buffering=0) as log:
                 log.write(f"{json.dumps(note)}\n".encode())
@@ -155,7 +157,7 @@ class _Recorder:
             return ""
         self._room -= size
         self._noted.add((str(path), "read"))
-        with suppress(OSError), watch.paused():
+        with suppress(OSError), shared_memory.paused():
             return str(copy_into(Path(self._scratch), path))
         return ""
 

@@ -56,11 +56,11 @@ class OpenedFiles:
     copies: Mapping[str, Path]  # of all that are not ABSENT
     late: frozenset[str]  # those that were first read in a game, and are no part of its version
     written: frozenset[str]  # those that it changes itself
-    starts_in: str | None  # as in a `Place`
+    starts_in: str | None  # as in a `FileLocation`
 
 
 @dataclass(frozen=True)
-class Place:
+class FileLocation:
     """Where a plugin's process finds its files."""
 
     key: str  # of its `PluginFolder`

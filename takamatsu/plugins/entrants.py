@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from takamatsu.errors import InputError, one_line, quoted
-from takamatsu.plugins.data import DataFiles, OpenedFiles, Place
+from takamatsu.plugins.data import DataFiles, FileLocation, OpenedFiles
 from takamatsu.processes import one_thread_each
 
 log = logging.getLogger("takamatsu")
@@ -48,7 +48,7 @@ class Entrant:
     pickled: bytes = field(default=b"", repr=False)
     data: DataFiles | None = None  # a program's files, or those that a plugin declares
     opened: OpenedFiles | None = field(default=None, repr=False)  # to be stored, or once stored
-    place: Place | None = field(default=None, repr=False)  # on its way to a worker
+    location: FileLocation | None = field(default=None, repr=False)  # on its way to a worker
     from_folder: bool = False
     # What else is in that folder and was not run, by label, with the reason.
     passed_over: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -73,7 +73,7 @@ class Entrant:
 
     @property
     def folder_in_use(self) -> Path:
-        return self.place.path if self.place else self.folder
+        return self.location.path if self.location else self.folder
 
     @property
     def file_key(self) -> tuple[Any, ...]:
@@ -160,7 +160,7 @@ class NoStrategy(InputError):
 
 
 @dataclass(frozen=True)
-class Field:
+class LoadedEntrants:
     entrants: tuple[Entrant, ...]
     broken: dict[str, InputError]  # by label
     skipped: dict[str, str]  # files of a folder that are neither strategies nor their helpers
@@ -171,7 +171,7 @@ class Field:
         return self.entrants
 
 
-def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> Field:
+def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> LoadedEntrants:
     """Sort the results of loading, and name each file that is skipped."""
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken = {}
@@ -184,7 +184,9 @@ def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -
             broken[entrant.label] = result
     for file, why in skipped.items():
         log.warning("Skipped %s: %s", one_line(file), why)
-    return Field(tuple(result for result in loaded if isinstance(result, Entrant)), broken, skipped)
+    return LoadedEntrants(
+        tuple(result for result in loaded if isinstance(result, Entrant)), broken, skipped
+    )
 
 
 @lru_cache(MAX_ENTRANTS)

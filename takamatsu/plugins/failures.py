@@ -122,12 +122,12 @@ def _summary(error: BaseException) -> str:
     report = _report(error)
     frames = [frame for frame in report.stack if not frame.filename.startswith(LIBRARIES)]
     message = str(report)
-    places = [(frame.filename, frame.lineno) for frame in frames]
+    locations = [(frame.filename, frame.lineno) for frame in frames]
     if isinstance(error, SyntaxError) and error.filename:
         message = error.msg
-        places = [(error.filename, error.lineno)]
+        locations = [(error.filename, error.lineno)]
     text = f"{type(error).__name__}: {message.strip()}".partition("\n")[0].removesuffix(": ")
-    where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
+    where = f" ({Path(locations[-1][0]).name}, line {locations[-1][1]})" if locations else ""
     return one_line(text[:300] + where)
 
 

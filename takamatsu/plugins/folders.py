@@ -24,8 +24,8 @@ from takamatsu.plugins.data import (
     MAX_FILES,
     MAX_SIZE,
     DataFiles,
+    FileLocation,
     OpenedFiles,
-    Place,
     copy_of,
     digest_or_absent,
 )
@@ -70,7 +70,7 @@ class PluginFolder:
         self._unchanged: dict[Path, object] = {}  # the time and size at which each was last seen so
         self._home: Path | None = self.original  # None once it plays in the rebuilt folder
         self._rebuilt: DataFiles | None = None
-        self._places: dict[bool, Place] = {}
+        self._locations: dict[bool, FileLocation] = {}
         self.take_from(entrant)
         for name in sorted(mentioned_files(entrant)) if entrant.opened is None else ():
             self.add(name)
@@ -137,21 +137,21 @@ class PluginFolder:
             self._starts_in,
         )
 
-    def place(self, is_away: bool) -> Place:
-        """Return where it plays on this machine or on another. A new place voids earlier games."""
+    def location(self, is_away: bool) -> FileLocation:
+        """Return where it plays on this machine or on another. A new one voids earlier games."""
         in_rebuilt = is_away or self._home is None
-        if in_rebuilt not in self._places:
-            self._places[in_rebuilt] = self._new_place(in_rebuilt)
+        if in_rebuilt not in self._locations:
+            self._locations[in_rebuilt] = self._new_location(in_rebuilt)
         known = frozenset((*self._entrant.sources, *self.digests))
-        return replace(self._places[in_rebuilt], known=known)
+        return replace(self._locations[in_rebuilt], known=known)
 
-    def _new_place(self, in_rebuilt: bool) -> Place:
+    def _new_location(self, in_rebuilt: bool) -> FileLocation:
         folder = path_in_copy(self.original) if in_rebuilt else self._home
         starts_in = self._starts_in
         here = Path.cwd()
         if not starts_in and folder != self.original and here.is_relative_to(self.original):
             starts_in = here.relative_to(self.original).as_posix()
-        return Place(
+        return FileLocation(
             self._key,
             str(self.original),
             str(folder),
@@ -242,7 +242,7 @@ class PluginFolder:
             self.digests[name] = digest or digest_or_absent(copy)
             self._copies[name] = copy
             self._room -= copy.stat().st_size
-            self._places.pop(True, None)  # The rebuilt folder lacks it.
+            self._locations.pop(True, None)  # The rebuilt folder lacks it.
 
     def _forget(self, name: str) -> None:
         """Drop a file that its source names, but that it only writes."""
@@ -360,7 +360,7 @@ class PluginFolders:
         """Return an entrant as it is sent to a worker, here or on another machine."""
         if entrant.origin != "file":
             return entrant
-        return replace(entrant, place=self.of(entrant).place(is_away), data=None, opened=None)
+        return replace(entrant, location=self.of(entrant).location(is_away), data=None, opened=None)
 
     def with_files(self, entrant: Entrant) -> Entrant:
         """Return an entrant with all the files that it has used so far, for storing it."""

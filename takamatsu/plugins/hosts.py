@@ -25,13 +25,20 @@ from takamatsu.game.move import Move
 from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.entrants import Entrant, Surroundings
 from takamatsu.plugins.failures import LoadError, Output, PlayerFailed, without_paths
-from takamatsu.plugins.hosted import PICKLE, TAKE_TURNS, UNDER_WAY, Hosted, Loaded, serve
+from takamatsu.plugins.inside_host import (
+    PICKLE,
+    TAKE_TURNS,
+    UNDER_WAY,
+    EntrantRunner,
+    Loaded,
+    serve,
+)
 from takamatsu.plugins.loader import clashes_here, load_player
 from takamatsu.plugins.resources import is_memory_short, most_processes
+from takamatsu.plugins.shared_memory import KILLED, WAITS_FOR, shared_memory
 from takamatsu.plugins.sources import PACKAGE
-from takamatsu.plugins.watch import KILLED, WAITS_FOR, watch
 from takamatsu.processes import Child, Fork, how_it_ended
-from takamatsu.strategies.player import Evidence, Player
+from takamatsu.strategies.player import FailureOutput, Player
 
 log = logging.getLogger("takamatsu")
 
@@ -44,12 +51,12 @@ SECONDS_TO_END = 10.0
 _PROGRAM = """
 import sys
 sys.path[:] = sys.argv[1:]
-from takamatsu.plugins.hosted import serve
+from takamatsu.plugins.inside_host import serve
 serve()
 """
 
 
-def is_hosted(entrant: Entrant) -> bool:
+def needs_host(entrant: Entrant) -> bool:
     return entrant.origin not in ("built-in", "program")
 
 
@@ -69,23 +76,23 @@ class Host:
     def __init__(self, entrant: Entrant) -> None:
         self.entrant = entrant
         self.is_running = True
-        self.last_used = watch.heartbeat[PULSE]
+        self.last_used = shared_memory.heartbeat[PULSE]
         self.plays_singly = False  # since it has drawn from the global generators
 
     def load(self) -> None:
         """Import the entrant, or raise an `InputError` that says why it does not load."""
-        self._hosted = Hosted()
-        self.loaded = self.call(Hosted.load, self.entrant, False)
+        self._runner = EntrantRunner()
+        self.loaded = self.call(EntrantRunner.load, self.entrant, False)
 
     def call(
-        self, method: Callable[Concatenate[Hosted, P], T], *arguments: P.args, **_: P.kwargs
+        self, method: Callable[Concatenate[EntrantRunner, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
         """Return what a method returns in the host, or raise what it raises."""
-        return self._hosted.answer(method, arguments)
+        return self._runner.answer(method, arguments)
 
     def take_turns(self) -> bool:
-        """Call `Hosted.take_turns`, which is needed for nearly every move."""
-        return self.call(Hosted.take_turns)
+        """Call `EntrantRunner.take_turns`, which is needed for nearly every move."""
+        return self.call(EntrantRunner.take_turns)
 
     def serves(self, entrant: Entrant) -> bool:
         """Return whether this is the host of that entrant, and still runs."""
@@ -105,7 +112,7 @@ class Host:
 
 
 def _identity(entrant: Entrant) -> object:
-    return entrant.target, entrant.identity, entrant.pickled, entrant.place
+    return entrant.target, entrant.identity, entrant.pickled, entrant.location
 
 
 class HostProcess(Host):
@@ -117,7 +124,7 @@ class HostProcess(Host):
         self._killing = threading.Lock()  # In `play`, another thread may end a call.
         self._surroundings = surroundings
         try:
-            with watch.paused():
+            with shared_memory.paused():
                 self._output = Output(entrant.label)
                 self._process = self._fork(entrant) if forks else self._start()
         except OSError as error:
@@ -138,9 +145,11 @@ class HostProcess(Host):
 
     def load(self) -> None:
         try:
-            with watch.loading():
-                self.call(Hosted.move_in, self._surroundings, self.entrant, watch.path)
-                self.loaded = self.call(Hosted.load, self.entrant, True)
+            with shared_memory.loading():
+                self.call(
+                    EntrantRunner.move_in, self._surroundings, self.entrant, shared_memory.path
+                )
+                self.loaded = self.call(EntrantRunner.load, self.entrant, True)
         except HostLost as lost:
             raise self._load_error(lost) from None
         except InputError:
@@ -158,7 +167,7 @@ class HostProcess(Host):
         return kind(f"{one_line(self.entrant.label)} {what}\n{printed}".strip(), f"It {what}")
 
     def call(
-        self, method: Callable[Concatenate[Hosted, P], T], *arguments: P.args, **_: P.kwargs
+        self, method: Callable[Concatenate[EntrantRunner, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
         return self._exchange(PICKLE + pickle.dumps((method, arguments), protocol=5))
 
@@ -167,7 +176,7 @@ class HostProcess(Host):
 
     def _exchange(self, call: bytes) -> Any:
         process = self._process
-        heartbeat = watch.heartbeat
+        heartbeat = shared_memory.heartbeat
         self.last_used = heartbeat[PULSE]
         self.is_busy = True
         heartbeat[WAITS_FOR] = process.pid
@@ -190,9 +199,9 @@ class HostProcess(Host):
         return result
 
     def _lost(self) -> HostLost:
-        watch.heartbeat[COMPILING] = 0  # It may have died while its clock stood still.
-        with watch.paused():
-            if watch.heartbeat[KILLED] == self._process.pid:
+        shared_memory.heartbeat[COMPILING] = 0  # It may have died while its clock stood still.
+        with shared_memory.paused():
+            if shared_memory.heartbeat[KILLED] == self._process.pid:
                 cause = "timeout"
                 why = ""
             else:
@@ -258,7 +267,7 @@ class Hosts:
         return self._hosts[key]
 
     def _start(self, entrant: Entrant) -> Host:
-        _ = watch.table
+        _ = shared_memory.batch
         if self._surroundings is None:
             host = Host(entrant)
         else:
@@ -267,7 +276,7 @@ class Hosts:
         return host
 
     def _make_room(self) -> None:
-        """End the host that has been idle longest, if there are too many. A table's all stay."""
+        """End the host that has been idle longest, if there are too many. Those in play stay."""
         if len(self._hosts) < 2 * MAX_SEATS:
             return
         is_short = is_memory_short()
@@ -290,7 +299,7 @@ class Hosts:
 def end_hosts(hosts: Iterable[Host]) -> None:
     """Let hosts end as Python does, and kill those that take too long."""
     running = [host for host in hosts if host.is_running]
-    with watch.paused():
+    with shared_memory.paused():
         for host in running:
             host.ask_to_end()
         deadline = time.monotonic() + SECONDS_TO_END
@@ -322,7 +331,7 @@ class RemotePlayer(Player):
         return self._running_host().loaded.entrant
 
     def begin_game(self, seat: Seat) -> None:
-        self._running_host().call(Hosted.begin_game, seat)
+        self._running_host().call(EntrantRunner.begin_game, seat)
         self._seated.add(seat.number)
 
     def _host_for(self, view: View) -> HostProcess:
@@ -332,22 +341,22 @@ class RemotePlayer(Player):
         return host
 
     def choose(self, view: View) -> Move:
-        code, rng = self._host_for(view).call(Hosted.choose, view)
+        code, rng = self._host_for(view).call(EntrantRunner.choose, view)
         view.rng.setstate(rng.getstate())
         return notation_of(view).legal_move(position_of(view), code)
 
     def move_values(self, view: View) -> dict[Move, float]:
-        values = self._host_for(view).call(Hosted.move_values, view)
+        values = self._host_for(view).call(EntrantRunner.move_values, view)
         notation = notation_of(view)
         return {notation.legal_move(position_of(view), code): values[code] for code in values}
 
     def end_game(self, seat: Seat, result: GameResult) -> None:
         if self._host and self._host.is_running and seat.number in self._seated:
             self._seated.remove(seat.number)
-            self._host.call(Hosted.end_game, seat, result)
+            self._host.call(EntrantRunner.end_game, seat, result)
 
-    def evidence(self) -> Evidence:
-        return Evidence(self._host.last_lines() if self._host else "")
+    def failure_output(self) -> FailureOutput:
+        return FailureOutput(self._host.last_lines() if self._host else "")
 
     def close(self) -> None:
         """End the process: as Python does if it is idle, and at once if another thread waits."""
@@ -371,4 +380,4 @@ def load_apart(entrant: Entrant) -> Player:
 
     A plugin is loaded by its first call, such as `described`, so another thread can end that too.
     """
-    return RemotePlayer(entrant) if is_hosted(entrant) else load_player(entrant)
+    return RemotePlayer(entrant) if needs_host(entrant) else load_player(entrant)

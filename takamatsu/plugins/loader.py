@@ -26,8 +26,8 @@ from takamatsu.plugins.objects import attribute, restore, unpickle
 from takamatsu.plugins.program import ProgramPlayer
 from takamatsu.plugins.sources import has_relative_import, is_users
 from takamatsu.strategies.base import BASES, CompiledStrategy, Program, RatingStrategy, Strategy
-from takamatsu.strategies.blueprint import Blueprint
 from takamatsu.strategies.builtin import Learned
+from takamatsu.strategies.factory import StrategyFactory
 from takamatsu.strategies.player import (
     CompiledPlayer,
     NetPlayer,
@@ -73,17 +73,17 @@ def load_player(entrant: Entrant, is_alone: bool = False) -> Player:
     """
     require_compiler()
     with loading(entrant):
-        blueprint = blueprint_of(entrant, is_alone)
-        kind = next(kind for base, kind in _KINDS.items() if issubclass(blueprint.cls, base))
-        return kind(blueprint)
+        factory = factory_of(entrant, is_alone)
+        kind = next(kind for base, kind in _KINDS.items() if issubclass(factory.cls, base))
+        return kind(factory)
 
 
-def blueprint_of(entrant: Entrant, is_alone: bool = False) -> Blueprint:
-    return Blueprint(entrant, *_find(entrant, is_alone))
+def factory_of(entrant: Entrant, is_alone: bool = False) -> StrategyFactory:
+    return StrategyFactory(entrant, *_find(entrant, is_alone))
 
 
-def built_in_blueprint(name: str) -> Blueprint:
-    return blueprint_of(built_in(name))
+def built_in_factory(name: str) -> StrategyFactory:
+    return factory_of(built_in(name))
 
 
 def _find(entrant: Entrant, is_alone: bool) -> tuple[str, Any]:

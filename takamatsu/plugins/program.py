@@ -32,11 +32,11 @@ from takamatsu.plugins.attachments import command_to_run
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.plugins.failures import Output, PlayerFailed
 from takamatsu.plugins.resources import most_processes
-from takamatsu.plugins.watch import GRACE, KILLED, WAITS_FOR, watch
+from takamatsu.plugins.shared_memory import GRACE, KILLED, WAITS_FOR, shared_memory
 from takamatsu.processes import Child, how_it_ended
 from takamatsu.seeds import derive
-from takamatsu.strategies.blueprint import Blueprint
-from takamatsu.strategies.player import Evidence, Player
+from takamatsu.strategies.factory import StrategyFactory
+from takamatsu.strategies.player import FailureOutput, Player
 
 LONGEST_ANSWER = 1 << 16  # bytes
 SECONDS_TO_START = 5
@@ -89,7 +89,7 @@ class ProgramProcess:
     def ask(self, view: str, moves: int) -> int:
         """Return the index of the move that it chooses."""
         self._asked += 1
-        heartbeat = watch.heartbeat
+        heartbeat = shared_memory.heartbeat
         outer = heartbeat[WAITS_FOR]
         heartbeat[WAITS_FOR] = self._child.pid
         heartbeat[GRACE] = SECONDS_TO_START if self._asked == 1 else 0
@@ -99,7 +99,7 @@ class ProgramProcess:
                 pass
             is_late = heartbeat[KILLED] == self._child.pid
             if is_late or not line:
-                with watch.paused():
+                with shared_memory.paused():
                     raise self._why_late() if is_late else self._why_gone()
         finally:
             heartbeat[WAITS_FOR] = outer
@@ -191,7 +191,7 @@ class ProgramProcess:
 
     def kill(self, patience: float = 0) -> None:
         """End the process, unless it ends by itself within that many seconds."""
-        with watch.paused():
+        with shared_memory.paused():
             self._child.wait(patience)
             self._child.kill()
             self.output.close()
@@ -261,12 +261,12 @@ class ProgramPlayer(Player):
     needs_one_game = True
     sees_end = True
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__(blueprint)
-        entrant = blueprint.entrant
+    def __init__(self, factory: StrategyFactory) -> None:
+        super().__init__(factory)
+        entrant = factory.entrant
         self._idle = _idle[entrant.label, repr((entrant.arguments, entrant.data))]
         self._seated: dict[int, ProgramProcess] = {}
-        self._evidence = Evidence()
+        self._failure_output = FailureOutput()
         if not self._idle:  # so that a command that cannot start is a failure to load
             self._idle.append(_start(entrant))
 
@@ -297,7 +297,7 @@ class ProgramPlayer(Player):
             )
         except BaseException:
             self._drop(view.seat)
-            self._evidence = Evidence(process.output.last_lines(), process.transcript())
+            self._failure_output = FailureOutput(process.output.last_lines(), process.transcript())
             raise
 
     def end_game(self, seat: Seat, result: GameResult) -> None:
@@ -305,8 +305,8 @@ class ProgramPlayer(Player):
             process.tell(messages_for(seat.notation).end(result))
             self._idle.append(process)
 
-    def evidence(self) -> Evidence:
-        return self._evidence
+    def failure_output(self) -> FailureOutput:
+        return self._failure_output
 
     def close(self) -> None:
         for seat in list(self._seated):

@@ -60,25 +60,25 @@ def load_rules(source: RulesSource = None, changes: Mapping[str, Any] | None = N
     return _build([*layers, *_change_layers(changes or {}, "--set")])
 
 
-def changed(rules: Rules, changes: Mapping[str, Any], place: str = "--set") -> Rules:
+def changed(rules: Rules, changes: Mapping[str, Any], where: str = "--set") -> Rules:
     """Return `rules` with new values for some dotted keys."""
-    return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, place)])
+    return _build([(rules.name, rules.model_dump(mode="json")), *_change_layers(changes, where)])
 
 
-def _change_layers(changes: Mapping[str, Any], place: str) -> list[Layer]:
+def _change_layers(changes: Mapping[str, Any], where: str) -> list[Layer]:
     if not isinstance(changes, Mapping):
         raise InputError(f'set is {quoted(changes)}. Give a mapping: {{"scoring.target": 25}}.')
-    layers = [(place, _nest(place, split_key(str(key)), value)) for key, value in changes.items()]
+    layers = [(where, _nest(where, split_key(str(key)), value)) for key, value in changes.items()]
     for _, layer in layers:
         for key in layer.keys() & {"extends", "replace"}:
-            raise InputError(f"{place}: {key} works only in a file. Put it in the --rules file.")
+            raise InputError(f"{where}: {key} works only in a file. Put it in the --rules file.")
     return sorted(layers, key=lambda layer: "with" in layer[1])  # `with` last, as in a file
 
 
-def _nest(place: str, key: tuple[str, ...], value: Any) -> Document:
+def _nest(where: str, key: tuple[str, ...], value: Any) -> Document:
     for part in reversed(key):
         value = {part: value}
-    check_nesting(value, place)
+    check_nesting(value, where)
     return merge({}, value)
 
 
@@ -89,48 +89,48 @@ def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
     return _layers(str(path), document, path.parent, (*children, os.path.realpath(path)))
 
 
-def _layers(place: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
+def _layers(where: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
     """Return the layers of the rulesets that `document` extends, followed by its own layer.
 
     `chain` holds the files that led here, to detect a cycle.
     """
     parent = document.pop("extends", None)
     if parent is None:
-        return [(place, document)]
+        return [(where, document)]
     if parent == "standard":
-        return [("standard", standard().model_dump(mode="json")), (place, document)]
+        return [("standard", standard().model_dump(mode="json")), (where, document)]
     if not isinstance(parent, str) or not parent.strip() or "\0" in parent:
-        raise InputError(f'{place}: extends is {quoted(parent)}. Give "standard" or a path.')
+        raise InputError(f'{where}: extends is {quoted(parent)}. Give "standard" or a path.')
     path = folder / parent.replace("\\", "/")
     if not os.path.lexists(path):
         advice = nearest_path(Path(parent) if path.suffix != ".toml" else path, "standard")
-        raise InputError(f"{place}: extends {quoted(parent)}, which does not exist. {advice}")
+        raise InputError(f"{where}: extends {quoted(parent)}, which does not exist. {advice}")
     if os.path.realpath(path) in chain:
-        raise InputError(f"{place}: extends {quoted(parent)}, which makes a cycle. Break it.")
+        raise InputError(f"{where}: extends {quoted(parent)}, which makes a cycle. Break it.")
     if len(chain) > MAX_NESTING:
-        raise InputError(f"{place}: extends goes more than {MAX_NESTING} files deep. Merge some.")
-    return [*_file_layers(path, chain), (place, document)]
+        raise InputError(f"{where}: extends goes more than {MAX_NESTING} files deep. Merge some.")
+    return [*_file_layers(path, chain), (where, document)]
 
 
 def _build(layers: list[Layer]) -> Rules:
     """Merge the layers in order, and return the validated ruleset."""
     document: Document = {}
-    for place, layer in layers:
+    for where, layer in layers:
         replaced = layer.pop("replace", [])
         if not isinstance(replaced, list | tuple):
-            raise InputError(f'{place}: replace must be a list, as in ["exits", "homes"].')
+            raise InputError(f'{where}: replace must be a list, as in ["exits", "homes"].')
         for table in replaced:
             if not isinstance(table, str) or table not in Rules.model_fields:
                 advice = suggest(table, Rules.model_fields)
-                raise InputError(f"{place}: replace names {quoted(table)}, not a key. {advice}")
+                raise InputError(f"{where}: replace names {quoted(table)}, not a key. {advice}")
             # A new board has no use for the places of the old one's rooms.
             for key in (table, "layout", "areas") if table == "exits" else (table,):
                 document.pop(key, None)
-        _refuse_unknown_ideas(place, layer)
+        _refuse_unknown_ideas(where, layer)
         for key in layer.keys() - Rules.model_fields.keys():
             if layer.get("format", 1) == 1:
                 advice = suggest(key, ["extends", "replace", *_all_keys()])
-                raise InputError(f"{place}: {quoted(key)} is not a known key. {advice}")
+                raise InputError(f"{where}: {quoted(key)} is not a known key. {advice}")
         # An inherited `[with.N]` must not override what this layer changes.
         if isinstance(by_count := document.get("with"), dict):
             document["with"] = _without(by_count, dict.fromkeys(by_count, layer))
@@ -159,7 +159,7 @@ def _all_keys() -> list[str]:
     return [*whole, *(f"{table}.{key}" for table in _SECTIONS for key in whole[table])]
 
 
-def _refuse_unknown_ideas(place: str, layer: Document) -> None:
+def _refuse_unknown_ideas(where: str, layer: Document) -> None:
     """Raise an InputError if a key asks for a feature that the engine lacks, such as teams.
 
     The usual hint, the known key with the nearest spelling, would mislead there.
@@ -171,7 +171,7 @@ def _refuse_unknown_ideas(place: str, layer: Document) -> None:
             for idea, pattern in _IDEAS_WE_LACK.items():
                 if re.search(pattern, key.rpartition(".")[2].lower()) and key not in _all_keys():
                     raise InputError(
-                        f"{place}: {quoted(key)} asks for {idea}, which takamatsu cannot play. "
+                        f"{where}: {quoted(key)} asks for {idea}, which takamatsu cannot play. "
                         f"Remove it. The house rules are: {', '.join(HOUSE_RULES)}."
                     )
 

@@ -92,10 +92,10 @@ class Scoring(Model):
     @model_validator(mode="after")
     def _check_start(self) -> Self:
         lowest = LOWEST_FLOOR if self.floor == "none" else self.floor
-        for place, points in enumerate(self.start):
+        for index, points in enumerate(self.start):
             if not lowest <= points < self.target:
                 limits = f"from {lowest} to {self.target - 1}, which is below the target"
-                raise Mistake(("start", place), f"is {quoted(points)}. It must be {limits}.")
+                raise Mistake(("start", index), f"is {quoted(points)}. It must be {limits}.")
         by_seat = (*self.start, 0)[:5]
         least = lowest - min(by_seat)
         most = self.target - 1 - max(by_seat)

@@ -13,7 +13,7 @@ _FAR = 5  # times the usual size of a card
 
 
 @dataclass(frozen=True)
-class Slip:
+class LikelyMistake:
     """A likely mistake in a ruleset. `pages.ruleset.warning` turns it into a message."""
 
     kind: Literal["never scores", "home", "no way out", "rooms", "card", "never ends"]
@@ -22,14 +22,14 @@ class Slip:
     value: int = 0
 
 
-def slips(rules: Rules) -> list[Slip]:
+def likely_mistakes(rules: Rules) -> list[LikelyMistake]:
     """Return the likely mistakes in the rules and in each `[with.N]`, the most serious first."""
-    found: list[Slip] = []
+    found: list[LikelyMistake] = []
     for version in (rules, *map(rules.for_players, getattr(rules, "with"))):
         # The standard board has none. Skipping it saves importing networkx, a tenth of a second.
         if _board(version) != _board(standard()):
-            found += _board_slips(version)
-        found += _card_slips(version)
+            found += _board_mistakes(version)
+        found += _card_mistakes(version)
     return list(dict.fromkeys(found))
 
 
@@ -37,7 +37,7 @@ def _board(rules: Rules) -> object:
     return rules.exits, rules.homes, rules.steps, rules.setup
 
 
-def _board_slips(rules: Rules) -> Iterator[Slip]:
+def _board_mistakes(rules: Rules) -> Iterator[LikelyMistake]:
     import networkx
 
     def reachable(graph: Any, rooms: Iterable[str]) -> set[str]:
@@ -59,9 +59,11 @@ def _board_slips(rules: Rules) -> Iterator[Slip]:
         # Escorts come from any colour, but a colour's own samurai come only from where they start.
         reached = reachable(moves, {end for room in starts[colour] for end in moves[room]})
         if reached.isdisjoint(pair):
-            yield Slip("never scores", pair, colour)
+            yield LikelyMistake("never scores", pair, colour)
         else:
-            yield from (Slip("home", (home,), colour) for home in pair if home not in reached)
+            yield from (
+                LikelyMistake("home", (home,), colour) for home in pair if home not in reached
+            )
 
     # A part that samurai cannot leave is a dead end, unless it is the only one where they circle.
     homes = list(chain.from_iterable(starts.values()))
@@ -69,20 +71,22 @@ def _board_slips(rules: Rules) -> Iterator[Slip]:
     parts = networkx.attracting_components(in_use)
     for part in sorted(tuple(room for room in rules.rooms if room in part) for part in parts):
         if not networkx.is_directed_acyclic_graph(in_use.subgraph(set(in_use) - set(part))):
-            yield Slip("no way out", part)
+            yield LikelyMistake("no way out", part)
 
     passed = reachable(corridors, homes)
     if unused := tuple(room for room in rules.rooms if room not in passed):
-        yield Slip("rooms", unused)
+        yield LikelyMistake("rooms", unused)
 
 
-def _card_slips(rules: Rules) -> Iterator[Slip]:
+def _card_mistakes(rules: Rules) -> Iterator[LikelyMistake]:
     cards = rules.cards.open + rules.cards.hidden
     scoring = rules.scoring
     # A stolen card moves points from the leader, and brings the table no nearer to the target.
     kept = sum(card for card in rules.cards.open if card not in rules.cards.steal)
     has_other_end = scoring.rounds != "none" or scoring.reveal == "at-target"
     if kept <= 0 and not (has_other_end or any(points > 0 for points in rules.bonus.values())):
-        yield Slip("never ends", value=kept)
+        yield LikelyMistake("never ends", value=kept)
     usual = median([abs(card) for card in cards if card] or [0])
-    yield from (Slip("card", value=card) for card in cards if abs(card) > _FAR * max(usual, 2))
+    yield from (
+        LikelyMistake("card", value=card) for card in cards if abs(card) > _FAR * max(usual, 2)
+    )

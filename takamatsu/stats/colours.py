@@ -16,7 +16,7 @@ from takamatsu.rules import Rules, colours_in_play
 from takamatsu.rules.ruleset import MAX_COLOURS
 from takamatsu.stats.measures import Play
 from takamatsu.stats.sums import Array, Tally, sums
-from takamatsu.stats.tallies import Field, numbers, turn_orders, without_forfeits
+from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders, without_forfeits
 
 Order = tuple[int, ...]
 """Colours by their numbers, in turn order."""
@@ -36,13 +36,13 @@ class _Index:
     circles: int  # how many circular orders each set has
     set_number: Array
     circle_number: Array
-    place: Array  # and then by seat: which of the set's holdings that seat has
+    holding: Array  # and then by seat: which of the set's holdings that seat has
 
 
 def set_names(rules: Rules, players: int) -> list[list[str]]:
     """Return the sets that the rules allow, each as the names of what its players hold.
 
-    Column `players * number + place` of a tally's "set wins" belongs to `names[number][place]`.
+    Column `players * number + n` of a tally's "set wins" belongs to `names[number][n]`.
     """
     return [
         ["+".join(rules.colours[colour] for colour in held) for held in holdings]
@@ -51,28 +51,28 @@ def set_names(rules: Rules, players: int) -> list[list[str]]:
 
 
 def set_members(rules: Rules, players: int) -> Array:
-    """Return, by set, place and colour, whether that place holds that colour."""
+    """Return, by set, holding and colour, whether that holding has that colour."""
     sets = _index_for(rules, players).sets
     colours = range(len(rules.colours))
     return np.array([[[colour in held for colour in colours] for held in one] for one in sets])
 
 
-def tally_sets(games: pd.DataFrame, field: Field, with_orders: bool) -> Tally:
+def tally_sets(games: pd.DataFrame, info: MatchInfo, with_orders: bool) -> Tally:
     """Sum the wins of each colour in each set, and if asked in each circular order of that set."""
-    players = field.players
-    index = _index_for(field.rules, field.players)
-    games = without_forfeits(games, field)
+    players = info.players
+    index = _index_for(info.rules, info.players)
+    games = without_forfeits(games, info)
     deal = games.deal.to_numpy()
     win = games.win.to_numpy()
-    code = _code(turn_orders(games, field))
+    code = _code(turn_orders(games, info))
     number = index.set_number[code, None]
-    place = index.place[code]
+    holding = index.holding[code]
 
     columns = len(index.sets) * players
-    tally = {"set wins": sums(deal, (number * players + place).ravel(), columns, win)}
+    tally = {"set wins": sums(deal, (number * players + holding).ravel(), columns, win)}
     if with_orders:
         circle = number * index.circles + index.circle_number[code, None]
-        column = (circle * players + place).ravel()
+        column = (circle * players + holding).ravel()
         tally["order wins"] = sums(deal, column, columns * index.circles, win)
     return tally
 
@@ -97,14 +97,14 @@ def _index(pool: Order, is_fixed: bool, players: int) -> _Index:
     sets = sorted(circles)
 
     set_number, circle_number = np.zeros((2, MAX_COLOURS**turns), int)
-    place = np.zeros((MAX_COLOURS**turns, players), int)
+    holding = np.zeros((MAX_COLOURS**turns, players), int)
     for order, code in zip(orders, _code(np.array(orders))):
         by_seat = _by_seat(order, players)
         holdings = tuple(sorted(by_seat))
         set_number[code] = sets.index(holdings)
         circle_number[code] = circles[holdings].index(_from_lowest(order))
-        place[code] = [holdings.index(held) for held in by_seat]
-    return _Index(sets, len(circles[sets[0]]), set_number, circle_number, place)
+        holding[code] = [holdings.index(held) for held in by_seat]
+    return _Index(sets, len(circles[sets[0]]), set_number, circle_number, holding)
 
 
 def _by_seat(order: Sequence[int], players: int) -> list[tuple[int, ...]]:

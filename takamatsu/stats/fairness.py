@@ -41,9 +41,9 @@ class Risk:
     largest: float
 
     @classmethod
-    def of(cls, intervals: int, looks: int = 1) -> Self:
-        """Return the rates that keep the risk at 5% for this many intervals and looks at them."""
-        return cls(_RISK / max(intervals, 1) / looks, _RISK / looks)
+    def of(cls, intervals: int, stage_count: int = 1) -> Self:
+        """Return the rates that keep the risk at 5% for this many intervals, over all stages."""
+        return cls(_RISK / max(intervals, 1) / stage_count, _RISK / stage_count)
 
     def for_best_of(self, choices: int) -> "Risk":
         """Return the rates under which the smallest of several upper bounds still holds."""
@@ -209,7 +209,7 @@ def order_effect(tally: Tally, players: int) -> Size | None:
     return _bound(by_order, mean, Risk.of(len(mean)), is_complete=True)[1]
 
 
-class Place(NamedTuple):
+class Subject(NamedTuple):
     """A seat, a colour over all games, or a colour in one set: a column of that topic's sums."""
 
     topic: str
@@ -270,7 +270,7 @@ def judges(styles: Sequence[StyleChecks]) -> list[StyleChecks]:
 
 
 class Bias(NamedTuple):
-    """The bias of one place, for one style."""
+    """The bias of one subject, for one style."""
 
     style: str
     estimate: float
@@ -280,7 +280,7 @@ class Bias(NamedTuple):
 
 @dataclass(frozen=True)
 class Breach:
-    """A place that is surely outside the band for some style, and how it does for all of them.
+    """A subject that is surely outside the band for some style, and how it does for all of them.
 
     Attributes:
         worst: The bias of the style for which it is most surely outside.
@@ -288,7 +288,7 @@ class Breach:
         is_disputed: Whether some style for which it is not also differs surely from `worst`.
     """
 
-    place: Place
+    subject: Subject
     biases: list[Bias]
     worst: Bias
     is_shared: bool
@@ -304,26 +304,26 @@ def _sure_size(bias: Bias) -> float:
 
 
 def breaches(panel: Sequence[StyleChecks], tolerance: float) -> list[Breach]:
-    """Return every place that is surely unfair for a style of the panel, the surest first."""
+    """Return every subject that is surely unfair for a style of the panel, the surest first."""
     found = []
-    for place, biases in _by_place(panel):
+    for subject, biases in _by_subject(panel):
         worst = max(biases, key=_sure_size)
         if _sure_size(worst) <= tolerance:
             continue
         side = 1 if worst.estimate > 0 else -1
         dissenters = [bias for bias in biases if side * bias.estimate <= tolerance]
         is_disputed = any(bias.high < worst.low or bias.low > worst.high for bias in dissenters)
-        found.append(Breach(place, biases, worst, not dissenters, is_disputed))
+        found.append(Breach(subject, biases, worst, not dissenters, is_disputed))
     return sorted(found, key=lambda breach: -breach.sure_size)
 
 
-def _by_place(panel: Sequence[StyleChecks]) -> Iterator[tuple[Place, list[Bias]]]:
+def _by_subject(panel: Sequence[StyleChecks]) -> Iterator[tuple[Subject, list[Bias]]]:
     for topic in TOPICS:
         by_column: dict[int, list[Bias]] = {}
         for style in panel:
             for column, estimate, low, high, _ in style.topics[topic].biases.itertuples():
                 by_column.setdefault(column, []).append(Bias(style.label, estimate, low, high))
-        yield from ((Place(topic, column), biases) for column, biases in by_column.items())
+        yield from ((Subject(topic, column), biases) for column, biases in by_column.items())
 
 
 def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach | None]:

@@ -10,7 +10,7 @@ import pandas as pd
 from takamatsu.rules import colours_in_play
 from takamatsu.stats.intervals import means, shares
 from takamatsu.stats.sums import NO_SUMS, Array, Tally, sums
-from takamatsu.stats.tallies import Field, numbers, turn_orders
+from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders
 
 
 class Play:
@@ -25,19 +25,19 @@ class Play:
         self,
         games: pd.DataFrame,
         moves: pd.DataFrame,
-        field: Field,
+        info: MatchInfo,
         markers: Array = None,
         kingmakers: Array = None,
     ) -> None:
         self.games = games
         self.moves = moves
-        self.field = field
+        self.field = info
         self.markers = markers
         self.kingmakers = kingmakers
-        self.turns = colours_in_play(field.players)
-        self.deal, self.length = (field.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
-        self.score = field.by_seat(games.score)
-        self.win = field.by_seat(games.win)
+        self.turns = colours_in_play(info.players)
+        self.deal, self.length = (info.by_seat(games[name])[:, 0] for name in ("deal", "moves"))
+        self.score = info.by_seat(games.score)
+        self.win = info.by_seat(games.win)
 
     @cached_property
     def game(self) -> Array:

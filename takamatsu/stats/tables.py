@@ -15,7 +15,7 @@ from scipy.special import expit, ndtri, stdtrit
 from takamatsu.columns import CAUSES
 from takamatsu.stats.intervals import correlation_of, difference, discounted, means, shares
 from takamatsu.stats.sums import COUNT, DEALS, Array, Tally
-from takamatsu.stats.tallies import Field, meetings
+from takamatsu.stats.tallies import MatchInfo, meetings
 
 AVERAGE = 1500.0
 _ELO = 400 / math.log(10)
@@ -69,12 +69,12 @@ def strengths(above: Array) -> Array:
     return strength - strength.mean()
 
 
-def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings:
+def rate(tally: Tally, info: MatchInfo, batches: Iterable[pd.DataFrame]) -> Ratings:
     """Fit ratings to the tally. Their covariance is the sandwich estimate, clustered by deal.
 
     That takes a second pass over the games, which `batches` provides.
     """
-    count = len(field.labels)
+    count = len(info.labels)
     deals = tally["deals"]
     if count == 1:
         return Ratings(np.array([AVERAGE]), np.zeros((1, 1)))
@@ -87,7 +87,7 @@ def rate(tally: Tally, field: Field, batches: Iterable[pd.DataFrame]) -> Ratings
     information = _laplacian((above + above.T + 2 * prior) * chance * chance.T)
     scatter = np.zeros((count, count))
     for games in batches:
-        deal, pair, result = meetings(games, field)
+        deal, pair, result = meetings(games, info)
         if len(deal):
             key = (deal - deal[0]) * count + pair // count
             size = (deal[-1] - deal[0] + 1) * count
@@ -115,15 +115,15 @@ def _results(key: str, names: Array, wins: Array, scores: Array) -> pd.DataFrame
     return table
 
 
-def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
-    table = _results("name", field.labels, tally["wins"], tally["scores"])
+def standings(tally: Tally, info: MatchInfo, ratings: Ratings) -> pd.DataFrame:
+    table = _results("name", info.labels, tally["wins"], tally["scores"])
     won = shares(tally["games won"])
     # An entrant wins a game at most once, however many seats it holds there.
     games_per_seat = won["count"] / tally["wins"][COUNT, won.index]
     table["low"] = np.minimum(won.low * games_per_seat, table.win_rate)
     table["high"] = np.maximum(won.high * games_per_seat, table.win_rate)
     table = table.join(renamed(won, "game_share", "game_share_")).assign(games=won["count"])
-    if len(field.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
+    if len(info.labels) == 1 and not tally["forfeits"]:  # Then these are facts, not estimates.
         table["low"] = table["high"] = table.win_rate
         table["game_share_low"] = table["game_share_high"] = table.game_share
     rating = ratings.rating[table.index]
@@ -136,32 +136,32 @@ def standings(tally: Tally, field: Field, ratings: Ratings) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def seats(tally: Tally, field: Field) -> pd.DataFrame:
-    table = _results("seat", range(field.players), tally["seat wins"], tally["seat scores"])
+def seats(tally: Tally, info: MatchInfo) -> pd.DataFrame:
+    table = _results("seat", range(info.players), tally["seat wins"], tally["seat scores"])
     return table.reset_index(drop=True)
 
 
-def colours(tally: Tally, field: Field) -> pd.DataFrame:
-    table = _results("colour", field.rules.colours, tally["colour wins"], tally["colour scores"])
+def colours(tally: Tally, info: MatchInfo) -> pd.DataFrame:
+    table = _results("colour", info.rules.colours, tally["colour wins"], tally["colour scores"])
     return table.reset_index(drop=True)
 
 
-def _of_pairs(table: pd.DataFrame, field: Field, other: str) -> pd.DataFrame:
+def _of_pairs(table: pd.DataFrame, info: MatchInfo, other: str) -> pd.DataFrame:
     """Replace a table's index of entrant pairs by two columns of labels, "name" and `other`."""
-    first, second = np.divmod(table.index.to_numpy(), len(field.labels))
-    labels = np.array(field.labels, dtype=object)
+    first, second = np.divmod(table.index.to_numpy(), len(info.labels))
+    labels = np.array(info.labels, dtype=object)
     table.insert(0, "name", labels[first])
     table.insert(1, other, labels[second])
     return table.reset_index(drop=True)
 
 
-def matchups(tally: Tally, field: Field) -> pd.DataFrame:
+def matchups(tally: Tally, info: MatchInfo) -> pd.DataFrame:
     """Return, by entrant and opponent, the share of meetings in which the entrant came higher."""
     above = shares(tally["above"])
-    return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), field, "opponent")
+    return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), info, "opponent")
 
 
-def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
+def order_effects(tally: Tally, info: MatchInfo) -> pd.DataFrame:
     """Return each entrant's win rate when seated just after another, and the gain from that."""
     after = tally["wins after"]
     apart = tally["wins apart"]
@@ -171,23 +171,23 @@ def order_effects(tally: Tally, field: Field) -> pd.DataFrame:
     correlation = discounted(correlation, np.minimum(after[DEALS], apart[DEALS]))
     effect = difference(shares(after, alpha), shares(apart, alpha), correlation)
     table = renamed(rates, "win_rate").join(renamed(effect, "effect", "effect_"), how="inner")
-    return _of_pairs(table, field, "after")
+    return _of_pairs(table, info, "after")
 
 
-def forfeits(tally: Tally, field: Field) -> pd.DataFrame:
+def forfeits(tally: Tally, info: MatchInfo) -> pd.DataFrame:
     rows = [
         (label, cause, int(seats))
-        for entrant, label in enumerate(field.labels)
+        for entrant, label in enumerate(info.labels)
         for cause in CAUSES
         if (seats := tally[f"forfeits by {cause}"][entrant])
     ]
     return pd.DataFrame(rows, columns=["name", "cause", "seats"])
 
 
-def cycles(tally: Tally, field: Field) -> list[list[str]]:
+def cycles(tally: Tally, info: MatchInfo) -> list[list[str]]:
     """Return the shortest cycles in which each entrant significantly beats the next."""
     above = shares(tally["above"], _RISK_OF_NAMING / max(1, len(shares(tally["above"])) / 2))
-    sure = _of_pairs(above[above.low > 0.5].copy(), field, "opponent")
+    sure = _of_pairs(above[above.low > 0.5].copy(), info, "opponent")
     while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
         sure = onward  # No cycle passes through an entrant that is above no one.
     if sure.empty:

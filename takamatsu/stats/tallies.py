@@ -13,7 +13,7 @@ from takamatsu.stats.sums import Array, Tally, cross_sums, sums
 
 
 @dataclass(frozen=True)
-class Field:
+class MatchInfo:
     """The rules, the number of players and the entrants' labels."""
 
     rules: Rules
@@ -28,18 +28,18 @@ class Field:
 def numbers(column: pd.Series, names: Sequence[str]) -> Array:
     """Return each value's index in `names`, and -1 for null."""
     values = pd.Categorical(column)
-    places = {name: place for place, name in enumerate(names)}
-    return np.array([*(places[name] for name in values.categories), -1])[values.codes]
+    indexes = {name: index for index, name in enumerate(names)}
+    return np.array([*(indexes[name] for name in values.categories), -1])[values.codes]
 
 
-def tally_games(games: pd.DataFrame, field: Field) -> Tally:
+def tally_games(games: pd.DataFrame, info: MatchInfo) -> Tally:
     """Return all the sums from which the tables of a run are made."""
-    tally = tally_totals(games, field) | tally_places(games, field)
-    return tally | tally_entrants(games, field) | tally_order(games, field)
+    tally = tally_totals(games, info) | tally_seats_and_colours(games, info)
+    return tally | tally_entrants(games, info) | tally_order(games, info)
 
 
-def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
-    first = slice(None, None, field.players)
+def tally_totals(games: pd.DataFrame, info: MatchInfo) -> Tally:
+    first = slice(None, None, info.players)
     outcome = games.outcome.iloc[first]
     return {
         "games": len(outcome),
@@ -50,36 +50,36 @@ def tally_totals(games: pd.DataFrame, field: Field) -> Tally:
     }
 
 
-def without_forfeits(games: pd.DataFrame, field: Field) -> pd.DataFrame:
+def without_forfeits(games: pd.DataFrame, info: MatchInfo) -> pd.DataFrame:
     """Leave out every rotation of a line-up's deal with a forfeit, which would bias win rates."""
     forfeits = (games.outcome == "forfeit").to_numpy()
     if not forfeits.any():
         return games
-    rows = field.players**2
+    rows = info.players**2
     return games[~forfeits.reshape(-1, rows).any(axis=1).repeat(rows)]
 
 
-def turn_orders(games: pd.DataFrame, field: Field) -> Array:
+def turn_orders(games: pd.DataFrame, info: MatchInfo) -> Array:
     """Return, by game, the numbers of the colours in turn order."""
-    colours = field.rules.colours
-    held = field.by_seat(numbers(games.colour, seat_colours(colours, field.players)))
-    if field.players > 2:
+    colours = info.rules.colours
+    held = info.by_seat(numbers(games.colour, seat_colours(colours, info.players)))
+    if info.players > 2:
         return held
     pairs = np.array(list(permutations(range(len(colours)), 2)))
     return pairs[held].swapaxes(1, 2).reshape(-1, 4)
 
 
-def tally_places(games: pd.DataFrame, field: Field) -> Tally:
+def tally_seats_and_colours(games: pd.DataFrame, info: MatchInfo) -> Tally:
     """Sum wins and scores by seat and by colour, in the deals without a forfeit."""
-    games = without_forfeits(games, field)
+    games = without_forfeits(games, info)
     deal, seat, win, score = (games[name].to_numpy() for name in ("deal", "seat", "win", "score"))
     tally = {
-        "seat wins": sums(deal, seat, field.players, win),
-        "seat scores": sums(deal, seat, field.players, score),
+        "seat wins": sums(deal, seat, info.players, win),
+        "seat scores": sums(deal, seat, info.players, score),
     }
-    colours = field.rules.colours
-    colour = numbers(games.colour, seat_colours(colours, field.players))
-    if field.players == 2:
+    colours = info.rules.colours
+    colour = numbers(games.colour, seat_colours(colours, info.players))
+    if info.players == 2:
         colour = np.array(list(permutations(range(len(colours)), 2)))[colour].ravel()
         deal = deal.repeat(2)
         win = win.repeat(2)
@@ -89,13 +89,13 @@ def tally_places(games: pd.DataFrame, field: Field) -> Tally:
     return tally
 
 
-def tally_entrants(games: pd.DataFrame, field: Field) -> Tally:
+def tally_entrants(games: pd.DataFrame, info: MatchInfo) -> Tally:
     """Sum wins, scores and forfeits by entrant, and results by pair of entrants."""
     deal = games.deal.to_numpy()
     win = games.win.to_numpy()
-    count = len(field.labels)
-    entrant = numbers(games.strategy, field.labels)
-    is_first_seat = _is_first_seat(field.by_seat(entrant)).ravel()
+    count = len(info.labels)
+    entrant = numbers(games.strategy, info.labels)
+    is_first_seat = _is_first_seat(info.by_seat(entrant)).ravel()
     tally = {
         "wins": sums(deal, entrant, count, win),
         "games won": sums(deal, entrant, count, win, is_first_seat),
@@ -104,18 +104,18 @@ def tally_entrants(games: pd.DataFrame, field: Field) -> Tally:
     forfeit = numbers(games.forfeit, CAUSES)
     for number, cause in enumerate(CAUSES):
         tally[f"forfeits by {cause}"] = np.bincount(entrant[forfeit == number], minlength=count)
-    deal, pair, above = meetings(games, field)
+    deal, pair, above = meetings(games, info)
     return tally | {"above": sums(deal, pair, count**2, above)}
 
 
-def tally_order(games: pd.DataFrame, field: Field) -> Tally:
+def tally_order(games: pd.DataFrame, info: MatchInfo) -> Tally:
     """Sum each entrant's wins at each opponent's table: just after that opponent, and elsewhere.
 
     A seat counts once for each opponent, however many seats that opponent holds.
     """
-    entrant = numbers(games.strategy, field.labels)
-    table = field.by_seat(entrant)
-    row, other_row = _rows_of_opponents(table, field)
+    entrant = numbers(games.strategy, info.labels)
+    table = info.by_seat(entrant)
+    row, other_row = _rows_of_opponents(table, info)
     counts = _is_first_seat(table).ravel()[other_row]
     row = row[counts]
     opponent = entrant[other_row[counts]]
@@ -123,8 +123,8 @@ def tally_order(games: pd.DataFrame, field: Field) -> Tally:
     follows = previous[row] == opponent
     deal = games.deal.to_numpy()[row]
     win = games.win.to_numpy()[row]
-    pair = entrant[row] * len(field.labels) + opponent
-    pairs = len(field.labels) ** 2
+    pair = entrant[row] * len(info.labels) + opponent
+    pairs = len(info.labels) ** 2
     return {
         "wins after": sums(deal[follows], pair[follows], pairs, win[follows]),
         "wins apart": sums(deal[~follows], pair[~follows], pairs, win[~follows]),
@@ -132,18 +132,18 @@ def tally_order(games: pd.DataFrame, field: Field) -> Tally:
     }
 
 
-def meetings(games: pd.DataFrame, field: Field) -> tuple[Array, Array, Array]:
+def meetings(games: pd.DataFrame, info: MatchInfo) -> tuple[Array, Array, Array]:
     """Return three arrays, with an entry for each ordered pair of different entrants' seats.
 
     They are: the deal; the two entrants as `first * entrants + second`; and whether the first
     finished above, a tie being half.
     """
-    entrant = numbers(games.strategy, field.labels)
+    entrant = numbers(games.strategy, info.labels)
     rank = games["rank"].to_numpy()
-    row, other_row = _rows_of_opponents(field.by_seat(entrant), field)
+    row, other_row = _rows_of_opponents(info.by_seat(entrant), info)
     return (
         games.deal.to_numpy()[row],
-        entrant[row] * len(field.labels) + entrant[other_row],
+        entrant[row] * len(info.labels) + entrant[other_row],
         (1 + np.sign(rank[other_row] - rank[row])) / 2,
     )
 
@@ -155,10 +155,10 @@ def _is_first_seat(table: Array) -> Array:
     return np.array(firsts).T
 
 
-def _rows_of_opponents(table: Array, field: Field) -> tuple[Array, Array]:
+def _rows_of_opponents(table: Array, info: MatchInfo) -> tuple[Array, Array]:
     """Return the rows of each ordered pair of seats that different entrants hold in one game."""
-    if len(field.labels) == 1:  # There are none, and a long run of self-play need not search.
+    if len(info.labels) == 1:  # There are none, and a long run of self-play need not search.
         table = table[:0]
-    seat, other = np.array(list(permutations(range(field.players), 2))).T
+    seat, other = np.array(list(permutations(range(info.players), 2))).T
     game, pairing = np.nonzero(table[:, seat] != table[:, other])
-    return game * field.players + seat[pairing], game * field.players + other[pairing]
+    return game * info.players + seat[pairing], game * info.players + other[pairing]

@@ -35,7 +35,7 @@ class Journal:
                 if checksum == zlib.crc32(entry):
                     key, start, *_ = json.loads(entry)
                     self.lines[key][start] = entry
-        self.unread = set(self.lines)  # the keys for which no `Page` has been opened
+        self.unread = set(self.lines)  # the keys for which no `JournalSection` has been opened
 
     def write(self, key: str, games: range, tally: Tally) -> None:
         if self.path is None:
@@ -52,7 +52,7 @@ class Journal:
             ) from None
 
 
-class Page:
+class JournalSection:
     """The entries of a journal under one key: which games are done, and their summed `tally`."""
 
     def __init__(self, journal: Journal, key: str) -> None:

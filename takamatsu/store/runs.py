@@ -24,7 +24,7 @@ from takamatsu.errors import InputError, command, quoted
 from takamatsu.files import nearest_path, read_json, write_whole
 from takamatsu.rules import Rules
 from takamatsu.schema import Format, Mistake, Model, Players, Seed, validate
-from takamatsu.store.journal import Journal, Page
+from takamatsu.store.journal import Journal, JournalSection
 from takamatsu.version import FORMAT, PLAY_VERSION
 
 log = logging.getLogger("takamatsu")
@@ -146,9 +146,9 @@ class Chunks:
         self._announced: set[range] = set()
 
     @cached_property
-    def thinking(self) -> Page:
+    def thinking(self) -> JournalSection:
         """The log of each entrant's thinking time and move count, kept apart from the games."""
-        return Page(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
+        return JournalSection(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
 
     def shared_state(self) -> dict[str, list[str]]:
         """Return {entrant's label: names of the globals that it was seen to change in play}."""

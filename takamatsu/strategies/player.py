@@ -29,11 +29,11 @@ from takamatsu.game.seat import GameResult, Seat
 from takamatsu.plugins.attachments import check_cares
 from takamatsu.plugins.entrants import NET_FILE, Entrant
 from takamatsu.strategies.base import Strategy, no_values
-from takamatsu.strategies.blueprint import Blueprint
+from takamatsu.strategies.factory import StrategyFactory
 from takamatsu.strategies.features import Features
 
 
-class Evidence(NamedTuple):
+class FailureOutput(NamedTuple):
     """The output that a player kept from its last failure, for the error report."""
 
     printed: str = ""  # its last lines
@@ -51,10 +51,10 @@ class Player(ABC):
     raw_move_values: ClassVar[bool] = False
     """Whether this process plays a run from before 0.3, whose plugins get uncalibrated ratings."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint = blueprint
-        self.entrant = blueprint.entrant
-        self.instance = blueprint.new()
+    def __init__(self, factory: StrategyFactory) -> None:
+        self.factory = factory
+        self.entrant = factory.entrant
+        self.instance = factory.new()
 
     def begin_game(self, seat: Seat) -> None:  # noqa: B027
         """Prepare to play `seat` in a new game. It is called just before that seat's first move."""
@@ -99,12 +99,12 @@ class Player(ABC):
         """Return the mean time per move if this player has measured it itself, or else None."""
         return None
 
-    def evidence(self) -> Evidence:
-        return Evidence()
+    def failure_output(self) -> FailureOutput:
+        return FailureOutput()
 
     def described(self) -> Entrant:
         """Return the entrant with its kind and all its parameters, as a manifest holds it."""
-        return replace(self.blueprint.described(), kind=self.kind)
+        return replace(self.factory.described(), kind=self.kind)
 
 
 # The players for the three ways to write a strategy in Python, and for the nets
@@ -119,8 +119,8 @@ class PythonPlayer(Player):
     kind = "python"
     needs_one_game = True  # It may use the global `random`, which is seeded for each game.
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__(blueprint)
+    def __init__(self, factory: StrategyFactory) -> None:
+        super().__init__(factory)
         self._seated: dict[int, Strategy] = {}
         self.sees_end = type(self.instance).on_game_end is not Strategy.on_game_end
 
@@ -128,7 +128,7 @@ class PythonPlayer(Player):
         self._seated.pop(seat.number).on_game_end(result)
 
     def begin_game(self, seat: Seat) -> None:
-        self._seated[seat.number] = self.blueprint.new()
+        self._seated[seat.number] = self.factory.new()
 
     def choose(self, view: View) -> Move:
         return self._seated[view.seat].choose(view)
@@ -192,11 +192,11 @@ class CompiledPlayer(Player):
 
     kind = "compiled"
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__(blueprint)
+    def __init__(self, factory: StrategyFactory) -> None:
+        super().__init__(factory)
         self._times = deque[float](maxlen=_TIMES_KEPT)
         self._checked_for: Notation | None = None
-        if not blueprint.built_in:  # so that a mistake in it is a failure to load
+        if not factory.built_in:  # so that a mistake in it is a failure to load
             _ = self._pick.address
 
     def choose(self, view: View) -> Move:
@@ -207,7 +207,7 @@ class CompiledPlayer(Player):
         return notation.legal_move(position_of(view), code)
 
     def move_values(self, view: View) -> dict[Move, float]:
-        if not self.blueprint.built_in:
+        if not self.factory.built_in:
             return super().move_values(view)
         self._parameters[["noise", "explains"]] = 0, True
         try:
@@ -247,12 +247,12 @@ class CompiledPlayer(Player):
             self._checked_for = notation
         if "chances" in vars(kernel):  # Some plugin has asked for it, and so needs the net.
             notation.packed["net"] = notation.net.address
-        return Wiring(self._pick.address, self._parameters.ctypes.data, self.blueprint.built_in)
+        return Wiring(self._pick.address, self._parameters.ctypes.data, self.factory.built_in)
 
     @cached_property
     def _pick(self) -> Entry:
         method = type(self.instance).pick
-        return compile_pick(method, self._parameters.dtype, self.blueprint.built_in)
+        return compile_pick(method, self._parameters.dtype, self.factory.built_in)
 
     @cached_property
     def _parameters(self) -> Array:
@@ -274,11 +274,11 @@ class CompiledPlayer(Player):
 class NetPlayer(CompiledPlayer):
     """The player for a built-in that uses a net. It reloads the net when the rules change."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, factory: StrategyFactory) -> None:
         from takamatsu.net.files import parse_net
 
-        super().__init__(blueprint)
-        file = blueprint.entrant.sources.get(NET_FILE)
+        super().__init__(factory)
+        file = factory.entrant.sources.get(NET_FILE)
         self._net = None if file is None else parse_net(file, self.instance.net)
         self._loaded_for: Notation | None = None
 

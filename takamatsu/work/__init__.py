@@ -1,1 +1,1 @@
-"""What a command asks of the arena, and the folders in which it keeps its place."""
+"""What a command asks of the arena, and the folders in which it saves its progress."""

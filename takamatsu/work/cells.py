@@ -29,8 +29,14 @@ from takamatsu.stats.colours import tally_causes, tally_sets
 from takamatsu.stats.measures import MEASURES, Play, tally_measures, tally_palace
 from takamatsu.stats.rounds import LENGTH_MEASURES, tally_leads, tally_length
 from takamatsu.stats.sums import Tally, sums
-from takamatsu.stats.tallies import Field, numbers, tally_entrants, tally_places, tally_totals
-from takamatsu.store.journal import Journal, Page, fingerprint
+from takamatsu.stats.tallies import (
+    MatchInfo,
+    numbers,
+    tally_entrants,
+    tally_seats_and_colours,
+    tally_totals,
+)
+from takamatsu.store.journal import Journal, JournalSection, fingerprint
 from takamatsu.work.options import Options
 
 if TYPE_CHECKING:
@@ -42,8 +48,8 @@ TALLIED = (*MEASURES, *LENGTH_MEASURES, "set_bias", ORDER_EFFECT)
 
 FILES = "files.json"
 
-Table = tuple[str, Mapping[int, Entrant], Mapping[int, int]]
-"""A key for the tally; the places that are not the style's own; and whose wins count, how much."""
+_LineUp = tuple[str, Mapping[int, Entrant], Mapping[int, int]]
+"""A key for the tally; the seats that are not the style's own; and whose wins count, how much."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Cell:
     with_causes: bool = False  # and the worth of leads. A new kind of sum needs a new fingerprint.
     first: int = 0  # Games before this one are another cell's.
     # A frozen dataclass that tallies the table of games, in place of the seats and colours.
-    tally_only: Callable[[Any, Field], Tally] | None = None
+    tally_only: Callable[[Any, MatchInfo], Tally] | None = None
 
     @property
     def games(self) -> range:
@@ -95,10 +101,10 @@ def challenge(
 ) -> Match:
     """A match in which the first entrant holds one seat, and the others fill the table."""
     seats = schedule.get("players", options.players) - 1
-    field = range(1, len(entrants))
-    if len(field) >= seats:
+    info = range(1, len(entrants))
+    if len(info) >= seats:
         return options.match(rules, entrants, gauntlet=True, **schedule)
-    tables = tuple((0, *others) for others in tables_of_all(field, seats))
+    tables = tuple((0, *others) for others in tables_of_all(info, seats))
     return options.match(rules, entrants, fixed=tables, **schedule)
 
 
@@ -106,30 +112,30 @@ def _tally(
     measures: tuple[str, ...],
     with_entrants: bool,
     with_causes: bool,
-    tally_only: Callable[[Any, Field], Tally] | None,
+    tally_only: Callable[[Any, MatchInfo], Tally] | None,
     played: "Played",
 ) -> Tally:
     """Runs in the worker."""
     match = played.match
     games = played.games().to_pandas(use_threads=False)
-    field = Field(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
+    info = MatchInfo(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
     if tally_only:
-        return tally_totals(games, field) | tally_only(games, field)
+        return tally_totals(games, info) | tally_only(games, info)
     moves = played.moves().to_pandas(use_threads=False) if len(played.log) else None
     markers = played.events["markers"] if len(played.log) else None
     kingmakers = played.kingmakers() if "kingmaker_rate" in measures else None
-    play = Play(games, moves, field, markers, kingmakers)
-    tally = tally_totals(games, field) | tally_places(games, field)
+    play = Play(games, moves, info, markers, kingmakers)
+    tally = tally_totals(games, info) | tally_seats_and_colours(games, info)
     tally |= tally_measures(play, [name for name in measures if name in MEASURES])
     if not LENGTH_MEASURES.keys().isdisjoint(measures):
         tally |= tally_length(play)
     if "set_bias" in measures:
-        tally |= tally_sets(games, field, with_orders=ORDER_EFFECT in measures)
+        tally |= tally_sets(games, info, with_orders=ORDER_EFFECT in measures)
     if moves is not None:
         tally |= tally_palace(play)
     if with_causes:
         tally |= tally_causes(play, played.groups()) | tally_leads(play)
-    return tally | tally_entrants(games, field) if with_entrants else tally
+    return tally | tally_entrants(games, info) if with_entrants else tally
 
 
 def play_cells(
@@ -139,7 +145,10 @@ def play_cells(
     if journal and journal.path:
         entrants = (entrant for cell in cells for entrant in cell.match.entrants)
         check_and_record_files(journal.path.parent, entrants, arena.folders)
-    pages = [Page(journal or Journal(), cell.fingerprint() if journal else "") for cell in cells]
+    pages = [
+        JournalSection(journal or Journal(), cell.fingerprint() if journal else "")
+        for cell in cells
+    ]
     play_missing(arena, zip((cell.task() for cell in cells), pages), progress)
     return [page.tally for page in pages]
 
@@ -201,10 +210,10 @@ class _WeightedWins:
     key: str
     weights: tuple[int, ...]  # by entrant
 
-    def __call__(self, games: pd.DataFrame, field: Field) -> Tally:
-        counted = pd.Series(self.weights).to_numpy()[numbers(games.strategy, field.labels)]
-        wins = field.by_seat(games.win * counted).sum(axis=1)
-        return {self.key: sums(field.by_seat(games.deal)[:, 0], 0, 1, wins)}
+    def __call__(self, games: pd.DataFrame, info: MatchInfo) -> Tally:
+        counted = pd.Series(self.weights).to_numpy()[numbers(games.strategy, info.labels)]
+        wins = info.by_seat(games.win * counted).sum(axis=1)
+        return {self.key: sums(info.by_seat(games.deal)[:, 0], 0, 1, wins)}
 
 
 def can_take_cares(style: Entrant) -> bool:
@@ -222,17 +231,17 @@ def conflict_cells(
 ) -> list[Cell]:
     """Return the cells for those of these measures that the style and the table allow."""
     cells = []
-    places = range(schedule["players"])
-    for key, others, weights in _tables(style, len(places)):
+    seats = range(schedule["players"])
+    for key, others, weights in _line_ups(style, len(seats)):
         if key.partition(" at ")[0] in measures:
-            seated = [replace(others.get(n, style), label=f"{style.label} {n + 1}") for n in places]
-            match = options.match(rules, seated, fixed=(tuple(places),), in_order=True, **schedule)
-            wins = _WeightedWins(key, tuple(weights.get(place, 0) for place in places))
+            seated = [replace(others.get(n, style), label=f"{style.label} {n + 1}") for n in seats]
+            match = options.match(rules, seated, fixed=(tuple(seats),), in_order=True, **schedule)
+            wins = _WeightedWins(key, tuple(weights.get(seat, 0) for seat in seats))
             cells.append(Cell(match, games, tally_only=wins))
     return cells
 
 
-def _tables(style: Entrant, players: int) -> Iterator[Table]:
+def _line_ups(style: Entrant, players: int) -> Iterator[_LineUp]:
     weaker = built_in("greedy").with_arguments({} if takes_net(style) else {"noise": 0.3})
     yield "skill_gain at 0", dict.fromkeys(range(1, players), weaker), {0: 1}
     if players < 3:
@@ -246,16 +255,16 @@ def _tables(style: Entrant, players: int) -> Iterator[Table]:
         return
 
     def caring(
-        place: int, friends: Sequence[int], foes: Sequence[int] = (), **more: bool
+        seat: int, friends: Sequence[int], foes: Sequence[int] = (), **more: bool
     ) -> Entrant:
-        around = [(place + step) % players for step in range(players)]
+        around = [(seat + step) % players for step in range(players)]
         cares = [(other in friends) - (other in foes) for other in around]
         return style.with_arguments({"cares": cares, **more})
 
     def pact_of(pair: Sequence[int]) -> dict[int, Entrant]:
         # Chances add up to 1, so with a net, to play for two is to play against the rest.
         rest = [] if takes_net(style) else [n for n in range(players) if n not in pair]
-        return {place: caring(place, pair, rest) for place in pair}
+        return {seat: caring(seat, pair, rest) for seat in pair}
 
     for distance in range(1, players):
         yield f"grudge_win_rate at {distance}", {0: caring(0, [], [distance])}, {distance: 1}
@@ -263,11 +272,11 @@ def _tables(style: Entrant, players: int) -> Iterator[Table]:
         yield f"kingmaker_gain at {distance}", {0: helper}, {distance: 1}
     for distance in range(1, players // 2 + 1):
         pair = (0, distance)
-        rest = [place for place in range(1, players) if place != distance]
+        rest = [seat for seat in range(1, players) if seat != distance]
         pact = pact_of(pair)
         wins = dict.fromkeys(pair, 1)
         yield f"pact_win_rate at {distance}", pact, wins
-        opposed = {place: caring(place, [place], pair) for place in rest}
+        opposed = {seat: caring(seat, [seat], pair) for seat in rest}
         yield f"opposed_pact_win_rate at {distance}", pact | opposed, wins
         if len(rest) > 1:
             yield f"countered_pact_win_rate at {distance}", pact | pact_of(rest[:2]), wins

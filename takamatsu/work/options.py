@@ -22,7 +22,7 @@ from takamatsu.plugins.attachments import check_players_for
 from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import Rules, RulesSource, check_players, load_rules, standard
 from takamatsu.rules.files import as_setting
-from takamatsu.rules.warnings import slips
+from takamatsu.rules.warnings import likely_mistakes
 from takamatsu.schema import Model, Players, Seed, plain, validate_as
 from takamatsu.seeds import fresh_seed
 
@@ -170,8 +170,8 @@ def read_rules(source: RulesSource, changes: Mapping[str, Any] | None = None) ->
 
 
 def warned(rules: Rules) -> Rules:
-    for slip in slips(rules) if rules is not standard() else ():
-        log.warning("Warning: %s", warning(slip))
+    for mistake in likely_mistakes(rules) if rules is not standard() else ():
+        log.warning("Warning: %s", warning(mistake))
     return rules
 
 

@@ -92,7 +92,7 @@ def test_masks_reach_the_legal_moves_and_observations_hold_no_secret(rules, play
 def test_other_seats_secrets_do_not_show_in_an_environment():
     env = envs.aec(players=3)
     env.reset(seed=1)
-    before, secrets = env.observe("seat_1"), env._tables.batch.slots["game"]["secrets"]
+    before, secrets = env.observe("seat_1"), env._games.batch.slots["game"]["secrets"]
     for field in ("pile", "row", "hands", "hidden_of_colour"):
         secrets[field] += 1
     secrets["hidden_points"][0, [0, 2]] = 5

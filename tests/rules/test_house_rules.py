@@ -10,7 +10,7 @@ from helpers import PROJECT, sim, sim_json, write
 import takamatsu
 from takamatsu import InputError
 from takamatsu.rules import load_rules, standard
-from takamatsu.rules.warnings import Slip, _board_slips, slips
+from takamatsu.rules.warnings import LikelyMistake, _board_mistakes, likely_mistakes
 
 BOARDS = PROJECT / "tests/boards"
 
@@ -30,9 +30,13 @@ def test_a_slip_in_a_board_is_a_warning_wherever_it_is_read(board, message):
 
 
 def test_sound_boards_have_no_slips_and_a_wild_card_or_a_lost_colour_is_one():
-    assert list(_board_slips(standard())) == slips(load_rules(BOARDS / "tiles.toml")) == []
-    (card,) = slips(load_rules(None, {"cards.hidden": [2, 3, 40]}))
-    lost = slips(
+    assert (
+        list(_board_mistakes(standard()))
+        == likely_mistakes(load_rules(BOARDS / "tiles.toml"))
+        == []
+    )
+    (card,) = likely_mistakes(load_rules(None, {"cards.hidden": [2, 3, 40]}))
+    lost = likely_mistakes(
         load_rules(None, {"exits.a": ["hall"], "exits.b": ["hall"], "homes.red": ["a", "b"]})
     )
     assert (card.value, lost[0].kind, lost[0].colour) == (40, "never scores", "red")
@@ -40,12 +44,14 @@ def test_sound_boards_have_no_slips_and_a_wild_card_or_a_lost_colour_is_one():
 
 def test_the_standard_board_is_checked_without_networkx(monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
-    assert slips(load_rules(None, {"cards.hidden": [2, 3, 40]})) == [Slip("card", value=40)]
+    assert likely_mistakes(load_rules(None, {"cards.hidden": [2, 3, 40]})) == [
+        LikelyMistake("card", value=40)
+    ]
 
 
 def test_a_dead_end_is_named_with_all_its_rooms():
     changes = {"exits.outer1": ["outer2", "a"], "exits.a": ["b"], "exits.b": ["a"]}
-    assert slips(load_rules(None, changes)) == [Slip("no way out", ("a", "b"))]
+    assert likely_mistakes(load_rules(None, changes)) == [LikelyMistake("no way out", ("a", "b"))]
 
 
 @pytest.mark.parametrize(

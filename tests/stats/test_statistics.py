@@ -13,7 +13,7 @@ from takamatsu.stats import tables
 from takamatsu.stats.intervals import means, shares
 from takamatsu.stats.sums import add, sums
 from takamatsu.stats.tables import rate
-from takamatsu.stats.tallies import Field, tally_entrants, tally_order, tally_totals
+from takamatsu.stats.tallies import MatchInfo, tally_entrants, tally_order, tally_totals
 
 ELO = 400 / np.log(10)
 
@@ -68,7 +68,7 @@ def made_up(first_wins, deals, seed=0, order=slice(None), copies=1):
         outcome="finished",
         forfeit=None,
     )
-    field = Field(standard(), 2, tuple("ABCDEF"[:count][order]))
+    field = MatchInfo(standard(), 2, tuple("ABCDEF"[:count][order]))
     tally = tally_totals(games, field) | tally_entrants(games, field)
     return (
         tables.standings(tally, field, rate(tally, field, [games])).set_index("name"),
@@ -131,7 +131,7 @@ def test_the_effect_of_following_an_entrant_with_several_seats():
 
 def test_an_order_effect_allows_for_seats_that_win_at_each_others_cost():
     """A holds two seats of each game and always wins, from the seat after B's or from the other."""
-    field = Field(standard(), 3, ("A", "B"))
+    field = MatchInfo(standard(), 3, ("A", "B"))
     rng = np.random.default_rng(1)
     named = []
     for first_wins in rng.integers(2, size=(200, 60)):

@@ -48,7 +48,7 @@ def moves_at_random(noise: float, rng: Stream) -> bool:
     return noise > 0 and kernel.uniform(rng) < noise
 
 
-_OPTIONAL = {"optional": True}  # see `Blueprint.described`
+_OPTIONAL = {"optional": True}  # see `StrategyFactory.described`
 
 
 @dataclass(kw_only=True)

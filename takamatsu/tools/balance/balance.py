@@ -22,8 +22,8 @@ from takamatsu.tools.balance.playtests.games import read_playtests
 from takamatsu.tools.balance.remedies import add_remedy, deeper_search
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.balance.sampling import play_in_stages
-from takamatsu.tools.experiment.lab import Lab
 from takamatsu.tools.experiment.repairs import save_beside
+from takamatsu.tools.experiment.study import Study
 from takamatsu.work.options import (
     RunOptions,
     documents_run_options,
@@ -110,14 +110,14 @@ def balance(
         again = options.command("balance", *words, **more, out=name)
         if group and seconds_per_move is None and (timed := time_of_a_move(group.games)[0]):
             options = options.model_copy(update={"seconds_per_move": timed})
-        lab = Lab(arena, options, journal, StudyNets(arena, folder, chosen))
-        cells = plan(lab, rulesets, counts, styles)
-        tallies, checked = play_in_stages(lab, options, rulesets, cells, claims)
+        study = Study(arena, options, journal, StudyNets(arena, folder, chosen))
+        cells = plan(study, rulesets, counts, styles)
+        tallies, checked = play_in_stages(study, options, rulesets, cells, claims)
         report = balance_report(options, rulesets, tallies, checked, claims, again)
         if group:
-            add_playtests(report, lab, rulesets[0], styles, group)
+            add_playtests(report, study, rulesets[0], styles, group)
         if biased := [count for count in checked[0] if count.is_biased]:
-            add_remedy(report, lab, rulesets[0], styles, biased)
+            add_remedy(report, study, rulesets[0], styles, biased)
         if biased or report.broken_claims:
             report.rebalance = deeper_search(report, options, styles, rulesets[0], brief)
         if out is not None and report.remedy:

@@ -25,15 +25,15 @@ def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
     claims = read_brief(path)
     labels = list(dict.fromkeys([*(style.label for style in styles), *DESCRIPTIONS]))
     for text, claim in claims.items():
-        place = f"{path}: {dotted(['claims', text])}"
+        where = f"{path}: {dotted(['claims', text])}"
         if claim.measure in _OF_ONE_STRATEGY:
             raise InputError(
-                f"{place} names {claim.measure}, which compares strategies. Use a sweep for it."
+                f"{where} names {claim.measure}, which compares strategies. Use a sweep for it."
             )
         for style in claim.styles:
             if style not in labels:
                 advice = suggest(style, labels)
-                raise InputError(f"{place} names {quoted(style)}, which is not a style. {advice}")
+                raise InputError(f"{where} names {quoted(style)}, which is not a style. {advice}")
     return claims
 
 
@@ -65,7 +65,7 @@ def _table(count: Count, style: Style, seconds_per_move: float) -> pd.DataFrame 
 
 
 def _biases(style: Style) -> pd.DataFrame:
-    """Return the figures of the report's own checks, whose bounds allow for its looks."""
+    """Return the figures of the report's own checks, whose bounds allow for its stages."""
     topics = style.checks.topics
     first_seat = tuple(topics["seat"].biases[INTERVAL].iloc[0])
     rows = [first_seat, *(tuple(topics[topic].size) for topic in TOPICS)]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from takamatsu.pages.words import NUMBERS, place_names, share
+from takamatsu.pages.words import NUMBERS, share, subject_names
 from takamatsu.rules import Rules
 from takamatsu.stats.colours import set_names
 from takamatsu.stats.fairness import (
@@ -33,7 +33,7 @@ from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import Tally
 from takamatsu.tools.balance.plan import BalanceOptions, Question
 from takamatsu.tools.balance.result import Finding, Headline, Overall
-from takamatsu.tools.experiment.lab import merged
+from takamatsu.tools.experiment.study import merged
 
 Tallies = Mapping[Question, Tally]
 
@@ -82,11 +82,11 @@ class Count:
 
 
 def gather(
-    tallies: Tallies, rulesets: Sequence[Rules], options: BalanceOptions, looks: int
+    tallies: Tallies, rulesets: Sequence[Rules], options: BalanceOptions, stage_count: int
 ) -> list[list[Count]]:
     """Return the counts of each ruleset, with intervals that all hold together."""
     fairness = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
-    risk = Risk.of(sum(count_intervals(tally, *TOPICS) for tally in fairness.values()), looks)
+    risk = Risk.of(sum(count_intervals(tally, *TOPICS) for tally in fairness.values()), stage_count)
 
     def count(number: int, players: int) -> Count:
         band = options.band(players)
@@ -123,7 +123,7 @@ def findings(counts: Sequence[Count]) -> list[Finding]:
 def _finding(count: Count, style: Style, topic: str) -> Finding:
     check = style.checks.topics[topic]
     rates = check.biases[INTERVAL] + 1 / count.players
-    names = place_names(topic, count.rules.colours, rates.index)
+    names = subject_names(topic, count.rules.colours, rates.index)
     named_rates = [{"name": name, **rate} for name, rate in zip(names, rates.to_dict("records"))]
     return Finding(
         topic=topic,
@@ -188,9 +188,9 @@ def _furthest(check: Check, names: Sequence[str]) -> Row:
         return dict.fromkeys(("colour", "bias", "low", "high"))
     # Of two players, one is always as far ahead as the other is behind. Name the one ahead.
     distances = check.biases.estimate if len(names) == 2 else check.biases.estimate.abs()
-    place = distances.idxmax()
-    bias, low, high = check.biases.loc[place, INTERVAL]
-    return {"colour": names[place], "bias": bias, "low": low, "high": high}
+    index = distances.idxmax()
+    bias, low, high = check.biases.loc[index, INTERVAL]
+    return {"colour": names[index], "bias": bias, "low": low, "high": high}
 
 
 def orders(counts: Sequence[Count]) -> Iterator[Row]:
@@ -228,15 +228,15 @@ def overall_row(count: Count) -> Overall:
 def _headline(breach: Breach | None, count: Count) -> Headline | None:
     if breach is None:
         return None
-    topic, column = breach.place
+    topic, column = breach.subject
     colours = None
     if topic == "set":
-        number, place = divmod(column, count.players)
+        number, index = divmod(column, count.players)
         sets = set_names(count.rules, count.players)
-        name = sets[number][place]
+        name = sets[number][index]
         colours = sets[number] if len(sets) > 1 else None
     else:
-        (name,) = place_names(topic, count.rules.colours, [column])
+        (name,) = subject_names(topic, count.rules.colours, [column])
     return Headline(
         topic=topic,
         name=name,

@@ -13,7 +13,7 @@ import pandas as pd
 from takamatsu.pages.export import as_json
 from takamatsu.pages.rulebook import warning
 from takamatsu.rules import Rules, colours_in_play, notice, title
-from takamatsu.rules.warnings import slips
+from takamatsu.rules.warnings import likely_mistakes
 from takamatsu.stats.colours import PARTS, cause_table
 from takamatsu.stats.fairness import MOST_CAPPED
 from takamatsu.stats.figures import conflict_table, measures_of_play
@@ -77,7 +77,7 @@ def balance_report(
         causes=rows(_causes),
         leads=rows(lambda count, style: lead_table(style.play, count.rules.scoring.target)),
         homes={colour: list(pair) for colour, pair in rules.homes.items()},
-        warnings=[warning(slip) for slip in slips(rules)],
+        warnings=[warning(mistake) for mistake in likely_mistakes(rules)],
     )
     report.claim_cells = claim_cells(claims, counts, options.seconds_per_move)
     report.claims = judge_claims(claims, report.claim_cells)

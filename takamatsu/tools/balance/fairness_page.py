@@ -327,9 +327,9 @@ def _draw_colours(ax: Axes, left: float, y: int, holdings: Sequence[str], rules:
     single = marks(rules.colours)
     paints = {single[colour]: paint for colour, paint in inks(rules).items()}
     letters = (" " if len(holdings) == 2 else "").join(_letters(rules)[name] for name in holdings)
-    for place, letter in enumerate(letters):
+    for index, letter in enumerate(letters):
         if letter in paints:
-            x = left * (1 - (place + 0.5) / 5.6)
+            x = left * (1 - (index + 0.5) / 5.6)
             ax.scatter(x, y, s=95, color=paints[letter], linewidths=0)
             style = {"fontsize": 6.5, "fontweight": "bold", "color": "white"}
             ax.text(x, y, label(letter), style, ha="center", va="center_baseline")

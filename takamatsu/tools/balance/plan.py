@@ -13,7 +13,7 @@ from takamatsu.stats.measures import MEASURES
 from takamatsu.stats.rounds import LENGTH_MEASURES, SECONDS_PER_MOVE
 from takamatsu.tools.balance.result import usual_count
 from takamatsu.tools.experiment.design import Setup
-from takamatsu.tools.experiment.lab import Lab, Trial
+from takamatsu.tools.experiment.study import GamesRequest, Study
 from takamatsu.work.cells import ORDER_EFFECT, Cell, can_take_cares, challenge
 from takamatsu.work.options import CountsOptions, Options, Seconds, Share
 
@@ -22,17 +22,17 @@ _LOOKAHEAD = built_in("lookahead")
 _MCTS = built_in("mcts")
 
 
-def _with_slips(label: str, target: str, noise: float) -> Entrant:
+def _with_random_moves(label: str, target: str, noise: float) -> Entrant:
     return replace(built_in(target), label=label).with_arguments({"noise": noise})
 
 
-CASUAL = _with_slips("casual", "greedy", 0.3)
+CASUAL = _with_random_moves("casual", "greedy", 0.3)
 PANEL = (
     CASUAL,
     built_in("greedy"),
-    # Without slips, `heuristic` waits for dozens of rounds rather than open a card to a rival.
-    _with_slips("defensive", "heuristic", 0.2),
-    _with_slips("erratic", "neural", 0.3),
+    # With no random moves, `heuristic` waits dozens of rounds rather than open a card to a rival.
+    _with_random_moves("defensive", "heuristic", 0.2),
+    _with_random_moves("erratic", "neural", 0.3),
     built_in("neural"),
 )
 MIXED = "mixed"
@@ -99,45 +99,47 @@ class Question(NamedTuple):
 
 
 def plan(
-    lab: Lab, rulesets: Sequence[Rules], counts: list[int], styles: Sequence[Entrant]
+    study: Study, rulesets: Sequence[Rules], counts: list[int], styles: Sequence[Entrant]
 ) -> dict[Question, Cell]:
     """Return every cell of the report. This fits the nets that they need."""
-    lab.nets.prepare((styles, rules, players) for players in counts for rules in rulesets)
+    study.nets.prepare((styles, rules, players) for players in counts for rules in rulesets)
     cells: dict[Question, Cell] = {}
     for players in counts:
         is_usual = players == usual_count(counts)
         for number, rules in enumerate(rulesets):
             for setup in setups_of(styles, rules, players):
                 question = Question("fairness", players, setup.style, ruleset=number)
-                cells.update(_cells_of_style(lab, setup, question))
+                cells.update(_cells_of_style(study, setup, question))
                 if not is_panel(styles) or setup.style in ("greedy", "neural"):
-                    cells.update(_cells_of_conflict(lab, setup, question, is_usual))
-        seated = lab.nets.give(styles, rulesets[0], players)
+                    cells.update(_cells_of_conflict(study, setup, question, is_usual))
+        seated = study.nets.give(styles, rulesets[0], players)
         for question, alone, table in _duels(players, seated, is_panel(styles), is_usual):
-            cells[question] = _duel(lab.options, rulesets[0], players, alone, table)
+            cells[question] = _duel(study.options, rulesets[0], players, alone, table)
     return cells
 
 
-def _cells_of_style(lab: Lab, setup: Setup, question: Question) -> Iterator[tuple[Question, Cell]]:
+def _cells_of_style(
+    study: Study, setup: Setup, question: Question
+) -> Iterator[tuple[Question, Cell]]:
     """Yield the many games that judge fairness, and the few whose moves are measured."""
     usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
-    games = lab.options.asked("games") or usual
-    (fairness,) = lab.cells(Trial(setup, games, ["set_bias", ORDER_EFFECT]))
+    games = study.options.asked("games") or usual
+    (fairness,) = study.cells(GamesRequest(setup, games, ["set_bias", ORDER_EFFECT]))
     yield question, fairness
 
     few = min(games, _evidence_games(*setup.entrants))
-    (play,) = lab.cells(Trial(setup, few, [*MEASURES, *LENGTH_MEASURES]))
+    (play,) = study.cells(GamesRequest(setup, few, [*MEASURES, *LENGTH_MEASURES]))
     yield question._replace(purpose="play"), replace(play, with_causes=True)
 
 
 def _cells_of_conflict(
-    lab: Lab, setup: Setup, question: Question, is_usual: bool
+    study: Study, setup: Setup, question: Question, is_usual: bool
 ) -> Iterator[tuple[Question, Cell]]:
     (style,) = setup.entrants
     if not can_take_cares(style):
         return
     games = _CONFLICT_GAMES[style.target] // (1 if is_usual else _FEWER_ELSEWHERE)
-    _, *cells = lab.cells(Trial(setup, _at_most(lab.options, games), CONFLICT_MEASURES))
+    _, *cells = study.cells(GamesRequest(setup, _at_most(study.options, games), CONFLICT_MEASURES))
     for number, cell in enumerate(cells):
         yield question._replace(purpose="conflict", table=str(number)), cell
 

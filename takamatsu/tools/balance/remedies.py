@@ -18,9 +18,9 @@ from takamatsu.tools.balance.plan import PANEL, BalanceOptions, is_panel, setups
 from takamatsu.tools.balance.result import BalanceReport
 from takamatsu.tools.experiment.design import Tolerance
 from takamatsu.tools.experiment.head_starts import add_head_starts
-from takamatsu.tools.experiment.lab import Lab
 from takamatsu.tools.experiment.repairs import whole_file
 from takamatsu.tools.experiment.search import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.study import Study
 from takamatsu.work.options import rules_path
 
 log = logging.getLogger("takamatsu")
@@ -33,23 +33,23 @@ _SUFFIX = " with remedies"
 
 def add_remedy(
     report: BalanceReport,
-    lab: Lab,
+    study: Study,
     rules: Rules,
     styles: Sequence[Entrant],
     counts: Sequence[Count],
 ) -> None:
     """Mend each of these counts as far as fresh games confirm, and put that in the report."""
-    asked = lab.options.asked("games")
+    asked = study.options.asked("games")
     tolerance = Tolerance(seat=report.tolerance, colour=report.tolerance)
     goal = Goal(tolerance, _GAMES, most_games=asked and _TIMES_THE_ASKED_GAMES * asked)
     mended = rules
     for count in counts:
         log.info("Looking for a remedy for %s players.", count.players)
         before = [
-            _with_enough_games(lab, goal, Sample(setup, style.fairness, count.is_judge(style)))
+            _with_enough_games(study, goal, Sample(setup, style.fairness, count.is_judge(style)))
             for setup, style in zip(setups_of(styles, mended, count.players), count.styles)
         ]
-        after = add_head_starts(lab, goal, _choose_colours(lab, goal, count, before), before)
+        after = add_head_starts(study, goal, _choose_colours(study, goal, count, before), before)
         report.remedies += _rows(count, before, after)
         mended = after[0].setup.rules
     if mended != rules:
@@ -57,15 +57,15 @@ def add_remedy(
         report.remedy_changes = changes_in_words(rules, mended, [c.players for c in counts])
 
 
-def _with_enough_games(lab: Lab, goal: Goal, sample: Sample) -> Sample:
+def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
     """Play a sample again if it is much smaller than a proof, whose gain its doubt would hide."""
     if 2 * sample.tally["games"] >= goal.games_of(sample.setup):
         return sample
-    return goal.replay(lab, [sample], sample.setup.rules, "before a remedy")[0]
+    return goal.replay(study, [sample], sample.setup.rules, "before a remedy")[0]
 
 
 def _choose_colours(
-    lab: Lab, goal: Goal, count: Count, before: Sequence[Sample]
+    study: Study, goal: Goal, count: Count, before: Sequence[Sample]
 ) -> Sequence[Sample]:
     """Return games with only the fairest colours in play, or `before` unless those surely help."""
     worst_of_choice = _worst_of_each_choice(count)
@@ -73,7 +73,7 @@ def _choose_colours(
         return before
     colours = min(worst_of_choice, key=worst_of_choice.__getitem__)
     rules = changed(before[0].setup.rules, {f"with.{count.players}.in_play": colours})
-    after = goal.replay(lab, before, rules, "a choice of colours")
+    after = goal.replay(study, before, rules, "a choice of colours")
     return after if goal.helps(before, after, "set") and not goal.harmed(before, after) else before
 
 

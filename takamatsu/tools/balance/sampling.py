@@ -13,18 +13,18 @@ from takamatsu.tools.balance.brief import has_open_claim
 from takamatsu.tools.balance.checks import Count, Style, gather
 from takamatsu.tools.balance.plan import BalanceOptions, Question
 from takamatsu.tools.experiment.claims import Claims
-from takamatsu.tools.experiment.lab import Lab
+from takamatsu.tools.experiment.study import Study
 from takamatsu.work.cells import Cell, play_cells
 
 log = logging.getLogger("takamatsu")
 
 # Shares of a cell's games. Those above 1 are only for a count or a claim without a verdict.
-_LOOKS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
+_STAGES = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 _LUCK = 3  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
 def play_in_stages(
-    lab: Lab,
+    study: Study,
     options: BalanceOptions,
     rulesets: Sequence[Rules],
     cells: Mapping[Question, Cell],
@@ -34,10 +34,10 @@ def play_in_stages(
 
     If the user gave the number of games, there is one stage, which plays them all.
     """
-    looks = (1,) if options.asked("games") else _LOOKS
+    shares = (1,) if options.asked("games") else _STAGES
     tallies: dict[Question, Tally] = {question: {} for question in cells}
     stages_left = {
-        question: [max(1, round(share * cell.size)) for share in looks]
+        question: [max(1, round(share * cell.size)) for share in shares]
         if question.purpose == "fairness"
         else [cell.size]
         for question, cell in cells.items()
@@ -53,10 +53,10 @@ def play_in_stages(
         ]
         # Cells differ a thousandfold in the cost of a game, so games forecast nothing.
         with Progress(sum(len(piece.games) for piece in pieces), forecast=False) as bar:
-            played = play_cells(lab.arena, pieces, bar, lab.journal)
+            played = play_cells(study.arena, pieces, bar, study.journal)
         tallies |= {q: add([tallies[q], tally]) for q, tally in zip(going, played)}
 
-        checked = gather(tallies, rulesets, options, len(looks))
+        checked = gather(tallies, rulesets, options, len(shares))
         still_open = [
             question
             for number, counts in enumerate(checked)

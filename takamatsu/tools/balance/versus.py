@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from takamatsu.pages.rulebook import changes_in_words
-from takamatsu.pages.words import place_names
+from takamatsu.pages.words import subject_names
 from takamatsu.rules import Rules, player_counts, title
 from takamatsu.stats.fairness import (
     TOPICS,
@@ -73,7 +73,7 @@ def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) 
     tables = {}
     for topic in ("seat", "colour"):
         rates = shares(style.fairness[f"{topic} wins"], alpha)[INTERVAL]
-        tables[topic] = rates.set_axis(place_names(topic, count.rules.colours, rates.index))
+        tables[topic] = rates.set_axis(subject_names(topic, count.rules.colours, rates.index))
     tables["measure"] = measures_of_play(style.play, count.players, alpha, seconds_per_move)
     return pd.concat(tables, names=["topic", "name"])
 

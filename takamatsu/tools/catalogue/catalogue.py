@@ -26,9 +26,9 @@ class Catalogue(TypedDict):
 
 def catalogue() -> Catalogue:
     """List the built-ins with their parameters, and the plugins by name without running them."""
-    from takamatsu.plugins.loader import built_in_blueprint
+    from takamatsu.plugins.loader import built_in_factory
 
-    loaded = sorted(map(built_in_blueprint, BUILT_INS), key=lambda blueprint: blueprint.model.rung)
+    loaded = sorted(map(built_in_factory, BUILT_INS), key=lambda factory: factory.model.rung)
     files = [(file.stem, str(file)) for file in plugin_files(PLUGIN_FOLDER)]
     plugins = [*files, *installed_plugins().items()]
     return Catalogue(

@@ -151,7 +151,7 @@ def _shared_state(
     pair = [entrant, replace(entrant, label=f"{entrant.label} (a copy)")]
     games = range(_DEALS * players)
 
-    def trial(others: int) -> _Trial:
+    def play_with(others: int) -> _Playing:
         table = (0, *[others] * (players - 1))
         return _play(
             arena,
@@ -160,8 +160,8 @@ def _shared_state(
             1,
         )
 
-    together = trial(others=0)
-    if not (names := together.shared_state) or together.checksums == trial(others=1).checksums:
+    together = play_with(others=0)
+    if not (names := together.shared_state) or together.checksums == play_with(others=1).checksums:
         return None
     return _problem("state", f"Its seats share {listed(names)}, which it changes as it plays.")
 
@@ -224,7 +224,7 @@ def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Playing:
     """What one playing of some games gave, to compare with another playing of them."""
 
     checksums: dict[int, int]  # of each game's moves
@@ -232,13 +232,13 @@ class _Trial:
     seconds: float
 
 
-def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Trial:
+def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Playing:
     """Play the games in batches of `at_once`, the last batch first, and checksum their moves."""
     parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
     tasks = (Task(match, part, _checksums, keep_moves=True, quiet=True) for part in parts)
     chunks = [chunk for _, chunk in arena.play(tasks)]
     label = match.entrants[0].label
-    return _Trial(
+    return _Playing(
         {game: checksum for chunk in chunks for game, checksum in zip(chunk.games, chunk.result)},
         sorted({name for chunk in chunks for name in chunk.shared_state.get(label, ())}),
         sum(chunk.seconds for chunk in chunks),
@@ -272,7 +272,7 @@ def profile_rows(entrant: Entrant, stats: Mapping[Function, Any], moves: float) 
     return [
         Profiled(
             function=re.sub(r"^<built-in method (?:builtins\.)?(.*)>$", r"\1", name),
-            place=_place(file, line, files),
+            place=_location(file, line, files),
             calls_per_move=calls / moves,
             share=min(whole / total, 1),
             own_share=own / total,
@@ -286,7 +286,7 @@ def _is_in_takamatsu(file: str) -> bool:
     return Path(file).is_relative_to(PACKAGE)
 
 
-def _place(file: str, line: int, own_files: set[str]) -> str:
+def _location(file: str, line: int, own_files: set[str]) -> str:
     if file in own_files:
         return f"{Path(file).name}:{line}"
     if _is_in_takamatsu(file):

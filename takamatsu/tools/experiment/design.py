@@ -73,7 +73,7 @@ class Range:
         """Every whole number or every step; without either, a few evenly spread."""
         step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
         count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1
-        return [round(self.min + step * place, 12) for place in range(count)]
+        return [round(self.min + step * index, 12) for index in range(count)]
 
 
 @dataclass(frozen=True)
@@ -220,12 +220,12 @@ class Setup:
 
 
 @contextmanager
-def blaming(place: object) -> Iterator[None]:
-    """Start any message about bad input with `place`."""
+def blaming(where: object) -> Iterator[None]:
+    """Start any message about bad input with `where`."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(f"{where}: {error}") from None
 
 
 def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:

@@ -16,8 +16,8 @@ from takamatsu.plugins.entrants import Entrant
 from takamatsu.rules import notice
 from takamatsu.store.journal import fingerprint
 from takamatsu.tools.experiment.design import Design, blaming
-from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome
 from takamatsu.tools.experiment.rebalance import Rebalance
+from takamatsu.tools.experiment.study import COUNTS, Outcome, Study
 from takamatsu.tools.experiment.sweep import Sweep
 from takamatsu.tools.experiment.tune import Tune
 from takamatsu.work.options import Options, RunOptions, documents_run_options, warned
@@ -33,8 +33,8 @@ from takamatsu.work.work_folder import (
 log = logging.getLogger("takamatsu")
 
 _OVERRIDABLE: tuple[str, ...] = ("games", "trials", "seed")
-Study = Sweep | Tune | Rebalance
-_KINDS: dict[str, type[Study]] = {"sweep": Sweep, "tune": Tune, "rebalance": Rebalance}
+_Kind = Sweep | Tune | Rebalance
+_KINDS: dict[str, type[_Kind]] = {"sweep": Sweep, "tune": Tune, "rebalance": Rebalance}
 
 
 class ExperimentResult(Result):
@@ -44,8 +44,8 @@ class ExperimentResult(Result):
         vars(self).update(fields)
 
 
-def prepare(design: Design) -> Study:
-    """Return the study of a file, having checked all that can be checked without a worker."""
+def prepare(design: Design) -> _Kind:
+    """Return the sweep, tuning or rebalancing, having checked all that needs no worker."""
     return _KINDS[design.file.kind](design)
 
 
@@ -82,9 +82,9 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
     overrides = {key: given.pop(key) for key in _OVERRIDABLE if key in given}
     design = Design(path, overrides)
     file = design.file
-    study = prepare(design)
+    prepared = prepare(design)
     warned(design.base.rules)
-    entrants = {repr(e): e for setup in (design.base, *study.setups) for e in setup.entrants}
+    entrants = {repr(e): e for setup in (design.base, *prepared.setups) for e in setup.entrants}
     options = Options.checked(seed=file.seed, **given)
     work_folder = study_folder(folder, "study.json")
     onward = partial(command, "experiment", path, **overrides, **given, out=folder)
@@ -93,10 +93,11 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
             arena.load(list(entrants.values()))
         work = _work(design, entrants.values())
         with journalled(work_folder, options, work, onward) as (options, journal):
-            if isinstance(study, Rebalance) and is_from_first_release(work_folder):
-                study.saved_repair = _take_over(work_folder, options.seed, work)
+            if isinstance(prepared, Rebalance) and is_from_first_release(work_folder):
+                prepared.saved_repair = _take_over(work_folder, options.seed, work)
             log.info("Playing the %s, seed %s.", file.kind, options.seed)
-            outcome = study.run(Lab(arena, options, journal, StudyNets(arena, work_folder)), folder)
+            study = Study(arena, options, journal, StudyNets(arena, work_folder))
+            outcome = prepared.run(study, folder)
             again = options.command("experiment", path, **overrides, out="again")
             return _write_results(design, outcome, Repeat(again, options.seed), folder)
 

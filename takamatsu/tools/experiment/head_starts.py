@@ -17,8 +17,8 @@ from takamatsu.rules import Rules, changed
 from takamatsu.schema import dotted
 from takamatsu.stats.colours import set_members
 from takamatsu.stats.sums import Array
-from takamatsu.tools.experiment.lab import Lab, Trial
 from takamatsu.tools.experiment.search import TOPICS, Goal, Sample
+from takamatsu.tools.experiment.study import GamesRequest, Study
 
 _MOST_STEPS = 3  # A large bias is not mended at once, since the model is only nearly true.
 _LEAST_RATE = 0.005  # The odds of a colour that never wins are taken to be these.
@@ -31,14 +31,14 @@ _WEIGHT_OF_THE_MEAN = 0.1  # of the styles' worst biases, beside the largest of 
 
 
 def add_head_starts(
-    lab: Lab, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
+    study: Study, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
 ) -> Sequence[Sample]:
     """Return games under the rules of `samples` with head starts, or `samples` if none helps.
 
     All are at one player count, and the head starts go under its `[with.N]`. No style may end up
     worse off than in `original`. Seats and colours each get theirs only if those surely help.
     """
-    worth = cache(partial(_worth_of_a_point, lab, goal, samples))
+    worth = cache(partial(_worth_of_a_point, study, goal, samples))
     for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
         latest = samples  # A proposal that is not kept still corrects the next one.
         for step in range(_MOST_STEPS):
@@ -47,7 +47,7 @@ def add_head_starts(
             rules = _propose(goal, topic, latest, original, worth())
             if rules is None or rules == samples[0].setup.rules:
                 break
-            latest = goal.replay(lab, samples, rules, f"head starts by {topic}, step {step}")
+            latest = goal.replay(study, samples, rules, f"head starts by {topic}, step {step}")
             keeps_limits = goal.failing(latest) <= goal.failing(samples)
             is_harmless = keeps_limits and not goal.harmed(original, latest)
             if is_harmless and goal.helps(samples, latest, topic):
@@ -64,7 +64,7 @@ def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
     return (logs - logs.mean(axis=1, keepdims=True)).ravel() / players
 
 
-def _worth_of_a_point(lab: Lab, goal: Goal, samples: Sequence[Sample]) -> list[float]:
+def _worth_of_a_point(study: Study, goal: Goal, samples: Sequence[Sample]) -> list[float]:
     """Return what a point adds to `_log_odds` for each style, by giving some to either seat."""
     rules = samples[0].setup.rules
     players = samples[0].setup.players
@@ -77,8 +77,8 @@ def _worth_of_a_point(lab: Lab, goal: Goal, samples: Sequence[Sample]) -> list[f
         scoring = {"start": start, "head_start": dict.fromkeys(rules.colours, 0)}
         probe = _with_scoring(rules, players, scoring)
         setups = [replace(sample.setup, rules=probe) for sample in samples]
-        trials = [Trial(s, -(-goal.games_of(s) // 4), net_rules=rules) for s in setups]
-        probed = map(Sample, setups, lab.measure(trials))
+        requests = [GamesRequest(s, -(-goal.games_of(s) // 4), net_rules=rules) for s in setups]
+        probed = map(Sample, setups, study.measure(requests))
         seats = np.array([_log_odds(goal, sample, "seat") for sample in probed])
         leads.append(seats[:, 0] - seats[:, 1])
     return list(np.maximum(leads[0] - leads[1], 0) / (2 * points))
@@ -92,8 +92,8 @@ def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
 class _Style:
     """One style's part of the integer programme, in tolerances."""
 
-    biases: Array  # by place
-    effects: Array  # of one more point, by place and then by who gets it
+    biases: Array  # by subject
+    effects: Array  # of one more point, by subject and then by who gets it
     limit: float  # which its worst bias must not pass
     is_judge: bool
 

@@ -11,7 +11,7 @@ import pandas as pd
 from takamatsu.pages.blocks import Block, Code, Heading, Table, Text
 from takamatsu.pages.rulebook import changes_in_words
 from takamatsu.pages.sections import fairness_chart
-from takamatsu.pages.words import counted, figure, place_names
+from takamatsu.pages.words import counted, figure, subject_names
 from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, load_rules, player_counts
 from takamatsu.stats.colours import set_names
@@ -21,9 +21,9 @@ from takamatsu.stats.rows import Row
 from takamatsu.tools.experiment.claims import claim_lines, judge_claims
 from takamatsu.tools.experiment.design import Design, Setup, Tolerance
 from takamatsu.tools.experiment.head_starts import add_head_starts
-from takamatsu.tools.experiment.lab import COUNTS, FRESH, Lab, Outcome, Trial
 from takamatsu.tools.experiment.repairs import changed_keys, declared_knobs, save_beside, whole_file
 from takamatsu.tools.experiment.search import TOPICS, Goal, Sample, repair_all, repair_count
+from takamatsu.tools.experiment.study import COUNTS, FRESH, GamesRequest, Outcome, Study
 
 log = logging.getLogger("takamatsu")
 
@@ -68,14 +68,14 @@ class Rebalance:
         claimed = [claim.measure for claim in design.claims.values()]
         self.measures = [*dict.fromkeys(["mean_rounds", *claimed, *_BIASES])]
 
-    def run(self, lab: Lab, folder: Path) -> Outcome:
+    def run(self, study: Study, folder: Path) -> Outcome:
         base = self.design.base.rules
         best, tried = (
-            (load_rules(self.saved_repair), None) if self.saved_repair else self._search(lab)
+            (load_rules(self.saved_repair), None) if self.saved_repair else self._search(study)
         )
         text = whole_file(best, "rebalanced")
         changes = changed_keys(base, best)
-        before, after = self._prove(lab, text)
+        before, after = self._prove(study, text)
 
         verdict = self._verdict(before, after, bool(changes))
         saved = None
@@ -102,34 +102,34 @@ class Rebalance:
             },
         )
 
-    def _search(self, lab: Lab) -> tuple[Rules, int]:
-        best, tried = repair_all(lab, self.goal, self.setups, self.knobs, self.trials)
+    def _search(self, study: Study) -> tuple[Rules, int]:
+        best, tried = repair_all(study, self.goal, self.setups, self.knobs, self.trials)
         if any(axis.asks_for_head_starts for axis in self.design.axes):
             for players in self.file.counts:
                 log.info("Fitting the rules for %s players.", players)
-                best = self._fit_count(lab, best, players)
+                best = self._fit_count(study, best, players)
         return best, tried
 
-    def _fit_count(self, lab: Lab, rules: Rules, players: int) -> Rules:
+    def _fit_count(self, study: Study, rules: Rules, players: int) -> Rules:
         """Return the rules with values of keys and head starts for this count alone."""
         setups = [setup for setup in self.setups if setup.players == players]
-        rules = repair_count(lab, self.goal, setups, self.knobs, rules)
+        rules = repair_count(study, self.goal, setups, self.knobs, rules)
         unplayed = [Sample(setup, {}) for setup in setups]
-        original = self.goal.replay(lab, unplayed, self.design.base.rules, deals="")
-        repaired = self.goal.replay(lab, unplayed, rules, deals="")
-        return add_head_starts(lab, self.goal, repaired, original)[0].setup.rules
+        original = self.goal.replay(study, unplayed, self.design.base.rules, deals="")
+        repaired = self.goal.replay(study, unplayed, rules, deals="")
+        return add_head_starts(study, self.goal, repaired, original)[0].setup.rules
 
-    def _prove(self, lab: Lab, text: str) -> tuple[list[Sample], list[Sample]]:
+    def _prove(self, study: Study, text: str) -> tuple[list[Sample], list[Sample]]:
         """Play the user's rules and those of this file on fresh deals, each by a net that fits."""
         # A name is part of a cell's fingerprint, though it changes no game.
         name = self.design.base.rules.name
         repaired = load_rules(tomllib.loads(text)).model_copy(update={"name": name})
-        trials = [
-            Trial(replace(setup, rules=rules), games, self.measures, FRESH)
+        requests = [
+            GamesRequest(replace(setup, rules=rules), games, self.measures, FRESH)
             for setup, games in self._settings(repaired)
             for rules in (setup.rules, repaired)
         ]
-        samples = [Sample(t.setup, tally) for t, tally in zip(trials, lab.measure(trials))]
+        samples = [Sample(t.setup, tally) for t, tally in zip(requests, study.measure(requests))]
         return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
@@ -209,7 +209,7 @@ class Rebalance:
         in_sets = [f"{one} in {', '.join(of)}" for of in set_names(rules, players) for one in of]
         for topic in _BIASES.values():
             rates = self.fairness.check(sample, topic).biases[INTERVAL] + 1 / players
-            names = place_names(topic, in_sets if topic == "set" else rules.colours, rates.index)
+            names = subject_names(topic, in_sets if topic == "set" else rules.colours, rates.index)
             yield from ([topic, name, *rate] for name, rate in zip(names, rates.to_numpy()))
 
 
@@ -304,9 +304,9 @@ def _evidence(
 def _charts(rates: pd.DataFrame, players: int, tolerance: Tolerance) -> Iterator[Block]:
     titles = {"seat": "Win rate by seat", "colour": "Win rate by colour, over all sets"}
     for topic, title in titles.items():
-        if len(places := rates[rates.topic == topic]):
+        if len(of_topic := rates[rates.topic == topic]):
             band = tolerance.of(topic, players)
-            yield fairness_chart(f"{topic}s", title, topic, places, "rules", players, band)
+            yield fairness_chart(f"{topic}s", title, topic, of_topic, "rules", players, band)
 
 
 def _before_and_after(rows: pd.DataFrame) -> Table:

@@ -99,10 +99,10 @@ class Repairs:
         self._prefix = ("with", str(counts[0])) if under_with else ()
         self.knobs = [self._without_idle_values(k) if k.kind == "key" else k for k in knobs]
         self.nothing: Repair = (0,) * len(self.knobs)
-        self._homes, self._keys = self._places("home"), self._places("key")
+        self._homes, self._keys = self._indexes_of("home"), self._indexes_of("key")
 
-    def _places(self, kind: str) -> list[int]:
-        return [place for place, knob in enumerate(self.knobs) if knob.kind == kind]
+    def _indexes_of(self, kind: str) -> list[int]:
+        return [index for index, knob in enumerate(self.knobs) if knob.kind == kind]
 
     def _without_idle_values(self, knob: Knob) -> Knob:
         """Drop the values that change no game at these counts, or that clash with the rules."""
@@ -130,7 +130,7 @@ class Repairs:
                 values[knob.key] = knob.options[choice]
             elif choice:
                 entries = (p for p, other in enumerate(self.knobs) if other.key == knob.key)
-                values[knob.key] = [self._value(repair, place) for place in entries]
+                values[knob.key] = [self._value(repair, index) for index in entries]
         return self._changed(values) if values else self.rules
 
     def distance(self, repair: Repair) -> float:
@@ -149,36 +149,36 @@ class Repairs:
         combined = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
         few = len(combined) <= _MOST_COMBINATIONS and not self._prefix
         yield from sorted(combined, key=changes_in) if few else [self.nothing]
-        for place in sorted(self._keys + self._homes):
-            for choice in range(len(self.knobs[place].options)):
-                yield self._turn(self.nothing, place, choice)
+        for index in sorted(self._keys + self._homes):
+            for choice in range(len(self.knobs[index].options)):
+                yield self._turn(self.nothing, index, choice)
 
     def smaller(self, repair: Repair) -> Iterator[Repair]:
         """Yield the repair with one change undone."""
-        return (self._turn(repair, place, 0) for place, choice in enumerate(repair) if choice)
+        return (self._turn(repair, index, 0) for index, choice in enumerate(repair) if choice)
 
     def near(self, repair: Repair, rng: random.Random) -> Repair:
         """Return one with a few keys or homes changed; sometimes all homes, as one seldom helps."""
         if not (self._keys or self._homes):
             return repair
-        places = rng.choices(sorted(self._keys + self._homes), k=rng.choice([1, 1, 2, 2, 3]))
-        for place in self._homes if self._homes and rng.random() < 0.15 else places:
-            choice = rng.randrange(len(self.knobs[place].options)) * (rng.random() > 0.15)
-            repair = self._turn(repair, place, choice)
+        indexes = rng.choices(sorted(self._keys + self._homes), k=rng.choice([1, 1, 2, 2, 3]))
+        for index in self._homes if self._homes and rng.random() < 0.15 else indexes:
+            choice = rng.randrange(len(self.knobs[index].options)) * (rng.random() > 0.15)
+            repair = self._turn(repair, index, choice)
         return self._recoloured(repair)
 
-    def _value(self, repair: Sequence[int], place: int) -> Any:
-        return self.knobs[place].options[repair[place]]
+    def _value(self, repair: Sequence[int], index: int) -> Any:
+        return self.knobs[index].options[repair[index]]
 
-    def _turn(self, repair: Repair, place: int, choice: int) -> Repair:
+    def _turn(self, repair: Repair, index: int, choice: int) -> Repair:
         """Set one knob. A home that moves onto another changes places with it."""
         turned = list(repair)
-        turned[place] = choice
-        for other in self._homes if place in self._homes else ():
-            if other != place and self._value(turned, other) == self._value(turned, place):
-                if self._value(repair, place) not in self.knobs[other].options:
+        turned[index] = choice
+        for other in self._homes if index in self._homes else ():
+            if other != index and self._value(turned, other) == self._value(turned, index):
+                if self._value(repair, index) not in self.knobs[other].options:
                     return repair
-                turned[other] = self.knobs[other].options.index(self._value(repair, place))
+                turned[other] = self.knobs[other].options.index(self._value(repair, index))
         return tuple(turned)
 
     def _colours_are_alike(self) -> bool:
@@ -187,13 +187,13 @@ class Repairs:
             r.turn_order or r.in_play or r.scoring.head_start or r.extra_samurai or r.setup
             for r in versions
         )
-        varies_colours = any(self.knobs[place].key[-1] == "in_play" for place in self._keys)
+        varies_colours = any(self.knobs[index].key[-1] == "in_play" for index in self._keys)
         return not (any(names_a_colour) or varies_colours)
 
     def _recoloured(self, repair: Repair) -> Repair:
         """Return the same pairs of homes, given to the colours so that the fewest have moved."""
         pairs = list(zip(self._homes[::2], self._homes[1::2]))
-        rooms = [[self._value(repair, place) for place in pair] for pair in pairs]
+        rooms = [[self._value(repair, index) for index in pair] for pair in pairs]
         numbers = {
             p: {room: n for n, room in enumerate(self.knobs[p].options)} for p in self._homes
         }

@@ -1,8 +1,8 @@
 """The goal of a rebalancing, and the search for rules that meet it.
 
-The search breeds repairs from the best so far, and races each generation. A repair's loss is the
-L4 norm of the setups' biases, in tolerances, plus costs for its changes and for the claims that it
-does not meet. Once one meets the goal, only smaller ones are tried.
+The search breeds repairs from the best so far, and ranks each generation by successive halving. A
+repair's loss is the L4 norm of the setups' biases, in tolerances, plus costs for its changes and
+for the claims that it does not meet. Once one meets the goal, only smaller ones are tried.
 """
 
 import math
@@ -23,8 +23,14 @@ from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import COUNT, Tally
 from takamatsu.tools.experiment.claims import Claims, Figures, judge_cells, judge_claims
 from takamatsu.tools.experiment.design import Setup, Tolerance
-from takamatsu.tools.experiment.lab import STAGES, Lab, Trial, games_at, race
 from takamatsu.tools.experiment.repairs import Knob, Repair, Repairs, changes_in, knobs_for_count
+from takamatsu.tools.experiment.study import (
+    STAGES,
+    GamesRequest,
+    Study,
+    games_at,
+    successive_halving,
+)
 
 TOPICS = ("seat", "set")
 """If every set of colours is fair, so are the colours on average."""
@@ -127,13 +133,17 @@ class Goal:
         judges = [sample for sample in samples if sample.is_judge]
         return max(self.check(one, topic).likely_size / self.band(one, topic) for one in judges)
 
-    def replay(self, lab: Lab, samples: Sequence[Sample], rules: Rules, deals: str) -> list[Sample]:
+    def replay(
+        self, study: Study, samples: Sequence[Sample], rules: Rules, deals: str
+    ) -> list[Sample]:
         """Play the same styles under other rules, on the deals of that name."""
         setups = [replace(sample.setup, rules=rules) for sample in samples]
-        trials = [Trial(setup, self.games_of(setup), self.measures, deals) for setup in setups]
+        requests = [
+            GamesRequest(setup, self.games_of(setup), self.measures, deals) for setup in setups
+        ]
         return [
             Sample(setup, tally, sample.is_judge)
-            for sample, setup, tally in zip(samples, setups, lab.measure(trials))
+            for sample, setup, tally in zip(samples, setups, study.measure(requests))
         ]
 
     def helps(self, before: Sequence[Sample], after: Sequence[Sample], topic: str) -> bool:
@@ -175,16 +185,16 @@ class Goal:
 
 
 def repair_all(
-    lab: Lab, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], trials: int
+    study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], trials: int
 ) -> tuple[Rules, int]:
     """Return the best rules with the same changes for every count, and how many were tried."""
     repairs = Repairs(setups[0].rules, sorted({setup.players for setup in setups}), knobs)
-    search = _Search(lab, goal, setups, repairs, _GENERATION)
+    search = _Search(study, goal, setups, repairs, _GENERATION)
     return search.run(trials, "The search"), search.tried
 
 
 def repair_count(
-    lab: Lab, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], rules: Rules
+    study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], rules: Rules
 ) -> Rules:
     """Return `rules` with the values of keys that help the setups' one count, under `[with.N]`."""
     players = setups[0].players
@@ -192,24 +202,24 @@ def repair_count(
         return rules
     repairs = Repairs(rules, [players], keys, under_with=True)
     size = max(_SMALL_GENERATION, len({*repairs.simple()}))
-    search = _Search(lab, goal, setups, repairs, size)
+    search = _Search(study, goal, setups, repairs, size)
     return search.run(size * _GENERATIONS_FOR_A_COUNT, f"Fitting {players} players")
 
 
 class _Search:
-    """Only some of the setups play the early stages of a race; see `_screening`."""
+    """Only some of the setups play the early stages of successive halving; see `_screening`."""
 
     def __init__(
-        self, lab: Lab, goal: Goal, setups: Sequence[Setup], repairs: Repairs, generation: int
+        self, study: Study, goal: Goal, setups: Sequence[Setup], repairs: Repairs, generation: int
     ) -> None:
-        self.lab = lab
+        self.study = study
         self.goal = goal
         self.setups = setups
         self.repairs = repairs
         self.generation = generation
         early_games = (games_at(stage, goal.games) for stage in range(STAGES - 2))
         self.first_stage = sum(games < _FEWEST_GAMES for games in early_games)
-        self.rng = random.Random(lab.options.seed)
+        self.rng = random.Random(study.options.seed)
         self.applied = lru_cache(1024)(repairs.applied)
         self.tried = 0
         self.seen = set[Repair]()
@@ -257,7 +267,7 @@ class _Search:
                 generation = list(islice(self._untried(proposals), room))
                 if not generation:
                     break
-                race(generation, self._losses, self.first_stage)
+                successive_halving(generation, self._losses, self.first_stage)
                 self.tried += len(generation)
                 # Its finalists make a small generation cost about half as much as a full one.
                 cost = max(len(generation), room // 2)
@@ -294,12 +304,14 @@ class _Search:
     def _play(self, repairs: Sequence[Repair], stage: int) -> list[list[Sample]]:
         games = games_at(stage, self.goal.games)
         setups = self.setups if stage == STAGES - 1 else self.screening
-        trials = [
-            Trial(replace(s, rules=rules), s.share_of(games), self.goal.measures, net_rules=s.rules)
+        requests = [
+            GamesRequest(
+                replace(s, rules=rules), s.share_of(games), self.goal.measures, net_rules=s.rules
+            )
             for rules in filter(None, map(self.applied, repairs))
             for s in setups
         ]
-        tallies = iter(self.lab.measure(trials, with_bar=False))
+        tallies = iter(self.study.measure(requests, with_bar=False))
         return [[Sample(setup, next(tallies)) for setup in setups] for _ in repairs]
 
     def _losses(self, repairs: Sequence[Repair], stage: int) -> list[float]:

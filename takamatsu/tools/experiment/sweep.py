@@ -23,7 +23,7 @@ from takamatsu.stats.figures import ALL_MEASURES, all_measures
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment.claims import overall_verdict
 from takamatsu.tools.experiment.design import MAX_CELLS, Design, Setup
-from takamatsu.tools.experiment.lab import COUNTS, Lab, Outcome, Trial
+from takamatsu.tools.experiment.study import COUNTS, GamesRequest, Outcome, Study
 
 _GAMES = 24_000
 _DEFAULT_MEASURES = ("first_player_advantage", "mean_rounds")
@@ -70,10 +70,12 @@ class Sweep:
         games = self.file.games or _GAMES
         return games if setup.is_quick else min(games, self.file.strong_games or games)
 
-    def run(self, lab: Lab, folder: Path) -> Outcome:
+    def run(self, study: Study, folder: Path) -> Outcome:
         rows = []
         verdicts: dict[str, list[list[Any]]] = {text: [] for text in self.claims}
-        tallies = lab.measure([Trial(s, self._games(s), self.measures) for s in self.setups])
+        tallies = study.measure(
+            [GamesRequest(s, self._games(s), self.measures) for s in self.setups]
+        )
         for point, setup, tally in zip(self.points, self.setups, tallies):
             figures = all_measures(tally, setup.players, self.file.seconds_per_move)
             figures = figures.reindex(self.measures)
@@ -98,7 +100,7 @@ def _where(row: pd.Series, keys: Sequence[str]) -> str:
     return ", ".join(str(row[k]) if k in _NAMED else f"{k} = {row[k]}" for k in keys)
 
 
-def _places(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+def _cell_names(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     return [_where(row, keys) for _, row in rows.iterrows()]
 
 
@@ -125,13 +127,13 @@ def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[
         f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
         "and ↓ surely less. Each figure has its 95% interval, and biases and gains are in points."
     )
-    for place, rows in results.groupby(pd.Index(_places(results, other_keys)), sort=False):
+    for cell, rows in results.groupby(pd.Index(_cell_names(results, other_keys)), sort=False):
         firsts = rows.drop_duplicates("measure").set_index("measure")
         table = [
             [variant, *(_beside(row, firsts.loc[row.measure]) for _, row in cells.iterrows())]
             for variant, cells in rows.groupby("variant", sort=False)
         ]
-        yield Table([place or "Variant", *(name.replace("_", " ") for name in firsts.index)], table)
+        yield Table([cell or "Variant", *(name.replace("_", " ") for name in firsts.index)], table)
 
 
 def _beside(row: pd.Series, first: pd.Series) -> str:
@@ -144,13 +146,13 @@ def _beside(row: pd.Series, first: pd.Series) -> str:
 def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
     title, unit = ALL_MEASURES[measure]
     known = rows[rows.estimate.notna()]
-    lacking = _places(rows[rows.estimate.isna()], keys)
+    lacking = _cell_names(rows[rows.estimate.isna()], keys)
     if known.empty:
         return Text(f"{title}: no game gave any data.")
     least = known.loc[known.estimate.idxmin()]
     most = known.loc[known.estimate.idxmax()]
     if least.estimate == most.estimate:
-        text = f"{title}: {figure(least, unit)} with {_some(_places(known, keys))}."
+        text = f"{title}: {figure(least, unit)} with {_some(_cell_names(known, keys))}."
     else:
         ends = [f"{figure(row, unit)} with {_where(row, keys)}" for row in (least, most)]
         doubt = " That difference could be chance." if least.high >= most.low else ""
@@ -160,7 +162,8 @@ def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
 
 def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str]) -> Text:
     holds, fails, undecided = (
-        _places(rows[rows.verdict == verdict], keys) for verdict in ("holds", "fails", "undecided")
+        _cell_names(rows[rows.verdict == verdict], keys)
+        for verdict in ("holds", "fails", "undecided")
     )
     text = f"{claim}. It holds in {len(holds)} of {counted(len(rows), 'cell')}."
     text += f" They were played by {listed(strategies)}."
@@ -171,9 +174,9 @@ def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str
     return Text(text, overall_verdict(set(rows.verdict)))
 
 
-def _some(places: list[str]) -> str:
-    more = len(places) - _MOST_EXCEPTIONS
-    return "; ".join([*places[:_MOST_EXCEPTIONS], f"and {more} more"] if more > 0 else places)
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_EXCEPTIONS
+    return "; ".join([*names[:_MOST_EXCEPTIONS], f"and {more} more"] if more > 0 else names)
 
 
 def _evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
@@ -222,10 +225,10 @@ def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     """A row for each value of the first key, grouped by the others, if the rows are few."""
     if len(rows) > _MOST_DOTS:
         return None
-    group, _ = pd.factorize(pd.Series(_places(rows, keys[1:])))
+    group, _ = pd.factorize(pd.Series(_cell_names(rows, keys[1:])))
     rows = rows.iloc[group.argsort(kind="stable")]
     about = ALL_MEASURES[measure]
-    groups = _places(rows, keys[1:]) if keys[1:] else None
+    groups = _cell_names(rows, keys[1:]) if keys[1:] else None
     draw = partial(
         intervals,
         title=about.title + ", in points" * (about.unit == "points"),

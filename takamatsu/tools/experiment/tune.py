@@ -21,7 +21,14 @@ from takamatsu.pages.words import counted, listed, points, share
 from takamatsu.schema import dotted
 from takamatsu.stats.intervals import INTERVAL, difference, shares
 from takamatsu.tools.experiment.design import Axis, Design, Range, Setup
-from takamatsu.tools.experiment.lab import FRESH, Lab, Outcome, Trial, games_at, race
+from takamatsu.tools.experiment.study import (
+    FRESH,
+    GamesRequest,
+    Outcome,
+    Study,
+    games_at,
+    successive_halving,
+)
 
 _GAMES = 32_000
 _TRIALS = 100
@@ -57,7 +64,7 @@ class Tune:
     def _setup(self, candidate: Candidate) -> Setup:
         return self.design.setup({axis.key: value for axis, value in zip(self.axes, candidate)})
 
-    def run(self, lab: Lab, folder: Path) -> Outcome:
+    def run(self, study: Study, folder: Path) -> Outcome:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -65,32 +72,36 @@ class Tune:
         tried = list[tuple[Candidate, float]]()
         with warnings.catch_warnings(action="ignore"):  # Optuna 4 calls these two experimental.
             sampler = optuna.samplers.TPESampler(
-                seed=lab.options.seed % 2**32, multivariate=True, constant_liar=True
+                seed=study.options.seed % 2**32, multivariate=True, constant_liar=True
             )
-        study = optuna.create_study(sampler=sampler)
-        losses = partial(self._losses, lab)
+        optimiser = optuna.create_study(sampler=sampler)
+        losses = partial(self._losses, study)
         with Progress(trials, "trials") as progress:
             while len(tried) < trials:
-                batch = [study.ask() for _ in range(min(_BATCH, trials - len(tried)))]
+                batch = [optimiser.ask() for _ in range(min(_BATCH, trials - len(tried)))]
                 candidates = [tuple(_suggest(trial, axis) for axis in self.axes) for trial in batch]
                 found = losses(candidates, _FIRST_STAGE)
                 for trial, candidate, loss in zip(batch, candidates, found):
-                    study.tell(trial, loss)
+                    optimiser.tell(trial, loss)
                     tried.append((candidate, -loss))
                 progress.advance(len(batch))
             distinct = {repr(candidate): candidate for candidate, _ in tried}
-            (_, best), *_ = race(list(distinct.values()), losses, _FIRST_STAGE)
-        return self._verify(lab, best, tried)
+            (_, best), *_ = successive_halving(list(distinct.values()), losses, _FIRST_STAGE)
+        return self._verify(study, best, tried)
 
-    def _losses(self, lab: Lab, candidates: Sequence[Candidate], stage: int) -> list[float]:
+    def _losses(self, study: Study, candidates: Sequence[Candidate], stage: int) -> list[float]:
         games = games_at(stage, self.games)
-        trials = [Trial(self._setup(c), games, ["win_rate"], alone=True) for c in candidates]
-        return [-shares(t["wins"]).estimate[0] for t in lab.measure(trials, with_bar=False)]
+        requests = [
+            GamesRequest(self._setup(c), games, ["win_rate"], alone=True) for c in candidates
+        ]
+        return [-shares(t["wins"]).estimate[0] for t in study.measure(requests, with_bar=False)]
 
-    def _verify(self, lab: Lab, best: Candidate, tried: list[tuple[Candidate, float]]) -> Outcome:
+    def _verify(
+        self, study: Study, best: Candidate, tried: list[tuple[Candidate, float]]
+    ) -> Outcome:
         setups = [self.design.base, self._setup(best)]
-        trials = [Trial(s, self.games, ["win_rate"], FRESH, alone=True) for s in setups]
-        tallies = lab.measure(trials)
+        requests = [GamesRequest(s, self.games, ["win_rate"], FRESH, alone=True) for s in setups]
+        tallies = study.measure(requests)
         before, after = (shares(tally["wins"])[INTERVAL].iloc[:1] for tally in tallies)
         results = pd.concat([before, after, difference(after, before)])
         results.index = ["before", "after", "gain"]

@@ -252,21 +252,21 @@ def name_each(
     """
     offered = [source_of(folder, one) for one in submissions]
     names: dict[int, str] = {}
-    for place, one in enumerate(submissions):
+    for index, one in enumerate(submissions):
         if one.is_labelled:
-            names[place] = _check_label(one, names)
-    for place, one in enumerate(submissions):
+            names[index] = _check_label(one, names)
+    for index, one in enumerate(submissions):
         known = [
-            name for name in _names_of(one, offered[place], sources) if name not in names.values()
+            name for name in _names_of(one, offered[index], sources) if name not in names.values()
         ]
-        if known and place not in names:
-            names[place] = known[0]
+        if known and index not in names:
+            names[index] = known[0]
     # If a built-in and a file ask for the same name, the built-in gets it.
-    for place in sorted(range(len(offered)), key=lambda p: isinstance(submissions[p].source, Path)):
-        if place not in names:
-            taken = {*names.values(), *_reserved(sources, offered[place], offered)}
-            names[place] = _new_name(folder, submissions[place], taken)
-    return {names[place]: one for place, one in enumerate(submissions)}
+    for index in sorted(range(len(offered)), key=lambda p: isinstance(submissions[p].source, Path)):
+        if index not in names:
+            taken = {*names.values(), *_reserved(sources, offered[index], offered)}
+            names[index] = _new_name(folder, submissions[index], taken)
+    return {names[index]: one for index, one in enumerate(submissions)}
 
 
 def _check_label(one: Submission, names: Mapping[int, str]) -> str:

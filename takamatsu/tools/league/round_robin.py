@@ -165,7 +165,7 @@ class RoundRobin:
         seated = len(run.saved.manifest.entrants)
         if len(self.order) < players and seated != len(self.order):
             return []
-        absent = (place for place, name in enumerate(self.order) if name not in run.members)
+        absent = (index for index, name in enumerate(self.order) if name not in run.members)
         first_absent = next(absent, len(self.order))
         return [
             group

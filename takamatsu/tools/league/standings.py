@@ -26,7 +26,7 @@ from takamatsu.stats import tables
 from takamatsu.stats.rows import Row, select
 from takamatsu.stats.sums import Tally, add
 from takamatsu.stats.tables import rate
-from takamatsu.stats.tallies import Field, tally_entrants, tally_totals
+from takamatsu.stats.tallies import MatchInfo, tally_entrants, tally_totals
 from takamatsu.tools.league.file import League, version_of
 from takamatsu.tools.league.round_robin import LeagueRun, RoundRobin
 from takamatsu.version import FORMAT
@@ -46,7 +46,7 @@ class Standings:
 
 
 def standings_of(league: League, round_robin: RoundRobin) -> Standings:
-    entrants = Field(league.rules, league.players, league.names)
+    entrants = MatchInfo(league.rules, league.players, league.names)
     tally = Tally()
     error_count = ErrorCount()
     for run, games in round_robin.games():
@@ -140,7 +140,7 @@ def _kind_of(reason: str) -> str:
     return _PARTICULARS.sub("", reason)
 
 
-class Place(Model):
+class EntrantStanding(Model):
     """The version of an entrant in one snapshot, with its rank and rating if it has games."""
 
     version: str
@@ -155,7 +155,7 @@ class Update(Model):
 
     format: Format = FORMAT
     date: datetime
-    entrants: dict[str, Place]
+    entrants: dict[str, EntrantStanding]
     left_out: tuple[str, ...]
 
 
@@ -170,12 +170,14 @@ def read_history(folder: Path) -> list[Update]:
 
 def record_update(folder: Path, league: League, strategies: Sequence[Row], date: datetime) -> None:
     """Save these standings as a new snapshot, unless they are the same as the latest one."""
-    figures = Place.model_fields.keys() - {"version"}
+    figures = EntrantStanding.model_fields.keys() - {"version"}
     rated = {row["name"]: {key: row[key] for key in figures} for row in strategies}
     update = Update(
         date=date.astimezone().replace(microsecond=0),
         entrants={
-            entrant.label: Place(version=version_of(entrant), **rated.get(entrant.label, {}))
+            entrant.label: EntrantStanding(
+                version=version_of(entrant), **rated.get(entrant.label, {})
+            )
             for entrant in league.entrants
         },
         left_out=tuple(sorted(league.left_out)),
@@ -191,20 +193,20 @@ def record_update(folder: Path, league: League, strategies: Sequence[Row], date:
 
 def _comparable(update: Update) -> object:
     """Return a snapshot's contents for comparison: without its date, and with ratings rounded."""
-    places = {
-        name: [round(value, 1) if isinstance(value, float) else value for _, value in place]
-        for name, place in update.entrants.items()
+    by_name = {
+        name: [round(value, 1) if isinstance(value, float) else value for _, value in standing]
+        for name, standing in update.entrants.items()
     }
-    return places, update.left_out
+    return by_name, update.left_out
 
 
 def _version_numbers(updates: Sequence[Update]) -> dict[str, int]:
     """Number each entrant's versions from 1 in order of appearance, and return them by hash."""
     numbers = dict[str, int]()
     counts = dict[str, int]()
-    for name, place in (item for update in updates for item in update.entrants.items()):
-        if place.version not in numbers:
-            numbers[place.version] = counts[name] = counts.get(name, 0) + 1
+    for name, standing in (item for update in updates for item in update.entrants.items()):
+        if standing.version not in numbers:
+            numbers[standing.version] = counts[name] = counts.get(name, 0) + 1
     return numbers
 
 
@@ -212,10 +214,10 @@ def ratings_over_time(updates: Sequence[Update]) -> list[Row]:
     numbers = _version_numbers(updates)
     return [
         {"update": number, "date": update.date.isoformat(), "name": name}
-        | place.model_dump()
-        | {"version": numbers[place.version]}
+        | standing.model_dump()
+        | {"version": numbers[standing.version]}
         for number, update in enumerate(updates, 1)
-        for name, place in update.entrants.items()
+        for name, standing in update.entrants.items()
     ]
 
 

@@ -27,23 +27,23 @@ from takamatsu.errors import InputError
 )
 def play(web: bool, port: int | None, no_browser: bool, **given: Any) -> None:
     """Play against strategies, in the browser or the terminal."""
-    from takamatsu.tools.play.sitting import Sitting
+    from takamatsu.tools.play.series import GameSeries
 
     if not web and (no_browser or port is not None):
         raise InputError("--port and --no-browser are for --web. Add it, or leave them out.")
-    sitting = Sitting(**given, web=web)
+    series = GameSeries(**given, web=web)
     try:
         if web:
             from takamatsu.tools.play.server import serve
 
-            serve(sitting, port or 0, opens_browser=not no_browser)
+            serve(series, port or 0, opens_browser=not no_browser)
         else:
             from takamatsu.tools.play.terminal import play_in_terminal
 
-            play_in_terminal(sitting, given["rules"], given["set"])
+            play_in_terminal(series, given["rules"], given["set"])
     finally:
-        sitting.close()
-        for table in filter(None, (sitting.finished, sitting.table)):
+        series.close()
+        for table in filter(None, (series.finished, series.table)):
             purpose = "review it" if table.game.is_over else "go on"
-            again = sitting.command_to_reopen(table, port=port, no_browser=no_browser)
+            again = series.command_to_reopen(table, port=port, no_browser=no_browser)
             log.info("Saved the record. To %s: %s", purpose, again)

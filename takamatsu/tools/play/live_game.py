@@ -37,7 +37,7 @@ from takamatsu.tools.play.person import (
     who_won,
     why_it_ended,
 )
-from takamatsu.tools.play.sitting import Sitting
+from takamatsu.tools.play.series import GameSeries
 from takamatsu.tools.review.page import win_chance
 from takamatsu.tools.review.replay import page_data
 from takamatsu.tools.review.review import review_game
@@ -214,8 +214,8 @@ class Job:
 class LiveGame:
     """The state that every tab shows, with a version number that each change counts up."""
 
-    def __init__(self, sitting: Sitting, port: int) -> None:
-        self.sitting = sitting
+    def __init__(self, series: GameSeries, port: int) -> None:
+        self.series = series
         self._port = port
         self._lock = RLock()
         self._state: dict[str, Any] = {"version": 0, "server": uuid.uuid4().hex}
@@ -232,9 +232,9 @@ class LiveGame:
 
     @property
     def table(self) -> GameWithPerson:
-        if not self.sitting.table:
+        if not self.series.table:
             raise InputError("No game has begun yet.")
-        return self.sitting.table
+        return self.series.table
 
     @contextmanager
     def change(self, version: int | None) -> Iterator[None]:
@@ -274,20 +274,20 @@ class LiveGame:
             raise MovedOn
 
     def _publish(self, failure: str = "") -> None:
-        table = self.sitting.table
-        reopen = table and self.sitting.command_to_reopen(table, port=self._port, no_browser=True)
+        table = self.series.table
+        reopen = table and self.series.command_to_reopen(table, port=self._port, no_browser=True)
         self._state = self._state | {
             "version": self._state["version"] + 1,
             "game": table and table_state(table),
             "reopen": reopen and printable(reopen),
-            "has_finished_game": bool(self.sitting.finished),
+            "has_finished_game": bool(self.series.finished),
             "failure": printable(failure),
         }
 
     def _advance(self) -> None:
         """Publish the game, and start whatever the opponents have to do in it."""
         self._publish()
-        table = self.sitting.table
+        table = self.series.table
         if table and table.waits_for_opponent:
             self._thinker = table.opponent(table.game.seat)
             self._thinking = Job(partial(self._await_move, table, table.game, self._thinker))
@@ -313,7 +313,7 @@ class LiveGame:
             table.tell_result()
         except RunError as error:
             with self._lock:
-                if table is self.sitting.table:
+                if table is self.series.table:
                     self._publish(failure=str(error))
 
     def _end_thinker(self) -> None:

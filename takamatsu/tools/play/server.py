@@ -23,7 +23,7 @@ from takamatsu.rules import notice, player_counts
 from takamatsu.schema import Model, validate
 from takamatsu.tools.play import live_game
 from takamatsu.tools.play.live_game import Job, LiveGame, MovedOn
-from takamatsu.tools.play.sitting import Sitting
+from takamatsu.tools.play.series import GameSeries
 from takamatsu.tools.review.judge import judge_for
 
 log = logging.getLogger("takamatsu")
@@ -48,7 +48,7 @@ class _Request(Model):
 
 
 class _NewGame(_Request):
-    opponents: Annotated[tuple[int, ...], Field(min_length=1, max_length=4)]  # places in the menu
+    opponents: Annotated[tuple[int, ...], Field(min_length=1, max_length=4)]  # menu indexes
     seat: int
 
 
@@ -77,7 +77,7 @@ class _Earlier(_Request):
 Asked = TypeVar("Asked", bound=_Request)
 
 
-def serve(sitting: Sitting, port: int, opens_browser: bool) -> None:
+def serve(series: GameSeries, port: int, opens_browser: bool) -> None:
     """Serve the page on the loopback address, until Ctrl-C."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -85,7 +85,7 @@ def serve(sitting: Sitting, port: int, opens_browser: bool) -> None:
         raise InputError(
             f"--port {port}: cannot be used ({os.strerror(error.errno or 0)}). Give another, or 0."
         ) from None
-    live = LiveGame(sitting, port=listener.getsockname()[1])
+    live = LiveGame(series, port=listener.getsockname()[1])
     server = create_server(_make_app(live), sockets=[listener], max_request_body_size=_MAX_REQUEST)
     Thread(target=_compile_the_coach, daemon=True).start()
     address = f"http://127.0.0.1:{server.effective_port}/"
@@ -118,22 +118,22 @@ def _make_app(live: LiveGame) -> Flask:
 
 
 def _page(live: LiveGame) -> str:
-    sitting = live.sitting
-    labels = [one_line(entrant.label) for entrant in sitting.named]
+    series = live.series
+    labels = [one_line(entrant.label) for entrant in series.named]
     labels += [name if name == level else f"{level} ({name})" for name, level in _LEVELS.items()]
     setup = {
         "server": live.state["server"],
         "menu": labels,
-        "named": len(sitting.named),
-        "players": sitting.players,
-        "seat": sitting.seat,
+        "named": len(series.named),
+        "players": series.players,
+        "seat": series.seat,
         "rules": {
-            players: [one_line(text) for text in rulebook(sitting.rules, players)]
-            for players in player_counts([sitting.rules])
+            players: [one_line(text) for text in rulebook(series.rules, players)]
+            for players in player_counts([series.rules])
         },
     }
     page = template("tools/play/templates/play.html")
-    return page.render(title="Takamatsu", setup=setup, notice=notice(sitting.rules))
+    return page.render(title="Takamatsu", setup=setup, notice=notice(series.rules))
 
 
 def _read(form: type[Asked]) -> Asked:
@@ -142,17 +142,17 @@ def _read(form: type[Asked]) -> Asked:
 
 def _add_changes(app: Flask, live: LiveGame) -> None:
     """Add the requests that change the game. Each is answered with the new state."""
-    sitting = live.sitting
-    menu = [*sitting.named, *map(built_in, _LEVELS)]
+    series = live.series
+    menu = [*series.named, *map(built_in, _LEVELS)]
 
     @app.post("/do/new")
     def new_game() -> Any:
         asked = _read(_NewGame)
         if not set(asked.opponents) <= set(range(len(menu))):
             raise InputError("That opponent is not on the menu.")
-        opponents = [menu[place] for place in asked.opponents]
+        opponents = [menu[index] for index in asked.opponents]
         with live.change(version=None):
-            sitting.begin(len(opponents) + 1, opponents, asked.seat)
+            series.begin(len(opponents) + 1, opponents, asked.seat)
         return live.state
 
     @app.post("/do/move")
@@ -186,13 +186,13 @@ def _add_changes(app: Flask, live: LiveGame) -> None:
     def play_on_from() -> Any:
         asked = _read(_Earlier)
         with live.change(asked.version):
-            sitting.play_on_from(live.table, asked.at)
+            series.play_on_from(live.table, asked.at)
         return live.state
 
     @app.post("/do/finished")
     def return_to_finished() -> Any:
         with live.change(_read(_Request).version):
-            sitting.return_to_finished()
+            series.return_to_finished()
         return live.state
 
 

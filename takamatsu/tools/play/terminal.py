@@ -18,19 +18,19 @@ from takamatsu.plugins.entrants import built_in
 from takamatsu.rules import Rules, notice
 from takamatsu.rules.files import as_setting
 from takamatsu.tools.play.person import GameWithPerson, final_scores, who_won, why_it_ended
-from takamatsu.tools.play.sitting import Sitting
+from takamatsu.tools.play.series import GameSeries
 from takamatsu.tools.review.wording import move_text, start_text
 
 
-def play_in_terminal(sitting: Sitting, rules: str | None, changes: Mapping[str, Any]) -> None:
+def play_in_terminal(series: GameSeries, rules: str | None, changes: Mapping[str, Any]) -> None:
     """Play one game by questions and answers, until it ends or the person quits.
 
     `rules` and `changes` are the values of `--rules` and `--set`, for the command that it suggests.
     """
-    opponents = sitting.named or [built_in("lookahead")]
-    _say(f"Seed {sitting.seed}. {notice(sitting.rules)}")
-    if not (table := sitting.table):
-        table = sitting.begin(sitting.players, opponents, sitting.seat)
+    opponents = series.named or [built_in("lookahead")]
+    _say(f"Seed {series.seed}. {notice(series.rules)}")
+    if not (table := series.table):
+        table = series.begin(series.players, opponents, series.seat)
         settings = [as_setting(key, value) for key, value in changes.items()]
         plot = command("rules", rules=rules, set=settings, plot="palace.png")
         _say(f"To see the palace: {plot}")

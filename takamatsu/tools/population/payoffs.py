@@ -18,7 +18,7 @@ from takamatsu.seeds import derive
 from takamatsu.stats.intervals import INTERVAL, shares
 from takamatsu.stats.rows import Row
 from takamatsu.stats.sums import COUNT, COUNT_SQUARED, PARTS, PRODUCT, Array, Tally, sums
-from takamatsu.stats.tallies import Field, numbers
+from takamatsu.stats.tallies import MatchInfo, numbers
 from takamatsu.tools.population.dynamics import Dynamics, Fate, fate_of, tables_of_others
 
 _BLOCKS = 50  # Deals are summed in this many blocks, which the bootstrap resamples.
@@ -39,11 +39,11 @@ class _WinsByBlock:
     Its `repr` is part of the keys in stored journals, so it must keep its name.
     """
 
-    def __call__(self, games: pd.DataFrame, field: Field) -> Tally:
+    def __call__(self, games: pd.DataFrame, info: MatchInfo) -> Tally:
         deal = games.deal.to_numpy()
         win = games.win.to_numpy()
-        entrant = numbers(games.strategy, field.labels)
-        count = len(field.labels)
+        entrant = numbers(games.strategy, info.labels)
+        count = len(info.labels)
         cell = deal % _BLOCKS * count + entrant
         wins = np.bincount(cell, np.rint(PARTS * win), _BLOCKS * count)
         seats = PARTS * np.bincount(cell, minlength=_BLOCKS * count)
@@ -123,11 +123,11 @@ class Payoffs:
         style_of = {member: number for number, style in enumerate(styles) for member in style}
         tables = tables_of_others(len(styles), self.players)
         wins, seats = np.zeros((2, self.blocks, len(styles), len(tables)))
-        for place, others in enumerate(tables_of_others(self.strategies, self.players)):
+        for index, others in enumerate(tables_of_others(self.strategies, self.players)):
             table = tables.index(tuple(sorted(style_of[other] for other in others)))
             for strategy, style in style_of.items():
-                wins[:, style, table] += self.wins[:, strategy, place]
-                seats[:, style, table] += self.seats[:, strategy, place]
+                wins[:, style, table] += self.wins[:, strategy, index]
+                seats[:, style, table] += self.seats[:, strategy, index]
         return Payoffs(wins, seats, self.players, self.deals)
 
     def _win_rates(self, wins: Array, seats: Array) -> Array:
@@ -162,10 +162,10 @@ def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> P
     blocks = min(_BLOCKS, deals)
     tables = tables_of_others(strategies, players)
     wins, seats = np.zeros((2, blocks, strategies, len(tables)))
-    for strategy, (place, others) in product(range(strategies), enumerate(tables)):
+    for strategy, (index, others) in product(range(strategies), enumerate(tables)):
         if tally := tallies.get(tuple(sorted([strategy, *others]))):
-            wins[:, strategy, place] = tally["block wins"][:blocks, strategy]
-            seats[:, strategy, place] = tally["block seats"][:blocks, strategy]
+            wins[:, strategy, index] = tally["block wins"][:blocks, strategy]
+            seats[:, strategy, index] = tally["block seats"][:blocks, strategy]
     return Payoffs(wins, seats, players, deals)
 
 

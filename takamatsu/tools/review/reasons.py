@@ -53,11 +53,11 @@ class _Concern(NamedTuple):
 
     kind: str
     harm: float  # to the reviewed seat, for each unit of a move's worth
-    worth: Callable[["_Table", Move], float]
+    worth: Callable[["_Visible", Move], float]
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Visible:
     """What the reviewed seat can see: the row holds no card that is still to be drawn."""
 
     view: View
@@ -79,7 +79,7 @@ class _Table:
             rules=view.rules,
         )
 
-    def after(self, move: Move) -> "_Table | None":
+    def after(self, move: Move) -> "_Visible | None":
         """Return the table after the reviewed colour's move, unless it takes cards out of view."""
         taken = len(arrivals(self.view.rules, move))
         if taken > len(self.row):
@@ -174,7 +174,7 @@ class _Comparison:
         self.view = view
         self.played = played
         self.best = best
-        self.before = _Table(view, view.board, view.row, view.markers, view.hidden_counts)
+        self.before = _Visible(view, view.board, view.row, view.markers, view.hidden_counts)
         self.played_offer = self.before.offer(view.colour, played)
         self.best_offer = self.before.offer(view.colour, best)
         self.after_played = self.before.after(played)
@@ -270,22 +270,22 @@ def _lets_end(played: Outcome, best: Outcome) -> bool:
     return bool(played["follow_up"] and played["follow_up"]["triggers"]) and after_best is False
 
 
-def _concerns(before: _Table, colour: str, shows_cards: bool) -> Iterator[_Concern]:
+def _concerns(before: _Visible, colour: str, shows_cards: bool) -> Iterator[_Concern]:
     """Yield what a colour might do next. Points matter only if both moves leave cards in view."""
 
-    def gain(table: _Table, move: Move) -> float:
+    def gain(table: _Visible, move: Move) -> float:
         return move.gain
 
-    def rivals_loss(table: _Table, move: Move) -> float:
+    def rivals_loss(table: _Visible, move: Move) -> float:
         return -move.rival_gain
 
-    def our_loss(table: _Table, move: Move) -> float:
+    def our_loss(table: _Visible, move: Move) -> float:
         return -move.rival_gain if move.scorer and table.is_ours(move.scorer) else 0
 
-    def stolen_from_us(table: _Table, move: Move) -> float:
+    def stolen_from_us(table: _Visible, move: Move) -> float:
         return table.stolen(colour, move, from_us=True)
 
-    def homecomings(table: _Table, move: Move) -> float:
+    def homecomings(table: _Visible, move: Move) -> float:
         return arrivals(table.view.rules, move).count(colour)
 
     if before.is_ours(colour):

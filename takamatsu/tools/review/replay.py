@@ -76,8 +76,8 @@ def page_data(record: Record, names: Sequence[str], review: GameReview | None) -
     *played, last = shown
     for frame in played:
         move = frame["move"]
-        place = f"Round {move['round'] + 1}, move {move['number']}."
-        frame["caption"] = one_line(f"{place} {_what_happens(move)}.")
+        when = f"Round {move['round'] + 1}, move {move['number']}."
+        frame["caption"] = one_line(f"{when} {_what_happens(move)}.")
         frame["move"] = with_route(rules, move["step"])
     last["caption"] = one_line(_ending(last, names))
     totals = (
@@ -207,11 +207,11 @@ def _mover(source: Path, game: int | None, seat: int, number: int, debug: bool) 
     if game is None:
         raise InputError("A record does not hold its players, so it has no values of theirs.")
     run = open_run(source)
-    place = run.manifest.labels.index(run.labels_at(game)[seat])
-    if run.manifest.entrants[place].origin != "built-in" and not debug:
+    entrant = run.manifest.labels.index(run.labels_at(game)[seat])
+    if run.manifest.entrants[entrant].origin != "built-in" and not debug:
         again = command("replay", source, game, move=number, debug=True)
         raise InputError(f"The mover's own values come from running its code. To do so: {again}")
-    return with_current_source(stored.entrant_in(source, run.manifest, place))
+    return with_current_source(stored.entrant_in(source, run.manifest, entrant))
 
 
 def as_blocks(position: Row, name: str) -> Iterator[Block]:

@@ -196,15 +196,15 @@ def _variants(
     """Merge the parts for each number of players into one list, keeping the order of each."""
     merged: list[Variant[Part]] = []
     for players, rules in reversed(list(by_count.items())):
-        place = 0
+        index = 0
         for part in parts_for(rules, players):
             known = [variant.part for variant in merged]
             if part in known:
-                place = known.index(part)
+                index = known.index(part)
             else:
-                merged.insert(place, Variant(part, []))
-            merged[place].counts.insert(0, players)
-            place += 1
+                merged.insert(index, Variant(part, []))
+            merged[index].counts.insert(0, players)
+            index += 1
     return merged
 
 

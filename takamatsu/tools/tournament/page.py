@@ -225,9 +225,9 @@ def _as_text(stored: StoredEntrant) -> str:
     """Return an entrant as a command-line argument, without a built-in's default parameters."""
     entrant = entrant_of(stored, {})
     if entrant.origin == "built-in":
-        from takamatsu.plugins.loader import built_in_blueprint
+        from takamatsu.plugins.loader import built_in_factory
 
-        defaults = built_in_blueprint(entrant.target).parameters
+        defaults = built_in_factory(entrant.target).parameters
         values = entrant.argument_values()
         changed = {k: v for k, v in entrant.arguments.items() if values[k] != defaults.get(k)}
         entrant = replace(entrant, arguments=changed)

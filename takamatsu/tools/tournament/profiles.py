@@ -7,7 +7,7 @@ from takamatsu.stats.intervals import means
 from takamatsu.stats.measures import Play
 from takamatsu.stats.sums import NO_SUMS, Array, Tally, sums
 from takamatsu.stats.tables import renamed
-from takamatsu.stats.tallies import Field, numbers
+from takamatsu.stats.tallies import MatchInfo, numbers
 
 # All but the first are totals for one seat in one game.
 TRAITS = {
@@ -26,19 +26,19 @@ def tally_profiles(play: Play) -> Tally:
     A seat that forfeited is left out, because `random` made the rest of its moves.
     """
     moves = play.moves
-    field = play.field
+    info = play.field
     seats = len(play.games)
-    mover = play.game * field.players + moves.seat.to_numpy()
-    scorer = play.game * field.players + play.scorer_seat.clip(0)
+    mover = play.game * info.players + moves.seat.to_numpy()
+    scorer = play.game * info.players + play.scorer_seat.clip(0)
     points = (moves.open_points + moves.hidden_points).to_numpy()
     bonus = np.asarray(moves.get("bonus_points", 0))
     kept = play.games.forfeit.isna().to_numpy()
     deal = play.games.deal.to_numpy()[kept]
-    entrant = numbers(play.games.strategy, field.labels)[kept]
+    entrant = numbers(play.games.strategy, info.labels)[kept]
 
     def total(seat: Array, values: Array, counts: Array = None) -> Array:
         by_seat = np.bincount(seat, values, seats)[kept]
-        return sums(deal, entrant, len(field.labels), by_seat, counts)
+        return sums(deal, entrant, len(info.labels), by_seat, counts)
 
     return {
         "group_size": total(mover, moves["size"], np.bincount(mover, minlength=seats)[kept]),
@@ -49,7 +49,7 @@ def tally_profiles(play: Play) -> Tally:
     }
 
 
-def profiles(tally: Tally, field: Field) -> pd.DataFrame:
+def profiles(tally: Tally, info: MatchInfo) -> pd.DataFrame:
     """Return a row for each entrant, with its mean and 95% interval for each of `TRAITS`."""
     columns = []
     for trait in TRAITS:
@@ -57,5 +57,5 @@ def profiles(tally: Tally, field: Field) -> pd.DataFrame:
         figures["low"] = figures.low.clip(lower=_LEAST.get(trait))
         columns.append(renamed(figures, trait, f"{trait}_"))
     table = pd.concat(columns, axis=1)
-    table.insert(0, "name", [field.labels[entrant] for entrant in table.index])
+    table.insert(0, "name", [info.labels[entrant] for entrant in table.index])
     return table.reset_index(drop=True)

@@ -17,7 +17,7 @@ from takamatsu.stats import tables
 from takamatsu.stats.measures import Play
 from takamatsu.stats.sums import Tally, add
 from takamatsu.stats.tables import rate
-from takamatsu.stats.tallies import Field, tally_games
+from takamatsu.stats.tallies import MatchInfo, tally_games
 from takamatsu.tools.tournament import profiles
 from takamatsu.tools.tournament.saved import SavedRun, open_run
 from takamatsu.tools.tournament.summary import Summary
@@ -43,7 +43,7 @@ class Run:
         self._saved = saved
         self._manifest = saved.manifest
         self._chunks = saved.chunks
-        self._field = Field(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
+        self._field = MatchInfo(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
 
     @property
     def path(self) -> Path | None:

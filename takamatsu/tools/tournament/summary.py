@@ -109,8 +109,8 @@ def _forfeit_marks(
     for row in forfeits:
         seats[row["name"]] += row["seats"]
     return {
-        place: Mark(counted(seats[name], "forfeit"), anchor_of(name))
-        for place, name in enumerate(names)
+        index: Mark(counted(seats[name], "forfeit"), anchor_of(name))
+        for index, name in enumerate(names)
         if seats[name]
     }
 
@@ -198,7 +198,7 @@ def _order_effects(summary: Summary) -> Iterator[Block]:
         )
 
 
-def _places(title: str, names: list[str], rows: list[Row]) -> Table:
+def _win_rate_table(title: str, names: list[str], rows: list[Row]) -> Table:
     cells = [
         [name, f"{r['win_rate']:.1%}", span(r["low"], r["high"]), f"{r['mean_score']:.1f}"]
         for name, r in zip(names, rows)
@@ -214,13 +214,13 @@ def seats_and_colours(summary: Summary) -> Iterator[Block]:
     if not seats:
         yield Text("Every table had a forfeit, so there are no figures for seats or colours.")
         return
-    yield _places("Seat", [ordinal(row["seat"]) for row in seats], seats)
+    yield _win_rate_table("Seat", [ordinal(row["seat"]) for row in seats], seats)
     verdict = "cannot tell yet whether moving first helps or hurts"
     if first["low"] > 0 or first["high"] < 0:
         verdict = f"moving first {'helps' if first['low'] > 0 else 'hurts'}"
     if summary["start_move"] is None:
         yield Text(f"First-player advantage: {points(**first)} points of win rate; {verdict}.")
-    yield _places("Colour", [row["colour"] for row in colours], colours)
+    yield _win_rate_table("Colour", [row["colour"] for row in colours], colours)
     yield Text(
         "Seat and colour figures describe this field of strategies only. To judge the game "
         "itself, run takamatsu-sim balance."

@@ -12,7 +12,7 @@ import takamatsu
 from takamatsu.rules import load_rules
 from takamatsu.stats.colours import cause_table, tally_causes
 from takamatsu.stats.measures import MEASURES, Play, measure_table, tally_measures, tally_palace
-from takamatsu.stats.tallies import Field
+from takamatsu.stats.tallies import MatchInfo
 
 # Three players to a target of 5. A row is (choices, scorer, cards, open points, hidden points).
 BY_EYE = [
@@ -66,7 +66,7 @@ def game_by_eye(rows=BY_EYE, start=(), **result):
             game=0, deal=0, moves=9, colour=["blue", "black", "red"]
         ),
         moves,
-        Field(rules, 3, ("x",)),
+        MatchInfo(rules, 3, ("x",)),
         markers + [*start, 0, 0, 0][:3],
         np.array([False]),
     )

@@ -24,7 +24,7 @@ from takamatsu.stats.sums import Array, sums
 from takamatsu.tools.balance.plan import setups_of
 from takamatsu.tools.balance.playtests.games import Playtest, Playtests
 from takamatsu.tools.balance.result import BalanceReport, Luck, PlaytestReport, Style
-from takamatsu.tools.experiment.lab import Lab, Trial
+from takamatsu.tools.experiment.study import GamesRequest, Study
 
 if TYPE_CHECKING:
     from takamatsu.arena.played import Played
@@ -41,10 +41,14 @@ _FEWEST_AT_A_TABLE = 4
 
 
 def add_playtests(
-    report: BalanceReport, lab: Lab, rules: Rules, styles: Sequence[Entrant], playtests: Playtests
+    report: BalanceReport,
+    study: Study,
+    rules: Rules,
+    styles: Sequence[Entrant],
+    playtests: Playtests,
 ) -> None:
     """Give a report the answers, and put the findings of the styles that fit first."""
-    bots = play_like(lab, rules, styles, playtests.games) if playtests.games else None
+    bots = play_like(study, rules, styles, playtests.games) if playtests.games else None
     answers = _answers(playtests, bots)
     report.playtests = as_json(answers)
     report.findings.sort(key=lambda finding: finding["strategy"] not in answers["fits"])
@@ -190,20 +194,20 @@ def measures_of(scores: Array) -> dict[str, Array]:
 
 
 def play_like(
-    lab: Lab, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
+    study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> pd.DataFrame:
     """Let each style play the group's tables, and return a row for each game without a forfeit."""
-    tasks = list(_tasks(lab, rules, styles, games))
+    tasks = list(_tasks(study, rules, styles, games))
     chunks = {}
     with Progress(sum(len(task.games) for task in tasks), forecast=False) as bar:
-        for task, chunk in lab.arena.play(replace(t, tag=n) for n, t in enumerate(tasks)):
+        for task, chunk in study.arena.play(replace(t, tag=n) for n, t in enumerate(tasks)):
             chunks[task.tag, chunk.games.start] = pd.DataFrame(tasks[task.tag].tag | chunk.result)
             bar.advance(len(chunk.games), chunk.seconds)
     return pd.concat([chunks[key] for key in sorted(chunks)], ignore_index=True)
 
 
 def _tasks(
-    lab: Lab, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
+    study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> Iterator[Task]:
     """Yield a task for each table and style, with more games where the group had more."""
     tables = Counter((game.players, game.order) for game in games)
@@ -213,7 +217,9 @@ def _tasks(
         for setup in setups_of(styles, seated, players):
             in_all = min(_FEWER_GAMES.get(entrant.target, _GAMES) for entrant in setup.entrants)
             size = max(_FEWEST_AT_A_TABLE, round(in_all * count / len(games)))
-            (cell,) = lab.cells(Trial(setup, size, deals=f"playtests {table}", net_rules=rules))
+            (cell,) = study.cells(
+                GamesRequest(setup, size, deals=f"playtests {table}", net_rules=rules)
+            )
             match = replace(cell.match, schedule=replace(cell.match.schedule, own_deals=True))
             yield Task(match, range(size), _measured, tag={"style": setup.style, "table": table})
 

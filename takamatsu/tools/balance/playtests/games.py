@@ -145,13 +145,15 @@ def _rows(path: Path) -> Iterator[_Row]:
     numbered = islice(enumerate(_cells(path, text, separator), 1), first - 1, None)
     _, names = next(numbered)
     header = [_column(name) for name in names]
-    places = {name: header.index(name) for name in (*NEEDED, *OPTIONAL) if name in header}
-    for name in places:
+    indexes = {name: header.index(name) for name in (*NEEDED, *OPTIONAL) if name in header}
+    for name in indexes:
         if header.count(name) > 1:
             raise InputError(f"{path}: row {first} has two columns named {name}. Rename one.")
 
     for number, cells in numbered:
-        texts = {name: cells[place].strip() for name, place in places.items() if place < len(cells)}
+        texts = {
+            name: cells[index].strip() for name, index in indexes.items() if index < len(cells)
+        }
         row = _Row(path, number, {name: text for name, text in texts.items() if _says(name, text)})
         if any(cell.strip() for cell in cells[len(header) :]):
             raise row.error(

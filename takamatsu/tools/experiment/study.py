@@ -39,7 +39,7 @@ class Outcome:
     facts: Mapping[str, Any] = field(default_factory=dict)  # more keys for --json
 
 
-class Trial(NamedTuple):
+class GamesRequest(NamedTuple):
     """Games of a setup. Trials share their deals, unless they name other `deals`."""
 
     setup: Setup
@@ -51,18 +51,18 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lab:
+class Study:
     arena: Arena
     options: Options
     journal: Journal
     nets: StudyNets
 
-    def measure(self, trials: Sequence[Trial], with_bar: bool = True) -> list[Tally]:
+    def measure(self, requests: Sequence[GamesRequest], with_bar: bool = True) -> list[Tally]:
         """Return a tally with the measures of each trial."""
         self.nets.prepare(
-            (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in trials
+            (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in requests
         )
-        groups = [self.cells(trial) for trial in trials]
+        groups = [self.cells(request) for request in requests]
         played = iter(self.play([cell for cells in groups for cell in cells], with_bar))
         return [merged(*islice(played, len(cells))) for cells in groups]
 
@@ -73,16 +73,16 @@ class Lab:
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)
 
-    def cells(self, trial: Trial) -> list[Cell]:
+    def cells(self, request: GamesRequest) -> list[Cell]:
         """Return the cell of a trial, and then those of any tables of conflict that it measures."""
-        setup = trial.setup
+        setup = request.setup
         options = self.options
-        names = set(trial.measures)
-        entrants = self.nets.give(setup.entrants, trial.net_rules or setup.rules, setup.players)
-        seed = derive(options.seed, trial.deals) if trial.deals else options.seed
+        names = set(request.measures)
+        entrants = self.nets.give(setup.entrants, request.net_rules or setup.rules, setup.players)
+        seed = derive(options.seed, request.deals) if request.deals else options.seed
         plan: dict[str, Any] = {"players": setup.players, "seed": seed}
         others = list[Cell]()
-        if trial.alone:
+        if request.alone:
             match = challenge(options, setup.rules, entrants, **plan)
         elif setup.mix:
             match = options.match(setup.rules, entrants, most_lineups=1, **plan)
@@ -90,10 +90,10 @@ class Lab:
             match = options.match(setup.rules, entrants, **plan)
         else:
             match = self_play(options, setup.rules, entrants[0], **plan)
-            others = conflict_cells(options, setup.rules, entrants[0], trial.games, names, **plan)
+            others = conflict_cells(options, setup.rules, entrants[0], request.games, names, **plan)
         measures = tuple(name for name in TALLIED if name in names)
         with_entrants = bool(names & {"win_rate", "mean_score"})
-        return [Cell(match, trial.games, measures, with_entrants), *others]
+        return [Cell(match, request.games, measures, with_entrants), *others]
 
 
 def merged(main: Tally, *others: Tally) -> Tally:
@@ -105,7 +105,7 @@ def games_at(stage: int, most: int) -> int:
     return max(1, most // int(_GROWTH ** (STAGES - 1 - stage)))
 
 
-def race(
+def successive_halving(
     candidates: Sequence[C],
     losses: Callable[[Sequence[C], int], Sequence[float]],
     first_stage: int = 0,

@@ -1,7 +1,7 @@
-"""A table: a batch of games in memory that a worker shares with its hosts.
+"""A batch of games in memory that a worker shares with its hosts.
 
 Only one of those processes runs at a time. It plays on for as long as its own players are to move,
-and then hands back to the worker, which calls the next; see `arena/dealer.py`.
+and then hands back to the worker, which calls the next; see `arena/coordinator.py`.
 """
 
 from collections.abc import Mapping
@@ -22,14 +22,14 @@ from takamatsu.game.batch import Batch, Slot, Wiring
 from takamatsu.game.game import Game
 from takamatsu.game.notation import Notation
 from takamatsu.game.seat import Seat
-from takamatsu.plugins.watch import TABLE_BYTES, watch
+from takamatsu.plugins.shared_memory import BATCH_BYTES, shared_memory
 from takamatsu.seeds import derive
 from takamatsu.strategies.player import Player, clock
 
 _OVER = offset(POSITION, "over")
 MOST_SLOTS = 2048
 _ALIGNMENT = 64
-_BYTES_FOR_GAMES = TABLE_BYTES - MOST_SLOTS * SLOT.itemsize - (1 << 16)  # less the small arrays
+_BYTES_FOR_GAMES = BATCH_BYTES - MOST_SLOTS * SLOT.itemsize - (1 << 16)  # less the small arrays
 
 
 class Arrays(NamedTuple):
@@ -42,7 +42,7 @@ class Arrays(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class SharedBatch:
     """All that a process needs to join in a batch. Players go by their numbers in `scheduled`."""
 
     notation: Notation
@@ -68,7 +68,7 @@ class Table:
         arrays = []
         start = 0
         for dtype, shape in shapes:
-            array = np.frombuffer(watch.table, dtype, prod(shape), start).reshape(shape)
+            array = np.frombuffer(shared_memory.batch, dtype, prod(shape), start).reshape(shape)
             arrays.append(array)
             start += array.nbytes + -array.nbytes % _ALIGNMENT
         return Arrays(*arrays)
@@ -88,14 +88,14 @@ class Table:
             wiring,
             slots,
             arrays.log,
-            np.asarray(watch.heartbeat),
+            np.asarray(shared_memory.heartbeat),
             self.unit,
             Game.from_record(self.start) if self.start else None,
         )
 
 
 def games_that_fit(logged_moves: int) -> int:
-    """Return how many games a shared table can hold, with a log of this length for each."""
+    """Return how many games a shared batch can hold, with a log of this length for each."""
     return _BYTES_FOR_GAMES // (SCHEDULED_GAME.itemsize + 8 * logged_moves)
 
 
@@ -111,7 +111,7 @@ class GeneratorState(NamedTuple):
 
 
 class Turns:
-    """One process's part at a table.
+    """One process's part in playing a shared batch.
 
     Args:
         players: Those that think in this process, by number.
@@ -146,7 +146,7 @@ class Turns:
         """
         slot = self.slot
         advance = self.batch.advance
-        heartbeat = watch.heartbeat
+        heartbeat = shared_memory.heartbeat
         position = slot.position
         at_seat = slot.players
         forfeit_at = slot.forfeit_at
@@ -172,11 +172,11 @@ class Turns:
         return False
 
     def enter_game(self) -> int:
-        """Catch up with the game at the table, and return its number.
+        """Catch up with the current game, and return its number.
 
         The generators are seeded as a game begins, and again after each forfeit in it.
         """
-        game = watch.heartbeat[NUMBER]
+        game = shared_memory.heartbeat[NUMBER]
         if game != self._game:
             self._game = game
             self.seated.clear()
@@ -195,7 +195,7 @@ class Turns:
         return seat
 
     def seat_in_this_game(self, number: int) -> Seat | None:
-        """Return a seat if it has moved here in the game at the table."""
+        """Return a seat if it has moved here in the current game."""
         self.enter_game()
         return self.seated.get(number)
 
@@ -226,6 +226,6 @@ class Turns:
             asked = clock()
             replies = player.reply_to_many(batch, slots)
             self._seconds[number] += clock() - asked
-            is_late = watch.heartbeat[HURRY] and batch.scheduled["moves"][0]
+            is_late = shared_memory.heartbeat[HURRY] and batch.scheduled["moves"][0]
             if replies < len(slots) and is_late and generators.snapshot() == untouched:
                 return False

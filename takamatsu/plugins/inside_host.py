@@ -34,9 +34,9 @@ from takamatsu.plugins.data import DataFiles
 from takamatsu.plugins.entrants import Entrant, Surroundings
 from takamatsu.plugins.failures import PlayerFailed, failure_from, raise_unless_strategys
 from takamatsu.plugins.loader import load_player
+from takamatsu.plugins.shared_batch import DrewInBatch, GeneratorState, SharedBatch, Turns
+from takamatsu.plugins.shared_memory import shared_memory
 from takamatsu.plugins.sources import home_of, is_users
-from takamatsu.plugins.table import DrewInBatch, GeneratorState, Table, Turns
-from takamatsu.plugins.watch import watch
 from takamatsu.seeds import derive
 from takamatsu.strategies.player import Player
 
@@ -57,7 +57,7 @@ class Loaded(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """A host's part at a table."""
+    """A host's part in playing a shared batch."""
 
     number: int  # of its player
     salt: tuple[int, ...]  # as for `Turns`
@@ -72,7 +72,7 @@ class Report(NamedTuple):
     profile: Mapping[Any, Any]  # cProfile's `stats`
 
 
-class Hosted:
+class EntrantRunner:
     """An entrant where it thinks. Under `--debug` that is the user's own process."""
 
     _player: Player
@@ -100,18 +100,18 @@ class Hosted:
         sys.dont_write_bytecode = True  # Python would miss a second edit within one second.
         DataFiles.on_this_node = surroundings.data_folder
         if heartbeat:
-            watch.connect(heartbeat)
+            shared_memory.connect(heartbeat)
         if surroundings.environment is not None:
             os.environ.clear()
             os.environ.update(surroundings.environment)
         if Path(surroundings.folder).is_dir():
             os.chdir(surroundings.folder or ".")
-        if place := entrant.place:
-            if place.starts_in:
-                working_folder = Path(os.path.normpath(place.path / place.starts_in))
+        if location := entrant.location:
+            if location.starts_in:
+                working_folder = Path(os.path.normpath(location.path / location.starts_in))
                 working_folder.mkdir(parents=True, exist_ok=True)
                 os.chdir(working_folder)
-            record_files(place)
+            record_files(location)
 
     def load(self, entrant: Entrant, is_alone: bool) -> Loaded:
         """Import the entrant. What it draws at random meanwhile is the same each time."""
@@ -119,19 +119,19 @@ class Hosted:
         player = load_player(entrant, is_alone)
         loaded = Loaded(player.described(), player.sees_end)
         if player.kind in ("python", "rating"):
-            self._shared_state = SharedState(player.blueprint.cls)
+            self._shared_state = SharedState(player.factory.cls)
         self._player = player
         return loaded
 
-    # Playing at a table; see `table.py`.
+    # Playing at a table; see `shared_batch.py`.
 
-    def sit(self, table: Table, seating: Seating) -> None:
+    def sit(self, shared_batch: SharedBatch, seating: Seating) -> None:
         Notation.saves_memory = seating.saves_memory
         Player.raw_move_values = seating.raw_move_values
         players = {number: load_player(entrant) for number, entrant in seating.built_ins.items()}
         players[seating.number] = self._player
-        arrays = table.shared_arrays()
-        batch = table.batch(arrays, players, slots=0)
+        arrays = shared_batch.shared_arrays()
+        batch = shared_batch.batch(arrays, players, slots=0)
         batch.use_state(arrays.queue, arrays.slots)
         self._wired = players  # The batch holds only the addresses of their parameters.
         self._number = seating.number
@@ -202,12 +202,12 @@ def serve() -> None:
     _hide_pipes(calls.fileno(), answers.fileno())
     _become_ordinary()
     gc.freeze()  # A collection would write to, and so copy, the memory that is shared.
-    hosted = Hosted()
+    runner = EntrantRunner()
     while kind := os.read(calls.fileno(), 1):
         try:
             if kind == PICKLE:
-                result = hosted.answer(*pickle.load(calls))
-            elif result := hosted.answer(Hosted.take_turns, ()):
+                result = runner.answer(*pickle.load(calls))
+            elif result := runner.answer(EntrantRunner.take_turns, ()):
                 os.write(answers.fileno(), UNDER_WAY)
                 continue
             answer = pickle.dumps((result, None), protocol=5)

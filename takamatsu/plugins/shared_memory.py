@@ -1,4 +1,4 @@
-"""The memory that a worker shares: its heartbeat with its parent, and its table with its hosts."""
+"""The memory that a worker shares: its heartbeat with its parent, and its batch with its hosts."""
 
 import mmap
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ WAITS_FOR = HEARTBEAT_FIELDS  # the id of the host or program whose answer is du
 KILLED = WAITS_FOR + 1  # the id of the last one that the watchdog killed for being late
 GRACE = KILLED + 1  # seconds that this answer may take beyond the limit
 HEARTBEAT_BYTES = 8 * (GRACE + 1)
-TABLE_BYTES = 36 * MEGABYTE
+BATCH_BYTES = 36 * MEGABYTE
 
 
 def fill(path: Path, size: int) -> None:
@@ -36,12 +36,12 @@ def mapped(path: Path) -> memoryview:
         return memoryview(mmap.mmap(file.fileno(), 0))
 
 
-def table_file(heartbeat: Path) -> Path:
-    """Return the file of a worker's table, which only hosts that are no forks need."""
-    return heartbeat.with_name(f"{heartbeat.name}-table")
+def batch_file(heartbeat: Path) -> Path:
+    """Return the file of a worker's batch, which only hosts that are no forks need."""
+    return heartbeat.with_name(f"{heartbeat.name}-batch")
 
 
-class Watch:
+class SharedMemory:
     """This process's view of the shared memory. Until it is connected, no one else sees it."""
 
     def __init__(self) -> None:
@@ -57,13 +57,13 @@ class Watch:
         watch_compiler(self._stop_clock, self._start_clock)
 
     @cached_property
-    def table(self) -> memoryview:
-        """The memory for `table.py`. A worker must have it before it starts a host."""
+    def batch(self) -> memoryview:
+        """The memory for `batch.py`. A worker must have it before it starts a host."""
         if self.path is None:
-            return memoryview(mmap.mmap(-1, TABLE_BYTES))
-        path = table_file(self.path)
+            return memoryview(mmap.mmap(-1, BATCH_BYTES))
+        path = batch_file(self.path)
         if not path.exists():
-            fill(path, TABLE_BYTES)
+            fill(path, BATCH_BYTES)
         return mapped(path)
 
     def _stop_clock(self) -> None:
@@ -95,4 +95,4 @@ class Watch:
             self.heartbeat[PHASE] = before
 
 
-watch = Watch()
+shared_memory = SharedMemory()

@@ -35,7 +35,7 @@ log = logging.getLogger("takamatsu")
 _START_HAS_ITS_OWN = "--start has its own rules and players. Leave those options out."
 
 
-class Sitting:
+class GameSeries:
     """The games of one `play` command. Each is saved in a file of its own.
 
     The arguments are the command's options.

@@ -31,11 +31,11 @@ from takamatsu.plugins.failures import (
     raise_unless_strategys,
     without_paths,
 )
-from takamatsu.plugins.hosted import Hosted, Report, Seating
-from takamatsu.plugins.hosts import Host, HostLost, Hosts, is_hosted
+from takamatsu.plugins.hosts import Host, HostLost, Hosts, needs_host
+from takamatsu.plugins.inside_host import EntrantRunner, Report, Seating
 from takamatsu.plugins.loader import load_player
-from takamatsu.plugins.table import Arrays, DrewInBatch, GeneratorState, Table, Turns
-from takamatsu.plugins.watch import watch
+from takamatsu.plugins.shared_batch import Arrays, DrewInBatch, GeneratorState, SharedBatch, Turns
+from takamatsu.plugins.shared_memory import shared_memory
 from takamatsu.seeds import derive
 from takamatsu.strategies.player import Player
 
@@ -61,7 +61,7 @@ class Players:
         self._entrants = task.match.entrants
         self._hosts = hosts
         self._used: dict[int, Host] = {}
-        self.hosted = [number for number in movers if is_hosted(self._entrants[number])]
+        self.hosted = [number for number in movers if needs_host(self._entrants[number])]
         self._seats_each = notation.players if hosts.isolate and self.hosted else 1
         self.substitute = len(self._entrants) * self._seats_each
         # Each entrant has its own global generators, but they may not be those of one process.
@@ -141,7 +141,7 @@ class Players:
         earlier = Counter[int]()
         salts: dict[int, tuple[int, ...]] = {}
         for number, entrant in enumerate(self._entrants):
-            if is_hosted(entrant):
+            if needs_host(entrant):
                 sources = tuple(entrant.sources.values()) if entrant.origin == "file" else ()
                 file = files.setdefault((entrant.target, sources), len(files))
                 salt = file, earlier[file]
@@ -161,7 +161,7 @@ class Players:
         if entrant in self.local:
             return self.local[entrant].seconds_per_move()
         with suppress(HostLost):
-            return self.host(entrant).call(Hosted.seconds_per_move)
+            return self.host(entrant).call(EntrantRunner.seconds_per_move)
         return None
 
     def reports(self) -> Iterator[tuple[int, Report]]:
@@ -169,7 +169,7 @@ class Players:
         for player, host in self._used.items():
             with suppress(HostLost):  # It was killed while it waited, which spoils no game.
                 if host.is_running:
-                    yield self.entrant_of(player), host.call(Hosted.report)
+                    yield self.entrant_of(player), host.call(EntrantRunner.report)
 
     def close(self) -> None:
         for player in self.local.values():
@@ -191,18 +191,23 @@ class FailedInBatch(Exception):
         self.error = error
 
 
-class Dealer:
+class Coordinator:
     """Plays the games in `arrays`. New forfeits are added to `failures`."""
 
     def __init__(
-        self, match: Match, players: Players, table: Table, arrays: Arrays, failures: Failures
+        self,
+        match: Match,
+        players: Players,
+        shared_batch: SharedBatch,
+        arrays: Arrays,
+        failures: Failures,
     ) -> None:
         self._match = match
         self._players = players
-        self._table = table
+        self._shared_batch = shared_batch
         self._arrays = arrays
         self._failures = failures
-        self.batch = table.batch(arrays, players.local, table.slots)
+        self.batch = shared_batch.batch(arrays, players.local, shared_batch.slots)
         arrays.queue[:] = self.batch.queue
         arrays.slots[:] = self.batch.slots
         arrays.seconds[:] = 0
@@ -216,8 +221,8 @@ class Dealer:
         host = self._hosts.get(player)
         if host is None or not host.is_running:
             host = self._hosts[player] = self._players.host(player)
-            with watch.loading():
-                host.call(Hosted.sit, self._table, self._players.seating(player))
+            with shared_memory.loading():
+                host.call(EntrantRunner.sit, self._shared_batch, self._players.seating(player))
         return host
 
     def play_many_at_once(self) -> None:
@@ -227,7 +232,7 @@ class Dealer:
             waiting = np.bincount(batch.players_to_move(batch.waiting()))
             for player in np.flatnonzero(waiting).tolist():
                 try:
-                    goes_on = self._host(player).call(Hosted.take_many_turns)
+                    goes_on = self._host(player).call(EntrantRunner.take_many_turns)
                 except (PlayerFailed, IllegalMove, DrewInBatch) as error:
                     raise FailedInBatch(self._players.entrant_of(player), error) from None
                 if not goes_on:
@@ -244,7 +249,7 @@ class Dealer:
                 raise
             except BaseException as error:
                 raise_unless_strategys(error)
-                with watch.paused():
+                with shared_memory.paused():
                     failure = self._explain(error)
             if self._match.on_error == "stop" or failure.cause in ("crash", "timeout"):
                 raise Stopped(failure)
@@ -257,7 +262,7 @@ class Dealer:
         This is a hot path, which is why it holds its names in locals.
         """
         slot = self._turns.slot
-        heartbeat = watch.heartbeat
+        heartbeat = shared_memory.heartbeat
         position = slot.position
         at_seat = slot.players
         forfeit_at = slot.forfeit_at
@@ -274,7 +279,7 @@ class Dealer:
                 self._failures[key] = self._with_record(self._failures[key])
                 self._forfeit(seat, heartbeat[MOVE])
             elif shares_generators:
-                self._call(at_seat[seat], Hosted.take_turns)
+                self._call(at_seat[seat], EntrantRunner.take_turns)
             else:  # One host follows another, until this process has something to do.
                 while self._host(at_seat[seat]).take_turns():
                     seat = heartbeat[SEAT]
@@ -288,17 +293,19 @@ class Dealer:
         if self._players.share_generators:
             salt = self._players.seating(player).salt
             state = self._generators.get(salt)
-            self._generators[salt] = host.call(Hosted.with_generators, state, method, *arguments)
+            self._generators[salt] = host.call(
+                EntrantRunner.with_generators, state, method, *arguments
+            )
         else:
             host.call(method, *arguments)
 
     def _end_game(self) -> None:
         """Tell each seat that wants to know how its game ended."""
         slot = self._turns.slot
-        heartbeat = watch.heartbeat
+        heartbeat = shared_memory.heartbeat
         game = heartbeat[NUMBER]
         move = heartbeat[MOVE]
-        seats = range(self._table.notation.players)
+        seats = range(self._shared_batch.notation.players)
         # A failure in `on_game_end` itself comes too late to change what the others are told.
         failures = [self._failures.get((game, seat)) for seat in seats]
         scores, wins = slot.standing(
@@ -306,7 +313,7 @@ class Dealer:
         )
         for seat in seats:
             player = slot.players[seat]
-            if self._table.sees_end[player] and move < slot.forfeit_at[seat]:
+            if self._shared_batch.sees_end[player] and move < slot.forfeit_at[seat]:
                 heartbeat[SEAT] = seat
                 heartbeat[PULSE] += 1
                 slot.forfeit_at[seat] = move  # It is not told again after another's failure.
@@ -315,13 +322,13 @@ class Dealer:
 
     def _tell(self, player: int, result: GameResult) -> None:
         if player not in self._players.local:
-            self._call(player, Hosted.hear_result, result)
+            self._call(player, EntrantRunner.hear_result, result)
         elif seat := self._turns.seat_in_this_game(result.seat):
             self._players.local[player].end_game(seat, result)
 
     def _explain(self, error: BaseException) -> Failure:
         """Return the failure of the move that raised `error`."""
-        game, seat, move = (watch.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
+        game, seat, move = (shared_memory.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
         player = self._turns.slot.players[seat]
         number = self._players.entrant_of(player)
         entrant = self._match.entrants[number]
@@ -332,7 +339,7 @@ class Dealer:
         printed = ""
         messages = b""
         if player in self._players.local:
-            printed, messages = self._players.local[player].evidence()
+            printed, messages = self._players.local[player].failure_output()
         elif player in self._hosts:
             printed = self._hosts[player].last_lines()
         why = failed.cause, failed.summary, failed.detail, without_paths(printed, entrant)
@@ -347,7 +354,7 @@ class Dealer:
             return failure
         if self._match.entrants[failure.entrant].origin == "program":
             return failure._replace(sent=messages or failure.sent)
-        with watch.paused():
+        with shared_memory.paused():
             scheduled_game = int(np.searchsorted(batch.scheduled["number"], failure.game))
             codes: Array = batch.log[scheduled_game % len(batch.log), : failure.move]
             deal = int(batch.scheduled["deal"][scheduled_game])
@@ -361,7 +368,7 @@ class Dealer:
         failing call got, and a replay need not make that call.
         """
         record = self._turns.slot.record
-        game = watch.heartbeat[NUMBER]
+        game = shared_memory.heartbeat[NUMBER]
         record["players"][seat] = self._players.substitute
         record["streams"][seat] = derive(self.batch.seat_key, game, "forfeit", seat)
         record["forfeit_at"][seat] = NEVER

@@ -49,10 +49,10 @@ def _global_generators_restored() -> Iterator[None]:
         generators.set_state(state)
 
 
-def _seed_global_generators(batch: Batch, place: int) -> None:
-    """Seed `random` and `np.random` from the game number and move count of slot `place`."""
-    move = batch.slots["game"]["position"]["move_count"][place]
-    generators.seed(derive(int(batch.scheduled["number"][place]), "globals", int(move)))
+def _seed_global_generators(batch: Batch, index: int) -> None:
+    """Seed `random` and `np.random` from the game number and move count of slot `index`."""
+    move = batch.slots["game"]["position"]["move_count"][index]
+    generators.seed(derive(int(batch.scheduled["number"][index]), "globals", int(move)))
 
 
 class Opponents:
@@ -101,8 +101,8 @@ class Opponents:
         if due := self._due(batch):
             with _global_generators_restored():
                 while due:
-                    for number, places in due.items():
-                        self._ask(batch, number, places)
+                    for number, indexes in due.items():
+                        self._ask(batch, number, indexes)
                     batch.advance()
                     due = self._due(batch)
 
@@ -111,9 +111,9 @@ class Opponents:
 
         Unpickling does this as it replays a game, to rebuild what those opponents remember.
         """
-        for number, places in self._due(batch).items():
+        for number, indexes in self._due(batch).items():
             with _global_generators_restored():
-                self._ask(batch, number, places)
+                self._ask(batch, number, indexes)
 
     def _due(self, batch: Batch) -> dict[int, Array]:
         """Return {player's number: slots in which it is to move} for the Python opponents."""
@@ -123,11 +123,11 @@ class Opponents:
         numbers = batch.players_to_move(waiting)
         return {n: waiting[numbers == n] for n in sorted(set(numbers.tolist()) - {LEARNER})}
 
-    def _ask(self, batch: Batch, number: int, places: Array) -> None:
+    def _ask(self, batch: Batch, number: int, indexes: Array) -> None:
         player = self._players[number - 1]
-        _seed_global_generators(batch, places[0])
+        _seed_global_generators(batch, indexes[0])
         if player.likes_many_games:
-            player.reply_to_many(batch, places)
+            player.reply_to_many(batch, indexes)
             return
         position = batch.slots["game"]["position"][0]
         seat = self._seats[position["seat"]]
@@ -160,7 +160,7 @@ def checked_mode(mode: str | None) -> str | None:
     return mode
 
 
-class Tables:
+class EnvGames:
     """A batch of `count` games. The learner plays one seat of each, or all with no opponents.
 
     A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
@@ -194,31 +194,33 @@ class Tables:
         self.positions = self.batch.slots["game"]["position"]
         self.observation_space = Box(-BOUND, BOUND, (self.steps.width,), np.float32)
 
-    def deal(self, places: Array, rngs: Sequence[np.random.Generator]) -> None:
+    def deal(self, indexes: Array, rngs: Sequence[np.random.Generator]) -> None:
         """Begin new games in these places, and play up to the learner's first move.
 
         `rngs` has a generator for every place, which alone decides the game there.
         """
-        unplayed = places
+        unplayed = indexes
         for _ in range(_MOST_DEALS):
             # The engine multiplies a game's number by the seats, so it must leave room for that.
-            numbers = [rngs[place].bit_generator.random_raw() >> 4 for place in unplayed.tolist()]
+            numbers = [rngs[index].bit_generator.random_raw() >> 4 for index in unplayed.tolist()]
             self._begin(unplayed, np.array(numbers, np.int64))
             self._play_opponents()
             unplayed = unplayed[self.positions["over"][unplayed]]
             if not len(unplayed):
-                self._scores[places] = self._read_scores()[places]
+                self._scores[indexes] = self._read_scores()[indexes]
                 return
         raise InputError("Under these rules the game ends before the learner has a move.")
 
-    def _begin(self, places: Array, numbers: Array) -> None:
+    def _begin(self, indexes: Array, numbers: Array) -> None:
         players = self.notation.players
-        self._scheduled["number"][places] = self._scheduled["deal"][places] = numbers
-        self.seats[places] = numbers % players
-        self._scheduled["entrants"][places, :players] = self._opponents.seating(self.seats[places])
-        for place in places.tolist():
-            self.batch.reset(place)
-        self.steps.drop_drafts(places)
+        self._scheduled["number"][indexes] = self._scheduled["deal"][indexes] = numbers
+        self.seats[indexes] = numbers % players
+        self._scheduled["entrants"][indexes, :players] = self._opponents.seating(
+            self.seats[indexes]
+        )
+        for index in indexes.tolist():
+            self.batch.reset(index)
+        self.steps.drop_drafts(indexes)
         self._opponents.begin_game(self.batch)
         self.is_dealt = True
 
@@ -262,19 +264,19 @@ class Tables:
         """Return, by game, whether the round limit has ended it."""
         return self.positions["over"] & ~self.positions["last_round"]
 
-    def game(self, place: int) -> Game:
-        """Return the game in slot `place` as a `Game`, as far as it has been played."""
+    def game(self, index: int) -> Game:
+        """Return the game in slot `index` as a `Game`, as far as it has been played."""
         if not self.is_dealt:
             raise InputError("There is no game yet. Call reset first.")
-        number = int(self._scheduled["deal"][place])
-        moves = self._log[place, : self.positions["move_count"][place]].tolist()
+        number = int(self._scheduled["deal"][index])
+        moves = self._log[index, : self.positions["move_count"][index]].tolist()
         return from_deal(Deal(self.notation, derive(_BATCH_SEED, "deals"), number), moves)
 
-    def render(self, mode: str | None, place: int, seat: int) -> Any:
+    def render(self, mode: str | None, index: int, seat: int) -> Any:
         """Return a seat's view of one game as text or a picture, or print it for "human"."""
         if mode is None:
             return None
-        view = self.game(place).view(seat)
+        view = self.game(index).view(seat)
         if mode == "human":
             print(view)
             return None
@@ -295,10 +297,10 @@ class Tables:
         The batch holds pointers and the opponents hold state, so neither can be copied directly.
         """
         if not self.is_dealt:
-            return Tables, self._arguments
+            return EnvGames, self._arguments
         lengths = self.positions["move_count"].copy()
         games = self._scheduled["number"].copy(), self._log[:, : lengths.max()].copy(), lengths
-        return Tables, self._arguments, (*games, self.steps.drafts, self.steps.masks)
+        return EnvGames, self._arguments, (*games, self.steps.drafts, self.steps.masks)
 
     def __setstate__(self, state: tuple[Array, ...]) -> None:
         numbers, moves, lengths, drafts, masks = state

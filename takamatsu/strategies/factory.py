@@ -15,7 +15,7 @@ from takamatsu.schema import plain
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
-class Blueprint:
+class StrategyFactory:
     """A factory for instances of one entrant's strategy.
 
     `model` is either the strategy's class, or an instance that is copied for each seat.
