@@ -1,4 +1,7 @@
-"""The entry point of `takamatsu-sim`. It sets up signals and streams before the slow imports."""
+"""This is the entry point of `takamatsu-sim`.
+
+It sets up signals and streams before the slow imports.
+"""
 
 import atexit
 import gc
@@ -50,7 +53,7 @@ def _do_not_swallow_interrupts(report: Any) -> None:
 
 
 def _leave_if_interrupted() -> None:
-    """If a signal arrived, exit with its status, which Python loses inside an `exec`."""
+    """Exit with the status of any signal that arrived, which Python loses inside an `exec`."""
     if _signals:
         _leave(128 + _signals[0], "")
 

@@ -1,4 +1,7 @@
-"""Charts of a run or of your estimates. Each draws on `ax` or a new figure, and returns it."""
+"""These functions chart a run or your estimates.
+
+Each draws on `ax` or a new figure, and returns it.
+"""
 
 from functools import partial
 

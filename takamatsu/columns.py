@@ -1,4 +1,4 @@
-"""The tables of a run, and their encoding as Parquet. Changing them changes the file format."""
+"""This module defines a run's tables and their Parquet encoding, which are a file format."""
 
 from typing import NamedTuple
 
@@ -94,7 +94,7 @@ def decode(data: bytes) -> pa.Table:
 
 
 class Explanation(NamedTuple):
-    """The stored reason why a seat forfeited a game. None of its texts holds an absolute path.
+    """This is the stored reason why a seat forfeited. None of its texts holds an absolute path.
 
     Attributes:
         name: The entrant's label.

@@ -1,4 +1,4 @@
-"""The exceptions that users see, and helpers for writing their messages."""
+"""These are the exceptions that users see, with helpers for writing their messages."""
 
 import difflib
 import json
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input. The message gives the place, the cause and the fix. The exit status is 2.
+    """The input is bad. The message gives the place, the cause and the fix. The exit status is 2.
 
     >>> takamatsu.Game(players=9)
     Traceback (most recent call last):

@@ -1,4 +1,4 @@
-"""Reading users' text, TOML and JSON files with clear errors, and writing files atomically."""
+"""This module reads users' text, TOML and JSON with clear errors, and writes files atomically."""
 
 import io
 import json
@@ -143,7 +143,7 @@ def write_whole(path: Path, content: bytes | str | Path) -> None:
 
 
 def drafted_name(path: Path) -> str | None:
-    """If `path` is a temporary file of `write_whole`, return the name that it was to get."""
+    """Return the name that `path` was to get, if it is a temporary file of `write_whole`."""
     draft = re.fullmatch(r"\.\d+-(.*)\.tmp", path.name)
     return draft[1] if draft else None
 

@@ -1,4 +1,4 @@
-"""Child processes that end, with all that they have started, whenever this process ends."""
+"""These child processes end, with all that they have started, whenever this process ends."""
 
 import atexit
 import gc
@@ -17,7 +17,7 @@ from typing import IO, Any, NoReturn, cast
 
 
 class ProcessGroup:
-    """A process group that is killed when this process ends, even by SIGKILL. Not on Windows.
+    """This process group is killed when its maker ends, even by SIGKILL. Windows has none.
 
     Its leader is a shell that waits on a pipe from here, and kills the group when the pipe closes.
     It also deletes the given files then. Ctrl-C does not reach the group's members.
@@ -46,7 +46,7 @@ class ProcessGroup:
 
 
 class Child:
-    """A subprocess in a `ProcessGroup` of its own, with pipes to its standard input and output.
+    """A child is a subprocess in its own `ProcessGroup`, with pipes to its input and output.
 
     Keywords are those of `Popen`.
     """
@@ -85,7 +85,9 @@ class Child:
 
 
 class Fork:
-    """A copy of this process that runs `main`, with the interface of `Child`. Only on Linux.
+    """A fork is a copy of this process that runs `main`, with the interface of `Child`.
+
+    It works only on Linux.
 
     It shares this process's memory until it changes it, and stays in this process's group.
     """

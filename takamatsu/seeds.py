@@ -1,4 +1,4 @@
-"""Making a seed, and deriving independent random keys from it."""
+"""These functions make a seed, and derive independent random keys from it."""
 
 import hashlib
 import secrets

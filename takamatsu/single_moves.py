@@ -1,4 +1,4 @@
-"""`takamatsu.strategy`: asking a strategy of any kind for single moves, in this process."""
+"""`takamatsu.strategy` asks a strategy of any kind for single moves, in this process."""
 
 from typing import TYPE_CHECKING
 
@@ -41,7 +41,7 @@ def _as_strategy(entrant: Entrant) -> Strategy:
 
 
 class _Adapter(Strategy):
-    """A player of another kind as a plain `Strategy`, so that plugins can build on it."""
+    """This wraps a player of another kind as a plain `Strategy`, for plugins to build on."""
 
     def __init__(self, player: Player) -> None:
         self._entrant = player.entrant

@@ -1,4 +1,4 @@
-"""The three version numbers of the project."""
+"""These are the project's three version numbers."""
 
 VERSION = "0.3.0"
 

@@ -1,1 +1,1 @@
-"""Playing many games, in worker processes here or on a cluster."""
+"""The arena plays many games, in worker processes here or on a cluster."""

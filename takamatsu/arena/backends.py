@@ -1,4 +1,4 @@
-"""Running jobs on this machine's workers, which stay warm. See also `cluster.py`.
+"""A backend runs jobs on this machine's workers, which stay warm. See also `cluster.py`.
 
 Each worker has a watchdog, which sends it jobs, and finds out which strategy hung or crashed.
 """
@@ -62,7 +62,7 @@ class _WorkerLost(Exception):
 
 
 class Watchdog:
-    """Runs jobs in one worker process, and kills whatever hangs there.
+    """A watchdog runs jobs in one worker process, and kills whatever hangs there.
 
     Attributes:
         caller: Of the run that its worker last served, until that is ended.
@@ -200,7 +200,7 @@ def _lost_too_often(where: str) -> RunError:
 
 
 class _Lane:
-    """One of `--jobs`: a watchdog with its worker, and the thread in which it watches."""
+    """A lane is one of `--jobs`: a watchdog with its worker, and the thread that runs it."""
 
     def __init__(self) -> None:
         self.watchdog = Watchdog()
@@ -249,7 +249,7 @@ class Backend(ABC):
 
     @property
     def full_size(self) -> int:
-        """The size once every worker that is on its way has come."""
+        """Return the number of workers that there will be once all have started."""
         return self.size
 
     @abstractmethod
@@ -267,7 +267,7 @@ class Backend(ABC):
 
 
 class ThisProcess(Backend):
-    """Runs jobs in this process and with no timeout, so that a debugger can stop them."""
+    """This backend runs jobs in the calling process with no timeout, for a debugger."""
 
     def __init__(self) -> None:
         from takamatsu.arena.worker import Worker

@@ -1,4 +1,4 @@
-"""A Dask cluster as a backend. Each of its threads watches a worker, as a local job does."""
+"""This backend runs jobs on a Dask cluster. Each of its threads has a watchdog and a worker."""
 
 import logging
 import platform
@@ -36,7 +36,10 @@ class Cluster(Backend):
     is_away = True
 
     def __init__(self, address: str, isolate: bool, hear: Callable[[list[Note]], None]) -> None:
-        """`hear` is given the notes on the files that plugins have used there."""
+        """Prepare to use the cluster at `address`.
+
+        `hear` is given the notes on the files that plugins have used there.
+        """
         try:
             import distributed
         except ImportError:
@@ -81,7 +84,10 @@ class Cluster(Backend):
 
     @property
     def size(self) -> int:
-        """The number of threads now. With none, one job waits at the scheduler for the next."""
+        """Return the cluster's present number of threads, and at least 1.
+
+        With no threads, one job waits at the scheduler for the next.
+        """
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
             self._count_workers()
         return max(1, sum(self._threads.values()))

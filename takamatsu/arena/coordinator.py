@@ -1,4 +1,4 @@
-"""The players of one task, and the loop that plays a batch of games with them.
+"""A coordinator plays a batch of games with the players of one task.
 
 Built-ins and programs think in the worker, and plugins in their hosts. The worker passes the turn
 to whichever process is to move, and handles forfeits and the end of each game.
@@ -45,7 +45,7 @@ _OVER = offset(POSITION, "over")
 
 
 class Players:
-    """The players of a task, each by a number.
+    """This holds the players of a task, each under a number.
 
     That is its entrant's number. Under `--isolate`, an entrant's further seats count on from there.
 
@@ -105,7 +105,7 @@ class Players:
 
     @cached_property
     def sees_end(self) -> tuple[bool, ...]:
-        """By player, whether it is told how each game ended."""
+        """Return, for each player, whether it is told how each game ended."""
         players = range(self.substitute)
         return (*(self.entrant_of(player) in self._sees_end for player in players), False)
 
@@ -133,7 +133,7 @@ class Players:
 
     @cached_property
     def _salts(self) -> dict[int, tuple[int, ...]]:
-        """The numbers that give each entrant's global generators a seed of their own.
+        """Return the numbers that give each entrant's global generators a seed of their own.
 
         The games of stored runs depend on this. Those of 0.1 had one salt for all.
         """
@@ -192,7 +192,7 @@ class FailedInBatch(Exception):
 
 
 class Coordinator:
-    """Plays the games in `arrays`. New forfeits are added to `failures`."""
+    """A coordinator plays the games in `arrays`, and adds new forfeits to `failures`."""
 
     def __init__(
         self,

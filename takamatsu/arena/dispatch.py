@@ -53,7 +53,7 @@ _LARGEST_LOG = 1 << 22  # moves
 
 
 class SavedGames(Protocol):
-    """A store of finished games, from which work can resume: a run's `Chunks`, or a journal."""
+    """This is a store of finished games to resume from: a run's `Chunks`, or a journal."""
 
     def saved(self) -> list[range]:
         """Return the games that it holds, in order."""
@@ -62,7 +62,7 @@ class SavedGames(Protocol):
 
 
 class Arena:
-    """A context manager that provides workers, and plays games on them.
+    """An arena is a context manager that provides workers, and plays games on them.
 
     Args:
         copies: If given, plugins play in copies of their folders, which are made there.
@@ -98,7 +98,10 @@ class Arena:
 
     @cached_property
     def _at_home(self) -> Backend:
-        """A worker on this machine, for a cluster: only here can a plugin show what it reads."""
+        """Return a local backend for use beside a cluster.
+
+        Only on this machine can a plugin show which files it reads.
+        """
         return ThisMachine(1, self.isolate)
 
     def load(self, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
@@ -260,7 +263,7 @@ class _Running(NamedTuple):
 
 
 class Work:
-    """Tasks on their way: waiting, running, and then played but not yet settled."""
+    """This tracks tasks in progress: those waiting, running, or played but not yet settled."""
 
     def __init__(self, backend: Backend, folders: PluginFolders, tasks: Iterable[Task]) -> None:
         self._backend = backend

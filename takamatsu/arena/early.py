@@ -1,4 +1,4 @@
-"""Starting workers before a command's own imports, which take longer than a short tournament.
+"""Workers start here, before a command's imports, which take longer than a short tournament.
 
 The workers then play while this process loads what it needs for the results. That keeps one core
 busy, so the worker for that core starts afterwards, and is given nothing until it is ready. On two

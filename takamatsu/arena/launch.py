@@ -1,4 +1,4 @@
-"""A worker's process, which joblib's loky starts, feeds and reports the death of.
+"""This module starts a worker's process with joblib's loky, which feeds it and reports its death.
 
 Each worker has an executor to itself, since an executor can only be killed whole. This module
 imports little, so that a command can start a worker before it loads the rest.

@@ -26,7 +26,7 @@ STRIKES = 3
 
 @dataclass(frozen=True)
 class Match:
-    """Everything that a game depends on, but for its number."""
+    """A match holds everything that a game depends on, apart from the game's number."""
 
     rules: Rules
     schedule: Schedule
@@ -44,12 +44,15 @@ class Match:
 
     @property
     def longest_game(self) -> int:
-        """The most moves that a game can have."""
+        """Return the most moves that a game can have."""
         return self.rules.scoring.last_round * colours_in_play(self.schedule.players)
 
 
 class Failure(NamedTuple):
-    """A seat's failure. One that is known only from a run's rows has no texts."""
+    """This records one seat's failure in a game.
+
+    One that is read from a run's rows has no texts.
+    """
 
     game: int
     seat: int

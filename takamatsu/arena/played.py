@@ -1,4 +1,4 @@
-"""Turning finished games into table rows (see `takamatsu.columns`) or into game records."""
+"""This module turns finished games into table rows (see `takamatsu.columns`) or records."""
 
 import json
 from collections import defaultdict
@@ -43,7 +43,7 @@ from takamatsu.seeds import derive
 
 @dataclass(frozen=True)
 class Played:
-    """A range of finished games.
+    """This holds a range of finished games, and turns them into rows or records.
 
     `moves`, `records` and `record` need a task with `keep_moves`.
     """
@@ -112,13 +112,13 @@ class Played:
 
     @property
     def logged(self) -> tuple[int, int, int, Array, Array]:
-        """The arguments that every kernel takes first if it replays these games' moves."""
+        """Return the arguments that every kernel takes first if it replays these games' moves."""
         start = address_of(self.start)
         return self.notation.address, start, self.deal_key, self.scheduled, self.log
 
     @property
     def new_moves(self) -> Array:
-        """For each game, the number of moves made after the starting position."""
+        """Return, for each game, the number of moves made after the starting position."""
         return self.scheduled["moves"] - (len(self.match.start["moves"]) if self.match.start else 0)
 
     @cached_property

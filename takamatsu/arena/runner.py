@@ -1,4 +1,7 @@
-"""Playing the games of one task: which go one by one, which many at once, and which again."""
+"""A runner plays the games of one task.
+
+It decides which go one by one, which many at once, and which must be played again.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -37,14 +40,14 @@ _NO_HURRY = 2**62  # As a batch's unit, it lets no game be the last.
 
 @dataclass
 class Experience:
-    """What a worker has learned of the entrants in the earlier tasks of a run."""
+    """This holds what a worker has learned of the entrants in the earlier tasks of a run."""
 
     speeds: dict[str, list[float]] = field(default_factory=dict)  # seconds for a compiled move
     crashes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # the games
 
 
 class Runner:
-    """Plays a task until it is done, the parent hurries, or a failure stops the match.
+    """A runner plays a task until it is done, the parent hurries, or a failure stops the match.
 
     Timeouts and crashes are added to the task's `failures`. An index counts from its first game.
     """

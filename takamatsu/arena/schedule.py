@@ -1,4 +1,4 @@
-"""The schedule: who sits where in each game, computed from the game's number."""
+"""A schedule computes from a game's number who sits where in that game."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,14 +32,14 @@ class Schedule:
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
-        """A list of all line-ups if there are few enough to list, and otherwise an empty one."""
+        """Return all line-ups if there are few enough to list, and otherwise an empty list."""
         if self.fixed or self.entrants >= self.players:
             return self.fixed
         return tables_of_all(range(self.entrants), self.players)
 
     @cached_property
     def all_lineups(self) -> int:
-        """The number of possible line-ups.
+        """Return the number of possible line-ups.
 
         Those with the first entrant are numbered first, so a gauntlet uses the first of them.
         """
@@ -48,7 +48,7 @@ class Schedule:
 
     @property
     def lineups(self) -> int:
-        """The number of line-ups that play each deal."""
+        """Return the number of line-ups that play each deal."""
         return min(self.all_lineups, self.most_lineups or self.all_lineups)
 
     @property

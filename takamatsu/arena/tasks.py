@@ -1,4 +1,4 @@
-"""What is sent to a worker, and what comes back."""
+"""A task is the games that a worker is sent, and a chunk is the results that come back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Caller:
-    """The run that a job belongs to, and the environment in which its plugins are to run."""
+    """This names the run that a job belongs to, and the environment for its plugins."""
 
     run: str
     surroundings: Surroundings
@@ -24,7 +24,7 @@ class Caller:
 
 @dataclass(frozen=True)
 class Task:
-    """A range of games to play, and the function that turns them into the worker's answer."""
+    """A task is a range of games to play, with the function that turns them into an answer."""
 
     match: Match
     games: range
@@ -42,13 +42,13 @@ class Task:
 
     @property
     def unit(self) -> int:
-        """A chunk is a multiple of this many games."""
+        """Return the number of games of which a chunk's size must be a multiple."""
         return self.match.schedule.games_per_deal if self.whole_deals else 1
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A worker's answer to a task: the results of its first games, or of all of them."""
+    """A chunk is a worker's answer to a task: the results of its first games, or of all."""
 
     games: range
     result: Any = None

@@ -1,4 +1,4 @@
-"""What runs in a worker: the jobs of `jobs.py`, one at a time.
+"""This code runs in a worker, and does the jobs of `jobs.py` one at a time.
 
 A worker runs no user's Python, so it can serve one run after another. That runs in its hosts.
 """
@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 
 class Worker:
-    """A worker's part in one run. Without a caller, plugins think in this process."""
+    """This is a worker's state for one run. Without a caller, plugins run in this process."""
 
     def __init__(self, caller: Caller | None, forks: bool = False) -> None:
         self._experience = Experience()

@@ -1,1 +1,1 @@
-"""The `takamatsu-sim` group of commands, and the options that they share."""
+"""This package has the `takamatsu-sim` group of commands, and the options that they share."""

@@ -1,4 +1,7 @@
-"""`takamatsu-sim`. Commands import what they need when they run, so that `--help` is quick."""
+"""This is the `takamatsu-sim` group of commands.
+
+Commands import what they need when they run, so that `--help` is quick.
+"""
 
 import logging
 import sys

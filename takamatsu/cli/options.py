@@ -1,4 +1,4 @@
-"""The command-line options that several commands share, and printing a result as text or JSON."""
+"""Several commands share these options, and this way to print a result as text or JSON."""
 
 import json
 import logging

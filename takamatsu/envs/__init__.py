@@ -1,4 +1,7 @@
-"""Environments for reinforcement learning. They need the extra `rl`; see docs/environments.md."""
+"""These are environments for reinforcement learning.
+
+They need the extra `rl`; see docs/environments.md.
+"""
 
 try:
     import gymnasium

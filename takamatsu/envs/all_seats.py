@@ -1,4 +1,4 @@
-"""The PettingZoo environment, in which an agent plays every seat."""
+"""In the PettingZoo environment, an agent plays every seat."""
 
 from collections.abc import Mapping
 from copy import deepcopy

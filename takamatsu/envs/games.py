@@ -1,4 +1,4 @@
-"""The batch of games behind every environment, with its opponents, dealing, stepping and rewards.
+"""Every environment rests on a batch of games, which this module deals, steps and rewards.
 
 The strategies that a learner plays against run in the learner's own process.
 """
@@ -56,7 +56,7 @@ def _seed_global_generators(batch: Batch, index: int) -> None:
 
 
 class Opponents:
-    """The players of the other seats, in a batch of `games` games."""
+    """These players move for the seats that are not the learner's, in a batch of games."""
 
     def __init__(self, sources: Sequence[StrategySource], notation: Notation, games: int) -> None:
         self._seats_per_game = notation.players
@@ -161,7 +161,9 @@ def checked_mode(mode: str | None) -> str | None:
 
 
 class EnvGames:
-    """A batch of `count` games. The learner plays one seat of each, or all with no opponents.
+    """This is a batch of `count` games, in which the learner plays one seat or all of them.
+
+    It plays all if there are no opponents.
 
     A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
     same in any place of any batch, and a copy can be made by playing its moves again.

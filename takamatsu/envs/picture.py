@@ -1,4 +1,4 @@
-"""The frames of `render_mode="rgb_array"`: the board, with what one seat sees of a game on it."""
+"""This module draws the frames of `render_mode="rgb_array"`, as one seat sees the game."""
 
 from collections.abc import Iterator
 from math import cos, pi, sin
@@ -25,7 +25,7 @@ _PIECE = 0.36 * RADIUS
 
 
 class Picture:
-    """A renderer of frames for one ruleset. It draws the empty board only once, as that is slow."""
+    """This draws frames for one ruleset. It draws the empty board only once, as that is slow."""
 
     def __init__(self, rules: Rules) -> None:
         self._rooms = floor_plan(rules).rooms

@@ -1,4 +1,4 @@
-"""`PolicyStrategy`: a policy that was trained in an environment, as a strategy."""
+"""`PolicyStrategy` lets a policy that was trained in an environment play as a strategy."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from takamatsu.strategies.base import Strategy
 
 
 class PolicyStrategy(Strategy):
-    """The base class that turns a trained policy into a strategy. Subclasses define `act`."""
+    """This base class turns a trained policy into a strategy. Subclasses define `act`."""
 
     def act(self, observation: Array, mask: Array) -> int:
         """Return an action that `mask` allows. It may be called several times for one move."""

@@ -1,4 +1,4 @@
-"""Action spaces whose `sample` obeys the current action mask, for tools that pass no mask."""
+"""These action spaces sample only legal actions, for tools that pass no mask to `sample`."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from takamatsu.engine.layout import Array
 
 
 class MaskedDiscrete(Discrete):
-    """The action space of one game, which samples only the actions in `allowed`."""
+    """This action space of one game samples only the actions in `allowed`."""
 
     allowed: Array | None = None
     unused_sample: Any = None  # the last one, until the environment steps
@@ -24,7 +24,7 @@ class MaskedDiscrete(Discrete):
 
 
 class MaskedMultiDiscrete(MultiDiscrete):
-    """The action space of a vector of games, which samples only the actions in `allowed`."""
+    """This action space of a vector of games samples only the actions in `allowed`."""
 
     allowed: Array | None = None
 

@@ -1,4 +1,4 @@
-"""Actions and observations: a move as a few steps, and a position as a vector.
+"""This module splits a move into a few actions, and encodes a position as a vector.
 
 A draft is a move that is being put together: an origin, then samurai one by one, then a
 destination. A step is allowed if some legal move still fits it, and the move is made as soon as
@@ -281,7 +281,7 @@ def read_scores(slots: Records[SlotState], scores: Array) -> None:
 
 
 class Steps:
-    """The observations, action masks and half-made moves of the games in `slots`."""
+    """This holds the observations, action masks and half-made moves of the games in `slots`."""
 
     def __init__(self, notation: Notation, slots: Array) -> None:
         self.notation = notation

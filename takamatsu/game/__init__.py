@@ -1,1 +1,1 @@
-"""The engine as Python objects: `Game`, `View`, `Move` and records."""
+"""This package wraps the engine in Python objects: `Game`, `View`, `Move` and records."""

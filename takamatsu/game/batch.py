@@ -1,4 +1,4 @@
-"""Playing many games at once in compiled code, pausing each where a Python player is to move.
+"""A batch plays many games at once in compiled code, and pauses each where Python is to move.
 
 while batch.advance():                  # compiled players move by themselves
     legal = batch.legal_moves(batch.waiting())
@@ -37,7 +37,10 @@ _ADDRESS_BYTES = offset(QUEUE, "deal_key")  # The addresses of a queue come befo
 
 
 class Wiring(NamedTuple):
-    """The fields of `loop.PlayerWiring` for one player. The defaults mean "ask Python to move"."""
+    """This tells the game loop how to get one player's moves; see `loop.PlayerWiring`.
+
+    With the defaults, the loop asks Python.
+    """
 
     pick: int = 0
     parameters: int = 0
@@ -46,7 +49,7 @@ class Wiring(NamedTuple):
 
 
 class LegalMoves(NamedTuple):
-    """The legal moves of several games in one array. Those of `slots[i]` end at `ends[i]`."""
+    """This holds several games' legal moves in one array. Those of `slots[i]` end at `ends[i]`."""
 
     slots: Array
     positions: Array
@@ -83,7 +86,7 @@ def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
 
 
 class Batch:
-    """A list of games (`scheduled`) that is played `size` at a time. Each game gets its result.
+    """A batch plays the games in `scheduled`, `size` at a time, and notes each result there.
 
     `log` gets the moves, in a row for each game. `heartbeat` and `unit` are for a watchdog,
     which may stop the batch early, before a game whose number is a multiple of `unit`. With
@@ -141,7 +144,7 @@ class Batch:
 
     @property
     def begun(self) -> int:
-        """The number of games that have been started."""
+        """Return the number of games that have been started."""
         return int(fields(self._queue, QUEUE)["next"])
 
     def reset(self, slot: int) -> None:
@@ -181,7 +184,7 @@ class Batch:
 
 
 class Slot:
-    """Access to one slot of a batch, for players that take a `View` and return a `Move`."""
+    """This gives access to one game of a batch, for players that take a `View`."""
 
     def __init__(self, batch: Batch, index: int) -> None:
         self.batch = batch

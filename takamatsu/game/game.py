@@ -1,4 +1,4 @@
-"""`Game`, the full state of a game, and `View`, the part of it that one seat may know."""
+"""`Game` is the full state of a game, and `View` is the part of it that one seat may know."""
 
 import os
 import random
@@ -32,7 +32,7 @@ FACTS = (
 
 
 class Game:
-    """A game with all its secrets, for searching in and for testing a strategy.
+    """This is a game with all its secrets, for searching in and for testing a strategy.
 
     Args:
         players: 2 to 5.
@@ -162,12 +162,12 @@ class Game:
 
     @property
     def seat(self) -> int:
-        """The seat to move."""
+        """Return the seat to move."""
         return self._state[_SEAT]
 
     @property
     def moves(self) -> list[Move]:
-        """The legal moves in a fixed order; none when the game is over."""
+        """Return the legal moves in a fixed order; none when the game is over."""
         return self._setting[0].moves(self._state)
 
     def play(self, move: Move) -> None:
@@ -250,22 +250,22 @@ class Game:
 
     @property
     def is_over(self) -> bool:
-        """Whether the game has ended."""
+        """Return whether the game has ended."""
         return self._state[_OVER] > 0
 
     @property
     def scores(self) -> list[int]:
-        """Each seat's score, including its hidden cards."""
+        """Return each seat's score, including its hidden cards."""
         return [score.call(self._state, seat) for seat in range(self._setting[0].players)]
 
     @property
     def wins(self) -> list[float]:
-        """Each seat's share of the win, if the game were scored as it stands."""
+        """Return each seat's share of the win, if the game were scored as it stands."""
         return standing(self._setting[0], self._state)[1]
 
     @property
     def key(self) -> Hashable:
-        """A hashable key that is equal for equal public positions, whatever moves led to them."""
+        """Return a hashable key that is equal for equal public positions, however they arose."""
         data = self._state
         discards = sorted(data[_DISCARDS : _DISCARDS + data[_DISCARD_COUNT]])
         return bytes(data[_KEY:_DISCARDS]) + bytes(discards)
@@ -344,7 +344,7 @@ def log_of(game: Game) -> bytes:
 
 
 class View:
-    """What one seat may know, as a strategy is given it. Changing it changes no game.
+    """A view is what one seat may know, as a strategy is given it. Changing it changes no game.
 
     It is made from a copy of the public position, which holds no secret.
 
@@ -370,32 +370,35 @@ class View:
 
     @property
     def seat(self) -> int:
-        """The seat that this view is for, from 0."""
+        """Return the seat that this view is for, from 0."""
         return self._seat.number
 
     @property
     def players(self) -> int:
-        """The number of seats."""
+        """Return the number of seats."""
         return self._seat.notation.players
 
     @property
     def rules(self) -> Rules:
-        """The ruleset. Its keys are attributes, and it also has `rooms` and `distance(a, b)`."""
+        """Return the ruleset.
+
+        Its keys are attributes, and it also has `rooms` and `distance(a, b)`.
+        """
         return self._seat.notation.rules
 
     @property
     def rng(self) -> random.Random:
-        """This seat's random number generator. Games repeat if a strategy uses no other."""
+        """Return this seat's random number generator. Games repeat if a strategy uses no other."""
         return self._seat.rng
 
     @property
     def colour(self) -> str:
-        """The colour to move."""
+        """Return the colour to move."""
         return self.rules.colours[int(self._fields["colour"])]
 
     @cached_property
     def colours(self) -> list[str]:
-        """The colours in play, in turn order."""
+        """Return the colours in play, in turn order."""
         return [self.rules.colours[c] for c in self._fields["order"][: self._seat.notation.turns]]
 
     def seat_of(self, colour: str) -> int:
@@ -414,7 +417,7 @@ class View:
 
     @cached_property
     def board(self) -> dict[str, dict[str, int]]:
-        """The samurai in every room, as {room: {colour: count}}."""
+        """Return the samurai in every room, as {room: {colour: count}}."""
         notation = self._seat.notation
         return {
             r: notation.group(word)
@@ -423,45 +426,45 @@ class View:
 
     @property
     def row(self) -> list[int | None]:
-        """The cards on offer, the next first. A face-down one is None."""
+        """Return the cards on offer, the next first. A face-down one is None."""
         cards = self._fields["row"][: self._fields["row_length"]].tolist()
         return [None if card == FACE_DOWN else card for card in cards]
 
     @property
     def discards(self) -> list[int]:
-        """The values of the open cards that have been used since the last shuffle."""
+        """Return the values of the open cards that have been used since the last shuffle."""
         return list(self._fields["discards"][: self._fields["discard_count"]].tolist())
 
     @cached_property
     def markers(self) -> dict[str, int]:
-        """The points of each colour's marker, as {colour: points}."""
+        """Return the points of each colour's marker, as {colour: points}."""
         return self._by_colour("markers")
 
     @cached_property
     def hidden_counts(self) -> dict[str, int]:
-        """The number of hidden cards that each colour holds, as {colour: count}."""
+        """Return the number of hidden cards that each colour holds, as {colour: count}."""
         return self._by_colour("hidden_counts")
 
     @property
     def hidden(self) -> list[int]:
-        """The values of this seat's hidden cards, lowest first."""
+        """Return the values of this seat's hidden cards, lowest first."""
         hand = self._fields["own_hidden"].tolist()
         cards = enumerate(self.rules.cards.hidden)
         return sorted(value for number, value in cards if hand[number // 64] >> number % 64 & 1)
 
     @property
     def round(self) -> int:
-        """The round, from 0."""
+        """Return the round, from 0."""
         return int(self._fields["round"])
 
     @property
     def last_round(self) -> bool:
-        """Whether this is the last round, because the game's end has been triggered."""
+        """Return whether this is the last round, because the game's end has been triggered."""
         return bool(self._fields["last_round"])
 
     @cached_property
     def history(self) -> list[Move]:
-        """The moves so far."""
+        """Return the moves so far."""
         return [self._seat.notation[code] for code in memoryview(self._log).cast("q")]
 
     def to_dict(self) -> dict[str, Any]:

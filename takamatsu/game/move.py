@@ -1,4 +1,4 @@
-"""`Move`, a move with its rooms and colours by name, and its forms as text and JSON."""
+"""`Move` names a move's rooms and colours. This module also converts it to text and JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from takamatsu.schema import FrozenDict
 
 @dataclass(frozen=True, slots=True, init=False, eq=False, repr=False)
 class Move:
-    """A group of samurai going from one room to another.
+    """A move takes a group of samurai from one room to another.
 
     Args:
         origin: The room that it leaves.
@@ -70,7 +70,7 @@ class Move:
 
 
 class HandMadeMove(Move):
-    """The class of a move made by calling `Move(...)`, on which reading a gain is an error.
+    """A move made by calling `Move(...)` has this class, on which reading a gain is an error.
 
     It is a subclass because a check in `Move` itself would slow every read of a gain.
     """

@@ -1,4 +1,4 @@
-"""Translating between the names of a ruleset and the numbers that the engine plays with."""
+"""A notation translates between a ruleset's names and the numbers that the engine plays with."""
 
 import sys
 from collections.abc import Mapping
@@ -42,7 +42,7 @@ _FAULTS = {
 
 
 class Notation(dict[int, Move]):
-    """The translator between a ruleset's names and the engine's codes, for one player count.
+    """This translates between a ruleset's names and the engine's codes, for one player count.
 
     As a dict, it maps a move's code, gain included, to its `Move`. It keeps each answer, since
     making a `Move` costs several times as much as playing one.
@@ -86,7 +86,7 @@ class Notation(dict[int, Move]):
 
     @cached_property
     def net(self) -> "LoadedNet":
-        """The net that comes with the package, loaded for these rules."""
+        """Return the net that comes with the package, loaded for these rules."""
         from takamatsu.net.files import shipped_net
         from takamatsu.net.layout import LoadedNet
 

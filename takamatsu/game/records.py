@@ -1,4 +1,4 @@
-"""Reading, validating and writing the JSON record of a game."""
+"""This module reads, validates and writes the JSON record of a game."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class _Forfeit(Model):
 
 
 class BuiltInSeat(Model):
-    """The built-in strategy that played a seat. Each argument is the text of a Python literal."""
+    """This names the built-in that played a seat. Each argument is the text of a Python literal."""
 
     name: StrictStr
     arguments: dict[StrictStr, StrictStr] = Field(default_factory=dict)

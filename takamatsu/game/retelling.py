@@ -1,4 +1,4 @@
-"""Retelling a game for a person: each move's score as steps, and each position as a frame.
+"""This module retells a game for a person: each move's score as steps, each position as a frame.
 
 A step is a bonus, a card or a steal, for example. The engine keeps only their outcome. Every
 explanation that a person reads is made from these steps, so a rule that moves a marker needs its
@@ -24,7 +24,7 @@ Record = Mapping[str, Any]
 
 
 class Change(TypedDict):
-    """One step of a move's scoring, for one colour."""
+    """A change is one step of a move's scoring, for one colour."""
 
     cause: Cause
     colour: str
@@ -34,7 +34,7 @@ class Change(TypedDict):
 
 
 class _Tally:
-    """A copy of the markers that records each change to them as a `Change`."""
+    """This copy of the markers records each change to them as a `Change`."""
 
     def __init__(self, rules: Rules, players: int, markers: Mapping[str, int]) -> None:
         self.rules = rules
@@ -144,7 +144,7 @@ def as_seen_by(colours: Collection[str], changes: Iterable[Change]) -> list[Chan
 
 
 class PlayedMove(TypedDict):
-    """A move of a record, with all that it scored. The values of hidden cards are in it too."""
+    """This is a move of a record with all that it scored, including the values of hidden cards."""
 
     number: int  # from 0, as `--move` and `--start` count
     round: int

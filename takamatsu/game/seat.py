@@ -1,4 +1,4 @@
-"""A seat in one game, and the result that it is told at the end."""
+"""`Seat` is one seat in one game, and `GameResult` is what that seat is told at the end."""
 
 import random
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from takamatsu.seeds import derive
 
 
 class Seat:
-    """One seat in one game. It holds the random number generator that all its views share."""
+    """This is one seat in one game.
+
+    It holds the random number generator that all its views share.
+    """
 
     def __init__(self, notation: Notation, number: int, *seed: int) -> None:
         self.notation = notation
@@ -28,7 +31,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class GameResult:
-    """The result of a game: `scores` and `wins` by seat, and the `seat` that receives it."""
+    """This gives a finished game's `scores` and `wins` by seat, and the `seat` that is told."""
 
     seat: int
     scores: list[int]

@@ -1,4 +1,4 @@
-"""The two ways in which a game begins: with a deal, or with a position set by hand."""
+"""A game begins in one of two ways: with a deal, or with a position set by hand."""
 
 import random
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from takamatsu.schema import Model
 
 
 class SetPosition(Model):
-    """The arguments of `Game.from_position`, as a record holds them."""
+    """This holds the arguments of `Game.from_position`, as a record stores them."""
 
     board: dict[str, dict[str, int]]
     colour: str
@@ -32,7 +32,7 @@ class SetPosition(Model):
 
 @dataclass(frozen=True)
 class Deal:
-    """The start of a game: a turn order and an order of cards, seeded by `key` and `number`.
+    """A deal is a game's turn order and order of cards, which `key` and `number` seed.
 
     To replay a record, `order` fixes the turn order, and `script` the first cards to be drawn.
     """
@@ -85,7 +85,7 @@ class Deal:
 
 
 class _Pile:
-    """The cards that a position has not placed yet, in random order."""
+    """This holds the cards that a position has not placed yet, in random order."""
 
     def __init__(self, deal: Deal) -> None:
         self.values = deal.notation.rules.cards.hidden

@@ -1,4 +1,4 @@
-"""The option `--start`, which gives a position for every game of a match to begin from."""
+"""The option `--start` gives a position from which every game of a match begins."""
 
 import os
 from collections.abc import Mapping

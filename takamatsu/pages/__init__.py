@@ -1,1 +1,1 @@
-"""Blocks of text, tables and charts, and their output to a terminal, HTML or Markdown."""
+"""This package shows blocks of text, tables and charts in a terminal, in HTML or in Markdown."""

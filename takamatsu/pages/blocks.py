@@ -1,4 +1,4 @@
-"""The blocks (headings, text, tables, charts) that are shown in a terminal, HTML or Markdown.
+"""A block is a heading, a text, a table or a chart, for a terminal, HTML or Markdown.
 
 All text in a block is plain text. Each way of showing it does its own escaping.
 """
@@ -25,7 +25,7 @@ class Text:
 
     @property
     def lead_in(self) -> str:
-        """The tag as a plain-text prefix, for output that cannot draw it as a badge."""
+        """Return the tag as a plain-text prefix, for output that cannot draw it as a badge."""
         return self.tag if not self.tag or self.tag.endswith("?") else f"{self.tag}:"
 
 
@@ -37,7 +37,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Mark:
-    """A warning after a name in a table. On a web page it links to the heading with its reason."""
+    """A mark is a warning after a name in a table. On a web page it links to its reason."""
 
     text: str
     anchor: str
@@ -68,7 +68,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Folded:
-    """A section that a page folds away under its title, and that a terminal omits."""
+    """A page folds this section away under its title, and a terminal omits it."""
 
     title: str
     blocks: Sequence["Block"]
@@ -76,7 +76,7 @@ class Folded:
 
 @dataclass(frozen=True)
 class Repeat:
-    """What a page needs to tell its reader how to play the same games again."""
+    """This holds what a page needs to tell its reader how to play the same games again."""
 
     command: str
     seed: int

@@ -1,4 +1,4 @@
-"""The few kinds of chart that all results use. Each draws on an Axes and returns it."""
+"""All results use these few kinds of chart. Each draws on an Axes and returns it."""
 
 import io
 import warnings

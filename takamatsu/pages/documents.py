@@ -1,4 +1,4 @@
-"""Blocks as one self-contained HTML file, or as Markdown with PNG charts."""
+"""This module writes blocks as one self-contained HTML file, or as Markdown with PNG charts."""
 
 import base64
 import re

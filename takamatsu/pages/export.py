@@ -1,4 +1,4 @@
-"""Converting results to JSON values, flat DataFrames and CSV files."""
+"""This module converts results to JSON values, flat DataFrames and CSV files."""
 
 import csv
 import math

@@ -1,4 +1,4 @@
-"""Drawing the board: where each room lies, and which RGB value each colour has.
+"""This module draws the board, and decides each room's position and each colour's RGB value.
 
 The board is drawn as a matplotlib chart, and as data for `templates/board.js`. The two are meant
 to look alike.

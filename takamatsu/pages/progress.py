@@ -1,4 +1,4 @@
-"""Showing progress: as a bar on a terminal, and otherwise as log messages with the time left."""
+"""Progress shows as a bar on a terminal, and otherwise as log messages with the time left."""
 
 import logging
 import sys
@@ -19,7 +19,7 @@ _watched: ContextVar[list["Progress"]] = ContextVar("watched")
 
 
 class Progress:
-    """A context manager that counts finished work, and shows how much time is left."""
+    """This context manager counts finished work, and shows how much time is left."""
 
     def __init__(
         self, total: int, unit: str = "games", forecast: bool = True, step: str = "This"

@@ -1,4 +1,4 @@
-"""What every tool's result can do: show itself in a notebook, give tables and write its page."""
+"""Every tool's result can show itself in a notebook, give its tables and write its page."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ class _Page(NamedTuple):
 
 
 class Result:
-    """The base of a dataclass whose fields are what `--json` prints."""
+    """This is the base of each dataclass whose fields are what `--json` prints."""
 
     __slots__ = ("_page",)  # A slot is no part of `vars(result)`.
 
@@ -31,7 +31,7 @@ class Result:
 
     @property
     def overview(self) -> Sequence[Block]:
-        """The blocks that a notebook or a terminal shows."""
+        """Return the blocks that a notebook or a terminal shows."""
         return self._page.overview
 
     @property

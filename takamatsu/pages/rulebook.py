@@ -1,4 +1,4 @@
-"""Rulesets in words: the rules as a rulebook would say them, a summary, and warnings.
+"""This module puts a ruleset into words: as a rulebook, as a summary, and as warnings.
 
 The changes between two rulesets become sentences here too, each with the new value and the old.
 """

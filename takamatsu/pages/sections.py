@@ -1,4 +1,4 @@
-"""Sections and captions that the pages of several tools share."""
+"""The pages of several tools share these sections and captions."""
 
 from collections.abc import Iterator
 from functools import partial

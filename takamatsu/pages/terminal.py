@@ -1,4 +1,4 @@
-"""Printing blocks of text and tables in a terminal."""
+"""This module prints blocks of text and tables in a terminal."""
 
 import shutil
 import sys

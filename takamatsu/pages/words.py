@@ -1,4 +1,4 @@
-"""Figures as words."""
+"""These functions format numbers, intervals and lists for use in sentences."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -1,1 +1,1 @@
-"""Finding, loading, storing and hosting users' strategies, programs included."""
+"""This package finds, loads, stores and hosts users' strategies, programs included."""

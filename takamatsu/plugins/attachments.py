@@ -1,4 +1,4 @@
-"""The files that travel with an entrant: its net, its data, or its program."""
+"""This module attaches to an entrant the files that travel with it: a net, data or a program."""
 
 import os
 import re

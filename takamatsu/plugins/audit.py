@@ -1,4 +1,4 @@
-"""Noting which files of its folder a plugin reads and writes, as it really plays.
+"""An audit hook notes which files of its folder a plugin reads and writes as it plays.
 
 An audit hook hears of each file just before Python opens it. It appends a line to a log that all
 processes of a run share, so a note outlives a crash. `folders.py` reads the log.
@@ -30,7 +30,7 @@ _EVENTS = {"open", "sqlite3.connect", "ctypes.dlopen", "subprocess.Popen", *_CHA
 
 
 class Note(NamedTuple):
-    """A process's first use of one file in one way."""
+    """A note records a process's first use of one file in one way, such as reading it."""
 
     key: str
     name: str  # within the plugin's folder
@@ -43,7 +43,7 @@ class Note(NamedTuple):
 
 
 class NoteReader:
-    """Reads each line of a log once."""
+    """This follows a log of notes, and reads each line once."""
 
     def __init__(self, scratch: Path) -> None:
         self._path = scratch / LOG

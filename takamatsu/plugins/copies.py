@@ -1,4 +1,4 @@
-"""Copies of whole folders, in which a league's bots play."""
+"""A league's bots play in copies of their whole folders, which this module makes."""
 
 import os
 import shutil

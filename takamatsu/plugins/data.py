@@ -1,4 +1,4 @@
-"""The data files of a plugin, and the files of a program.
+"""This module keeps copies of a plugin's data files, and of the files of a program.
 
 They may be large, so entrants do not carry their bytes, but name copies that all workers of a
 machine read, and that no edit of the originals can change.
@@ -24,7 +24,7 @@ ABSENT = ""
 
 @dataclass(frozen=True)
 class DataFiles:
-    """Files under their own names, in a temporary folder."""
+    """These are copies of files under their own names, in a temporary folder."""
 
     digests: Mapping[str, str]  # the SHA-256 of each file, by its relative path
     key: str  # of these and of the sources beside them
@@ -50,7 +50,7 @@ class DataFiles:
 
 @dataclass(frozen=True)
 class OpenedFiles:
-    """What is stored of the files in a plugin's folder, beside its sources. They go by name."""
+    """This lists by name the files of a plugin's folder that are stored beside its sources."""
 
     digests: Mapping[str, str]
     copies: Mapping[str, Path]  # of all that are not ABSENT
@@ -61,7 +61,7 @@ class OpenedFiles:
 
 @dataclass(frozen=True)
 class FileLocation:
-    """Where a plugin's process finds its files."""
+    """This says where a plugin's process finds its files."""
 
     key: str  # of its `PluginFolder`
     original: str  # the folder that the user named

@@ -37,7 +37,7 @@ NO_STRATEGY = "it defines no strategy. Subclass Strategy, RatingStrategy or Comp
 
 @dataclass(frozen=True)
 class Entrant:
-    """All that another process, or another machine, needs to build a strategy."""
+    """An entrant holds all that another process or machine needs to build a strategy."""
 
     label: str
     origin: Literal["built-in", "file", "module", "object", "program"]
@@ -62,12 +62,12 @@ class Entrant:
 
     @property
     def main_file(self) -> str:
-        """The name of a plugin's own file within its `folder`."""
+        """Return the name of a plugin's own file within its `folder`."""
         return next(iter(self.sources), Path(self.target).name)
 
     @property
     def folder(self) -> Path:
-        """The folder of a plugin's file or, if that is part of a package, of the whole package."""
+        """Return the folder of a plugin's file, or of the whole package if it is part of one."""
         way_up = [os.pardir] * len(PurePosixPath(self.main_file).parts)
         return Path(os.path.normpath(Path(self.target, *way_up)))
 
@@ -77,18 +77,21 @@ class Entrant:
 
     @property
     def file_key(self) -> tuple[Any, ...]:
-        """What decides which files a plugin opens: its code, and any arguments with text."""
+        """Return what decides which files a plugin opens: its code, and any text arguments."""
         texts = [text for text in self.arguments.values() if "'" in text or '"' in text]
         return tuple(self.sources.items()), tuple(texts)
 
     @property
     def files(self) -> object:
-        """What its games depend on beside its arguments, for a fingerprint."""
+        """Return the files that its games depend on, in a form for a fingerprint."""
         return (self.sources, self.data) if self.data else self.sources
 
     @property
     def identity(self) -> object:
-        """All that its play depends on, for a fingerprint. Where its file lies is no part of it."""
+        """Return all that its play depends on, for a fingerprint.
+
+        The path of its file is no part of that.
+        """
         target = "" if self.origin == "file" else self.target
         return target, self.class_name, self.arguments, self.files
 
@@ -118,7 +121,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What an entrant's process takes over from the process that asked for the games."""
+    """An entrant's process takes these settings over from the process that asked for the games."""
 
     path: tuple[str, ...] = ()  # for imports
     environment: Mapping[str, str] | None = None  # None on a cluster, whose machines keep theirs

@@ -1,4 +1,4 @@
-"""Saying why a bot failed and what it printed, in words that may be passed on to its author.
+"""This module says why a bot failed and what it printed, in words fit for its author.
 
 What a bot prints goes to stderr under the bot's name, and its last lines are kept for the report.
 """
@@ -149,7 +149,7 @@ def cut_paths(text: str, own: Iterable[Path] = ()) -> str:
 
 
 class Output:
-    """The pipe into which one process prints, and a thread that reads it.
+    """This is the pipe into which one process prints, with a thread that reads it.
 
     Without a name, nothing is shown.
     """

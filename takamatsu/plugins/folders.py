@@ -1,4 +1,4 @@
-"""What a run knows of each plugin's folder: which files it uses, and where it may play.
+"""A run tracks which files of its folder each plugin uses, and where it may play.
 
 A plugin plays where it lies, and each file is copied as it is first read. If one of them is then
 edited, or the plugin must play elsewhere, its folder is rebuilt from those copies.
@@ -41,7 +41,7 @@ def announce_edit(path: Path) -> None:
 
 
 class PluginFolder:
-    """The files of one plugin.
+    """This tracks the files of one plugin.
 
     Attributes:
         digests: The SHA-256 of each file that it uses, apart from its sources, as it first was.
@@ -52,7 +52,10 @@ class PluginFolder:
     def __init__(
         self, entrant: Entrant, key: str, scratch: Path, written: set[str], copies: Path | None
     ) -> None:
-        """With `copies`, the plugin plays in a copy of its whole folder there."""
+        """Begin to track a plugin's files.
+
+        With `copies`, the plugin plays in a copy of its whole folder there.
+        """
         self.original = entrant.folder
         self.digests: dict[str, str] = {}
         self.read: set[str] = set()
@@ -82,7 +85,7 @@ class PluginFolder:
 
     @property
     def learns(self) -> bool:
-        """Whether it reads a file that it also writes, so that its games need not repeat."""
+        """Return whether it reads a file that it also writes, so its games need not repeat."""
         return not self.written.isdisjoint(self.read | self._databases)
 
     def agrees_with(self, entrant: Entrant) -> bool:
@@ -320,7 +323,7 @@ class PluginFolder:
 
 
 class PluginFolders:
-    """The folders of all plugins that play in one arena.
+    """This tracks the folders of all plugins that play in one arena.
 
     Args:
         copies: If given, each plugin plays in a copy of its whole folder, which is made there.

@@ -1,4 +1,4 @@
-"""Hosts: the processes in which users' Python runs, one for each entrant and run.
+"""A host is a process in which a user's Python runs. There is one for each entrant and run.
 
 So no plugin can touch another's random numbers, imports, settings, memory or life. On Linux a host
 is a fork of its worker, which takes milliseconds and a few megabytes. Elsewhere it is a new Python.
@@ -69,7 +69,7 @@ class _CrashedWhileLoading(LoadError):
 
 
 class Host:
-    """An entrant that thinks in this very process, as under `--debug`."""
+    """This host runs its entrant in the calling process, as under `--debug`."""
 
     loaded: Loaded
 
@@ -116,7 +116,7 @@ def _identity(entrant: Entrant) -> object:
 
 
 class HostProcess(Host):
-    """An entrant that thinks in a process of its own. A hang or a crash raises `HostLost`."""
+    """This host runs its entrant in a process of its own. A hang or a crash raises `HostLost`."""
 
     def __init__(self, entrant: Entrant, surroundings: Surroundings, forks: bool) -> None:
         super().__init__(entrant)
@@ -235,7 +235,7 @@ def _load_kernels() -> None:
 
 
 class Hosts:
-    """The hosts of one run in one worker. Each starts when it is first needed.
+    """This holds the hosts of one run in one worker. Each starts when it is first needed.
 
     Args:
         surroundings: Those of the user's process. With None, entrants think in this one.
@@ -308,7 +308,7 @@ def end_hosts(hosts: Iterable[Host]) -> None:
 
 
 class RemotePlayer(Player):
-    """A player in its own process, which starts with the first call and again if it has ended."""
+    """This player runs in its own process, which starts on first use and again if it has ended."""
 
     kind = "remote"
     needs_one_game = True

@@ -1,4 +1,4 @@
-"""What runs inside a host, which is the process that one entrant has to itself.
+"""This code runs inside a host, which is the process that one entrant has to itself.
 
 A host also detects changes to a plugin's globals and class attributes, which all its seats share.
 """
@@ -57,7 +57,7 @@ class Loaded(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """A host's part in playing a shared batch."""
+    """This tells a host which player it is in a shared batch, and how it is to play."""
 
     number: int  # of its player
     salt: tuple[int, ...]  # as for `Turns`
@@ -73,7 +73,10 @@ class Report(NamedTuple):
 
 
 class EntrantRunner:
-    """An entrant where it thinks. Under `--debug` that is the user's own process."""
+    """This loads an entrant and makes its moves, inside its host.
+
+    Under `--debug`, the host is the user's own process.
+    """
 
     _player: Player
     _turns: Turns
@@ -247,7 +250,7 @@ def _no_debugger(*args: object, **kwargs: object) -> None:
 
 
 class SharedState:
-    """A detector of changes to a plugin's globals and class attributes, by their checksums."""
+    """This detects changes to a plugin's globals and class attributes, by their checksums."""
 
     def __init__(self, cls: type) -> None:
         self._cls = cls
@@ -307,7 +310,7 @@ def _modules_behind(first: str) -> dict[str, ModuleType]:
 
 
 class _Checksum:
-    """A file that keeps only the checksum of what is written to it."""
+    """This file-like object keeps only the checksum of what is written to it."""
 
     value = 0
 

@@ -1,4 +1,4 @@
-"""Loading an entrant and making its player. This is where a plugin's code first runs.
+"""This module loads an entrant and makes its player. A plugin's code first runs here.
 
 A plugin's file is imported as Python would import it: under its own name, with its neighbours.
 """

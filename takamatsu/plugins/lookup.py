@@ -1,4 +1,4 @@
-"""Finding the entrants that the text of a STRATEGY, `[label=]target[(name=literal, ...)]`, names.
+"""This module finds the entrants that a STRATEGY, `[label=]target[(name=literal, ...)]`, names.
 
 A file that is named or found, but is not a Python strategy, gets advice on how to enter it.
 Nothing here runs a plugin's code.
@@ -276,7 +276,7 @@ def _arguments(text: str, call: ast.Call) -> dict[str, str]:
 
 
 class _Fractions(ast.NodeTransformer):
-    """Replaces each fraction, as in `[1, 1/3]`, by its value."""
+    """This replaces each fraction in a syntax tree, as in `[1, 1/3]`, by its value."""
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         if not isinstance(node.op, ast.Div):

@@ -1,4 +1,4 @@
-"""Strategies that come from Python as a class or an instance: sending them, and storing them."""
+"""This module sends and stores the strategies that come from Python as a class or an instance."""
 
 import io
 import linecache
@@ -26,7 +26,7 @@ _MOVED_MODULES = {"takamatsu.arena.single_moves": "takamatsu.single_moves"}
 
 
 class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends code with the text of its cell or script, so that a traceback can show the line.
+    """This pickles code with the text of its cell or script, so that a traceback shows the line.
 
     It adds to `modules` the name of each module that the pickle refers to.
     """

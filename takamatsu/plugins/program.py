@@ -1,4 +1,4 @@
-"""`program(...)`: a strategy in any language, which runs as a process and is sent lines of JSON.
+"""`program(...)` runs a strategy in any language as a process, and sends it lines of JSON.
 
 The protocol is in docs/programs.md. Most of a message is moves and rooms that have been sent
 before, so their texts are cached.
@@ -46,7 +46,7 @@ SECONDS_TO_END = 3.0
 
 
 class ProgramProcess:
-    """One process of an external program, which plays one seat of one game at a time."""
+    """This is one process of an external program, which plays one seat of one game at a time."""
 
     def __init__(self, entrant: Entrant, is_shown: bool = True) -> None:
         assert entrant.data
@@ -255,7 +255,7 @@ def _start(entrant: Entrant) -> ProgramProcess:
 
 
 class ProgramPlayer(Player):
-    """Plays by an external program, with a process for each seat that is reused in later games."""
+    """This player asks an external program. Each seat has a process, which later games reuse."""
 
     kind = "program"
     needs_one_game = True
@@ -319,7 +319,7 @@ class ProgramPlayer(Player):
 
 
 class Messages(dict[int, str]):
-    """Writes the JSON messages for one ruleset. As a dict, it caches the text of each move."""
+    """This writes the JSON messages for one ruleset. As a dict, it caches the text of each move."""
 
     def __init__(self, notation: Notation) -> None:
         self.notation = notation

@@ -1,4 +1,4 @@
-"""How many processes of bots one worker can afford, by its memory and its open files."""
+"""This module says how many processes of bots a worker's memory and open files allow."""
 
 import sys
 from collections.abc import Iterator

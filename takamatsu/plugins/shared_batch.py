@@ -1,4 +1,4 @@
-"""A batch of games in memory that a worker shares with its hosts.
+"""A shared batch is a batch of games in memory that a worker shares with its hosts.
 
 Only one of those processes runs at a time. It plays on for as long as its own players are to move,
 and then hands back to the worker, which calls the next; see `arena/coordinator.py`.
@@ -43,7 +43,10 @@ class Arrays(NamedTuple):
 
 @dataclass(frozen=True)
 class SharedBatch:
-    """All that a process needs to join in a batch. Players go by their numbers in `scheduled`."""
+    """This holds all that a process needs to join in playing a batch.
+
+    Players go by their numbers in `scheduled`.
+    """
 
     notation: Notation
     seed: int
@@ -104,14 +107,14 @@ class DrewInBatch(RunError):
 
 
 class GeneratorState(NamedTuple):
-    """The global generators in the middle of a game, on their way to another process."""
+    """This carries the global generators' state to another process in the middle of a game."""
 
     seeded_for: tuple[int, ...]
     state: generators.State
 
 
 class Turns:
-    """One process's part in playing a shared batch.
+    """This plays the turns of one process's players in a shared batch.
 
     Args:
         players: Those that think in this process, by number.

@@ -1,4 +1,4 @@
-"""The memory that a worker shares: its heartbeat with its parent, and its batch with its hosts."""
+"""A worker shares memory: its heartbeat with its parent, and its batch with its hosts."""
 
 import mmap
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def batch_file(heartbeat: Path) -> Path:
 
 
 class SharedMemory:
-    """This process's view of the shared memory. Until it is connected, no one else sees it."""
+    """This is a process's view of the shared memory. Until it is connected, no one else sees it."""
 
     def __init__(self) -> None:
         self.path: Path | None = None  # of the heartbeat, for a host that is no fork
@@ -58,7 +58,10 @@ class SharedMemory:
 
     @cached_property
     def batch(self) -> memoryview:
-        """The memory for `batch.py`. A worker must have it before it starts a host."""
+        """Return the memory for `shared_batch.py`.
+
+        A worker must have it before it starts a host.
+        """
         if self.path is None:
             return memoryview(mmap.mmap(-1, BATCH_BYTES))
         path = batch_file(self.path)

@@ -1,4 +1,4 @@
-"""Reading a plugin's file and its neighbours, without running them.
+"""This module reads a plugin's file and its neighbours, without running them.
 
 A user's own files are told apart from those of Python, its libraries and this package.
 """

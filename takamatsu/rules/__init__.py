@@ -1,4 +1,4 @@
-"""Rulesets: the board, cards, scoring and house rules of a game, as validated data."""
+"""A ruleset is the board, cards, scoring and house rules of a game, as validated data."""
 
 from takamatsu.rules.files import (
     RulesSource,

@@ -1,4 +1,4 @@
-"""What differs between two rulesets, for the games of one number of players."""
+"""This module finds what differs between two rulesets, for one number of players."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,10 @@ from takamatsu.schema import Key
 
 
 class Change(NamedTuple):
-    """One key with its two values. A value is None if that ruleset lacks the room or the colour."""
+    """A change is one key with its two values.
+
+    A value is None if that ruleset lacks the room or the colour.
+    """
 
     key: Key
     old: Any

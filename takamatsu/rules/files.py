@@ -1,4 +1,4 @@
-"""Loading a ruleset from files and `--set` options, and writing one out for people to read."""
+"""This module loads a ruleset from files and `--set` options, and writes one out as text."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Finding likely mistakes in a valid ruleset, such as an exit that points the wrong way."""
+"""This module finds likely mistakes in a valid ruleset, such as an exit that points backwards."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _FAR = 5  # times the usual size of a card
 
 @dataclass(frozen=True)
 class LikelyMistake:
-    """A likely mistake in a ruleset. `pages.ruleset.warning` turns it into a message."""
+    """This is a likely mistake in a ruleset. `pages.rulebook.warning` puts it into words."""
 
     kind: Literal["never scores", "home", "no way out", "rooms", "card", "never ends"]
     rooms: Sequence[str] = ()

@@ -1,1 +1,1 @@
-"""Sums, intervals, ratings and tables. docs/statistics.md gives each method."""
+"""This package computes sums, intervals, ratings and tables, as docs/statistics.md describes."""

@@ -1,4 +1,4 @@
-"""Statistics by colour: wins by the set and order of colours, and where their points come from.
+"""This module sums wins by the set and order of colours, and each colour's points by source.
 
 A *set* says which colours the players hold: one each, or with two players a pair each. So with
 two players it is a pairing, such as blue+red against black+purple.
@@ -30,7 +30,10 @@ PARTS = ("head_start", "first_home", "second_home", "bonus", "stolen")
 
 @dataclass(frozen=True)
 class _Index:
-    """Where a game's wins are counted. The arrays are indexed by `_code` of its turn order."""
+    """This says in which column a game's wins count.
+
+    Its arrays are indexed by the `_code` of the game's turn order.
+    """
 
     sets: list[Holdings]
     circles: int  # how many circular orders each set has
@@ -40,7 +43,7 @@ class _Index:
 
 
 def set_names(rules: Rules, players: int) -> list[list[str]]:
-    """Return the sets that the rules allow, each as the names of what its players hold.
+    """Return the sets of colours that the rules allow, each with a name for each player's part.
 
     Column `players * number + n` of a tally's "set wins" belongs to `names[number][n]`.
     """
@@ -51,14 +54,14 @@ def set_names(rules: Rules, players: int) -> list[list[str]]:
 
 
 def set_members(rules: Rules, players: int) -> Array:
-    """Return, by set, holding and colour, whether that holding has that colour."""
+    """Return a boolean array that says, by set, player and colour, who holds which colour."""
     sets = _index_for(rules, players).sets
     colours = range(len(rules.colours))
     return np.array([[[colour in held for colour in colours] for held in one] for one in sets])
 
 
 def tally_sets(games: pd.DataFrame, info: MatchInfo, with_orders: bool) -> Tally:
-    """Sum the wins of each colour in each set, and if asked in each circular order of that set."""
+    """Sum the wins of each colour in each set, and if asked in each order round the table."""
     players = info.players
     index = _index_for(info.rules, info.players)
     games = without_forfeits(games, info)
@@ -78,7 +81,7 @@ def tally_sets(games: pd.DataFrame, info: MatchInfo, with_orders: bool) -> Tally
 
 
 def _code(orders: Array) -> Array:
-    """Return one number for each turn order."""
+    """Encode each turn order, which is a row of colour numbers, as one integer."""
     return orders @ MAX_COLOURS ** np.arange(orders.shape[-1])
 
 
@@ -112,14 +115,14 @@ def _by_seat(order: Sequence[int], players: int) -> list[tuple[int, ...]]:
 
 
 def _from_lowest(order: Order) -> Order:
-    """Return the same circular order, beginning with its lowest colour."""
+    """Rotate a turn order so that it begins with its lowest colour number."""
     first = order.index(min(order))
     return order[first:] + order[:first]
 
 
 def tally_causes(play: Play, groups: Array) -> Tally:
     """Sum each colour's points by source. `groups[move, colour]` counts the samurai moved."""
-    rules = play.field.rules
+    rules = play.info.rules
     moves = play.moves
     order = play.order
     mover, scorer = (numbers(moves[key], rules.colours) for key in ("colour", "scorer"))

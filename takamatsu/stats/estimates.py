@@ -1,4 +1,4 @@
-"""Means and differences of any column of a user's frame, with the deal as the unit."""
+"""This module estimates means and differences in a user's frame, with the deal as the unit."""
 
 import inspect
 import logging
@@ -38,7 +38,7 @@ def variables_of_caller() -> dict[str, Any]:
 
 
 class Evaluator:
-    """Turns what a user gives for a column into a value for each row of one frame."""
+    """This turns what a user gives for a column into a value for each row of one frame."""
 
     def __init__(self, frame: pd.DataFrame, variables: Mapping[str, Any]) -> None:
         if not isinstance(frame, pd.DataFrame):
@@ -199,7 +199,7 @@ def difference(
 
 @dataclass(frozen=True)
 class _Sample:
-    """The values of one column, with each row's deal and group as numbers from 0."""
+    """This holds the values of one column, with each row's deal and group as numbers from 0."""
 
     name: str
     values: Array
@@ -217,7 +217,7 @@ class _Sample:
 
     @property
     def is_discrete(self) -> bool:
-        """Whether the values are shares or whole numbers, which are often exactly alike."""
+        """Return whether the values are shares or whole numbers, which often tie exactly."""
         return self.is_share or not (self.values % 1 > 0).any()
 
     def means(self, rows: Array) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Verdicts on win rates that should all be `1/players`: for one style of play, and for several.
+"""This module judges win rates that should all be `1/players`, for one style and for several.
 
 A *bias* is a win rate less that fair share. A *topic* says whose win rates are meant: the seats',
 the colours' over all games, or the colours' within each set of colours.
@@ -24,13 +24,13 @@ TOPICS = ("seat", "colour", "set")
 
 
 def default_tolerance(players: int) -> float:
-    """Return the bias that still counts as fair: a tenth of a fair share."""
+    """Return the largest bias that counts as fair by default: a tenth of `1 / players`."""
     return 0.1 / players
 
 
 @dataclass(frozen=True)
 class Risk:
-    """The two error rates with which the largest of several biases is bounded.
+    """This holds the two error rates with which the largest of several biases is bounded.
 
     Luck can push any one of many win rates out, so the lower bound needs intervals that all hold
     together: each has the error rate `each`. The upper bound is wrong only if the interval of the
@@ -51,7 +51,7 @@ class Risk:
 
 
 class Size(NamedTuple):
-    """The largest bias without its sign, and the least and the most that it can be."""
+    """A size is the largest bias without its sign, with its lower and upper bound."""
 
     estimate: float
     low: float
@@ -60,7 +60,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    """A verdict on some win rates.
+    """A check is a verdict on whether some win rates are fair.
 
     Attributes:
         verdict: "fair", "unfair" or "undecided".
@@ -78,7 +78,7 @@ class Check:
 
     @property
     def likely(self) -> pd.Series:
-        """The biases, each moved one standard error towards 0.
+        """Return the biases, each moved one standard error towards 0.
 
         Rank by these, or the win rate with the fewest games stands out by luck.
         """
@@ -87,20 +87,23 @@ class Check:
 
     @property
     def likely_size(self) -> float:
-        """The largest of the `likely` biases, without its sign."""
+        """Return the largest of the `likely` biases, without its sign."""
         estimate = self.biases.estimate.to_numpy()
         error = self.biases.error.to_numpy()
         return float((np.abs(estimate) - error).max(initial=0))
 
     @property
     def typical_size(self) -> float:
-        """The root mean square of the biases, less luck's part. It needs the fewest games."""
+        """Return the root mean square of the biases, less what sampling error adds to it.
+
+        Of the three sizes, this needs the fewest games.
+        """
         squares = self.biases.estimate.to_numpy() ** 2 - self.biases.error.to_numpy() ** 2
         return float(np.sqrt(max(squares.sum(), 0) / max(len(squares), 1)))
 
     @property
     def has_answer(self) -> bool:
-        """Whether its games say anything: not all were forfeited, and few enough were capped."""
+        """Return whether some games had no forfeit, and few enough hit the round limit."""
         return not self.biases.empty and self.capped <= MOST_CAPPED
 
 
@@ -117,7 +120,7 @@ def check(
     risk: Risk | None = None,
     columns: slice = slice(None),
 ) -> Check:
-    """Return the verdict on a topic, or on some of its columns.
+    """Judge whether the win rates of a topic, or some `columns` of it, are within `tolerance`.
 
     It is fair if every interval is inside the band, and unfair if one is wholly outside. Without
     a `risk`, the intervals allow for this topic alone.
@@ -149,7 +152,7 @@ def largest_bias(tally: Tally, topic: str, players: int, risk: Risk | None = Non
 
 
 def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.DataFrame, Size]:
-    """Return the biases of these sums, and the size of the largest."""
+    """Return a table of each win rate's bias from `fair`, and the size of the largest bias."""
     joint = shares(wins, risk.each)
     estimate, low, high = joint[INTERVAL].to_numpy().T - fair
     _, plain_low, plain_high = shares(wins, risk.largest)[INTERVAL].to_numpy().T - fair
@@ -166,7 +169,7 @@ def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.
 
 
 def _games_needed(games: int, size: Size, tolerance: float, least_width: float) -> int:
-    """Return about how many games would move one of the bounds past the edge of the band."""
+    """Estimate how many games would put a size's interval wholly on one side of `tolerance`."""
     # Few games exaggerate the largest bias, so it is never taken to be far from the edge.
     distance = np.clip(abs(size.estimate - tolerance), tolerance / 10, tolerance)
     is_outside = size.estimate > tolerance and size.low > 0
@@ -175,7 +178,10 @@ def _games_needed(games: int, size: Size, tolerance: float, least_width: float) 
 
 
 def games_to_narrow(games: int, width: float, wanted: float) -> int:
-    """Return, to two digits, the games at which an interval has the wanted width."""
+    """Estimate how many games narrow an interval to `wanted`, if `games` gave it this `width`.
+
+    The answer has two significant digits, and is about twice `games` at the least.
+    """
     needed = games * max(2.0, (width / wanted) ** 2)
     return int(float(f"{needed:.1e}"))
 
@@ -194,7 +200,7 @@ def largest_of(sizes: list[Size]) -> Size:
 
 
 def order_effect(tally: Tally, players: int) -> Size | None:
-    """Return the most by which the circular order moves a win rate from its mean in that set.
+    """Return the most by which the order round the table moves a win rate from its set's mean.
 
     That is None if the rules allow only one order, or if some order has no games.
     """
@@ -210,7 +216,10 @@ def order_effect(tally: Tally, players: int) -> Size | None:
 
 
 class Subject(NamedTuple):
-    """A seat, a colour over all games, or a colour in one set: a column of that topic's sums."""
+    """A subject is a seat, a colour over all games, or a colour in one set of colours.
+
+    It is given as a column of that topic's sums.
+    """
 
     topic: str
     column: int
@@ -218,7 +227,7 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True)
 class StyleChecks:
-    """The checks of one style at one player count.
+    """This holds the checks of one style at one player count.
 
     Attributes:
         topics: The check of each topic. That of "set" covers all the sets.
@@ -237,7 +246,7 @@ class StyleChecks:
 
     @property
     def is_fair(self) -> bool:
-        """Whether its seats and all its sets are fair. Then so are its colours on average."""
+        """Return whether its seats and all its sets are fair, and so its colours on average."""
         return self.topics["seat"].verdict == self.topics["set"].verdict == "fair"
 
     @property
@@ -264,13 +273,16 @@ def check_style(
 
 
 def judges(styles: Sequence[StyleChecks]) -> list[StyleChecks]:
-    """Return the styles that a verdict rests on. Those that stall count only if all do."""
+    """Return the styles whose games count for a verdict.
+
+    They are those with usable games. Styles whose games stall count only if all do.
+    """
     usable = [style for style in styles if style.has_answer]
     return [style for style in usable if not style.stalls] or usable
 
 
 class Bias(NamedTuple):
-    """The bias of one subject, for one style."""
+    """This is the bias of one seat or colour in the games of one style, with its interval."""
 
     style: str
     estimate: float
@@ -280,7 +292,7 @@ class Bias(NamedTuple):
 
 @dataclass(frozen=True)
 class Breach:
-    """A subject that is surely outside the band for some style, and how it does for all of them.
+    """A breach is a seat or colour that is surely unfair for some style, with all styles' biases.
 
     Attributes:
         worst: The bias of the style for which it is most surely outside.
@@ -327,7 +339,10 @@ def _by_subject(panel: Sequence[StyleChecks]) -> Iterator[tuple[Subject, list[Bi
 
 
 def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach | None]:
-    """Return fair, unfair, depends or undecided, and the breach that shows it best, if any."""
+    """Return the verdict of all styles together, and the breach that shows it best, if any.
+
+    The verdict is "fair", "unfair", "depends" or "undecided".
+    """
     found = breaches(panel, tolerance)
     if not found:
         is_fair = panel and all(style.is_fair for style in panel)
@@ -340,7 +355,7 @@ def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach
 
 
 def games_needed(panel: Sequence[StyleChecks]) -> int | None:
-    """Return about how many games of a style would decide its largest open check."""
+    """Estimate the games that would decide the undecided check with the largest possible bias."""
     checks = [style.topics[topic] for style in panel for topic in ("seat", "set")]
     open_checks = [one for one in checks if one.games_needed]
     if not open_checks:

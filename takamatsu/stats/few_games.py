@@ -1,4 +1,4 @@
-"""Tests for a few games: are they like those of some bots, and are their wins more than luck?
+"""These tests say whether a few games are like some bots', and their wins more than luck.
 
 For the likeness, each measure of a game becomes a normal score, from its rank among all the bots'
 games. The few games' total is then compared with a style's mean and covariance by its Mahalanobis
@@ -29,7 +29,7 @@ _NEGLIGIBLE = 1e-14
 
 
 def likeness(games: pd.DataFrame, bots: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
-    """Return a row for each style of the bots, the likeliest first.
+    """Test how well each style of bot explains `games`, and return a row for each, the best first.
 
     Both frames have `table` and the measures, which `games` may lack in some rows. `bots` also has
     `style`. In the result, `p_value` is how often the style's own games are as unusual, and each
@@ -63,7 +63,10 @@ def _by_table(games: pd.DataFrame, measures: list[str], scale: Array) -> dict[ob
 
 
 def _compare(tables: Sequence[tuple[Array, Array]]) -> list[float]:
-    """Return the row of one style, from the group's scores and the style's at each table."""
+    """Return one style's log-likelihood, p-value and distance in each measure from the group.
+
+    `tables` has the group's normal scores and the style's, for each table.
+    """
     size = tables[0][0].shape[1]
     excess = np.zeros(size)
     covariance = np.zeros((size, size))
@@ -107,7 +110,7 @@ def luck_p_value(wins: float, winners: Sequence[int], players: int) -> float:
 
 
 def games_to_show(rate: float, players: int, risk: float) -> int:
-    """Return in how many games a true win rate is told from an equal share, four times in five.
+    """Return how many games tell a true win `rate` from an equal share, with a power of 80%.
 
     This is the normal approximation, with Fleiss's correction for continuity.
     """

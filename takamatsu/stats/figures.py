@@ -1,4 +1,4 @@
-"""Every measure that a report or an experiment can name, and its figure from a tally.
+"""This module lists every measure that a report or experiment can name, and computes each.
 
 The measures of conflict come from games in which some seats ally or hold a grudge. A tally has the
 sums of each such line-up under "MEASURE at DISTANCE"; see `work/cells.py`.
@@ -26,7 +26,7 @@ CONFLICT_MEASURES = {
 
 
 def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return a row for each measure in the tally, at the seat distance where it is most extreme."""
+    """Return a row for each measure of conflict, at the seat distance where it is most extreme."""
     rows: dict[str, pd.Series] = {}
     for name in CONFLICT_MEASURES:
         figures = _by_distance(tally, name, players, alpha)
@@ -84,7 +84,7 @@ ALL_MEASURES = (
 def measures_of_play(
     tally: Tally, players: int, alpha: float = 0.05, seconds_per_move: float = SECONDS_PER_MOVE
 ) -> pd.DataFrame:
-    """Return the measures that are not about seats, colours or one strategy."""
+    """Return a row for each measure of how games go: their course, length and conflict."""
     tables = (
         measure_table(tally, alpha),
         length_table(tally, alpha, seconds_per_move),

@@ -1,4 +1,4 @@
-"""Means and shares with their intervals, from the sums of `sums.py`."""
+"""This module computes means and shares with their intervals, from the sums of `sums.py`."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Measures of how a game plays, each the ratio of a total to a count. See docs/balance.md."""
+"""Each of these measures of how a game plays is a total over a count. See docs/balance.md."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders
 
 
 class Play:
-    """The games and moves of whole deals. Arrays have a row for each game, or for each move.
+    """This holds the games and moves of whole deals, as arrays with a row for each game or move.
 
     Attributes:
         markers: By move and then by turn, the markers after that move.
@@ -31,7 +31,7 @@ class Play:
     ) -> None:
         self.games = games
         self.moves = moves
-        self.field = info
+        self.info = info
         self.markers = markers
         self.kingmakers = kingmakers
         self.turns = colours_in_play(info.players)
@@ -41,8 +41,8 @@ class Play:
 
     @cached_property
     def game(self) -> Array:
-        """By move: the row of its game."""
-        return np.searchsorted(self.field.by_seat(self.games.game)[:, 0], self.moves.game)
+        """Return, for each move, the row of its game."""
+        return np.searchsorted(self.info.by_seat(self.games.game)[:, 0], self.moves.game)
 
     @cached_property
     def first_move(self) -> Array:
@@ -54,31 +54,31 @@ class Play:
 
     @cached_property
     def order(self) -> Array:
-        """By game: the colours in turn order."""
-        return turn_orders(self.games, self.field)
+        """Return, for each game, the colours in turn order."""
+        return turn_orders(self.games, self.info)
 
     def turn_of(self, colour: Array) -> Array:
-        """Return the place in the turn order of one colour for each move; -1 stays -1."""
-        turns = np.full((len(self.length), len(self.field.rules.colours) + 1), -1)
+        """Return, for each move, the index of its `colour` in the turn order. -1 stays -1."""
+        turns = np.full((len(self.length), len(self.info.rules.colours) + 1), -1)
         np.put_along_axis(turns, self.order, np.arange(self.turns), axis=1)
         return turns[self.game, colour]
 
     @cached_property
     def scorer_turn(self) -> Array:
-        return self.turn_of(numbers(self.moves.scorer, self.field.rules.colours))
+        return self.turn_of(numbers(self.moves.scorer, self.info.rules.colours))
 
     @cached_property
     def scorer_seat(self) -> Array:
-        return np.where(self.scorer_turn < 0, -1, self.scorer_turn % self.field.players)
+        return np.where(self.scorer_turn < 0, -1, self.scorer_turn % self.info.players)
 
     @cached_property
     def handed_over(self) -> Array:
-        """By move: whether an opponent of the mover took cards."""
+        """Return, for each move, whether an opponent of the mover took cards."""
         return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
 
     @cached_property
     def _running_hidden(self) -> Array:
-        """By turn, then move: the points of the hidden cards taken so far in that game."""
+        """Return, by turn and move, the points of the hidden cards taken so far in that game."""
         is_scorer = self.scorer_turn == np.arange(self.turns)[:, None]
         gained = self.moves.hidden_points.to_numpy() * is_scorer
         total = gained.cumsum(axis=1)
@@ -86,15 +86,15 @@ class Play:
 
     @cached_property
     def running_score(self) -> Array:
-        """By seat, then move: the score after that move."""
+        """Return, by seat and move, the score after that move."""
         by_turn = self.markers.T[: self.turns] + self._running_hidden
-        return by_turn.reshape(-1, self.field.players, len(self.game)).sum(axis=0)
+        return by_turn.reshape(-1, self.info.players, len(self.game)).sum(axis=0)
 
     @cached_property
     def running_marker(self) -> Array:
-        """By turn, then move: the points that count toward the target."""
+        """Return, by turn and move, the points that count toward the target after that move."""
         markers = self.markers.T[: self.turns]
-        counts_hidden = self.field.rules.scoring.reveal
+        counts_hidden = self.info.rules.scoring.reveal
         return markers + self._running_hidden if counts_hidden == "at-target" else markers
 
     def first_reaching(self, points: float) -> tuple[Array, Array]:
@@ -105,12 +105,12 @@ class Play:
 
     @cached_property
     def leader(self) -> Array:
-        """By move: the seat that is then alone in front, or -1."""
+        """Return, for each move, the seat that is alone in front after it, or -1."""
         return _alone_on_top(self.running_score)
 
     @cached_property
     def winner(self) -> Array:
-        """By game: the seat that is alone on the top score, or -1."""
+        """Return, for each game, the seat that alone has the top score, or -1."""
         return _alone_on_top(self.score.T)
 
 
@@ -151,13 +151,13 @@ def _decisive_round(play: Play) -> Ratio:
 
 
 def _hidden_upsets(play: Play) -> Ratio:
-    visible = _alone_on_top(play.field.by_seat(play.games.marker).T)
+    visible = _alone_on_top(play.info.by_seat(play.games.marker).T)
     overtaken = play.score[np.arange(len(visible)), visible] < play.score.max(axis=1)
     return overtaken & (visible >= 0), visible >= 0
 
 
 def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
-    """Return the wins of one seat in each of these games."""
+    """Return the ratio that counts only these games, each with the win of its seat in `seats`."""
     wins, counted = np.zeros((2, len(play.length)))
     wins[games] = play.win[games, seats]
     counted[games] = 1
@@ -165,18 +165,18 @@ def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
 
 
 def _trigger_wins(play: Play) -> Ratio:
-    games, moves = play.first_reaching(play.field.rules.scoring.target)
-    return _wins_of(play, games, play.running_marker[:, moves].argmax(axis=0) % play.field.players)
+    games, moves = play.first_reaching(play.info.rules.scoring.target)
+    return _wins_of(play, games, play.running_marker[:, moves].argmax(axis=0) % play.info.players)
 
 
 def _leader_wins(play: Play) -> Ratio:
-    games, moves = play.first_reaching(play.field.rules.scoring.target / 2)
+    games, moves = play.first_reaching(play.info.rules.scoring.target / 2)
     leaders = play.leader[moves]
     return _wins_of(play, games[leaders >= 0], leaders[leaders >= 0])
 
 
 def _kingmakers(play: Play) -> Ratio:
-    counted = np.full(len(play.length), play.field.players > 2)
+    counted = np.full(len(play.length), play.info.players > 2)
     return play.kingmakers & counted, counted
 
 
@@ -193,7 +193,7 @@ def _longest_stall(play: Play) -> Ratio:
 
 
 def _capped(play: Play) -> Ratio:
-    return play.field.by_seat(play.games.outcome == "capped")[:, 0], None
+    return play.info.by_seat(play.games.outcome == "capped")[:, 0], None
 
 
 def _choices(play: Play) -> Ratio:
@@ -241,7 +241,7 @@ def tally_measures(play: Play, names: Iterable[str]) -> Tally:
 
 def tally_palace(play: Play) -> Tally:
     """Count, by room, the samurai that end a move there and the cards taken there."""
-    rooms = play.field.rules.rooms
+    rooms = play.info.rules.rooms
     room = numbers(play.moves.destination, rooms)
     counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
     return {name: np.bincount(room, values, len(rooms)) for name, values in counts.items()}

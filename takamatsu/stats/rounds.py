@@ -1,4 +1,4 @@
-"""Statistics by round: how long games are, and how often each round's leader goes on to win."""
+"""This module measures how long games are, and how often a round's leader goes on to win."""
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _LEADS = (0.15, 0.3)
 def tally_length(play: Play) -> Tally:
     """Sum the games' moves, and count the games of each number of rounds."""
     rounds = -(-play.length // play.turns)
-    most = play.field.rules.scoring.last_round
+    most = play.info.rules.scoring.last_round
     return {
         "length": sums(play.deal, 0, 1, play.length),
         "games by rounds": np.bincount(rounds, minlength=most + 1),
@@ -61,7 +61,7 @@ def _starts(shares_of_target: tuple[float, ...], target: int) -> list[int]:
 def tally_leads(play: Play) -> Tally:
     """Sum the wins of the leader after each round, binned by its score and by its lead."""
     number = play.moves.move.to_numpy() + 1
-    target = play.field.rules.scoring.target
+    target = play.info.rules.scoring.target
     ends_round = (number % play.turns == 0) & (number < play.length[play.game])
     moves = np.flatnonzero(ends_round & (play.leader >= 0))
     *_, second, top = np.sort(play.running_score[:, moves], axis=0)

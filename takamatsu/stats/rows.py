@@ -1,4 +1,4 @@
-"""The plain types of results: a table's row as a dict, and an estimate with its interval."""
+"""Results are made of plain types: a table's row is a dict, and so is an estimate."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, TypeVar

@@ -1,4 +1,4 @@
-"""Sums that add up batch by batch, and from which `intervals.py` makes means.
+"""These sums add up batch by batch, and `intervals.py` makes means from them.
 
 Games of one deal are not independent, so the deal is the unit: each contributes a total `x`
 and a count `n` to each cell, and the mean is the ratio of their sums.
@@ -60,7 +60,7 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
 
 class _DealsAndCells:
-    """Groups entries by deal and cell, storing only the non-empty groups if most are empty."""
+    """This groups entries by deal and cell. If most groups are empty, it stores only the others."""
 
     def __init__(self, deal: Array, cell: Array, cells: int) -> None:
         self._cells = cells

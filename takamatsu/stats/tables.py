@@ -1,4 +1,4 @@
-"""Building a run's result tables from the sums of its games: ratings, standings and match-ups.
+"""This module builds a run's ratings, standings and match-ups from the sums of its games.
 
 The ratings are Bradley-Terry's on the Elo scale, with intervals that take the deal as the unit.
 """
@@ -27,7 +27,7 @@ _RISK_OF_NAMING = 0.025
 
 @dataclass(frozen=True)
 class Ratings:
-    """The entrants' ratings, with their covariance."""
+    """This holds the entrants' ratings, with their covariance."""
 
     rating: Array
     covariance: Array  # scaled so that a square root is half the width of a 95% interval

@@ -1,4 +1,4 @@
-"""From the rows of whole deals to sums. Rows come as they are stored: by game, then by seat."""
+"""This module sums the rows of whole deals. Rows come as they are stored: by game, then by seat."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from takamatsu.stats.sums import Array, Tally, cross_sums, sums
 
 @dataclass(frozen=True)
 class MatchInfo:
-    """The rules, the number of players and the entrants' labels."""
+    """This holds what a tally needs to know of a match: its rules, player count and labels."""
 
     rules: Rules
     players: int

@@ -1,1 +1,1 @@
-"""Storing work on disk: a run's manifest and Parquet chunks, and a study's journal."""
+"""This package stores work on disk: a run's manifest and Parquet chunks, and a study's journal."""

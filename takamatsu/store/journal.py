@@ -1,4 +1,4 @@
-"""Saving a study's progress: the sums over each finished chunk of games, not the games."""
+"""A journal saves a study's progress as the sums over each finished chunk of games."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ def fingerprint(*things: object) -> str:
 
 
 class Journal:
-    """An append-only log of finished chunks, one checksummed JSON line each.
+    """A journal is an append-only log of finished chunks, one checksummed JSON line each.
 
     With no path, nothing is written.
     """
@@ -53,7 +53,7 @@ class Journal:
 
 
 class JournalSection:
-    """The entries of a journal under one key: which games are done, and their summed `tally`."""
+    """This holds a journal's entries under one key: the games done, and their summed `tally`."""
 
     def __init__(self, journal: Journal, key: str) -> None:
         self.journal = journal

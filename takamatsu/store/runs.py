@@ -1,4 +1,4 @@
-"""A saved run, in a folder or in memory: its manifest, and its games in chunks.
+"""A saved run is a manifest and chunks of games, in a folder or in memory.
 
 `manifest.json` holds all that the games depend on. A chunk is a file `FIRST-END-CRC.parquet`: the
 games from FIRST up to END, and a checksum of its own bytes. It appears whole or not at all, and its
@@ -135,7 +135,7 @@ def _checksum(data: bytes) -> str:
 
 
 class Chunks:
-    """The saved games of one run: in `folder`, or in memory if that is None."""
+    """This holds the saved games of one run: in `folder`, or in memory if that is None."""
 
     def __init__(self, folder: Path | None, manifest: Manifest) -> None:
         self.folder = folder
@@ -147,7 +147,7 @@ class Chunks:
 
     @cached_property
     def thinking(self) -> JournalSection:
-        """The log of each entrant's thinking time and move count, kept apart from the games."""
+        """Return the log of each entrant's thinking time and moves, kept apart from the games."""
         return JournalSection(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
 
     def shared_state(self) -> dict[str, list[str]]:

@@ -1,1 +1,1 @@
-"""The base classes for strategies, the `Player` interface that runs them, and the built-ins."""
+"""This package has the strategies' base classes, the `Player` interface, and the built-ins."""

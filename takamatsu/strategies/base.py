@@ -1,4 +1,4 @@
-"""The three base classes for a strategy: in plain Python, in NumPy, or compiled by numba."""
+"""A strategy has one of three base classes: for plain Python, for NumPy, or for numba."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Strategy(ABC):
-    """The base class for a strategy in plain Python. Constructor keywords are its parameters.
+    """Subclass this to write a strategy in plain Python. Constructor keywords are its parameters.
 
     Each seat of each game gets a new instance, so state belongs on `self`. A strategy of any kind
     may list files beside it as `data_files = ["weights.npy"]`, to have them stored with its runs.
@@ -72,7 +72,7 @@ def no_values(name: str) -> InputError:
 
 
 class RatingStrategy(ABC):
-    """A strategy in NumPy, which rates the moves of many games at once.
+    """Subclass this to write a strategy in NumPy, which rates the moves of many games at once.
 
     `rate` gets a table with a row for each legal move. These are its columns:
 
@@ -106,7 +106,7 @@ class RatingStrategy(ABC):
 
 
 class CompiledStrategy(ABC):
-    """A strategy that numba compiles, and that the engine calls without Python.
+    """Subclass this to write a strategy that numba compiles, and the engine calls without Python.
 
     >>> from takamatsu import kernel
     >>> class First(takamatsu.CompiledStrategy):
@@ -132,7 +132,7 @@ class CompiledStrategy(ABC):
 
 @dataclass
 class Program:
-    """The parameters of `program(...)`, a strategy in any language."""
+    """This declares the parameters of `program(...)`, a strategy in any language."""
 
     command: str | list[str]
     files: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Making instances of an entrant's strategy class, and checking its arguments."""
+"""A factory makes instances of an entrant's strategy class, and checks its arguments."""
 
 import ast
 import copy
@@ -16,7 +16,7 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 
 
 class StrategyFactory:
-    """A factory for instances of one entrant's strategy.
+    """A factory makes instances of one entrant's strategy.
 
     `model` is either the strategy's class, or an instance that is copied for each seat.
     """

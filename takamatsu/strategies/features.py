@@ -1,4 +1,4 @@
-"""The table of moves that a `RatingStrategy` rates."""
+"""`Features` is the table of moves that a `RatingStrategy` rates."""
 
 from collections.abc import Callable
 from functools import cached_property, wraps
@@ -27,7 +27,7 @@ def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
 
 
 class Features:
-    """The table that `rate` gets: a row for each legal move of many games, in NumPy columns."""
+    """`rate` gets this table, with a row for each legal move of many games, in NumPy columns."""
 
     # Nearly every strategy reads these two, and together they cost less than one lazy column.
     __slots__ = {
@@ -55,59 +55,59 @@ class Features:
 
     @column
     def game(self) -> Array:
-        """Which game of this batch the row belongs to. A game's rows are together."""
+        """Return which game of this batch the row belongs to. A game's rows are together."""
         return np.repeat(np.arange(len(self._ends)), np.diff(self._ends, prepend=0))
 
     @column
     def size(self) -> Array:
-        """The number of samurai in the moving group."""
+        """Return the number of samurai in the moving group."""
         return in_python(groups.size)(self._group)
 
     @column
     def own_size(self) -> Array:
-        """The number of samurai in the moving group that have the mover's colour."""
+        """Return the number of samurai in the moving group that have the mover's colour."""
         return in_python(groups.count_of)(self._group, self._colour)
 
     @column
     def seat(self) -> Array:
-        """The seat to move."""
+        """Return the seat to move."""
         return self._field("seat")
 
     @column
     def scorer_seat(self) -> Array:
-        """The seat that takes cards, or -1."""
+        """Return the seat that takes cards, or -1."""
         return np.where(self.cards > 0, self._field("seat_of", self._owner), -1)
 
     @column
     def cards(self) -> Array:
-        """The number of samurai that the move brings home, each of which takes a card."""
+        """Return the number of samurai that the move brings home, each of which takes a card."""
         arrivals = in_python(groups.count_of)(self._group, self._owner)
         return arrivals * in_python(groups.takes_cards)(self._rows)
 
     @column
     def hidden_cards(self) -> Array:
-        """The number of face-down cards that the move takes from the row."""
+        """Return the number of face-down cards that the move takes from the row."""
         so_far = np.cumsum(self._positions["row"] == FACE_DOWN, axis=1)
         return so_far[self.game, self.cards - 1] * (self.cards > 0)
 
     @column
     def next_gain(self) -> Array:
-        """The most that the next colour could gain after the move, from the cards now in view."""
+        """Return the most that the next colour could gain after the move, by the cards in view."""
         return self._gains_left(NEXT_COLOUR)
 
     @column
     def own_next_gain(self) -> Array:
-        """The most that the mover's colour could gain if it moved again at once."""
+        """Return the most that the mover's colour could gain if it moved again at once."""
         return self._gains_left(MOVER)
 
     @column
     def rivals_next_gain(self) -> Array:
-        """The most that any opponent's colour could gain if it moved right after this move."""
+        """Return the most that any opponent's colour could gain if it moved right after this."""
         return self._gains_left(RIVALS)
 
     @column
     def hidden_points(self) -> Array:
-        """The sum of the hidden cards that the seat to move holds."""
+        """Return the sum of the hidden cards that the seat to move holds."""
         values = np.array(self._notation.rules.cards.hidden, int)
         cards = np.arange(len(values))
         is_held = self._positions["own_hidden"][:, cards // 64] >> cards % 64 & 1
@@ -115,7 +115,7 @@ class Features:
 
     @column
     def chance(self) -> Array:
-        """The mover's chance to win after the move, by the shipped net."""
+        """Return the mover's chance to win after the move, by the shipped net."""
         from takamatsu.net.chances import chances_of_rows
 
         self._notation.packed["net"] = self._notation.net.address
@@ -125,27 +125,27 @@ class Features:
 
     @column
     def origin_distance(self) -> Array:
-        """The steps from the move's origin to the nearest home of the mover's colour."""
+        """Return the steps from the move's origin to the nearest home of the mover's colour."""
         return self._home_distance(in_python(groups.origin_of)(self._rows))
 
     @column
     def destination_distance(self) -> Array:
-        """The steps from the move's destination to the nearest home of the mover's colour."""
+        """Return the steps from the destination to the nearest home of the mover's colour."""
         return self._home_distance(in_python(groups.destination_of)(self._rows))
 
     @column
     def marker(self) -> Array:
-        """The marker of the colour to move."""
+        """Return the marker of the colour to move."""
         return self._field("markers", self._colour)
 
     @column
     def scorer_marker(self) -> Array:
-        """The marker of the colour that takes cards, or 0."""
+        """Return the marker of the colour that takes cards, or 0."""
         return self._field("markers", self._owner) * (self.cards > 0)
 
     @column
     def rival_marker(self) -> Array:
-        """The highest marker of any opponent."""
+        """Return the highest marker of any opponent."""
         seats = self._positions["seat_of"]
         markers = self._positions["markers"]
         is_rival = (seats >= 0) & (seats != self._positions["seat"][:, None])
@@ -153,12 +153,12 @@ class Features:
 
     @column
     def round(self) -> Array:
-        """The round, from 0."""
+        """Return the round, from 0."""
         return self._field("round")
 
     @column
     def last_round(self) -> Array:
-        """Whether this is the last round, because the game's end has been triggered."""
+        """Return whether this is the last round, because the game's end has been triggered."""
         return self._positions["last_round"][self.game]
 
     @column
@@ -171,7 +171,10 @@ class Features:
 
     @column
     def _owner(self) -> Array:
-        """The colour whose home the destination is. It is meaningless where no card is taken."""
+        """Return the colour whose home the destination is.
+
+        It is meaningless where no card is taken.
+        """
         owners = self._notation.packed["owner"][0].clip(0).astype(int)
         return owners[in_python(groups.destination_of)(self._rows)]
 

@@ -1,4 +1,6 @@
-"""`Player`, the one interface for getting moves from a strategy, and its subclasses for Python.
+"""`Player` is the one interface for getting moves from a strategy.
+
+Its subclasses for Python are here too.
 
 A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/loader.py`.
 The arena, `play` and `takamatsu.strategy` then take it as they take the others.
@@ -34,14 +36,14 @@ from takamatsu.strategies.features import Features
 
 
 class FailureOutput(NamedTuple):
-    """The output that a player kept from its last failure, for the error report."""
+    """This is the output that a player kept from its last failure, for the error report."""
 
     printed: str = ""  # its last lines
     sent: bytes = b""  # the messages of that game, if it is a program
 
 
 class Player(ABC):
-    """A strategy that is ready to play. One player may hold several seats, in several games."""
+    """A player is a strategy that is ready to play. It may hold several seats, in several games."""
 
     kind: str  # as manifests and `check` name it
     needs_one_game = False  # whether its games must not overlap
@@ -114,7 +116,7 @@ _TIMES_KEPT = 1000  # of a compiled player's latest moves
 
 
 class PythonPlayer(Player):
-    """The player for a plain `Strategy`. It makes a new instance for each seat of each game."""
+    """This player runs a plain `Strategy`, with a new instance for each seat of each game."""
 
     kind = "python"
     needs_one_game = True  # It may use the global `random`, which is seeded for each game.
@@ -144,7 +146,7 @@ class PythonPlayer(Player):
 
 
 class RatingPlayer(Player):
-    """The player for a `RatingStrategy`. It rates the moves of many games at once if it can."""
+    """This player runs a `RatingStrategy`. It rates the moves of many games at once if it can."""
 
     kind = "rating"
     likes_many_games = True
@@ -188,7 +190,7 @@ class RatingPlayer(Player):
 
 
 class CompiledPlayer(Player):
-    """The player for a `CompiledStrategy`, which the game loop calls directly, without Python."""
+    """This player runs a `CompiledStrategy`, which the game loop calls without Python."""
 
     kind = "compiled"
 
@@ -256,7 +258,7 @@ class CompiledPlayer(Player):
 
     @cached_property
     def _parameters(self) -> Array:
-        """The record that `pick` sees as `self`: the attributes that are made of numbers."""
+        """Return the record that `pick` sees as `self`: the attributes that are made of numbers."""
         found: dict[str, Any] = {"_": np.zeros((), "i8")}  # A record cannot be empty.
         hidden = getattr(self.instance, "hidden_from_pick", ())
         for name in (name for name in dir(self.instance) if name not in hidden):
@@ -272,7 +274,7 @@ class CompiledPlayer(Player):
 
 
 class NetPlayer(CompiledPlayer):
-    """The player for a built-in that uses a net. It reloads the net when the rules change."""
+    """This player runs a built-in that uses a net. It reloads the net when the rules change."""
 
     def __init__(self, factory: StrategyFactory) -> None:
         from takamatsu.net.files import parse_net
@@ -299,7 +301,7 @@ class NetPlayer(CompiledPlayer):
 
 
 class Stopwatch:
-    """A clock for timing moves, which is paused while numba compiles or loads a kernel.
+    """This clock times moves, and is paused while numba compiles or loads a kernel.
 
     Many kernels are compiled when a move first needs them, and no strategy should be charged for
     that. numba's `TimingListener` adds up the same time, but is too slow to read twice for each

@@ -1,1 +1,1 @@
-"""One folder for each tool, with its logic, result type, page and command."""
+"""Each tool has a folder here, with its logic, result type, page and command."""

@@ -1,4 +1,4 @@
-"""`what_if`: comparing moves in one position, by playing on from each with the same deals."""
+"""`what_if` compares moves in one position, by playing on from each with the same deals."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""What a command asks of the arena, and the folders in which it saves its progress."""
+"""This package holds what a command asks of the arena, and the folders that save its progress."""

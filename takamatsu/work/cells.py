@@ -1,4 +1,4 @@
-"""The cells of a study: batches of games of which only sums are kept, in a journal.
+"""A cell is a batch of a study's games, of which only the sums are kept, in a journal.
 
 In a cell, a strategy plays itself, challenges another, or plays with pacts and grudges. Beside the
 journal, `files.json` says which files the plugins read, so a study never mixes two versions.
@@ -68,7 +68,9 @@ class Cell:
         return range(self.first, self.size + -self.size % self.match.schedule.games_per_deal)
 
     def fingerprint(self) -> str:
-        """Stored journals hold this, so it must never change for the same games.
+        """Return a hash that identifies this cell's games and sums.
+
+        Stored journals hold it, so it must never change for the same games.
 
         A plugin is known by its source, not its path.
         """
@@ -92,14 +94,17 @@ class Cell:
 
 
 def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
-    """A style at every seat. A net leaves nothing to chance, so it gets no deal twice."""
+    """Return a match with one style at every seat.
+
+    A style with a net leaves nothing to chance, so it gets no deal twice.
+    """
     return options.match(rules, [style], own_deals=style.target == "neural", **schedule)
 
 
 def challenge(
     options: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any
 ) -> Match:
-    """A match in which the first entrant holds one seat, and the others fill the table."""
+    """Return a match in which the first entrant holds one seat, and the others fill the table."""
     seats = schedule.get("players", options.players) - 1
     info = range(1, len(entrants))
     if len(info) >= seats:
@@ -115,7 +120,7 @@ def _tally(
     tally_only: Callable[[Any, MatchInfo], Tally] | None,
     played: "Played",
 ) -> Tally:
-    """Runs in the worker."""
+    """Return the sums that a cell keeps of some finished games. This runs in a worker."""
     match = played.match
     games = played.games().to_pandas(use_threads=False)
     info = MatchInfo(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
@@ -154,7 +159,7 @@ def play_cells(
 
 
 class _Used(Model):
-    """The files of one plugin."""
+    """This records which files one plugin has used."""
 
     digests: dict[str, str]
     written: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""The options that every way of playing many games shares, and their limits."""
+"""Every way of playing many games shares these options and their limits."""
 
 import inspect
 import logging
@@ -40,7 +40,7 @@ Seconds = Annotated[float, Field(gt=0, le=3600)]  # that a person takes for a mo
 
 
 class RunOptions(TypedDict, total=False):
-    """The keywords that the public functions share.
+    """The public functions share these keywords.
 
     seed: Fixes every game. By default a fresh one, which the result holds.
     jobs: Worker processes. By default one for each core.
@@ -72,7 +72,7 @@ def documents_run_options(function: F) -> F:
 
 
 class Options(Model):
-    """Checked options. A tool with options of its own makes a subclass."""
+    """These are a command's options, validated. A tool with options of its own makes a subclass."""
 
     players: Players = 4
     games: Games = 2400
@@ -140,7 +140,7 @@ class Options(Model):
 
 
 class CountsOptions(Options):
-    """The options of a tool whose `players` may be several numbers, and by default is all."""
+    """In these options `players` may be several numbers, and by default is all of them."""
 
     counts: tuple[int, ...] = ()
 

@@ -1,4 +1,4 @@
-"""From a match to its manifest, and back."""
+"""This module converts a match to its stored manifest, and back."""
 
 import hashlib
 import json

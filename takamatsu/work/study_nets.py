@@ -1,4 +1,4 @@
-"""The nets of a study: a report or an experiment, which judges rules by strong play."""
+"""A report or an experiment judges rules by strong play, for which this module provides nets."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class StudyNets:
-    """Gives a study's `neural` and `expert` their nets, unless they name one themselves.
+    """This gives a study's `neural` and `expert` their nets, unless they name one themselves.
 
     Attributes:
         folder: The study's own, if it has one. It keeps a copy of each net, and goes on with that.

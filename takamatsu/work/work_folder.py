@@ -1,4 +1,4 @@
-"""The folder in which long work saves its progress, so that it can resume after a stop.
+"""Long work saves its progress in a folder, so that it can resume after a stop.
 
 Work is a function of its options and its seed. So after an interruption it starts again from the
 top, and plays only the games that its folder lacks.
@@ -33,7 +33,7 @@ STUDY_NETS = "nets"
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """The folder of one piece of work. Its `marker` file says which work that is.
+    """This is the folder of one piece of work. Its `marker` file says which work that is.
 
     Attributes:
         unmarked: A regular expression for the paths that the work may leave without a marker.
@@ -126,7 +126,7 @@ class WorkFolder:
 
 @contextmanager
 def resumable(onward: Callable[..., str]) -> Iterator[None]:
-    """If the block is cut short, tell the user that nothing is lost, and how to go on.
+    """Tell the user, if the block is cut short, that nothing is lost and how to go on.
 
     `onward(**options)` returns the command that goes on.
     """
@@ -146,7 +146,7 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
 
 
 class _StudyMarker(Model):
-    """The keys that every study's marker file has. A study may add its own."""
+    """Every study's marker file has these keys. A study may add its own."""
 
     model_config = ConfigDict(extra="allow")
     format: Format = 1

@@ -1,1 +1,1 @@
-"""`balance`: is the game fair, does skill pay, and how does it play?"""
+"""`balance` reports whether a ruleset is fair, whether skill pays, and how it plays."""

@@ -1,4 +1,4 @@
-"""Playing what a balance report needs, and writing it."""
+"""`balance` plays the games that a report needs, and writes the report."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -149,7 +149,7 @@ def _fingerprint(
     styles: Sequence[Entrant],
     net: bytes | None,
 ) -> str:
-    """Return a fingerprint of all that a report's games depend on, but for the seed."""
+    """Return a hash of everything that a report's games depend on, apart from the seed."""
     return fingerprint(
         [rules.of_play() for rules in rulesets],
         [(style.label, style.identity) for style in styles],

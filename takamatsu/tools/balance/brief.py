@@ -1,4 +1,4 @@
-"""`--brief`: a designer's claims, judged by the cells of the report."""
+"""`balance --brief` judges a designer's claims by the games of the report."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ _OF_FAIRNESS = ("first_player_advantage", *(f"{topic}_bias" for topic in TOPICS)
 
 
 def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
-    """Return a brief's claims, or refuse one that no report could judge."""
+    """Read a brief's claims, and raise an InputError for any that a report cannot judge."""
     claims = read_brief(path)
     labels = list(dict.fromkeys([*(style.label for style in styles), *DESCRIPTIONS]))
     for text, claim in claims.items():
@@ -38,7 +38,7 @@ def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
 
 
 def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float) -> list[Row]:
-    """Return each claim's figure and verdict for each count and style."""
+    """Return a row with a figure and a verdict for each claim, player count and style."""
     measured = [
         Figures(count.players, style.label, _table(count, style, seconds_per_move))
         for count in counts
@@ -49,7 +49,7 @@ def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float
 
 
 def has_open_claim(claims: Claims, count: Count, style: Style) -> bool:
-    """Return whether more of a style's games of fairness could decide a claim."""
+    """Return whether a claim about bias is still undecided for this style and player count."""
     of_fairness = {text: claim for text, claim in claims.items() if claim.measure in _OF_FAIRNESS}
     if not (of_fairness and style.checks.has_answer):
         return False
@@ -65,7 +65,10 @@ def _table(count: Count, style: Style, seconds_per_move: float) -> pd.DataFrame 
 
 
 def _biases(style: Style) -> pd.DataFrame:
-    """Return the figures of the report's own checks, whose bounds allow for its stages."""
+    """Return a style's first-player advantage and largest biases, with their intervals.
+
+    They come from the report's own checks, so the intervals allow for its sampling in stages.
+    """
     topics = style.checks.topics
     first_seat = tuple(topics["seat"].biases[INTERVAL].iloc[0])
     rows = [first_seat, *(tuple(topics[topic].size) for topic in TOPICS)]

@@ -1,4 +1,4 @@
-"""Checking a report's games for fairness, for each ruleset and player count.
+"""This module checks a report's games for fairness, for each ruleset and player count.
 
 The verdicts become rows of the report: one for each check, each set of colours and each count.
 """
@@ -43,7 +43,7 @@ STALL = 12
 
 @dataclass(frozen=True)
 class Style:
-    """All the games of one style, at one player count, under one ruleset."""
+    """This holds the tallies and checks of one style, at one player count under one ruleset."""
 
     question: Question
     fairness: Tally
@@ -57,7 +57,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Count:
-    """Every style at one player count, under the rules for that count."""
+    """This holds the results of every style at one player count, under one ruleset."""
 
     players: int
     rules: Rules
@@ -74,7 +74,7 @@ class Count:
 
     @property
     def is_biased(self) -> bool:
-        """Whether a seat or a colour is surely outside the band, for some judge."""
+        """Return whether a judging style shows a seat or a colour to be surely unfair."""
         return self.overall[1] is not None
 
     def is_judge(self, style: Style) -> bool:
@@ -84,7 +84,11 @@ class Count:
 def gather(
     tallies: Tallies, rulesets: Sequence[Rules], options: BalanceOptions, stage_count: int
 ) -> list[list[Count]]:
-    """Return the counts of each ruleset, with intervals that all hold together."""
+    """Check the tallies for fairness, and return a list of `Count`s for each ruleset.
+
+    The intervals are widened so that all of them hold at once, over `stage_count` stages of
+    sampling.
+    """
     fairness = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
     risk = Risk.of(sum(count_intervals(tally, *TOPICS) for tally in fairness.values()), stage_count)
 
@@ -109,7 +113,10 @@ def _style(tallies: Tallies, question: Question, tolerance: float, risk: Risk) -
 
 
 def findings(counts: Sequence[Count]) -> list[Finding]:
-    """Return every check: the unfair first, then the undecided, and the largest of each first."""
+    """Return the check of seats and of colours for each count and style, the worst first.
+
+    The unfair come before the undecided and the fair, and larger biases before smaller ones.
+    """
     found = [
         _finding(count, style, topic)
         for count in counts
@@ -174,7 +181,7 @@ def _in_words(check: Check, topic: str, rates: Sequence[Row], count: Count) -> s
 
 
 def colour_sets(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield a row for each count, set and style, with the colour furthest from its share."""
+    """Yield a row for each player count, set of colours and style, with its most biased colour."""
     for count in counts:
         for number, names in enumerate(set_names(count.rules, count.players)):
             for style in count.styles:
@@ -194,7 +201,7 @@ def _furthest(check: Check, names: Sequence[str]) -> Row:
 
 
 def orders(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield how far the order round the table moves a win rate, for each count and style."""
+    """Yield a row for each count and style, with how much the colours' order moves a win rate."""
     for count in counts:
         for style in count.styles:
             if style.checks.has_answer and (effect := order_effect(style.fairness, count.players)):
@@ -202,7 +209,7 @@ def orders(counts: Sequence[Count]) -> Iterator[Row]:
 
 
 def overall_row(count: Count) -> Overall:
-    """Return the verdict of the whole panel on one count."""
+    """Return the report's row for one player count, with the verdict of all judging styles."""
     verdict, breach = count.overall
     panel = count.judges
     names = set_names(count.rules, count.players)

@@ -1,4 +1,4 @@
-"""The `balance` command."""
+"""This module defines the `balance` command."""
 
 import sys
 from pathlib import Path

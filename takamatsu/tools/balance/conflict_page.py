@@ -1,4 +1,4 @@
-"""The section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
+"""This is the section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,7 +18,7 @@ Rows = Callable[[str], list[Row]]
 
 
 def conflict(report: BalanceReport) -> Iterator[Block]:
-    """Yield what pacts, grudges and leads are worth, at the report's usual player count."""
+    """Yield the blocks on what pacts, grudges and leads are worth, at the usual player count."""
     players = report.usual_players
     effects = select(report.effects, players=players)
     styles = [style for style in report.styles if select(effects, strategy=style)]

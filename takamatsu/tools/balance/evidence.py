@@ -1,4 +1,4 @@
-"""Turning the tallies of a balance study into the tables of its report.
+"""This module turns the tallies of a balance study into the tables of its report.
 
 Besides the measures, these say how long games take, and which biases and effects are the largest.
 """
@@ -40,7 +40,10 @@ def balance_report(
     claims: Claims,
     command: str,
 ) -> BalanceReport:
-    """Return the report without its remedy. `checked` has the counts of each ruleset."""
+    """Build the report from a study's tallies, except for its remedy and playtests.
+
+    `checked` has the results of each ruleset, by player count.
+    """
     rules = rulesets[0]
     counts = checked[0]
 
@@ -113,7 +116,7 @@ def _causes(count: Count, style: Style) -> pd.DataFrame:
 
 
 def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
-    """Return the win rate of whoever sat alone."""
+    """Return a row for each cell of this `purpose`, with the win rate of its lone player."""
     return [
         {"players": q.players, subject: q.subject, "table": q.table}
         | shares(tally["wins"])[INTERVAL].iloc[0].to_dict()
@@ -123,7 +126,10 @@ def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
 
 
 def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
-    """Return the tables at which every other style, alone, surely wins less than its share."""
+    """Return the counts and styles against which every other lone style surely wins too little.
+
+    Too little means less than an equal share of the games.
+    """
     holds: dict[tuple[int, str], bool] = {}
     for row in dominance:
         table = row["players"], row["table"]
@@ -132,7 +138,7 @@ def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
 
 
 def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
-    """Yield each style's mean length, and the minutes between which eight games in ten end."""
+    """Yield a row for each count and style, with the length of its games in rounds and minutes."""
     for count in counts:
         minutes_per_round = colours_in_play(count.players) * seconds_per_move / 60
         for style in count.styles:
@@ -147,7 +153,7 @@ def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
 
 
 def _pace_troubles(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
-    """Yield a row for each style whose games are capped, stall, or are too short or too long."""
+    """Yield a row for each case of games that are capped, stall, or are too short or too long."""
     for count in counts:
         for style in count.styles:
             for kind, value in _troubles_of(count, style, seconds_per_move):
@@ -176,9 +182,10 @@ def _minutes(style: Style, seconds_per_move: float) -> float:
 
 
 def _largest_biases(report: BalanceReport) -> list[Row]:
-    """Return each seat or colour that is surely too strong or too weak, where it is most so.
+    """Return a row for each seat or colour that surely wins too often or too seldom, worst first.
 
-    The worst comes first. `counts` and `styles` say where else it is.
+    The row has the figures of its worst case. Its `counts` and `styles` say where else the bias
+    shows.
     """
     groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
     for finding in select(report.findings, verdict="unfair"):
@@ -209,12 +216,15 @@ def _size(row: Row) -> float:
 
 
 def games_to_notice(bias: float, players: int) -> int:
-    """Return the games after which a bias is twice the standard error of a fair win rate."""
+    """Return how many games it takes until a bias is twice the standard error of a fair rate."""
     return math.ceil(4 * (1 / players) * (1 - 1 / players) / bias**2)
 
 
 def _surplus(bias: Row, report: BalanceReport) -> Row | None:
-    """Return a colour's score and its parts, less the other colours' means."""
+    """Return by how much a biased colour's score and its parts exceed the other colours' means.
+
+    Return None if the bias is a seat's.
+    """
     rows = select(report.causes, players=bias["players"], strategy=bias["strategy"])
     own = select(rows, colour=bias["name"])
     others = [r for r in rows if r["colour"] != bias["name"]]
@@ -228,7 +238,10 @@ _PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
 
 
 def _largest_effects(report: BalanceReport) -> list[Row]:
-    """Return what each advantage adds to one seat's win rate, the largest first."""
+    """Return a row for each advantage, such as a pact, with the win rate that it adds.
+
+    The largest comes first.
+    """
     rows = [
         {"players": skill["players"], "strategy": skill["strategy"], "effect": name}
         | dict(zip(INTERVAL, figures))

@@ -1,4 +1,4 @@
-"""The sections of a balance report on colours and seats: the sets, the remedy and the checks.
+"""These are the sections of a balance report on seats, sets of colours and the remedy.
 
 The chart of every set of colours against every style is drawn here too.
 """
@@ -43,7 +43,7 @@ _UNFAIR = LinearSegmentedColormap.from_list("", ["#fbdcc4", PALETTE[1]])
 
 
 def colours(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    """Yield the fairest and the least fair set of each count, and the picture of all sets."""
+    """Yield the blocks that name each count's fairest and least fair colours, with a chart."""
     answered = [count for count in report.overall if count["bias"]]
     if not answered:
         return
@@ -84,7 +84,7 @@ def _best_and_worst(count: Overall) -> str:
 
 
 def _dispute(dispute: Headline | None, count: Overall) -> str:
-    """Return among whom the most disputed seat or colour is favoured, and among whom held back."""
+    """Return a sentence on which styles favour a disputed seat or colour, and which do not."""
     if not dispute:
         return ""
     sides = {
@@ -124,7 +124,7 @@ def _order(report: BalanceReport, count: Overall) -> str:
 
 
 def remedy(report: BalanceReport) -> Iterator[Block]:
-    """Yield what the remedy does for every style, its ruleset, and the longer search."""
+    """Yield the blocks that show the remedy's effect, its ruleset, and a longer search to run."""
     if not report.rebalance:
         return
     yield Heading("What the changes leave" if report.remedy else "What else to try")
@@ -151,7 +151,7 @@ def remedy(report: BalanceReport) -> Iterator[Block]:
 
 
 def causes(report: BalanceReport) -> Iterator[Block]:
-    """Yield the largest biases over all sets, each with where its points come from."""
+    """Yield a paragraph for each of the largest biases, which says where its points come from."""
     for bias in report.biases[:_MOST_BIASES]:
         too = "often" if bias["bias"] > 0 else "seldom"
         yield Text(
@@ -245,7 +245,7 @@ class Square(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A heading, which has no squares; the seats; or a set of colours."""
+    """A line is one row of the chart of sets: a heading, the seats, or one set of colours."""
 
     title: str
     colours: Sequence[str] = ()
@@ -254,7 +254,7 @@ class Line(NamedTuple):
 
 
 def lines_of(report: BalanceReport) -> list[Line]:
-    """Return the rows of the chart: for each count its seats, and its sets from the fairest."""
+    """Return the rows of the chart of sets: for each count a heading, its sets and its seats."""
     lines = []
     for count in report.overall:
         players = count["players"]
@@ -284,7 +284,7 @@ def _seat_square(report: BalanceReport, players: int, style: str) -> Square:
 
 
 def sets_chart(ax: Axes, lines: Sequence[Line], styles: Sequence[str], rules: Rules) -> Axes:
-    """Draw a square for each line and style, with the colour or seat furthest from its share."""
+    """Draw a grid of lines by styles, in which each square names the most biased colour or seat."""
     columns = max(len(styles), 3)
     left = -_NAMES_WIDTH * columns / 6
     font_size = min(7.5, 48 / columns)
@@ -310,7 +310,7 @@ def sets_chart(ax: Axes, lines: Sequence[Line], styles: Sequence[str], rules: Ru
 
 
 def _letters(rules: Rules) -> Mapping[str, str]:
-    """Return the letter of each colour, and the two of each pair."""
+    """Map each colour's name to its letter, and each pair such as "blue+red" to its two letters."""
     single = marks(rules.colours)
     pairs = {f"{a}+{b}": single[a] + single[b] for a in single for b in single}
     return pairs | single

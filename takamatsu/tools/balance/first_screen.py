@@ -1,4 +1,4 @@
-"""The opening of a balance report: for each count, is it fair, for whom not, and what to change."""
+"""A balance report opens by saying whether each player count is fair, and what to change."""
 
 from collections.abc import Iterator, Sequence
 
@@ -45,7 +45,10 @@ def _answer(report: BalanceReport, count: Overall) -> str:
 
 
 def _bias(headline: Headline, count: Overall) -> str:
-    """Return who wins too often or too seldom: a range if all styles agree, else among whom."""
+    """Return a sentence on how often the headline's seat or colour wins.
+
+    It gives a range if all styles agree, and otherwise names the style that shows the bias.
+    """
     fair = 1 / count["players"]
     biases = sorted(headline["biases"], key=lambda bias: bias["estimate"])
     (worst,) = select(biases, style=headline["style"])
@@ -112,7 +115,7 @@ def _how_sure(report: BalanceReport) -> str:
 
 
 def _troubles(report: BalanceReport) -> Iterator[str]:
-    """Yield a sentence for each kind of trouble with the games' pace."""
+    """Yield a warning for each way in which games are too short, too long, stuck or capped."""
     if rows := select(report.pace, kind="short"):
         rounds = between(*_ends(rows))
         yield f"The game is very short: it lasts {rounds} rounds with {tables_of(rows)}."

@@ -1,4 +1,4 @@
-"""The page of a balance report: the findings, and then their evidence."""
+"""The page of a balance report shows its findings, and then their evidence."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -28,7 +28,7 @@ _IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
 
 
 def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    """Yield what a designer acts on, which is also what a terminal or a notebook shows."""
+    """Yield the blocks of the report's findings, which is all that a terminal or notebook shows."""
     if report.claims:
         yield Heading("Does it meet the brief?")
         yield from claim_lines(report.claims, report.claim_cells)
@@ -43,6 +43,7 @@ def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
 
 
 def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
+    """Yield all blocks of the report's page: the overview, and then the folded evidence."""
     players = report.usual_players
     yield from overview(report, rulesets[0])
     if report.is_by_panel:

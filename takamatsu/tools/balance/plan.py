@@ -1,4 +1,4 @@
-"""Planning a balance report: the styles of play that judge the rules, and the games to play."""
+"""This module chooses the styles of play that judge the rules, and the games to play."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -48,7 +48,7 @@ DESCRIPTIONS = {
 
 
 def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Setup]:
-    """Return a table of each style, and for the default panel also one that mixes them."""
+    """Return a setup in which each style plays itself. The default styles also get a mixed one."""
     setups = [Setup(rules, players, (style,)) for style in styles]
     if is_panel(styles):
         setups.append(Setup(rules, players, tuple(styles), mix=MIXED))
@@ -84,12 +84,12 @@ class BalanceOptions(CountsOptions):
     seconds_per_move: Seconds = SECONDS_PER_MOVE
 
     def band(self, players: int) -> float:
-        """Return the bias that still counts as fair."""
+        """Return the largest bias in win rate that still counts as fair with this many players."""
         return self.tolerance or default_tolerance(players)
 
 
 class Question(NamedTuple):
-    """What a cell is played for."""
+    """A question identifies a cell of the report by its purpose, player count and strategies."""
 
     purpose: Literal["fairness", "play", "conflict", "dominance", "ladder", "search"]
     players: int
@@ -101,7 +101,7 @@ class Question(NamedTuple):
 def plan(
     study: Study, rulesets: Sequence[Rules], counts: list[int], styles: Sequence[Entrant]
 ) -> dict[Question, Cell]:
-    """Return every cell of the report. This fits the nets that they need."""
+    """Return every cell that the report needs, by its question. First train any missing nets."""
     study.nets.prepare((styles, rules, players) for players in counts for rules in rulesets)
     cells: dict[Question, Cell] = {}
     for players in counts:
@@ -121,7 +121,7 @@ def plan(
 def _cells_of_style(
     study: Study, setup: Setup, question: Question
 ) -> Iterator[tuple[Question, Cell]]:
-    """Yield the many games that judge fairness, and the few whose moves are measured."""
+    """Yield a style's two cells: a large one for fairness, and a small one for other measures."""
     usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
     games = study.options.asked("games") or usual
     (fairness,) = study.cells(GamesRequest(setup, games, ["set_bias", ORDER_EFFECT]))
@@ -155,7 +155,7 @@ def _evidence_games(*styles: Entrant) -> int:
 def _duels(
     players: int, styles: Sequence[Entrant], with_ladder: bool, with_search: bool
 ) -> Iterator[tuple[Question, Entrant, Entrant]]:
-    """Yield who sits alone at a table of whom."""
+    """Yield each duel's question, its lone player, and the strategy of all the other seats."""
     for alone, table in permutations(styles, 2):
         yield Question("dominance", players, alone.label, table.label), alone, table
     if with_ladder:

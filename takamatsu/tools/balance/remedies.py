@@ -1,4 +1,4 @@
-"""What to change, the cheapest first: a choice of colours, head starts, and a longer search."""
+"""A report proposes remedies, the cheapest first: colours, head starts and a longer search."""
 
 import logging
 import os
@@ -38,7 +38,10 @@ def add_remedy(
     styles: Sequence[Entrant],
     counts: Sequence[Count],
 ) -> None:
-    """Mend each of these counts as far as fresh games confirm, and put that in the report."""
+    """Look for colours and head starts that make these counts fairer, and add them to `report`.
+
+    A change is kept only if fresh games confirm that it helps.
+    """
     asked = study.options.asked("games")
     tolerance = Tolerance(seat=report.tolerance, colour=report.tolerance)
     goal = Goal(tolerance, _GAMES, most_games=asked and _TIMES_THE_ASKED_GAMES * asked)
@@ -58,7 +61,10 @@ def add_remedy(
 
 
 def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
-    """Play a sample again if it is much smaller than a proof, whose gain its doubt would hide."""
+    """Return `sample`, or a larger one if it has under half the games of a remedy's proof.
+
+    The wide intervals of a small sample would hide the remedy's gain.
+    """
     if 2 * sample.tally["games"] >= goal.games_of(sample.setup):
         return sample
     return goal.replay(study, [sample], sample.setup.rules, "before a remedy")[0]
@@ -67,7 +73,10 @@ def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
 def _choose_colours(
     study: Study, goal: Goal, count: Count, before: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Return games with only the fairest colours in play, or `before` unless those surely help."""
+    """Try playing with only the fairest colours, and return those games if that surely helps.
+
+    Otherwise return `before`.
+    """
     worst_of_choice = _worst_of_each_choice(count)
     if len(worst_of_choice) < 2 or goal.in_bands(before, "set") <= 1:
         return before
@@ -78,7 +87,10 @@ def _choose_colours(
 
 
 def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
-    """Return the judges' worst bias under each choice. Two players can pair one in three ways."""
+    """Map each choice of colours in play to the worst bias that a judging style has with it.
+
+    With two players, this is the worst of the three ways to pair the four colours.
+    """
     worst: dict[tuple[str, ...], float] = {}
     for number, members in enumerate(set_members(count.rules, count.players)):
         colours = tuple(c for c, plays in zip(count.rules.colours, members.any(axis=0)) if plays)
@@ -89,7 +101,7 @@ def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
 
 
 def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> Iterator[Row]:
-    """Yield each style's worst bias, of any seat or of any colour in any set, before and after."""
+    """Yield a row for each style, with its worst bias before and after the remedy."""
     players = count.players
     old_rules = before[0].setup.rules
     new_rules = after[0].setup.rules
@@ -118,7 +130,10 @@ def deeper_search(
     rules: Rules,
     brief: str | os.PathLike[str] | None,
 ) -> str:
-    """Return an experiment that looks for one repair for every count, or for what a brief lacks."""
+    """Return the TOML of a rebalancing that searches further than the report's remedy does.
+
+    It looks for one repair for all player counts, or for one that meets the brief.
+    """
     # The styles are loaded, so that their defaults are spelled out. A text without them will do.
     named = [replace(s, arguments={}) if s.label == s.target else s for s in styles]
     experiment: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""The result of `balance`, which is what `--json` prints."""
+"""These types describe the result of `balance`, which is what `--json` prints."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from takamatsu.stats.rows import Row
 
 
 class Luck(TypedDict):
-    """The wins of one seat or colour, in the group's games with one player count."""
+    """This row says whether a seat's or a colour's wins in the playtests are more than luck."""
 
     players: int
     topic: str  # "seat" or "colour"
@@ -27,7 +27,7 @@ class Luck(TypedDict):
 
 
 class Style(TypedDict):
-    """How like the group's games those of one style are."""
+    """This row says how closely the games of one style of bot resemble the playtests."""
 
     style: str
     fits: bool
@@ -37,7 +37,7 @@ class Style(TypedDict):
 
 
 class PlaytestReport(TypedDict):
-    """What the group's games show. docs/playtests.md describes each field."""
+    """This is what a group's own games show. docs/playtests.md describes each field."""
 
     games: int
     left_out: dict[str, int]
@@ -55,7 +55,7 @@ class PlaytestReport(TypedDict):
 
 
 class Finding(TypedDict):
-    """One check of a balance report: the seats or the colours, in one style's self-play."""
+    """A finding is one check of the seats or the colours, in one style's games against itself."""
 
     topic: str
     players: int
@@ -73,7 +73,7 @@ class Finding(TypedDict):
 
 
 class Headline(TypedDict):
-    """A seat or a colour that is surely outside the band, and its bias for each style."""
+    """A headline names a seat or a colour that is surely unfair, with its bias for each style."""
 
     topic: str  # "seat", "colour" over all sets, or "set"
     name: str
@@ -84,7 +84,10 @@ class Headline(TypedDict):
 
 
 class Overall(TypedDict):
-    """The verdict of all styles on one player count. Each bias has `estimate`, `low` and `high`."""
+    """This is the verdict of all styles on one player count.
+
+    Each bias has the keys `estimate`, `low` and `high`.
+    """
 
     players: int
     verdict: str  # "fair", "unfair", "depends" or "undecided"
@@ -102,7 +105,7 @@ class Overall(TypedDict):
 
 
 class Comparison(TypedDict):
-    """What `--versus` found. Each row is a check or a measure that surely differs."""
+    """This is what `--versus` found. Each row is a check or a measure that surely differs."""
 
     answer: str  # "same", "no verdict", "fairer", "less fair", "partly" or "undecided"
     changes: list[str]  # the rules that differ, in words
@@ -116,7 +119,7 @@ class Comparison(TypedDict):
 
 @dataclass
 class BalanceReport(Result):
-    """Whether a ruleset is fair, and the evidence. docs/balance.md describes each field."""
+    """A report says whether a ruleset is fair, and why. docs/balance.md describes each field."""
 
     rules: str
     notice: str
@@ -160,12 +163,12 @@ class BalanceReport(Result):
 
     @property
     def broken_claims(self) -> list[Row]:
-        """The claims of the brief that surely fail at some table."""
+        """Return the claims of the brief that surely fail for some player count and style."""
         return [row for row in self.claims if row["verdict"] in ("fails", "depends")]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The fields that are tables, by name, and those of the playtests."""
+        """Return the fields that are tables as DataFrames by name, with those of the playtests."""
         nested = {f"playtest_{key}": value for key, value in (self.playtests or {}).items()}
         return as_tables(vars(self) | nested)
 
@@ -175,7 +178,7 @@ class BalanceReport(Result):
 
     @property
     def is_by_panel(self) -> bool:
-        """Whether the styles are the default ones, which alone come with a ladder."""
+        """Return whether the report used the default styles, which alone come with a ladder."""
         return bool(self.ladder)
 
     @property
@@ -184,5 +187,5 @@ class BalanceReport(Result):
 
 
 def usual_count(counts: Collection[int]) -> int:
-    """Return the player count for which the page shows its details."""
+    """Return the player count whose details the page shows: 4 if it is there, else the largest."""
     return 4 if 4 in counts else int(max(counts))

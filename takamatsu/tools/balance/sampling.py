@@ -1,4 +1,4 @@
-"""Group-sequential sampling: play each style in stages, and only while a verdict is open."""
+"""Group-sequential sampling plays each style in stages, and stops once its verdict is clear."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,9 @@ def play_in_stages(
     cells: Mapping[Question, Cell],
     claims: Claims,
 ) -> tuple[dict[Question, Tally], list[list[Count]]]:
-    """Return the tally of every cell, and the checked counts of each ruleset.
+    """Play the cells in stages, until their verdicts are clear or their games run out.
+
+    Return the tally of each cell, and the results of each ruleset by player count.
 
     If the user gave the number of games, there is one stage, which plays them all.
     """
@@ -70,7 +72,7 @@ def play_in_stages(
 
 
 def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Iterator[Question]:
-    """Yield the cells of this count in which more games are likely to decide something."""
+    """Yield the questions of this player count that more games are likely to decide."""
     verdict, _ = count.overall
     for style in count.styles:
         holds_up_the_count = (
@@ -85,7 +87,10 @@ def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Itera
 
 
 def _is_worth_more(style: Style, most_games: int) -> bool:
-    """Return whether its seats, its colours or half of its sets are open, and within reach."""
+    """Return whether a style has undecided checks that more games, up to `most_games`, may settle.
+
+    These are the checks of its seats, of its colours, or of over half of its sets of colours.
+    """
 
     def is_within_reach(check: Check) -> bool:
         return check.games_needed is not None and check.games_needed <= _LUCK * most_games

@@ -1,4 +1,4 @@
-"""`--versus`: what differs between two rulesets, and what that improved and made worse."""
+"""`balance --versus` finds what differs between two rulesets, and what is better or worse."""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,7 +42,10 @@ _MORE_IS_BETTER = {
 
 
 def names(rulesets: Sequence[Rules], is_changed: bool) -> tuple[str, str]:
-    """Return two names that differ. `is_changed` says whether `--set` changed the first ruleset."""
+    """Return distinct display names for two rulesets.
+
+    `is_changed` says whether `--set` changed the first.
+    """
     ours, theirs = map(title, rulesets)
     if ours != theirs:
         return ours, theirs
@@ -52,7 +55,10 @@ def names(rulesets: Sequence[Rules], is_changed: bool) -> tuple[str, str]:
 
 
 def differences(pairs: Sequence[Pair], seconds_per_move: float) -> Iterator[Row]:
-    """Yield every figure side by side. `is_sure` allows for the number that a style has."""
+    """Yield a row for each win rate and measure, with its values under both rulesets.
+
+    `is_sure` says whether they surely differ, allowing for the number of figures that are compared.
+    """
     for ours, theirs in pairs:
         for style, other in zip(ours.styles, theirs.styles):
             sides = (ours, style), (theirs, other)
@@ -69,7 +75,7 @@ def differences(pairs: Sequence[Pair], seconds_per_move: float) -> Iterator[Row]
 
 
 def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) -> pd.DataFrame:
-    """Return all figures of one style, by topic and name."""
+    """Return one style's win rates and measures with their intervals, indexed by topic and name."""
     tables = {}
     for topic in ("seat", "colour"):
         rates = shares(style.fairness[f"{topic} wins"], alpha)[INTERVAL]
@@ -79,7 +85,7 @@ def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) 
 
 
 def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pair]) -> Comparison:
-    """Return the answer to whether the report's ruleset is the fairer one."""
+    """Decide whether the report's ruleset is fairer than the other, and list what differs."""
     played = [ours.players for ours, _ in pairs]
     unplayed = [players for players in player_counts(rulesets) if players not in played]
     changes = changes_in_words(rulesets[1], rulesets[0], played)
@@ -110,7 +116,10 @@ def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pa
 
 
 def _changes_by_count(rulesets: Sequence[Rules], counts: Sequence[int]) -> list[str]:
-    """Return the changes at these counts. The others have none, so each names its counts."""
+    """Return sentences on how two rulesets differ, each of which names its player counts.
+
+    Return none if `counts`, the counts that were not played, is empty.
+    """
     return changes_in_words(rulesets[1], rulesets[0], player_counts(rulesets)) if counts else []
 
 
@@ -120,7 +129,7 @@ def _worst(counts: Sequence[Count]) -> Size:
 
 
 def _checks(pairs: Sequence[Pair]) -> list[Row]:
-    """Return the change in the largest bias of each topic, for each style that judges both."""
+    """Return a row for each count, judging style and topic, which compares its largest biases."""
     sides = [
         (ours, style, other)
         for ours, theirs in pairs
@@ -141,7 +150,10 @@ def _share_a_judge(ours: Count, theirs: Count) -> bool:
 
 
 def _check(count: Count, style: Style, other: Style, topic: str, checks: int) -> Row:
-    """Compare one bias. A change that stays inside the band is neither better nor worse."""
+    """Return a row that compares one topic's largest bias under the two rulesets.
+
+    If both are within the tolerance, neither counts as better.
+    """
 
     def size(side: Style) -> Size:
         risk = Risk.of(checks * count_intervals(side.fairness, topic)).for_best_of(checks)
@@ -173,7 +185,10 @@ def _check(count: Count, style: Style, other: Style, topic: str, checks: int) ->
 
 
 def _measures(report: BalanceReport) -> list[Row]:
-    """Return each measure's sure rise and sure fall, by the last style and usual count with one."""
+    """Return a row for each measure that surely rose, and for each that surely fell.
+
+    Of several such rows, this takes the one of the usual player count and the last style.
+    """
     judges = {(row["players"], style) for row in report.overall for style in row["styles"]}
     sure = select(report.differences, topic="measure", is_sure=True)
     found = {}

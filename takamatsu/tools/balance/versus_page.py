@@ -1,4 +1,4 @@
-"""The sections of a balance report that put two rulesets side by side."""
+"""These are the sections of a balance report that put two rulesets side by side."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -18,7 +18,7 @@ _BIASES = {"seat": "Seat bias", "colour": "Colour bias", "set": "The worst setâ€
 
 
 def answer(report: BalanceReport, found: Comparison) -> Iterator[Block]:
-    """Yield what differs, whether that is fairer, and what is better and worse for it."""
+    """Yield the blocks that say which rules differ, which ruleset is fairer, and what changed."""
     yield Heading(f"Is it fairer than {report.versus}?")
     if found["answer"] == "same":
         yield from _same(report, found["other_changes"])
@@ -54,7 +54,10 @@ def _same(report: BalanceReport, other_changes: list[str]) -> Iterator[Text]:
 
 
 def _no_sure_change(report: BalanceReport, found: Comparison) -> str:
-    """Return whether the two are alike or the games too few, and any win rate that did move."""
+    """Return the text for two rulesets of which neither is surely fairer.
+
+    It says whether they are alike or the games too few, and names the win rate that moved most.
+    """
     text = "They are about as fair: no largest bias changes by more than the tolerance."
     if needed := found["games_needed"]:
         text = f"Too few games to tell whether the largest bias changes. Try --games {needed}."
@@ -98,7 +101,7 @@ def _measure(row: Row, report: BalanceReport) -> str:
 
 
 def side_by_side(report: BalanceReport, found: Comparison) -> Folded:
-    """Return every change, the other ruleset's checks, and every figure of both."""
+    """Return a folded section with every change, and every check and figure of both rulesets."""
     blocks: list[Block] = [
         Code("\n".join([*found["changes"], *map(_check, found["checks"])])),
         Text(f"These are the checks under {report.versus}."),

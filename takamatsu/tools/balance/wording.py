@@ -1,4 +1,4 @@
-"""Phrases that several sections of a balance report share."""
+"""These phrases are shared by several sections of a balance report."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,12 +8,12 @@ from takamatsu.tools.balance.result import Headline
 
 
 def table_of(row: Mapping[str, Any]) -> str:
-    """Return who plays, as in "four greedy players"."""
+    """Name the player count and the style of a row, as in "four greedy players"."""
     return f"{NUMBERS[row['players']]} {row['strategy']} players"
 
 
 def who(row: Mapping[str, Any]) -> str:
-    """Return the seat or the colour of a row."""
+    """Name the seat or the colour that a row is about, as in "the 1st seat" or "blue"."""
     return f"the {row['name']} seat" if row["topic"] == "seat" else row["name"]
 
 
@@ -23,21 +23,21 @@ def set_of(colours: Sequence[str]) -> str:
 
 
 def subject_of(headline: Headline) -> str:
-    """Return who is meant, and among which colours if that matters."""
+    """Name a headline's seat or colour, with the colours that it plays against if those matter."""
     others = [name for name in headline["colours"] or () if name != headline["name"]]
     return f"{who(headline)}, against {listed(others)}," if others else who(headline)
 
 
 def in_100(share: float) -> str:
-    """Return a share as games in 100, with a decimal only where it is small."""
+    """Format a share as a number of games in 100, with a decimal only if it is below 10."""
     return f"{100 * share:.1f}" if abs(share) < 0.0995 else f"{100 * share:.0f}"
 
 
 def bounded(size: Mapping[str, Any]) -> str:
-    """Return the size of a bias as "5.7 (5.1 to 6.3)"."""
+    """Format a bias and its interval as games in 100, as in "5.7 (5.1 to 6.3)"."""
     return f"{in_100(size['estimate'])} ({in_100(size['low'])} to {in_100(size['high'])})"
 
 
 def between(least: float, most: float) -> str:
-    """Return a range of whole numbers as "19 to 45", or as one number if both ends round to it."""
+    """Format a range as whole numbers, as in "19 to 45", or as one if both ends round to it."""
     return " to ".join(dict.fromkeys(f"{end:.0f}" for end in (least, most)))

@@ -1,1 +1,1 @@
-"""`strategies` and `new`: listing strategies, and starting one from a template."""
+"""`strategies` lists the strategies, and `new` starts one from a template."""

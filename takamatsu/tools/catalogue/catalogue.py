@@ -1,4 +1,4 @@
-"""Listing the available strategies, and writing a new plugin from a template."""
+"""This module lists the available strategies, and writes a new plugin from a template."""
 
 import inspect
 import keyword

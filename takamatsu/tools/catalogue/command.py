@@ -1,4 +1,4 @@
-"""The `strategies` and `new` commands."""
+"""This module defines the `strategies` and `new` commands."""
 
 import click
 

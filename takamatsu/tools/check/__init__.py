@@ -1,1 +1,1 @@
-"""`check`: does a strategy load, play legally and repeat its games?"""
+"""`check` tests whether a strategy loads, plays legally and repeats its games."""

@@ -1,4 +1,4 @@
-"""Testing plugins: do they load, play legally and repeat, and how fast and strong are they?"""
+"""`check` tests whether plugins load, play legally and repeat, and how fast and strong they are."""
 
 import re
 import statistics
@@ -225,7 +225,7 @@ def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list
 
 @dataclass(frozen=True)
 class _Playing:
-    """What one playing of some games gave, to compare with another playing of them."""
+    """This holds the outcome of playing some games once, to compare with playing them again."""
 
     checksums: dict[int, int]  # of each game's moves
     shared_state: list[str]  # of the first entrant; see `SharedState`

@@ -1,4 +1,4 @@
-"""The `check` command."""
+"""This module defines the `check` command."""
 
 import sys
 from typing import Any

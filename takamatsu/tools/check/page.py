@@ -1,4 +1,4 @@
-"""The result of `check`, and the text that reports it."""
+"""This module has the result of `check`, and the text that reports it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,7 +41,10 @@ PROGRAM_FIXES = {
 
 
 class Profiled(TypedDict):
-    """One row of a profile. `share` of the time includes a function's callees; `own_share` not."""
+    """This is one row of a profile.
+
+    `share` of the time includes a function's callees, and `own_share` does not.
+    """
 
     function: str
     place: str
@@ -51,7 +54,7 @@ class Profiled(TypedDict):
 
 
 class Checked(TypedDict, total=False):
-    """What `check` found of one strategy: either a problem with its fix, or how it plays."""
+    """This is what `check` found of one strategy: a problem with its fix, or how it plays."""
 
     name: str
     ok: bool
@@ -70,7 +73,7 @@ class Checked(TypedDict, total=False):
 
 @dataclass
 class Checks(Result):
-    """The result of `check`, which is what `--json` prints."""
+    """This is the result of `check`, which `--json` prints."""
 
     ok: bool
     seed: int

@@ -1,1 +1,1 @@
-"""`compare`: is one strategy stronger than another?"""
+"""`compare` tests whether one strategy is stronger than another."""

@@ -1,4 +1,4 @@
-"""Comparing two strategies by a sequential test, which stops as soon as the result is clear.
+"""`compare` tests two strategies sequentially, and stops as soon as the result is clear.
 
 The test is a confidence sequence for the mean of values from 0 to 1, valid however often it is
 checked. For each candidate mean, one gambler bets that the values run higher and another that they
@@ -44,7 +44,7 @@ _MOST_DEALS = 50_000
 
 @dataclass
 class ConfidenceSequence:
-    """Bounds on a mean that narrow as values arrive, and hold at all times with risk `alpha`."""
+    """These bounds on a mean narrow as values arrive, and hold at all times with risk `alpha`."""
 
     candidates: Array
     """The candidate means, in rising order from 0 to 1. The bounds are always among them."""
@@ -97,7 +97,7 @@ class Decision:
 
 
 class Duel:
-    """A sequential test of whether a mean is above `even`, below it, or within `margin` of it."""
+    """This sequential test decides whether a mean is above `even`, below it, or within `margin`."""
 
     _BLOCK = 128
 

@@ -1,4 +1,4 @@
-"""The result of `compare`, and the text that reports it."""
+"""This module has the result of `compare`, and the text that reports it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from takamatsu.stats.rows import Interval
 
 @dataclass
 class Comparison(Result):
-    """The result of `compare`: whether `a` is stronger than `b`, and by how much in win rate."""
+    """This result of `compare` says whether `a` is stronger than `b`, and by how much."""
 
     verdict: str
     games: int

@@ -1,1 +1,1 @@
-"""`experiment`: a sweep, a tuning or a rebalancing, declared in a TOML file."""
+"""`experiment` runs a sweep, a tuning or a rebalancing that a TOML file declares."""

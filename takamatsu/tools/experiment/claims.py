@@ -1,4 +1,4 @@
-"""Claims about the measures of a game: reading them, judging them, and a line of text for each.
+"""This module reads claims about a game's measures, judges them, and puts them into words.
 
 Sweeps, briefs and rebalancings all have claims.
 """
@@ -23,6 +23,8 @@ MOST_CLAIMS = 100
 
 
 class Limits(Model):
+    """Limits are the least and the most that a measure may be. Either may be left out."""
+
     min: float | None = None
     max: float | None = None
 
@@ -39,18 +41,24 @@ class Limits(Model):
             raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
 
     def overshoot(self, value: float) -> float:
-        """Return how far a value is beyond the nearer limit, which is negative within them."""
+        """Return how far `value` lies beyond the nearer limit. Within the limits it is negative."""
         below = -inf if self.min is None else self.min - value
         above = -inf if self.max is None else value - self.max
         return max(below, above)
 
     def excess(self, value: float) -> float:
-        """Return how far a value is outside, from 0 to 1, so that any measures can be added."""
+        """Return how far `value` lies outside the limits, scaled to a number from 0 to 1.
+
+        The scaling lets the excesses of different measures be added up.
+        """
         outside = self.overshoot(value)
         return outside / (abs(value) + outside) if outside > 0 else 0.0
 
     def verdict(self, low: float, high: float) -> str:
-        """Return holds if all of an interval is within the limits, fails if none, or undecided."""
+        """Judge an interval against the limits, and return "holds", "fails" or "undecided".
+
+        It holds if all of the interval is within the limits, and fails if none of it is.
+        """
         least = -inf if self.min is None else self.min
         most = inf if self.max is None else self.max
         if least <= low and high <= most:
@@ -59,7 +67,7 @@ class Limits(Model):
 
 
 class Claim(Limits):
-    """Limits on a measure, for these counts and styles, or else for all."""
+    """A claim limits one measure, for the given player counts and styles or else for all."""
 
     measure: StrictStr
     players: tuple[Players, ...] = ()
@@ -90,12 +98,15 @@ class _Brief(Model):
 
 
 def read_brief(path: Path) -> Claims:
-    """Return the claims of a brief's file."""
+    """Read a brief's TOML file, and return its claims by their text."""
     return validate(_Brief, read_toml(path), str(path)).claims
 
 
 class Figures(NamedTuple):
-    """The measures of one style at one player count. If all was forfeited, `table` is None."""
+    """This holds the measures of one style at one player count.
+
+    `table` is None if every game had a forfeit.
+    """
 
     players: int
     style: str
@@ -103,7 +114,10 @@ class Figures(NamedTuple):
 
 
 def judge_cells(claims: Claims, measured: Sequence[Figures]) -> list[Row]:
-    """Return each claim's figure and verdict, for each count and style that has its measure."""
+    """Return a row with a figure and a verdict for each claim, player count and style.
+
+    A count or a style is left out if the claim does not apply to it, or if it lacks the measure.
+    """
     cells = []
     for text, claim in claims.items():
         for players, style, table in measured:
@@ -121,14 +135,18 @@ def judge_cells(claims: Claims, measured: Sequence[Figures]) -> list[Row]:
 
 
 def overall_verdict(verdicts: Collection[str]) -> str:
-    """Return holds, depends, fails or undecided, from a claim's verdicts in all its cells."""
+    """Combine a claim's verdicts at all counts and styles into one.
+
+    It is "holds" if all hold, "depends" if some hold and some fail, "fails" if some fail and none
+    holds, and otherwise "undecided".
+    """
     if "fails" in verdicts:
         return "depends" if "holds" in verdicts else "fails"
     return "holds" if set(verdicts) == {"holds"} else "undecided"
 
 
 def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
-    """Return a row for each claim, with its verdict and the figure of its worst cell."""
+    """Return a row for each claim, with its overall verdict and its worst figure in `cells`."""
     rows = []
     for text, claim in claims.items():
         own = select(cells, claim=text)
@@ -144,12 +162,14 @@ def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
 
 
 def _not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
-    """Return the counts and styles that a claim names, and for which there is no figure."""
+    """Return the player counts and styles that a claim names, but that `cells` lack."""
     counts = [f"{n} players" for n in claim.players if not select(cells, players=n)]
     return counts + [style for style in claim.styles if not select(cells, style=style)]
 
 
 def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
+    """Return the player count, style and figure of the cell that is furthest from the claim."""
+
     def badness(cell: Row) -> tuple[int, float]:
         rank = ["holds", "undecided", "fails"].index(cell["verdict"])
         return rank, claim.overshoot(cell["estimate"])
@@ -160,7 +180,7 @@ def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
 
 
 def claim_lines(claims: Sequence[Row], cells: Sequence[Row]) -> Iterator[Text]:
-    """Yield each claim's verdict, its worst figure, and the tables at which it fails."""
+    """Yield a paragraph for each claim, with its verdict, its worst figure and where it fails."""
     for claim in claims:
         text = claim["claim"]
         sentences = [text if text.endswith((".", "!", "?")) else f"{text}.", _worst_in_words(claim)]
@@ -187,7 +207,7 @@ def _worst_in_words(claim: Row) -> str:
 
 
 def tables_of(rows: Sequence[Row]) -> str:
-    """Return the tables of these rows, as in "three or four players (greedy and neural)"."""
+    """Name the player counts and styles of these rows, as in "three or four players (greedy)"."""
     counts_by_style: dict[str, list[int]] = {}
     for row in rows:
         counts_by_style.setdefault(row["style"], []).append(row["players"])

@@ -1,4 +1,4 @@
-"""The `experiment` command."""
+"""This module defines the `experiment` command."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""The design of an experiment: what its file holds, and what each key that it varies means.
+"""An experiment's file declares what to vary, and this module reads it.
 
 `ExperimentFile` validates the file, and `Design` finds the rules and strategies that it names.
 """
@@ -51,11 +51,13 @@ _USUAL_SLOWNESS = 16
 
 
 class Tolerance(Model):
+    """A tolerance is the bias in win rate that still counts as fair, for seats and for colours."""
+
     seat: Share | None = None
     colour: Share | None = None
 
     def of(self, topic: str, players: int) -> float:
-        """Return the bias that still counts as fair. That of colours also holds in each set."""
+        """Return the largest fair bias for a topic. The colours' tolerance also serves "set"."""
         return (self.seat if topic == "seat" else self.colour) or default_tolerance(players)
 
 
@@ -70,7 +72,10 @@ class Range:
         return all(isinstance(number, int) for number in (self.min, self.max, self.step or 1))
 
     def values(self) -> list[Any]:
-        """Every whole number or every step; without either, a few evenly spread."""
+        """Return the values from `min` to `max`, `step` apart.
+
+        Without a step, these are all whole numbers in the range, or five evenly spaced fractions.
+        """
         step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
         count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1
         return [round(self.min + step * index, 12) for index in range(count)]
@@ -78,7 +83,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Axis:
-    """One line of `[vary]`."""
+    """An axis is one line of `[vary]`: a key, and the values to try for it."""
 
     key: tuple[str, ...]
     given: list[Any] | Range | Literal["any", "same-area"]
@@ -93,6 +98,8 @@ class Axis:
 
 
 class ExperimentFile(Model):
+    """This is the validated content of an experiment's TOML file."""
+
     format: Format = 1
     kind: Literal["sweep", "tune", "rebalance"]
     rules: StrictStr = "standard"
@@ -151,7 +158,7 @@ class ExperimentFile(Model):
 
     @property
     def kept_as_claims(self) -> Claims:
-        """The limits of `[keep]`, which is short for claims about every count and style."""
+        """Return the limits of `[keep]` as claims that apply to every player count and style."""
         return {
             f"Keep {name}": Claim(measure=name, min=limits.min, max=limits.max)
             for name, limits in self.keep.items()
@@ -159,7 +166,7 @@ class ExperimentFile(Model):
 
     @property
     def is_joint(self) -> bool:
-        """Whether it asks for one repair for several numbers of players, or several styles."""
+        """Return whether the file asks for one repair that suits a list of counts or styles."""
         return bool(self.styles) or isinstance(self.players, tuple)
 
     @property
@@ -198,7 +205,10 @@ def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
 
 @dataclass(frozen=True)
 class Setup:
-    """One point of the experiment. With a `mix` for its name, each deal has another line-up."""
+    """A setup is one combination of rules, player count and entrants that an experiment plays.
+
+    If `mix` is set, it is the setup's name, and each deal seats another line-up of the entrants.
+    """
 
     rules: Rules
     players: int
@@ -214,14 +224,14 @@ class Setup:
         return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
 
     def share_of(self, games: int) -> int:
-        """Return its share of a number of games that is meant for the quickest styles."""
+        """Return how many games this setup plays where the quickest strategies play `games`."""
         slowness = max(_SLOWNESS.get(entrant.target, _USUAL_SLOWNESS) for entrant in self.entrants)
         return max(1, games // slowness)
 
 
 @contextmanager
 def blaming(where: object) -> Iterator[None]:
-    """Start any message about bad input with `where`."""
+    """Put `where` in front of the message of any InputError that the block raises."""
     try:
         yield
     except InputError as error:
@@ -229,7 +239,7 @@ def blaming(where: object) -> Iterator[None]:
 
 
 def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
-    """The entrant whose parameter a varied key is, or None for a key of the rules."""
+    """Return the index of the entrant whose parameter `key` is, or None if it is a rule's key."""
     labels = [entrant.label for entrant in entrants]
     if (label := ".".join(key[:-1])) in labels:
         return labels.index(label)
@@ -246,6 +256,8 @@ def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
 
 
 class Design:
+    """A design is an experiment's file, with the rules and strategies that it names loaded."""
+
     def __init__(self, path: Path, overrides: Mapping[str, int]) -> None:
         self.path = path
         self.file = validate(
@@ -278,13 +290,14 @@ class Design:
         return {**brief, **claims}
 
     def meaning(self, axis: Axis) -> str:
-        """Whether a key is a "rule", a "parameter", "players" or "strategies"."""
+        """Return what an axis varies: "rule", "parameter", "players" or "strategies"."""
         if axis.key in (("players",), ("strategies",)):
             return axis.key[0]
         with blaming(self.path):
             return "rule" if _owner(axis.key, self.base.entrants) is None else "parameter"
 
     def allow_only(self, meaning: str, what: str) -> None:
+        """Raise an InputError unless every axis has this `meaning`. `what` says it in words."""
         for axis in self.axes:
             if self.meaning(axis) != meaning:
                 raise InputError(
@@ -293,7 +306,7 @@ class Design:
                 )
 
     def setup(self, changes: Changes, start: Setup | None = None) -> Setup:
-        """The setup with some varied keys at given values."""
+        """Return `start`, or else the base setup, with the values in `changes` applied."""
         start = start or self.base
         rest = dict(changes)
         players = rest.pop(("players",), start.players)

@@ -1,4 +1,4 @@
-"""Running an experiment: check all of it, play what is missing, and write the results."""
+"""`experiment` checks an experiment's file, plays the missing games and writes the results."""
 
 import logging
 import os
@@ -38,14 +38,17 @@ _KINDS: dict[str, type[_Kind]] = {"sweep": Sweep, "tune": Tune, "rebalance": Reb
 
 
 class ExperimentResult(Result):
-    """Its attributes are the keys of `--json`, which depend on the kind of experiment."""
+    """This is the result of an experiment.
+
+    Its attributes are the keys of `--json`, which depend on the kind of experiment.
+    """
 
     def __init__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
 
 
 def prepare(design: Design) -> _Kind:
-    """Return the sweep, tuning or rebalancing, having checked all that needs no worker."""
+    """Return the sweep, tuning or rebalancing of a design, after the checks that need no worker."""
     return _KINDS[design.file.kind](design)
 
 
@@ -103,7 +106,7 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
 
 
 def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
-    """Return what a folder's games depend on, but for the seed."""
+    """Return what identifies this experiment in its folder's marker file, apart from the seed."""
     file = design.file
     named = list(entrants)
     identity = fingerprint(
@@ -119,7 +122,10 @@ def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
 
 
 def _take_over(folder: WorkFolder, seed: int, work: dict[str, Any]) -> Path | None:
-    """Return the repair of a rebalancing that 0.1 finished. Any other is searched afresh."""
+    """Adopt a rebalancing's folder from version 0.1, and return its repair if it has finished.
+
+    Otherwise rewrite the folder's marker, so that the search begins afresh, and return None.
+    """
     if (folder.path / "report.html").exists() and (folder.path / "rules.toml").exists():
         return folder.path / "rules.toml"
     log.info(

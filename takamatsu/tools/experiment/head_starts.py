@@ -1,4 +1,4 @@
-"""Head starts that make the worst bias of several styles as small as it can be.
+"""This module finds the head starts that make the worst bias of several styles smallest.
 
 A point of head start multiplies a player's odds by about the same factor wherever it is given. Two
 probes measure that factor for each style, and the best points are then a small integer programme.
@@ -33,7 +33,9 @@ _WEIGHT_OF_THE_MEAN = 0.1  # of the styles' worst biases, beside the largest of 
 def add_head_starts(
     study: Study, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Return games under the rules of `samples` with head starts, or `samples` if none helps.
+    """Add head starts to the rules of `samples`, and return fresh games under the new rules.
+
+    If no head start helps, return `samples` itself.
 
     All are at one player count, and the head starts go under its `[with.N]`. No style may end up
     worse off than in `original`. Seats and colours each get theirs only if those surely help.
@@ -56,7 +58,10 @@ def add_head_starts(
 
 
 def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
-    """Return the biases on the scale on which head starts add up. Small ones stay as they are."""
+    """Return a sample's biases on a logarithmic scale, on which head starts add up.
+
+    The scale is chosen so that a small bias keeps its value.
+    """
     players = sample.setup.players
     columns = range(sample.tally[f"{topic} wins"].shape[1])
     biases = goal.check(sample, topic).likely.reindex(columns, fill_value=0.0).to_numpy()
@@ -65,7 +70,10 @@ def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
 
 
 def _worth_of_a_point(study: Study, goal: Goal, samples: Sequence[Sample]) -> list[float]:
-    """Return what a point adds to `_log_odds` for each style, by giving some to either seat."""
+    """Return, for each sample, how much one point of head start adds to `_log_odds`.
+
+    This is measured by playing with a head start for the first seat, and then for the second.
+    """
     rules = samples[0].setup.rules
     players = samples[0].setup.players
     points = rules.for_players(players).scoring.target // 3
@@ -90,7 +98,7 @@ def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
 
 @dataclass(frozen=True)
 class _Style:
-    """One style's part of the integer programme, in tolerances."""
+    """This holds one style's terms in the integer programme, in multiples of the tolerance."""
 
     biases: Array  # by subject
     effects: Array  # of one more point, by subject and then by who gets it
@@ -105,7 +113,7 @@ def _propose(
     original: Sequence[Sample],
     worth: Sequence[float],
 ) -> Rules | None:
-    """Return the rules with the best head starts by the model, or None if it sees little gain."""
+    """Return rules with the head starts that the model finds best, or None if they gain little."""
     rules = samples[0].setup.rules
     players = samples[0].setup.players
     scoring = rules.for_players(players).scoring
@@ -141,7 +149,10 @@ def _propose(
 
 
 def _best_points(styles: Sequence[_Style], old: Array, most: int) -> list[int] | None:
-    """Return the points that minimise the judges' worst bias, with a cost for every change."""
+    """Solve for the head starts that minimise the judges' worst bias, with a cost for changes.
+
+    Return None if they would gain too little over the `old` ones.
+    """
     matters = np.vstack([style.effects for style in styles]).any(axis=0)
     lowest: Array = np.where(matters, np.minimum(old, 0), old)
     highest: Array = np.where(matters, np.maximum(old, most), old)

@@ -32,7 +32,10 @@ _BIASES = {"seat_bias": "seat", "colour_bias": "colour", "set_bias": "set"}
 
 @dataclass(frozen=True)
 class Verdict:
-    """`is_fair` and the claims are about the repair if it is kept, or else the user's rules."""
+    """A verdict says whether a rebalancing keeps its repair, and what the proof showed.
+
+    `is_fair` and the claims are about the repair if it is kept, or else about the user's rules.
+    """
 
     is_kept: bool
     is_fair: bool
@@ -48,7 +51,10 @@ class Verdict:
 
 
 class Rebalance:
-    """`saved_repair` is the ruleset file that an earlier version's search has left, if any."""
+    """A rebalancing searches for the fewest changes that make a ruleset fair or meet a brief.
+
+    `saved_repair` is the ruleset file that an earlier version's search has left, if any.
+    """
 
     saved_repair: Path | None = None
 
@@ -111,7 +117,7 @@ class Rebalance:
         return best, tried
 
     def _fit_count(self, study: Study, rules: Rules, players: int) -> Rules:
-        """Return the rules with values of keys and head starts for this count alone."""
+        """Return `rules` with changes and head starts that apply to this player count alone."""
         setups = [setup for setup in self.setups if setup.players == players]
         rules = repair_count(study, self.goal, setups, self.knobs, rules)
         unplayed = [Sample(setup, {}) for setup in setups]
@@ -120,7 +126,10 @@ class Rebalance:
         return add_head_starts(study, self.goal, repaired, original)[0].setup.rules
 
     def _prove(self, study: Study, text: str) -> tuple[list[Sample], list[Sample]]:
-        """Play the user's rules and those of this file on fresh deals, each by a net that fits."""
+        """Play the user's rules and the repaired ruleset `text` on fresh deals.
+
+        Return the samples of each. Each ruleset is played with a net that was fitted to it.
+        """
         # A name is part of a cell's fingerprint, though it changes no game.
         name = self.design.base.rules.name
         repaired = load_rules(tomllib.loads(text)).model_copy(update={"name": name})
@@ -133,7 +142,10 @@ class Rebalance:
         return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
-        """Yield what was searched, with its games; then for one setup, other counts and styles."""
+        """Yield each setup in which the repair is to be proved, with its number of games.
+
+        If only one setup was searched, the proof adds the other player counts and `lookahead`.
+        """
         base = self.design.base
         games = self.goal.games
         if self.file.is_joint:
@@ -149,7 +161,7 @@ class Rebalance:
     def _verdict(
         self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
     ) -> Verdict:
-        """Decide whether the repair is kept. The claims come before fairness."""
+        """Decide whether to keep the repair. Meeting the claims counts for more than fairness."""
         goal = self.goal
         # Harm is told wherever it shows, but only the setups of the search decide.
         harmed = self.fairness.harmed(before, after)
@@ -181,7 +193,7 @@ class Rebalance:
     def _tables(
         self, before: Sequence[Sample], after: Sequence[Sample]
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the measures, and the win rates of seats, colours and sets, before and after."""
+        """Return a table of measures and a table of win rates, each before and after the repair."""
         results = []
         rates = []
         for pair in zip(before, after):
@@ -228,7 +240,7 @@ def _conclusion(
     candidates: int | None,
     results: pd.DataFrame,
 ) -> Iterator[Block]:
-    """Yield the answer, what the best candidate changes, and the biases before and after."""
+    """Yield the blocks that give the answer, the best candidate's changes and the biases."""
     tried = f"the {counted(candidates, 'candidate')}" if candidates else "the candidates"
     searched = results[results["style"] == results["style"].iloc[0]]
     yield Heading("Conclusion")

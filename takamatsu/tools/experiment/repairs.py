@@ -1,4 +1,4 @@
-"""The changes that a search for fair rules may make, and the ways in which it proposes them.
+"""A repair is a set of changes to a ruleset. This module lists, applies and varies repairs.
 
 A repair is saved as a whole ruleset file, and shown as the keys that it changes.
 """
@@ -27,7 +27,7 @@ _MOST_COMBINATIONS = 128
 
 @dataclass(frozen=True)
 class Knob:
-    """One key, or one home."""
+    """A knob is one thing that the search may change: a ruleset key, or one home of a colour."""
 
     kind: Literal["key", "home"]
     key: tuple[str, ...]
@@ -36,11 +36,12 @@ class Knob:
 
 
 def changes_in(repair: Repair) -> int:
+    """Return how many knobs a repair changes."""
     return sum(map(bool, repair))
 
 
 def declared_knobs(design: Design) -> list[Knob]:
-    """Return the knobs of an experiment's `[vary]`."""
+    """Return a knob for each key or home that an experiment's `[vary]` lets the search change."""
     knobs = []
     for axis in design.axes:
         if not isinstance(axis.given, str):
@@ -55,14 +56,17 @@ def declared_knobs(design: Design) -> list[Knob]:
 
 
 def _colour_knobs(design: Design) -> Iterator[Knob]:
-    """Yield a knob for each player count, with every choice of colours that it can have."""
+    """Yield a knob for each player count, whose options are all choices of colours in play."""
     for players in design.file.counts:
         choices = combinations(design.base.rules.colours, colours_in_play(players))
         yield Knob("key", ("with", str(players), "in_play"), [None, *map(list, choices)])
 
 
 def knobs_for_count(knobs: Sequence[Knob], players: int) -> list[Knob]:
-    """Return the keys that one count may have values of its own for, as its `[with.N]` has them."""
+    """Return the knobs that may be set for one player count alone, under its `[with.N]`.
+
+    Their keys are relative to that table.
+    """
     keys = [knob for knob in knobs if knob.kind == "key"]
     own = {k.key[2:]: k for k in keys if k.key[:2] == ("with", str(players))}
     shared = {knob.key: knob for knob in keys if knob.key[0] != "with"}
@@ -86,7 +90,7 @@ def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
 
 
 class Repairs:
-    """All that these knobs can do to `rules`, at these numbers of players.
+    """This is the space of all repairs that `knobs` can make to `rules`, for some player counts.
 
     With `under_with`, there is one count, and the changes go under its `[with.N]`.
     """
@@ -105,7 +109,7 @@ class Repairs:
         return [index for index, knob in enumerate(self.knobs) if knob.kind == kind]
 
     def _without_idle_values(self, knob: Knob) -> Knob:
-        """Drop the values that change no game at these counts, or that clash with the rules."""
+        """Return `knob` without the options that change no game, or that the rules refuse."""
 
         def matters(value: Any) -> bool:
             other = self._changed({knob.key: value})
@@ -123,7 +127,7 @@ class Repairs:
         return rules
 
     def applied(self, repair: Repair) -> Rules | None:
-        """Return the repaired rules, or None if its values clash with each other."""
+        """Return the rules with `repair` applied, or None if its values clash with each other."""
         values: dict[tuple[str, ...], Any] = {}
         for knob, choice in zip(self.knobs, repair):
             if choice and knob.index is None:
@@ -134,7 +138,7 @@ class Repairs:
         return self._changed(values) if values else self.rules
 
     def distance(self, repair: Repair) -> float:
-        """Return how far a repair moves the keys that are whole numbers, each from 0 to 1."""
+        """Return the sum of a repair's relative changes to whole numbers, each from 0 to 1."""
         keys = {knob.key for knob, choice in zip(self.knobs, repair) if choice}
         found = changes(self.rules, self.applied(repair) or self.rules, self.counts[0])
         return sum(
@@ -144,7 +148,10 @@ class Repairs:
         )
 
     def simple(self) -> Iterator[Repair]:
-        """Yield no change; every combination of keys, if they are few; and every single change."""
+        """Yield the repairs to try first: no change, then each single change.
+
+        If the keys have few combinations, all of those come before the single changes.
+        """
         choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)
         combined = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
         few = len(combined) <= _MOST_COMBINATIONS and not self._prefix
@@ -154,11 +161,14 @@ class Repairs:
                 yield self._turn(self.nothing, index, choice)
 
     def smaller(self, repair: Repair) -> Iterator[Repair]:
-        """Yield the repair with one change undone."""
+        """Yield each repair that results from undoing one change of `repair`."""
         return (self._turn(repair, index, 0) for index, choice in enumerate(repair) if choice)
 
     def near(self, repair: Repair, rng: random.Random) -> Repair:
-        """Return one with a few keys or homes changed; sometimes all homes, as one seldom helps."""
+        """Return a random neighbour of `repair`, in which up to three knobs are changed.
+
+        Sometimes all homes are changed, since moving one seldom helps.
+        """
         if not (self._keys or self._homes):
             return repair
         indexes = rng.choices(sorted(self._keys + self._homes), k=rng.choice([1, 1, 2, 2, 3]))
@@ -171,7 +181,10 @@ class Repairs:
         return self.knobs[index].options[repair[index]]
 
     def _turn(self, repair: Repair, index: int, choice: int) -> Repair:
-        """Set one knob. A home that moves onto another changes places with it."""
+        """Return `repair` with one knob set to `choice`.
+
+        A home that moves onto another home swaps rooms with it.
+        """
         turned = list(repair)
         turned[index] = choice
         for other in self._homes if index in self._homes else ():
@@ -191,7 +204,10 @@ class Repairs:
         return not (any(names_a_colour) or varies_colours)
 
     def _recoloured(self, repair: Repair) -> Repair:
-        """Return the same pairs of homes, given to the colours so that the fewest have moved."""
+        """Return an equivalent repair that moves the fewest homes.
+
+        It has the same pairs of home rooms, but assigns them to other colours.
+        """
         pairs = list(zip(self._homes[::2], self._homes[1::2]))
         rooms = [[self._value(repair, index) for index in pair] for pair in pairs]
         numbers = {
@@ -211,13 +227,16 @@ class Repairs:
 
 
 def whole_file(rules: Rules, name: str) -> str:
-    """Return a ruleset file that extends nothing, so that it means the same wherever it lies."""
+    """Return `rules` as the text of a TOML file that extends no other file."""
     document = rules.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     return as_toml({"name": name, **document})
 
 
 def save_beside(path: Path, text: str) -> Path:
-    """Write a ruleset, and return where. Other rules of that name stay, and this gets a number."""
+    """Write `text` to `path` without overwriting other content, and return the path used.
+
+    If `path` holds something else, a number is added to its name.
+    """
     paths = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
     free = next(
         other for other in paths if not other.exists() or other.read_bytes() == text.encode()
@@ -227,7 +246,10 @@ def save_beside(path: Path, text: str) -> Path:
 
 
 def changed_keys(before: Rules, after: Rules) -> dict[str, Any]:
-    """Return the new value of each dotted key that differs, or None if the key has gone."""
+    """Map each dotted key that differs between two rulesets to its value in `after`.
+
+    A key that `after` lacks maps to None.
+    """
     old, new = (rules.model_dump(mode="json", exclude={"name"}) for rules in (before, after))
     gone = {dotted(key): None for key, _ in _differences(new, old, ())}
     return gone | {dotted(key): value for key, value in _differences(old, new, ())}

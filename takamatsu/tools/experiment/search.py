@@ -1,4 +1,4 @@
-"""The goal of a rebalancing, and the search for rules that meet it.
+"""A rebalancing has a goal, and this module searches for rules that meet it.
 
 The search breeds repairs from the best so far, and ranks each generation by successive halving. A
 repair's loss is the L4 norm of the setups' biases, in tolerances, plus costs for its changes and
@@ -52,7 +52,10 @@ _COST_OF_A_FAILURE = 1e5  # more than any bias, so that every candidate within t
 
 @dataclass(frozen=True)
 class Sample:
-    """The games of one setup. A style that is no judge must not be harmed, but is not mended."""
+    """A sample is a setup with the tally of its games.
+
+    If `is_judge` is false, a repair must not harm this style, but need not make it fair.
+    """
 
     setup: Setup
     tally: Tally
@@ -61,7 +64,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Goal:
-    """Claims that hold, and then fair seats and fair sets of colours.
+    """A goal asks first that some claims hold, and then that seats and sets of colours are fair.
 
     Attributes:
         tolerance: With None, the claims are the whole goal.
@@ -83,7 +86,7 @@ class Goal:
         return min(setup.share_of(self.games), self.most_games or self.games)
 
     def band(self, sample: Sample, topic: str) -> float:
-        """Return the bias to get within: the tolerance, or less if a claim asks for that."""
+        """Return the largest bias that meets the goal: the tolerance, or a claim's lower limit."""
         players = sample.setup.players
         style = sample.setup.style
         claimed = [
@@ -101,7 +104,7 @@ class Goal:
         return all(self.check(sample, topic).verdict == "fair" for topic in TOPICS)
 
     def claim_cells(self, samples: Sequence[Sample]) -> list[Row]:
-        """Return each claim's figure and verdict in each of these samples."""
+        """Return a row with a figure and a verdict for each claim in each of these samples."""
         return judge_cells(self.claims, [self._figures(one) for one in samples if self.claims])
 
     def _figures(self, sample: Sample) -> Figures:
@@ -112,11 +115,11 @@ class Goal:
         return Figures(players, style, all_measures(sample.tally, players, self.seconds_per_move))
 
     def failing(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
-        """Return each claim that surely fails, with the count and the style for which it does."""
+        """Return the claim, player count and style of each case in which a claim surely fails."""
         return self._cells_with(samples, "fails")
 
     def unmet(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
-        """Return the same for each claim that does not surely hold."""
+        """Return the claim, player count and style of each case that fails or is undecided."""
         return self._cells_with(samples, "fails", "undecided")
 
     def _cells_with(self, samples: Sequence[Sample], *verdicts: str) -> set[tuple[str, int, str]]:
@@ -124,19 +127,22 @@ class Goal:
         return {(cell["claim"], cell["players"], cell["style"]) for cell in cells}
 
     def is_met(self, samples: Sequence[Sample]) -> bool:
-        """Return whether these games show that nothing more need change."""
+        """Return whether these samples show that the goal is met."""
         is_fair_enough = self.tolerance is None or all(map(self.is_fair, samples))
         return is_fair_enough and not self.unmet(samples)
 
     def in_bands(self, samples: Sequence[Sample], topic: str) -> float:
-        """Return the judges' worst likely bias, as a multiple of the tolerance."""
+        """Return the largest likely bias of any judging style, as a multiple of its `band`."""
         judges = [sample for sample in samples if sample.is_judge]
         return max(self.check(one, topic).likely_size / self.band(one, topic) for one in judges)
 
     def replay(
         self, study: Study, samples: Sequence[Sample], rules: Rules, deals: str
     ) -> list[Sample]:
-        """Play the same styles under other rules, on the deals of that name."""
+        """Play the setups of `samples` again under `rules`, and return the new samples.
+
+        `deals` is a name from which the seed of the deals is derived.
+        """
         setups = [replace(sample.setup, rules=rules) for sample in samples]
         requests = [
             GamesRequest(setup, self.games_of(setup), self.measures, deals) for setup in setups
@@ -147,7 +153,7 @@ class Goal:
         ]
 
     def helps(self, before: Sequence[Sample], after: Sequence[Sample], topic: str) -> bool:
-        """Return whether the worst style's bias surely fell, and no other's took its place."""
+        """Return whether the most biased style's bias surely fell, and the overall worst too."""
         pairs = [(old, new) for old, new in zip(before, after) if old.is_judge]
         old, new = max(pairs, key=lambda pair: self.in_bands([pair[0]], topic))
         was = self.check(old, topic)
@@ -160,7 +166,10 @@ class Goal:
         )
 
     def harmed(self, before: Sequence[Sample], after: Sequence[Sample]) -> list[Setup]:
-        """Return the setups whose worst bias surely rose, to outside the band, or got no answer."""
+        """Return the setups that are surely less fair in `after` than in `before`.
+
+        Either their worst bias surely rose to beyond its band, or they no longer get a verdict.
+        """
         return [old.setup for old, new in zip(before, after) if self._is_harmed(old, new)]
 
     def _is_harmed(self, old: Sample, new: Sample) -> bool:
@@ -187,7 +196,7 @@ class Goal:
 def repair_all(
     study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], trials: int
 ) -> tuple[Rules, int]:
-    """Return the best rules with the same changes for every count, and how many were tried."""
+    """Search for one repair for all setups. Return its rules, and the number of repairs tried."""
     repairs = Repairs(setups[0].rules, sorted({setup.players for setup in setups}), knobs)
     search = _Search(study, goal, setups, repairs, _GENERATION)
     return search.run(trials, "The search"), search.tried
@@ -196,7 +205,10 @@ def repair_all(
 def repair_count(
     study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], rules: Rules
 ) -> Rules:
-    """Return `rules` with the values of keys that help the setups' one count, under `[with.N]`."""
+    """Search for changes that help the setups' one player count, and return the new rules.
+
+    The changes go under that count's `[with.N]`.
+    """
     players = setups[0].players
     if not (keys := knobs_for_count(knobs, players)):
         return rules
@@ -207,7 +219,10 @@ def repair_count(
 
 
 class _Search:
-    """Only some of the setups play the early stages of successive halving; see `_screening`."""
+    """This is an evolutionary search for the repair with the lowest loss.
+
+    Only some of the setups play the early stages of successive halving; see `_screening`.
+    """
 
     def __init__(
         self, study: Study, goal: Goal, setups: Sequence[Setup], repairs: Repairs, generation: int
@@ -232,7 +247,11 @@ class _Search:
         self._judge(repairs.nothing, unchanged, is_final=True)
 
     def _screening(self, unchanged: Sequence[Sample]) -> list[Setup]:
-        """Return the quickest setups, and for each claim the one that is furthest from it."""
+        """Return the setups that play the early stages.
+
+        They are the quickest ones, and for each unmet claim the one that is furthest from meeting
+        it.
+        """
         claims = self.goal.claims
         hardest = {
             (row["players"], row["style"])
@@ -247,7 +266,7 @@ class _Search:
         ]
 
     def _weights(self, samples: Sequence[Sample]) -> dict[str, float]:
-        """Return a weight for each style, so that a bias counts as a share of the worst it had.
+        """Return a weight for each style, in inverse proportion to its worst bias in `samples`.
 
         Otherwise the style with the largest bias would be mended at the cost of the others. The
         worst is of all counts, or noise would rule a count at which a style has little bias.
@@ -259,7 +278,7 @@ class _Search:
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
     def run(self, trials: int, step: str) -> Rules:
-        """Return the best rules after about this many candidates."""
+        """Try about `trials` repairs, and return the best rules. `step` labels the progress bar."""
         proposals: Iterable[Repair] = self.repairs.simple()
         with Progress(trials, "candidates", step=step) as progress:
             while trials > 0:
@@ -287,7 +306,7 @@ class _Search:
         return min(map(changes_in, self.sufficient), default=math.inf)
 
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
-        """Yield the repairs that are new, valid, and smaller than any that is known to suffice."""
+        """Yield the proposals that are new, valid, and smaller than any known to meet the goal."""
         for repair in proposals:
             if repair not in self.seen and changes_in(repair) < self._fewest_changes:
                 self.seen.add(repair)
@@ -321,14 +340,21 @@ class _Search:
         return [found[repair] if repair in found else self.losses[repair] for repair in repairs]
 
     def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
-        """Yield each topic's worst bias. In the few games of an early stage that is mostly luck."""
+        """Yield a sample's bias for each topic, as a multiple of its band.
+
+        The final stage takes the largest bias. An earlier one takes the typical bias, since with
+        few games the largest is mostly luck.
+        """
         for topic in TOPICS:
             check = self.goal.check(sample, topic)
             size = check.likely_size if is_final else check.typical_size
             yield size / self.goal.band(sample, topic)
 
     def _judge(self, repair: Repair, samples: Sequence[Sample], is_final: bool) -> float:
-        """Return a repair's loss. Only the last stage has the games to show that it suffices."""
+        """Return a repair's loss.
+
+        In the final stage, also record it, and whether it meets the goal.
+        """
         # At a table, a player has the bias of a seat and that of a colour together.
         biases = [
             self.weights[sample.setup.style] * sum(self._in_tolerances(sample, is_final))

@@ -1,4 +1,4 @@
-"""What all studies share: measuring setups, and racing candidates."""
+"""A study plays setups and keeps their tallies. Successive halving ranks its candidates."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,10 @@ _FEWEST_KEPT = 3
 
 @dataclass(frozen=True)
 class Outcome:
-    """`conclusion` opens the page and is printed; `evidence` follows it on the page."""
+    """An outcome is what an experiment found: the blocks of its page, its tables and its tallies.
+
+    `conclusion` opens the page and is printed, and `evidence` follows it on the page.
+    """
 
     conclusion: list[Block]
     evidence: list[Block]
@@ -40,7 +43,10 @@ class Outcome:
 
 
 class GamesRequest(NamedTuple):
-    """Games of a setup. Trials share their deals, unless they name other `deals`."""
+    """This asks a study to play some games of a setup, and to tally some measures.
+
+    Requests with the same `deals` are played on the same deals.
+    """
 
     setup: Setup
     games: int
@@ -52,13 +58,15 @@ class GamesRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
+    """A study plays games on an arena, and keeps their tallies in a journal to resume from."""
+
     arena: Arena
     options: Options
     journal: Journal
     nets: StudyNets
 
     def measure(self, requests: Sequence[GamesRequest], with_bar: bool = True) -> list[Tally]:
-        """Return a tally with the measures of each trial."""
+        """Play the games of each request, and return a tally for each."""
         self.nets.prepare(
             (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in requests
         )
@@ -67,14 +75,14 @@ class Study:
         return [merged(*islice(played, len(cells))) for cells in groups]
 
     def play(self, cells: Sequence[Cell], with_bar: bool = True) -> list[Tally]:
-        """A search shows a bar of its own, which counts candidates rather than games."""
+        """Play these cells, and return a tally for each. `with_bar` shows a progress bar."""
         if not with_bar:
             return play_cells(self.arena, cells, None, self.journal)
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)
 
     def cells(self, request: GamesRequest) -> list[Cell]:
-        """Return the cell of a trial, and then those of any tables of conflict that it measures."""
+        """Return the cells that a request needs: its main one, then any that measure conflict."""
         setup = request.setup
         options = self.options
         names = set(request.measures)
@@ -97,11 +105,12 @@ class Study:
 
 
 def merged(main: Tally, *others: Tally) -> Tally:
-    """Return a tally with the sums of other tables added under their own keys."""
+    """Return one tally with the keys of all these. Where they share a key, `main` wins."""
     return {key: value for tally in (*others, main) for key, value in tally.items()}
 
 
 def games_at(stage: int, most: int) -> int:
+    """Return the games for one stage of successive halving, if the last stage plays `most`."""
     return max(1, most // int(_GROWTH ** (STAGES - 1 - stage)))
 
 
@@ -110,9 +119,9 @@ def successive_halving(
     losses: Callable[[Sequence[C], int], Sequence[float]],
     first_stage: int = 0,
 ) -> list[tuple[float, C]]:
-    """Successive halving: a few games for all, and four times as many for the best quarter.
+    """Rank candidates in stages, each of which keeps the best quarter of the stage before.
 
-    `losses(candidates, stage)` plays them. Returns the finalists with their losses, best first.
+    `losses(candidates, stage)` plays one stage. Return the finalists with their losses, best first.
     """
     ranked: list[tuple[float, C]] = []
     for stage in range(first_stage, STAGES):

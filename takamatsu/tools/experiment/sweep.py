@@ -42,6 +42,8 @@ def _as_cell(value: Any) -> Any:
 
 
 class Sweep:
+    """A sweep plays each variant with each combination of the values under `[vary]`."""
+
     def __init__(self, design: Design) -> None:
         self.file = design.file
         axes = design.axes
@@ -122,7 +124,10 @@ def _conclusion(
 
 
 def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[Block]:
-    """Yield a table of variants by measures for each setting of the other keys."""
+    """Yield tables with a row for each variant and a column for each measure.
+
+    There is one table for each combination of values of `other_keys`.
+    """
     yield Text(
         f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
         "and ↓ surely less. Each figure has its 95% interval, and biases and gains are in points."
@@ -197,7 +202,10 @@ def _evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
 
 
 def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
-    """Along the first key that is a number, if there is one and the lines are few."""
+    """Return a line chart of a measure against the first numeric key.
+
+    Return None if no key is numeric, or if there would be too many lines.
+    """
     across = next((key for key in keys if pd.api.types.is_numeric_dtype(rows[key])), None)
     others = [key for key in keys if key != across]
     # There is room beside a line for the last word of one key.
@@ -222,7 +230,7 @@ def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None
 
 
 def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
-    """A row for each value of the first key, grouped by the others, if the rows are few."""
+    """Return a chart with a dot and an interval for each row, or None if there are too many."""
     if len(rows) > _MOST_DOTS:
         return None
     group, _ = pd.factorize(pd.Series(_cell_names(rows, keys[1:])))

@@ -40,6 +40,8 @@ Candidate = tuple[Any, ...]
 
 
 class Tune:
+    """A tuning searches for the parameters with which the first strategy beats the others most."""
+
     def __init__(self, design: Design) -> None:
         self.design = design
         self.axes = design.axes
@@ -127,7 +129,7 @@ class Tune:
 
 
 def _extremes(axis: Axis) -> list[Any]:
-    """Both ends of a range, or every listed value."""
+    """Return the two ends of an axis that is a range, or else all of its listed values."""
     return [axis.given.min, axis.given.max] if isinstance(axis.given, Range) else axis.values
 
 

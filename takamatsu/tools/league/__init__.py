@@ -1,1 +1,1 @@
-"""`league`: standings that are kept up to date as entrants change."""
+"""`league` keeps standings up to date as entrants change."""

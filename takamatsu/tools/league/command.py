@@ -1,4 +1,4 @@
-"""The `league` command."""
+"""This module defines the `league` command."""
 
 from pathlib import Path
 from typing import Any

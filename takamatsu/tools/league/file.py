@@ -1,4 +1,4 @@
-"""`league.json`: a league's settings, and who is in it now. Its games are ordinary runs."""
+"""`league.json` holds a league's settings, and who is in it now. Its games are ordinary runs."""
 
 import json
 import os
@@ -21,7 +21,10 @@ STORE = "files"
 
 
 class Source(Model):
-    """Where an entrant's name came from. Paths are relative to the league's folder."""
+    """A source says where an entrant's name came from.
+
+    Paths are relative to the league's folder.
+    """
 
     path: str  # a file, subfolder or archive; or the name of a built-in or a module
     folder: str | None = None  # the named folder in which it was found
@@ -29,7 +32,7 @@ class Source(Model):
 
 
 class League(Model):
-    """The contents of `league.json`."""
+    """This is the content of `league.json`."""
 
     format: Format = FORMAT
     players: Players

@@ -1,4 +1,4 @@
-"""Creating and updating a league. Each call plays only the games that the standings lack."""
+"""`league` creates or updates a league, and plays only the games that the standings lack."""
 
 import logging
 import os

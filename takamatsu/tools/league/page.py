@@ -1,4 +1,4 @@
-"""A league's result, and how it is shown: in the organiser's terminal, and as a public page.
+"""This module shows a league's result, in the organiser's terminal and as a public page.
 
 The page has no command, path, source or seed. With the seed, a bot could know the hidden cards.
 """
@@ -37,7 +37,7 @@ _FAILURES = {
 
 @dataclass
 class LeagueStandings(Result):
-    """The result of `league`, which `--json` prints. docs/league.md lists the rows' columns."""
+    """This is the result of `league`, which `--json` prints and docs/league.md describes."""
 
     played: int  # the games that this call played
     games: int  # the games that the standings rest on

@@ -1,4 +1,4 @@
-"""Who is in a league: naming and entering submissions, and withdrawing entrants."""
+"""This module names and enters a league's submissions, and withdraws entrants."""
 
 import logging
 import os
@@ -60,7 +60,7 @@ def update_roster(
 
 
 class _Roster:
-    """A working copy of a league's entrants, sources and removals, for one call to change."""
+    """This is a working copy of a league's entrants, sources and removals, for one call."""
 
     def __init__(self, folder: Path, league: League, submissions: Sequence[Submission]) -> None:
         self._folder = folder

@@ -1,4 +1,4 @@
-"""One round robin of the current entrants, put together from runs that were played at any time.
+"""A league's round robin is put together from runs that were played at any time.
 
 A rating depends on whom an entrant met, because strength is not transitive. So the standings rest
 on every line-up equally, as a tournament that began today would.
@@ -35,7 +35,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, whatever the sc
 
 @dataclass(frozen=True)
 class LeagueRun:
-    """One of the runs in a league's folder, and how much of it still counts."""
+    """This is one of the runs in a league's folder, which knows how much of it still counts."""
 
     path: Path
     saved: SavedRun
@@ -43,7 +43,7 @@ class LeagueRun:
 
     @cached_property
     def members(self) -> frozenset[str]:
-        """The entrants whose games in this run still count, as they would play the same now."""
+        """Return the entrants whose games in this run still count, being unchanged since."""
         current = {version_of(entrant) for entrant in self.league.entrants}
         names = {e.label for e in self.saved.manifest.entrants if version_of(e) in current}
         return frozenset(names - self._affected_by_new_timeout() if names else ())
@@ -71,17 +71,17 @@ class LeagueRun:
 
     @property
     def challenger(self) -> str | None:
-        """The entrant that is at every table, if the run is a gauntlet."""
+        """Return the entrant that is at every table, if the run is a gauntlet."""
         return self.saved.manifest.labels[0] if self.saved.manifest.schedule.gauntlet else None
 
     @cached_property
     def gaps(self) -> list[range]:
-        """The ranges of game numbers that the run has not played yet."""
+        """Return the ranges of game numbers that the run has not played yet."""
         return missing(self.saved.chunks.held(), self.saved.manifest.games)
 
     @cached_property
     def repeats(self) -> Fraction:
-        """How many times each line-up has played, on average, counting only complete deals."""
+        """Return how often a line-up has played on average, counting only complete deals."""
         manifest = self.saved.manifest
         size = self.saved.manifest.games_per_deal
         spans = (range(gap.start // size, gap[-1] // size + 1) for gap in self.gaps)
@@ -121,7 +121,7 @@ def next_run_number(folder: Path) -> int:
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """A run that the league still needs to play."""
+    """This describes a run that the league still needs to play."""
 
     names: Sequence[str]
     is_gauntlet: bool  # of the first name
@@ -129,7 +129,7 @@ class PlannedRun:
 
 
 class RoundRobin:
-    """Plans the runs that a league lacks, and selects the games that its standings rest on.
+    """This plans the runs that a league lacks, and selects the games that its standings rest on.
 
     `order` lists the entrants from oldest to newest. A group of line-ups is identified by the index
     in `order` of its newest member.

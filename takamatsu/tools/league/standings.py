@@ -1,4 +1,4 @@
-"""A league's standings, now and over time.
+"""This module computes a league's standings, and keeps their history.
 
 The tables are ratings, match-ups, thinking times, and the errors behind forfeits. The league's
 `history/` folder has a snapshot of the standings after each change.
@@ -85,7 +85,7 @@ def _thinking(league: League, runs: Sequence[LeagueRun]) -> list[Row]:
 
 @dataclass(frozen=True)
 class _Example:
-    """One forfeit that illustrates an error, with the command that replays its game."""
+    """This is one forfeit that illustrates an error, with the command that replays its game."""
 
     reason: str | None  # A run of 0.1 has none.
     command: str
@@ -93,7 +93,7 @@ class _Example:
 
 
 class ErrorCount:
-    """Counts forfeits by entrant, cause and kind of error, and keeps an example of each."""
+    """This counts forfeits by entrant, cause and kind of error, and keeps an example of each."""
 
     def __init__(self) -> None:
         self._seats = Counter[tuple[str, str, str]]()
@@ -141,7 +141,7 @@ def _kind_of(reason: str) -> str:
 
 
 class EntrantStanding(Model):
-    """The version of an entrant in one snapshot, with its rank and rating if it has games."""
+    """This gives an entrant's version in one snapshot, with its rank and rating if it has games."""
 
     version: str
     rank: int | None = None
@@ -151,7 +151,7 @@ class EntrantStanding(Model):
 
 
 class Update(Model):
-    """One snapshot of the standings, which is one file in `history/`."""
+    """An update is one snapshot of the standings, which is one file in `history/`."""
 
     format: Format = FORMAT
     date: datetime

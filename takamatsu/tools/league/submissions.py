@@ -1,4 +1,4 @@
-"""Finding the submissions in the files, folders and archives that a league is given.
+"""This module finds the submissions in the files, folders and archives that a league is given.
 
 Nothing here runs a plugin. Archives are untrusted input.
 """
@@ -70,7 +70,10 @@ def name_without_suffix(archive: Path) -> str:
 
 
 class Unpacker:
-    """Unpacks untrusted archives, within size limits, below `scratch`. The caller deletes that."""
+    """This unpacks untrusted archives below `scratch`, within size limits.
+
+    The caller deletes that folder.
+    """
 
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -175,7 +178,7 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[_Member]:
 
 @dataclass(frozen=True)
 class Submission:
-    """A file, folder, archive or name that was handed in, with its entrant or why it has none."""
+    """A submission is a file, folder, archive or name, with its entrant or why it has none."""
 
     name: str  # the name that it asks for, which may be taken
     source: Path | str  # a file, subfolder or archive; or the name of a built-in or a module

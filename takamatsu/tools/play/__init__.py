@@ -1,1 +1,1 @@
-"""`play`: a person against strategies, in the terminal or the browser."""
+"""`play` lets a person play against strategies, in the terminal or the browser."""

@@ -1,4 +1,4 @@
-"""The `play` command."""
+"""This module defines the `play` command."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The game behind the web page, and the state that the page is told.
+"""This module holds the game behind the web page, and builds the state that the page is told.
 
 Until the game is over, the page is told only what the person may know. Nothing slow is done under
 the lock: opponents and the coach work in jobs, on a position that no one changes. So a request is
@@ -173,7 +173,7 @@ class MovedOn(Exception):
 
 
 class Job:
-    """A call that runs in a background thread, so that no request has to wait for it.
+    """A job is a call that runs in a background thread, so that no request has to wait for it.
 
     The thread is a daemon. An executor's would keep Python from ending while a plugin hangs.
 
@@ -206,13 +206,13 @@ class Job:
 
     @property
     def progress(self) -> float | None:
-        """The share of the current step that is done, or None if that step has no progress bar."""
+        """Return the share of the current step that is done, or None if it has no progress bar."""
         step = self._steps[-1] if self._steps else None
         return step.done / step.total if step and step.done < step.total else None
 
 
 class LiveGame:
-    """The state that every tab shows, with a version number that each change counts up."""
+    """This holds the state that every tab shows, with a version number that each change raises."""
 
     def __init__(self, series: GameSeries, port: int) -> None:
         self.series = series

@@ -1,4 +1,4 @@
-"""One game between a person and strategies: the opponents, the record, and how it ended.
+"""This module runs one game between a person and strategies, saves it, and says how it ended.
 
 The terminal and the page share all of this.
 """
@@ -38,7 +38,7 @@ _HINTS = 3
 
 
 class Opponent:
-    """The strategy of one seat, which is loaded when it is first needed.
+    """An opponent is the strategy of one seat, which is loaded when it is first needed.
 
     A call may never return. Another thread may then `close` the opponent, which ends it for good.
     """
@@ -115,7 +115,7 @@ class Opponent:
 
 
 class RecordFile:
-    """The file that holds a game's record.
+    """This is the file that holds a game's record.
 
     If another program has changed it, the next write goes to a new name, so that no move is lost.
     """
@@ -141,7 +141,7 @@ def unused_name(path: Path) -> Path:
 
 
 class GameWithPerson:
-    """A game whose record is in a file after every move. Opponents fill the other seats.
+    """A person plays one seat of this game, and its record is saved after every move.
 
     `game` is replaced at each move and never changed, so another thread may work on it meanwhile.
 
@@ -187,7 +187,10 @@ class GameWithPerson:
 
     @cached_property
     def net(self) -> bytes:
-        """The coach's value net. It is chosen once, so that the hints and the review agree."""
+        """Return the coach's value net.
+
+        It is chosen once, so that the hints and the review agree.
+        """
         fitted = self._chosen_net or ready_net(self.rules, self.players)
         return fitted or shipped_path(self.players).read_bytes()
 

@@ -1,4 +1,4 @@
-"""What `play` was asked for, and the games that a person plays under it, one after another."""
+"""A series is the games that a person plays, one after another, under one `play` command."""
 
 import logging
 import os
@@ -36,7 +36,7 @@ _START_HAS_ITS_OWN = "--start has its own rules and players. Leave those options
 
 
 class GameSeries:
-    """The games of one `play` command. Each is saved in a file of its own.
+    """This makes the games of one `play` command. Each is saved in a file of its own.
 
     The arguments are the command's options.
 

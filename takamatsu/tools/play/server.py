@@ -1,4 +1,4 @@
-"""The web server of `play --web`: its routes, and the guards around them."""
+"""This is the web server of `play --web`, with its routes and the guards around them."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""A game in the terminal."""
+"""This module lets a person play a game in the terminal."""
 
 import sys
 import textwrap

@@ -1,1 +1,1 @@
-"""`population`: which mixes of strategies survive, when those that win more become commoner."""
+"""`population` finds which mixes of strategies survive, when those that win become commoner."""

@@ -1,4 +1,4 @@
-"""The `population` command."""
+"""This module defines the `population` command."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""The replicator dynamics of a symmetric game for any number of players.
+"""This module follows the replicator dynamics of a symmetric game for any number of players.
 
 A state is the share of each strategy in a large population, from which tables are drawn at random.
 A strategy's share grows at the rate by which its payoff exceeds the mean.
@@ -30,7 +30,7 @@ def tables_of_others(strategies: int, players: int) -> list[tuple[int, ...]]:
 
 
 class Dynamics:
-    """The replicator dynamics for one matrix of payoffs.
+    """This computes the replicator dynamics for one matrix of payoffs.
 
     `payoffs[s, t]` is the payoff of strategy `s` against combination `t` of `tables_of_others`.
     """
@@ -138,7 +138,7 @@ def _grown(shares: Array, rates: Array) -> Array:
 
 @dataclass(frozen=True)
 class Fate:
-    """Where a population ends up: at a stable mix (by its index), in a cycle, or in neither."""
+    """A fate says where a population ends: at a stable mix (by index), in a cycle, or neither."""
 
     stable: int | None = None
     cycle: tuple[int, ...] = ()  # the strategies in the order of their peaks, from the lowest

@@ -1,4 +1,4 @@
-"""The result of `population`, and the text and charts that report it."""
+"""This module has the result of `population`, and the text and charts that report it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ _SURE = 0.95  # the least confidence of a verdict
 
 @dataclass
 class Population(Result):
-    """The result of `population`, which is what `--json` prints.
+    """This is the result of `population`, which `--json` prints.
 
     The `basin` of a stable mix or cycle is the share of all starting mixes that end there.
 

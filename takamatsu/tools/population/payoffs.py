@@ -1,4 +1,4 @@
-"""What each strategy wins at each table, and the stable mixes and cycles that follow from that.
+"""This module sums what each strategy wins at each table, and finds stable mixes and cycles.
 
 Each mix and cycle has a bootstrap confidence. Between strategies that are equal, the dynamics would
 follow nothing but the luck of the sample. So those that the games cannot tell apart count as one
@@ -34,7 +34,7 @@ _RESAMPLES_FOR_A_CYCLE = 20  # each of which must be followed through time
 
 @dataclass(frozen=True)
 class _WinsByBlock:
-    """Sums each strategy's wins at one mix, in total and by block of deals.
+    """This sums each strategy's wins at one mix, in total and by block of deals.
 
     Its `repr` is part of the keys in stored journals, so it must keep its name.
     """
@@ -80,7 +80,7 @@ def _by_game(wins: Array, seats: Array) -> Array:
 
 @dataclass(frozen=True)
 class Payoffs:
-    """Counts of wins and of seats played, indexed by block of deals, strategy and opponents.
+    """This counts wins and seats played, indexed by block of deals, strategy and opponents.
 
     The opponents are in the order of `tables_of_others`.
     """
@@ -171,7 +171,10 @@ def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> P
 
 @dataclass(frozen=True)
 class Flow:
-    """How the shares change over time from each starting mix. The first start has equal shares."""
+    """This says how the shares change over time from each starting mix.
+
+    The first start has equal shares.
+    """
 
     paths: Array  # by step, start and strategy
     times: Array  # by step, of the first path
@@ -179,7 +182,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The `alike`, `stable` and `cycles` fields of a `Population`, and the paths for its chart."""
+    """This holds a `Population`'s `alike`, `stable` and `cycles`, and the paths for its chart."""
 
     alike: list[list[str]]
     stable: list[Row]

@@ -1,4 +1,4 @@
-"""`population`: playing every mix of some strategies, to find which survive in a population."""
+"""`population` plays every mix of some strategies, to find which survive in a population."""
 
 import os
 from collections.abc import Iterable

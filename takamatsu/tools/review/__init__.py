@@ -1,1 +1,1 @@
-"""`replay` and `review`: showing a game, and finding the moves that lost it."""
+"""`replay` shows a game, and `review` finds the moves that lost it."""

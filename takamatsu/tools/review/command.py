@@ -1,4 +1,4 @@
-"""The `review` and `replay` commands."""
+"""This module defines the `review` and `replay` commands."""
 
 from collections.abc import Mapping
 from pathlib import Path

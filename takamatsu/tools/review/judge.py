@@ -1,4 +1,4 @@
-"""Judging one move on nothing but its mover's view, and the chances that hints and graphs show.
+"""A judge rates a move on its mover's view alone, and computes chances for hints and graphs.
 
 The difference that a search finds between two moves is too noisy to call one a mistake. So it only
 picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss. But
@@ -235,7 +235,7 @@ def judge_moves(
     seed: int,
     with_chances: bool,
 ) -> Iterator[Judgement]:
-    """In a worker: judge these moves of a record."""
+    """Judge these moves of a record. This runs in a worker."""
     game = Game.from_record(record, moves[0])
     judge = judge_for(game, net, seed)
     for number in range(moves[0], moves[-1] + 1):

@@ -1,4 +1,4 @@
-"""The text and the tables of a review, for a game or for a run."""
+"""This module builds the text and the tables of a review, for a game or for a run."""
 
 from collections.abc import Iterator
 

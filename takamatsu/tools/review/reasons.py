@@ -1,4 +1,4 @@
-"""Why a move was worse than another, as facts about legal moves and the cards in view.
+"""This module finds why a move was worse than another, from legal moves and the cards in view.
 
 A reason compares what the two moves score themselves, or the best that some colour could do after
 each if it were its turn. The largest difference is the reason. A later one counts for less, and
@@ -24,7 +24,7 @@ _FEWEST_STEPS = 2  # in all, by which the samurai must be further from home
 
 
 class Offer(TypedDict):
-    """A legal move and what it would score, by the cards that the reviewed seat could see."""
+    """An offer is a legal move with its score, by the cards that the reviewed seat could see."""
 
     step: Row
     changes: list[Change]
@@ -32,7 +32,7 @@ class Offer(TypedDict):
 
 
 class Outcome(TypedDict):
-    """What one of the two moves does, and what it leaves that bears on the reason."""
+    """This says what one of the two moves does, and what it leaves that bears on the reason."""
 
     move: Offer
     follow_up: Offer | None  # the best of its kind that the reason's colour has after the move
@@ -40,7 +40,7 @@ class Outcome(TypedDict):
 
 
 class Reason(TypedDict):
-    """One thing that differs between the move played and the best, or in what they leave."""
+    """A reason is one difference between the move played and the best, or in what they leave."""
 
     kind: str
     colour: str | None  # whose prospects differ, unless the difference is in the moves themselves
@@ -49,7 +49,7 @@ class Reason(TypedDict):
 
 
 class _Concern(NamedTuple):
-    """Something that a colour might do next."""
+    """A concern is something that a colour might do next."""
 
     kind: str
     harm: float  # to the reviewed seat, for each unit of a move's worth
@@ -58,7 +58,7 @@ class _Concern(NamedTuple):
 
 @dataclass(frozen=True)
 class _Visible:
-    """What the reviewed seat can see: the row holds no card that is still to be drawn."""
+    """This is a position as the reviewed seat sees it, without the cards still to be drawn."""
 
     view: View
     board: dict[str, dict[str, int]]
@@ -94,7 +94,7 @@ class _Visible:
 
     @cached_property
     def moves(self) -> dict[str, list[Move]]:
-        """By colour, the moves that would be legal if it were its turn."""
+        """Return, for each colour, the moves that would be legal if it were its turn."""
         present = {colour for group in self.board.values() for colour in group}
         return {c: self.game(c).moves if c in present else [] for c in self.view.colours}
 
@@ -168,7 +168,10 @@ def _at_a_glance(move: Offer, amount: float = 0.0) -> Outcome:
 
 
 class _Comparison:
-    """Two moves in one position. Its methods find reasons, each with its size in points."""
+    """This compares two moves in one position.
+
+    Its methods find reasons, each with its size in points.
+    """
 
     def __init__(self, view: View, played: Move, best: Move) -> None:
         self.view = view

@@ -1,1 +1,1 @@
-"""`rules`: checking, printing and drawing a ruleset."""
+"""`rules` checks, prints and draws a ruleset."""

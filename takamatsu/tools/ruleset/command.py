@@ -1,4 +1,4 @@
-"""The `rules` command."""
+"""This module defines the `rules` command."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The print-and-play kit: one page to print, with all that a group needs to play a ruleset.
+"""The print-and-play kit is one page to print, with all that a group needs to play a ruleset.
 
 Its board is at the size for a table, laid out over sheets of paper. Lengths are in millimetres.
 """
@@ -45,7 +45,10 @@ class Sheet:
 
 @dataclass(frozen=True)
 class PaperBoard:
-    """Where everything lies once the sheets are joined. No edge cuts a room or an arrowhead."""
+    """This says where everything lies once the sheets are joined.
+
+    No edge cuts a room or an arrowhead.
+    """
 
     width: float
     height: float
@@ -157,7 +160,7 @@ def _loop(centre: Any, angle: float) -> Any:
 
 @dataclass
 class Variant(Generic[Part]):
-    """A sentence or a component, and the numbers of players that it is for."""
+    """A variant is a sentence or a component, with the numbers of players that it is for."""
 
     part: Part
     counts: list[int]

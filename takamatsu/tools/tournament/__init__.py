@@ -1,1 +1,1 @@
-"""`tournament`, `resume`, `summary` and `report`: playing a run and reading it."""
+"""`tournament` and `resume` play a run, and `summary` and `report` read it."""

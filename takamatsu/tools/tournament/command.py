@@ -1,4 +1,4 @@
-"""The commands that play a run or read one."""
+"""These commands play a run or read one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

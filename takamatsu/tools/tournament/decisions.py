@@ -1,4 +1,4 @@
-"""`run.decisions`: a row for each move of a run's games, joined to its seat and its result.
+"""`run.decisions` has a row for each move of a run's games, joined to its seat and its result.
 
 For the columns `chance` and `best_chance`, a worker rates the moves and the parent calibrates the
 ratings. Importing this module loads no kernel.

@@ -1,4 +1,4 @@
-"""The charts and the page of a tournament, and writing them and its rows to files."""
+"""This module builds a tournament's charts and page, and writes them and its rows to files."""
 
 import logging
 from collections.abc import Iterator

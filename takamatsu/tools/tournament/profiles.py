@@ -1,4 +1,4 @@
-"""Statistics of how each strategy plays, such as its mean group size and the points it takes."""
+"""A profile measures how a strategy plays, such as its mean group size and the points it takes."""
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ def tally_profiles(play: Play) -> Tally:
     A seat that forfeited is left out, because `random` made the rest of its moves.
     """
     moves = play.moves
-    info = play.field
+    info = play.info
     seats = len(play.games)
     mover = play.game * info.players + moves.seat.to_numpy()
     scorer = play.game * info.players + play.scorer_seat.clip(0)

@@ -1,4 +1,4 @@
-"""Getting a saved game back: from its stored moves, or by playing it again."""
+"""This module gets a saved game back, from its stored moves or by playing it again."""
 
 import logging
 from collections import Counter

@@ -1,4 +1,4 @@
-"""`Run` and `load`: the tables of a tournament's results, read without running any plugin."""
+"""`Run` and `load` give the tables of a tournament's results, without running any plugin."""
 
 import os
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ _TABLES = (
 
 
 class Run:
-    """The results of a tournament, as `takamatsu.tournament` and `takamatsu.load` give them.
+    """A run holds a tournament's results, as `takamatsu.tournament` and `takamatsu.load` give them.
 
     Tables are DataFrames, in which `low` and `high` bound a 95% interval. Only `games` and
     `moves` hold all rows in memory.
@@ -47,22 +47,22 @@ class Run:
 
     @property
     def path(self) -> Path | None:
-        """The run's folder, if it has one."""
+        """Return the run's folder, if it has one."""
         return self._chunks.folder
 
     @property
     def rules(self) -> Rules:
-        """The ruleset, with the keys of its file as attributes."""
+        """Return the ruleset, with the keys of its file as attributes."""
         return self._manifest.rules
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        """A table with a row for each seat of each game."""
+        """Return a table with a row for each seat of each game."""
         return self._chunks.whole("games").to_pandas()
 
     @cached_property
     def moves(self) -> pd.DataFrame:
-        """A table with a row for each move. The run must have kept its moves."""
+        """Return a table with a row for each move. The run must have kept its moves."""
         if not self._manifest.keep_moves:
             raise InputError(
                 "This run kept no moves. Play it with --keep-moves or keep_moves=True."
@@ -87,17 +87,17 @@ class Run:
 
     @cached_property
     def matchups(self) -> pd.DataFrame:
-        """How often each strategy finished above each other."""
+        """Return how often each strategy finished above each other."""
         return tables.matchups(self._tally, self._field)
 
     @cached_property
     def order_effects(self) -> pd.DataFrame:
-        """How each strategy's win rate changes when it moves just after a given opponent."""
+        """Return how each strategy's win rate changes when it moves just after a given opponent."""
         return tables.order_effects(self._tally, self._field)
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
-        """Significant cycles such as "A beats B beats C beats A", with a row for each step."""
+        """Return a row for each step of each significant cycle: A beats B beats C beats A."""
         rings = enumerate(tables.cycles(self._tally, self._field))
         steps = [
             (number, winner, loser)
@@ -108,12 +108,12 @@ class Run:
 
     @cached_property
     def forfeits(self) -> pd.DataFrame:
-        """Forfeited seats by strategy and cause."""
+        """Return a table that counts the forfeited seats by strategy and cause."""
         return tables.forfeits(self._tally, self._field)
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        """How each strategy plays. Empty unless the run kept its moves."""
+        """Return how each strategy plays. The table is empty unless the run kept its moves."""
         batches = self._saved.batches("games", "moves") if self._manifest.keep_moves else ()
         tally = add(
             profiles.tally_profiles(Play(games, moves, self._field)) for games, moves in batches
@@ -124,12 +124,15 @@ class Run:
 
     @cached_property
     def thinking(self) -> pd.DataFrame:
-        """Each strategy's thinking time, in total and per move. It varies even with one seed."""
+        """Return each strategy's thinking time, in total and per move.
+
+        It varies even with one seed.
+        """
         return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The tables of results by name, which leaves out `games` and `moves`."""
+        """Return the tables of results by name, which leaves out `games` and `moves`."""
         return {name: getattr(self, name) for name in _TABLES}
 
     def decisions(self, games: int | Iterable[int] = 1000, chances: bool = False) -> pd.DataFrame:

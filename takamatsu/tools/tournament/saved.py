@@ -1,4 +1,4 @@
-"""Opening a saved run and finding its games, without running bots that are not trusted."""
+"""This module opens a saved run and finds its games, without running bots that are not trusted."""
 
 import logging
 import os
@@ -41,7 +41,7 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class SavedRun:
-    """A run's settings (the manifest) and its stored games (the chunks)."""
+    """This holds a run's settings (the manifest) and its stored games (the chunks)."""
 
     manifest: Manifest
     chunks: Chunks

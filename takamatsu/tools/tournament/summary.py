@@ -1,4 +1,4 @@
-"""The summary of a tournament: its fields, and its text and tables. It needs no matplotlib."""
+"""This module builds a tournament's summary as fields, text and tables. It needs no matplotlib."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ _STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
 
 
 class Summary(TypedDict):
-    """The results of a tournament, as `tournament --json` prints them."""
+    """This holds the results of a tournament, as `tournament --json` prints them."""
 
     games: int
     deals: int

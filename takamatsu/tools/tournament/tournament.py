@@ -1,4 +1,4 @@
-"""Playing a new tournament, and resuming or extending a saved one."""
+"""`tournament` plays a new tournament, and `resume` continues or extends a saved one."""
 
 import logging
 import os

@@ -1,1 +1,1 @@
-"""`train`: teaching a net by self-play, or by play against one strategy."""
+"""`train` teaches a net by self-play, or by play against one strategy."""

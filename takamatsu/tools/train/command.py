@@ -1,4 +1,4 @@
-"""The `train` command."""
+"""This module defines the `train` command."""
 
 from pathlib import Path
 from typing import Any

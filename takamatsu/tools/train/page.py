@@ -1,4 +1,4 @@
-"""The result of `train`, and the text and learning curve that report it."""
+"""This module has the result of `train`, and the text and learning curve that report it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ from takamatsu.stats.rows import Interval, Row
 
 @dataclass
 class Training(Result):
-    """The result of `train`. `win_rate` is that of one seat, in games that training never saw."""
+    """This is the result of `train`.
+
+    `win_rate` is that of one seat, in games that training never saw.
+    """
 
     games: int
     against: str | None  # In self-play None, and the other seats hold the net that it began with.

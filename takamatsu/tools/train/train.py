@@ -1,4 +1,4 @@
-"""`train`: training a net, measuring how well it plays, and writing it with its learning curve."""
+"""`train` trains a net, measures how well it plays, and writes it with its learning curve."""
 
 import logging
 import os

@@ -1,1 +1,1 @@
-"""`balance --playtests`: a group's own games, beside those of the bots."""
+"""`balance --playtests` compares a group's own games with those of the bots."""

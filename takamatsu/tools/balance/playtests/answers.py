@@ -1,4 +1,4 @@
-"""Answering three questions of playtests: who plays like us, was it luck, and how long is a move?
+"""Playtests answer three questions: who plays like us, was it luck, and how long is a move?
 
 For the first, bots play games with the group's own colours and turn orders.
 """
@@ -47,7 +47,7 @@ def add_playtests(
     styles: Sequence[Entrant],
     playtests: Playtests,
 ) -> None:
-    """Give a report the answers, and put the findings of the styles that fit first."""
+    """Add what the playtests show to `report`, and put the fitting styles' findings first."""
     bots = play_like(study, rules, styles, playtests.games) if playtests.games else None
     answers = _answers(playtests, bots)
     report.playtests = as_json(answers)
@@ -78,7 +78,7 @@ def _answers(playtests: Playtests, bots: pd.DataFrame | None) -> PlaytestReport:
 
 
 def results_of(games: Sequence[Playtest]) -> pd.DataFrame:
-    """Return a row for each game, with its table, its measures and its minutes."""
+    """Return a row for each playtest, with its colours in turn order, its measures and minutes."""
     rows = [
         {
             "table": table_of(game.players, game.order),
@@ -114,7 +114,10 @@ def _styles(results: pd.DataFrame, bots: pd.DataFrame) -> Iterator[Style]:
 
 
 def _spread(bots: pd.DataFrame, results: pd.DataFrame, measure: str) -> Row:
-    """Return a style's mean and quantiles, with each table as frequent as in the group's games."""
+    """Return the mean and quantiles of a measure in one style's games.
+
+    Each turn order of colours is weighted by how often the group played it.
+    """
     shares = results.groupby("table")[measure].count() / bots.groupby("table").size()
     weights = bots.table.map(shares).to_numpy()
     values = bots[measure].to_numpy()
@@ -172,7 +175,10 @@ def _timed(games: Sequence[Playtest]) -> list[tuple[float, int]]:
 
 
 def time_of_a_move(games: Sequence[Playtest]) -> tuple[float | None, float | None, float | None]:
-    """Return the seconds of all timed games over their moves, and the ends of its interval."""
+    """Return the mean seconds per move in the timed games, and the two ends of its interval.
+
+    Each is None if the games cannot give it.
+    """
     if not (timed := _timed(games)):
         return None, None, None
     seconds, moves = np.array(timed).T
@@ -196,7 +202,10 @@ def measures_of(scores: Array) -> dict[str, Array]:
 def play_like(
     study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> pd.DataFrame:
-    """Let each style play the group's tables, and return a row for each game without a forfeit."""
+    """Have each style play the group's turn orders, and return a row for each game.
+
+    Games with a forfeit are left out.
+    """
     tasks = list(_tasks(study, rules, styles, games))
     chunks = {}
     with Progress(sum(len(task.games) for task in tasks), forecast=False) as bar:
@@ -209,7 +218,7 @@ def play_like(
 def _tasks(
     study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> Iterator[Task]:
-    """Yield a task for each table and style, with more games where the group had more."""
+    """Yield a task for each style and turn order, with more games where the group had more."""
     tables = Counter((game.players, game.order) for game in games)
     for (players, order), count in sorted(tables.items()):
         table = table_of(players, order)
@@ -225,7 +234,7 @@ def _tasks(
 
 
 def _measured(played: "Played") -> dict[str, Array]:
-    """In a worker: return the measures of each game without a forfeit."""
+    """Return the measures of each game without a forfeit. This runs in a worker."""
     players = played.match.schedule.players
     rows = played.games()
     is_whole = np.array(rows["outcome"].to_pylist()[::players]) != "forfeit"

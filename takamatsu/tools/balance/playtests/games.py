@@ -1,4 +1,4 @@
-"""Reading a group's games, from a score sheet or from the records that `play` saved.
+"""This module reads a group's games, from a score sheet or from the records that `play` saved.
 
 A score sheet is a CSV file that people typed, with a row for each player of each game.
 """
@@ -33,7 +33,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 @dataclass(frozen=True)
 class Playtest:
-    """One game at a real table."""
+    """A playtest is the result of one game that people played."""
 
     order: tuple[str, ...]  # the colours in turn order, of which two players have two each
     scores: tuple[int, ...]  # by seat
@@ -50,7 +50,7 @@ class Playtest:
 
 @dataclass(frozen=True)
 class _Row:
-    """A row's cells by column, without those that are empty."""
+    """This is one row of a score sheet, with its non-empty cells by column name."""
 
     path: Path
     number: int  # as a spreadsheet shows it
@@ -84,7 +84,10 @@ class _Row:
 
 
 def read_sheet(path: Path, rules: Rules, counts: Collection[int]) -> list[Playtest]:
-    """Return the games of a score sheet. Those with one of these player counts will be used."""
+    """Read all games of a score sheet.
+
+    The number of colours that a player holds is checked only for the player counts in `counts`.
+    """
     games: dict[str, list[_Row]] = {}
     name = ""
     for row in _rows(path):
@@ -100,7 +103,7 @@ def read_sheet(path: Path, rules: Rules, counts: Collection[int]) -> list[Playte
 
 
 def _folded(text: str) -> str:
-    """Return a text without what typing adds: letter case, wide letters and outer spaces."""
+    """Normalise a text for comparison: fold its case and wide letters, and strip its spaces."""
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
@@ -167,7 +170,7 @@ def _rows(path: Path) -> Iterator[_Row]:
 
 
 def _says(column: str, text: str) -> bool:
-    """Return whether a cell is filled in. Only a player can be called "NA"."""
+    """Return whether a cell has a value. "NA" and the like mean none, except as a player's name."""
     return bool(text) and (column == "player" or _folded(text) not in _NOT_NOTED)
 
 
@@ -178,7 +181,7 @@ def _swallows_rows(cells: Sequence[str], separator: str, width: int) -> bool:
 
 
 def _is_of_a_player(row: _Row) -> bool:
-    """Return whether a row is more than a blank one with its game's number, rounds or minutes."""
+    """Return whether a row has a colour, a score or a player's name."""
     return not row.cells.keys().isdisjoint(("colour", "score", "player"))
 
 
@@ -249,7 +252,10 @@ def _colours(row: _Row, rules: Rules) -> list[str]:
 
 
 def _agreed(rows: Sequence[_Row], column: str) -> float | None:
-    """Return a figure of the whole game, which any of its rows may give."""
+    """Return the value that a game's rows give for a column, or None if none does.
+
+    Raise an InputError if they disagree.
+    """
     noted = [row for row in rows if column in row.cells]
     values = [row.whole(column) if column == "rounds" else row.amount(column) for row in noted]
     for row, value in zip(noted, values):
@@ -269,7 +275,7 @@ def _winners(scores: Sequence[int], ties: str) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Playtests:
-    """The games that a report can use, and how many others were left out for each reason."""
+    """This holds the games that a report can use, and counts those left out for each reason."""
 
     games: Sequence[Playtest]
     left_out: Counter[str]
@@ -293,7 +299,7 @@ def read_playtests(path: Path, rules: Rules, counts: Collection[int]) -> Playtes
 
 
 def _read_records(path: Path, rules: Rules) -> Iterator[Playtest | str]:
-    """Yield each record's game, or why it says nothing of these rules."""
+    """Yield a `Playtest` for each record at `path`, or else the reason why it is left out."""
     from takamatsu.game.game import Game  # which imports numba
     from takamatsu.game.records import read_record
 

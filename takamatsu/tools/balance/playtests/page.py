@@ -1,4 +1,4 @@
-"""The section of a balance report on the group's own games, and its chart."""
+"""This is the section of a balance report on the group's own games, with its chart."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ _GOLDEN = 0.618  # Its multiples spread the dots evenly, with no random numbers.
 
 
 def playtest_section(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
-    """Yield the three answers, with the chart and the findings of the styles that fit."""
+    """Yield the blocks on which styles play like the group, on its luck, and on its pace."""
     yield Heading("Your playtests")
     yield Text(_what_was_used(playtests))
     if not playtests["games"]:
@@ -122,7 +122,7 @@ def _styles(playtests: PlaytestReport) -> Table:
 
 
 def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
-    """Yield what the styles that fit found, at the group's player counts and with its colours."""
+    """Yield the fairness findings of the styles that fit, for the group's counts and colours."""
     if not playtests["fits"]:
         return
     yield Heading("What bots that play like you found", level=3)
@@ -158,7 +158,7 @@ def _set_finding(row: Row) -> str:
 
 
 def _remarkable(rows: Sequence[Luck]) -> Iterator[Luck]:
-    """Yield for each count all that is more than luck, or else what is most unusual."""
+    """Yield each player count's rows that are more than luck, or else its most unusual row."""
     for players in sorted({row["players"] for row in rows}):
         own = select(rows, players=players)
         yield from select(own, is_more_than_luck=True) or own[:1]
@@ -239,7 +239,7 @@ def _in_groups(p_value: float) -> str:
 
 
 def _rounded(games: int) -> str:
-    """Return a number of games, rounded up to two digits."""
+    """Format a number of games, rounded up to two significant digits."""
     step = 10 ** max(len(str(games)) - 2, 0)
     return f"{-(-games // step) * step:,}"
 
