@@ -177,7 +177,7 @@ def test_points_are_traced_to_their_home_and_their_mover():
     play, groups = game_by_eye(), np.zeros((9, 5), int)
     play.moves["destination"] = ["outer2"] + ["hall"] * 8
     groups[0, :2] = 1
-    table = cause_table(tally_causes(play, groups), play.field.rules.colours)
+    table = cause_table(tally_causes(play, groups), play.info.rules.colours)
     table = table[["score", "first_home", "second_home", "own_moves", "others_moves", "shared"]]
     assert table.loc["blue"].tolist() == [5, 3, 2, 4, 1, 1 / 3]
     assert table.loc["red"].tolist() == [7, 0, 7, 3, 4, 0]
