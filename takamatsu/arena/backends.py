@@ -106,7 +106,10 @@ class Watchdog:
         raise _lost_too_often("")
 
     def _play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:
-        """Play a task. A built-in that hangs takes its worker along, so that is answered here."""
+        """Have the worker play a task, and return its chunk with all known failures.
+
+        If the worker is lost, as when a built-in hangs, the games begin again in a new one.
+        """
         match = task.match
         stopped_by: tuple[Failure, ...] = ()
         notices: list[str] = []
@@ -155,7 +158,10 @@ class Watchdog:
     def _wait_while_alive(
         self, answer: Future[Any], heartbeat: memoryview, move_timeout: float
     ) -> bool:
-        """Wait for an answer, and kill any host or program that is late. False if the worker hangs.
+        """Wait for a job's answer.
+
+        Return True once it comes, or False if the worker hangs. Meanwhile, kill any host or program
+        that is late.
 
         Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
         """
@@ -181,12 +187,12 @@ class Watchdog:
 
 
 def _blame(task: Task, lost: _WorkerLost) -> Failure | None:
-    """Return the timeout of the built-in whose move held the worker up, if there is one."""
+    """Return a timeout for the built-in whose move hung the worker, or None if none did."""
     game, seat, move = (lost.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
     is_playing = lost.heartbeat[PHASE] in (ONE_GAME, MANY_GAMES) and game in task.games
     if not (lost.has_hung and is_playing):
         return None
-    entrant = int(task.match.schedule.seating(np.array([game]))[2][0, seat])
+    entrant = int(task.match.schedule.entrants_at(np.array([game]))[0, seat])
     if task.match.entrants[entrant].origin != "built-in":
         return None
     return failure_in(task.match, Failure(game, seat, move, entrant, "timeout"))

@@ -244,7 +244,10 @@ def _on_node(release: str, caller: Caller, job: Job[Any]) -> tuple[Any, list[Not
 
 @lru_cache(1024)
 def _reader_for(thread: int, folder: Path) -> NoteReader:
-    """Return a reader for each thread, so that every answer comes with all notes up to then."""
+    """Return the reader of the notes in `folder` that belongs to this thread.
+
+    Each thread has its own, so that every answer comes with all notes up to then.
+    """
     return NoteReader(folder)
 
 

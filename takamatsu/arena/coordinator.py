@@ -118,7 +118,10 @@ class Players:
         return seating + len(self._entrants) * earlier_seats
 
     def seating(self, player: int) -> Seating:
-        """Return a host's part at a table. A lone one moves for the built-ins too."""
+        """Return the instructions for the host of `player` in a shared batch.
+
+        If it is the only host, it moves for the built-ins too.
+        """
         built_ins = {}
         if len(self.hosted) == 1:
             built_ins = {
@@ -150,7 +153,7 @@ class Players:
         return salts
 
     def play_singly(self, entrant: int, for_good: bool) -> None:
-        """Give an entrant one game at a time, in this task or in the rest of the run."""
+        """Have an entrant play one game at a time: in this task, or `for_good` in the whole run."""
         self.overlapping.discard(entrant)
         self.one_game_only.add(entrant)
         if for_good:
@@ -288,7 +291,10 @@ class Coordinator:
                         break
 
     def _call(self, player: int, method: Callable[..., object], *arguments: Any) -> None:
-        """Call a method in a player's host, with its generators as another host has left them."""
+        """Call `method` in a player's host.
+
+        If hosts share the global generators, pass on the state in which the last one left them.
+        """
         host = self._host(player)
         if self._players.share_generators:
             salt = self._players.seating(player).salt
@@ -347,7 +353,10 @@ class Coordinator:
         return self._with_record(failure, messages)
 
     def _with_record(self, failure: Failure, messages: bytes = b"") -> Failure:
-        """Give the first failure of each entrant and cause the input that led to it."""
+        """Return `failure` with the input that led to it, as a record or a program's messages.
+
+        Only the first failure of each entrant and cause gets that input.
+        """
         batch = self.batch
         recorded = ((known.entrant, known.cause) for known in self._failures.values() if known.sent)
         if not (failure.summary and len(batch.log)) or (failure.entrant, failure.cause) in recorded:
@@ -355,14 +364,14 @@ class Coordinator:
         if self._match.entrants[failure.entrant].origin == "program":
             return failure._replace(sent=messages or failure.sent)
         with shared_memory.paused():
-            scheduled_game = int(np.searchsorted(batch.scheduled["number"], failure.game))
-            codes: Array = batch.log[scheduled_game % len(batch.log), : failure.move]
-            deal = int(batch.scheduled["deal"][scheduled_game])
+            row = int(np.searchsorted(batch.scheduled["number"], failure.game))
+            codes: Array = batch.log[row % len(batch.log), : failure.move]
+            deal = int(batch.scheduled["deal"][row])
             record = game_of(self._match, batch.start, deal, codes.tolist()).record()
         return failure._replace(sent=f"{json.dumps(record)}\n".encode())
 
     def _forfeit(self, seat: int, move: int) -> None:
-        """Hand the seat to `random`.
+        """Let the `random` strategy play this seat for the rest of the game.
 
         All random numbers start afresh. So the rest of the game does not depend on how far the
         failing call got, and a replay need not make that call.

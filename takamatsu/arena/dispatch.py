@@ -112,7 +112,7 @@ class Arena:
         return field.require_entrants()
 
     def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
-        """Return each entrant with its parameters, or why it does not load."""
+        """Load each entrant in a worker. Return each with its parameters, or its InputError."""
         if self.backend.is_away:
             self._describe([e for e in entrants if e.origin == "file"], self._at_home)
         return self._describe(entrants, self.backend)
@@ -143,7 +143,10 @@ class Arena:
         return _ask_each(self.backend, map(Collect, works))
 
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
-        """Yield the games of the tasks, in chunks as they arrive. Raise if a strategy stops it."""
+        """Play the tasks, and yield each chunk of games with its task as it arrives.
+
+        Raise a StrategyError if a strategy fails in a match that allows no forfeits.
+        """
         at_home = []
         others = []
         for task in (task for task in tasks if task.games):
@@ -160,7 +163,10 @@ class Arena:
             yield task, chunk
 
     def _games_at_home(self, task: Task) -> int:
-        """Return how many games come before a cluster's, so that each plugin has played here."""
+        """Return how many of a task's first games to play locally, before the cluster plays.
+
+        They are enough for each new plugin to play once, and so show which files it reads.
+        """
         entrants = task.match.entrants
         folders = {n: id(self.folders.of(e)) for n, e in enumerate(entrants) if e.origin == "file"}
         new = [number for number, folder in folders.items() if folder not in self._played_at_home]
@@ -168,7 +174,7 @@ class Arena:
         loaded = self._describe([entrants[number] for number in new], self._at_home) if new else []
         if not loaded or any(isinstance(answer, InputError) for answer in loaded):
             return 0  # It may need a library that only the cluster has.
-        seating = task.match.schedule.seating(np.array(task.games[:_GAMES_TO_SEARCH]))[2]
+        seating = task.match.schedule.entrants_at(np.array(task.games[:_GAMES_TO_SEARCH]))
         count = max(int((seating == number).any(axis=1).argmax()) + 1 for number in new)
         return count + -count % task.unit
 
@@ -178,7 +184,7 @@ class Arena:
         return [by_start[start] for start in sorted(by_start)]
 
     def _report(self, task: Task, chunk: Chunk) -> None:
-        """Tell of games played again, of shared state, and of each kind of forfeit once."""
+        """Log a chunk's warnings, each only once: replayed games, forfeits and shared state."""
         for notice in chunk.notices:
             if self._is_news(notice, "notice"):
                 log.warning("%s", notice)
@@ -200,7 +206,7 @@ class Arena:
 
 
 def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
-    """Yield the answers to these jobs in order, with all workers at them."""
+    """Run these jobs on all the workers at once, and yield their answers in the jobs' order."""
     waiting = deque(jobs)
     futures = deque[Future[Any]]()
     while waiting or futures:
@@ -229,7 +235,7 @@ def play_missing(
     progress: Progress | None,
     also: Callable[[Chunk], None] | None = None,
 ) -> None:
-    """Play the games of each task that its record lacks, and add them to it as they arrive.
+    """Play each task's games that are not among its saved games, and save them as they arrive.
 
     `also` is then called with each chunk.
     """
@@ -250,7 +256,7 @@ def play_missing(
 
 
 def prepared(entrant: Entrant, backend: Backend, folders: PluginFolders) -> Entrant:
-    """Return an entrant as a worker gets it, and see that its files are there."""
+    """Send an entrant's files to the backend, and return the entrant as a worker gets it."""
     placed = folders.placed(entrant, backend.is_away)
     if files := (placed.location.copy if placed.location else placed.data):
         backend.send(files)
@@ -317,7 +323,10 @@ class Work:
             self._left += len(games)
 
     def _collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
-        """Take a worker's answer. It is void if a plugin's files have since proved to be others."""
+        """Take in a worker's finished chunk, and queue the task's remaining games again.
+
+        The chunk is discarded if a plugin's files have changed since it was sent.
+        """
         task, sent = self._running.pop(future)
         try:
             chunk, failures = self._backend.result(future)
@@ -344,7 +353,10 @@ class Work:
         ]
 
     def _settled(self) -> list[tuple[Task, Chunk]]:
-        """Return the chunks that no earlier game can change any more; see `match.py`."""
+        """Remove and return the chunks that no earlier game's failure can change any more.
+
+        A chunk that assumed wrongly who is disqualified is queued again; see `match.py`.
+        """
         played = sorted(self._played, key=lambda entry: entry[1].games.start)
         self._played = []
         ready = []
@@ -368,7 +380,7 @@ class Work:
         )
 
     def _finish_earlier(self, task: Task, chunk: Chunk) -> Iterator[tuple[Task, Chunk]]:
-        """Keep what the other workers finish soon, and then raise the earliest failure."""
+        """Yield the chunks that finish in the next seconds, then raise the earliest failure."""
         answers = [(task, chunk)]
         for future in wait(self._running, timeout=3).done:
             if future.exception() is None:
@@ -381,7 +393,10 @@ class Work:
 
 
 def _chunk_size(task: Task, last: Chunk | None, fair_share: float) -> int:
-    """Return a second's worth of games, and less near the end so that workers finish together."""
+    """Return the number of games for the next chunk, which is about a second's worth.
+
+    Near the end it is less, so that the workers finish together.
+    """
     size: float = _FIRST_CHUNK
     if last:
         rate = len(last.games) / max(last.seconds, 1e-6)

@@ -32,7 +32,7 @@ def start_workers(jobs: int | None) -> None:
 
 
 def load_meanwhile(*modules: str) -> None:
-    """Import these in a thread, and then start the last worker."""
+    """Import these modules in a background thread, and then start the last worker."""
 
     def load() -> None:
         with suppress(Exception):  # Whoever needs a module meets its error again.

@@ -78,7 +78,10 @@ class WorkerProcess:
         return not self._started.done()
 
     def submit(self, caller: object, job: Callable[[Any], T]) -> Future[T]:
-        """Have it call `worker.do`. If it dies, this or the future raises `BrokenProcessPool`."""
+        """Send a job to the worker, and return the future of its answer.
+
+        If the worker dies, this call or the future raises `BrokenProcessPool`.
+        """
         with self._submitting:
             self._last = self._executor.submit(_do, caller, job)
             return self._last
@@ -109,7 +112,9 @@ def _tidy_up(group: ProcessGroup, files: tuple[Path, ...]) -> None:
 
 @contextmanager
 def _environment_for_helpers() -> Iterator[None]:
-    """Have the helpers that remove an executor's semaphores after a kill do so quietly.
+    """Set environment variables within the block that keep the resource trackers quiet.
+
+    These are the processes that remove an executor's semaphores after a kill.
 
     They start with the first executor, and take no settings but this process's environment.
     """

@@ -70,7 +70,7 @@ Failures = dict[tuple[int, int], Failure]
 
 
 def failure_in(match: Match, failure: Failure) -> Failure:
-    """Return the failure with a summary, even if its player could give none."""
+    """Return `failure` with a default summary for its timeout or crash, if it has none."""
     limit = f"It passed the move timeout of {match.move_timeout:g} s."
     fallback = limit if failure.cause == "timeout" else "It ended its process."
     return failure._replace(summary=failure.summary or fallback)
@@ -87,8 +87,9 @@ class StrategyError(RunError):
         self.note = ""  # on the file with the strategy's input
 
     def saved_in(self, folder: Path | None) -> None:
-        """Say that a run's folder holds the match, and put the strategy's input there."""
-        self.folder, self.note = folder, save_input(self.match, self.failure, folder)
+        """Record the run's folder on this error, and write the failing strategy's input there."""
+        self.folder = folder
+        self.note = save_input(self.match, self.failure, folder)
 
     def __str__(self) -> str:
         advice = "The takamatsu-sim command, or a tournament with out=, can repeat the game."
@@ -115,7 +116,10 @@ def describe(match: Match, failure: Failure) -> str:
 
 
 def save_input(match: Match, failure: Failure, folder: Path | None) -> str:
-    """Write what led to a failure into a run's folder. Return a line that says so, or nothing."""
+    """Write the input that led to a failure into a run's folder.
+
+    Return a line of text that names the file, or "" if none was written.
+    """
     is_program = match.entrants[failure.entrant].origin == "program"
     with suppress(RunError):
         if folder and failure.sent:

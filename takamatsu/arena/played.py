@@ -184,7 +184,10 @@ class Played:
 
 
 def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
-    """Return games from their stored moves. Where those do not fit, a game has 0 moves."""
+    """Rebuild these games by replaying their packed moves.
+
+    A game whose moves do not fit its deal comes back with 0 moves.
+    """
     notation = notation_for(match.rules, match.schedule.players)
     deals, lineups, seating = match.schedule.seating(games)
     start = Game.from_record(match.start) if match.start else None
@@ -201,7 +204,10 @@ def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
 
 
 def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -> Game:
-    """Return a deal of a match after these moves, which include those of its `start`."""
+    """Return the `Game` of one deal of a match, after the moves with these codes.
+
+    The codes include the moves of `start`.
+    """
     family = derive(match.schedule.seed, "deals"), deal
     notation = notation_for(match.rules, match.schedule.players)
     return from_deal(dealt_anew(start, *family) if start else Deal(notation, *family), codes)

@@ -126,14 +126,17 @@ class Runner:
         return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
     def _may_stop_at(self, index: int) -> bool:
-        """Return whether the parent hurries, and a chunk that ended here would waste no game."""
+        """Return whether the parent wants the chunk now, and it can end just before `index`.
+
+        It cannot if a later game has been played, which would be wasted.
+        """
         is_due = (
             shared_memory.heartbeat[HURRY] and index >= self._least and index % self._task.unit == 0
         )
         return bool(is_due) and not self._scheduled["moves"][index:].any()
 
     def _play_next(self, indexes: Array) -> None:
-        """Play these games or the first few, and overlap those that allow it."""
+        """Play some or all of the games at `indexes`, many at once where their players allow."""
         overlaps = self._may_overlap(indexes)
         if overlaps.all() or not overlaps.any():
             self._play_batch(indexes, overlaps=bool(overlaps[0]))
@@ -213,7 +216,7 @@ class Runner:
         return Arrays(queue, slots, self._scheduled[span], log, seconds, np.zeros(2, np.int64))
 
     def _collect(self, arrays: Arrays, indexes: Array) -> None:
-        """Take over the results of a batch."""
+        """Copy a finished batch's results, moves and times into those of the task."""
         self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
         if not self._players.hosted:
             return
@@ -224,7 +227,7 @@ class Runner:
             self._log[indexes, :longest] = arrays.log[:, :longest]
 
     def _answer_failure(self, failure: Failure) -> None:
-        """Stop at a failure, or have its game played again with or without that seat."""
+        """Handle a failure: retry the game, stop the match, or replay it with that seat forfeit."""
         index = failure.game - self._task.games.start
         self._void(index)
         self._least = max(self._least, index + 1)
@@ -239,13 +242,16 @@ class Runner:
         self._apply_forfeits()
 
     def _may_be_an_accident(self, failure: Failure) -> bool:
-        """Return whether a crash has not repeated: neither in that game, nor again and again."""
+        """Count a crash, and return whether it may be chance, so that the game deserves a retry.
+
+        It may if it is the first in that game, and the entrant has had too few to be disqualified.
+        """
         earlier = self._experience.crashes[self._name(failure.entrant)]
         earlier.append(failure.game)
         return earlier.count(failure.game) == 1 and len(earlier) < STRIKES
 
     def _answer_failure_in_batch(self, trouble: FailedInBatch, begun: Array) -> None:
-        """Have the entrant play one game at a time, which shows where it fails."""
+        """Make an entrant that failed among many games play singly, to show where it fails."""
         drew = isinstance(trouble.error, DrewInBatch)
         if drew:
             self._scheduled["moves"][begun] = 0
@@ -266,7 +272,7 @@ class Runner:
         return [n for n in kinds if kinds[n] == "compiled" and n != self._players.substitute]
 
     def _games_to_time(self) -> int:
-        """Return how many games come first with every move timed, to see how long players think."""
+        """Return how many games to play first with every move timed, to learn players' speeds."""
         if not (self._compiled and (self._task.timed or self._players.overlapping)):
             return 0
         unknown = (n for n in self._compiled if self._name(n) not in self._experience.speeds)

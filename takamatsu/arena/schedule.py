@@ -96,6 +96,11 @@ class Schedule:
             members.append(self.entrants - 1 - from_end)
         return np.stack(members, axis=1)
 
+    def entrants_at(self, games: Array) -> Array:
+        """Return the entrant at each seat of each of these games."""
+        _, _, entrants = self.seating(games)
+        return entrants
+
     def _shuffled(self, indexes: Array) -> Array:
         """Map line-up numbers by a seeded permutation: a Feistel network with cycle walking."""
         bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)

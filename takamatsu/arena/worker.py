@@ -58,7 +58,10 @@ class Worker:
             return error
 
     def play(self, task: Task) -> tuple[Chunk, Failures]:
-        """Return the first of a task's games, and all timeouts and crashes that are then known."""
+        """Play a task's games, or the first few if hurried, and return them as a chunk.
+
+        Also return all timeouts and crashes that are then known.
+        """
         with closing(Runner(task, self._hosts, self._experience)) as runner:
             return runner.play(), task.failures
 

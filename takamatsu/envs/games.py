@@ -197,9 +197,9 @@ class EnvGames:
         self.observation_space = Box(-BOUND, BOUND, (self.steps.width,), np.float32)
 
     def deal(self, indexes: Array, rngs: Sequence[np.random.Generator]) -> None:
-        """Begin new games in these places, and play up to the learner's first move.
+        """Begin new games in the slots `indexes`, and play up to the learner's first move.
 
-        `rngs` has a generator for every place, which alone decides the game there.
+        `rngs` has a generator for every slot, which alone decides the game there.
         """
         unplayed = indexes
         for _ in range(_MOST_DEALS):

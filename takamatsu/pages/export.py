@@ -69,7 +69,7 @@ def _is_rows(value: object) -> bool:
 
 
 def _flattened(row: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return a copy of a row for each of the rows that are nested in it."""
+    """Return a flat row for each row that is nested in `row`, with the outer values added."""
     outer = {key: value for key, value in row.items() if not _is_rows(value)}
     inner = [item for value in row.values() if _is_rows(value) for item in value]
     return [outer | item for item in inner] or [outer]

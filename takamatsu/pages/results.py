@@ -36,7 +36,7 @@ class Result:
 
     @property
     def tables(self) -> dict[str, "DataFrame"]:
-        """The fields that are tables, as DataFrames by name, or else one row of all the fields."""
+        """Return the fields that are tables as DataFrames by name, or else one row of fields."""
         from takamatsu.pages.export import as_tables
 
         return as_tables(vars(self)) or as_tables({"result": [vars(self)]})

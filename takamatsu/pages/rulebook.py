@@ -149,7 +149,7 @@ def warning(mistake: LikelyMistake) -> str:
 
 
 def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list[str]:
-    """Return what turns `before` into `after` at these player counts."""
+    """Return sentences that describe how `after` differs from `before` at these player counts."""
     counts_of = defaultdict(list)
     for players in counts:
         for sentence in sentences_for(before, after, players):
@@ -170,7 +170,7 @@ def changes_in_words(before: Rules, after: Rules, counts: Sequence[int]) -> list
 
 
 def sentences_for(before: Rules, after: Rules, players: int) -> list[str]:
-    """Return what turns `before` into `after` for one number of players."""
+    """Return sentences that describe how `after` differs from `before` for one player count."""
     found = changes(before, after, players)
     others = [change for change in found if change.key[:-1] not in _HEAD_STARTS]
     return [*map(_sentence, others), *_changed_head_starts(found, players)]

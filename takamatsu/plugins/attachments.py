@@ -31,7 +31,7 @@ def awaits_fitted_net(entrant: Entrant) -> bool:
 
 
 def with_net(entrant: Entrant, folder: Path) -> Entrant:
-    """Read the file that a built-in's `net` names, so that it travels as a plugin's source does."""
+    """Return the entrant with the content of the file that its `net` argument names attached."""
     name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
     if not isinstance(name, str) or name == FITTED:
         return entrant
@@ -59,7 +59,10 @@ def with_program(entrant: Entrant, folder: Path) -> Entrant:
 
 
 def _with_full_path_of_interpreter(entrant: Entrant, folder: Path) -> Entrant:
-    """Leave a program of a virtual environment where it is, since it needs all the rest of that."""
+    """Make the path of a command's program absolute, if it lies in a virtual environment.
+
+    Such a program needs the rest of its environment, so it cannot run from a copy.
+    """
     first, *others = command_words(entrant.argument_values().get("command"))
     program = Path(os.path.normpath(folder.absolute() / first))
     if not Path(first).is_absolute() and len(Path(first).parts) > 1 and _is_in_venv(program):
@@ -72,7 +75,10 @@ def _is_in_venv(program: Path) -> bool:
 
 
 def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
-    """Return, by word of a program's command, the path that it may name and the name of a copy."""
+    """Find the words of a program's command that may name files.
+
+    Map each word's index to the name for the file's copy, and its path.
+    """
     found = {}
     for index, word in enumerate(command_words(entrant.argument_values().get("command"))):
         path = Path(os.path.normpath(_split_option(word)[1]))
@@ -84,7 +90,7 @@ def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
 
 
 def _split_option(word: str) -> tuple[str, str]:
-    """Split a word such as --book=a.txt after the sign. Any other word is all value."""
+    """Split "--book=a.txt" into "--book=" and "a.txt". A word that is no option gets "" first."""
     option, sign, value = word.partition("=")
     return (option + sign, value) if word.startswith("-") else ("", word)
 
@@ -118,13 +124,13 @@ def command_to_run(entrant: Entrant) -> list[str]:
 
 
 def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
-    """Return where these files of a program came from, as far as that is known."""
+    """Map each of these copied files to its original, if the command gave an absolute path."""
     named = dict(_named_files(entrant).values())
     return {name: named[name] for name in names if name in named and named[name].is_absolute()}
 
 
 def _storable(originals: dict[str, Path]) -> dict[str, Path]:
-    """Return those undeclared files that are within the limit, and name the others."""
+    """Remove and warn of the files outside the program's folder that are too large to store."""
     large = [name for name, path in originals.items() if path.stat().st_size > MAX_SIZE]
     for name in (name for name in large if name.startswith("_outside")):
         notice_once(f"{originals.pop(name)} is too large to store, so a change in it goes unseen.")

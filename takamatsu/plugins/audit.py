@@ -170,7 +170,7 @@ def copy_into(folder: Path, path: Path) -> Path:
 
 
 def _working_folder_from(folder: str) -> str | None:
-    """Return the way from a folder to the working folder, if one of the two holds the other."""
+    """Return the working folder's path relative to `folder`, or None if neither holds the other."""
     here = Path.cwd()
     if here.is_relative_to(folder) or Path(folder).is_relative_to(here):
         return Path(os.path.relpath(here, folder)).as_posix()

@@ -94,7 +94,7 @@ def matching(folder: Path, pattern: str) -> list[str]:
 def copy_of(
     originals: Mapping[str, Path], sources: Mapping[str, bytes], outdated: Iterable[str] = ()
 ) -> DataFiles:
-    """Copy files under these names, with a plugin's sources, for as long as the result is used."""
+    """Copy `originals` and `sources` into a temporary folder, which lasts as long as the result."""
     names = sorted(set(originals) - set(sources))
     size = sum(originals[name].stat().st_size for name in names)
     if size > MAX_SIZE or len(names) > MAX_FILES:

@@ -175,7 +175,7 @@ class LoadedEntrants:
 
 
 def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> LoadedEntrants:
-    """Sort the results of loading, and name each file that is skipped."""
+    """Sort loaded entrants into the playable, the broken and the skipped, and log the skipped."""
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken = {}
     skipped = {file: why for e in named for file, why in e.passed_over.items()}

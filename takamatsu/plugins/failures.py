@@ -86,7 +86,10 @@ def failure_from(error: BaseException, entrant: Entrant) -> PlayerFailed:
 
 
 def raise_unless_strategys(error: BaseException) -> None:
-    """Raise what is no strategy's fault. Every other exception is, even `SystemExit`."""
+    """Raise `error` again if no strategy is to blame for it, and otherwise return.
+
+    A strategy is to blame for nearly every exception, even `SystemExit`.
+    """
     if isinstance(error, TooManyMoves):
         raise error
     in_debugger = signal.getsignal(signal.SIGINT) is not signal.SIG_IGN

@@ -107,7 +107,7 @@ class PluginFolder:
             self._starts_in = self._starts_in or opened.starts_in
 
     def add(self, name: str) -> None:
-        """Count a file as the plugin's own, as it now is in the original folder."""
+        """Add a file to the plugin's known files, with a copy of its present content."""
         path = self.original / name
         if name in self.digests or name in self._entrant.sources:
             return
@@ -128,7 +128,10 @@ class PluginFolder:
         self._late -= data.keys()
 
     def opened(self, entrant: Entrant) -> OpenedFiles:
-        """Return what is to be stored with an entrant. One that was stored keeps its version."""
+        """Return the record of the files that the plugin used, for storing with `entrant`.
+
+        An entrant that was stored before keeps its version.
+        """
         late = self._late
         if entrant.opened:
             late = self.digests.keys() - (entrant.opened.digests.keys() - entrant.opened.late)
@@ -141,7 +144,10 @@ class PluginFolder:
         )
 
     def location(self, is_away: bool) -> FileLocation:
-        """Return where it plays on this machine or on another. A new one voids earlier games."""
+        """Return the folder in which the plugin plays, on this machine or, if `is_away`, another.
+
+        If the location changes, the games that are under way are played again.
+        """
         in_rebuilt = is_away or self._home is None
         if in_rebuilt not in self._locations:
             self._locations[in_rebuilt] = self._new_location(in_rebuilt)
@@ -178,7 +184,7 @@ class PluginFolder:
         return self._rebuilt
 
     def hear(self, note: Note, in_game: bool) -> None:
-        """Take in one use of a file."""
+        """Update the plugin's known files from one note that it read, wrote or opened a file."""
         name = note.name
         if note.use == "connect":
             self._databases.add(name)
@@ -221,7 +227,7 @@ class PluginFolder:
             self._keep(note.name, None)
 
     def _fetch(self, name: str) -> None:
-        """Add a file that the plugin looked for in a copy of its folder."""
+        """Add a file that the plugin looked for and its copied folder lacked, and warn of that."""
         self.add(name)
         if name in self.digests:
             log.warning(
@@ -248,7 +254,7 @@ class PluginFolder:
             self._locations.pop(True, None)  # The rebuilt folder lacks it.
 
     def _forget(self, name: str) -> None:
-        """Drop a file that its source names, but that it only writes."""
+        """Remove a file from the known ones, since the plugin only writes it."""
         self.digests.pop(name, None)
         self._copies.pop(name, None)
 
@@ -259,7 +265,11 @@ class PluginFolder:
         return at_home, self._changed_in(self.original, names & self._read_in_original)
 
     def answer_changes(self, at_home: list[str], in_original: list[str]) -> None:
-        """Act on `changed_files`, once the notes that were made up to then have been heard."""
+        """Handle the files that `changed_files` found, after the notes up to then were heard.
+
+        If a file that the plugin reads was edited, the plugin plays on in a rebuilt folder, or this
+        raises a RunError if it cannot.
+        """
         label = one_line(self._entrant.label)
         for name in (name for name in in_original if name not in self.written):
             raise RunError(
@@ -298,7 +308,10 @@ class PluginFolder:
         return sorted(name for name in names if not self._is_same(folder / name, digests[name]))
 
     def _is_same(self, path: Path, digest: str) -> bool:
-        """Compare the content once, and from then on only the time and size."""
+        """Return whether a file still has this digest.
+
+        The content is compared once, and from then on only the time and size.
+        """
         try:
             status = path.stat()
             stamp: object = status.st_mtime_ns, status.st_size
@@ -309,7 +322,7 @@ class PluginFolder:
         return path in self._unchanged and self._unchanged[path] == stamp
 
     def rescue_writes(self) -> None:
-        """Keep what it wrote into a rebuilt folder, which is about to be deleted."""
+        """Save the files that the plugin wrote in a rebuilt folder, before that is deleted."""
         if self._home or self._spares_original or not self._rebuilt:
             return
         folder = self._rebuilt.here / path_in_copy(self.original)
@@ -372,7 +385,10 @@ class PluginFolders:
         return replace(entrant, data=None, opened=self.of(entrant).opened(entrant))
 
     def on_change(self, listener: Callable[[], None], once_for: object) -> bool:
-        """Have a function called whenever more is known of the files, if its key is a new one."""
+        """Have `listener` called whenever the known files change, and return whether it is new.
+
+        There is at most one listener for each `once_for`.
+        """
         return self._listeners.setdefault(once_for, listener) is listener
 
     def hear_from_node(self, notes: Iterable[Note]) -> None:

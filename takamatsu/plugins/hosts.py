@@ -230,7 +230,7 @@ class HostProcess(Host):
 
 @cache
 def _load_kernels() -> None:
-    """Load what nearly every host needs, so that they share it."""
+    """Load the kernels that nearly every host needs, so that forked hosts share them."""
     _ = advance.call, Game().moves
 
 
@@ -359,7 +359,7 @@ class RemotePlayer(Player):
         return FailureOutput(self._host.last_lines() if self._host else "")
 
     def close(self) -> None:
-        """End the process: as Python does if it is idle, and at once if another thread waits."""
+        """End the player's process: gently if it is idle, and by a kill if it is busy."""
         if self._host and self._host.is_busy:
             self._host.kill()
         elif self._host:

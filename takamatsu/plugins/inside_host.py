@@ -98,7 +98,7 @@ class EntrantRunner:
             raise failure_from(error, self._player.entrant) from None
 
     def move_in(self, surroundings: Surroundings, entrant: Entrant, heartbeat: Path | None) -> None:
-        """Make this process the entrant's own."""
+        """Give this process the user's import path, environment and folder, ready for `entrant`."""
         sys.path[:] = surroundings.path
         sys.dont_write_bytecode = True  # Python would miss a second edit within one second.
         DataFiles.on_this_node = surroundings.data_folder
@@ -117,7 +117,10 @@ class EntrantRunner:
             record_files(location)
 
     def load(self, entrant: Entrant, is_alone: bool) -> Loaded:
-        """Import the entrant. What it draws at random meanwhile is the same each time."""
+        """Import the entrant and make its player.
+
+        The global generators are seeded first, so what it draws at import is the same each time.
+        """
         generators.seed(derive(0, ascii(entrant.label)))
         player = load_player(entrant, is_alone)
         loaded = Loaded(player.described(), player.sees_end)
@@ -158,13 +161,13 @@ class EntrantRunner:
     def with_generators(
         self, state: GeneratorState | None, method: Callable[..., object], *arguments: Any
     ) -> GeneratorState:
-        """Call a method with global generators that are shared with another process or entrant."""
+        """Restore the global generators to `state`, call `method`, and return their new state."""
         self._turns.restore_generators(state)
         method(self, *arguments)
         return self._turns.save_generators()
 
     def report(self) -> Report:
-        """Return what the games since the last report have shown."""
+        """Return the shared variables that the entrant has changed, and any profile of it."""
         stats = {}
         if self._profile:
             self._profile.create_stats()
@@ -238,7 +241,7 @@ def _hide_pipes(*pipes: int) -> None:
 
 
 def _become_ordinary() -> None:
-    """Undo what a worker of loky passes on to its forks."""
+    """Reset the signal, fault and multiprocessing settings that a fork inherits from loky."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the user's process to handle.
     faulthandler.disable()  # Its list of this package's frames would bury the plugin's last lines.
     multiprocessing.set_start_method(None, force=True)

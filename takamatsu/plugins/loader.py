@@ -178,7 +178,7 @@ def _check_encoding(entrant: Entrant) -> None:
 
 
 def _add_to_path(folder: Path) -> None:
-    """Put a folder just after the standard library, which a classmate's random.py must not hide."""
+    """Put a folder on `sys.path` just after the standard library, so it can hide none of that."""
     standard = (sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED"))
     if str(folder) in sys.path:
         sys.path.remove(str(folder))
@@ -187,7 +187,7 @@ def _add_to_path(folder: Path) -> None:
 
 
 def _free_name(name: str) -> str:
-    """Return a module's own name, unless no module can have it or another one does."""
+    """Return `name` as a module name that is not in use, adding underscores if need be."""
     name = name.replace(".", "_") or "plugin"
     while name in sys.modules or name in sys.stdlib_module_names:
         name += "_"
@@ -224,7 +224,7 @@ def modules_since(count: int) -> list[str]:
 
 
 def import_anew(entrant: Entrant) -> ModuleType:
-    """Import a plugin into a process that it shares, with no module left from an earlier call."""
+    """Import a plugin afresh, after removing the modules that an earlier import of it left."""
     for name, module in _imported.items():
         if sys.modules.get(name) is module and _belongs_to(name, entrant):
             del sys.modules[name]

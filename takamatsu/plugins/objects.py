@@ -53,7 +53,7 @@ def _pickled(thing: object, modules: list[str]) -> bytes:
 
 
 def _variables_of(modules: list[str]) -> Variables:
-    """Return the variables of those modules that are the user's own, and of all that they lead to.
+    """Return the pickled variables of the user's own `modules`, and of those that they use.
 
     A host imports the modules anew, so it would miss whatever the caller has set in them.
     """
@@ -80,7 +80,10 @@ def _settings(module: str) -> Iterator[tuple[str, object]]:
 
 
 def unpickle(pickled: bytes, with_variables: bool) -> object:
-    """Return the strategy of `from_object`, and if asked give its modules the caller's values."""
+    """Unpickle a strategy that `from_object` packed.
+
+    If `with_variables`, first set its modules' variables to the values that the sender had.
+    """
     strategy, variables = pickle.loads(pickled)
     for (module, name), value in variables.items() if with_variables else ():
         with suppress(Exception):
@@ -89,7 +92,10 @@ def unpickle(pickled: bytes, with_variables: bool) -> object:
 
 
 def _set_if_changed(module: ModuleType, name: str, pickled: bytes) -> None:
-    """Leave an equal value in place, since other objects may refer to that very one."""
+    """Set a module's variable to a pickled value, unless it has an equal value already.
+
+    Other objects may refer to the very one that is there.
+    """
     with suppress(Exception):
         if _pickled(attribute(vars(module), name), []) == pickled:
             return
@@ -125,7 +131,7 @@ def from_object(strategy: object) -> Entrant:
 
 
 def _stored(instance: object) -> bytes:
-    """Return the instance for a run to keep: its values, and its class by name. Or else nothing."""
+    """Pickle an instance without its class, for a run to keep. Return b"" if that fails."""
 
     class WithoutClass(pickle.Pickler):
         def persistent_id(self, thing: object) -> str | None:
@@ -160,7 +166,7 @@ def attribute(names: dict[str, Any] | Any, dotted_name: str) -> Any:
 
 
 def found_again(entrant: Entrant) -> Entrant | None:
-    """Return a stored entrant with its class, which is not stored. None if that class is gone."""
+    """Return a stored entrant with its class looked up again, or None if that class is gone."""
     cls = attribute(vars(sys.modules.get(entrant.target, object)), entrant.class_name)
     if isinstance(cls, type):
         stored = entrant.sources.get(INSTANCE_FILE)

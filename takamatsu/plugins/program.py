@@ -68,7 +68,7 @@ class ProgramProcess:
         self._sent = deque[bytes](maxlen=_MESSAGES_KEPT)
 
     def begin_game(self, message: str) -> None:
-        """Tell it of a game. The message goes out with the first question."""
+        """Keep the message that starts a game, to send it along with the first question."""
         self._start = f"{message}\n".encode()
         self._sent.clear()
 
@@ -83,7 +83,7 @@ class ProgramProcess:
             self._child.input.flush()
 
     def transcript(self) -> bytes:
-        """Return the messages of its current game."""
+        """Return the messages that the program was sent in its current game."""
         return b"".join([self._start, *self._sent])
 
     def ask(self, view: str, moves: int) -> int:
@@ -169,7 +169,10 @@ class ProgramProcess:
         return any(fcntl.ioctl(self._child.input, termios.FIONREAD, bytes(4)))
 
     def answers_at_end(self, messages: bytes) -> bytes:
-        """Return what this new process writes if, and only if, its input is closed."""
+        """Test whether the program answers only once its input is closed, and then kill it.
+
+        Return that late answer to the first of `messages`, or b"" if there is none.
+        """
         lines: list[bytes] = []
         reader = threading.Thread(
             target=lambda: lines.append(self._child.output.readline(LONGEST_ANSWER)), daemon=True

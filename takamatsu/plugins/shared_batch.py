@@ -198,7 +198,7 @@ class Turns:
         return seat
 
     def seat_in_this_game(self, number: int) -> Seat | None:
-        """Return a seat if it has moved here in the current game."""
+        """Return seat `number` if it has moved in this process in the current game, or None."""
         self.enter_game()
         return self.seated.get(number)
 

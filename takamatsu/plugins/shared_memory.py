@@ -37,7 +37,10 @@ def mapped(path: Path) -> memoryview:
 
 
 def batch_file(heartbeat: Path) -> Path:
-    """Return the file of a worker's batch, which only hosts that are no forks need."""
+    """Return the path of the file that holds a worker's shared batch, beside its heartbeat.
+
+    Only hosts that are not forks need it.
+    """
     return heartbeat.with_name(f"{heartbeat.name}-batch")
 
 

@@ -48,7 +48,7 @@ def home_of(thing: object) -> str | None:
 
 
 def name_in(folder: str, path: str) -> str | None:
-    """Return a file's name within a folder. Libraries and hidden files have none."""
+    """Return `path` relative to `folder`, or None if it is outside, installed or hidden."""
     prefix = os.path.join(folder, "")  # noqa: PTH118 (pathlib is too slow for every `open`)
     if not path.startswith(prefix):
         return None
@@ -122,7 +122,7 @@ def mentioned_files(entrant: Entrant) -> set[str]:
 
 
 def _patterns(tree: ast.Module) -> Iterator[str]:
-    """Yield each text as a glob. In one such as f"book{n}.json", a field matches anything."""
+    """Yield each string in a syntax tree as a glob, with `*` for each field of an f-string."""
     for node in ast.walk(tree):
         parts = node.values if isinstance(node, ast.JoinedStr) else [node]
         texts = [part.value if isinstance(part, ast.Constant) else None for part in parts]

@@ -32,7 +32,7 @@ _TOKENS = re.compile(
 
 
 def variables_of_caller() -> dict[str, Any]:
-    """Return the variables of the code that called this function's caller, for `@name`."""
+    """Return the variables of this function's caller's caller, for `@name` in an expression."""
     frame = inspect.stack(context=0)[2].frame
     return {**frame.f_globals, **frame.f_locals}
 

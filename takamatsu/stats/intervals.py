@@ -39,7 +39,7 @@ def _scatter(sums: Array) -> Array:
 
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
-    """Return the mean, its variance, the quantile to use, and whether the deals differed at all."""
+    """Return each cell's mean, its variance, the quantile for `alpha`, and whether deals differ."""
     scatter = _scatter(sums)
     varies = scatter > 0
     freedom = np.maximum(sums[DEALS] - 1, 1)
@@ -102,7 +102,7 @@ def discounted(correlation: pd.Series, deals: Array) -> pd.Series:
 def difference(
     first: pd.DataFrame, second: pd.DataFrame, correlation: float | pd.Series = 0.0
 ) -> pd.DataFrame:
-    """Return `first - second` for common rows, by Newcombe's method.
+    """Return `first - second` for the rows that both have, with intervals by Newcombe's method.
 
     `correlation` is that between the two estimates, if they are not independent.
     """

@@ -48,6 +48,11 @@ class Play:
     def first_move(self) -> Array:
         return self.length.cumsum() - self.length
 
+    @cached_property
+    def rounds(self) -> Array:
+        """Return, for each game, the number of rounds that were begun."""
+        return (self.length + self.turns - 1) // self.turns
+
     def per_game(self, values: Array) -> Array:
         """Sum values that are by move into values by game."""
         return np.bincount(self.game, values, len(self.length))
@@ -217,7 +222,7 @@ _of_moves = partial(Measure, needs_moves=True)
 _share_of_moves = partial(Measure, is_share=True, needs_moves=True)
 
 MEASURES = {
-    "mean_rounds": Measure("Rounds in a game", lambda play: (-(-play.length // play.turns), None)),
+    "mean_rounds": Measure("Rounds in a game", lambda play: (play.rounds, None)),
     "mean_margin": Measure("Winning margin, in points", _margin),
     "tie_rate": _share("Games tied on top", lambda play: (play.winner < 0, None)),
     "capped_rate": _share("Games stopped at the round limit", _capped),

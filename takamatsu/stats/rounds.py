@@ -23,11 +23,10 @@ _LEADS = (0.15, 0.3)
 
 def tally_length(play: Play) -> Tally:
     """Sum the games' moves, and count the games of each number of rounds."""
-    rounds = -(-play.length // play.turns)
     most = play.info.rules.scoring.last_round
     return {
         "length": sums(play.deal, 0, 1, play.length),
-        "games by rounds": np.bincount(rounds, minlength=most + 1),
+        "games by rounds": np.bincount(play.rounds, minlength=most + 1),
     }
 
 

@@ -72,7 +72,7 @@ class _DealsAndCells:
             self._size = len(self._listed)
 
     def totals(self, values: Array) -> Array:
-        """Return the sum of the values in each group. Without values, count its entries."""
+        """Return the sum of `values` in each group, or without them its number of entries."""
         return np.bincount(self._key, values, self._size).astype(float, copy=False)
 
     def sum_over_deals(self, by_group: Array) -> Array:

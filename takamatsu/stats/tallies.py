@@ -51,7 +51,10 @@ def tally_totals(games: pd.DataFrame, info: MatchInfo) -> Tally:
 
 
 def without_forfeits(games: pd.DataFrame, info: MatchInfo) -> pd.DataFrame:
-    """Leave out every rotation of a line-up's deal with a forfeit, which would bias win rates."""
+    """Return `games` without each line-up's deal that had a forfeit, in all its rotations.
+
+    Keeping the other rotations would bias the win rates of the seats.
+    """
     forfeits = (games.outcome == "forfeit").to_numpy()
     if not forfeits.any():
         return games
@@ -109,7 +112,7 @@ def tally_entrants(games: pd.DataFrame, info: MatchInfo) -> Tally:
 
 
 def tally_order(games: pd.DataFrame, info: MatchInfo) -> Tally:
-    """Sum each entrant's wins at each opponent's table: just after that opponent, and elsewhere.
+    """Sum each entrant's wins against each opponent, when seated just after it and when not.
 
     A seat counts once for each opponent, however many seats that opponent holds.
     """

@@ -234,7 +234,7 @@ def conflict_cells(
     measures: Collection[str],
     **schedule: Any,
 ) -> list[Cell]:
-    """Return the cells for those of these measures that the style and the table allow."""
+    """Return the cells with pacts and grudges that these measures need, for one style."""
     cells = []
     seats = range(schedule["players"])
     for key, others, weights in _line_ups(style, len(seats)):

@@ -63,7 +63,7 @@ class RunOptions(TypedDict, total=False):
 
 
 def documents_run_options(function: F) -> F:
-    """Put the lines of `RunOptions` where a docstring's arguments say `**given`."""
+    """Replace `**given` in a function's docstring by the arguments that `RunOptions` documents."""
     lines = (inspect.getdoc(RunOptions) or "").partition("\n\n")[2]
     function.__doc__ = (inspect.getdoc(function) or "").replace(
         "    **given", indent(lines, "    ")
@@ -111,7 +111,7 @@ class Options(Model):
         return command(name, *words, **given | more)
 
     def onward(self, name: str, /, *words: object, **more: Any) -> Callable[..., str]:
-        """Return what `resumable` takes: the same command, on the same workers."""
+        """Return a function that builds the command which resumes this work, for `resumable`."""
         return partial(self.command, name, *words, jobs=self.jobs, scheduler=self.scheduler, **more)
 
     def arena(self, copies: Path | None = None) -> Arena:
@@ -158,14 +158,17 @@ class CountsOptions(Options):
 
 
 def rules_path(source: RulesSource, otherwise: str = "rules.toml") -> str | None:
-    """Return what `--rules` must be for these rules: None, their file, or one to be saved."""
+    """Return the `--rules` argument that gives these rules, or None for the standard ones.
+
+    Rules that come from no file get the name `otherwise`.
+    """
     if source is None or source == "standard":
         return None
     return str(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
 def read_rules(source: RulesSource, changes: Mapping[str, Any] | None = None) -> Rules:
-    """Load a ruleset for a command, and warn of what looks like a slip in it."""
+    """Load a ruleset for a command, and warn of its likely mistakes."""
     return warned(load_rules(source, changes))
 
 
@@ -176,7 +179,10 @@ def warned(rules: Rules) -> Rules:
 
 
 def with_start(options: T, start: Any) -> tuple[T, Rules, Record | None]:
-    """Return the options, the rules and the record of `--start`, which brings its own players."""
+    """Apply `--start`, and return the options, the rules and the starting record or None.
+
+    A start brings its own rules and player count, and options that differ raise an InputError.
+    """
     if start is None:
         return options, options.ruleset(), None
     from takamatsu.game.start import start_game  # which imports numba

@@ -101,7 +101,7 @@ def _digests(stored: StoredEntrant) -> dict[str, str]:
 
 
 def save_files(folder: Path, entrant: Entrant) -> None:
-    """Copy those files of an entrant that it lacks into a folder of its own, under their names."""
+    """Write an entrant's files into `folder` under their names, except those already there."""
     for name, content in _contents(entrant).items():
         if not (folder / name).exists():
             write_whole(folder / name, content)
@@ -162,7 +162,10 @@ def run_folder(path: Path) -> WorkFolder:
 
 
 def save(folder: Path, manifest: Manifest, match: Match) -> None:
-    """Begin a run's folder. The manifest follows the plugins, so a run never lacks them."""
+    """Write a new run's plugins, manifest and start into its folder.
+
+    The plugins come first, so that a run with a manifest never lacks them.
+    """
     shutil.rmtree(folder / "plugins", ignore_errors=True)  # those of a start that was killed
     for number, entrant in enumerate(match.entrants):
         _save_entrant(folder, manifest, number, entrant)
@@ -178,7 +181,10 @@ def _save_entrant(folder: Path, manifest: Manifest, number: int, entrant: Entran
 
 
 def keep_up_to_date(folder: Path, manifest: Manifest, match: Match, folders: PluginFolders) -> None:
-    """Have each file that a plugin turns out to read stored with its run, before those games."""
+    """Arrange that each file which a plugin turns out to read is stored in the run's folder.
+
+    It is stored before the games that read it.
+    """
     folder = folder.absolute()
 
     def save_new_files() -> None:
@@ -276,7 +282,10 @@ def _edited_files(stored: StoredEntrant) -> dict[str, Path]:
 
 
 def announce_edits(manifest: Manifest) -> None:
-    """Name the changed files of programs. A plugin's are named by its `PluginFolder`."""
+    """Warn of each file of a run's external programs that has changed since it was stored.
+
+    A plugin's `PluginFolder` does the same for its files.
+    """
     for program in (entrant for entrant in manifest.entrants if entrant.origin == "program"):
         for path in _edited_files(program).values():
             announce_edit(path)

@@ -52,7 +52,7 @@ class StudyNets:
         return tuple(with_net_file(e, net) if net and _lacks_net(e) else e for e in entrants)
 
     def prepare(self, tables: Iterable[tuple[Sequence[Entrant], Rules, int]]) -> None:
-        """Fit the nets that `give` will need for these arguments, and say how long that takes."""
+        """Train the nets that `give` will need for these arguments, and log the time left."""
         wanted = {
             net_key(rules, players): (rules, players)
             for entrants, rules, players in tables

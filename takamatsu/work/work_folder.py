@@ -80,7 +80,7 @@ class WorkFolder:
             raise InputError(f"{self.path}: {problem}, or {elsewhere}.")
 
     def go_on(self, options: T, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> T:
-        """Call `check_same`, and return the options with the seed that the work was begun with."""
+        """Refuse a folder that holds other work, or else return `options` with its stored seed."""
         self.check_same(
             stored, {**asked, "seed": options.seed} if options.asked("seed") is not None else asked
         )

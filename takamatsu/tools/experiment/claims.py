@@ -197,8 +197,10 @@ def _worst_in_words(claim: Row) -> str:
     if claim["estimate"] is None:
         return f"No table gave a figure for {claim['measure']}."
     unit = ALL_MEASURES[claim["measure"]].unit
+    scale = 100 if unit else 1
+    sign = "%" if unit == "share" else ""
     limits = [
-        f"at {side} {claim[key] * (100 if unit else 1):g}{'%' * (unit == 'share')}"
+        f"at {side} {claim[key] * scale:g}{sign}"
         for key, side in (("min", "least"), ("max", "most"))
         if claim[key] is not None
     ]

@@ -265,7 +265,8 @@ class Design:
             read_toml(path) | dict(overrides),
             lambda key: "an option" if key and key[0] in overrides else str(path),
         )
-        self.axes, self.source = self.file.axes, self.file.rules.replace("\\", "/")
+        self.axes = self.file.axes
+        self.source = self.file.rules.replace("\\", "/")
         if self.source != "standard":
             self.source = str(path.parent / self.source)
         with blaming(path):

@@ -5,6 +5,7 @@ probes measure that factor for each style, and the best points are then a small 
 The model only proposes: a proposal is kept if fresh deals show that it helps.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -85,7 +86,9 @@ def _worth_of_a_point(study: Study, goal: Goal, samples: Sequence[Sample]) -> li
         scoring = {"start": start, "head_start": dict.fromkeys(rules.colours, 0)}
         probe = _with_scoring(rules, players, scoring)
         setups = [replace(sample.setup, rules=probe) for sample in samples]
-        requests = [GamesRequest(s, -(-goal.games_of(s) // 4), net_rules=rules) for s in setups]
+        requests = [
+            GamesRequest(s, math.ceil(goal.games_of(s) / 4), net_rules=rules) for s in setups
+        ]
         probed = map(Sample, setups, study.measure(requests))
         seats = np.array([_log_odds(goal, sample, "seat") for sample in probed])
         leads.append(seats[:, 0] - seats[:, 1])

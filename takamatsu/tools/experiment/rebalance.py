@@ -259,14 +259,14 @@ def _conclusion(
 
 def _answer(verdict: Verdict, saved: Path | None, tried: str) -> Iterator[str]:
     is_met = not verdict.unmet and (verdict.is_fair or verdict.is_for_brief)
-    aim = "make the game fair" + " within your limits" * bool(verdict.claims)
+    aim = "make the game fair within your limits" if verdict.claims else "make the game fair"
     if verdict.is_for_brief:
         aim = "meet the brief"
 
     if saved and is_met:
         yield f"This repair is shown to {aim}. It is saved as {saved.name}."
     elif saved:
-        better = "is surely fairer than your rules, and " * verdict.is_fairer
+        better = "is surely fairer than your rules, and " if verdict.is_fairer else ""
         yield f"None of {tried} is shown to {aim}. The best {better}is saved as {saved.name}."
     elif is_met:
         reason = "they meet the brief" if verdict.is_for_brief else "the game is fair as it is"

@@ -103,7 +103,8 @@ class Repairs:
         self._prefix = ("with", str(counts[0])) if under_with else ()
         self.knobs = [self._without_idle_values(k) if k.kind == "key" else k for k in knobs]
         self.nothing: Repair = (0,) * len(self.knobs)
-        self._homes, self._keys = self._indexes_of("home"), self._indexes_of("key")
+        self._homes = self._indexes_of("home")
+        self._keys = self._indexes_of("key")
 
     def _indexes_of(self, kind: str) -> list[int]:
         return [index for index, knob in enumerate(self.knobs) if knob.kind == kind]

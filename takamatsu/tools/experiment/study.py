@@ -68,7 +68,7 @@ class Study:
     def measure(self, requests: Sequence[GamesRequest], with_bar: bool = True) -> list[Tally]:
         """Play the games of each request, and return a tally for each."""
         self.nets.prepare(
-            (t.setup.entrants, t.net_rules or t.setup.rules, t.setup.players) for t in requests
+            (r.setup.entrants, r.net_rules or r.setup.rules, r.setup.players) for r in requests
         )
         groups = [self.cells(request) for request in requests]
         played = iter(self.play([cell for cells in groups for cell in cells], with_bar))

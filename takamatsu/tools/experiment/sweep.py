@@ -19,7 +19,7 @@ from takamatsu.pages.charts import curves, intervals, rows_height
 from takamatsu.pages.sections import HOW_TO_READ
 from takamatsu.pages.words import counted, figure, listed
 from takamatsu.schema import dotted
-from takamatsu.stats.figures import ALL_MEASURES, all_measures
+from takamatsu.stats.figures import ALL_MEASURES, About, all_measures
 from takamatsu.stats.intervals import INTERVAL
 from takamatsu.tools.experiment.claims import overall_verdict
 from takamatsu.tools.experiment.design import MAX_CELLS, Design, Setup
@@ -201,6 +201,10 @@ def _evidence(results: pd.DataFrame, keys: list[str]) -> Iterator[Block]:
             yield Text(f"All {len(rows):,} cells are in results.csv.")
 
 
+def _chart_title(about: About) -> str:
+    return f"{about.title}, in points" if about.unit == "points" else about.title
+
+
 def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     """Return a line chart of a measure against the first numeric key.
 
@@ -219,7 +223,7 @@ def _as_lines(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None
     ordered = {name: line.sort_index() for name, line in lines}
     draw = partial(
         curves,
-        title=about.title + ", in points" * (about.unit == "points"),
+        title=_chart_title(about),
         lines=ordered,
         across=across,
         percent=about.unit == "share",
@@ -239,7 +243,7 @@ def _as_dots(measure: str, rows: pd.DataFrame, keys: list[str]) -> Chart | None:
     groups = _cell_names(rows, keys[1:]) if keys[1:] else None
     draw = partial(
         intervals,
-        title=about.title + ", in points" * (about.unit == "points"),
+        title=_chart_title(about),
         names=rows[keys[0]],
         figures=rows[INTERVAL],
         groups=groups,

@@ -47,8 +47,8 @@ class Tune:
         self.axes = design.axes
         self.games = design.file.games or _GAMES
         design.allow_only("parameter", "the first strategy's parameters")
-        tuned, *field = design.base.entrants
-        if not field:
+        tuned, *opponents = design.base.entrants
+        if not opponents:
             raise InputError(
                 f'{design.path}: strategies has no field to tune against. Add "greedy".'
             )
@@ -113,9 +113,9 @@ class Tune:
         survived = bool(results.low["gain"] > 0)
         advised, *others = (setups[1] if survived else setups[0]).entrants
         text = advised.text()
-        field = [entrant.label for entrant in others]
+        opponents = [entrant.label for entrant in others]
         return Outcome(
-            list(_conclusion(results, text, field, tallies[0]["games"])),
+            list(_conclusion(results, text, opponents, tallies[0]["games"])),
             list(_evidence(results, self.design.base.players, search, version("optuna"))),
             {"results": results.reset_index(names="setting"), "trials": search},
             tallies,
@@ -147,7 +147,9 @@ def _suggest(trial: Any, axis: Axis) -> Any:
     return float(min(max(rounded, given.min), given.max))
 
 
-def _conclusion(results: pd.DataFrame, best: str, field: list[str], games: int) -> Iterator[Block]:
+def _conclusion(
+    results: pd.DataFrame, best: str, opponents: list[str], games: int
+) -> Iterator[Block]:
     before, after, gain = results[INTERVAL].to_numpy()
     ending = (
         "The gain is real."
@@ -156,7 +158,7 @@ def _conclusion(results: pd.DataFrame, best: str, field: list[str], games: int) 
     )
     yield Heading("Conclusion")
     yield Text(
-        f"On {counted(games, 'fresh game')} against {listed(field)}, the tuned strategy wins "
+        f"On {counted(games, 'fresh game')} against {listed(opponents)}, the tuned strategy wins "
         f"{share(*after)}, and the one it started from {share(*before)}: a change of "
         f"{points(*gain)} points. {ending}"
     )

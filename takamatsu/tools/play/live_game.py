@@ -51,7 +51,7 @@ Coaching = Callable[[GameWithPerson, Game], Any]
 
 
 def table_state(table: GameWithPerson) -> dict[str, Any]:
-    """Return the current game, with all that the page shows around it."""
+    """Return the page's data for the current game: its position, board, rules and result."""
     game = table.game
     record = game.record()
     state: dict[str, Any] = position(table, game) | {
@@ -110,7 +110,7 @@ def _frame(
 def _log_entry(
     table: GameWithPerson, game: Game, record: Record, moves: Sequence[PlayedMove]
 ) -> dict[str, Any]:
-    """Describe the last of these moves, with the table on which the page lets it walk."""
+    """Return the page's log entry for the last of `moves`, with the position before that move."""
     *earlier, move = moves
     return with_route(table.rules, move["step"]) | {
         "number": move["number"],

@@ -59,7 +59,10 @@ class Opponent:
         return self._player
 
     def choose(self, game: Game) -> Move:
-        """Return its move, which is legal. Whatever goes wrong is a `RunError`."""
+        """Ask the strategy for its move, and return it if it is legal.
+
+        Otherwise raise a RunError.
+        """
         with self._call():
             if self.is_closed:
                 raise InputError("It has been ended.")
@@ -73,7 +76,7 @@ class Opponent:
         return move
 
     def tell_result(self, game: Game) -> None:
-        """Say how the game ended, if the strategy has moved in it."""
+        """Tell the strategy how the game ended, if it has moved in that game."""
         with self._call():
             seat = self._seat
             self.forget_game()
@@ -81,7 +84,7 @@ class Opponent:
                 self._player.end_game(seat, GameResult(seat.number, game.scores, game.wins))
 
     def forget_game(self) -> None:
-        """Have it begin anew at its next move, since what it remembers has been taken back."""
+        """Make the strategy start as in a new game at its next move, as it must after an undo."""
         self._seat = None
 
     @contextmanager
@@ -103,7 +106,10 @@ class Opponent:
             Thread(target=self._end_call, daemon=True).start()
 
     def _end_call(self) -> None:
-        """Keep ending the process until the call is over, since it may only be starting now."""
+        """Kill the strategy's process again and again, until the call that is under way returns.
+
+        The process may only be starting now.
+        """
         while not self._in_a_call.acquire(timeout=0.1):
             self._end_process()
         self._end_process()

@@ -85,7 +85,10 @@ class GameSeries:
     def _open_record(
         self, start: str, players: int | None, seat: int | None, out: Path | None
     ) -> None:
-        """Begin at `--start`. The person's own game goes on in its file, and any other in a new."""
+        """Go on from the record that `--start` names.
+
+        The person's own game is saved in its old file, and any other in a new one.
+        """
         path, move = split_start(start)
         # In the browser, a finished game opens for its review.
         game = (Game.from_record(path, move) if self._web else start_game(start)).copy(self.seed)
@@ -117,7 +120,11 @@ class GameSeries:
         return [self._opponent_at(record, seat) for seat in seats]
 
     def _opponent_at(self, record: GameRecord, seat: int) -> Entrant:
-        """Return who takes a record's seat. It is only data, so a plugin plays only if named."""
+        """Return the entrant that takes this seat of a record.
+
+        A record is only data, so a plugin plays only if the command names it. Otherwise a built-in
+        stands in.
+        """
         label = record.names[seat] if record.names else STAND_IN
         for entrant in self.named:
             if label in (entrant.label, STANDS_IN_FOR + entrant.label):

@@ -67,7 +67,11 @@ def movers_playouts(
     rounds: int = TO_THE_END,
     noise: float = 0.0,
 ) -> Array:
-    """Return the mover's win or its rating after playouts, by playout and then by move."""
+    """Play on `count` times from each of `moves`, and return the mover's result in each playout.
+
+    The array is indexed by playout and move. A result is the mover's share of the win, or the net's
+    rating if the playout stops after `rounds`.
+    """
     codes = np.array([notation_of(view).code(move) for move in moves])
     results = np.empty((count, len(moves), view.players))
     position = position_of(view)
@@ -76,7 +80,7 @@ def movers_playouts(
 
 
 def movers_chances(net: LoadedNet, view: View, ranked: Sequence[Move], key: int) -> list[float]:
-    """Return the mover's chance after each of some moves, which a search has ranked, best first.
+    """Return the mover's chance to win after each move of `ranked`, which a search has ordered.
 
     Playouts cannot tell moves apart that are nearly as good. So where theirs is another order, the
     moves in question get the mean of all their playouts.
@@ -89,7 +93,7 @@ def movers_chances(net: LoadedNet, view: View, ranked: Sequence[Move], key: int)
 def onlookers_chances(
     net: LoadedNet, game: Game, key: int, forfeited: Sequence[int] = ()
 ) -> list[float]:
-    """Return each seat's chance if every card on the table is known."""
+    """Estimate each seat's chance to win by playouts, knowing every card on the table."""
     wins = np.empty((0, game.view().players))
     for batch in range(_MOST_ONLOOKER_BATCHES):
         more = onlookers_playouts(net, game, _BATCH, derive(key, batch), forfeited)
@@ -102,7 +106,7 @@ def onlookers_chances(
 def onlookers_playouts(
     net: LoadedNet, game: Game, count: int, key: int, forfeited: Sequence[int] = ()
 ) -> Array:
-    """Return each seat's share of the win, by playout and then by seat."""
+    """Play `game` to its end `count` times, and return the win shares by playout and seat."""
     state = state_of(game).copy()
     fields(state, GAME)["secrets"]["hidden_points"][list(forfeited)] = _FORFEIT
     wins = np.empty((count, game.view().players))
@@ -112,6 +116,8 @@ def onlookers_playouts(
 
 @dataclass(frozen=True)
 class Judge:
+    """A judge evaluates moves with a net, a tree search and playouts."""
+
     net: LoadedNet
     searcher: Player
     seed: int
@@ -142,13 +148,14 @@ class Judge:
         return not least <= (own - max(totals)) / self.net.unit <= most
 
     def hints(self, view: View, count: int) -> dict[Move, float]:
-        """Return the search's best moves, each with the mover's chance after it."""
+        """Return the search's `count` best moves, each with the mover's chance to win after it."""
         values = self.searcher.move_values(view)
         ranked = sorted(values, key=lambda move: -values[move])[:count]
         key = derive(self.seed, len(view.history), "hint")
         return dict(zip(ranked, movers_chances(self.net, view, ranked, key)))
 
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
+        """Compare `played` with the best move found, and label it if it surely loses much."""
         number = len(view.history)
         fair = 1 / view.players
         played = view.moves[view.moves.index(played)]
@@ -196,7 +203,10 @@ class Judge:
         return moves[int(blend.argmax())]
 
     def _loss(self, view: View, best: Move, played: Move, key: int) -> tuple[float, float]:
-        """Play on until the loss is surely too small for a label, or is known well enough."""
+        """Estimate by playouts how much `played` loses against `best`, with the standard error.
+
+        It stops once the loss is surely too small for a label, or is known well enough.
+        """
         differences = np.empty(0)
         least = LABELS["inaccuracy"] / view.players
         for batch in range(_MOST_BATCHES):
@@ -209,7 +219,7 @@ class Judge:
         return float(loss), float(error)
 
     def _line(self, view: View, first: Move) -> list[Row]:
-        """Return a move and a round of the net's replies, in one deal of the unknown cards."""
+        """Return `first` and a round of the net's replies, for one guess at the unknown cards."""
         game = view.sample()
         line = [first]
         game.play(first)
@@ -235,7 +245,10 @@ def judge_moves(
     seed: int,
     with_chances: bool,
 ) -> Iterator[Judgement]:
-    """Judge these moves of a record. This runs in a worker."""
+    """Yield a judgement of each move of `record` whose number is in `moves`.
+
+    This runs in a worker.
+    """
     game = Game.from_record(record, moves[0])
     judge = judge_for(game, net, seed)
     for number in range(moves[0], moves[-1] + 1):

@@ -23,12 +23,12 @@ def seat_name(review: GameReview, seat: int) -> str:
 
 
 def win_chance(loss: float) -> str:
-    """Return a loss in words that cannot be mistaken for points of the score."""
+    """Format a loss as in "12 points of win chance", lest it be taken for points of the score."""
     return f"{100 * loss:.0f} points of win chance"
 
 
 def verdict(move: ReviewedMove) -> str:
-    """Say how good a move was, and why if it was a mistake."""
+    """Return a sentence on how good a move was, with the reason if it was a mistake."""
     if move["label"]:
         return f"It loses {win_chance(move['loss'])}. {move['reason']}"
     if move["forfeited"]:

@@ -80,7 +80,7 @@ class _Visible:
         )
 
     def after(self, move: Move) -> "_Visible | None":
-        """Return the table after the reviewed colour's move, unless it takes cards out of view."""
+        """Return the position after the reviewed colour's move, or None if it draws on the pile."""
         taken = len(arrivals(self.view.rules, move))
         if taken > len(self.row):
             return None
@@ -144,7 +144,7 @@ class _Visible:
         return Outcome(move=move, follow_up=self.offer(colour, best), amount=worths[best])
 
     def steps_to_go(self) -> float:
-        """Return the steps that all samurai of the reviewed colour need to come home next."""
+        """Return the total steps that the reviewed colour's samurai need to reach a home again."""
         rules = self.view.rules
         colour = self.view.colour
 
@@ -156,7 +156,7 @@ class _Visible:
 
 
 def find_reason(view: View, played: Move, best: Move) -> Reason | None:
-    """Return the largest thing that makes `played` worse than `best`, if any can be seen."""
+    """Return the main reason why `played` is worse than `best`, or None if none can be seen."""
     comparison = _Comparison(view, played, best)
     found = [*comparison.at_once(), *comparison.left_behind()]
     size, reason = max(found, key=lambda pair: pair[0], default=(0, None))
@@ -240,7 +240,7 @@ class _Comparison:
                 yield size, reason
 
     def _still_to_move(self) -> list[str]:
-        """Return the colours that have another turn after either move, in the order of those."""
+        """Return the colours that will have another turn after either move, the soonest first."""
         view = self.view
         ends = self.played_offer["triggers"] or self.best_offer["triggers"]
         if ends and view.rules.scoring.finish == "at-once":
@@ -268,28 +268,32 @@ class _Comparison:
 
 
 def _lets_end(played: Outcome, best: Outcome) -> bool:
-    """Return whether the follow-up surely triggers the end after the played move, and only then."""
+    """Return whether a follow-up surely triggers the game's end after `played`, but not `best`."""
     after_best = best["follow_up"]["triggers"] if best["follow_up"] else False
     return bool(played["follow_up"] and played["follow_up"]["triggers"]) and after_best is False
 
 
 def _concerns(before: _Visible, colour: str, shows_cards: bool) -> Iterator[_Concern]:
-    """Yield what a colour might do next. Points matter only if both moves leave cards in view."""
+    """Yield the kinds of next move by `colour` that matter to the reviewed seat.
 
-    def gain(table: _Visible, move: Move) -> float:
+    Those that score points matter only if `shows_cards`, which means that both moves leave cards in
+    view.
+    """
+
+    def gain(visible: _Visible, move: Move) -> float:
         return move.gain
 
-    def rivals_loss(table: _Visible, move: Move) -> float:
+    def rivals_loss(visible: _Visible, move: Move) -> float:
         return -move.rival_gain
 
-    def our_loss(table: _Visible, move: Move) -> float:
-        return -move.rival_gain if move.scorer and table.is_ours(move.scorer) else 0
+    def our_loss(visible: _Visible, move: Move) -> float:
+        return -move.rival_gain if move.scorer and visible.is_ours(move.scorer) else 0
 
-    def stolen_from_us(table: _Visible, move: Move) -> float:
-        return table.stolen(colour, move, from_us=True)
+    def stolen_from_us(visible: _Visible, move: Move) -> float:
+        return visible.stolen(colour, move, from_us=True)
 
-    def homecomings(table: _Visible, move: Move) -> float:
-        return arrivals(table.view.rules, move).count(colour)
+    def homecomings(visible: _Visible, move: Move) -> float:
+        return arrivals(visible.view.rules, move).count(colour)
 
     if before.is_ours(colour):
         if shows_cards:

@@ -68,7 +68,7 @@ def as_page(
 
 
 def page_data(record: Record, names: Sequence[str], review: GameReview | None) -> dict[str, Any]:
-    """Return what `templates/replay.js` shows."""
+    """Return the data that `templates/replay.js` shows: the board, the frames and the review."""
     from takamatsu.pages.palace import board_data, with_route
 
     rules = load_rules(record["rules"])
@@ -132,7 +132,7 @@ def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
 
 
 def _line(rules: Rules, record: Record, first: int, steps: Sequence[Row]) -> list[Frame]:
-    """Return the table before each move of a line of play, with that move, and then at its end.
+    """Return a frame for each of `steps`, played from move number `first`, and one for the end.
 
     The line stops at a move that takes cards from the pile, since no one could foresee those.
     """
@@ -180,7 +180,10 @@ def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
 def position_at(
     source: Path, game: int | None, record: Mapping[str, Any], number: int, debug: bool
 ) -> Row:
-    """Return the position before a move, with the legal moves, the mover's best first."""
+    """Return the position before move `number`, with each legal move's value and chance.
+
+    The moves that the mover values most come first.
+    """
     position = Game.from_record(record, number)
     played = Move(**record["moves"][number])
     view = position.view()

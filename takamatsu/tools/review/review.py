@@ -102,7 +102,7 @@ def review(
 
 
 def named_record(source: Any, game: int | None, trust: bool = False) -> tuple[Record, list[str]]:
-    """Return the record that `review` is given in one way or another, and who held each seat."""
+    """Return a game's record and its players' names, from a run, a file, a `Game` or a record."""
     if isinstance(source, Run):
         return source.record(game or 0), saved_of(source).labels_at(game or 0)
     if isinstance(source, str | os.PathLike):
@@ -119,7 +119,10 @@ def _judge_all(
     seed: int,
     with_chances: bool,
 ) -> list[list[Judgement]]:
-    """Return the judgements of these moves of these games, which share their rules."""
+    """Judge the given moves of each record on the workers, and return a list for each game.
+
+    All the records must have the same rules.
+    """
     first = games[0][0]
     calibration = calibration_for(net, load_rules(first["rules"]), first["players"])
     owners = []
@@ -224,19 +227,22 @@ def _review_run(
 
 
 def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
-    """Return those of a game's moves that an entrant made, or else all of them."""
+    """Return the move numbers at which `entrant` moved, or all of `moves` if it is None."""
     return [move for move in moves if entrant in (None, seats[move % len(seats)]["strategy"])]
 
 
 def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:
-    """Draw saved games of one entrant: by default until it holds as many seats as a sample has."""
+    """Return the numbers of `count` random saved games in which `entrant` played.
+
+    By default there are enough for it to hold as many seats as a usual sample has in all.
+    """
     labels = run.manifest.labels
     if entrant not in labels:
         raise InputError(f"The run has no entrant {quoted(entrant)}. {suggest(entrant, labels)}")
     schedule = stored.schedule_of(run.manifest)
     games = np.concatenate([np.arange(part.start, part.stop) for part in _saved_games(run)])
     games = np.random.default_rng(derive(seed, "sample")).permutation(games)[:_GAMES_TO_SEARCH]
-    seats = (schedule.seating(games)[2] == labels.index(entrant)).sum(axis=1)
+    seats = (schedule.entrants_at(games) == labels.index(entrant)).sum(axis=1)
     if not seats.any():
         raise InputError(f"{quoted(entrant)} has no games in that run yet. Resume it first.")
     if count is None:
@@ -251,7 +257,7 @@ def _saved_games(run: SavedRun) -> Sequence[range]:
 
 
 def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
-    """Draw saved games, but first those that seat an entrant that has been seen the least."""
+    """Return the numbers of `count` random saved games, spread evenly over the entrants."""
     saved = _saved_games(run)
     rng = random.Random(seed)
     drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
@@ -259,7 +265,7 @@ def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
     pool = list(dict.fromkeys(drawn if sum(map(len, saved)) > count else everything))
     schedule = stored.schedule_of(run.manifest)
     seen = np.zeros(len(run.manifest.labels))
-    tables = {game: schedule.seating(np.array([game]))[2][0] for game in pool}
+    tables = {game: schedule.entrants_at(np.array([game]))[0] for game in pool}
     sample = []
     for _ in range(min(count, len(pool))):
         sample.append(game := min(list(tables)[:100], key=lambda game: seen[tables[game]].min()))
@@ -268,7 +274,7 @@ def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
 
 
 def turning_points(moves: Sequence[Judgement]) -> list[Row]:
-    """Return the moves that shifted most chance, with the seat that gained most by each."""
+    """Return the few moves that most changed the chances to win, each with the seat that gained."""
     if not moves:
         return []
     after = np.array([move["chances"] for move in moves])
@@ -292,7 +298,7 @@ def turning_points(moves: Sequence[Judgement]) -> list[Row]:
 
 
 def mean_losses(moves: pd.DataFrame, labels: Sequence[str], players: int) -> pd.DataFrame:
-    """Return each entrant's mean loss for a move, the lowest first, and its count of each label."""
+    """Return a table of each entrant's mean loss per move and its mistakes, the best first."""
     counted = moves[(moves.choices > 1) & (moves.best_chance >= IN_THE_RACE / players)]
     deal = pd.factorize(counted.deal)[0]
     scale = 1e4  # since `sums` rounds to sixtieths

@@ -38,7 +38,7 @@ _LACKS = {
 
 
 def scoring_text(changes: Sequence[Change]) -> str:
-    """Say who gains or loses what by a move, and why. One that scores nothing gets no words."""
+    """Return a text on who gains or loses what by a move, and why. It is empty if no one does."""
     return one_line("; ".join(map(_clause, _runs(changes))))
 
 
@@ -48,20 +48,23 @@ def move_text(move: Move, changes: Sequence[Change]) -> str:
 
 
 def start_text(markers: Mapping[str, int]) -> str:
-    """Say which markers do not start at 0, if any."""
+    """Return a sentence on the markers that do not start at 0, or "" if all do."""
     starts = [f"{colour} at {points}" for colour, points in markers.items() if points]
     return one_line(f"The set-up puts {listed(starts)}.") if starts else ""
 
 
 def total_text(markers: Sequence[int], hands: Sequence[Sequence[int]]) -> str:
-    """Say what a seat's score is made of, given the marker and the hand of each of its colours."""
+    """Return a text that lists the markers and hidden cards of one seat's colours."""
     text = f"{'marker' if len(markers) == 1 else 'markers'} {listed([*map(str, markers)])}"
     hidden = [f"{value:+}" for hand in hands for value in hand]
     return f"{text}, hidden {listed(hidden)}" if hidden else text
 
 
 def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
-    """Group the changes that one clause can tell: cards in a row, unless the floor stops one."""
+    """Split `changes` into runs of the same kind, each of which becomes one clause.
+
+    A change that the score's floor cuts short is a run of its own.
+    """
 
     def kind(change: Change) -> object:
         if change["is_floored"]:
@@ -96,7 +99,7 @@ def step_text(step: Mapping[str, Any]) -> str:
 
 
 def in_words(judgement: Judgement) -> str:
-    """Say why the move that was played is worse than the best."""
+    """Return sentences that explain why the move played is worse than the best."""
     better = f"Better was {step_text(judgement['best'])}"
     reason = judgement["facts"]
     if reason is None:
@@ -111,7 +114,7 @@ def in_words(judgement: Judgement) -> str:
 
 
 def fault_in_words(reason: Reason) -> str:
-    """Say what the played move does and leaves, without giving the better one away."""
+    """Return sentences on what is wrong with the move played, without naming the better one."""
     if reason["kind"] == "stays further from home":  # One sum of steps alone would say nothing.
         return f"{_fault(reason)} A better move leaves {reason['best']['amount']:.0f}."
     return _fault(reason)
@@ -133,7 +136,7 @@ def _scores(offer: Offer) -> str:
 
 
 def _prospect(reason: Reason, outcome: Outcome) -> str:
-    """Say what the reason's colour could do after one of the moves, if it were its turn."""
+    """Return a clause on what the reason's colour could do after a move, if it were its turn."""
     colour = reason["colour"]
     amount = int(outcome["amount"])
     if reason["kind"] == "stays further from home":

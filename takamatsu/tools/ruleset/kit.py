@@ -269,7 +269,7 @@ def _dealing(rules: Rules) -> list[str]:
 
 
 def _details(rules: Rules, players: int) -> Iterator[str]:
-    """Yield what people at a table must know besides the rulebook, as no program does it there."""
+    """Yield the paragraphs of rules that people at a table need beyond the short rulebook."""
     yield (
         "A round is one turn for each colour in play. No one may pass. After each round, move the "
         "round marker on."

@@ -43,7 +43,7 @@ class Run:
         self._saved = saved
         self._manifest = saved.manifest
         self._chunks = saved.chunks
-        self._field = MatchInfo(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
+        self._info = MatchInfo(self.rules, saved.manifest.schedule.players, saved.manifest.labels)
 
     @property
     def path(self) -> Path | None:
@@ -71,34 +71,34 @@ class Run:
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """Win rate, score and rating by strategy, the highest rated first."""
+        """Return the win rate, score and rating of each strategy, the highest rated first."""
         batches = (games for games, *_ in self._saved.batches("games"))
-        return tables.standings(self._tally, self._field, rate(self._tally, self._field, batches))
+        return tables.standings(self._tally, self._info, rate(self._tally, self._info, batches))
 
     @cached_property
     def seats(self) -> pd.DataFrame:
-        """Win rate and mean score by seat, for this field of strategies."""
-        return tables.seats(self._tally, self._field)
+        """Return the win rate and mean score of each seat, among these strategies."""
+        return tables.seats(self._tally, self._info)
 
     @cached_property
     def colours(self) -> pd.DataFrame:
-        """Win rate and mean score by colour, for this field of strategies."""
-        return tables.colours(self._tally, self._field)
+        """Return the win rate and mean score of each colour, among these strategies."""
+        return tables.colours(self._tally, self._info)
 
     @cached_property
     def matchups(self) -> pd.DataFrame:
         """Return how often each strategy finished above each other."""
-        return tables.matchups(self._tally, self._field)
+        return tables.matchups(self._tally, self._info)
 
     @cached_property
     def order_effects(self) -> pd.DataFrame:
         """Return how each strategy's win rate changes when it moves just after a given opponent."""
-        return tables.order_effects(self._tally, self._field)
+        return tables.order_effects(self._tally, self._info)
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
         """Return a row for each step of each significant cycle: A beats B beats C beats A."""
-        rings = enumerate(tables.cycles(self._tally, self._field))
+        rings = enumerate(tables.cycles(self._tally, self._info))
         steps = [
             (number, winner, loser)
             for number, ring in rings
@@ -109,17 +109,17 @@ class Run:
     @cached_property
     def forfeits(self) -> pd.DataFrame:
         """Return a table that counts the forfeited seats by strategy and cause."""
-        return tables.forfeits(self._tally, self._field)
+        return tables.forfeits(self._tally, self._info)
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
         """Return how each strategy plays. The table is empty unless the run kept its moves."""
         batches = self._saved.batches("games", "moves") if self._manifest.keep_moves else ()
         tally = add(
-            profiles.tally_profiles(Play(games, moves, self._field)) for games, moves in batches
+            profiles.tally_profiles(Play(games, moves, self._info)) for games, moves in batches
         )
         return self.standings[["name"]].merge(
-            profiles.profiles(tally, self._field).astype({"name": object})
+            profiles.profiles(tally, self._info).astype({"name": object})
         )
 
     @cached_property
@@ -170,7 +170,7 @@ class Run:
         """
         manifest = self._manifest
         tally = self._tally
-        players = self._field.players
+        players = self._info.players
         first = self.seats.reindex([0])[["win_rate", "low", "high"]].iloc[0] - 1 / players
         return as_json(
             {
@@ -236,8 +236,8 @@ class Run:
 
     @cached_property
     def _tally(self) -> Tally:
-        tally = add(tally_games(games, self._field) for games, *_ in self._saved.batches("games"))
-        return tally or tally_games(GAMES.empty_table().to_pandas(), self._field)
+        tally = add(tally_games(games, self._info) for games, *_ in self._saved.batches("games"))
+        return tally or tally_games(GAMES.empty_table().to_pandas(), self._info)
 
 
 def load(path: str | os.PathLike[str], *, trust: bool = False) -> Run:

@@ -73,7 +73,7 @@ class SavedRun:
 
     def labels_at(self, game: int) -> list[str]:
         """Return the label of the entrant at each seat of a game."""
-        seating = stored.schedule_of(self.manifest).seating(np.array([game]))[2][0]
+        seating = stored.schedule_of(self.manifest).entrants_at(np.array([game]))[0]
         return [self.manifest.labels[entrant] for entrant in seating]
 
     def record(self, game: int) -> dict[str, Any]:

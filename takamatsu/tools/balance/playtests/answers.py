@@ -240,4 +240,6 @@ def _measured(played: "Played") -> dict[str, Array]:
     is_whole = np.array(rows["outcome"].to_pylist()[::players]) != "forfeit"
     scores = rows["score"].to_numpy().reshape(-1, players)[is_whole]
     moves = rows["moves"].to_numpy()[::players][is_whole]
-    return {"rounds": -(-moves // colours_in_play(players)), **measures_of(scores)}
+    turns = colours_in_play(players)
+    rounds_begun = (moves + turns - 1) // turns
+    return {"rounds": rounds_begun, **measures_of(scores)}

@@ -6,6 +6,7 @@ A score sheet is a CSV file that people typed, with a row for each player of eac
 import csv
 import io
 import json
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -332,5 +333,5 @@ def _read_records(path: Path, rules: Rules) -> Iterator[Playtest | str]:
                 scores=tuple(game.scores),
                 winners=tuple(seat for seat, win in enumerate(game.wins) if win),
                 names=stored.names or ("",) * stored.players,
-                rounds=-(-len(stored.moves) // len(stored.colours)),
+                rounds=math.ceil(len(stored.moves) / len(stored.colours)),
             )

@@ -1,5 +1,6 @@
 """This is the section of a balance report on the group's own games, with its chart."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -241,7 +242,7 @@ def _in_groups(p_value: float) -> str:
 def _rounded(games: int) -> str:
     """Format a number of games, rounded up to two significant digits."""
     step = 10 ** max(len(str(games)) - 2, 0)
-    return f"{-(-games // step) * step:,}"
+    return f"{math.ceil(games / step) * step:,}"
 
 
 def draw_playtests(ax: Axes, playtests: PlaytestReport) -> Axes:
@@ -266,7 +267,7 @@ def draw_playtests(ax: Axes, playtests: PlaytestReport) -> Axes:
 
 def _draw_measure(panel: Axes, playtests: PlaytestReport, measure: str) -> None:
     values = [game[measure] for game in playtests["results"] if game[measure] is not None]
-    shown = values[:: -(-len(values) // _MOST_DOTS)]
+    shown = values[:: math.ceil(len(values) / _MOST_DOTS)]
     heights = 0.6 * (np.arange(len(shown)) * _GOLDEN % 1 - 0.5)
     panel.scatter(shown, heights, s=12, color=PALETTE[1], linewidths=0, zorder=3)
     panel.axvline(playtests["means"][measure], color=PALETTE[1], linewidth=1, linestyle="--")
