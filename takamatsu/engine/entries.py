@@ -210,9 +210,9 @@ def gains_left(
     gains: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `gains` with the most that could be gained in one move after each move of `rows`.
+    """Fill `gains` with the best gain that is left for some colour after each move of `rows`.
 
-    `whose` says by whom: NEXT_COLOUR, the same MOVER again, or any of its RIVALS.
+    `whose` says for which: NEXT_COLOUR, the MOVER if it moved again, or the best of its RIVALS.
     """
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):

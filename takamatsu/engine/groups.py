@@ -6,7 +6,7 @@ contents are a group. A move's code holds all that Python needs to know about it
     bits   63..46   45            44            43..38        37..32   31..0
            gain     for a rival   takes cards   destination   origin   group
 
-Bits 44 and up are 0 until `gains.with_gain` marks the move. MOVE_BITS strips them again. The gain
+Bits 44 and up are 0 until `moves.with_gain` marks the move. MOVE_BITS strips them again. The gain
 is that of the cards. Under rules with bonus rooms, its lowest BONUS_BITS hold the mover's bonus.
 
 These functions work on ints and NumPy arrays in Python too, through `in_python`.

@@ -171,7 +171,7 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
 
 @inlined
 def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
-    """Return a move's room bonus, its gain from cards, if it takes any, and if a rival does."""
+    """Return a tuple of four: (room bonus, gain from cards, takes cards, a rival takes them)."""
     components = components_at(position.components)
     bonus = 0
     total = 0

@@ -217,7 +217,10 @@ def list_decisions(
     points: Array,
     workspace: Workspace,
 ) -> None:
-    """Play the logged games again, and fill a column of `counts` and `points` for each move."""
+    """Replay the logged games, and note each move's figures for the table `run.decisions`.
+
+    Each move fills one column of `counts` (whole numbers) and one of `points` (floats).
+    """
     game = workspace.games[LEVELS]
     at = 0
     for row in range(len(scheduled)):
@@ -288,7 +291,7 @@ def find_kingmakers(
     found: Array,
     workspace: Workspace,
 ) -> None:
-    """Play the logged games again, and set `found` for those that had a kingmaker."""
+    """Replay the logged games, and set `found` for each in which a loser chose the winner."""
     game = workspace.games[LEVELS]
     turns = components_at(components).turns
     for row in range(len(scheduled)):

@@ -42,7 +42,7 @@ def chances(position: Position, move: int) -> Array:
 
 @entry(array_of(POSITION), array_of("i8"), array_of("i8"), array_of("f8"))
 def chances_of_rows(positions: Records[Position], games: Array, rows: Array, found: Array) -> None:
-    """Fill `found` with the mover's chance after each move, as `kernel.chances` gives it."""
+    """Fill `found` with the net's uncalibrated rating of each move in `rows`, for its mover."""
     for row in range(len(rows)):
         position = positions[games[row]]
         found[row] = chances(position, rows[row] & MOVE_BITS)[position.seat]

@@ -32,7 +32,7 @@ _MOST_ROUNDS = 200
 
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
 def ratings_after(address: int, position: Position, moves: Array, ratings: Array) -> None:
-    """Fill a row of `ratings`, by seat, for each of these legal moves."""
+    """Fill `ratings[i, seat]` with the net's rating for each seat after legal move `moves[i]`."""
     net = net_at(address)
     work = new_rating()
     begin_rating(net, work, position, moves[0])
@@ -44,7 +44,10 @@ def ratings_after(address: int, position: Position, moves: Array, ratings: Array
 
 @compiled
 def ends_the_game(position: Position, move: MoveCode) -> bool:
-    """Return whether the mover can see that a move is the last. Its rating is then a count."""
+    """Return whether a move ends the game, as far as the cards in view show.
+
+    Such a move is rated by counting wins over samples of the unknown cards, not by the net.
+    """
     after = new_rating().after
     overwrite(after, position)
     play_in_public(after, move)
@@ -53,7 +56,7 @@ def ends_the_game(position: Position, move: MoveCode) -> bool:
 
 @entry(POSITION, int64)
 def is_last_move(position: Position, move: MoveCode) -> bool:
-    """Answer `ends_the_game` for Python."""
+    """Return whether a move visibly ends the game: `ends_the_game`, callable from Python."""
     return ends_the_game(position, move)
 
 
@@ -71,7 +74,10 @@ def play_out(
     results: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `results`, by sample, move and seat, with the rating `rounds` later, or the win.
+    """Play on from each of `moves` with the net at every seat, and fill in `results`.
+
+    `results[sample, move, seat]` is the net's rating `rounds` rounds later, or the seat's share of
+    the win if the game has ended.
 
     In one sample, every move meets the same cards, so that luck counts less in their difference.
     Up to `noise` is added at random to each move's rating. Without any, the net plays as `neural`.
@@ -93,7 +99,10 @@ def play_out(
 def play_in_the_open(
     address: int, start: GameState, key: int, wins: Array, workspace: Workspace
 ) -> None:
-    """Fill each row of `wins` by a playout in which only the cards still to come are unknown."""
+    """Play `start` to its end once for each row of `wins`, and fill in each seat's win share.
+
+    The cards on the table and in the hands stay as they are. Only the draw pile is reshuffled.
+    """
     net = net_at(address)
     game = workspace.games[1]
     stream = new_rating().stream
@@ -129,7 +138,10 @@ def _play_on(
     workspace: Workspace,
     ratings: Array,
 ) -> None:
-    """Play on for `plies` moves, or with 0 to the end, and fill in each seat's rating or win."""
+    """Let the net play `plies` more moves, and fill `ratings` with its rating for each seat.
+
+    If the game ends first, each seat gets its share of the win. With 0, it plays to the end.
+    """
     position = game.position
     work = new_rating()
     while not position.over:

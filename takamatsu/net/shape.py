@@ -56,8 +56,9 @@ def general_inputs(turns: int) -> int:
 
 
 def board_inputs(turns: int, colours: int, rooms: int) -> int:
-    """Count the inputs that follow those, and are on only on the board that the net learned.
+    """Return the number of inputs for single rooms, which come after the general inputs.
 
-    There is one for each offset in the turn order, colour, room, and 1, 2 or more samurai.
+    They are on only on the board that the net was trained on. There is one for each offset in the
+    turn order, colour, room, and 1, 2 or more samurai.
     """
     return turns * colours * rooms * 3
