@@ -1,4 +1,4 @@
-"""Several commands share these options, and this way to print a result as text or JSON."""
+"""The options that several commands share, and the printing of a result as text or JSON."""
 
 import json
 import logging
@@ -79,14 +79,15 @@ def _several_counts(context: object, option: object, texts: tuple[str, ...]) -> 
     return counts or None
 
 
-def players() -> Decorator:
+def players(default: str = "4") -> Decorator:
+    """Return the option `--players`. `default` only describes the default, for the help."""
     return click.option(
         "--players",
         type=int,
         multiple=True,
         metavar="N",
         callback=_one_count,
-        help="2 to 5. Default: 4.",
+        help=f"2 to 5. Default: {default}.",
     )
 
 

@@ -83,7 +83,7 @@ class RatingStrategy(ABC):
         next_gain, own_next_gain: The best gain left for the next colour; for the mover's.
         rivals_next_gain: The best gain left for any opponent's colour.
         hidden_points: The sum of the mover's hidden cards.
-        chance: The mover's chance to win after the move, by the shipped net.
+        chance: The shipped net's uncalibrated rating of the move for the mover, from 0 to 1.
         origin_distance, destination_distance: Steps to the mover's nearest home.
         marker, scorer_marker, rival_marker: The mover's; the scorer's; the best opponent's.
         round, last_round: As on `View`.
@@ -132,7 +132,7 @@ class CompiledStrategy(ABC):
 
 @dataclass
 class Program:
-    """This declares the parameters of `program(...)`, a strategy in any language."""
+    """The parameters of `program(...)`, which enters an external program as a strategy."""
 
     command: str | list[str]
     files: list[str] = field(default_factory=list)

@@ -27,7 +27,7 @@ def column(compute: Callable[["Features"], Array]) -> "cached_property[Array]":
 
 
 class Features:
-    """`rate` gets this table, with a row for each legal move of many games, in NumPy columns."""
+    """The table that `rate` gets: a row for each legal move of many games, in NumPy columns."""
 
     # Nearly every strategy reads these two, and together they cost less than one lazy column.
     __slots__ = {
@@ -115,7 +115,10 @@ class Features:
 
     @column
     def chance(self) -> Array:
-        """Return the mover's chance to win after the move, by the shipped net."""
+        """Return the shipped net's rating of the move for the mover, from 0 to 1.
+
+        It is not calibrated, so it ranks moves well but is not the true chance to win.
+        """
         from takamatsu.net.chances import chances_of_rows
 
         self._notation.packed["net"] = self._notation.net.address

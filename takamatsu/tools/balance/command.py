@@ -1,4 +1,4 @@
-"""This module defines the `balance` command."""
+"""The `balance` command."""
 
 import sys
 from pathlib import Path
@@ -14,7 +14,10 @@ from takamatsu.cli.options import PATH, answer, command, log, without_none
     options.strategies,
     click.option("--out", type=PATH, metavar="FILE", help="The report: a .html or .md file."),
     click.option(
-        "--brief", type=PATH, metavar="FILE", help="Claims to check. The status is 1 if one fails."
+        "--brief",
+        type=PATH,
+        metavar="FILE",
+        help='Claims to check. The exit status is 1 if a verdict is "fails" or "depends".',
     ),
     click.option(
         "--playtests",

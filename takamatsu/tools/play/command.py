@@ -1,4 +1,4 @@
-"""This module defines the `play` command."""
+"""The `play` command."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from takamatsu.errors import InputError
 
 @command(
     options.strategies,
-    options.players(),
+    options.players("4, or 5 with four opponents or --seat 5"),
     click.option("--seat", type=int, metavar="N", help="Yours, from 1. Default: 1."),
     options.seed,
     options.ruleset,
