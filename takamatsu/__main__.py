@@ -1,7 +1,4 @@
-"""This is the entry point of `takamatsu-sim`.
-
-It sets up signals and streams before the slow imports.
-"""
+"""The entry point of `takamatsu-sim`, which sets up signals and streams before slow imports."""
 
 import atexit
 import gc

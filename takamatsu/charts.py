@@ -1,6 +1,6 @@
-"""These functions chart a run or your estimates.
+"""Charts of a run's results and of your estimates.
 
-Each draws on `ax` or a new figure, and returns it.
+Each function draws on the matplotlib Axes `ax`, or on a new figure, and returns the Axes.
 """
 
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module defines a run's tables and their Parquet encoding, which are a file format."""
+"""The columns of a run's tables, and their Parquet encoding. Both are part of the file format."""
 
 from typing import NamedTuple
 
@@ -94,7 +94,7 @@ def decode(data: bytes) -> pa.Table:
 
 
 class Explanation(NamedTuple):
-    """This is the stored reason why a seat forfeited. None of its texts holds an absolute path.
+    """The stored reason why a seat forfeited. None of its texts holds an absolute path.
 
     Attributes:
         name: The entrant's label.

@@ -1,4 +1,4 @@
-"""These are the exceptions that users see, with helpers for writing their messages."""
+"""The exceptions that users see, and helpers for writing their messages."""
 
 import difflib
 import json
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """The input is bad. The message gives the place, the cause and the fix. The exit status is 2.
+    """Raised for bad input, with the place, the cause and the fix. The exit status is 2.
 
     >>> takamatsu.Game(players=9)
     Traceback (most recent call last):
@@ -19,7 +19,7 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """The input was good but the work failed, as when a strategy raises. The exit status is 1.
+    """Raised when good input led to a failure, as when a strategy raises. The exit status is 1.
 
     >>> class Idle(takamatsu.Strategy):
     ...     def choose(self, view): ...
@@ -32,7 +32,7 @@ class RunError(RuntimeError):
 
 
 class TooManyMoves(RunError):
-    """A turn has too many legal moves to list. That is the ruleset's fault, not a strategy's."""
+    """Raised when a turn has too many legal moves to list. The ruleset is to blame, not a bot."""
 
 
 def quoted(value: object) -> str:

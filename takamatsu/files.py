@@ -143,7 +143,7 @@ def write_whole(path: Path, content: bytes | str | Path) -> None:
 
 
 def drafted_name(path: Path) -> str | None:
-    """Return the name that `path` was to get, if it is a temporary file of `write_whole`."""
+    """Return the final name of a temporary file of `write_whole`, or None for any other file."""
     draft = re.fullmatch(r"\.\d+-(.*)\.tmp", path.name)
     return draft[1] if draft else None
 

@@ -1,4 +1,4 @@
-"""These child processes end, with all that they have started, whenever this process ends."""
+"""Child processes that end, with all that they have started, whenever their parent ends."""
 
 import atexit
 import gc
@@ -17,7 +17,7 @@ from typing import IO, Any, NoReturn, cast
 
 
 class ProcessGroup:
-    """This process group is killed when its maker ends, even by SIGKILL. Windows has none.
+    """A process group that is killed when its creator ends, even by SIGKILL. Not on Windows.
 
     Its leader is a shell that waits on a pipe from here, and kills the group when the pipe closes.
     It also deletes the given files then. Ctrl-C does not reach the group's members.
@@ -46,7 +46,7 @@ class ProcessGroup:
 
 
 class Child:
-    """A child is a subprocess in its own `ProcessGroup`, with pipes to its input and output.
+    """A subprocess in its own `ProcessGroup`, with pipes to its input and output.
 
     Keywords are those of `Popen`.
     """
@@ -85,9 +85,7 @@ class Child:
 
 
 class Fork:
-    """A fork is a copy of this process that runs `main`, with the interface of `Child`.
-
-    It works only on Linux.
+    """A fork of this process that runs `main`, with the interface of `Child`. Only for Linux.
 
     It shares this process's memory until it changes it, and stays in this process's group.
     """

@@ -31,7 +31,7 @@ class Model(BaseModel):
 
 
 class Mistake(ValueError):
-    """A model's own checks raise this when they find a value invalid.
+    """Raised by a model's own checks when they find a value invalid.
 
     The user sees the dotted `key` and then `problem`, such as "is missing. Add it."
     """
@@ -57,7 +57,7 @@ def check_distinct(key: Key, names: Iterable[str]) -> None:
 
 
 class FrozenDict(dict[K, V]):
-    """This dict refuses changes. It holds values that strategies and games share."""
+    """A read-only dict, for values that strategies and games share."""
 
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         raise TypeError("this mapping is read-only; change a copy, made with dict(...)")

@@ -1,4 +1,4 @@
-"""These functions make a seed, and derive independent random keys from it."""
+"""Making a fresh seed, and deriving independent random keys from a seed."""
 
 import hashlib
 import secrets

@@ -41,7 +41,7 @@ def _as_strategy(entrant: Entrant) -> Strategy:
 
 
 class _Adapter(Strategy):
-    """This wraps a player of another kind as a plain `Strategy`, for plugins to build on."""
+    """Wraps a player of another kind as a plain `Strategy`, for plugins to build on."""
 
     def __init__(self, player: Player) -> None:
         self._entrant = player.entrant

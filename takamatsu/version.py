@@ -1,4 +1,4 @@
-"""These are the project's three version numbers."""
+"""The versions of the package, of its file formats, and of the games that a seed gives."""
 
 VERSION = "0.3.0"
 

@@ -1,6 +1,7 @@
-"""A backend runs jobs on this machine's workers, which stay warm. See also `cluster.py`.
+"""Backends run jobs on workers. Those here use this machine; `cluster.py` has one for Dask.
 
-Each worker has a watchdog, which sends it jobs, and finds out which strategy hung or crashed.
+Worker processes are kept alive between calls. Each has a watchdog, which sends it jobs, and finds
+out which strategy hung or crashed.
 """
 
 import os
@@ -54,7 +55,7 @@ _SECONDS_TO_STOP = 1.0  # for the games under way, so that their bots can end as
 
 
 class _WorkerLost(Exception):
-    """A worker has died or hung. `heartbeat` holds what it last wrote there."""
+    """Raised when a worker has died or hung. `heartbeat` holds what it last wrote there."""
 
     def __init__(self, has_hung: bool, heartbeat: list[int]) -> None:
         self.has_hung = has_hung
@@ -62,7 +63,7 @@ class _WorkerLost(Exception):
 
 
 class Watchdog:
-    """A watchdog runs jobs in one worker process, and kills whatever hangs there.
+    """Runs jobs in one worker process, and kills whatever hangs there.
 
     Attributes:
         caller: Of the run that its worker last served, until that is ended.
@@ -97,7 +98,7 @@ class Watchdog:
         self.in_a_hurry = False
 
     def do(self, caller: Caller, job: Job[T]) -> T:
-        """Return the answer to a job. If the worker is lost, a new one begins it again."""
+        """Run a job in the worker, and return its answer. If it is lost, retry in a new worker."""
         if isinstance(job, Play):
             return cast(T, self._play(caller, job.task))
         for _ in range(_MOST_ACCIDENTS):
@@ -135,7 +136,10 @@ class Watchdog:
         return Chunk(task.games, failures=stopped_by), task.failures
 
     def _watch(self, caller: Caller, job: Job[T], move_timeout: float) -> T:
-        """Have the worker do a job, and kill it if its pulse stops for long."""
+        """Have the worker do a job, and return its answer.
+
+        If the worker dies, or its heartbeat stops for too long, kill it and raise `_WorkerLost`.
+        """
         worker = self.start()
         self.caller = caller
         heartbeat = worker.heartbeat
@@ -206,7 +210,7 @@ def _lost_too_often(where: str) -> RunError:
 
 
 class _Lane:
-    """A lane is one of `--jobs`: a watchdog with its worker, and the thread that runs it."""
+    """One of the `--jobs` parallel lanes: a worker, its watchdog, and the thread that runs that."""
 
     def __init__(self) -> None:
         self.watchdog = Watchdog()
@@ -240,7 +244,7 @@ def _idle_lane() -> _Lane:
 
 
 def dismiss_workers() -> None:
-    """End the warm workers now. Otherwise loky ends them when Python exits."""
+    """End the workers that are kept alive between calls. Otherwise they end when Python exits."""
     dismiss_unused()
     while _warm:
         _warm.pop().dismiss()
@@ -260,7 +264,10 @@ class Backend(ABC):
 
     @abstractmethod
     def submit(self, job: Job[Any]) -> Future[Any]:
-        """Give a job to an idle worker. At most `size` may be unfinished."""
+        """Give a job to an idle worker, and return the future of its answer.
+
+        At most `size` jobs may be unfinished.
+        """
 
     def send(self, files: DataFiles) -> None:  # noqa: B027
         """Make these files readable for the workers."""
@@ -273,7 +280,7 @@ class Backend(ABC):
 
 
 class ThisProcess(Backend):
-    """This backend runs jobs in the calling process with no timeout, for a debugger."""
+    """A backend for debugging, which runs jobs in the calling process with no timeout."""
 
     def __init__(self) -> None:
         from takamatsu.arena.worker import Worker

@@ -1,4 +1,4 @@
-"""This backend runs jobs on a Dask cluster. Each of its threads has a watchdog and a worker."""
+"""The backend that runs jobs on a Dask cluster, with a watchdog and a worker for each thread."""
 
 import logging
 import platform
@@ -244,7 +244,7 @@ def _on_node(release: str, caller: Caller, job: Job[Any]) -> tuple[Any, list[Not
 
 @lru_cache(1024)
 def _reader_for(thread: int, folder: Path) -> NoteReader:
-    """Return the reader of the notes in `folder` that belongs to this thread.
+    """Return this thread's reader of the log in `folder`, which notes the files that plugins use.
 
     Each thread has its own, so that every answer comes with all notes up to then.
     """

@@ -45,9 +45,10 @@ _OVER = offset(POSITION, "over")
 
 
 class Players:
-    """This holds the players of a task, each under a number.
+    """The players of one task, each under a number.
 
-    That is its entrant's number. Under `--isolate`, an entrant's further seats count on from there.
+    A player's number is that of its entrant. Under `--isolate`, an entrant has a player for each
+    seat that it holds, and the further ones get higher numbers.
 
     Attributes:
         local: The built-ins and programs, and the substitute for a seat that is forfeited.
@@ -136,9 +137,10 @@ class Players:
 
     @cached_property
     def _salts(self) -> dict[int, tuple[int, ...]]:
-        """Return the numbers that give each entrant's global generators a seed of their own.
+        """Return, by entrant, the salt that is mixed into the seed of its global random generators.
 
-        The games of stored runs depend on this. Those of 0.1 had one salt for all.
+        The salts give each entrant other random numbers. The games of stored runs depend on them,
+        and runs of version 0.1 had one salt for all.
         """
         files: dict[object, int] = {}
         earlier = Counter[int]()
@@ -160,7 +162,7 @@ class Players:
             self.host(entrant).plays_singly = True
 
     def seconds_per_move(self, entrant: int) -> float | None:
-        """Return the mean time of the moves that Python has asked of a compiled entrant."""
+        """Return a compiled entrant's mean seconds per move, or None if no move was timed."""
         if entrant in self.local:
             return self.local[entrant].seconds_per_move()
         with suppress(HostLost):
@@ -168,7 +170,7 @@ class Players:
         return None
 
     def reports(self) -> Iterator[tuple[int, Report]]:
-        """Yield what each host can say of its games so far, with its entrant's number."""
+        """Yield (entrant's number, report) for each running host; see `EntrantRunner.report`."""
         for player, host in self._used.items():
             with suppress(HostLost):  # It was killed while it waited, which spoils no game.
                 if host.is_running:
@@ -180,14 +182,17 @@ class Players:
 
 
 class Stopped(Exception):
-    """A failure has ended the batch: its process is lost, or the match allows no forfeit."""
+    """Raised when a failure ends the batch: a process is lost, or the match allows no forfeit."""
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 
 
 class FailedInBatch(Exception):
-    """An entrant failed, or drew at random, in one of many games at once. No one knows in which."""
+    """Raised when an entrant fails, or uses a global generator, while playing many games at once.
+
+    It is not known in which of the games that happened.
+    """
 
     def __init__(self, entrant: int, error: BaseException) -> None:
         self.entrant = entrant
@@ -195,7 +200,7 @@ class FailedInBatch(Exception):
 
 
 class Coordinator:
-    """A coordinator plays the games in `arrays`, and adds new forfeits to `failures`."""
+    """Plays the batch of games in `arrays`, and adds new forfeits to `failures`."""
 
     def __init__(
         self,
@@ -229,7 +234,7 @@ class Coordinator:
         return host
 
     def play_many_at_once(self) -> None:
-        """Play overlapping games, in which only built-ins and hosted entrants sit."""
+        """Play many games at once, which only built-ins and plugins in hosts can do."""
         batch = self.batch
         while batch.advance():
             waiting = np.bincount(batch.players_to_move(batch.waiting()))
@@ -333,7 +338,7 @@ class Coordinator:
             self._players.local[player].end_game(seat, result)
 
     def _explain(self, error: BaseException) -> Failure:
-        """Return the failure of the move that raised `error`."""
+        """Return a `Failure` that describes `error`, which the current move raised."""
         game, seat, move = (shared_memory.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
         player = self._turns.slot.players[seat]
         number = self._players.entrant_of(player)

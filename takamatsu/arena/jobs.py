@@ -1,4 +1,4 @@
-"""A job is a message that a worker is sent. Each names the type of its answer.
+"""The jobs that a worker can be sent, each a class that names the type of its answer.
 
 This module does not import `worker.py`, which would load numba into the parent.
 """

@@ -1,4 +1,4 @@
-"""This module starts a worker's process with joblib's loky, which feeds it and reports its death.
+"""Starting a worker's process with joblib's loky, which sends it jobs and reports its death.
 
 Each worker has an executor to itself, since an executor can only be killed whole. This module
 imports little, so that a command can start a worker before it loads the rest.
@@ -114,9 +114,8 @@ def _tidy_up(group: ProcessGroup, files: tuple[Path, ...]) -> None:
 def _environment_for_helpers() -> Iterator[None]:
     """Set environment variables within the block that keep the resource trackers quiet.
 
-    These are the processes that remove an executor's semaphores after a kill.
-
-    They start with the first executor, and take no settings but this process's environment.
+    Those are the processes that remove an executor's semaphores after a kill. They start with the
+    first executor, and take no settings but this process's environment.
     """
     from multiprocessing import resource_tracker
 

@@ -1,9 +1,9 @@
-"""A match is all that a game depends on. This module also has the failures in its games.
+"""`Match`, which holds all that a game depends on, and the failures of strategies in its games.
 
-An entrant is disqualified from the game after its third timeout or crash, whatever the number of
-workers. Workers play chunks side by side, so one may play on with an entrant that an earlier chunk
-is about to put out. Chunks are therefore settled in the order of their games, and one that assumed
-wrongly is played again.
+An entrant is disqualified once it has had three timeouts or crashes, counted in the order of the
+games. Workers play chunks of games side by side, so one may play on with an entrant that an earlier
+chunk is about to disqualify. Chunks are therefore *settled*, or accepted as final, in the order of
+their games, and one that assumed wrongly is played again.
 """
 
 from collections import defaultdict
@@ -49,9 +49,9 @@ class Match:
 
 
 class Failure(NamedTuple):
-    """This records one seat's failure in a game.
+    """One seat's failure in a game: an error, an illegal move, a crash or a timeout, for example.
 
-    One that is read from a run's rows has no texts.
+    A failure that is read back from a run's rows has no explanatory texts.
     """
 
     game: int
@@ -77,7 +77,7 @@ def failure_in(match: Match, failure: Failure) -> Failure:
 
 
 class StrategyError(RunError):
-    """A strategy failed, and the match is not one in which it forfeits."""
+    """Raised when a strategy fails in a match that allows no forfeits."""
 
     def __init__(self, match: Match, failure: Failure) -> None:
         super().__init__(match, failure)
@@ -140,7 +140,7 @@ def describe_shared_state(label: str, names: Sequence[str]) -> str:
 
 
 def first_games_out(failures: Failures, games: range) -> dict[int, int]:
-    """Return, for each entrant that is out before `games` end, the first of them that it misses."""
+    """Map each entrant that is disqualified during or before `games` to the first one it misses."""
     strikes = defaultdict(list)
     for failure in failures.values():
         if failure.cause in ("crash", "timeout"):
@@ -150,9 +150,10 @@ def first_games_out(failures: Failures, games: range) -> dict[int, int]:
 
 
 def settle(settled: Failures, assumed: Failures, games: range) -> bool:
-    """Add what a chunk saw to the settled failures, and return whether the chunk stands.
+    """Add a chunk's failures to `settled`, and return whether its games can be kept.
 
-    All earlier games must be settled. `assumed` is what its worker knew when it had finished.
+    They cannot if its worker was wrong about who was disqualified in them. `assumed` holds the
+    failures that the worker knew of when it had finished. All earlier games must be settled.
     """
     seen = {key: failure for key, failure in assumed.items() if failure.game in games}
     played = first_games_out(assumed, games)

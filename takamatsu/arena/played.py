@@ -43,7 +43,7 @@ from takamatsu.seeds import derive
 
 @dataclass(frozen=True)
 class Played:
-    """This holds a range of finished games, and turns them into rows or records.
+    """A range of finished games, which can be turned into table rows or records.
 
     `moves`, `records` and `record` need a task with `keep_moves`.
     """
@@ -135,7 +135,7 @@ class Played:
         return _table(schema, self.events, names, nullable=("scorer",))
 
     def decisions(self) -> dict[str, Array]:
-        """Return the engine's columns of `run.decisions`."""
+        """Return, by name, the columns of `run.decisions` that come from replaying the moves."""
         moves = self.new_moves.sum()
         counts = np.empty((len(COUNTS), moves), np.int32)
         points = np.empty((len(POINTS), moves))
@@ -172,7 +172,7 @@ class Played:
         return pa.Table.from_arrays(columns, schema=RECORDS)
 
     def groups(self) -> Array:
-        """Return, by move and then by colour, how many samurai went."""
+        """Return how many samurai of each colour went in each move, as an array [move, colour]."""
         codes = self.log[np.arange(self.log.shape[1]) < self.scheduled["moves"][:, None]]
         return np.asarray(
             in_python(count_of)(codes[:, None], np.arange(len(self.notation.colours)))
@@ -184,7 +184,7 @@ class Played:
 
 
 def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
-    """Rebuild these games by replaying their packed moves.
+    """Return these games as a `Played`, rebuilt by replaying their packed moves.
 
     A game whose moves do not fit its deal comes back with 0 moves.
     """
@@ -216,7 +216,10 @@ def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -
 def _table(
     schema: pa.Schema, columns: Any, names: Mapping[str, Sequence[str]], nullable: Sequence[str]
 ) -> pa.Table:
-    """Build a table by hand. `pa.array` imports pandas, which would double a worker's start."""
+    """Return an Arrow table of these columns, built directly from their buffers.
+
+    `pa.array` would import pandas, which doubles the time that a worker takes to start.
+    """
     arrays = []
     for field in schema:
         kind = field.type.index_type if field.name in names else field.type

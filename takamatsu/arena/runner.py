@@ -40,16 +40,17 @@ _NO_HURRY = 2**62  # As a batch's unit, it lets no game be the last.
 
 @dataclass
 class Experience:
-    """This holds what a worker has learned of the entrants in the earlier tasks of a run."""
+    """What a worker has learned about the entrants in the earlier tasks of a run."""
 
     speeds: dict[str, list[float]] = field(default_factory=dict)  # seconds for a compiled move
     crashes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # the games
 
 
 class Runner:
-    """A runner plays a task until it is done, the parent hurries, or a failure stops the match.
+    """Plays a task until it is done, the parent asks for its results, or a failure stops it.
 
-    Timeouts and crashes are added to the task's `failures`. An index counts from its first game.
+    Timeouts and crashes are added to the task's `failures`. In the methods, an `index` counts from
+    the task's first game.
     """
 
     def __init__(self, task: Task, hosts: Hosts, experience: Experience) -> None:
@@ -122,7 +123,7 @@ class Runner:
         return self._chunk(began)
 
     def _games_finished(self) -> int:
-        """Return how many games are finished, from the first on."""
+        """Return how many games are finished before the first unfinished one."""
         return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
     def _may_stop_at(self, index: int) -> bool:
@@ -152,7 +153,7 @@ class Runner:
             self._play_batch(together, overlaps=True, unit=_NO_HURRY)
 
     def _may_overlap(self, indexes: Array) -> Array:
-        """Return, for each of these games, whether it is better played with others."""
+        """Return, for each of these games, whether it should be played in a batch with others."""
         if not self._players.overlapping:
             return np.zeros(len(indexes), bool)
         seating = self._seating[indexes]
@@ -164,7 +165,10 @@ class Runner:
     def _play_batch(
         self, indexes: Array, overlaps: bool = False, timed: bool = False, unit: int = 0
     ) -> None:
-        """Play the games at these indexes, or as many as fit in shared memory or a hurry allows."""
+        """Play the games at these indexes, or the first few of them.
+
+        Fewer are played if shared memory is too small, or the parent asks for the results early.
+        """
         match = self._task.match
         if self._players.hosted:
             indexes = indexes[: games_that_fit(match.longest_game if len(self._log) else 0)]
@@ -251,7 +255,10 @@ class Runner:
         return earlier.count(failure.game) == 1 and len(earlier) < STRIKES
 
     def _answer_failure_in_batch(self, trouble: FailedInBatch, begun: Array) -> None:
-        """Make an entrant that failed among many games play singly, to show where it fails."""
+        """Switch an entrant to one game at a time, after it failed while playing many at once.
+
+        That shows in which game it fails. The same is done if it used a global random generator.
+        """
         drew = isinstance(trouble.error, DrewInBatch)
         if drew:
             self._scheduled["moves"][begun] = 0
@@ -322,7 +329,7 @@ class Runner:
         )
 
     def _shared_state(self, reports: list[tuple[int, Report]]) -> dict[str, list[str]]:
-        """Return, by label, the variables that an entrant's seats share and change."""
+        """Map entrants' labels to the global or class variables that they changed in play."""
         entrants = self._task.match.entrants
         return {entrants[n].label: r.shared_state for n, r in reports if r.shared_state}
 

@@ -32,16 +32,17 @@ class Schedule:
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
-        """Return all line-ups if there are few enough to list, and otherwise an empty list."""
+        """Return the fixed line-ups, or all line-ups if seats outnumber entrants, or else ()."""
         if self.fixed or self.entrants >= self.players:
             return self.fixed
         return tables_of_all(range(self.entrants), self.players)
 
     @cached_property
     def all_lineups(self) -> int:
-        """Return the number of possible line-ups.
+        """Return how many line-ups the schedule can choose from.
 
-        Those with the first entrant are numbered first, so a gauntlet uses the first of them.
+        In a gauntlet, only those with the first entrant count. They are numbered first, so a
+        line-up has the same number in a gauntlet as in a round robin.
         """
         skip = int(self.gauntlet)
         return len(self._listed) or comb(self.entrants - skip, self.players - skip)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Caller:
-    """This names the run that a job belongs to, and the environment for its plugins."""
+    """The run that a job belongs to, and the environment in which its plugins are to play."""
 
     run: str
     surroundings: Surroundings
@@ -24,7 +24,7 @@ class Caller:
 
 @dataclass(frozen=True)
 class Task:
-    """A task is a range of games to play, with the function that turns them into an answer."""
+    """A range of games for a worker to play, with the function that encodes their results."""
 
     match: Match
     games: range
@@ -48,7 +48,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Chunk:
-    """A chunk is a worker's answer to a task: the results of its first games, or of all."""
+    """A worker's answer to a task: the results of all its games, or of the first few."""
 
     games: range
     result: Any = None
@@ -62,7 +62,10 @@ class Chunk:
 
 
 def as_parquet(played: "Played", kinds: Sequence[str] = ("games",)) -> dict[str, bytes]:
-    """Encode finished games as Parquet in the worker, so that the parent only writes bytes."""
+    """Return the games' tables of these `kinds` as Parquet bytes, by kind.
+
+    This runs in the worker, so that the parent only writes bytes.
+    """
     tables = {"games": played.games, "moves": played.moves, "records": played.records}
     return {kind: encode(tables[kind]()) for kind in kinds}
 

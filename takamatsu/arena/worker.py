@@ -1,6 +1,7 @@
-"""This code runs in a worker, and does the jobs of `jobs.py` one at a time.
+"""The code that runs in a worker process, where it does the jobs of `jobs.py` one at a time.
 
-A worker runs no user's Python, so it can serve one run after another. That runs in its hosts.
+Users' Python runs only in the worker's child processes, its hosts. So a worker can serve one run
+after another.
 """
 
 import importlib
@@ -31,7 +32,7 @@ T = TypeVar("T")
 
 
 class Worker:
-    """This is a worker's state for one run. Without a caller, plugins run in this process."""
+    """A worker's state during one run. Without a `Caller`, plugins run in this very process."""
 
     def __init__(self, caller: Caller | None, forks: bool = False) -> None:
         self._experience = Experience()
@@ -48,7 +49,7 @@ class Worker:
         self._hosts = Hosts(replace(surroundings, path=path), caller.isolate, forks)
 
     def describe(self, entrant: Entrant) -> Entrant | InputError:
-        """Return the entrant as loaded, or why it does not load."""
+        """Load an entrant, and return it with its parameters, or the InputError if that fails."""
         try:
             if needs_host(entrant):
                 return self._hosts.of(entrant).loaded.entrant
@@ -66,7 +67,7 @@ class Worker:
             return runner.play(), task.failures
 
     def collect(self, work: Callable[[], Iterable[Any]]) -> list[Any]:
-        """Return all that a function of the package yields."""
+        """Call `work`, and return a list of all that it yields."""
         results = []
         for result in work():
             results.append(result)
@@ -74,7 +75,7 @@ class Worker:
         return results
 
     def end_run(self) -> None:
-        """Let the programs and the hosts end."""
+        """End the processes of this run's external programs and plugins."""
         end_programs()
         self._hosts.close()
 
@@ -96,7 +97,7 @@ _worker: Worker | None = None
 
 
 def do(caller: Caller, job: Callable[[Worker], T]) -> T:
-    """Do a job, after ending what is left of any earlier run."""
+    """Do a job and return its answer, after ending what is left of any earlier run."""
     global _run, _worker
     try:
         if _worker is None or caller.run != _run:

@@ -1,1 +1,1 @@
-"""This package has the `takamatsu-sim` group of commands, and the options that they share."""
+"""The `takamatsu-sim` group of commands, and the options that they share."""

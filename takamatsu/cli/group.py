@@ -1,4 +1,4 @@
-"""This is the `takamatsu-sim` group of commands.
+"""The click group that gathers all commands of `takamatsu-sim`.
 
 Commands import what they need when they run, so that `--help` is quick.
 """

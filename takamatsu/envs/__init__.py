@@ -1,7 +1,4 @@
-"""These are environments for reinforcement learning.
-
-They need the extra `rl`; see docs/environments.md.
-"""
+"""Environments for reinforcement learning, which need the extra `rl`; see docs/environments.md."""
 
 try:
     import gymnasium

@@ -1,4 +1,4 @@
-"""In the PettingZoo environment, an agent plays every seat."""
+"""The PettingZoo environment, in which every seat is played by an agent."""
 
 from collections.abc import Mapping
 from copy import deepcopy

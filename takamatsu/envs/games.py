@@ -1,4 +1,4 @@
-"""Every environment rests on a batch of games, which this module deals, steps and rewards.
+"""The batch of games behind every environment: dealing them, taking actions, and the rewards.
 
 The strategies that a learner plays against run in the learner's own process.
 """
@@ -56,7 +56,7 @@ def _seed_global_generators(batch: Batch, index: int) -> None:
 
 
 class Opponents:
-    """These players move for the seats that are not the learner's, in a batch of games."""
+    """The players that move for all seats but the learner's, in a batch of games."""
 
     def __init__(self, sources: Sequence[StrategySource], notation: Notation, games: int) -> None:
         self._seats_per_game = notation.players
@@ -83,7 +83,7 @@ class Opponents:
         return np.where(after == 0, LEARNER, 1 + (after - 1) % len(self._players))
 
     def begin_game(self, batch: Batch) -> None:
-        """Prepare for a new game in slot 0, which players of one game at a time use."""
+        """Prepare the Python opponents for the new game in slot 0, if there are any."""
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
             self._slot.begin_game()
@@ -161,12 +161,10 @@ def checked_mode(mode: str | None) -> str | None:
 
 
 class EnvGames:
-    """This is a batch of `count` games, in which the learner plays one seat or all of them.
-
-    It plays all if there are no opponents.
+    """A batch of `count` games, in which the learner plays one seat, or all if it has no opponents.
 
     A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
-    same in any place of any batch, and a copy can be made by playing its moves again.
+    same in any slot of any batch, and a copy can be made by playing its moves again.
     """
 
     def __init__(
@@ -229,7 +227,7 @@ class EnvGames:
     def step(self, actions: Any, abandon: Sequence[int] | Array = ()) -> Array:
         """Take one action in each game, and return the rewards by game and seat.
 
-        The games in the places of `abandon` take none, and must be dealt again.
+        The games that `abandon` selects take no action, and must be dealt again.
         """
         actions = self.steps.checked(actions)
         if len(abandon):

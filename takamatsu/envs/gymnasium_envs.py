@@ -1,4 +1,4 @@
-"""In the Gymnasium environments, the agent plays one seat against strategies.
+"""The Gymnasium environments, in which the agent plays one seat against strategies.
 
 `single` plays one game at a time, and `vector` plays the games of many such environments as one
 batch.

@@ -25,7 +25,7 @@ _PIECE = 0.36 * RADIUS
 
 
 class Picture:
-    """This draws frames for one ruleset. It draws the empty board only once, as that is slow."""
+    """Draws the frames for one ruleset. The empty board is drawn only once, as that is slow."""
 
     def __init__(self, rules: Rules) -> None:
         self._rooms = floor_plan(rules).rooms

@@ -12,7 +12,7 @@ from takamatsu.strategies.base import Strategy
 
 
 class PolicyStrategy(Strategy):
-    """This base class turns a trained policy into a strategy. Subclasses define `act`."""
+    """Subclass this and define `act`, to let a trained policy play as a strategy."""
 
     def act(self, observation: Array, mask: Array) -> int:
         """Return an action that `mask` allows. It may be called several times for one move."""

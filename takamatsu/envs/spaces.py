@@ -1,4 +1,4 @@
-"""These action spaces sample only legal actions, for tools that pass no mask to `sample`."""
+"""Action spaces that sample only legal actions, for tools that pass no mask to `sample`."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from takamatsu.engine.layout import Array
 
 
 class MaskedDiscrete(Discrete):
-    """This action space of one game samples only the actions in `allowed`."""
+    """The action space of one game. `sample` draws only from the actions in `allowed`."""
 
     allowed: Array | None = None
     unused_sample: Any = None  # the last one, until the environment steps
@@ -24,7 +24,7 @@ class MaskedDiscrete(Discrete):
 
 
 class MaskedMultiDiscrete(MultiDiscrete):
-    """This action space of a vector of games samples only the actions in `allowed`."""
+    """The action space of a vector of games. `sample` draws only from the actions in `allowed`."""
 
     allowed: Array | None = None
 

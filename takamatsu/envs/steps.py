@@ -281,7 +281,7 @@ def read_scores(slots: Records[SlotState], scores: Array) -> None:
 
 
 class Steps:
-    """This holds the observations, action masks and half-made moves of the games in `slots`."""
+    """The observations, action masks and half-made moves of the games in `slots`."""
 
     def __init__(self, notation: Notation, slots: Array) -> None:
         self.notation = notation

@@ -37,7 +37,7 @@ _ADDRESS_BYTES = offset(QUEUE, "deal_key")  # The addresses of a queue come befo
 
 
 class Wiring(NamedTuple):
-    """This tells the game loop how to get one player's moves; see `loop.PlayerWiring`.
+    """How the game loop gets one player's moves; see `loop.PlayerWiring`.
 
     With the defaults, the loop asks Python.
     """
@@ -49,7 +49,7 @@ class Wiring(NamedTuple):
 
 
 class LegalMoves(NamedTuple):
-    """This holds several games' legal moves in one array. Those of `slots[i]` end at `ends[i]`."""
+    """The legal moves of several games, in one array. Those of `slots[i]` end at `ends[i]`."""
 
     slots: Array
     positions: Array
@@ -86,7 +86,7 @@ def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
 
 
 class Batch:
-    """A batch plays the games in `scheduled`, `size` at a time, and notes each result there.
+    """Plays the games in the array `scheduled`, `size` at a time, and writes each result there.
 
     `log` gets the moves, in a row for each game. `heartbeat` and `unit` are for a watchdog,
     which may stop the batch early, before a game whose number is a multiple of `unit`. With
@@ -169,7 +169,7 @@ class Batch:
         return np.asarray(self.slots["players"][slots, seats])
 
     def legal_moves(self, slots: Array) -> LegalMoves:
-        """List the legal moves in these slots, or in the first few if they reach `ENOUGH_ROWS`."""
+        """Return the legal moves in these slots, or in as many as it takes to get `ENOUGH_ROWS`."""
         _, positions, ends, moves = _empty_legal_moves(slots)
         count = list_rows.call(self.slots, slots, positions, ends, moves)
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
@@ -184,7 +184,7 @@ class Batch:
 
 
 class Slot:
-    """This gives access to one game of a batch, for players that take a `View`."""
+    """One game in progress within a batch, for players that are asked with a `View`."""
 
     def __init__(self, batch: Batch, index: int) -> None:
         self.batch = batch
@@ -226,7 +226,7 @@ class Slot:
             raise IllegalMove(str(error)) from None
 
     def legal_moves(self) -> LegalMoves:
-        """List the moves of the seat that waits. The next call overwrites them."""
+        """Return the legal moves of the seat to move. The next call overwrites them."""
         _, positions, ends, moves = self._listed
         list_rows.call(self.batch.slots, self.indexes, positions, ends, moves)
         return self._first(ends.item())
@@ -240,5 +240,8 @@ class Slot:
         return bytes(self._history[:moves])
 
     def standing(self, forfeited: Sequence[bool]) -> tuple[list[int], list[float]]:
-        """Return each seat's score and its share of the win."""
+        """Return two lists by seat: the scores, and the shares of the win.
+
+        A seat that is marked in `forfeited` wins nothing.
+        """
         return standing(self.notation, self._game, np.array(forfeited))

@@ -32,7 +32,7 @@ FACTS = (
 
 
 class Game:
-    """This is a game with all its secrets, for searching in and for testing a strategy.
+    """A game's full state, hidden cards included, for searching ahead or testing a strategy.
 
     Args:
         players: 2 to 5.
@@ -344,7 +344,7 @@ def log_of(game: Game) -> bytes:
 
 
 class View:
-    """A view is what one seat may know, as a strategy is given it. Changing it changes no game.
+    """What one seat may know of a game, as a strategy is given it. Changing it changes no game.
 
     It is made from a copy of the public position, which holds no secret.
 
@@ -382,7 +382,8 @@ class View:
     def rules(self) -> Rules:
         """Return the ruleset.
 
-        Its keys are attributes, and it also has `rooms` and `distance(a, b)`.
+        The keys of its file are attributes. It also has `rooms`, and `distance(a, b)` for the steps
+        from one room to another.
         """
         return self._seat.notation.rules
 

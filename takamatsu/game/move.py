@@ -70,7 +70,7 @@ class Move:
 
 
 class HandMadeMove(Move):
-    """A move made by calling `Move(...)` has this class, on which reading a gain is an error.
+    """The class of a move that is made by calling `Move(...)`. Reading its gain is an error.
 
     It is a subclass because a check in `Move` itself would slow every read of a gain.
     """

@@ -42,7 +42,7 @@ _FAULTS = {
 
 
 class Notation(dict[int, Move]):
-    """This translates between a ruleset's names and the engine's codes, for one player count.
+    """Translates between a ruleset's names and the engine's codes, for one player count.
 
     As a dict, it maps a move's code, gain included, to its `Move`. It keeps each answer, since
     making a `Move` costs several times as much as playing one.
@@ -168,7 +168,7 @@ class Notation(dict[int, Move]):
         return f"{self[code]} is not legal: {self.broken_rule(position, code)}."
 
     def broken_rule(self, position: Memory, code: int) -> str:
-        """Describe the first rule that an illegal move breaks, checking its group first."""
+        """Return a text on the first rule that an illegal move breaks, group rules first."""
         faults = find_faults.call(position, code)
         return next(reason for fault, reason in _FAULTS.items() if faults & fault)
 

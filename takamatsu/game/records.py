@@ -36,7 +36,7 @@ class _Forfeit(Model):
 
 
 class BuiltInSeat(Model):
-    """This names the built-in that played a seat. Each argument is the text of a Python literal."""
+    """The name of the built-in that played a seat, and its arguments as Python literals."""
 
     name: StrictStr
     arguments: dict[StrictStr, StrictStr] = Field(default_factory=dict)

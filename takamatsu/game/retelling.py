@@ -1,4 +1,4 @@
-"""This module retells a game for a person: each move's score as steps, each position as a frame.
+"""Retelling a game for a person: each move's scoring as steps, and each position as a frame.
 
 A step is a bonus, a card or a steal, for example. The engine keeps only their outcome. Every
 explanation that a person reads is made from these steps, so a rule that moves a marker needs its
@@ -24,7 +24,7 @@ Record = Mapping[str, Any]
 
 
 class Change(TypedDict):
-    """A change is one step of a move's scoring, for one colour."""
+    """One step of a move's scoring for one colour, such as a bonus, a card or a steal."""
 
     cause: Cause
     colour: str
@@ -34,7 +34,7 @@ class Change(TypedDict):
 
 
 class _Tally:
-    """This copy of the markers records each change to them as a `Change`."""
+    """A copy of the markers, which records each change to them as a `Change`."""
 
     def __init__(self, rules: Rules, players: int, markers: Mapping[str, int]) -> None:
         self.rules = rules
@@ -115,7 +115,7 @@ def changes_of(
 
 
 def foreseen_changes(view: View, move: Move) -> list[Change]:
-    """Return what a legal move would score, as far as the cards in view show it."""
+    """Return the steps of a legal move's scoring, as far as the cards in view show them."""
     cards = coming_cards(view.rules, view.row, sum(view.hidden_counts.values()), move.size)
     return changes_of(view.rules, view.players, view.markers, view.colour, move, cards)
 
@@ -144,7 +144,7 @@ def as_seen_by(colours: Collection[str], changes: Iterable[Change]) -> list[Chan
 
 
 class PlayedMove(TypedDict):
-    """This is a move of a record with all that it scored, including the values of hidden cards."""
+    """A move of a record with all that it scored, including the values of hidden cards."""
 
     number: int  # from 0, as `--move` and `--start` count
     round: int
@@ -191,9 +191,11 @@ def hands_after(record: Record, moves: Iterable[PlayedMove]) -> dict[str, list[i
 
 
 def frames(record: Record, every: int = 1) -> Iterator[dict[str, Any]]:
-    """Yield a frame for each move, showing the state before it, and a last one for the end.
+    """Yield a dict, or frame, for each move of a record, and a last one for the end of the game.
 
-    So frame N shows what `--move N` does. Only each `every`th frame and the last have the table.
+    A frame has the `move`, and the position before it: the board, cards, markers and scores. So
+    frame N shows what `--move N` does. The position is left out of all frames but each `every`th
+    and the last.
     """
     game = Game.from_record(record, move=0)
     moves = played_moves(record)

@@ -14,10 +14,7 @@ from takamatsu.seeds import derive
 
 
 class Seat:
-    """This is one seat in one game.
-
-    It holds the random number generator that all its views share.
-    """
+    """One seat in one game, with the random number generator that all its views share."""
 
     def __init__(self, notation: Notation, number: int, *seed: int) -> None:
         self.notation = notation
@@ -31,7 +28,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class GameResult:
-    """This gives a finished game's `scores` and `wins` by seat, and the `seat` that is told."""
+    """What a strategy is told when a game ends: its own `seat`, and `scores` and `wins` by seat."""
 
     seat: int
     scores: list[int]

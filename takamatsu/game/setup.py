@@ -17,7 +17,7 @@ from takamatsu.schema import Model
 
 
 class SetPosition(Model):
-    """This holds the arguments of `Game.from_position`, as a record stores them."""
+    """A position set by hand: the arguments of `Game.from_position`, as a record stores them."""
 
     board: dict[str, dict[str, int]]
     colour: str
@@ -85,7 +85,7 @@ class Deal:
 
 
 class _Pile:
-    """This holds the cards that a position has not placed yet, in random order."""
+    """The cards that are still unused while a position is set by hand, in random order."""
 
     def __init__(self, deal: Deal) -> None:
         self.values = deal.notation.rules.cards.hidden

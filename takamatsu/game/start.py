@@ -1,4 +1,4 @@
-"""The option `--start` gives a position from which every game of a match begins."""
+"""Reading the option `--start`: a position from which every game of a match begins."""
 
 import os
 from collections.abc import Mapping

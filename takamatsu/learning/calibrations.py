@@ -62,7 +62,7 @@ def measure(net: bytes, rules: Rules, players: int, moves: int) -> Calibration:
 def as_chances(
     ratings: Mapping[Move, float], view: View, calibration: Calibration
 ) -> dict[Move, float]:
-    """Return the mover's chance after each move, from the net's ratings of all of them."""
+    """Calibrate the net's `ratings` of all legal moves, and return the mover's chance by move."""
     best = max(ratings, key=lambda move: ratings[move])
     is_counted = is_last_move.call(position_of(view), notation_of(view).code(best))
     chances = calibration.chances(np.array([*ratings.values()]), view.seat, is_counted)

@@ -37,7 +37,10 @@ _LATE_LIMIT = 100  # rounds, which games on the standard board all but never rea
 
 
 def rules_to_learn(rules: Rules, players: int) -> Rules:
-    """Return the rules without what a net understands untaught, or what this count never uses."""
+    """Return the rules without the settings that need no newly trained net, such as the tie rule.
+
+    Settings that this player count never uses are dropped too.
+    """
     rules = rules.for_players(players)
     document = rules.model_dump(
         mode="json",
@@ -59,7 +62,7 @@ def rules_to_learn(rules: Rules, players: int) -> Rules:
 
 
 def net_key(rules: Rules, players: int) -> str:
-    """Return a name that all rulesets share for which one net serves."""
+    """Return the cache key of the net for these rules. Rulesets that share a net share a key."""
     learned = rules_to_learn(rules, players)
     keys = json.dumps(learned.of_play(), sort_keys=True)
     return f"{players}-{fingerprint(keys, learned.rooms)}"
@@ -75,7 +78,7 @@ def shipped_net_fits(rules: Rules, players: int) -> bool:
 
 
 def ready_net(rules: Rules, players: int) -> bytes | None:
-    """Return the file of the net that fits these rules, unless that has yet to be trained."""
+    """Return the bytes of the net that fits these rules, or None if it has yet to be trained."""
     from takamatsu.net.files import shipped_path
 
     if shipped_net_fits(rules, players):
@@ -84,7 +87,7 @@ def ready_net(rules: Rules, players: int) -> bytes | None:
 
 
 def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
-    """Return the file of the net that fits these rules. If need be, train it on these workers."""
+    """Return the bytes of the net that fits these rules. If need be, train it on these workers."""
     if net := ready_net(rules, players):
         return net
     from takamatsu.learning.training import fit
@@ -111,7 +114,7 @@ def fitted_net(rules: Rules, players: int, arena: Arena) -> bytes:
 
 @contextmanager
 def _turn_to_train(path: Path) -> Iterator[None]:
-    """Hold the right to train the net of this file, after waiting for any command that has it."""
+    """Hold the lock for training the net at `path`, after waiting for any command that has it."""
     lock = FileLock(path.with_suffix(".lock"))
     try:
         lock.acquire(timeout=0)
@@ -125,7 +128,7 @@ def _turn_to_train(path: Path) -> Iterator[None]:
 
 
 def read_if_sound(path: Path, rules: Rules, players: int) -> bytes | None:
-    """Return the file, unless it is missing, damaged, or a net for other rules."""
+    """Return a net file's bytes, or None if it is missing, damaged, or a net for other rules."""
     from takamatsu.net.files import read_net_file
 
     with suppress(InputError):
@@ -181,7 +184,7 @@ def moves_to_fit() -> int:
 def net_to_judge_by(
     path: str | os.PathLike[str] | None, rules: Rules, players: int, arena: Arena
 ) -> bytes:
-    """Return the net in the file of `--net`, or else the one that fits these rules."""
+    """Return the bytes of the net at `path` (`--net`), or else of one fitted to these rules."""
     from takamatsu.net.files import read_net_file
 
     return fitted_net(rules, players, arena) if path is None else read_net_file(Path(path), players)
@@ -196,7 +199,10 @@ def has_learned(net: bytes, rules: Rules, players: int) -> bool:
 
 
 def fit_in_background(rules: Rules, players: int) -> Child | None:
-    """Start fitting a net unless one is ready: silently, on one core, and not past our exit."""
+    """Start fitting a net in a child process, and return that, or None if the net is ready.
+
+    The process is silent, uses one core, and ends when this one does.
+    """
     if ready_net(rules, players):
         return None
     path = [str(Path(__file__).parents[2]), *(entry for entry in sys.path if entry)]
@@ -217,14 +223,14 @@ with Arena(jobs=1) as arena:
 
 
 def with_net_file(entrant: Entrant, net: bytes) -> Entrant:
-    """Return `neural` or `expert` with the file that `net="fitted"` stands for."""
+    """Return the `neural` or `expert` entrant with `net="fitted"`, and the bytes `net` attached."""
     return replace(entrant.with_arguments({"net": FITTED}), sources={NET_FILE: net})
 
 
 def with_fitted_nets(
     entrants: Sequence[Entrant], rules: Rules, players: int, workers: Callable[[], Arena] = Arena
 ) -> tuple[Entrant, ...]:
-    """Return the entrants, with its file in each that says `net="fitted"` and lacks it."""
+    """Return the entrants, with the fitted net attached to each that says `net="fitted"`."""
     if not any(map(awaits_fitted_net, entrants)):
         return tuple(entrants)
     if not (net := ready_net(rules, players)):

@@ -147,9 +147,10 @@ class Trainer:
         progress: Progress,
         measure: Callable[[Net], Row] | None = None,
     ) -> Checkpoint:
-        """Learn from the games after `checkpoint`, and save it in `folder` stage by stage.
+        """Train on the games that remain after `checkpoint`, and return the final checkpoint.
 
-        `measure` gives a point of the learning curve, at the start and after each stage.
+        A checkpoint is saved in `folder` after each stage. `measure` gives a point of the learning
+        curve, at the start and after each stage.
         """
         total = self.games
         size = self.round_size
@@ -240,7 +241,10 @@ def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: 
 
 
 def _effort(played: Played) -> int:
-    """Count _MANY_CHOICES for each move, or its choices if it had more, since it takes longer."""
+    """Return the work that these games took: the sum of each turn's number of legal moves.
+
+    A turn counts as at least `_MANY_CHOICES`.
+    """
     return sum(max(choices, _MANY_CHOICES) for choices in played.moves()["choices"].to_pylist())
 
 

@@ -1,6 +1,7 @@
-"""A block is a heading, a text, a table or a chart, for a terminal, HTML or Markdown.
+"""Blocks are the parts of any output: headings, texts, tables and charts.
 
-All text in a block is plain text. Each way of showing it does its own escaping.
+The same blocks are shown in a terminal, as HTML or as Markdown. All text in a block is plain text,
+and each way of showing it does its own escaping.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -37,7 +38,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Mark:
-    """A mark is a warning after a name in a table. On a web page it links to its reason."""
+    """A short warning beside a name in a table. On a web page it links to its explanation."""
 
     text: str
     anchor: str
@@ -51,7 +52,10 @@ class Table:
     marks: Mapping[int, Mark] = field(default_factory=dict)  # by row, after its last name
 
     def with_marks_as_text(self) -> "Table":
-        """Return the table with each mark in brackets after its name, for output without links."""
+        """Return a copy of the table with each row's warning (`Mark`) written as "name (warning)".
+
+        This is for output that cannot show links.
+        """
         rows = [list(row) for row in self.rows]
         for row, mark in self.marks.items():
             rows[row][self.names - 1] += f" ({mark.text})"
@@ -68,7 +72,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Folded:
-    """A page folds this section away under its title, and a terminal omits it."""
+    """A section that a page collapses under its title, and that a terminal omits."""
 
     title: str
     blocks: Sequence["Block"]
@@ -76,7 +80,7 @@ class Folded:
 
 @dataclass(frozen=True)
 class Repeat:
-    """This holds what a page needs to tell its reader how to play the same games again."""
+    """The command, seed and files with which a page's reader can play the same games again."""
 
     command: str
     seed: int

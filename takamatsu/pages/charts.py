@@ -1,4 +1,4 @@
-"""All results use these few kinds of chart. Each draws on an Axes and returns it."""
+"""The few kinds of chart that all results use. Each draws on an Axes and returns it."""
 
 import io
 import warnings
@@ -68,7 +68,7 @@ def labels(texts: Iterable[object], most: int = 24) -> list[str]:
 
 
 def plain_labels(texts: Iterable[object], most: int) -> list[str]:
-    """Return the `labels` for a page, without the escapes that matplotlib needs."""
+    """Return the texts shortened as by `labels`, but without the escapes that matplotlib needs."""
     return [text.replace("\\$", "$") for text in labels(texts, most)]
 
 

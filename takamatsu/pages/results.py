@@ -1,4 +1,4 @@
-"""Every tool's result can show itself in a notebook, give its tables and write its page."""
+"""The base class of the tools' results, with their notebook display, tables and page."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ class _Page(NamedTuple):
 
 
 class Result:
-    """This is the base of each dataclass whose fields are what `--json` prints."""
+    """The base class of each result, a dataclass whose fields are what `--json` prints."""
 
     __slots__ = ("_page",)  # A slot is no part of `vars(result)`.
 

@@ -111,7 +111,7 @@ def _head_starts(points: Mapping[str, int]) -> Iterator[str]:
 
 
 def what_was_read(rules: Rules) -> str:
-    """Summarise a ruleset's rooms, colours, cards and target, so that its author can check them."""
+    """Return a summary of a ruleset's rooms, colours, cards and target, for its author to check."""
     forks = sum(len(set(exits)) > 1 for exits in rules.exits.values())
     cards = rules.cards.open + rules.cards.hidden
     counts = [*map(str, sorted(getattr(rules, "with")))]

@@ -1,4 +1,4 @@
-"""The pages of several tools share these sections and captions."""
+"""Sections and captions that the pages of several tools share."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""These functions format numbers, intervals and lists for use in sentences."""
+"""Formatting numbers, intervals and lists for use in sentences."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -1,1 +1,1 @@
-"""This package finds, loads, stores and hosts users' strategies, programs included."""
+"""This package finds, loads, stores and runs users' strategies and external programs."""

@@ -43,7 +43,10 @@ def with_net(entrant: Entrant, folder: Path) -> Entrant:
 
 
 def with_program(entrant: Entrant, folder: Path) -> Entrant:
-    """Copy a program's `files`, and those that its command names."""
+    """Return an external program's entrant with copies of its files attached.
+
+    Those are the files under `files`, and any that its command names.
+    """
     entrant = _with_full_path_of_interpreter(entrant, folder)
     originals = {}
     for name, path in _named_files(entrant).values():
@@ -75,10 +78,7 @@ def _is_in_venv(program: Path) -> bool:
 
 
 def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
-    """Find the words of a program's command that may name files.
-
-    Map each word's index to the name for the file's copy, and its path.
-    """
+    """Return {index of a word: (name of the copy, path)} for the files that a command may name."""
     found = {}
     for index, word in enumerate(command_words(entrant.argument_values().get("command"))):
         path = Path(os.path.normpath(_split_option(word)[1]))
@@ -130,7 +130,10 @@ def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
 
 
 def _storable(originals: dict[str, Path]) -> dict[str, Path]:
-    """Remove and warn of the files outside the program's folder that are too large to store."""
+    """Return `originals` without those that are outside the folder and too large to store.
+
+    A warning names each file that is dropped.
+    """
     large = [name for name, path in originals.items() if path.stat().st_size > MAX_SIZE]
     for name in (name for name in large if name.startswith("_outside")):
         notice_once(f"{originals.pop(name)} is too large to store, so a change in it goes unseen.")
@@ -144,7 +147,11 @@ def _no_such_file(key: str, pattern: str, folder: Path) -> str:
 
 
 def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
-    """Copy the files beside a plugin that these patterns name, unless they are copied already."""
+    """Return the entrant with temporary copies of its data files attached, as `entrant.data`.
+
+    `patterns` are names or globs, relative to the plugin's file. If all that they match is attached
+    already, the entrant is returned as it is.
+    """
     beside = PurePosixPath(entrant.main_file).parent
     found = (name for pattern in patterns for name in matching(entrant.folder / beside, pattern))
     names = {str(beside / name) for name in found} - {*entrant.sources}
@@ -180,7 +187,7 @@ def check_cares(entrant: Entrant, players: int) -> None:
 
 
 def check_players_for(entrant: Entrant, players: int) -> None:
-    """Refuse a built-in whose net or `cares` is for another number of players."""
+    """Raise an InputError if a built-in's net or `cares` is for another number of players."""
     check_cares(entrant, players)
     if entrant.origin == "built-in" and NET_FILE in entrant.sources:
         from takamatsu.net.files import check_players_of, parse_net

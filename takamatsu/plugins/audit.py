@@ -1,4 +1,4 @@
-"""An audit hook notes which files of its folder a plugin reads and writes as it plays.
+"""Logging which files of its folder a plugin reads and writes as it plays.
 
 An audit hook hears of each file just before Python opens it. It appends a line to a log that all
 processes of a run share, so a note outlives a crash. `folders.py` reads the log.
@@ -30,7 +30,7 @@ _EVENTS = {"open", "sqlite3.connect", "ctypes.dlopen", "subprocess.Popen", *_CHA
 
 
 class Note(NamedTuple):
-    """A note records a process's first use of one file in one way, such as reading it."""
+    """A line of the log: a process's first use of one file in one way, such as reading it."""
 
     key: str
     name: str  # within the plugin's folder
@@ -43,7 +43,7 @@ class Note(NamedTuple):
 
 
 class NoteReader:
-    """This follows a log of notes, and reads each line once."""
+    """Reads the notes that are appended to a log, each only once."""
 
     def __init__(self, scratch: Path) -> None:
         self._path = scratch / LOG
@@ -151,7 +151,7 @@ class _Recorder:
                 log.write(f"{json.dumps(note)}\n".encode())
 
     def _copy(self, path: Path) -> str:
-        """Return the path of a new copy of a file, or nothing if there is no room for one."""
+        """Copy a file and return the copy's path, or "" on a cluster or if there is no room."""
         size = path.stat().st_size
         if size > self._room or DataFiles.on_this_node:
             return ""

@@ -1,7 +1,7 @@
-"""This module keeps copies of a plugin's data files, and of the files of a program.
+"""Copies of a plugin's data files, and of an external program's files.
 
-They may be large, so entrants do not carry their bytes, but name copies that all workers of a
-machine read, and that no edit of the originals can change.
+The files may be large, so an entrant does not carry their bytes. It names copies instead, which all
+workers of a machine read, and which no edit of the originals can change.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ ABSENT = ""
 
 @dataclass(frozen=True)
 class DataFiles:
-    """These are copies of files under their own names, in a temporary folder."""
+    """Copies of an entrant's data files, under their own names in a temporary folder."""
 
     digests: Mapping[str, str]  # the SHA-256 of each file, by its relative path
     key: str  # of these and of the sources beside them
@@ -50,7 +50,7 @@ class DataFiles:
 
 @dataclass(frozen=True)
 class OpenedFiles:
-    """This lists by name the files of a plugin's folder that are stored beside its sources."""
+    """The files that a plugin was seen to use in its folder, which are stored with its sources."""
 
     digests: Mapping[str, str]
     copies: Mapping[str, Path]  # of all that are not ABSENT
@@ -61,7 +61,7 @@ class OpenedFiles:
 
 @dataclass(frozen=True)
 class FileLocation:
-    """This says where a plugin's process finds its files."""
+    """Where a plugin's process finds its files."""
 
     key: str  # of its `PluginFolder`
     original: str  # the folder that the user named
@@ -94,7 +94,7 @@ def matching(folder: Path, pattern: str) -> list[str]:
 def copy_of(
     originals: Mapping[str, Path], sources: Mapping[str, bytes], outdated: Iterable[str] = ()
 ) -> DataFiles:
-    """Copy `originals` and `sources` into a temporary folder, which lasts as long as the result."""
+    """Return copies of `originals` and `sources`, in a temporary folder that lives as long."""
     names = sorted(set(originals) - set(sources))
     size = sum(originals[name].stat().st_size for name in names)
     if size > MAX_SIZE or len(names) > MAX_FILES:

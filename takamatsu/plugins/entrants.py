@@ -37,7 +37,7 @@ NO_STRATEGY = "it defines no strategy. Subclass Strategy, RatingStrategy or Comp
 
 @dataclass(frozen=True)
 class Entrant:
-    """An entrant holds all that another process or machine needs to build a strategy."""
+    """A strategy with its label and arguments: all that another process needs to build it."""
 
     label: str
     origin: Literal["built-in", "file", "module", "object", "program"]
@@ -77,7 +77,7 @@ class Entrant:
 
     @property
     def file_key(self) -> tuple[Any, ...]:
-        """Return what decides which files a plugin opens: its code, and any text arguments."""
+        """Return a key for what decides which files a plugin opens: code and string arguments."""
         texts = [text for text in self.arguments.values() if "'" in text or '"' in text]
         return tuple(self.sources.items()), tuple(texts)
 
@@ -88,9 +88,9 @@ class Entrant:
 
     @property
     def identity(self) -> object:
-        """Return all that its play depends on, for a fingerprint.
+        """Return the values that decide how the entrant plays, for hashing.
 
-        The path of its file is no part of that.
+        The path of its file is not among them.
         """
         target = "" if self.origin == "file" else self.target
         return target, self.class_name, self.arguments, self.files
@@ -100,7 +100,10 @@ class Entrant:
         return replace(self, arguments={**self.arguments, **literals})
 
     def text(self) -> str:
-        """Return the entrant as a STRATEGY, for use from the working directory."""
+        """Return the entrant as one would type it in a command, such as `bot.py(depth=2)`.
+
+        A path is relative to the working directory if it lies within that.
+        """
         target = self.target
         if self.origin == "file":
             with suppress(ValueError):
@@ -114,14 +117,17 @@ class Entrant:
         return f"{target}({arguments})" if arguments else target
 
     def as_word(self) -> str:
-        """Return `text` with the label, unless that is the default."""
+        """Return the entrant as one would type it, after `label=` unless that is the same text."""
         text = self.text()
         return text if text == self.label else f"{self.label}={text}"
 
 
 @dataclass(frozen=True)
 class Surroundings:
-    """An entrant's process takes these settings over from the process that asked for the games."""
+    """The import path, environment and working folder that a plugin's process takes over.
+
+    They are those of the process that asked for the games.
+    """
 
     path: tuple[str, ...] = ()  # for imports
     environment: Mapping[str, str] | None = None  # None on a cluster, whose machines keep theirs
@@ -159,7 +165,7 @@ def _unquoted(word: str) -> str:
 
 
 class NoStrategy(InputError):
-    """The file loads, but has no class that could play."""
+    """Raised when a plugin's file loads, but has no class that could play."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +181,7 @@ class LoadedEntrants:
 
 
 def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> LoadedEntrants:
-    """Sort loaded entrants into the playable, the broken and the skipped, and log the skipped."""
+    """Return the entrants sorted into playable, broken and skipped, and log the skipped."""
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken = {}
     skipped = {file: why for e in named for file, why in e.passed_over.items()}

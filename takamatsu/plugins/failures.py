@@ -1,4 +1,4 @@
-"""This module says why a bot failed and what it printed, in words fit for its author.
+"""Explaining to a bot's author why it failed, and what it printed.
 
 What a bot prints goes to stderr under the bot's name, and its last lines are kept for the report.
 """
@@ -42,7 +42,7 @@ printed = Counter[str]()
 
 
 class PlayerFailed(Exception):
-    """A player gave no move.
+    """Raised when a player fails to give a move.
 
     Attributes:
         cause: One of `columns.CAUSES`.
@@ -61,7 +61,7 @@ class PlayerFailed(Exception):
 
 
 class LoadError(InputError):
-    """An entrant does not load. The message may hold its source, and `summary` does not."""
+    """Raised when an entrant does not load. The message may quote its source; `summary` cannot."""
 
     def __init__(self, message: str, summary: str) -> None:
         super().__init__(message, summary)
@@ -77,7 +77,7 @@ def summary_of(error: InputError) -> str:
 
 
 def failure_from(error: BaseException, entrant: Entrant) -> PlayerFailed:
-    """Explain an exception that an entrant's code raised."""
+    """Return a `PlayerFailed` that explains an exception which an entrant's code raised."""
     if isinstance(error, PlayerFailed):
         return error
     summary = _summary(error)
@@ -152,9 +152,9 @@ def cut_paths(text: str, own: Iterable[Path] = ()) -> str:
 
 
 class Output:
-    """This is the pipe into which one process prints, with a thread that reads it.
+    """The pipe into which one bot's process prints, with a thread that reads it.
 
-    Without a name, nothing is shown.
+    What it reads goes to stderr under the bot's name. Without a name, nothing is shown.
     """
 
     def __init__(self, name: str | None) -> None:

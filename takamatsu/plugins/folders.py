@@ -1,7 +1,7 @@
-"""A run tracks which files of its folder each plugin uses, and where it may play.
+"""Tracking which files each plugin uses, and choosing the folder in which it plays.
 
-A plugin plays where it lies, and each file is copied as it is first read. If one of them is then
-edited, or the plugin must play elsewhere, its folder is rebuilt from those copies.
+A plugin normally plays in its own folder, and each file is copied as it is first read. If one of
+them is then edited, or the plugin must play elsewhere, its folder is rebuilt from those copies.
 """
 
 import hashlib
@@ -41,7 +41,7 @@ def announce_edit(path: Path) -> None:
 
 
 class PluginFolder:
-    """This tracks the files of one plugin.
+    """Tracks the files that one plugin reads and writes.
 
     Attributes:
         digests: The SHA-256 of each file that it uses, apart from its sources, as it first was.
@@ -89,7 +89,7 @@ class PluginFolder:
         return not self.written.isdisjoint(self.read | self._databases)
 
     def agrees_with(self, entrant: Entrant) -> bool:
-        """Return whether an entrant's stored files are the ones that are known here."""
+        """Return whether no stored file of `entrant` differs from the version known here."""
         stored = entrant.opened.digests if entrant.opened else {}
         return all(self.digests.get(name, digest) == digest for name, digest in stored.items())
 
@@ -259,7 +259,7 @@ class PluginFolder:
         self._copies.pop(name, None)
 
     def changed_files(self) -> tuple[list[str], list[str]]:
-        """Return the files that have changed where it plays, and in an original that it reads."""
+        """Return two lists of changed files: in the folder where it plays, and in the original."""
         names = self._all_digests().keys() - self.written
         at_home = self._changed_in(self._home, names) if self._home else []
         return at_home, self._changed_in(self.original, names & self._read_in_original)
@@ -336,7 +336,7 @@ class PluginFolder:
 
 
 class PluginFolders:
-    """This tracks the folders of all plugins that play in one arena.
+    """Tracks the files of all plugins that play in one arena, with a `PluginFolder` for each.
 
     Args:
         copies: If given, each plugin plays in a copy of its whole folder, which is made there.
@@ -359,7 +359,7 @@ class PluginFolders:
         return NoteReader(Path(self._scratch.name))
 
     def of(self, entrant: Entrant) -> PluginFolder:
-        """Return the folder of an entrant that comes from a file."""
+        """Return the `PluginFolder` that tracks a plugin's files, and create it on first use."""
         versions = self._by_plugin[entrant.target, *entrant.file_key]
         for folder in versions:
             if folder.agrees_with(entrant):
@@ -373,7 +373,10 @@ class PluginFolders:
         return folder
 
     def placed(self, entrant: Entrant, is_away: bool) -> Entrant:
-        """Return an entrant as it is sent to a worker, here or on another machine."""
+        """Return the entrant with its `location` set, ready to be sent to a worker.
+
+        `is_away` says that the worker is on another machine.
+        """
         if entrant.origin != "file":
             return entrant
         return replace(entrant, location=self.of(entrant).location(is_away), data=None, opened=None)
@@ -397,7 +400,7 @@ class PluginFolders:
             self._from_nodes.append(note)
 
     def update(self, in_game: bool) -> None:
-        """Take in what the plugins have used, and look for edits. Call it after each job."""
+        """Read which files the plugins have used, and check them for edits. Call it after a job."""
         if not self._by_key:
             return
         before = self._knowledge()
@@ -421,7 +424,7 @@ class PluginFolders:
         return [(len(folder.digests), len(folder.read), len(folder.written)) for folder in folders]
 
     def close(self) -> None:
-        """Take in what the plugins did as they ended, and delete the copies."""
+        """Record the files that the plugins used as they exited, and delete the copies."""
         if not self._by_key:
             return
         with suppress(RunError):  # Every game has been checked already.

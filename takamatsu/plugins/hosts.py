@@ -61,7 +61,7 @@ def needs_host(entrant: Entrant) -> bool:
 
 
 class HostLost(PlayerFailed):
-    """A host has crashed, or the watchdog has killed it."""
+    """Raised when a host has crashed, or the watchdog has killed it."""
 
 
 class _CrashedWhileLoading(LoadError):
@@ -69,7 +69,7 @@ class _CrashedWhileLoading(LoadError):
 
 
 class Host:
-    """This host runs its entrant in the calling process, as under `--debug`."""
+    """A host that runs its entrant in the calling process, as under `--debug`."""
 
     loaded: Loaded
 
@@ -91,7 +91,10 @@ class Host:
         return self._runner.answer(method, arguments)
 
     def take_turns(self) -> bool:
-        """Call `EntrantRunner.take_turns`, which is needed for nearly every move."""
+        """Let the host play until another process is needed; see `EntrantRunner.take_turns`.
+
+        Return whether a game is under way.
+        """
         return self.call(EntrantRunner.take_turns)
 
     def serves(self, entrant: Entrant) -> bool:
@@ -116,7 +119,7 @@ def _identity(entrant: Entrant) -> object:
 
 
 class HostProcess(Host):
-    """This host runs its entrant in a process of its own. A hang or a crash raises `HostLost`."""
+    """A host that runs its entrant in a child process. A hang or a crash raises `HostLost`."""
 
     def __init__(self, entrant: Entrant, surroundings: Surroundings, forks: bool) -> None:
         super().__init__(entrant)
@@ -235,7 +238,7 @@ def _load_kernels() -> None:
 
 
 class Hosts:
-    """This holds the hosts of one run in one worker. Each starts when it is first needed.
+    """The host processes of one run in one worker. Each starts when it is first needed.
 
     Args:
         surroundings: Those of the user's process. With None, entrants think in this one.
@@ -254,7 +257,10 @@ class Hosts:
         self._has_warned = False
 
     def of(self, entrant: Entrant, seat: int = 0) -> Host:
-        """Return the host for the first of an entrant's seats at a table, or for a later one."""
+        """Return an entrant's host, and start it if need be.
+
+        Under `--isolate`, `seat` says which of the entrant's seats at a table is meant, from 0.
+        """
         key = entrant.label, seat
         if key in self._hosts and not self._hosts[key].serves(entrant):
             end_hosts([self._hosts.pop(key)])
@@ -297,7 +303,7 @@ class Hosts:
 
 
 def end_hosts(hosts: Iterable[Host]) -> None:
-    """Let hosts end as Python does, and kill those that take too long."""
+    """Ask these hosts to exit normally, and kill those that take too long."""
     running = [host for host in hosts if host.is_running]
     with shared_memory.paused():
         for host in running:
@@ -308,7 +314,7 @@ def end_hosts(hosts: Iterable[Host]) -> None:
 
 
 class RemotePlayer(Player):
-    """This player runs in its own process, which starts on first use and again if it has ended."""
+    """A player in a process of its own, which starts on first use, and again if it has ended."""
 
     kind = "remote"
     needs_one_game = True
@@ -367,7 +373,10 @@ class RemotePlayer(Player):
 
 
 def load_here_if_possible(entrant: Entrant) -> Player:
-    """Load an entrant in this process, unless its neighbours' names are taken there."""
+    """Return an entrant's player, loaded in this process if that is possible.
+
+    A plugin gets a process of its own if a module beside it has a name that is taken here.
+    """
     if entrant.origin == "file" and clashes_here(entrant):
         player = RemotePlayer(entrant)
         player.described()  # so that a failure to load is known at once

@@ -1,4 +1,4 @@
-"""This code runs inside a host, which is the process that one entrant has to itself.
+"""The code that runs inside a host, the process that one entrant has to itself.
 
 A host also detects changes to a plugin's globals and class attributes, which all its seats share.
 """
@@ -57,7 +57,7 @@ class Loaded(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """This tells a host which player it is in a shared batch, and how it is to play."""
+    """The instructions for a host: which player it is in a shared batch, and how it is to play."""
 
     number: int  # of its player
     salt: tuple[int, ...]  # as for `Turns`
@@ -73,7 +73,7 @@ class Report(NamedTuple):
 
 
 class EntrantRunner:
-    """This loads an entrant and makes its moves, inside its host.
+    """Loads an entrant and makes its moves, inside its host.
 
     Under `--debug`, the host is the user's own process.
     """
@@ -86,7 +86,7 @@ class EntrantRunner:
         self._profile: cProfile.Profile | None = None
 
     def answer(self, method: Callable[..., T], arguments: Sequence[Any]) -> T:
-        """Call a method, and turn what the entrant's code raises into a `PlayerFailed`."""
+        """Return what `method` returns. An error in the entrant's code raises `PlayerFailed`."""
         try:
             return method(self, *arguments)
         except (IllegalMove, DrewInBatch):
@@ -117,7 +117,7 @@ class EntrantRunner:
             record_files(location)
 
     def load(self, entrant: Entrant, is_alone: bool) -> Loaded:
-        """Import the entrant and make its player.
+        """Import the entrant, make its player, and return a description of it.
 
         The global generators are seeded first, so what it draws at import is the same each time.
         """
@@ -161,7 +161,10 @@ class EntrantRunner:
     def with_generators(
         self, state: GeneratorState | None, method: Callable[..., object], *arguments: Any
     ) -> GeneratorState:
-        """Restore the global generators to `state`, call `method`, and return their new state."""
+        """Call `method`, and return the state in which it leaves the global random generators.
+
+        They are first restored to `state`, if there is one. The method's own result is dropped.
+        """
         self._turns.restore_generators(state)
         method(self, *arguments)
         return self._turns.save_generators()
@@ -186,7 +189,7 @@ class EntrantRunner:
         self._player.begin_game(seat)
 
     def choose(self, view: View) -> tuple[int, random.Random]:
-        """Return the code of the move, and the seat's generator as the strategy has left it."""
+        """Ask the strategy for a move, and return its code together with the view's `rng`."""
         move = self._player.choose(view)
         try:
             return notation_of(view).code(move), view.rng
@@ -253,7 +256,7 @@ def _no_debugger(*args: object, **kwargs: object) -> None:
 
 
 class SharedState:
-    """This detects changes to a plugin's globals and class attributes, by their checksums."""
+    """Detects changes to a plugin's globals and class attributes, by their checksums."""
 
     def __init__(self, cls: type) -> None:
         self._cls = cls
@@ -313,7 +316,7 @@ def _modules_behind(first: str) -> dict[str, ModuleType]:
 
 
 class _Checksum:
-    """This file-like object keeps only the checksum of what is written to it."""
+    """A file-like object that keeps only the checksum of what is written to it."""
 
     value = 0
 

@@ -67,7 +67,7 @@ _KINDS: dict[type, type[Player]] = {
 
 
 def load_player(entrant: Entrant, is_alone: bool = False) -> Player:
-    """Run an entrant's code, and make its player. Whatever goes wrong is an InputError.
+    """Run an entrant's code and return its player. Whatever goes wrong is an InputError.
 
     `is_alone` says that this process is the entrant's own.
     """
@@ -254,7 +254,7 @@ def _neighbours(entrant: Entrant) -> dict[str, Path]:
 
 
 def clashes_here(entrant: Entrant) -> bool:
-    """Return whether a neighbour of a plugin has a name that means another file in this process."""
+    """Return whether a module beside a plugin has the name of another user's module loaded here."""
     for name, path in _neighbours(entrant).items():
         module = sys.modules.get(name)
         if _claimed.get(name, path) != path:

@@ -76,7 +76,10 @@ def as_list(strategies: Iterable[StrategySource] | StrategySource) -> list[Strat
 
 
 def resolve(strategies: Iterable[StrategySource], folder: Path = Path()) -> list[Entrant]:
-    """Return an entrant for each strategy, with a unique label. Paths start from `folder`."""
+    """Return the entrants that these strategies name, each with a unique label.
+
+    A folder gives an entrant for each strategy file in it. Relative paths start from `folder`.
+    """
     if isinstance(strategies, Mapping):
         if not all(isinstance(label, str) and label for label in strategies):
             raise InputError('Labels must be text, as in {"mine": "greedy"}.')
@@ -276,7 +279,7 @@ def _arguments(text: str, call: ast.Call) -> dict[str, str]:
 
 
 class _Fractions(ast.NodeTransformer):
-    """This replaces each fraction in a syntax tree, as in `[1, 1/3]`, by its value."""
+    """Replaces each fraction in a syntax tree, as in `[1, 1/3]`, by its value."""
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         if not isinstance(node.op, ast.Div):
@@ -307,7 +310,7 @@ def _is_clutter(path: Path) -> bool:
 
 
 def how_to_enter(path: Path) -> str:
-    """Say how to name a file that speaks the protocol of programs."""
+    """Return advice with the command that enters this file as an external program."""
     name = Path(os.path.relpath(path)).as_posix()
     runner = _RUNNERS.get(path.suffix.lower())
     words = f"{runner} {shlex.quote(name)}" if runner else shlex.quote(f"./{path.stem}")
@@ -316,7 +319,7 @@ def how_to_enter(path: Path) -> str:
 
 
 def what_it_is(path: Path) -> str:
-    """Say what to do with a file that is not a Python strategy."""
+    """Return the rest of a message on a file that "is not a strategy", with what to do instead."""
     advice = {
         ".toml": "For a ruleset, put --rules before it.",
         ".json": f"If it is a game's record, try: {command('replay', path)}",
@@ -345,7 +348,7 @@ def others_in(folder: Path, entrants: Sequence[Entrant]) -> list[Path]:
 
 
 def why_passed_over(path: Path) -> str:
-    """Say why a file or a subfolder does not play, and what to do about it."""
+    """Return a text on why a file or a subfolder does not play, and what to do about it."""
     if path.is_dir():
         files = files_below(path)
         if any(file.suffix == ".py" and may_define_strategy(file) for file in files):
@@ -363,7 +366,7 @@ def why_passed_over(path: Path) -> str:
 
 
 def passed_over_in(folder: Path, entrants: Sequence[Entrant]) -> dict[str, str]:
-    """Return what else in a folder may have been meant to play, with why it does not."""
+    """Return {name: why it is skipped} for the files and subfolders that look like other bots."""
     return {
         path.name: why_passed_over(path)
         for path in others_in(folder, entrants)

@@ -26,7 +26,7 @@ _MOVED_MODULES = {"takamatsu.arena.single_moves": "takamatsu.single_moves"}
 
 
 class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
-    """This pickles code with the text of its cell or script, so that a traceback shows the line.
+    """Pickles code with the text of its cell or script, so that a traceback can show the line.
 
     It adds to `modules` the name of each module that the pickle refers to.
     """

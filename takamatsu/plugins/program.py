@@ -46,7 +46,7 @@ SECONDS_TO_END = 3.0
 
 
 class ProgramProcess:
-    """This is one process of an external program, which plays one seat of one game at a time."""
+    """One process of an external program, which plays one seat of one game at a time."""
 
     def __init__(self, entrant: Entrant, is_shown: bool = True) -> None:
         assert entrant.data
@@ -201,7 +201,10 @@ class ProgramProcess:
 
 
 def _check_script(path: Path) -> None:
-    """Refuse a file that the system will not run, since its own message would mislead."""
+    """Raise an InputError for a script whose `#!` line is missing or has a Windows line end.
+
+    The system's own message would mislead.
+    """
     if sys.platform == "win32" or not (path.is_absolute() and os.access(path, os.R_OK)):
         return
     with suppress(OSError), path.open("rb") as file:
@@ -258,7 +261,7 @@ def _start(entrant: Entrant) -> ProgramProcess:
 
 
 class ProgramPlayer(Player):
-    """This player asks an external program. Each seat has a process, which later games reuse."""
+    """A player that asks an external program. Each seat has a process, which later games reuse."""
 
     kind = "program"
     needs_one_game = True
@@ -322,7 +325,7 @@ class ProgramPlayer(Player):
 
 
 class Messages(dict[int, str]):
-    """This writes the JSON messages for one ruleset. As a dict, it caches the text of each move."""
+    """Writes the JSON messages for one ruleset. As a dict, it caches the text of each move."""
 
     def __init__(self, notation: Notation) -> None:
         self.notation = notation

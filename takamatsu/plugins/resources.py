@@ -1,4 +1,4 @@
-"""This module says how many processes of bots a worker's memory and open files allow."""
+"""How many bots' processes a worker may run, given its memory and its limit on open files."""
 
 import sys
 from collections.abc import Iterator

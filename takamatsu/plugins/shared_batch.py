@@ -43,9 +43,10 @@ class Arrays(NamedTuple):
 
 @dataclass(frozen=True)
 class SharedBatch:
-    """This holds all that a process needs to join in playing a batch.
+    """The settings and sizes with which another process can join in playing a batch of games.
 
-    Players go by their numbers in `scheduled`.
+    The games themselves are in shared memory; see `shared_arrays`. A player is known by the number
+    that the scheduled games there give for its seats.
     """
 
     notation: Notation
@@ -77,7 +78,10 @@ class SharedBatch:
         return Arrays(*arrays)
 
     def batch(self, arrays: Arrays, players: Mapping[int, Player], slots: int) -> Batch:
-        """Return a batch whose loop calls the compiled ones of these players, and no others."""
+        """Return a `Batch` on these arrays, whose loop itself calls the compiled ones of `players`.
+
+        It waits for Python whenever any other player is to move.
+        """
         wiring = [Wiring(sees_end=sees_end) for sees_end in self.sees_end]
         for number, player in players.items():
             own = player.wiring(self.notation)
@@ -103,18 +107,21 @@ def games_that_fit(logged_moves: int) -> int:
 
 
 class DrewInBatch(RunError):
-    """A plugin used the global generators while games overlapped, so its moves do not count."""
+    """Raised when a plugin used a global random generator while playing many games at once.
+
+    Its moves would depend on the batch, so they do not count.
+    """
 
 
 class GeneratorState(NamedTuple):
-    """This carries the global generators' state to another process in the middle of a game."""
+    """The state of the global random generators, for passing to another process in mid-game."""
 
     seeded_for: tuple[int, ...]
     state: generators.State
 
 
 class Turns:
-    """This plays the turns of one process's players in a shared batch.
+    """Plays the turns of one process's players in a shared batch.
 
     Args:
         players: Those that think in this process, by number.

@@ -1,4 +1,4 @@
-"""A worker shares memory: its heartbeat with its parent, and its batch with its hosts."""
+"""The memory that a worker shares: its heartbeat with its parent, and its games with its hosts."""
 
 import mmap
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def batch_file(heartbeat: Path) -> Path:
 
 
 class SharedMemory:
-    """This is a process's view of the shared memory. Until it is connected, no one else sees it."""
+    """One process's access to the shared memory. Until `connect`, the memory is private to it."""
 
     def __init__(self) -> None:
         self.path: Path | None = None  # of the heartbeat, for a host that is no fork
@@ -61,7 +61,7 @@ class SharedMemory:
 
     @cached_property
     def batch(self) -> memoryview:
-        """Return the memory for `shared_batch.py`.
+        """Return the shared memory that holds a batch of games; see `shared_batch.py`.
 
         A worker must have it before it starts a host.
         """

@@ -7,7 +7,7 @@ from takamatsu.schema import Key
 
 
 class Change(NamedTuple):
-    """A change is one key with its two values.
+    """One difference between two rulesets: a key, with its old and its new value.
 
     A value is None if that ruleset lacks the room or the colour.
     """

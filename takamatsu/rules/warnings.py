@@ -14,7 +14,7 @@ _FAR = 5  # times the usual size of a card
 
 @dataclass(frozen=True)
 class LikelyMistake:
-    """This is a likely mistake in a ruleset. `pages.rulebook.warning` puts it into words."""
+    """A likely mistake in a valid ruleset. `pages.rulebook.warning` puts it into words."""
 
     kind: Literal["never scores", "home", "no way out", "rooms", "card", "never ends"]
     rooms: Sequence[str] = ()

@@ -30,7 +30,7 @@ PARTS = ("head_start", "first_home", "second_home", "bonus", "stolen")
 
 @dataclass(frozen=True)
 class _Index:
-    """This says in which column a game's wins count.
+    """Lookup arrays from a game's turn order to the columns in which its wins are summed.
 
     Its arrays are indexed by the `_code` of the game's turn order.
     """

@@ -38,7 +38,7 @@ def variables_of_caller() -> dict[str, Any]:
 
 
 class Evaluator:
-    """This turns what a user gives for a column into a value for each row of one frame."""
+    """Evaluates a user's column name, expression or Series to a value for each row of a frame."""
 
     def __init__(self, frame: pd.DataFrame, variables: Mapping[str, Any]) -> None:
         if not isinstance(frame, pd.DataFrame):
@@ -109,7 +109,10 @@ class Evaluator:
 
 
 def as_numbers(values: pd.Series, argument: str) -> Array:
-    """Return the values as floats, with NaN for those that are missing."""
+    """Return the values as floats, with NaN for those that are missing.
+
+    Raise an InputError that names `argument` if they are not numbers, or one is infinite.
+    """
     try:
         numbers = values.astype("Float64").to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError):
@@ -199,7 +202,7 @@ def difference(
 
 @dataclass(frozen=True)
 class _Sample:
-    """This holds the values of one column, with each row's deal and group as numbers from 0."""
+    """The values of one column, with each row's deal and group as numbers from 0."""
 
     name: str
     values: Array

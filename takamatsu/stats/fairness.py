@@ -30,7 +30,7 @@ def default_tolerance(players: int) -> float:
 
 @dataclass(frozen=True)
 class Risk:
-    """This holds the two error rates with which the largest of several biases is bounded.
+    """The two error rates with which the largest of several biases is bounded.
 
     Luck can push any one of many win rates out, so the lower bound needs intervals that all hold
     together: each has the error rate `each`. The upper bound is wrong only if the interval of the
@@ -51,7 +51,7 @@ class Risk:
 
 
 class Size(NamedTuple):
-    """A size is the largest bias without its sign, with its lower and upper bound."""
+    """The largest of some biases in absolute value, with its lower and upper confidence bound."""
 
     estimate: float
     low: float
@@ -60,7 +60,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    """A check is a verdict on whether some win rates are fair.
+    """A verdict on whether some win rates are fair, with the figures behind it.
 
     Attributes:
         verdict: "fair", "unfair" or "undecided".
@@ -87,7 +87,7 @@ class Check:
 
     @property
     def likely_size(self) -> float:
-        """Return the largest of the `likely` biases, without its sign."""
+        """Return the largest absolute bias, after moving each one standard error towards 0."""
         estimate = self.biases.estimate.to_numpy()
         error = self.biases.error.to_numpy()
         return float((np.abs(estimate) - error).max(initial=0))
@@ -103,7 +103,10 @@ class Check:
 
     @property
     def has_answer(self) -> bool:
-        """Return whether some games had no forfeit, and few enough hit the round limit."""
+        """Return whether a verdict is possible.
+
+        That needs some games without a forfeit, and few enough that hit the round limit.
+        """
         return not self.biases.empty and self.capped <= MOST_CAPPED
 
 
@@ -120,10 +123,11 @@ def check(
     risk: Risk | None = None,
     columns: slice = slice(None),
 ) -> Check:
-    """Judge whether the win rates of a topic, or some `columns` of it, are within `tolerance`.
+    """Return a `Check` of whether a topic's win rates are within `tolerance` of `1 / players`.
 
-    It is fair if every interval is inside the band, and unfair if one is wholly outside. Without
-    a `risk`, the intervals allow for this topic alone.
+    The topic is "seat", "colour" or "set", and `columns` selects some of its win rates. They are
+    fair if every interval is within the tolerance, and unfair if one is wholly outside. Without a
+    `risk`, the intervals allow for this topic alone.
     """
     wins = tally[f"{topic} wins"][:, columns]
     risk = risk or Risk.of(count_intervals(tally, topic))
@@ -147,7 +151,7 @@ def check(
 
 
 def largest_bias(tally: Tally, topic: str, players: int, risk: Risk | None = None) -> Size:
-    """Return the largest bias of a topic, with its bounds."""
+    """Return the largest absolute bias of the seats, colours or sets (`topic`), with its bounds."""
     return check(tally, topic, players, default_tolerance(players), risk).size
 
 
@@ -200,9 +204,10 @@ def largest_of(sizes: list[Size]) -> Size:
 
 
 def order_effect(tally: Tally, players: int) -> Size | None:
-    """Return the most by which the order round the table moves a win rate from its set's mean.
+    """Return the largest effect of the seating order on a colour's win rate, with its bounds.
 
-    That is None if the rules allow only one order, or if some order has no games.
+    Each circular order of a set of colours is compared with the mean over all orders of that set.
+    The result is None if the rules allow only one order, or if some order has no games.
     """
     by_order = tally["order wins"]
     by_set = tally["set wins"]
@@ -216,9 +221,9 @@ def order_effect(tally: Tally, players: int) -> Size | None:
 
 
 class Subject(NamedTuple):
-    """A subject is a seat, a colour over all games, or a colour in one set of colours.
+    """Whose win rate is meant: a seat, a colour over all games, or a colour in one set of colours.
 
-    It is given as a column of that topic's sums.
+    It is given as a topic, and a column of that topic's sums.
     """
 
     topic: str
@@ -227,7 +232,7 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True)
 class StyleChecks:
-    """This holds the checks of one style at one player count.
+    """The fairness checks of one style of bot at one player count.
 
     Attributes:
         topics: The check of each topic. That of "set" covers all the sets.
@@ -257,7 +262,7 @@ class StyleChecks:
 def check_style(
     label: str, tally: Tally, players: int, tolerance: float, risk: Risk, stalls: bool = False
 ) -> StyleChecks:
-    """Check a style's seats, its colours, and each set of colours."""
+    """Return the fairness checks of a style's seats, its colours, and each set of colours."""
     firsts = range(0, tally["set wins"].shape[1], players)
     # The fairest set gets picked out, which must not flatter it.
     set_risk = risk.for_best_of(len(firsts))
@@ -282,7 +287,7 @@ def judges(styles: Sequence[StyleChecks]) -> list[StyleChecks]:
 
 
 class Bias(NamedTuple):
-    """This is the bias of one seat or colour in the games of one style, with its interval."""
+    """The bias of one seat or colour in the games of one style, with its interval."""
 
     style: str
     estimate: float
@@ -292,7 +297,7 @@ class Bias(NamedTuple):
 
 @dataclass(frozen=True)
 class Breach:
-    """A breach is a seat or colour that is surely unfair for some style, with all styles' biases.
+    """A seat or colour that is surely unfair for some style, with its bias for every style.
 
     Attributes:
         worst: The bias of the style for which it is most surely outside.
@@ -316,7 +321,10 @@ def _sure_size(bias: Bias) -> float:
 
 
 def breaches(panel: Sequence[StyleChecks], tolerance: float) -> list[Breach]:
-    """Return every subject that is surely unfair for a style of the panel, the surest first."""
+    """Return a `Breach` for each seat or colour that is surely unfair for some style.
+
+    `panel` has the checks of each style. The surest breach comes first.
+    """
     found = []
     for subject, biases in _by_subject(panel):
         worst = max(biases, key=_sure_size)
@@ -355,7 +363,10 @@ def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach
 
 
 def games_needed(panel: Sequence[StyleChecks]) -> int | None:
-    """Estimate the games that would decide the undecided check with the largest possible bias."""
+    """Estimate how many games would decide the undecided check whose bias may be the largest.
+
+    Return None if there is no check that more games would decide.
+    """
     checks = [style.topics[topic] for style in panel for topic in ("seat", "set")]
     open_checks = [one for one in checks if one.games_needed]
     if not open_checks:

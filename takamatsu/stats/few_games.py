@@ -1,4 +1,4 @@
-"""These tests say whether a few games are like some bots', and their wins more than luck.
+"""Tests for a few games: whether they resemble a bot's, and whether wins are more than luck.
 
 For the likeness, each measure of a game becomes a normal score, from its rank among all the bots'
 games. The few games' total is then compared with a style's mean and covariance by its Mahalanobis

@@ -23,12 +23,12 @@ _MADE_UP_DEALS = 4  # as many as Agresti and Coull add to a share
 
 
 def _mean(sums: Array) -> Array:
-    """Return each cell's mean, in units of 1/60 as in the sums."""
+    """Return each group's mean, in units of 1/60 as in the sums."""
     return sums[TOTAL] / np.maximum(sums[COUNT], 1)
 
 
 def _scatter(sums: Array) -> Array:
-    """Return each cell's sum of squared residuals by deal, or 0 if its deals do not differ.
+    """Return each group's sum of squared residuals by deal, or 0 if its deals do not differ.
 
     A deal's residual is its total minus its count times the mean.
     """
@@ -39,7 +39,7 @@ def _scatter(sums: Array) -> Array:
 
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
-    """Return each cell's mean, its variance, the quantile for `alpha`, and whether deals differ."""
+    """Return each group's mean, its variance, the quantile for `alpha`, and if its deals differ."""
     scatter = _scatter(sums)
     varies = scatter > 0
     freedom = np.maximum(sums[DEALS] - 1, 1)
@@ -49,7 +49,7 @@ def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
 
 
 def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Estimate each cell's mean of values from 0 to 1, with a Wilson interval.
+    """Return each group's mean of values from 0 to 1, with a Wilson interval.
 
     The interval uses the effective sample size, which allows for the correlation within a deal.
     """
@@ -63,7 +63,7 @@ def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Estimate each cell's mean, with a Student's t interval that takes the deal as the unit."""
+    """Return each group's mean, with a Student's t interval that takes the deal as the unit."""
     mean, variance, quantile, varies = _moments(sums, alpha)
     among_rows = sums[VALUE_SQUARED] / np.maximum(sums[COUNT], 1) / PARTS**2 - mean**2
     variance = np.where(varies, variance, among_rows.clip(0) / np.maximum(sums[DEALS], 1))
@@ -72,14 +72,14 @@ def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFrame:
-    """Return the figures as a table indexed by cell, without the cells that have no data."""
+    """Return the figures as a table indexed by group, without the groups that have no data."""
     cells = np.flatnonzero(sums[COUNT])
     columns = {"estimate": estimate, "low": low, "high": high, "count": sums[COUNT].astype(int)}
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
 
 
 def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
-    """Return each cell's correlation between two means, from their `sums` and `cross_sums`."""
+    """Return each group's correlation between two means, from their `sums` and `cross_sums`."""
     mean = _mean(first)
     other_mean = _mean(second)
     totals, total_by_count, count_by_total, counts = cross

@@ -1,4 +1,4 @@
-"""Each of these measures of how a game plays is a total over a count. See docs/balance.md."""
+"""Measures of how a game plays, each a total divided by a count; see docs/balance.md."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders
 
 
 class Play:
-    """This holds the games and moves of whole deals, as arrays with a row for each game or move.
+    """The games and moves of whole deals, as arrays with a row for each game or move.
 
     Attributes:
         markers: By move and then by turn, the markers after that move.
@@ -162,7 +162,10 @@ def _hidden_upsets(play: Play) -> Ratio:
 
 
 def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
-    """Return the ratio that counts only these games, each with the win of its seat in `seats`."""
+    """Return a total and a count by game, for the win rate of seat `seats[i]` in game `games[i]`.
+
+    Both are 0 for all other games.
+    """
     wins, counted = np.zeros((2, len(play.length)))
     wins[games] = play.win[games, seats]
     counted[games] = 1

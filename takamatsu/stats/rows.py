@@ -1,4 +1,4 @@
-"""Results are made of plain types: a table's row is a dict, and so is an estimate."""
+"""The types of the tools' JSON results, whose table rows and estimates are plain dicts."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, TypeVar

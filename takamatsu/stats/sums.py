@@ -1,7 +1,7 @@
-"""These sums add up batch by batch, and `intervals.py` makes means from them.
+"""Sums that can be added up batch by batch, from which `intervals.py` computes means.
 
-Games of one deal are not independent, so the deal is the unit: each contributes a total `x`
-and a count `n` to each cell, and the mean is the ratio of their sums.
+Games of one deal are not independent, so the deal is the unit. Each deal contributes a total `x`
+and a count `n` to each group, or *cell*, and the mean is the ratio of their sums.
 """
 
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
 
 class _DealsAndCells:
-    """This groups entries by deal and cell. If most groups are empty, it stores only the others."""
+    """Groups entries by deal and cell. If most groups are empty, it stores only the others."""
 
     def __init__(self, deal: Array, cell: Array, cells: int) -> None:
         self._cells = cells

@@ -27,7 +27,7 @@ _RISK_OF_NAMING = 0.025
 
 @dataclass(frozen=True)
 class Ratings:
-    """This holds the entrants' ratings, with their covariance."""
+    """The entrants' ratings, with their covariance."""
 
     rating: Array
     covariance: Array  # scaled so that a square root is half the width of a 95% interval
@@ -104,7 +104,7 @@ def rate(tally: Tally, info: MatchInfo, batches: Iterable[pd.DataFrame]) -> Rati
 
 
 def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
-    """Select the columns estimate, low and high. Rename the first, and prefix the other two."""
+    """Return the columns estimate, low and high, with the first renamed and the others prefixed."""
     names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
     return figures[list(names)].rename(columns=names)
 

@@ -14,7 +14,7 @@ from takamatsu.stats.sums import Array, Tally, cross_sums, sums
 
 @dataclass(frozen=True)
 class MatchInfo:
-    """This holds what a tally needs to know of a match: its rules, player count and labels."""
+    """The facts about a match that are needed to sum its games: rules, player count and labels."""
 
     rules: Rules
     players: int

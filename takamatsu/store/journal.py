@@ -53,7 +53,7 @@ class Journal:
 
 
 class JournalSection:
-    """This holds a journal's entries under one key: the games done, and their summed `tally`."""
+    """A journal's entries under one key: which games are done, and their summed `tally`."""
 
     def __init__(self, journal: Journal, key: str) -> None:
         self.journal = journal

@@ -135,7 +135,7 @@ def _checksum(data: bytes) -> str:
 
 
 class Chunks:
-    """This holds the saved games of one run: in `folder`, or in memory if that is None."""
+    """The saved games of one run: in `folder`, or in memory if that is None."""
 
     def __init__(self, folder: Path | None, manifest: Manifest) -> None:
         self.folder = folder

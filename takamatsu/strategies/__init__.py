@@ -1,1 +1,1 @@
-"""This package has the strategies' base classes, the `Player` interface, and the built-ins."""
+"""The strategies' base classes, the `Player` interface, and the built-ins."""

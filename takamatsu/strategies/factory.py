@@ -16,7 +16,7 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 
 
 class StrategyFactory:
-    """A factory makes instances of one entrant's strategy.
+    """Makes instances of one entrant's strategy.
 
     `model` is either the strategy's class, or an instance that is copied for each seat.
     """

@@ -1,6 +1,4 @@
-"""`Player` is the one interface for getting moves from a strategy.
-
-Its subclasses for Python are here too.
+"""`Player`, the one interface for getting moves from a strategy, and its Python subclasses.
 
 A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/loader.py`.
 The arena, `play` and `takamatsu.strategy` then take it as they take the others.
@@ -36,14 +34,14 @@ from takamatsu.strategies.features import Features
 
 
 class FailureOutput(NamedTuple):
-    """This is the output that a player kept from its last failure, for the error report."""
+    """What a player printed and was sent before its last failure, for the error report."""
 
     printed: str = ""  # its last lines
     sent: bytes = b""  # the messages of that game, if it is a program
 
 
 class Player(ABC):
-    """A player is a strategy that is ready to play. It may hold several seats, in several games."""
+    """A strategy that is loaded and ready to play. It may hold several seats, in several games."""
 
     kind: str  # as manifests and `check` name it
     needs_one_game = False  # whether its games must not overlap
@@ -116,7 +114,7 @@ _TIMES_KEPT = 1000  # of a compiled player's latest moves
 
 
 class PythonPlayer(Player):
-    """This player runs a plain `Strategy`, with a new instance for each seat of each game."""
+    """The player for a plain `Strategy`, with a new instance for each seat of each game."""
 
     kind = "python"
     needs_one_game = True  # It may use the global `random`, which is seeded for each game.
@@ -146,7 +144,7 @@ class PythonPlayer(Player):
 
 
 class RatingPlayer(Player):
-    """This player runs a `RatingStrategy`. It rates the moves of many games at once if it can."""
+    """The player for a `RatingStrategy`. It rates the moves of many games at once if it can."""
 
     kind = "rating"
     likes_many_games = True
@@ -190,7 +188,7 @@ class RatingPlayer(Player):
 
 
 class CompiledPlayer(Player):
-    """This player runs a `CompiledStrategy`, which the game loop calls without Python."""
+    """The player for a `CompiledStrategy`, which the game loop calls without Python."""
 
     kind = "compiled"
 
@@ -274,7 +272,7 @@ class CompiledPlayer(Player):
 
 
 class NetPlayer(CompiledPlayer):
-    """This player runs a built-in that uses a net. It reloads the net when the rules change."""
+    """The player for a built-in that uses a net. It reloads the net when the rules change."""
 
     def __init__(self, factory: StrategyFactory) -> None:
         from takamatsu.net.files import parse_net
@@ -301,7 +299,7 @@ class NetPlayer(CompiledPlayer):
 
 
 class Stopwatch:
-    """This clock times moves, and is paused while numba compiles or loads a kernel.
+    """A clock for timing moves, which is paused while numba compiles or loads a kernel.
 
     Many kernels are compiled when a move first needs them, and no strategy should be charged for
     that. numba's `TimingListener` adds up the same time, but is too slow to read twice for each

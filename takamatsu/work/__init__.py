@@ -1,1 +1,1 @@
-"""This package holds what a command asks of the arena, and the folders that save its progress."""
+"""What the tools share for long work: their options, and the folders that save their progress."""

@@ -96,7 +96,7 @@ class Cell:
 def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
     """Return a match with one style at every seat.
 
-    A style with a net leaves nothing to chance, so it gets no deal twice.
+    `neural` gets a new deal for each game, since it would play a repeated deal the same way.
     """
     return options.match(rules, [style], own_deals=style.target == "neural", **schedule)
 
@@ -159,7 +159,7 @@ def play_cells(
 
 
 class _Used(Model):
-    """This records which files one plugin has used."""
+    """The files that one plugin has used, with their digests, and those that it wrote."""
 
     digests: dict[str, str]
     written: tuple[str, ...]
@@ -172,7 +172,10 @@ class _Record(Model):
 def check_and_record_files(
     study: Path, entrants: Iterable[Entrant], folders: PluginFolders
 ) -> None:
-    """Refuse a study if a file that its plugins read has changed, and keep the record current."""
+    """Raise an InputError if a file that a study's plugins read has changed since it began.
+
+    Also keep the study's record of those files current.
+    """
     path = study.absolute() / FILES
     for entrant in entrants:
         if entrant.origin == "file":

@@ -1,4 +1,4 @@
-"""Every way of playing many games shares these options and their limits."""
+"""The options that all commands which play many games share, and their limits."""
 
 import inspect
 import logging
@@ -40,7 +40,7 @@ Seconds = Annotated[float, Field(gt=0, le=3600)]  # that a person takes for a mo
 
 
 class RunOptions(TypedDict, total=False):
-    """The public functions share these keywords.
+    """The keywords that the public functions share.
 
     seed: Fixes every game. By default a fresh one, which the result holds.
     jobs: Worker processes. By default one for each core.
@@ -72,7 +72,7 @@ def documents_run_options(function: F) -> F:
 
 
 class Options(Model):
-    """These are a command's options, validated. A tool with options of its own makes a subclass."""
+    """A command's validated options. A tool with options of its own makes a subclass."""
 
     players: Players = 4
     games: Games = 2400
@@ -87,21 +87,21 @@ class Options(Model):
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
-        """Return these options, or refuse one by its name. None stands for the default."""
+        """Return validated options, or raise an error that names a bad one. None is the default."""
         for name in sorted(given.keys() - cls.model_fields.keys()):
             raise TypeError(f"{name} is not a keyword. {suggest(name, RunOptions.__annotations__)}")
         values = {name: value for name, value in given.items() if value is not None}
         return validate_as(cls, values, lambda key: f"--{key[0]}".replace("_", "-"))
 
     def asked(self, name: str) -> int | None:
-        """Return an option if the user gave it, for tools that have a default of their own."""
+        """Return an option's value if the user gave it, and None if it is only the default."""
         return getattr(self, name) if name in self.model_fields_set else None
 
     def ruleset(self) -> Rules:
         return read_rules(self.rules, self.set)
 
     def command(self, name: str, /, *words: object, **more: Any) -> str:
-        """Return the command with these options, which plays the same games."""
+        """Return the `takamatsu-sim` command with these options, which plays the same games."""
         given = self.model_dump(
             exclude_defaults=True, exclude={"jobs", "scheduler", "rules", "set"}
         )
@@ -140,7 +140,7 @@ class Options(Model):
 
 
 class CountsOptions(Options):
-    """In these options `players` may be several numbers, and by default is all of them."""
+    """Options in which `players` may be several numbers, and by default is all of them."""
 
     counts: tuple[int, ...] = ()
 

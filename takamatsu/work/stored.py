@@ -292,7 +292,10 @@ def announce_edits(manifest: Manifest) -> None:
 
 
 def keep_for_replay(error: RunError) -> None:
-    """Save an empty run to repeat a strategy's failure from, for work that saves no games."""
+    """If `error` is a strategy's failure, save an empty run from which `replay` can repeat it.
+
+    This is for commands that save no games of their own.
+    """
     if isinstance(error, StrategyError):
         folder = new_path("failed-")
         plan = error.match.schedule

@@ -1,4 +1,4 @@
-"""A report or an experiment judges rules by strong play, for which this module provides nets."""
+"""The nets with which `neural` and `expert` play in a balance report or an experiment."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class StudyNets:
-    """This gives a study's `neural` and `expert` their nets, unless they name one themselves.
+    """Gives a study's `neural` and `expert` their nets, unless they name one themselves.
 
     Attributes:
         folder: The study's own, if it has one. It keeps a copy of each net, and goes on with that.
@@ -105,7 +105,7 @@ def _copy_in(folder: WorkFolder, rules: Rules, players: int) -> Path:
 
 
 def _check_same_fitting(folder: WorkFolder) -> None:
-    """Refuse a study whose nets learned from another number of moves than is asked now."""
+    """Raise an InputError if TAKAMATSU_FIT_MOVES has changed since a study's nets were fitted."""
     for copy in (folder.path / STUDY_NETS).glob("*_*.npz"):
         moves = copy.stem.rpartition("_")[2]
         if moves != str(moves_to_fit()):

@@ -33,7 +33,7 @@ STUDY_NETS = "nets"
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """This is the folder of one piece of work. Its `marker` file says which work that is.
+    """The folder that saves the progress of one piece of work. Its `marker` file says which.
 
     Attributes:
         unmarked: A regular expression for the paths that the work may leave without a marker.
@@ -46,7 +46,10 @@ class WorkFolder:
     result: Path | None = None
 
     def is_begun(self) -> bool:
-        """Return whether the folder has its marker. Refuse one that holds others' files."""
+        """Return whether the folder has its marker file.
+
+        Raise an InputError if it has none, but holds files that are not this work's.
+        """
         check_writable(self.path / self.marker)
         if (self.path / self.marker).exists():
             return True
@@ -61,9 +64,9 @@ class WorkFolder:
         return False
 
     def check_same(self, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
-        """Refuse the folder if its work differs from what is asked, under any key of both.
+        """Raise an InputError if the work that is `stored` differs from the work that is `asked`.
 
-        A key that is an option is named. Any other holds a fingerprint.
+        Only the keys that both have are compared. A value is an option's number, or else a hash.
         """
         elsewhere = (
             "delete that folder, or name another --out" if self.result else "name a new folder"
@@ -80,7 +83,7 @@ class WorkFolder:
             raise InputError(f"{self.path}: {problem}, or {elsewhere}.")
 
     def go_on(self, options: T, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> T:
-        """Refuse a folder that holds other work, or else return `options` with its stored seed."""
+        """Return `options` with the stored seed, or raise an InputError if the work differs."""
         self.check_same(
             stored, {**asked, "seed": options.seed} if options.asked("seed") is not None else asked
         )
@@ -146,7 +149,7 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
 
 
 class _StudyMarker(Model):
-    """Every study's marker file has these keys. A study may add its own."""
+    """The keys that every study's marker file has. A study may add its own."""
 
     model_config = ConfigDict(extra="allow")
     format: Format = 1

@@ -21,7 +21,7 @@ _OF_FAIRNESS = ("first_player_advantage", *(f"{topic}_bias" for topic in TOPICS)
 
 
 def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
-    """Read a brief's claims, and raise an InputError for any that a report cannot judge."""
+    """Return a brief's claims, or raise an InputError for any that a report cannot judge."""
     claims = read_brief(path)
     labels = list(dict.fromkeys([*(style.label for style in styles), *DESCRIPTIONS]))
     for text, claim in claims.items():
@@ -49,7 +49,7 @@ def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float
 
 
 def has_open_claim(claims: Claims, count: Count, style: Style) -> bool:
-    """Return whether a claim about bias is still undecided for this style and player count."""
+    """Return whether a claim about a bias is still undecided for this style and player count."""
     of_fairness = {text: claim for text, claim in claims.items() if claim.measure in _OF_FAIRNESS}
     if not (of_fairness and style.checks.has_answer):
         return False

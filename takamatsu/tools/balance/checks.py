@@ -43,7 +43,7 @@ STALL = 12
 
 @dataclass(frozen=True)
 class Style:
-    """This holds the tallies and checks of one style, at one player count under one ruleset."""
+    """The summed results and fairness checks of one style, for one player count and ruleset."""
 
     question: Question
     fairness: Tally
@@ -57,7 +57,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Count:
-    """This holds the results of every style at one player count, under one ruleset."""
+    """The results of every style at one player count, under one ruleset."""
 
     players: int
     rules: Rules
@@ -74,7 +74,7 @@ class Count:
 
     @property
     def is_biased(self) -> bool:
-        """Return whether a judging style shows a seat or a colour to be surely unfair."""
+        """Return whether a seat or colour is surely unfair for a style that the verdict counts."""
         return self.overall[1] is not None
 
     def is_judge(self, style: Style) -> bool:
@@ -209,7 +209,7 @@ def orders(counts: Sequence[Count]) -> Iterator[Row]:
 
 
 def overall_row(count: Count) -> Overall:
-    """Return the report's row for one player count, with the verdict of all judging styles."""
+    """Return the report's row for one player count, with the verdict of all styles together."""
     verdict, breach = count.overall
     panel = count.judges
     names = set_names(count.rules, count.players)

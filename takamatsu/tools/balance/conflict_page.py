@@ -1,4 +1,4 @@
-"""This is the section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
+"""The section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -116,7 +116,10 @@ def _causes(count: Count, style: Style) -> pd.DataFrame:
 
 
 def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
-    """Return a row for each cell of this `purpose`, with the win rate of its lone player."""
+    """Return a row for each duel of this `purpose`, with the win rate of its lone player.
+
+    In a duel, one strategy holds one seat, and another holds all the others.
+    """
     return [
         {"players": q.players, subject: q.subject, "table": q.table}
         | shares(tally["wins"])[INTERVAL].iloc[0].to_dict()
@@ -126,9 +129,9 @@ def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
 
 
 def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
-    """Return the counts and styles against which every other lone style surely wins too little.
+    """Return a row for each player count and style that no other style can invade.
 
-    Too little means less than an equal share of the games.
+    That means that each other style, alone at its table, surely wins less than an equal share.
     """
     holds: dict[tuple[int, str], bool] = {}
     for row in dominance:
@@ -238,9 +241,9 @@ _PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
 
 
 def _largest_effects(report: BalanceReport) -> list[Row]:
-    """Return a row for each advantage, such as a pact, with the win rate that it adds.
+    """Return a row for each player count, style and advantage, with the win rate that it adds.
 
-    The largest comes first.
+    The advantages include the best seat or colour, skill and a pact. The largest comes first.
     """
     rows = [
         {"players": skill["players"], "strategy": skill["strategy"], "effect": name}

@@ -1,4 +1,4 @@
-"""These are the sections of a balance report on seats, sets of colours and the remedy.
+"""The sections of a balance report on seats, sets of colours and the remedy.
 
 The chart of every set of colours against every style is drawn here too.
 """
@@ -245,7 +245,7 @@ class Square(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A line is one row of the chart of sets: a heading, the seats, or one set of colours."""
+    """One row of the chart of colour sets: a heading, the seats, or one set of colours."""
 
     title: str
     colours: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""A balance report opens by saying whether each player count is fair, and what to change."""
+"""The opening of a balance report: whether each player count is fair, and what to change."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The page of a balance report shows its findings, and then their evidence."""
+"""Putting a balance report's page together: first its findings, and then their evidence."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

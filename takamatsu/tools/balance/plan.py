@@ -89,7 +89,7 @@ class BalanceOptions(CountsOptions):
 
 
 class Question(NamedTuple):
-    """A question identifies a cell of the report by its purpose, player count and strategies."""
+    """The key of one batch of a report's games: its purpose, player count and strategies."""
 
     purpose: Literal["fairness", "play", "conflict", "dominance", "ladder", "search"]
     players: int
@@ -101,7 +101,10 @@ class Question(NamedTuple):
 def plan(
     study: Study, rulesets: Sequence[Rules], counts: list[int], styles: Sequence[Entrant]
 ) -> dict[Question, Cell]:
-    """Return every cell that the report needs, by its question. First train any missing nets."""
+    """Return each batch of games (`Cell`) that the report needs, by its `Question`.
+
+    Any missing nets are trained first.
+    """
     study.nets.prepare((styles, rules, players) for players in counts for rules in rulesets)
     cells: dict[Question, Cell] = {}
     for players in counts:
@@ -121,7 +124,7 @@ def plan(
 def _cells_of_style(
     study: Study, setup: Setup, question: Question
 ) -> Iterator[tuple[Question, Cell]]:
-    """Yield a style's two cells: a large one for fairness, and a small one for other measures."""
+    """Yield a style's two batches of games: a large one for fairness, a small one for measures."""
     usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
     games = study.options.asked("games") or usual
     (fairness,) = study.cells(GamesRequest(setup, games, ["set_bias", ORDER_EFFECT]))

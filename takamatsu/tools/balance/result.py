@@ -1,4 +1,4 @@
-"""These types describe the result of `balance`, which is what `--json` prints."""
+"""The types of the result of `balance`, which is what `--json` prints."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from takamatsu.stats.rows import Row
 
 
 class Luck(TypedDict):
-    """This row says whether a seat's or a colour's wins in the playtests are more than luck."""
+    """A row on whether a seat's or a colour's wins in the playtests are more than luck."""
 
     players: int
     topic: str  # "seat" or "colour"
@@ -27,7 +27,7 @@ class Luck(TypedDict):
 
 
 class Style(TypedDict):
-    """This row says how closely the games of one style of bot resemble the playtests."""
+    """A row on how closely the games of one style of bot resemble the playtests."""
 
     style: str
     fits: bool
@@ -37,7 +37,7 @@ class Style(TypedDict):
 
 
 class PlaytestReport(TypedDict):
-    """This is what a group's own games show. docs/playtests.md describes each field."""
+    """What a group's own games show. docs/playtests.md describes each field."""
 
     games: int
     left_out: dict[str, int]
@@ -55,7 +55,7 @@ class PlaytestReport(TypedDict):
 
 
 class Finding(TypedDict):
-    """A finding is one check of the seats or the colours, in one style's games against itself."""
+    """The result of one fairness check, of the seats or the colours, in one style's self-play."""
 
     topic: str
     players: int
@@ -73,7 +73,7 @@ class Finding(TypedDict):
 
 
 class Headline(TypedDict):
-    """A headline names a seat or a colour that is surely unfair, with its bias for each style."""
+    """The surely unfair seat or colour that a verdict names, with its bias for each style."""
 
     topic: str  # "seat", "colour" over all sets, or "set"
     name: str
@@ -84,7 +84,7 @@ class Headline(TypedDict):
 
 
 class Overall(TypedDict):
-    """This is the verdict of all styles on one player count.
+    """The verdict of all styles together on one player count.
 
     Each bias has the keys `estimate`, `low` and `high`.
     """
@@ -105,7 +105,7 @@ class Overall(TypedDict):
 
 
 class Comparison(TypedDict):
-    """This is what `--versus` found. Each row is a check or a measure that surely differs."""
+    """What `--versus` found. Each row is a check or a measure that surely differs."""
 
     answer: str  # "same", "no verdict", "fairer", "less fair", "partly" or "undecided"
     changes: list[str]  # the rules that differ, in words
@@ -119,7 +119,7 @@ class Comparison(TypedDict):
 
 @dataclass
 class BalanceReport(Result):
-    """A report says whether a ruleset is fair, and why. docs/balance.md describes each field."""
+    """The result of `balance`: whether a ruleset is fair, and why. See docs/balance.md."""
 
     rules: str
     notice: str
@@ -178,7 +178,7 @@ class BalanceReport(Result):
 
     @property
     def is_by_panel(self) -> bool:
-        """Return whether the report used the default styles, which alone come with a ladder."""
+        """Return whether the report used the default styles, and not ones that the user named."""
         return bool(self.ladder)
 
     @property

@@ -85,7 +85,7 @@ def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) 
 
 
 def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pair]) -> Comparison:
-    """Decide whether the report's ruleset is fairer than the other, and list what differs."""
+    """Return a `Comparison` of two rulesets: whether the report's is fairer, and what differs."""
     played = [ours.players for ours, _ in pairs]
     unplayed = [players for players in player_counts(rulesets) if players not in played]
     changes = changes_in_words(rulesets[1], rulesets[0], played)
@@ -129,7 +129,7 @@ def _worst(counts: Sequence[Count]) -> Size:
 
 
 def _checks(pairs: Sequence[Pair]) -> list[Row]:
-    """Return a row for each count, judging style and topic, which compares its largest biases."""
+    """Return rows that compare two rulesets' largest biases, by player count, style and topic."""
     sides = [
         (ours, style, other)
         for ours, theirs in pairs

@@ -1,4 +1,4 @@
-"""These are the sections of a balance report that put two rulesets side by side."""
+"""The sections of a balance report that put two rulesets side by side."""
 
 from collections.abc import Iterator
 from itertools import groupby

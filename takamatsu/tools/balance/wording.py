@@ -1,4 +1,4 @@
-"""These phrases are shared by several sections of a balance report."""
+"""Phrases that several sections of a balance report share."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module defines the `strategies` and `new` commands."""
+"""The `strategies` and `new` commands."""
 
 import click
 

@@ -89,7 +89,7 @@ def check_each(
     options: CheckOptions,
     show: Callable[[Checked], None],
 ) -> Checks:
-    """Test each strategy, and `show` its report as soon as it is ready."""
+    """Test each strategy, and return the reports. Each is passed to `show` once it is ready."""
     player_counts([rules], options.counts)  # This refuses a count that cannot be played.
     named = resolve(sources)
     reports = []
@@ -169,7 +169,7 @@ def _shared_state(
 def _try_out(
     arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, counts: list[int]
 ) -> Checked:
-    """Check that games repeat at each player count, then measure speed and strength."""
+    """Return an entrant's report: whether its games repeat, and if so its speed and strength."""
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(options, rules, pair, players=players) for players in counts}
     seconds = []
@@ -213,7 +213,7 @@ def _undeclared_files(arena: Arena, entrant: Entrant) -> list[str]:
 
 
 def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list[Profiled]:
-    """Profile the entrant in these games. The result is empty unless it is a Python plugin."""
+    """Return the rows of an entrant's profile in these games; none unless it is a Python plugin."""
     if entrant.kind not in ("python", "rating"):
         return []
     chunks = [
@@ -225,7 +225,7 @@ def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list
 
 @dataclass(frozen=True)
 class _Playing:
-    """This holds the outcome of playing some games once, to compare with playing them again."""
+    """The outcome of playing some games once, to compare with playing them again."""
 
     checksums: dict[int, int]  # of each game's moves
     shared_state: list[str]  # of the first entrant; see `SharedState`
@@ -233,7 +233,10 @@ class _Playing:
 
 
 def _play(arena: Arena, match: Match, games: range, at_once: int) -> _Playing:
-    """Play the games in batches of `at_once`, the last batch first, and checksum their moves."""
+    """Play the games, and return a checksum of each one's moves, with the time taken.
+
+    They are played in batches of `at_once`, the last batch first.
+    """
     parts = [games[start:][:at_once] for start in reversed(games[::at_once])]
     tasks = (Task(match, part, _checksums, keep_moves=True, quiet=True) for part in parts)
     chunks = [chunk for _, chunk in arena.play(tasks)]

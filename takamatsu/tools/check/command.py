@@ -1,4 +1,4 @@
-"""This module defines the `check` command."""
+"""The `check` command."""
 
 import sys
 from typing import Any

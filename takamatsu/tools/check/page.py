@@ -1,4 +1,4 @@
-"""This module has the result of `check`, and the text that reports it."""
+"""The result of `check`, and the text that reports it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ PROGRAM_FIXES = {
 
 
 class Profiled(TypedDict):
-    """This is one row of a profile.
+    """One function's row in the profile of a plugin.
 
     `share` of the time includes a function's callees, and `own_share` does not.
     """
@@ -54,7 +54,7 @@ class Profiled(TypedDict):
 
 
 class Checked(TypedDict, total=False):
-    """This is what `check` found of one strategy: a problem with its fix, or how it plays."""
+    """What `check` found for one strategy: a problem with its fix, or its speed and strength."""
 
     name: str
     ok: bool
@@ -73,7 +73,7 @@ class Checked(TypedDict, total=False):
 
 @dataclass
 class Checks(Result):
-    """This is the result of `check`, which `--json` prints."""
+    """The result of `check`, which `--json` prints."""
 
     ok: bool
     seed: int

@@ -1,4 +1,4 @@
-"""This module defines the `compare` command."""
+"""The `compare` command."""
 
 from pathlib import Path
 from typing import Any

@@ -44,7 +44,7 @@ _MOST_DEALS = 50_000
 
 @dataclass
 class ConfidenceSequence:
-    """These bounds on a mean narrow as values arrive, and hold at all times with risk `alpha`."""
+    """Bounds on a mean that narrow as values arrive, and hold at all times with risk `alpha`."""
 
     candidates: Array
     """The candidate means, in rising order from 0 to 1. The bounds are always among them."""
@@ -97,7 +97,7 @@ class Decision:
 
 
 class Duel:
-    """This sequential test decides whether a mean is above `even`, below it, or within `margin`."""
+    """A sequential test of whether a mean is above `even`, below it, or within `margin` of it."""
 
     _BLOCK = 128
 

@@ -1,4 +1,4 @@
-"""This module has the result of `compare`, and the text that reports it."""
+"""The result of `compare`, and the text that reports it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from takamatsu.stats.rows import Interval
 
 @dataclass
 class Comparison(Result):
-    """This result of `compare` says whether `a` is stronger than `b`, and by how much."""
+    """The result of `compare`: whether `a` is stronger than `b`, and by how much."""
 
     verdict: str
     games: int

@@ -23,7 +23,7 @@ MOST_CLAIMS = 100
 
 
 class Limits(Model):
-    """Limits are the least and the most that a measure may be. Either may be left out."""
+    """The least and the most that a measure may be. One of the two may be left out."""
 
     min: float | None = None
     max: float | None = None
@@ -67,7 +67,7 @@ class Limits(Model):
 
 
 class Claim(Limits):
-    """A claim limits one measure, for the given player counts and styles or else for all."""
+    """A design goal: limits on one measure, for the given player counts and styles or else all."""
 
     measure: StrictStr
     players: tuple[Players, ...] = ()
@@ -103,7 +103,7 @@ def read_brief(path: Path) -> Claims:
 
 
 class Figures(NamedTuple):
-    """This holds the measures of one style at one player count.
+    """The measures of one style at one player count.
 
     `table` is None if every game had a forfeit.
     """

@@ -1,4 +1,4 @@
-"""This module defines the `experiment` command."""
+"""The `experiment` command."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""An experiment's file declares what to vary, and this module reads it.
+"""Reading an experiment's file, which declares what to vary.
 
 `ExperimentFile` validates the file, and `Design` finds the rules and strategies that it names.
 """
@@ -51,7 +51,7 @@ _USUAL_SLOWNESS = 16
 
 
 class Tolerance(Model):
-    """A tolerance is the bias in win rate that still counts as fair, for seats and for colours."""
+    """The largest bias in win rate that still counts as fair, for seats and for colours."""
 
     seat: Share | None = None
     colour: Share | None = None
@@ -83,7 +83,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Axis:
-    """An axis is one line of `[vary]`: a key, and the values to try for it."""
+    """One line of an experiment's `[vary]`: a key, and the values to try for it."""
 
     key: tuple[str, ...]
     given: list[Any] | Range | Literal["any", "same-area"]
@@ -98,7 +98,7 @@ class Axis:
 
 
 class ExperimentFile(Model):
-    """This is the validated content of an experiment's TOML file."""
+    """The validated content of an experiment's TOML file."""
 
     format: Format = 1
     kind: Literal["sweep", "tune", "rebalance"]
@@ -205,7 +205,7 @@ def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
 
 @dataclass(frozen=True)
 class Setup:
-    """A setup is one combination of rules, player count and entrants that an experiment plays.
+    """One combination of rules, player count and entrants that an experiment plays.
 
     If `mix` is set, it is the setup's name, and each deal seats another line-up of the entrants.
     """
@@ -224,7 +224,7 @@ class Setup:
         return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
 
     def share_of(self, games: int) -> int:
-        """Return how many games this setup plays where the quickest strategies play `games`."""
+        """Return this setup's share of `games`: all for quick strategies, fewer for slow ones."""
         slowness = max(_SLOWNESS.get(entrant.target, _USUAL_SLOWNESS) for entrant in self.entrants)
         return max(1, games // slowness)
 
@@ -256,7 +256,7 @@ def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
 
 
 class Design:
-    """A design is an experiment's file, with the rules and strategies that it names loaded."""
+    """An experiment's file, with the rules and strategies that it names loaded."""
 
     def __init__(self, path: Path, overrides: Mapping[str, int]) -> None:
         self.path = path

@@ -38,7 +38,7 @@ _KINDS: dict[str, type[_Kind]] = {"sweep": Sweep, "tune": Tune, "rebalance": Reb
 
 
 class ExperimentResult(Result):
-    """This is the result of an experiment.
+    """The result of an experiment.
 
     Its attributes are the keys of `--json`, which depend on the kind of experiment.
     """

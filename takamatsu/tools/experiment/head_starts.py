@@ -101,7 +101,7 @@ def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
 
 @dataclass(frozen=True)
 class _Style:
-    """This holds one style's terms in the integer programme, in multiples of the tolerance."""
+    """One style's terms in the integer programme, in multiples of the tolerance."""
 
     biases: Array  # by subject
     effects: Array  # of one more point, by subject and then by who gets it
@@ -152,7 +152,7 @@ def _propose(
 
 
 def _best_points(styles: Sequence[_Style], old: Array, most: int) -> list[int] | None:
-    """Solve for the head starts that minimise the judges' worst bias, with a cost for changes.
+    """Return the head starts that minimise the styles' worst bias, with a cost for each change.
 
     Return None if they would gain too little over the `old` ones.
     """

@@ -1,4 +1,4 @@
-"""A rebalancing searches for a repair, proves it on fresh games, and shows it on a page."""
+"""Rebalancing: searching for better rules, testing them on fresh games, and reporting that."""
 
 import logging
 import tomllib
@@ -32,9 +32,10 @@ _BIASES = {"seat_bias": "seat", "colour_bias": "colour", "set_bias": "set"}
 
 @dataclass(frozen=True)
 class Verdict:
-    """A verdict says whether a rebalancing keeps its repair, and what the proof showed.
+    """Whether a rebalancing keeps the rule changes that it found, and what fresh games showed.
 
-    `is_fair` and the claims are about the repair if it is kept, or else about the user's rules.
+    `is_fair` and the claims are about the changed rules if those are kept, or else about the user's
+    rules.
     """
 
     is_kept: bool
@@ -51,7 +52,7 @@ class Verdict:
 
 
 class Rebalance:
-    """A rebalancing searches for the fewest changes that make a ruleset fair or meet a brief.
+    """An experiment that searches for the fewest changes that make rules fair or meet a brief.
 
     `saved_repair` is the ruleset file that an earlier version's search has left, if any.
     """
@@ -142,9 +143,9 @@ class Rebalance:
         return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
-        """Yield each setup in which the repair is to be proved, with its number of games.
+        """Yield each setup in which the changed rules get their final test, with its games.
 
-        If only one setup was searched, the proof adds the other player counts and `lookahead`.
+        If only one setup was searched, the test adds the other player counts and `lookahead`.
         """
         base = self.design.base
         games = self.goal.games
@@ -161,7 +162,7 @@ class Rebalance:
     def _verdict(
         self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
     ) -> Verdict:
-        """Decide whether to keep the repair. Meeting the claims counts for more than fairness."""
+        """Return a `Verdict` on whether to keep the changes. Claims matter more than fairness."""
         goal = self.goal
         # Harm is told wherever it shows, but only the setups of the search decide.
         harmed = self.fairness.harmed(before, after)

@@ -27,7 +27,7 @@ _MOST_COMBINATIONS = 128
 
 @dataclass(frozen=True)
 class Knob:
-    """A knob is one thing that the search may change: a ruleset key, or one home of a colour."""
+    """One thing that the search may change, with its options: a ruleset key, or a colour's home."""
 
     kind: Literal["key", "home"]
     key: tuple[str, ...]
@@ -36,7 +36,7 @@ class Knob:
 
 
 def changes_in(repair: Repair) -> int:
-    """Return how many knobs a repair changes."""
+    """Return how many keys and homes a repair changes."""
     return sum(map(bool, repair))
 
 
@@ -90,7 +90,7 @@ def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
 
 
 class Repairs:
-    """This is the space of all repairs that `knobs` can make to `rules`, for some player counts.
+    """The space of all repairs that `knobs` can make to `rules`, for some player counts.
 
     With `under_with`, there is one count, and the changes go under its `[with.N]`.
     """

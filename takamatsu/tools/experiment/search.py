@@ -1,4 +1,4 @@
-"""A rebalancing has a goal, and this module searches for rules that meet it.
+"""The goal of a rebalancing, and the search for rules that meet it.
 
 The search breeds repairs from the best so far, and ranks each generation by successive halving. A
 repair's loss is the L4 norm of the setups' biases, in tolerances, plus costs for its changes and
@@ -52,9 +52,9 @@ _COST_OF_A_FAILURE = 1e5  # more than any bias, so that every candidate within t
 
 @dataclass(frozen=True)
 class Sample:
-    """A sample is a setup with the tally of its games.
+    """The summed results (`tally`) of the games that were played in one `setup`.
 
-    If `is_judge` is false, a repair must not harm this style, but need not make it fair.
+    If `is_judge` is false, new rules must not harm this style, but need not make it fair.
     """
 
     setup: Setup
@@ -64,7 +64,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Goal:
-    """A goal asks first that some claims hold, and then that seats and sets of colours are fair.
+    """What a rebalancing aims at: first that its claims hold, then that seats and colours are fair.
 
     Attributes:
         tolerance: With None, the claims are the whole goal.
@@ -86,7 +86,10 @@ class Goal:
         return min(setup.share_of(self.games), self.most_games or self.games)
 
     def band(self, sample: Sample, topic: str) -> float:
-        """Return the largest bias that meets the goal: the tolerance, or a claim's lower limit."""
+        """Return the largest bias that the goal allows for this topic, style and player count.
+
+        That is the tolerance, or `_AIM` times the `max` of a claim on this bias if that is less.
+        """
         players = sample.setup.players
         style = sample.setup.style
         claimed = [
@@ -132,7 +135,11 @@ class Goal:
         return is_fair_enough and not self.unmet(samples)
 
     def in_bands(self, samples: Sequence[Sample], topic: str) -> float:
-        """Return the largest likely bias of any judging style, as a multiple of its `band`."""
+        """Return the worst bias in `samples`, as a multiple of the most that the goal allows.
+
+        Each bias is first moved one standard error towards 0, and the limit is that of `band`. Only
+        the samples with `is_judge` count.
+        """
         judges = [sample for sample in samples if sample.is_judge]
         return max(self.check(one, topic).likely_size / self.band(one, topic) for one in judges)
 
@@ -153,7 +160,11 @@ class Goal:
         ]
 
     def helps(self, before: Sequence[Sample], after: Sequence[Sample], topic: str) -> bool:
-        """Return whether the most biased style's bias surely fell, and the overall worst too."""
+        """Return whether `after` is surely fairer than `before` in this topic.
+
+        The most biased style must have been beyond the goal's limit, and its bias must surely have
+        fallen. The worst bias over all styles must have fallen too.
+        """
         pairs = [(old, new) for old, new in zip(before, after) if old.is_judge]
         old, new = max(pairs, key=lambda pair: self.in_bands([pair[0]], topic))
         was = self.check(old, topic)
@@ -168,7 +179,8 @@ class Goal:
     def harmed(self, before: Sequence[Sample], after: Sequence[Sample]) -> list[Setup]:
         """Return the setups that are surely less fair in `after` than in `before`.
 
-        Either their worst bias surely rose to beyond its band, or they no longer get a verdict.
+        Either their worst bias surely rose to beyond the goal's limit, or they no longer get a
+        verdict.
         """
         return [old.setup for old, new in zip(before, after) if self._is_harmed(old, new)]
 
@@ -219,7 +231,7 @@ def repair_count(
 
 
 class _Search:
-    """This is an evolutionary search for the repair with the lowest loss.
+    """An evolutionary search for the set of rule changes (the repair) with the lowest loss.
 
     Only some of the setups play the early stages of successive halving; see `_screening`.
     """
@@ -340,7 +352,7 @@ class _Search:
         return [found[repair] if repair in found else self.losses[repair] for repair in repairs]
 
     def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
-        """Yield a sample's bias for each topic, as a multiple of its band.
+        """Yield a sample's bias for each topic, as a multiple of the most that the goal allows.
 
         The final stage takes the largest bias. An earlier one takes the typical bias, since with
         few games the largest is mostly luck.

@@ -1,4 +1,4 @@
-"""A study plays setups and keeps their tallies. Successive halving ranks its candidates."""
+"""`Study`, which plays an experiment's games and keeps their sums, and successive halving."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ _FEWEST_KEPT = 3
 
 @dataclass(frozen=True)
 class Outcome:
-    """An outcome is what an experiment found: the blocks of its page, its tables and its tallies.
+    """What an experiment found: the blocks of its page, its tables and its tallies.
 
     `conclusion` opens the page and is printed, and `evidence` follows it on the page.
     """
@@ -43,7 +43,7 @@ class Outcome:
 
 
 class GamesRequest(NamedTuple):
-    """This asks a study to play some games of a setup, and to tally some measures.
+    """A request to a `Study` to play some games of a setup, and to sum some measures of them.
 
     Requests with the same `deals` are played on the same deals.
     """
@@ -58,7 +58,7 @@ class GamesRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """A study plays games on an arena, and keeps their tallies in a journal to resume from."""
+    """Plays games on an arena, and keeps their sums in a journal from which it can resume."""
 
     arena: Arena
     options: Options
@@ -82,7 +82,10 @@ class Study:
             return play_cells(self.arena, cells, bar, self.journal)
 
     def cells(self, request: GamesRequest) -> list[Cell]:
-        """Return the cells that a request needs: its main one, then any that measure conflict."""
+        """Return the batches of games that a request needs: the main one, then any with conflict.
+
+        Those are the tables with pacts or grudges, which some measures need.
+        """
         setup = request.setup
         options = self.options
         names = set(request.measures)

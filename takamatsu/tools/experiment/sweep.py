@@ -42,7 +42,7 @@ def _as_cell(value: Any) -> Any:
 
 
 class Sweep:
-    """A sweep plays each variant with each combination of the values under `[vary]`."""
+    """An experiment that plays each variant with each combination of the values under `[vary]`."""
 
     def __init__(self, design: Design) -> None:
         self.file = design.file

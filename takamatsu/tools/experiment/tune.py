@@ -40,7 +40,7 @@ Candidate = tuple[Any, ...]
 
 
 class Tune:
-    """A tuning searches for the parameters with which the first strategy beats the others most."""
+    """An experiment that searches for the parameters with which the first strategy wins most."""
 
     def __init__(self, design: Design) -> None:
         self.design = design

@@ -1,4 +1,4 @@
-"""This module defines the `league` command."""
+"""The `league` command."""
 
 from pathlib import Path
 from typing import Any

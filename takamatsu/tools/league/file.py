@@ -21,7 +21,7 @@ STORE = "files"
 
 
 class Source(Model):
-    """A source says where an entrant's name came from.
+    """The file, folder or built-in to which an entrant's name belongs.
 
     Paths are relative to the league's folder.
     """
@@ -32,7 +32,7 @@ class Source(Model):
 
 
 class League(Model):
-    """This is the content of `league.json`."""
+    """The content of `league.json`: a league's settings and its current entrants."""
 
     format: Format = FORMAT
     players: Players

@@ -37,7 +37,7 @@ _FAILURES = {
 
 @dataclass
 class LeagueStandings(Result):
-    """This is the result of `league`, which `--json` prints and docs/league.md describes."""
+    """The result of `league`, which `--json` prints and docs/league.md describes."""
 
     played: int  # the games that this call played
     games: int  # the games that the standings rest on

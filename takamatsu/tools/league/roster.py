@@ -60,7 +60,7 @@ def update_roster(
 
 
 class _Roster:
-    """This is a working copy of a league's entrants, sources and removals, for one call."""
+    """A working copy of a league's entrants, sources and removals, during one `league` command."""
 
     def __init__(self, folder: Path, league: League, submissions: Sequence[Submission]) -> None:
         self._folder = folder
@@ -75,7 +75,7 @@ class _Roster:
         return self._before.model_copy(update=parts | {"entrants": tuple(self.entrants.values())})
 
     def without_known_subfolders(self, submissions: Sequence[Submission]) -> list[Submission]:
-        """Drop each subfolder or archive whose contents are also entered separately."""
+        """Return `submissions` without the subfolders and archives whose files also enter alone."""
         paths = [source_of(self._folder, one).path for one in submissions]
         inner = [*paths, *(known.path for known in self.sources.values())]
         return [
@@ -85,7 +85,10 @@ class _Roster:
         ]
 
     def withdraw_missing(self, named: Mapping[str, Submission]) -> None:
-        """Withdraw the entrants whose files are no longer in a folder that this call names."""
+        """Withdraw each entrant whose folder was submitted again, but no longer holds its file.
+
+        `named` has all the submissions of the current command, by name.
+        """
         folders = {source_of(self._folder, one).folder for one in named.values() if one.folder}
         for name, source in self.sources.items():
             if source.folder in folders and name not in named:
@@ -96,9 +99,9 @@ class _Roster:
                     )
 
     def stays_removed(self, name: str, one: Submission) -> bool:
-        """Return whether a removed entrant stays out although a named folder still holds it.
+        """Return whether a removed entrant stays out, although a submitted folder still holds it.
 
-        It comes back only if its code has changed, or if it is named by itself.
+        It comes back only if its code has changed, or if its file is submitted by itself.
         """
         known = self.sources.get(name)
         is_same = known is not None and known.code == source_of(self._folder, one).code

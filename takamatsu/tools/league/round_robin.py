@@ -35,7 +35,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, whatever the sc
 
 @dataclass(frozen=True)
 class LeagueRun:
-    """This is one of the runs in a league's folder, which knows how much of it still counts."""
+    """One of the runs in a league's folder, with how much of it still counts for the standings."""
 
     path: Path
     saved: SavedRun
@@ -121,7 +121,7 @@ def next_run_number(folder: Path) -> int:
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """This describes a run that the league still needs to play."""
+    """A run that the league still needs to play."""
 
     names: Sequence[str]
     is_gauntlet: bool  # of the first name
@@ -129,7 +129,7 @@ class PlannedRun:
 
 
 class RoundRobin:
-    """This plans the runs that a league lacks, and selects the games that its standings rest on.
+    """Plans the runs that a league lacks, and selects the games that its standings rest on.
 
     `order` lists the entrants from oldest to newest. A group of line-ups is identified by the index
     in `order` of its newest member.

@@ -68,7 +68,11 @@ def standings_of(league: League, round_robin: RoundRobin) -> Standings:
 
 
 def _with_example(failure: Row, errors: list[Row]) -> Row:
-    """Add the most frequent error's message and replay command to a row of forfeit counts."""
+    """Return a row that counts an entrant's forfeits of one cause, with an example added.
+
+    The example is the message and replay command of that entrant's commonest error of that cause.
+    `errors` must list the commonest first.
+    """
     commonest, *_ = select(errors, name=failure["name"], cause=failure["cause"]) or [{}]
     return failure | {key: commonest.get(key) for key in ("reason", "command")}
 
@@ -85,7 +89,7 @@ def _thinking(league: League, runs: Sequence[LeagueRun]) -> list[Row]:
 
 @dataclass(frozen=True)
 class _Example:
-    """This is one forfeit that illustrates an error, with the command that replays its game."""
+    """One forfeit that illustrates an error, with the command that replays its game."""
 
     reason: str | None  # A run of 0.1 has none.
     command: str
@@ -93,7 +97,7 @@ class _Example:
 
 
 class ErrorCount:
-    """This counts forfeits by entrant, cause and kind of error, and keeps an example of each."""
+    """Counts forfeits by entrant, cause and kind of error, and keeps an example of each."""
 
     def __init__(self) -> None:
         self._seats = Counter[tuple[str, str, str]]()
@@ -141,7 +145,7 @@ def _kind_of(reason: str) -> str:
 
 
 class EntrantStanding(Model):
-    """This gives an entrant's version in one snapshot, with its rank and rating if it has games."""
+    """An entrant's version in one snapshot, with its rank and rating if it has games."""
 
     version: str
     rank: int | None = None
@@ -151,7 +155,7 @@ class EntrantStanding(Model):
 
 
 class Update(Model):
-    """An update is one snapshot of the standings, which is one file in `history/`."""
+    """One snapshot of the standings, which is one file in `history/`."""
 
     format: Format = FORMAT
     date: datetime

@@ -70,7 +70,7 @@ def name_without_suffix(archive: Path) -> str:
 
 
 class Unpacker:
-    """This unpacks untrusted archives below `scratch`, within size limits.
+    """Unpacks untrusted archives below the folder `scratch`, within size limits.
 
     The caller deletes that folder.
     """
@@ -138,7 +138,10 @@ def _path_parts(name: str) -> tuple[str, ...]:
 
 
 def _safe_parts(member: _Member) -> tuple[str, ...]:
-    """Split a member's path into its parts. Refuse a link, or a path that leaves the folder."""
+    """Return the parts of an archive member's path, or raise an InputError if it is unsafe.
+
+    A link is unsafe, and so is a path that leaves the folder.
+    """
     path = PureWindowsPath(member.name)  # which takes both kinds of slash
     if path.root or ".." in path.parts:
         raise InputError("it holds a path that leads out of its folder. Pack it again.")
@@ -178,7 +181,7 @@ def _tar_members(tar: tarfile.TarFile) -> Iterator[_Member]:
 
 @dataclass(frozen=True)
 class Submission:
-    """A submission is a file, folder, archive or name, with its entrant or why it has none."""
+    """A file, folder, archive or name given to a league, with its entrant or why it has none."""
 
     name: str  # the name that it asks for, which may be taken
     source: Path | str  # a file, subfolder or archive; or the name of a built-in or a module

@@ -1,8 +1,8 @@
-"""This module holds the game behind the web page, and builds the state that the page is told.
+"""The game behind the web page of `play`, and the state that the page is sent.
 
-Until the game is over, the page is told only what the person may know. Nothing slow is done under
-the lock: opponents and the coach work in jobs, on a position that no one changes. So a request is
-answered at once, whatever they do.
+Until the game is over, the page is sent only what the person may know. Nothing slow is done under
+the lock: opponents, hints and reviews run in background jobs, on a position that no one changes. So
+a request is answered at once, whatever they do.
 """
 
 import uuid
@@ -71,7 +71,10 @@ def table_state(table: GameWithPerson) -> dict[str, Any]:
 
 
 def game_at(table: GameWithPerson, at: int | None) -> Game:
-    """Return the game as it is, or a finished one as it was before one of the person's moves."""
+    """Return the current game if `at` is None, or else the game just before move number `at`.
+
+    That must be one of the person's own moves, in a finished game.
+    """
     if at is None:
         return table.game
     if not table.game.is_over or at not in table.own_moves():
@@ -123,7 +126,7 @@ def _log_entry(
 
 
 def preview(view: View, origin: str, group: dict[str, int]) -> dict[str, Any]:
-    """Say where a group could go and what it would score there, or which rule forbids it."""
+    """Return where a group could go and what it would score there, or which rule forbids it."""
     if not view.moves:
         raise InputError("It is not your turn.")
     wanted = Move(origin, origin, group)
@@ -147,7 +150,10 @@ def hints(table: GameWithPerson, game: Game) -> list[dict[str, Any]]:
 
 
 def check(table: GameWithPerson, game: Game, move: Move) -> dict[str, Any]:
-    """Judge another move in a finished game's position, without giving the best one away."""
+    """Return a label, verdict and reason for a move that the person tries again after the game.
+
+    They do not give the best move away.
+    """
     judged = table.judgement(game, move)
     if label := judged["label"]:
         verdict = f"Not yet: that loses {win_chance(judged['loss'])}."
@@ -169,11 +175,11 @@ def review_data(table: GameWithPerson, game: Game) -> dict[str, Any]:
 
 
 class MovedOn(Exception):
-    """A request comes from a page that does not show the person's last change."""
+    """Raised when a request comes from a page that does not yet show the person's last change."""
 
 
 class Job:
-    """A job is a call that runs in a background thread, so that no request has to wait for it.
+    """A call that runs in a background thread, so that no request has to wait for it.
 
     The thread is a daemon. An executor's would keep Python from ending while a plugin hangs.
 
@@ -212,7 +218,7 @@ class Job:
 
 
 class LiveGame:
-    """This holds the state that every tab shows, with a version number that each change raises."""
+    """The state that every browser tab shows, with a version number that each change raises."""
 
     def __init__(self, series: GameSeries, port: int) -> None:
         self.series = series
@@ -254,7 +260,7 @@ class LiveGame:
             self._last_change = self._state["version"]
 
     def position(self, version: int, at: int | None) -> tuple[GameWithPerson, Game]:
-        """Return the current table, and the position on it that a page asks about."""
+        """Return the current `GameWithPerson`, and its `Game` at the move that a page asks for."""
         with self._lock:
             self._check_version(version)
             return self.table, game_at(self.table, at)

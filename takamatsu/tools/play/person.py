@@ -38,7 +38,7 @@ _HINTS = 3
 
 
 class Opponent:
-    """An opponent is the strategy of one seat, which is loaded when it is first needed.
+    """The strategy in one of the other seats, which is loaded when it is first needed.
 
     A call may never return. Another thread may then `close` the opponent, which ends it for good.
     """
@@ -51,7 +51,7 @@ class Opponent:
         self._in_a_call = Lock()
 
     def load(self, view: View) -> Player:
-        """Run the strategy's code, for games with the rules and the players of this view."""
+        """Return the strategy's player, loaded on first use for the rules and players of `view`."""
         if self._player is None:
             (entrant,) = with_fitted_nets([self.entrant], view.rules, view.players)
             self._player = load_apart(entrant)
@@ -121,7 +121,7 @@ class Opponent:
 
 
 class RecordFile:
-    """This is the file that holds a game's record.
+    """The file that holds a game's record.
 
     If another program has changed it, the next write goes to a new name, so that no move is lost.
     """
@@ -147,7 +147,7 @@ def unused_name(path: Path) -> Path:
 
 
 class GameWithPerson:
-    """A person plays one seat of this game, and its record is saved after every move.
+    """A game in which a person plays one seat. Its record is saved after every move.
 
     `game` is replaced at each move and never changed, so another thread may work on it meanwhile.
 
@@ -193,7 +193,7 @@ class GameWithPerson:
 
     @cached_property
     def net(self) -> bytes:
-        """Return the coach's value net.
+        """Return the net that gives hints and judges moves.
 
         It is chosen once, so that the hints and the review agree.
         """
@@ -240,7 +240,7 @@ class GameWithPerson:
         self.save(self.game)
 
     def save(self, game: Game) -> None:
-        """Write this game's record, and only then make it the game on the table."""
+        """Write the record of `game`, and only then make it the current position."""
         built_ins = [
             {"name": entrant.target, "arguments": dict(entrant.arguments)}
             if entrant and entrant.origin == "built-in"
@@ -278,7 +278,7 @@ class GameWithPerson:
             return self._judge.hints(game.view(seed=JUDGES_SEED), _HINTS)
 
     def judgement(self, game: Game, move: Move) -> Judgement:
-        """Judge a move in a position, as the review would."""
+        """Return the judgement of a move in a position, as the review would give it."""
         game.copy().play(move)  # which refuses an illegal one
         with self._judge_lock:
             return self._judge.judge(game.view(seed=JUDGES_SEED), move)
@@ -290,12 +290,12 @@ class GameWithPerson:
 
 
 def stand_in_for(label: str) -> Entrant:
-    """Return the built-in that plays for a strategy, under a label that says so."""
+    """Return the built-in that replaces the strategy `label`, under a label that says so."""
     return replace(built_in(STAND_IN), label=STANDS_IN_FOR + label.removeprefix(STANDS_IN_FOR))
 
 
 def who_won(game: Game, names: Sequence[str]) -> str:
-    """Say who won with how many points, and whether the rule for ties decided it."""
+    """Return a text on who won with how many points, and whether the rule for ties decided it."""
     colours = game.view().colours
     winners = [
         f"{names[seat]} ({'+'.join(colours[seat :: len(names)])})"
@@ -310,7 +310,7 @@ def who_won(game: Game, names: Sequence[str]) -> str:
 
 
 def why_it_ended(game: Game) -> str:
-    """Say whether the target or the last round ended the game."""
+    """Return a text on whether the target or the last round ended the game."""
     view = game.view()
     scoring = view.rules.scoring
     if view.round >= scoring.last_round:

@@ -1,4 +1,4 @@
-"""A series is the games that a person plays, one after another, under one `play` command."""
+"""The series of games that a person plays, one after another, under one `play` command."""
 
 import logging
 import os
@@ -36,7 +36,7 @@ _START_HAS_ITS_OWN = "--start has its own rules and players. Leave those options
 
 
 class GameSeries:
-    """This makes the games of one `play` command. Each is saved in a file of its own.
+    """Starts and continues the games of one `play` command, each saved in a file of its own.
 
     The arguments are the command's options.
 

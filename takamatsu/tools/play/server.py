@@ -1,4 +1,4 @@
-"""This is the web server of `play --web`, with its routes and the guards around them."""
+"""The web server of `play --web`, with its routes and the guards around them."""
 
 import logging
 import os
@@ -100,7 +100,7 @@ def serve(series: GameSeries, port: int, opens_browser: bool) -> None:
 
 
 def _compile_the_coach() -> None:
-    """Work out a hint that no one asked for, so that the first real one is quick."""
+    """Compute a hint and discard it, so that its kernels are ready for the first real one."""
     game = Game()
     judge_for(game, None, 0).hints(game.view(), 1)
 

@@ -112,7 +112,7 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
 
 
 def _corridors(rules: Rules) -> str:
-    """List the exits as chains of rooms, so that steps can be counted along them."""
+    """Return the exits as a text of chains of rooms, so that steps can be counted along them."""
     unlisted = {room: list(dict.fromkeys(rules.exits[room])) for room in rules.rooms}
     chains = []
     for room in rules.rooms:

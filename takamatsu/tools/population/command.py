@@ -1,4 +1,4 @@
-"""This module defines the `population` command."""
+"""The `population` command."""
 
 from pathlib import Path
 from typing import Any

@@ -30,7 +30,7 @@ def tables_of_others(strategies: int, players: int) -> list[tuple[int, ...]]:
 
 
 class Dynamics:
-    """This computes the replicator dynamics for one matrix of payoffs.
+    """The replicator dynamics for one matrix of payoffs.
 
     `payoffs[s, t]` is the payoff of strategy `s` against combination `t` of `tables_of_others`.
     """
@@ -138,7 +138,7 @@ def _grown(shares: Array, rates: Array) -> Array:
 
 @dataclass(frozen=True)
 class Fate:
-    """A fate says where a population ends: at a stable mix (by index), in a cycle, or neither."""
+    """Where a population ends up: at a stable mix (given by its index), in a cycle, or neither."""
 
     stable: int | None = None
     cycle: tuple[int, ...] = ()  # the strategies in the order of their peaks, from the lowest

@@ -1,4 +1,4 @@
-"""This module has the result of `population`, and the text and charts that report it."""
+"""The result of `population`, and the text and charts that report it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,11 +26,10 @@ _SURE = 0.95  # the least confidence of a verdict
 
 @dataclass
 class Population(Result):
-    """This is the result of `population`, which `--json` prints.
+    """The result of `population`, which `--json` prints.
 
-    The `basin` of a stable mix or cycle is the share of all starting mixes that end there.
-
-    Its `confidence` is the share of bootstrap resamples of the deals that find it too.
+    The `basin` of a stable mix or cycle is the share of all starting mixes that end there. Its
+    `confidence` is the share of bootstrap resamples of the deals that find it too.
     """
 
     strategies: list[str]

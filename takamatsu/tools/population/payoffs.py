@@ -34,7 +34,7 @@ _RESAMPLES_FOR_A_CYCLE = 20  # each of which must be followed through time
 
 @dataclass(frozen=True)
 class _WinsByBlock:
-    """This sums each strategy's wins at one mix, in total and by block of deals.
+    """Sums each strategy's wins at one mix of strategies, in total and by block of deals.
 
     Its `repr` is part of the keys in stored journals, so it must keep its name.
     """
@@ -80,7 +80,7 @@ def _by_game(wins: Array, seats: Array) -> Array:
 
 @dataclass(frozen=True)
 class Payoffs:
-    """This counts wins and seats played, indexed by block of deals, strategy and opponents.
+    """The wins and the seats played, indexed by block of deals, strategy and opponents.
 
     The opponents are in the order of `tables_of_others`.
     """
@@ -105,7 +105,7 @@ class Payoffs:
         return Dynamics(self._win_rates(wins, seats), self.players)
 
     def styles(self) -> list[list[int]]:
-        """Group the strategies so that no two in a group have significantly different payoffs.
+        """Return groups of strategies, such that no two in a group differ significantly in payoff.
 
         This is complete-linkage clustering, which joins the most alike first.
         """
@@ -171,7 +171,7 @@ def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> P
 
 @dataclass(frozen=True)
 class Flow:
-    """This says how the shares change over time from each starting mix.
+    """How the strategies' shares of the population change over time, from each starting mix.
 
     The first start has equal shares.
     """
@@ -182,7 +182,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """This holds a `Population`'s `alike`, `stable` and `cycles`, and the paths for its chart."""
+    """The `alike`, `stable` and `cycles` of a `Population`, and the paths for its chart."""
 
     alike: list[list[str]]
     stable: list[Row]

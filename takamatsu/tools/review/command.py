@@ -1,4 +1,4 @@
-"""This module defines the `review` and `replay` commands."""
+"""The `review` and `replay` commands."""
 
 from collections.abc import Mapping
 from pathlib import Path

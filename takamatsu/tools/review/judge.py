@@ -80,10 +80,10 @@ def movers_playouts(
 
 
 def movers_chances(net: LoadedNet, view: View, ranked: Sequence[Move], key: int) -> list[float]:
-    """Return the mover's chance to win after each move of `ranked`, which a search has ordered.
+    """Return the mover's chance to win after each move of `ranked`, estimated by playouts.
 
-    Playouts cannot tell moves apart that are nearly as good. So where theirs is another order, the
-    moves in question get the mean of all their playouts.
+    A search has ordered the moves, the best first. Playouts cannot tell moves apart that are nearly
+    as good, so moves whose results contradict that order get the mean of all their playouts.
     """
     counts = [_FOR_THE_BEST_HINT] + [_FOR_ANOTHER_HINT] * (len(ranked) - 1)
     means = [movers_playouts(net, view, [m], count, key).mean() for m, count in zip(ranked, counts)]
@@ -116,7 +116,7 @@ def onlookers_playouts(
 
 @dataclass(frozen=True)
 class Judge:
-    """A judge evaluates moves with a net, a tree search and playouts."""
+    """Evaluates moves with a net, a tree search and playouts, for hints and reviews."""
 
     net: LoadedNet
     searcher: Player
@@ -155,7 +155,10 @@ class Judge:
         return dict(zip(ranked, movers_chances(self.net, view, ranked, key)))
 
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
-        """Compare `played` with the best move found, and label it if it surely loses much."""
+        """Return a judgement of `played`: the best move found, and what `played` loses against it.
+
+        It has a label, such as "mistake", only if the loss is surely large.
+        """
         number = len(view.history)
         fair = 1 / view.players
         played = view.moves[view.moves.index(played)]
@@ -203,9 +206,10 @@ class Judge:
         return moves[int(blend.argmax())]
 
     def _loss(self, view: View, best: Move, played: Move, key: int) -> tuple[float, float]:
-        """Estimate by playouts how much `played` loses against `best`, with the standard error.
+        """Return the win chance that `played` loses against `best`, and its standard error.
 
-        It stops once the loss is surely too small for a label, or is known well enough.
+        Both come from playouts, which stop once the loss is surely too small for a label, or is
+        known well enough.
         """
         differences = np.empty(0)
         least = LABELS["inaccuracy"] / view.players

@@ -46,7 +46,7 @@ def _in_full(move: ReviewedMove) -> Text:
 
 
 def turning_point(review: GameReview, point: Row) -> str:
-    """Describe a move that swung the game, and how far it raised one seat's chance to win."""
+    """Return a sentence on a move that swung the game, and how far it raised one seat's chance."""
     move = review.moves[point["move"]]
     return (
         f"Move {move['move']}, {move['colour']}: {step_text(move['played'])}. "

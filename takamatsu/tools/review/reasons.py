@@ -24,7 +24,7 @@ _FEWEST_STEPS = 2  # in all, by which the samurai must be further from home
 
 
 class Offer(TypedDict):
-    """An offer is a legal move with its score, by the cards that the reviewed seat could see."""
+    """A legal move with what it scores, by the cards that the reviewed seat could see."""
 
     step: Row
     changes: list[Change]
@@ -32,7 +32,7 @@ class Offer(TypedDict):
 
 
 class Outcome(TypedDict):
-    """This says what one of the two moves does, and what it leaves that bears on the reason."""
+    """What the played move or the best move scores, and the follow-up that it makes possible."""
 
     move: Offer
     follow_up: Offer | None  # the best of its kind that the reason's colour has after the move
@@ -40,7 +40,7 @@ class Outcome(TypedDict):
 
 
 class Reason(TypedDict):
-    """A reason is one difference between the move played and the best, or in what they leave."""
+    """One difference between the move played and the best: in their score, or in what follows."""
 
     kind: str
     colour: str | None  # whose prospects differ, unless the difference is in the moves themselves
@@ -49,7 +49,7 @@ class Reason(TypedDict):
 
 
 class _Concern(NamedTuple):
-    """A concern is something that a colour might do next."""
+    """A kind of move that a colour might make next, and how much it harms the reviewed seat."""
 
     kind: str
     harm: float  # to the reviewed seat, for each unit of a move's worth
@@ -58,7 +58,7 @@ class _Concern(NamedTuple):
 
 @dataclass(frozen=True)
 class _Visible:
-    """This is a position as the reviewed seat sees it, without the cards still to be drawn."""
+    """A position as the reviewed seat sees it, without the cards still to be drawn."""
 
     view: View
     board: dict[str, dict[str, int]]
@@ -136,7 +136,7 @@ class _Visible:
         return False
 
     def outcome(self, move: Offer, colour: str, concern: _Concern) -> Outcome:
-        """Return `move`, which led here, with the colour's best follow-up for this concern."""
+        """Return the `move` that led here, with `colour`'s best next move of one kind."""
         worths = {follow_up: concern.worth(self, follow_up) for follow_up in self.moves[colour]}
         best = max(worths, key=worths.__getitem__, default=None)
         if best is None or worths[best] <= 0:
@@ -168,7 +168,7 @@ def _at_a_glance(move: Offer, amount: float = 0.0) -> Outcome:
 
 
 class _Comparison:
-    """This compares two moves in one position.
+    """Compares the move played with the best move, in one position.
 
     Its methods find reasons, each with its size in points.
     """
@@ -212,7 +212,7 @@ class _Comparison:
             yield played.rival_gain - best.rival_gain, self._in_the_moves(kind)
 
     def _own_loss(self) -> str:
-        """Name the way in which the played move gives the mover fewer points."""
+        """Return "misses points", "takes a bad card" or "loses points", as fits the played move."""
         if self.own_points(self.played) >= 0:
             return "misses points"
         own = (c for c in self.played_offer["changes"] if self.before.is_ours(c["colour"]))

@@ -30,7 +30,10 @@ Frame = dict[str, Any]
 
 
 def as_text(record: Record, names: Sequence[str], rules: Rules) -> Iterator[Block]:
-    """Yield a line for each move, with the row and the scores before each round."""
+    """Yield a game as text: a line for each move, and then a table of the final scores.
+
+    Each round begins with a line on the cards on offer and the scores.
+    """
     colours = record["colours"]
     shown = list(frames(record, every=len(colours)))
     *played, last = shown

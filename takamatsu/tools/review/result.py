@@ -1,4 +1,4 @@
-"""These types describe the result of `review`, which is what `--json` prints."""
+"""The types of the result of `review`, which is what `--json` prints."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
@@ -36,7 +36,7 @@ class ReviewedMove(Judgement):
 
 @dataclass
 class GameReview(Result):
-    """This is the review of one game. Chances and losses are shares of a win."""
+    """The review of one game. Chances and losses are shares of a win."""
 
     moves: list[ReviewedMove]
     turning_points: list[Row]
@@ -53,7 +53,7 @@ class GameReview(Result):
 
 @dataclass
 class RunReview(Result):
-    """This is the review of a sample of a run's games."""
+    """The review of a sample of a run's games."""
 
     strategies: "DataFrame"
     mistakes: "DataFrame"

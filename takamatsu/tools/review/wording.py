@@ -1,6 +1,6 @@
-"""This module says in words where points come from, and why a move was worse than another.
+"""Putting into words where points come from, and why a move was worse than another.
 
-The pages, the terminal and the coach all use these. A reason says no more than the facts of
+The pages, the terminal and the hints all use these texts. A reason says no more than the facts of
 `reasons.py` hold. It tells the same of both moves: what the move scores, and then what it leaves.
 """
 

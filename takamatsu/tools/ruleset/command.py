@@ -1,4 +1,4 @@
-"""This module defines the `rules` command."""
+"""The `rules` command."""
 
 import json
 from pathlib import Path

@@ -45,9 +45,9 @@ class Sheet:
 
 @dataclass(frozen=True)
 class PaperBoard:
-    """This says where everything lies once the sheets are joined.
+    """Where the rooms and arrows lie on the printed board, once its sheets are joined.
 
-    No edge cuts a room or an arrowhead.
+    No edge of a sheet cuts a room or an arrowhead.
     """
 
     width: float
@@ -107,7 +107,10 @@ def _room_centres(rules: Rules) -> tuple[Any, Any]:
 
 
 def _clear_of_edges(centres: Any) -> Any:
-    """Move each room wholly onto its sheet, and away from the others. None means no space."""
+    """Return the rooms' centres, moved so that each is wholly on one sheet and clear of others.
+
+    Return None if there is no space for that.
+    """
     corners = centres // SHEET * SHEET
     inset = ROOM_RADIUS + ARROWHEAD + 1
     for _ in range(200):
@@ -160,7 +163,7 @@ def _loop(centre: Any, angle: float) -> Any:
 
 @dataclass
 class Variant(Generic[Part]):
-    """A variant is a sentence or a component, with the numbers of players that it is for."""
+    """A sentence or a component of the kit, with the numbers of players that it is for."""
 
     part: Part
     counts: list[int]

@@ -1,4 +1,4 @@
-"""These commands play a run or read one."""
+"""The commands that play a run or read one: `tournament`, `resume`, `summary` and `report`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -31,7 +31,7 @@ _IN_PYTHON = ("file", "module", "object")
 
 
 class _ReplayMismatch(RunError):
-    """A saved game was played again, and its result differs from the saved one."""
+    """Raised when a saved game was played again, and its result differs from the saved one."""
 
 
 def saved_rows(chunks: Chunks, game: int) -> Rows:

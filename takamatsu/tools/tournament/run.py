@@ -29,7 +29,7 @@ _TABLES = (
 
 
 class Run:
-    """A run holds a tournament's results, as `takamatsu.tournament` and `takamatsu.load` give them.
+    """A tournament's results, as `takamatsu.tournament` and `takamatsu.load` return them.
 
     Tables are DataFrames, in which `low` and `high` bound a 95% interval. Only `games` and
     `moves` hold all rows in memory.

@@ -41,7 +41,7 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class SavedRun:
-    """This holds a run's settings (the manifest) and its stored games (the chunks)."""
+    """A run's settings (the manifest) and its stored games (the chunks)."""
 
     manifest: Manifest
     chunks: Chunks
@@ -182,7 +182,10 @@ def require_own_bots(folder: Path, manifest: Manifest) -> None:
 
 
 def asks_and_trusts(folder: Path) -> bool:
-    """Ask the person at the terminal, if there is one, whether a run's bots may be run."""
+    """Ask at the terminal whether a run's untrusted bots may be run, and return the answer.
+
+    Return False without asking if there is no terminal, or no such bot.
+    """
     if not (sys.stdin.isatty() and (folder / "manifest.json").is_file()):
         return False
     warning = _warning(folder, read_manifest(folder))

@@ -18,7 +18,7 @@ _STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
 
 
 class Summary(TypedDict):
-    """This holds the results of a tournament, as `tournament --json` prints them."""
+    """The results of a tournament, as `tournament --json` prints them."""
 
     games: int
     deals: int

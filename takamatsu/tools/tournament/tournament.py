@@ -122,7 +122,7 @@ def begin_run(
     advise: bool = True,
     store: Path | None = None,
 ) -> tuple[Manifest, Chunks]:
-    """Play a new run, and save it in `folder` if there is one.
+    """Play a new run, save it in `folder` if there is one, and return its manifest and games.
 
     With `advise`, the message after an interruption gives the command that resumes the run.
 

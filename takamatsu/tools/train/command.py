@@ -1,4 +1,4 @@
-"""This module defines the `train` command."""
+"""The `train` command."""
 
 from pathlib import Path
 from typing import Any

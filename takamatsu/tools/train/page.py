@@ -1,4 +1,4 @@
-"""This module has the result of `train`, and the text and learning curve that report it."""
+"""The result of `train`, and the text and learning curve that report it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from takamatsu.stats.rows import Interval, Row
 
 @dataclass
 class Training(Result):
-    """This is the result of `train`.
+    """The result of `train`.
 
     `win_rate` is that of one seat, in games that training never saw.
     """

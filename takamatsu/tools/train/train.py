@@ -198,15 +198,16 @@ def yardstick(trainer: Trainer) -> Entrant:
 
 
 def curve_point(trainer: Trainer, net: Net) -> Row:
-    """Measure a net's win rate against the `yardstick`, as one point of the learning curve."""
+    """Return a point of the learning curve: the net's win rate against `yardstick(trainer)`."""
     games = min(_CURVE_GAMES, trainer.games // 40)
     return dict(_win_rate(_play_alone(trainer, net, yardstick(trainer), games, "curve")))
 
 
 def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, Any]:
-    """Return the fields of `Training` that say whether the net has improved.
+    """Play fresh games, and return the fields of `Training` that say whether the net improved.
 
-    Both nets play the opponent. After self-play, the trained net plays the first.
+    After training against an opponent, the `first` and the `trained` net each play that opponent.
+    After self-play, the trained net plays against the first.
     """
     games = min(_FINAL_GAMES, max(trainer.games // 5, 100))
     others = trainer.opponents[0] if trainer.opponents else net_player(first, "the first net")
@@ -232,7 +233,7 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 
 
 def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
-    """Play the net in one seat against `others` in the rest, on deals that training never sees."""
+    """Return the tally of the net in one seat against `others`, on deals unseen in training."""
     pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
     options = Options.checked(
         players=trainer.about.players, on_error=trainer.on_error, move_timeout=trainer.move_timeout

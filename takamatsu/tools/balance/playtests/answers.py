@@ -1,4 +1,4 @@
-"""Playtests answer three questions: who plays like us, was it luck, and how long is a move?
+"""What playtests show: which bots play like the group, what was luck, and how long a move takes.
 
 For the first, bots play games with the group's own colours and turn orders.
 """

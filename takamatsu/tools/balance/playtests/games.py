@@ -34,7 +34,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 @dataclass(frozen=True)
 class Playtest:
-    """A playtest is the result of one game that people played."""
+    """The result of one game that people played."""
 
     order: tuple[str, ...]  # the colours in turn order, of which two players have two each
     scores: tuple[int, ...]  # by seat
@@ -51,7 +51,7 @@ class Playtest:
 
 @dataclass(frozen=True)
 class _Row:
-    """This is one row of a score sheet, with its non-empty cells by column name."""
+    """One row of a score sheet, with its non-empty cells by column name."""
 
     path: Path
     number: int  # as a spreadsheet shows it
@@ -276,7 +276,7 @@ def _winners(scores: Sequence[int], ties: str) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Playtests:
-    """This holds the games that a report can use, and counts those left out for each reason."""
+    """The playtests that a report can use, and how many were left out for each reason."""
 
     games: Sequence[Playtest]
     left_out: Counter[str]

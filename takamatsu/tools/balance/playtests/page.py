@@ -1,4 +1,4 @@
-"""This is the section of a balance report on the group's own games, with its chart."""
+"""The section of a balance report on the group's own games, with its chart."""
 
 import math
 from collections import Counter
@@ -138,7 +138,7 @@ def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Bloc
 
 
 def _usual_set(report: BalanceReport, games: Sequence[Row]) -> list[Row]:
-    """Return the rows of `colour_sets` for a set that most of these games had, if there is one."""
+    """Return the rows of `colour_sets` for the colours that most of these games had, or else []."""
 
     def unordered(colours: Sequence[str]) -> frozenset[frozenset[str]]:
         return frozenset(frozenset(held.split("+")) for held in colours)
