@@ -12,6 +12,7 @@ import pytest
 from helpers import plugin, sim, write
 
 import takamatsu
+from takamatsu.tools.league import submissions
 
 BEST = "return max(view.moves, key=lambda move: move.gain)"
 
@@ -64,12 +65,35 @@ def test_each_thing_in_a_folder_is_entered_or_named():
     assert league("class").played == 0
 
 
-@pytest.mark.parametrize("name", ["../outside.py", "/tmp/outside.py", "C:\\outside.py"])
+@pytest.mark.parametrize("name", ["../outside.py", "{here}/outside.py", "C:\\outside.py"])
 def test_an_archive_writes_nothing_outside_its_folder(name):
     plugin("class/ada.py")
     with zipfile.ZipFile("class/eve.zip", "w") as archive:
-        archive.writestr(name, "")
+        archive.writestr(name.format(here=Path.cwd()), "")
     assert "leads out of its folder" in reasons(league("class", "greedy"))["eve.zip"]
+    assert list(Path().rglob("*outside.py")) == []
+
+
+def test_an_archive_with_a_link_or_with_too_much_in_it_is_not_unpacked(monkeypatch):
+    monkeypatch.setattr(submissions, "MAX_SIZE", 100_000)
+    monkeypatch.setattr(submissions, "MAX_FILES", 3)
+    bot = plugin("class/ada.py")
+    with tarfile.open("class/link.tar", "w") as archive:
+        archive.add(bot, "bot.py")
+        link = tarfile.TarInfo("weights.txt")
+        link.type = tarfile.SYMTYPE
+        link.linkname = str(write("private.txt", "1").absolute())
+        archive.addfile(link)
+    for name, contents in {"large": [bytes(100_000)], "many": [b""] * 3, "fine": [b""] * 2}.items():
+        with zipfile.ZipFile(f"class/{name}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.write(bot, "bot.py")
+            for number, content in enumerate(contents):
+                archive.writestr(f"{number}.bin", content)
+    result = league("class")
+    assert names(result) == ["ada", "fine"]
+    found = reasons(result)
+    assert "is a link" in found["link.tar"] and "over 3 files" in found["many.zip"]
+    assert "MB. Pack only the bot" in found["large.zip"]
 
 
 def test_harmless_extras_in_an_archive_keep_no_bot_out():
@@ -146,7 +170,7 @@ def test_a_longer_timeout_plays_again_what_was_forfeited():
     plugin("class/slow.py", f"time.sleep(0.4 * (view.round == 1))\n{BEST}")
     assert league("class", "greedy", games=4, move_timeout=0.1).failures
     later = league(move_timeout=30)
-    assert later.played and not later.failures
+    assert later.played == later.games == 4 and not later.failures
 
 
 def test_a_resubmission_without_a_strategy_is_told_so():
@@ -163,7 +187,8 @@ def test_one_copy_of_a_file_serves_the_whole_league():
     for version in range(4):
         plugin("class/ben.py", top=f"VERSION = {version}")
         league("class")
-    assert 2_000_000 < sum(file.stat().st_size for file in Path("cup").rglob("*")) < 3_000_000
+    sizes = [file.stat().st_size for file in Path("cup").rglob("*")]
+    assert [size for size in sizes if size > 500_000] == [2_000_000]
 
 
 def test_a_mistyped_removal_changes_nothing():
@@ -175,6 +200,22 @@ def test_a_mistyped_removal_changes_nothing():
         'Did you mean "ada"' in sim("league", "cup", "class", "--remove", "adda", status=2).stderr
     )
     assert Path("cup/league.json").read_bytes() == Path("before.json").read_bytes()
+
+
+def grown_league(seed):
+    """Return a league of six, which two equal bots joined first and last."""
+    folder = f"cup{seed}"
+    takamatsu.league(folder, ["early=heuristic", "random"], games=800, seed=seed)
+    takamatsu.league(folder, ["greedy(noise=0.5)", "greedy(noise=0.2)", "random", "greedy"])
+    return takamatsu.league(folder, ["late=heuristic"])
+
+
+def test_every_line_up_counts_equally_whenever_its_members_joined():
+    result = grown_league(seed=1)
+    assert result.games == 800 * 6 / 4
+    # A pair meets in 6 of the 15 line-ups. Each deal draws only some of those, so it is not exact.
+    meetings = [row["meetings"] for row in result.matchups]
+    assert meetings == pytest.approx([result.games * 6 / 15] * 30, rel=0.05)
 
 
 def gap_between_twins(seed):
