@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PROJECT, chunk_files, play, plugin, process, sim, sim_json, unwrapped, write
+from helpers import PROJECT, chunk_files, play, plugin, posix_only, process, sim, sim_json, unwrapped, write
 
 import takamatsu
 
@@ -101,6 +101,23 @@ def test_a_strangers_run_without_moves_is_not_played_unasked():
     with pytest.raises(takamatsu.InputError, match="runs the code of"):
         takamatsu.load("run").record(0)
     sim("replay", "run", 0, "--trust")
+
+
+@posix_only
+def test_the_copies_in_a_strangers_run_do_not_pass_for_the_users_own_bots():
+    shutil.copytree(PROJECT / "tests/format1/global-random/run", "run")
+    manifest = json.loads(Path("run/manifest.json").read_text())
+
+    def replay_with_originals_in(folder, status):
+        for number, entrant in enumerate(manifest["entrants"]):
+            entrant["target"] = str(Path(folder, str(number), f"{entrant['label']}.py"))
+        write("run/manifest.json", json.dumps(manifest))
+        return sim("replay", "run", 0, status=status)
+
+    Path("link").symlink_to("run/plugins")
+    for folder in ("run/plugins", Path.cwd() / "run/plugins", Path.cwd() / "link"):
+        assert "--trust" in replay_with_originals_in(folder, status=2).stderr
+    replay_with_originals_in(shutil.copytree("run/plugins", Path.cwd() / "mine"), status=0)
 
 
 def test_a_file_that_a_plugin_opens_is_stored_though_it_is_not_declared():

@@ -128,6 +128,16 @@ def test_an_experiment_continues_where_it_stopped():
     assert "begun with other" in sim("experiment", "sweep.toml", "--out", "out", status=2).stderr
 
 
+def test_a_journal_line_with_a_wrong_digit_is_played_again():
+    sweep = write("sweep.toml", 'kind = "sweep"\ngames = 8\nvary.players = [4]')
+    first = sim_json("experiment", sweep, "--out", "out")
+    journal = Path("out/journal.txt")
+    spoiled, changes = re.subn(rb'"games":8\b', b'"games":9', journal.read_bytes())
+    journal.write_bytes(spoiled)
+    assert changes == 1 and sim_json("experiment", sweep, "--out", "out") == first
+    assert journal.read_bytes().count(b'"games":8') == 1
+
+
 def tune_file(start, low, high):
     return write(
         "tune.toml",
