@@ -1,16 +1,24 @@
 """Serving `play --web`, and playing it in a real browser."""
 
 import json
+import logging
 import re
 import signal
 import subprocess
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from queue import Queue
+from threading import Event
 from urllib.error import HTTPError
 
 import pytest
-from helpers import COMMAND
+import waitress
+from helpers import COMMAND, wait_until
 from playwright.sync_api import expect
+
+from takamatsu.tools.play.command import play
 
 PHONE = {"width": 360, "height": 640}
 PHONE_ON_ITS_SIDE = {"width": 740, "height": 360}
@@ -25,6 +33,7 @@ on_every_screen_in_soak = pytest.mark.parametrize(
         for name, size in SCREENS.items()
     ],
 )
+WEB = "--web", "--no-browser", "--seed", 1
 SHORT = "--set", "scoring.target=6", "--set", "scoring.rounds=5"
 expect.set_options(timeout=120_000)
 
@@ -51,7 +60,47 @@ OUT_OF_REACH = """() => {
 
 @contextmanager
 def served(*words):
-    words = [*COMMAND, "play", "--web", "--no-browser", "--seed", 1, *words]
+    """Yield the address of the command in a thread of this process, where all is warm."""
+    servers = Queue()
+    errors = BufferingHandler(capacity=1000)
+    errors.setLevel(logging.ERROR)
+
+    def create_server(app, **options):
+        app.logger.addHandler(errors)
+        servers.put(server := waitress.create_server(app, **options))
+        return server
+
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
+        patch.setattr("takamatsu.tools.play.server.create_server", create_server)
+        command = thread.submit(play, [*map(str, [*WEB, *words])], standalone_mode=False)
+        wait_until(lambda: command.done() or not servers.empty())
+        assert not command.done(), command.exception()
+        server = servers.get()
+        try:
+            yield f"http://127.0.0.1:{server.effective_port}/"
+        finally:
+            stop(server)
+        command.result()
+    assert errors.buffer == []
+
+
+def stop(server):
+    """Have a server's own thread close all its sockets, which ends its loop."""
+    is_told = Event()
+
+    def close_all():
+        is_told.wait()  # The trigger is one of those sockets.
+        waitress.wasyncore.close_all(server._map)
+
+    server.task_dispatcher.shutdown()
+    server.trigger.pull_trigger(close_all)
+    is_told.set()
+
+
+@contextmanager
+def served_by_a_process(*words):
+    """Yield the address of the command in a process of its own, which Ctrl-C then ends."""
+    words = [*COMMAND, "play", *WEB, *words]
     with subprocess.Popen([*map(str, words)], stderr=subprocess.PIPE, text=True) as server:
         try:
             yield next(found[0] for line in server.stderr if (found := re.search(r"http\S+", line)))

@@ -17,6 +17,7 @@ from browsing import (
     pick_a_move,
     press,
     served,
+    served_by_a_process,
     tab,
 )
 from helpers import assert_gone, plugin, sim, wait_until, write
@@ -207,7 +208,7 @@ def test_the_page_of_a_stopped_server_gives_the_command_that_brings_it_back(brow
         port = listener.getsockname()[1]
     with browser.new_page(viewport=PHONE, has_touch=True, reduced_motion="reduce") as page:
         page.set_default_timeout(120_000)
-        with served("--port", port, "--out", "game.json") as address:
+        with served_by_a_process("--port", port, "--out", "game.json") as address:
             page.goto(address)
             page.tap("#begin")
             assert move_by_clicks(page) == "mine-4"
@@ -215,7 +216,7 @@ def test_the_page_of_a_stopped_server_gives_the_command_that_brings_it_back(brow
         command = re.search("takamatsu-sim play (.*)", page.inner_text("#trouble"))[1]
         for turn in ("mine-8", "mine-12"):
             expect(page.locator("#trouble")).to_contain_text(command)
-            with served(*shlex.split(command)):
+            with served_by_a_process(*shlex.split(command)):
                 expect(page.locator("#trouble")).to_be_hidden()
                 assert move_by_clicks(page) == turn
     assert [path.name for path in Path().iterdir()] == ["game.json"]

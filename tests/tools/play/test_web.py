@@ -17,6 +17,7 @@ from browsing import (
     pick_a_move,
     press,
     served,
+    served_by_a_process,
     tab,
 )
 from explanations import HOUSE_RULES, confirm_scoring, in_view, referee_before
@@ -34,7 +35,7 @@ from takamatsu.rules import as_toml
 )
 def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, size):
     with (
-        served("--out", "game.json", *SHORT) as address,
+        served_by_a_process("--out", "game.json", *SHORT) as address,
         tab(browser, address, size, motion="no-preference") as page,
     ):
         page.select_option("#players", str(players))
@@ -157,7 +158,7 @@ def test_the_coach_and_names_with_markup(browser):
 
 
 def test_the_guards_refuse_and_change_nothing():
-    with served("--out", "game.json") as address:
+    with served_by_a_process("--out", "game.json") as address:
         state = ask(address, "do/new", version=1, opponents=[0, 0], seat=0)
         legal = as_step(Game.from_record("game.json").moves[0])
         for status, cause, action, headers, request in [
