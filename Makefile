@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SIM := $(BIN)/takamatsu-sim
 
-PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: tournament test soak lint bench nets calibrations reports
 
@@ -14,7 +14,7 @@ test: .venv/with-test
 	$(PYTEST) -m 'not soak' $(ARGS)
 
 soak: .venv/with-test
-	$(PYTEST) --dist load -m soak $(ARGS)
+	$(PYTEST) -m soak $(ARGS)
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
+import compileall
 import logging
 import os
 import random
 import secrets
 import shutil
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -38,6 +40,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Under PYTHONDONTWRITEBYTECODE, every command and worker would compile the package anew."""
+    if not hasattr(config, "workerinput"):  # Only xdist's workers have that.
+        compileall.compile_dir(Path(__file__).parents[1] / "takamatsu", quiet=2)
+
+
 def pytest_runtest_setup(item):
     """Where a test gives no seed, the fresh ones follow from its name."""
     secrets.randbelow = random.Random(item.nodeid).randrange
@@ -46,6 +54,16 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def empty_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def forget_the_tests_own_modules(tmp_path):
+    """A `bot.py` that one test imports here must not stand in for that of the next."""
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if str(tmp_path) in str(getattr(sys.modules[name], "__spec__", "")):
+            del sys.modules[name]
 
 
 @pytest.fixture(autouse=True)
