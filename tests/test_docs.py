@@ -21,6 +21,7 @@ from takamatsu.stats.figures import ALL_MEASURES
 from takamatsu.strategies.features import Features
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+SLOW_PAGES = {"environments", "experiments", "league", "learned", "python", "strategies"}
 
 
 def text(name):
@@ -44,7 +45,12 @@ def parse_only(command):
     assert cli.commands[name].make_context(name, words)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def as_a_case(page):
+    is_slow = page.stem.startswith("tutorial") or page.stem in SLOW_PAGES
+    return pytest.param(page, id=page.name, marks=[pytest.mark.soak] if is_slow else [])
+
+
+@pytest.mark.parametrize("page", [as_a_case(page) for page in PAGES if blocks(page)])
 def test_examples_run(page):
     names = {"__name__": "__main__"}
     shutil.copytree(PROJECT / "examples", "examples")
@@ -68,6 +74,7 @@ def test_examples_run(page):
                 parse_only(command)
 
 
+@pytest.mark.soak
 def test_the_notebook_runs_and_each_cell_shows_something():
     cells = json.loads((PROJECT / "examples/escorting.ipynb").read_text("utf-8"))["cells"]
     shell = InteractiveShell()

@@ -42,6 +42,7 @@ def test_a_docstring_names_the_arguments_and_its_example_runs(name):
         assert results.attempted and not results.failed
 
 
+@pytest.mark.soak
 def test_the_kernels_examples_run():
     lines = [
         "colour, move = kernel.colour(position), kernel.moves(position, workspace)[0]",

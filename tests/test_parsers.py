@@ -91,18 +91,21 @@ def start_experiment(path):
     return prepare(Design(path, {}))
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("parse", [start_game, Game.from_record, start_experiment, read_brief])
 @given(content=st.binary(max_size=40) | st.text(max_size=40) | values.map(json.dumps))
 def test_any_file(parse, content):
     result_or_clear_error(parse, saved("file", content))
 
 
+@pytest.mark.soak
 @settings(max_examples=400)
 @given(spoiled({"extends": "standard", "replace": ["steps"], **standard().model_dump(mode="json")}))
 def test_rulesets(document):
     result_or_clear_error(start_game, saved("rules.toml", as_toml(document)))
 
 
+@pytest.mark.soak
 @settings(max_examples=300)
 @given(st.lists(text, max_size=3).map(".".join), values.map(json.dumps) | text)
 def test_settings(key, value):
@@ -112,6 +115,7 @@ def test_settings(key, value):
 RECORD = json.loads((PROJECT / "tests/vectors/games.jsonl").read_text().splitlines()[6])
 
 
+@pytest.mark.soak
 @settings(max_examples=400)
 @given(spoiled(RECORD | {"rules": {"extends": "standard"}}))
 def test_records(document):
@@ -123,6 +127,7 @@ STUDIES = [
 ]
 
 
+@pytest.mark.soak
 @settings(max_examples=500)
 @given(st.sampled_from(STUDIES).flatmap(spoiled))
 def test_experiments(document):

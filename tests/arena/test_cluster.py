@@ -51,6 +51,7 @@ def test_plugins_travel_and_a_lost_worker_changes_nothing(client):
     pd.testing.assert_frame_equal(remote.games, local.games)
 
 
+@pytest.mark.soak
 def test_a_plugin_that_kills_its_process_forfeits_there_too(client):
     plugin("bad.py", "os._exit(1)")
     options = [
@@ -118,6 +119,7 @@ def test_a_worker_with_another_python_is_named_in_one_line(client):
     assert "has Python 3.9 and Dask" in message and message.count("\n") == 1
 
 
+@pytest.mark.soak
 def test_data_files_and_programs_travel_there_once(client):
     write("mine/sign.txt", "1")
     top = (
@@ -141,6 +143,7 @@ def test_data_files_and_programs_travel_there_once(client):
     assert not any(Path(copy).exists() for copy in copies)
 
 
+@pytest.mark.soak
 def test_a_file_that_only_a_late_game_reads_is_fetched_for_the_cluster(client, caplog):
     body = """
         name = "".join(view.colours) + ".txt"
@@ -157,6 +160,7 @@ def test_a_file_that_only_a_late_game_reads_is_fetched_for_the_cluster(client, c
     assert "which its copy lacked" in caplog.text
 
 
+@pytest.mark.soak
 def test_a_plugin_is_told_that_what_it_writes_there_is_not_kept(client, caplog):
     top = "LOG = open(os.path.join(os.path.dirname(__file__), 'log.txt'), 'a')"
     field = [plugin("mine/bot.py", top=top)]
@@ -164,6 +168,7 @@ def test_a_plugin_is_told_that_what_it_writes_there_is_not_kept(client, caplog):
     assert caplog.text.count("What bot writes to log.txt on the cluster is not kept") == 1
 
 
+@pytest.mark.soak
 def test_nets_travel_there(client):
     shutil.copy(SHIPPED / "standard-2.npz", "mine.npz")
     field, options = (

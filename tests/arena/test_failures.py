@@ -133,6 +133,7 @@ def test_if_all_forfeit_no_one_wins():
     assert run.games.win.sum() == 0 and run.summary()["forfeits"] == 4
 
 
+@pytest.mark.soak
 def test_a_class_of_25_finishes_and_says_what_became_of_each():
     for number in range(22):
         plugin(f"class/pupil{number}.py")
@@ -164,6 +165,7 @@ def test_a_class_of_25_finishes_and_says_what_became_of_each():
     assert sim_json("resume", "r", "--games", 12)["games"] == 1200
 
 
+@pytest.mark.soak
 def test_a_file_that_hangs_or_dies_while_loading_is_left_out(monkeypatch):
     monkeypatch.setattr(backends, "LOADING_SECONDS", 3)
     field = [
@@ -178,6 +180,7 @@ def test_a_file_that_hangs_or_dies_while_loading_is_left_out(monkeypatch):
     ]
 
 
+@pytest.mark.soak
 def test_compiling_does_not_count_against_a_move():
     top = "import takamatsu, pathlib\nSLOW = []"
     body = "SLOW or SLOW.append(takamatsu.strategy('inner.py'))\nreturn SLOW[0].choose(view)"
@@ -211,6 +214,7 @@ def crowded(exits):
     return board | {"scoring": {"max_rounds": 50}}
 
 
+@pytest.mark.soak
 def test_crowded_games_are_saved_as_they_go():
     write("sink.toml", as_toml(crowded(["r0"])))
     plugin("gather.py", "return -moves.size", base="RatingStrategy")
@@ -233,6 +237,7 @@ def test_too_many_moves_does_not_advise_resuming():
     assert not hasattr(raised.value, "__notes__")
 
 
+@pytest.mark.soak
 def test_a_disqualification_is_not_a_timeout_and_falls_alike_with_any_jobs():
     plugin("bad.py", "view.history or view.row[0] != 3 or time.sleep(9)\nreturn view.moves[0]")
     options = {"players": 2, "games": 80, "seed": 1, "on_error": "forfeit", "move_timeout": 0.3}

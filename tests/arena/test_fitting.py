@@ -58,6 +58,7 @@ def test_only_rules_that_change_good_play_need_a_net(changes, known):
     assert shipped_net_fits(load_rules(None, changes), 4) is known
 
 
+@pytest.mark.soak
 def test_a_report_fits_a_net_once_and_its_remedies_need_no_other(cache):
     words = "balance", "neural", *RULES, "--games", 30, "--seed", 1
     assert fits(*words) == 1 and fits(*words, "--set", "scoring.head_start.red=1") == 0
@@ -78,6 +79,7 @@ def test_a_bare_entrant_keeps_the_shipped_net_and_a_run_keeps_a_fitted_one(cache
     assert_same_rows("short", "whole")
 
 
+@pytest.mark.soak
 def test_a_damaged_net_is_fitted_again_to_the_same(cache):
     sim(*FITTED, "--out", "first")
     (net,) = cache.glob("*.npz")
@@ -86,6 +88,7 @@ def test_a_damaged_net_is_fitted_again_to_the_same(cache):
     assert_same_rows("first", "second")
 
 
+@pytest.mark.soak
 @posix_only
 def test_a_net_in_a_read_only_folder_is_used(cache):
     sim(*FITTED, "--out", "first")

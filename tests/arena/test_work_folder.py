@@ -44,6 +44,7 @@ def names(standings):
     return sorted(row["name"] for row in standings["strategies"])
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("lost", ["0001", "0002"])
 def test_a_league_names_a_run_without_a_manifest_and_removes_no_run(lost):
     sim(*LEAGUE, "greedy", "random", "--games", 20)
@@ -86,6 +87,7 @@ def test_a_report_that_plays_in_stages_plays_none_of_them_again():
     assert Path("b.html.progress/journal.txt").read_bytes() == journal
 
 
+@pytest.mark.soak
 def test_a_report_does_not_go_on_with_a_net_that_was_fitted_otherwise(monkeypatch):
     words = "balance", "neural", *TILES, "--players", 3, "--games", 6, "--out", "b.html"
     interrupted(balance, "balance_report", words)
@@ -108,6 +110,7 @@ def test_a_league_that_is_killed_as_it_grows_still_grows():
     assert sim_json(*LEAGUE, "--games", 700)["games"] == 700
 
 
+@pytest.mark.soak
 def test_lost_games_of_a_run_with_a_withdrawn_entrant_are_named_and_can_be_played_again():
     sim(*LEAGUE, "greedy", "random", "heuristic", "--games", 60)
     whole = sim_json("league", "L", "--remove", "random")
@@ -156,6 +159,7 @@ def test_a_folder_with_other_files_is_refused_untouched(words, folder):
     assert contents(folder) == {mine: b"mine"}
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("move", "stored_by"), [(shutil.move, "0.2"), (shutil.copytree, "0.2"), (shutil.move, "0.1")]
 )
@@ -172,6 +176,7 @@ def test_a_league_that_moves_with_its_submissions_notices_a_deleted_bot(move, st
     assert names(sim_json("league", "there/L", "there/subs")) == ["a", "b"]
 
 
+@pytest.mark.soak
 def test_a_training_goes_on_after_it_moves_with_its_opponent(monkeypatch):
     plugin("here/my.py")
     monkeypatch.chdir("here")

@@ -22,6 +22,7 @@ def test_fresh_seeds_differ_and_are_the_same_on_every_run_of_the_tests(request):
     assert seed == Random(request.node.nodeid).randrange(10**9)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("redirection", "status"),
     [("> /dev/full", 1), (">&- <&-", 0), ("2>&-", 0), ("2> /dev/full", 0)],

@@ -36,6 +36,7 @@ def test_without_games_nothing_is_corrected():
     assert fit(np.zeros(0, OUTCOME), 2).chances(ratings, 1) == pytest.approx(ratings)
 
 
+@pytest.mark.soak
 def test_a_seat_that_is_ahead_wins_as_often_as_is_stated():
     moves = stated_chances(standard(), 4, 3000)
     ahead = moves[moves.rating.between(0.5, 0.8) & ~moves.best_is_last]
@@ -68,6 +69,7 @@ def test_chances_keep_the_order_of_the_nets_own_ratings(name):
     assert largest_change > 0.01 and chances == ratings  # The last move is counted.
 
 
+@pytest.mark.soak
 def test_every_tool_states_the_same_chance(monkeypatch):
     monkeypatch.setenv("TAKAMATSU_FIT_MOVES", "100000")
     run = takamatsu.tournament(["greedy"], games=4, seed=1, set=LATER_SEAT, out="run")
@@ -84,6 +86,7 @@ def test_every_tool_states_the_same_chance(monkeypatch):
     assert [move["chance"] for move in shown if move["played"]] == [pytest.approx(rows.chance[40])]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("moves_left", [6, 15, 40])
 def test_a_hint_and_the_graph_agree_with_games_that_go_on_from_there(moves_left):
     """Without hidden cards, the mover and an onlooker know the same until a card is drawn."""
@@ -103,6 +106,7 @@ def test_a_hint_and_the_graph_agree_with_games_that_go_on_from_there(moves_left)
     assert graph[:, seat].mean() == pytest.approx(truth, abs=0.06)
 
 
+@pytest.mark.soak
 def test_they_also_agree_in_the_middle_of_a_game_with_hidden_cards():
     record = takamatsu.tournament(["neural"], games=4, seed=1).record(0)
     game = Game.from_record(record, len(record["moves"]) - 40)

@@ -24,6 +24,7 @@ from takamatsu.pages.palace import draw_palace, floor_plan, inks
 from takamatsu.rules import load_rules
 
 
+@pytest.mark.soak
 def test_reports_are_whole_and_keep_names_as_text(browser):
     field = f"{HOSTILE}=greedy", "random", "--rules", hostile_rules(), "--games", 4000, "--seed", 1
     changes = "--set", "scoring.start=[6]", "--versus", "standard"
@@ -79,6 +80,7 @@ def test_rules_plot_paints_every_colours_homes():
     assert painted >= set(inks(load_rules()).values())
 
 
+@pytest.mark.soak
 def test_saved_charts_ignore_the_users_style():
     sim("tournament", "greedy", "--games", 4, "--seed", 1, "--out", "plain")
     write("matplotlibrc", "text.usetex: True\naxes.facecolor: black")

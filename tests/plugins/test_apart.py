@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PROJECT, chunk_files, play, plugin, posix_only, process, sim, sim_json, unwrapped, write
+from helpers import (
+    PROJECT,
+    chunk_files,
+    play,
+    plugin,
+    posix_only,
+    process,
+    sim,
+    sim_json,
+    unwrapped,
+    write,
+)
 
 import takamatsu
 
@@ -25,6 +36,7 @@ TIRED = """
 """
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "mischief",
     [
@@ -157,6 +169,7 @@ def test_check_shows_where_the_time_goes():
     assert ponder["calls_per_move"] == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.soak
 def test_pythons_own_profiler_gets_its_file_under_debug():
     plugin("bot.py")
     words = [

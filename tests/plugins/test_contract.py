@@ -73,6 +73,7 @@ def test_rows_depend_on_the_seed_alone(kind, two_workers):
     assert len(chunk_files("parts")) > 1
 
 
+@pytest.mark.soak
 def test_isolating_seats_changes_no_game_of_plugins_that_draw():
     plugin("ada.py", "return random.choice(view.moves)")
     field, options = ("a=ada.py", "b=ada.py"), {"players": 4, "games": 8}
@@ -90,6 +91,7 @@ def test_each_entrant_has_a_process_and_under_isolate_each_seat(isolate):
     assert len({path.name.split("-")[2] for path in Path().glob("pids-*")}) == processes
 
 
+@pytest.mark.soak
 @posix_only
 def test_a_large_field_plays_under_a_low_limit_on_open_files():
     for number in range(24):

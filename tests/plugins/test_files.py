@@ -119,6 +119,7 @@ def test_a_league_changes_no_submission_and_takes_no_writing_for_a_new_version()
     assert sorted(path.name for path in Path("class").iterdir()) == ["counter.py", "table.json"]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("existed", [True, False])
 def test_a_league_sees_a_new_version_in_a_file_that_only_a_game_looks_for(existed):
     body = READS_LATE.replace("view.round > 2", "view.round > 2 and can_read(HERE / name)")

@@ -80,6 +80,7 @@ class Weighted(takamatsu.Strategy):
         return max(view.moves, key=lambda m: self.weights[0] * m.gain + self.bonus.get(m.size, 0))
 
 
+@pytest.mark.soak
 def test_an_instance_is_stored_with_its_very_values():
     bot = Weighted(np.array([1.0, -0.5]), {1: 0.5})
     run = takamatsu.tournament([bot, "greedy"], players=2, games=4, seed=1, out="run")
@@ -97,6 +98,7 @@ def test_an_instance_that_cannot_be_stored_is_said_so_before_play(caplog):
         takamatsu.resume("run", games=8)
 
 
+@pytest.mark.soak
 def test_debug_plays_the_saved_game_or_says_where_it_differs():
     plugin("bot.py", "return next(iter({*view.moves}))")
     takamatsu.tournament(["bot.py"], games=4, seed=1, out="run")
@@ -106,6 +108,7 @@ def test_debug_plays_the_saved_game_or_says_where_it_differs():
     assert "otherwise at move 6" in process("replay", "run", 1, "--debug").stderr
 
 
+@pytest.mark.soak
 def test_files_of_a_folder_that_do_not_play_are_named():
     plugin("class/fine.py", top="import helper")
     write("class/helper.py", "")
@@ -121,6 +124,7 @@ def test_files_of_a_folder_that_do_not_play_are_named():
     assert sorted(row["name"] for row in left_out) == expected
 
 
+@pytest.mark.soak
 def test_files_in_the_working_folder_do_not_replace_pythons_own():
     for name in ("random", "copy", "json", "numpy"):
         write(f"{name}.py", "raise SystemExit('I was run')")
@@ -138,6 +142,7 @@ def test_a_class_from_a_decorator_or_a_factory_plays_under_its_bound_name():
     assert takamatsu.load("run").record(0)["scores"]
 
 
+@pytest.mark.soak
 def test_a_neighbour_with_numbas_own_cache_survives_an_edit_and_a_move():
     write("mine/helper.py", "import numba\n@numba.njit(cache=True)\ndef worth(x):\n    return x")
     for sign in ("+", "-"):
@@ -182,6 +187,7 @@ def test_they_end_with_the_command_too(end, status):
     assert_gone(alive)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("shout", ["print('A' * 999)", "os.write(1, b'A' * 999)"])
 def test_each_entrant_has_its_own_budget_for_output(shout):
     plugin("loud.py", f"{shout}\nreturn view.moves[0]")
@@ -207,6 +213,7 @@ def test_a_file_that_is_not_python_is_not_run(name, advice):
     assert f"{name}: is not a strategy" in message and advice in message
 
 
+@pytest.mark.soak
 def test_a_class_from_ipython_shows_the_line_of_its_cell():
     cell = (
         "import takamatsu\nclass Bot(takamatsu.Strategy):\n    def choose(self, view):\n"

@@ -117,6 +117,7 @@ def test_warm_workers_see_an_edited_plugin():
     assert not first.equals(play(plugin("bot.py", "return view.moves[-1]")).games)
 
 
+@pytest.mark.soak
 def test_a_script_without_a_main_guard_plays_its_own_classes_in_parallel():
     script = """
         from dataclasses import dataclass
@@ -179,6 +180,7 @@ def test_one_strategy_builds_on_another():
     assert play("bot.py", "random", games=40).standings.set_index("name").win_rate["bot"] > 0.85
 
 
+@pytest.mark.soak
 def test_prints_go_to_stderr_and_a_flood_is_cut_off():
     plugin("bot.py", "print('chatter' * 20)\nreturn view.moves[0]", "os.write(1, b'low level')")
     done = process("tournament", "bot.py", "--games", 40, "--json", "--jobs", 1)
@@ -186,6 +188,7 @@ def test_prints_go_to_stderr_and_a_flood_is_cut_off():
     assert "chatter" in done.stderr and "cut off" in done.stderr and len(done.stderr) < 25_000
 
 
+@pytest.mark.soak
 def test_plugins_read_as_people_save_them():
     source = plugin("plain.py", top="NAME = '将軍 é'").read_text(encoding="utf-8")
     Path("my 将軍.py").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))

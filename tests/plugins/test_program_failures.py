@@ -59,6 +59,7 @@ def test_the_python_of_a_virtual_environment_runs_where_it_lies():
     assert len(run.games) == 8 and not list(Path("run").rglob("python*"))
 
 
+@pytest.mark.soak
 def test_a_program_that_does_not_flush_is_told_so(monkeypatch):
     program(flush=False)
     bot = f"program(command={[sys.executable, '-E', 'bot.py']})"
@@ -71,6 +72,7 @@ def test_a_program_that_lacks_a_neighbour_is_told_to_name_it():
     assert "No module named 'helper'" in found and "files=[...]" in found
 
 
+@pytest.mark.soak
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows does not show what a pipe holds.")
 def test_a_program_that_is_slow_to_start_is_told_so():
     bot = program(top="import time; time.sleep(60)")
@@ -93,6 +95,7 @@ def test_a_script_that_cannot_start_is_told_why(text, mode, cause):
     assert cause in problem("program(command='./bot.sh')")
 
 
+@pytest.mark.soak
 def test_a_file_that_a_command_names_by_its_full_path_is_part_of_the_version():
     program()
     bot = f"bot=program(command={[sys.executable, str(Path('bot.py').absolute())]})"

@@ -42,6 +42,7 @@ def rows(*field, **options):
     return takamatsu.tournament(labelled, **{"players": 3, "games": 6, "seed": 1} | options).games
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("declared", "before"), [('["nets/*.npy"]', ""), ("[NAME]", "NAME = 'nets'")]
 )
@@ -120,6 +121,7 @@ def in_python():
     return f"program(command={[sys.executable, '-S', 'strategies/py.py']})"
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("make", [in_c, in_javascript, in_python])
 def test_a_program_passes_check_and_gives_the_games_of_the_same_rule_in_python(make):
     program = make()
@@ -133,6 +135,7 @@ def test_a_program_passes_check_and_gives_the_games_of_the_same_rule_in_python(m
     pd.testing.assert_frame_equal(takamatsu.resume("run").games, theirs)
 
 
+@pytest.mark.soak
 def test_a_program_is_started_once_for_each_seat_hears_the_whole_protocol_and_ends():
     top = f"""
 print(os.getpid(), file=open({str(Path("pids").absolute())!r}, 'a'))
@@ -208,6 +211,7 @@ def test_a_program_that_cannot_be_entered_says_how(strategy, message):
     assert message in sim("tournament", strategy, status=2).stderr
 
 
+@pytest.mark.soak
 def test_isolated_plugins_of_every_kind_play_the_same_games():
     pick = "random.randrange(9) + view.rng.randrange(9) + len(view.history)"
     body = f"return view.moves[({pick}) % len(view.moves)]"

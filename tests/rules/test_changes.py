@@ -60,12 +60,14 @@ def test_the_changes_turn_one_ruleset_into_the_other(before, after, players):
     assert changes(result, after, players) == []
 
 
+@pytest.mark.soak
 @given(random_rules(), random_rules(), COUNTS)
 def test_the_changes_back_have_the_values_swapped(before, after, players):
     back = {key: (new, old) for key, old, new in changes(after, before, players)}
     assert back == {key: (old, new) for key, old, new in changes(before, after, players)}
 
 
+@pytest.mark.soak
 @given(random_rules(), random_rules(), COUNTS, st.data())
 def test_the_words_tell_apart_whatever_plays_differently(rules, other, players, data):
     table = data.draw(st.sampled_from(["scoring", "cards", "movement", "two_players", "samurai"]))

@@ -41,6 +41,7 @@ def made_up(rng, games, rounds=20):
     return pd.DataFrame({"table": table, "rounds": length, "margin": rng.poisson(60 / length)})
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("games", [1, 16, 3000])
 def test_a_styles_own_games_are_seldom_called_unlike_it(games):
     rng = np.random.default_rng(games)

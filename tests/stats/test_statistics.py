@@ -102,6 +102,7 @@ def test_ratings_ignore_the_order_of_entrants():
     )
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("copies", [1, 4])
 def test_rating_intervals_cover_the_truth_even_if_a_deals_games_are_copies(copies):
     runs = (made_up(CHANCES, 40, seed, copies=copies)[0].sort_index() for seed in range(100))
@@ -129,6 +130,7 @@ def test_the_effect_of_following_an_entrant_with_several_seats():
     assert [row.win_rate, row.win_rate - row.effect] == pytest.approx([0.482, 0.209], abs=5e-4)
 
 
+@pytest.mark.soak
 def test_an_order_effect_allows_for_seats_that_win_at_each_others_cost():
     """A holds two seats of each game and always wins, from the seat after B's or from the other."""
     field = MatchInfo(standard(), 3, ("A", "B"))
@@ -174,6 +176,7 @@ def test_awkward_runs_give_finite_figures(field, options):
         assert (run.standings.rating_high > run.standings.rating_low).all()
 
 
+@pytest.mark.soak
 def test_a_large_field_of_equals_has_no_cycle():
     field = [f"g{number}=greedy" for number in range(60)]
     assert takamatsu.tournament(field, games=200, seed=1).cycles.empty

@@ -129,6 +129,7 @@ def test_the_tables_of_a_run(entrants, fails, options):
     assert summary["first_player_advantage"]["estimate"] == pytest.approx(advantage)
 
 
+@pytest.mark.soak
 @settings(max_examples=8)
 @given(st.integers(2, 6), failures, players, st.integers(4, 60), seeds)
 def test_the_tables_of_a_league(entrants, fails, players, games, seed):
@@ -148,6 +149,7 @@ def test_the_tables_of_a_league(entrants, fails, players, games, seed):
     assert history == {row["name"]: (row["rank"], row["rating"]) for row in ranked}
 
 
+@pytest.mark.soak
 @settings(max_examples=12)
 @given(st.booleans(), st.booleans(), players, st.integers(1, 60), house_rules, seeds)
 def test_the_figures_of_a_comparison(fails, has_third, players, games, changes, seed):
@@ -174,6 +176,7 @@ def test_the_figures_of_a_comparison(fails, has_third, players, games, changes, 
     assert result.forfeits_of_a == 0
 
 
+@pytest.mark.soak
 @settings(max_examples=6)
 @given(st.integers(2, 3), st.booleans(), st.integers(2, 4), st.integers(1, 40), seeds)
 def test_the_payoffs_of_a_population(count, fails, players, games, seed):

@@ -113,11 +113,13 @@ def findings(**options):
     return {finding["topic"]: finding for finding in report.findings}
 
 
+@pytest.mark.soak
 def test_a_head_start_makes_the_first_seat_unfair():
     seat = findings(set={"scoring.start": [6]})["seat"]
     assert seat["verdict"] == "unfair" and "the 1st seat wins" in seat["text"]
 
 
+@pytest.mark.soak
 def test_badly_placed_homes_make_their_colour_unfair():
     homes = {"exits.a": ["b"], "exits.b": ["hall"], "homes.red": ["a", "b"]}  # Nothing leads back.
     colour = findings(set=homes)["colour"]
@@ -130,6 +132,7 @@ def test_too_few_games_are_undecided(games):
         assert finding["verdict"] == "undecided" and finding["games_needed"] > games
 
 
+@pytest.mark.soak
 def test_a_small_real_bias_is_fair_but_stated():
     seat = findings(games=60_000, tolerance=0.03)["seat"]
     assert seat["verdict"] == "fair" and "The bias is real" in seat["text"]
@@ -141,6 +144,7 @@ def test_capped_games_leave_a_check_undecided():
     assert seat["games_needed"] is None
 
 
+@pytest.mark.soak
 def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
     options = ["--players", 3, "--games", 60, "--set", "scoring.target=9"]
     report = sim_json("balance", *options, "--out", "report.md", "--csv", "tables")
@@ -183,6 +187,7 @@ def test_points_are_traced_to_their_home_and_their_mover():
     assert table.loc["red"].tolist() == [7, 0, 7, 3, 4, 0]
 
 
+@pytest.mark.soak
 def test_a_planted_cause_is_named_on_the_first_screen():
     board = PROJECT / "tests/boards/unreachable-home.toml"
     words = ["greedy", "--rules", board, "--players", 4, "--games", 4000, "--seed", 1]

@@ -22,6 +22,7 @@ def minutes(style, players, seconds=15, **options):
     return rows.moves.mean() * seconds / 60
 
 
+@pytest.mark.soak
 def test_each_claim_gets_its_verdict_its_worst_figure_and_the_tables_where_it_fails():
     lengths = {
         (players, label): minutes(style, players, seed=1)
@@ -65,6 +66,7 @@ def test_a_style_that_only_forfeits_meets_no_claim():
     assert sim_json("balance", *words)["claims"][0]["verdict"] == "undecided"
 
 
+@pytest.mark.soak
 def test_a_brief_that_fails_is_met_by_the_search_that_the_report_prints():
     path = brief(short={"measure": "minutes", "max": 20}, fair={"measure": "set_bias", "max": 0.06})
     options = {"players": 3, "rules": TILES, "seed": 1}
@@ -89,6 +91,7 @@ def searched(lines):
     return sim_json(*words), unwrapped(sim(*words))
 
 
+@pytest.mark.soak
 def test_a_search_changes_no_more_than_the_brief_needs_of_its_slowest_style():
     brief(short={"measure": "mean_rounds", "max": 22})
     vary = 'scoring.target = {min = 4, max = 18, step = 2}\nin_play = "any"\nwith = "any"'
@@ -102,6 +105,7 @@ def test_a_search_changes_no_more_than_the_brief_needs_of_its_slowest_style():
     assert rounds[0] < 22 < rounds[1]
 
 
+@pytest.mark.soak
 def test_a_search_names_the_claims_that_it_could_not_meet():
     brief(short={"measure": "minutes", "max": 12}, busy={"measure": "mean_choices", "min": 90})
     result, shown = searched("vary.scoring.target = [10]\nkeep.mean_rounds.min = 5")

@@ -57,6 +57,7 @@ def test_the_style_that_played_fits_and_its_findings_come_first():
     )
 
 
+@pytest.mark.soak
 def test_the_bots_play_with_the_groups_colours_even_if_the_rules_deal_others():
     """Red's head start ends games early, but the group plays without red."""
     red_leads = {"scoring.head_start.red": 15, "turn_order": ["red", "blue", "black"]}
@@ -88,6 +89,7 @@ def with_wins_of_black(wins, games):
     return pd.DataFrame(rows)
 
 
+@pytest.mark.soak
 def test_two_wins_of_fourteen_could_be_luck_and_the_games_that_would_tell_do():
     text = said(with_wins_of_black(2, 14))
     by_luck = binom.cdf(2, 14, 1 / 3) + binom.sf(7, 14, 1 / 3)
@@ -112,6 +114,7 @@ def test_a_sheet_sorted_by_score_is_not_taken_for_an_unfair_first_seat():
     assert "add a seat column" in said(sheet)
 
 
+@pytest.mark.soak
 def test_a_player_who_keeps_one_colour_is_named_as_text(browser):
     sheet = with_wins_of_black(13, 14)
     sheet["player"] = sheet.colour.map({"black": f"={HOSTILE}"})
@@ -122,6 +125,7 @@ def test_a_player_who_keeps_one_colour_is_named_as_text(browser):
     assert pd.read_csv("tables/playtest_luck.csv").holder[0] == f"'={HOSTILE}"
 
 
+@pytest.mark.soak
 def test_timed_games_give_the_seconds_of_a_move_unless_the_user_does():
     sheet = sheet_of("greedy")
     sheet["minutes"] = (sheet.rounds + sheet.game % 4).where(sheet.game > 5)
@@ -148,6 +152,7 @@ def test_minutes_without_rounds_time_no_move():
     assert "A game of yours takes 40 minutes" in text and "which is an assumption" in text
 
 
+@pytest.mark.soak
 def test_games_of_other_counts_are_counted_aloud():
     sheet = write("two.csv", "game,colour,score\n1,blue+red,30\n1,black+purple,41\n")
     words = "balance", "greedy", "--games", 60, "--playtests", sheet, "--players"
@@ -163,6 +168,7 @@ def test_a_bad_sheet_is_refused_before_any_game():
     assert not Path("r.html.progress").exists()
 
 
+@pytest.mark.soak
 def test_the_records_of_play_are_read_and_its_bots_are_owned_up_to():
     for seed in (1, 2):
         words = "greedy", "--players", 3, "--seed", seed, "--out", f"games/{seed}.json"

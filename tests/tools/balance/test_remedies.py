@@ -28,6 +28,7 @@ def worst_bias(rules, players, games, style="greedy"):
     return max(abs(group.win.mean() - 1 / players).max() for group in groups)
 
 
+@pytest.mark.soak
 def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it():
     tilt = "[with.4.scoring]\nhead_start = {blue = 4, black = 4}"
     write("mine.toml", f"extends = {str(TILES)!r}\n{tilt}")
@@ -45,6 +46,7 @@ def test_the_saved_remedy_keeps_its_promise_and_a_later_one_does_not_replace_it(
     assert result["saved"] and worst_bias(result["saved"], 4, 60_000) < remedy["before"]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("seed", [6, 8])
 def test_colours_get_their_head_starts_though_those_for_seats_come_first_and_fail(seed):
     (remedy,) = takamatsu.balance(
@@ -61,6 +63,7 @@ def test_a_whole_file_loads_as_exactly_its_rules(rules):
     assert changes_in_words(rules, loaded, [2, 3, 4, 5]) == []
 
 
+@pytest.mark.soak
 @settings(max_examples=6)
 @given(random_rules(), st.integers(2, 5))
 def test_the_causes_add_up_to_the_scores_of_a_tournament(rules, players):
@@ -95,6 +98,7 @@ def test_a_count_with_a_board_of_its_own_is_reported_by_that_board():
     assert "annex" in list(report.tables["palace"].room)
 
 
+@pytest.mark.soak
 def test_a_choice_of_colours_comes_first_and_is_proved_on_every_style():
     styles = {"keen": "greedy", "casual": "greedy(noise=0.3)"}
     report = takamatsu.balance(styles, players=3, games=18_000, seed=1, out="r.md")
@@ -134,6 +138,7 @@ def test_versus_gives_the_rulesets_two_names_and_tells_of_counts_that_it_did_not
     assert report["comparison"]["other_changes"] == ["With four players: The target is 30, not 20."]
 
 
+@pytest.mark.soak
 def test_versus_with_too_few_games_says_how_many_would_tell():
     words = "--players", 3, "--set", "scoring.start=[3]", "--versus", "standard"
     needed = re.search(r"largest bias changes. Try --games (\d+)", versus(*words, games=300))[1]
@@ -144,6 +149,7 @@ def versus(*words, games=1500):
     return unwrapped(sim("balance", "greedy", "--games", games, "--seed", 1, *words))
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("ours", "theirs", "answer"),
     [
@@ -159,6 +165,7 @@ def test_versus_says_what_changed_and_whether_that_helped(ours, theirs, answer):
     assert answer in shown.partition("Is it fairer than old?")[2].partition("Is the game fair?")[0]
 
 
+@pytest.mark.soak
 def test_a_change_that_helps_one_count_and_hurts_another_is_no_plain_yes():
     write("new.toml", 'extends = "standard"\nwith.4.scoring.start = [14]')
     old = write("old.toml", 'extends = "standard"\nwith.3.scoring.start = [5]')
@@ -173,6 +180,7 @@ def rebalanced(text, *words):
     return sim_json("experiment", path, "--out", "out", *words)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "text",
     [
@@ -186,6 +194,7 @@ def test_a_repair_overrides_the_count_s_own_value_in_the_saved_file(text):
     assert result["fair"] and worst_bias("out/rules.toml", 3, 6000) < 0.1
 
 
+@pytest.mark.soak
 def test_a_search_that_finds_nothing_surely_better_saves_nothing():
     result = rebalanced('vary.homes = "any"', "--games", 320, "--trials", 8)
     assert (result["saved"], result["changes"]) == (None, {})
@@ -193,6 +202,7 @@ def test_a_search_that_finds_nothing_surely_better_saves_nothing():
     assert "Keep your rules" in Path("out/report.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.soak
 def test_a_candidate_within_the_limits_beats_rules_that_break_them():
     lines = "games = 2000\nvary.scoring.target = [12, 14, 20]\nkeep.mean_rounds.max = 15"
     result = rebalanced(lines)
@@ -200,6 +210,7 @@ def test_a_candidate_within_the_limits_beats_rules_that_break_them():
     assert rows.moves.mean() / 4 < 15
 
 
+@pytest.mark.soak
 def test_a_rebalancing_judges_each_set_and_may_choose_the_colours():
     lines = 'players = [3]\ngames = 12000\ntolerance = 0.06\nvary.in_play = "any"'
     result = rebalanced(lines)
@@ -209,6 +220,7 @@ def test_a_rebalancing_judges_each_set_and_may_choose_the_colours():
     assert result["fair"] and worst_bias(result["saved"], 3, 30_000) < 0.06
 
 
+@pytest.mark.soak
 def test_a_repair_for_one_count_tells_what_it_does_to_the_others():
     rebalanced("games = 500\nset.scoring.start = [4]\nvary.scoring.start = [[0, 0, 0, 0, 14]]")
     page = Path("out/report.md").read_text(encoding="utf-8")

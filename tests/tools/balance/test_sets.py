@@ -23,6 +23,7 @@ def spelled(*holdings):
     return " ".join(sorted("+".join(sorted(held.split("+"))) for held in holdings))
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(("players", "sets"), [(2, 15), (3, 10), (5, 1)])
 def test_each_set_has_the_bias_of_its_own_games(players, sets):
     report, rows = report_and_rows(players, 1800)
@@ -52,6 +53,7 @@ def test_the_order_round_the_table_and_the_length_are_those_of_the_rows():
     assert 0.8 <= (moves / 3).between(length["minutes_p10"], length["minutes_p90"]).mean() < 0.87
 
 
+@pytest.mark.soak
 def test_the_headline_and_the_set_to_avoid_are_true_of_other_games():
     words = "balance", "greedy", "--players", 3, "--games", 30_000, "--seed", 1
     shown = unwrapped(sim(*words))
@@ -70,6 +72,7 @@ def test_the_headline_and_the_set_to_avoid_are_true_of_other_games():
     assert best_bias < float(most) < float(least) < worst_bias
 
 
+@pytest.mark.soak
 def test_where_styles_disagree_the_page_says_who_is_favoured_among_whom():
     styles = "keen=greedy", "wary=heuristic(noise=0.2)"
     colours = 'in_play=["black","purple","red"]'
@@ -81,6 +84,7 @@ def test_where_styles_disagree_the_page_says_who_is_favoured_among_whom():
     assert re.search(f"{black}|{purple}", shown)
 
 
+@pytest.mark.soak
 def test_too_few_games_give_no_advice_but_the_number_that_would_tell():
     words = "balance", "greedy", "--players", 3, "--seed", 1, "--games"
     shown = unwrapped(sim(*words, 60))
@@ -102,6 +106,7 @@ def test_a_game_that_is_far_too_short_or_too_long_is_flagged(words, warning):
     assert warning in shown if warning else "warning" not in shown
 
 
+@pytest.mark.soak
 def test_a_style_that_stalls_is_a_finding_of_its_own():
     words = "greedy", "heuristic", "--players", 5, "--games", 300, "--seed", 1
     report = sim_json("balance", *words)
@@ -109,6 +114,7 @@ def test_a_style_that_stalls_is_a_finding_of_its_own():
     assert report["overall"][0]["styles"] == ["greedy"]
 
 
+@pytest.mark.soak
 def test_a_style_that_always_forfeits_leaves_the_others_their_verdict():
     plugin("bad.py", "raise ValueError")
     words = "--players", 2, "--games", 24, "--on-error", "forfeit", "--seed", 1
@@ -120,6 +126,7 @@ def test_a_style_that_always_forfeits_leaves_the_others_their_verdict():
     assert tilted["overall"][0]["verdict"] == "unfair"
 
 
+@pytest.mark.soak
 def test_the_answer_and_the_change_fit_the_first_screen_of_a_phone(browser):
     sim("balance", "greedy", "--players", 3, "--games", 9000, "--seed", 1, "--out", "r.html")
     with opened(browser, "r.html", 390) as page:

@@ -1,15 +1,24 @@
 """`check` and `new`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from helpers import EXAMPLES, play, plugin, process, sim, sim_json, write
 
 
+def test_a_new_plugin_passes_check_and_is_never_overwritten():
+    sim("new", "mine")
+    assert sim_json("check", "mine", "--players", 2, "--games", 2)["ok"]
+    write("strategies/mine.py", "edited")
+    assert "never overwritten" in sim("new", "mine", status=2).stderr
+    assert Path("strategies/mine.py").read_text() == "edited"
+
+
+@pytest.mark.soak
 def test_new_plugins_of_each_kind_and_the_examples_pass_check():
     for kind in ("python", "rating", "compiled"):
         sim("new", f"my_{kind}", "--kind", kind)
-    assert "never overwritten" in sim("new", "my_python", status=2).stderr
     reports = sim_json("check", "strategies", EXAMPLES, "--games", 80, "--seed", 1)["strategies"]
     assert sorted(report["kind"] for report in reports) == sorted(
         ["python", "rating", "compiled"] * 2 + ["python", "compiled"]
@@ -43,6 +52,7 @@ def test_check_has_a_line_and_a_fix_for_each_file():
     assert "--players 5 --seed 1 --debug" in reports["pairs"]["fix"]
 
 
+@pytest.mark.soak
 def test_debug_stops_at_a_breakpoint_in_the_current_source():
     play(plugin("bot.py"), out="run")
     plugin("bot.py", "if not view.history:\n    breakpoint()\nreturn view.moves[0]")

@@ -10,6 +10,7 @@ from benchmarks.trust import false_verdicts
 from takamatsu.tools.compare.compare import Duel
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("more", [[], ["--against", "greedy"]])
 def test_two_broken_strategies_get_no_verdict(more):
     plugin("one.py", "1 / 0")

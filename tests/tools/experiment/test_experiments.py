@@ -85,6 +85,7 @@ def test_a_sweep_varies_a_parameter_of_each_strategy():
     )
 
 
+@pytest.mark.soak
 def test_forfeits_capped_games_and_cells_without_data_are_shown():
     plugin("bad.py", "raise ValueError")
     result, page = swept(
@@ -152,12 +153,14 @@ def tune_file(start, low, high):
     )
 
 
+@pytest.mark.soak
 def test_tuning_a_plugin_gives_a_strategy_to_paste():
     result = sim_json("experiment", tune_file(-2.0, -2.0, 1.0), "--out", "out")
     assert result["survived"] and result["parameters"]["spite"] > 0
     assert sim_json("compare", result["best"], "random")["verdict"] == "stronger"
 
 
+@pytest.mark.soak
 def test_a_gain_that_is_only_luck_is_said_not_to_survive():
     words = "experiment", tune_file(0.31, 0.3, 0.32), "--out", "out"
     assert "does not survive" in unwrapped(sim(*words))
@@ -179,6 +182,7 @@ def rebalanced(vary, games=4000, tolerance="{seat = 0.04, colour = 0.13}"):
     return sim_json("experiment", write("study/fix.toml", text), "--out", "out")
 
 
+@pytest.mark.soak
 def test_rebalancing_undoes_a_head_start_with_one_change():
     result = rebalanced(
         'scoring.start = [[], [3], [6, 6]]\nscoring.ties = ["later-seat"]\nhomes = "any"'
@@ -198,6 +202,7 @@ def test_if_no_repair_is_fair_it_says_so_and_gives_the_best():
     assert "None of the 3 candidates" in page and "The repair" not in page
 
 
+@pytest.mark.soak
 def test_a_limit_that_cannot_be_kept_is_named_and_an_edited_result_is_kept():
     vary = "scoring.start = [[]]\n[keep]\nmean_rounds = {max = 2}"
     assert not rebalanced(vary, 100)["fair"]
@@ -207,6 +212,7 @@ def test_a_limit_that_cannot_be_kept_is_named_and_an_edited_result_is_kept():
     assert Path("out/rules.toml").read_text() == "# mine"
 
 
+@pytest.mark.soak
 def test_a_game_that_is_always_forfeited_is_not_called_fair():
     plugin("bad.py", "raise ValueError")
     write(
@@ -217,6 +223,7 @@ def test_a_game_that_is_always_forfeited_is_not_called_fair():
     assert "forfeits left nothing to compare" in Path("out/report.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.soak
 def test_a_repair_keeps_within_the_limits_that_it_is_given():
     result = rebalanced(
         "scoring.start = [[]]\nscoring.target = [30]\n[keep]\nmean_rounds = {min = 24}",

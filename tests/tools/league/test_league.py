@@ -20,6 +20,7 @@ def ratings(result):
     return pd.DataFrame(result["strategies"]).set_index("name")
 
 
+@pytest.mark.soak
 def test_a_league_of_twelve_plays_only_what_a_change_needs():
     for number in range(12):
         pupil(number)

@@ -40,6 +40,7 @@ def test_each_error_of_a_bot_is_counted_and_can_be_repeated():
     assert page.count("It thinks for") == 1
 
 
+@pytest.mark.soak
 def test_on_a_phone_the_standings_fit_and_lead_to_the_reason_for_forfeits(browser):
     plugin(f"class/{LONG_NAME}.py", "raise KeyError('oops')")
     sim("league", "cup", "class", "greedy", "--games", 24, "--seed", 1)
@@ -64,6 +65,7 @@ def test_an_entrant_has_one_rating_though_the_history_holds_tenths():
     assert re.findall(r"132\d ±\d+", str(list(blocks_of(league)))) == ["1325 ±100"] * 2
 
 
+@pytest.mark.soak
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("earlier", [None, "2020-03-14T10:00:00+01:00"])
 def test_ratings_over_time_are_drawn_against_dates(earlier):

@@ -156,6 +156,7 @@ def test_the_page_says_what_changed_and_what_the_earlier_version_had():
     assert f"v1: {before['ada']:.0f}" in page() and result.updated[:10] in page()
 
 
+@pytest.mark.soak
 def test_a_removed_file_that_does_not_load_stays_out_until_it_changes():
     plugin("class/ada.py")
     write("class/typo.py", "def choose(:")
@@ -166,6 +167,7 @@ def test_a_removed_file_that_does_not_load_stays_out_until_it_changes():
     assert "typo" in names(league("class"))
 
 
+@pytest.mark.soak
 def test_a_longer_timeout_plays_again_what_was_forfeited():
     plugin("class/slow.py", f"time.sleep(0.4 * (view.round == 1))\n{BEST}")
     assert league("class", "greedy", games=4, move_timeout=0.1).failures
@@ -173,6 +175,7 @@ def test_a_longer_timeout_plays_again_what_was_forfeited():
     assert later.played == later.games == 4 and not later.failures
 
 
+@pytest.mark.soak
 def test_a_resubmission_without_a_strategy_is_told_so():
     plugin("class/ada.py")
     league("class", "greedy", "random")
@@ -180,6 +183,7 @@ def test_a_resubmission_without_a_strategy_is_told_so():
     assert "defines no strategy" in reasons(league("class"))["ada"]
 
 
+@pytest.mark.soak
 def test_one_copy_of_a_file_serves_the_whole_league():
     Path("class").mkdir()
     Path("class/big.bin").write_bytes(bytes(2_000_000))

@@ -41,6 +41,7 @@ def stuck_process():
     return process
 
 
+@pytest.mark.soak
 @on_every_screen_in_soak
 def test_an_opponent_that_hangs_is_ended_by_undo_a_new_game_or_a_stand_in(browser, size):
     bot = plugin("bot.py", "open('pid', 'w').write(str(os.getpid()))\nwhile True: pass")
@@ -85,6 +86,7 @@ HANGS_IN_INIT = """
 """
 
 
+@pytest.mark.soak
 def test_an_opponent_that_hangs_while_it_loads_is_ended_and_can_be_replaced(browser):
     words = write("bot.py", HANGS_IN_INIT), "--players", 2, "--seat", 2
     with served(*words) as address, tab(browser, address, PHONE) as page:
@@ -116,6 +118,7 @@ def test_an_opponent_that_is_closed_before_its_process_runs_does_not_stay(monkey
         job.result()
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("bot", "cause"),
     [
@@ -145,6 +148,7 @@ def test_an_opponent_that_failed_once_can_be_asked_again(browser):
         assert next_turn(page) == "mine-1" and page.is_hidden("#trouble")
 
 
+@pytest.mark.soak
 def test_a_slow_opponents_move_ends_the_warning_and_leaves_the_rules_open(browser):
     bot = plugin("bot.py", WAITS)
     with served(bot, "--players", 2, "--seat", 2) as address, tab(browser, address) as page:
@@ -164,6 +168,7 @@ def lose_the_answer(route):
     route.abort()
 
 
+@pytest.mark.soak
 @on_every_screen_in_soak
 def test_the_page_recovers_from_a_failure_of_each_request(browser, size):
     words = "--players", 3, "--set", "scoring.rounds=3"
@@ -203,6 +208,7 @@ def test_the_page_recovers_from_a_failure_of_each_request(browser, size):
         assert next_turn(page, "practice-0") == "mine-0"
 
 
+@pytest.mark.soak
 def test_the_page_of_a_stopped_server_gives_the_command_that_brings_it_back(browser):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
@@ -226,6 +232,7 @@ def record(name="game.json"):
     return json.loads(Path(name).read_text())
 
 
+@pytest.mark.soak
 def test_the_printed_command_goes_on_from_the_latest_move_each_time():
     table = plugin("bot.py"), "greedy(noise=0.5)", "heuristic"
     ended = sim("play", *table, "--out", "game.json", stdin="1\nq\n")

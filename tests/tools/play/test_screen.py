@@ -51,6 +51,7 @@ SIGNPOSTS = """() => {
 }"""
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("rules", ["standard", PROJECT / "tests/boards/tiles.toml"])
 def test_every_corridor_has_an_arrow_in_sight_and_a_hint_is_in_view(browser, rules):
     exits = load_rules(rules).exits
@@ -70,6 +71,7 @@ def started_from(game):
     return served("--start", write("start.json", json.dumps(record_of(game))), "--out", "game.json")
 
 
+@pytest.mark.soak
 @on_every_screen
 def test_all_is_within_reach_with_the_fullest_room_and_the_longest_row(browser, size):
     colours = list(load_rules(None).colours)
@@ -92,6 +94,7 @@ def test_all_is_within_reach_with_the_fullest_room_and_the_longest_row(browser, 
         assert played["group"] == {colour: count for colour, count in wanted.items() if count}
 
 
+@pytest.mark.soak
 @on_every_screen
 def test_a_green_room_is_chosen_and_advice_goes_with_its_move(browser, size):
     board = {room: {"blue": 1} for room in ("hall", "outer1", "inner1", "outer5")}
@@ -116,6 +119,7 @@ def test_a_green_room_is_chosen_and_advice_goes_with_its_move(browser, size):
             assert "best" not in page.inner_text("#status")
 
 
+@pytest.mark.soak
 @on_every_screen_in_soak
 def test_a_slow_hint_shows_work_and_does_not_replace_a_later_choice(browser, size):
     with served() as address, tab(browser, address, size) as page:
@@ -136,6 +140,7 @@ def test_a_slow_hint_shows_work_and_does_not_replace_a_later_choice(browser, siz
         assert "best" not in page.inner_text("#status")
 
 
+@pytest.mark.soak
 def test_a_review_shows_how_far_it_has_come(browser):
     game = Game(3)
     while not game.is_over:
@@ -160,6 +165,7 @@ def test_with_two_players_a_hidden_card_is_shown_once_beside_the_colour_that_too
         assert page.locator(".held").all_inner_texts() == ["", "1 hidden", "hand +5", ""]
 
 
+@pytest.mark.soak
 def test_the_end_turns_up_hidden_cards_and_keeps_an_opponents_last_error(browser):
     bot = plugin("bot.py")
     write(bot, bot.read_text() + "    def on_game_end(self, *_):\n        raise OSError('full')\n")
@@ -193,6 +199,7 @@ def test_the_fifth_seat_is_offered_and_long_names_stay_apart(browser):
         assert shown.evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
 
 
+@pytest.mark.soak
 def test_a_browser_that_does_not_return_gets_its_page():
     script = """
         import pathlib, sys, urllib.request as r

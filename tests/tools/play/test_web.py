@@ -30,6 +30,7 @@ from takamatsu.game.start import record_of
 from takamatsu.rules import as_toml
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("players", "size"), [(2, PHONE), pytest.param(5, DESKTOP, marks=pytest.mark.soak)]
 )
@@ -48,6 +49,7 @@ def test_a_whole_game_by_clicks_replays_to_the_scores_shown(browser, players, si
         assert re.search("reached|round 5 was", page.inner_text("#ending"))
 
 
+@pytest.mark.soak
 @on_every_screen_in_soak
 def test_a_game_with_house_rules_its_review_and_a_retry_explain_every_point(browser, size):
     rules = write("house.toml", as_toml(HOUSE_RULES))
@@ -112,6 +114,7 @@ def test_a_game_with_house_rules_its_review_and_a_retry_explain_every_point(brow
         assert "Try another" not in page.inner_text("#ways")
 
 
+@pytest.mark.soak
 def test_the_coach_and_names_with_markup(browser):
     odd = {"extends": "standard", "exits": {"outer3": [HOSTILE], HOSTILE: ["outer4"]}}
     words = f"{HOSTILE}=greedy", "--rules", write("odd.toml", as_toml(odd)), "--out", "game.json"

@@ -54,6 +54,7 @@ def outcomes_of(win_rates, games=100_000):
     return find_outcomes(Payoffs(wins, seats, 2, games // 2), "ABCDEF"[:count], seed=1)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(("ab", "bc", "ca"), [(0.52, 0.52, 0.52), (0.52, 0.9, 0.6)])
 def test_a_cycle_is_found_beside_a_strategy_that_loses_to_all(ab, bc, ca):
     rates = [[0, ab, 1 - ca, 0.99], [0, 0, bc, 0.99], [0, 0, 0, 0.99], [0, 0, 0, 0]]
@@ -74,6 +75,7 @@ def test_a_cycle_among_four_players_is_found_beside_such_a_strategy():
     assert fate_of(path, dynamics.stable_mixes()).cycle == (0, 2, 1)
 
 
+@pytest.mark.soak
 def test_twins_cannot_be_told_apart():
     words = "population", "a=greedy", "b=greedy", "--seed", 1
     result = sim_json(*words)
@@ -89,6 +91,7 @@ def test_twins_take_over_together():
     assert "stable: Everyone plays a or b." in sim(*words, "--seed", 1, "--out", "p.md").stdout
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("field", [["greedy", "heuristic"], ["random", "greedy", "heuristic"]])
 def test_the_strongest_takes_over_and_the_page_shows_it(browser, field):
     words = "population", *field, "--players", 3, "--games", 300, "--seed", 1

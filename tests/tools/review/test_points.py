@@ -89,6 +89,7 @@ def confirm_game(record):
     return causes
 
 
+@pytest.mark.soak
 @given(random_rules(), st.integers(2, 5), st.integers(0, 99))
 @settings(max_examples=60)
 def test_the_words_add_up_under_any_rules(rules, players, seed):
@@ -101,6 +102,7 @@ def test_the_words_add_up_when_the_cards_run_out():
     assert confirm_game(random_game(rules, 3, seed=1).record())["no card"]
 
 
+@pytest.mark.soak
 def test_the_referee_confirms_every_explanation_in_50_games():
     causes = Counter()
     for players in (2, 3, 4, 5):

@@ -26,6 +26,7 @@ def reason_for(view, played, best):
     return facts and (facts["kind"], in_words({"best": as_step(best), "facts": facts}))
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("rules", "players", "games"),
     [(None, 4, 12), (HOUSE_RULES, 3, 50), (ALL_IDEAS, 2, 12), (SHORT_ROW, 4, 24)],
@@ -113,6 +114,7 @@ def stored(name):
     return Game.from_record(RECORDS / f"{name}.json").record()
 
 
+@pytest.mark.soak
 def test_a_threat_that_both_moves_leave_is_not_said_to_be_stopped():
     record = stored("false-reason")
     labelled = [move for move in takamatsu.review(record).moves if move["label"]]
@@ -122,6 +124,7 @@ def test_a_threat_that_both_moves_leave_is_not_said_to_be_stopped():
     assert sum(not move["facts"] for move in labelled) <= 0.15 * len(labelled)
 
 
+@pytest.mark.soak
 def test_a_decided_game_has_no_turning_point():
     review = takamatsu.review(stored("decided"))
     assert not {57, 58} & {point["move"] for point in review.turning_points}
@@ -137,6 +140,7 @@ def test_chances_are_right_at_the_edges():
     assert (move["chances"][0], move["label"]) == (0, None)
 
 
+@pytest.mark.soak
 def test_the_top_hint_is_never_a_mistake():
     game = Game(3, seed=4, rules={"extends": "standard", "scoring": {"head_start": {"red": 1}}})
     judge, greedy = judge_for(game, None, seed=1), takamatsu.strategy("greedy")
@@ -148,6 +152,7 @@ def test_the_top_hint_is_never_a_mistake():
     assert any(move["loss"] for move in moves)
 
 
+@pytest.mark.soak
 def test_a_forfeit_ends_a_seat_s_review_and_its_chances():
     bot = plugin("bot.py", "assert view.round < 2\nreturn view.moves[0]")
     words = "--players", 2, "--games", 2, "--on-error", "forfeit", "--set", "scoring.rounds=4"

@@ -29,6 +29,7 @@ def reviewed(move, board, **position):
     return takamatsu.review(game).moves[0]
 
 
+@pytest.mark.soak
 def test_a_won_game_that_is_thrown_away_is_its_worst_move():
     neural, game = takamatsu.strategy("neural"), Game(seed=7)
     thrown = None
@@ -92,6 +93,7 @@ def test_a_forced_move_has_no_label_and_loses_nothing():
     )
 
 
+@pytest.mark.soak
 def test_a_run_is_reviewed_and_each_worst_position_has_its_command(two_workers):
     sim(
         "tournament",

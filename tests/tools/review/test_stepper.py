@@ -35,6 +35,7 @@ def test_the_replay_steps_by_buttons_and_keys(browser, width):
         assert page.locator("#row li").count() == 5 and HOSTILE in page.inner_text("#caption")
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("width", [360, 1200])
 def test_the_review_jumps_from_mistake_to_mistake_and_its_graph_can_be_clicked(browser, width):
     short = {"scoring.rounds": 4}

@@ -100,6 +100,7 @@ def extent(ink):
     return np.array(blank) / DOTS_PER_MILLIMETRE
 
 
+@pytest.mark.soak
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="Poppler is not on PATH")
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 @pytest.mark.parametrize(
@@ -127,6 +128,7 @@ def test_the_print_has_nothing_cut_off(browser, rules, paper):
     assert [room for room in load_rules(rules).rooms if room not in on_the_board] == []
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "rules",
     [standard_with(), HOUSE_RULES, FULLEST, ODD_NAMES, BY_COUNT],
@@ -226,6 +228,7 @@ def assert_rooms_are_whole_and_arrows_clear(rules):
             assert np.hypot(*centres[room] - end) == pytest.approx(ROOM_RADIUS + 1, abs=1.5)
 
 
+@pytest.mark.soak
 @given(random_rules())
 @settings(max_examples=25)
 def test_any_board_is_laid_out_with_whole_rooms(rules):

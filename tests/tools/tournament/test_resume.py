@@ -89,6 +89,7 @@ def test_a_worker_that_never_got_a_task_is_not_left_behind():
     assert_gone(workers)
 
 
+@pytest.mark.soak
 @posix_only
 def test_ctrl_c_saves_slow_games_prints_the_way_on_and_leaves_no_worker():
     plugin("slow.py", "time.sleep(0.002)\nreturn view.moves[0]")

@@ -47,6 +47,7 @@ def test_seeded_games_stay_as_the_play_version_promises():
     assert digest.hexdigest()[:16] == DIGESTS[PLAY_VERSION]
 
 
+@pytest.mark.soak
 def test_a_seed_gives_the_same_rows_with_any_jobs_and_hash_seed():
     body = "return random.choice([*{*view.moves}][:3])"  # The order of a set follows the hash seed.
     field = [*EVERY_KIND, plugin("beginner.py", body)]
@@ -103,6 +104,7 @@ def test_a_deal_is_the_same_for_every_line_up_and_for_game():
     assert len({json.dumps([record["colours"], record["cards"][:5]]) for record in records}) == 1
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("strategy", "games"),
     [
@@ -240,6 +242,7 @@ def test_the_chart_of_match_ups_has_each_share_under_its_names():
     assert len(drawn) == 6 and drawn == list(run.matchups.above)
 
 
+@pytest.mark.soak
 def test_the_progress_bar_is_for_terminals_only():
     assert "left" not in process("tournament", "greedy", "--games", 4).stderr
     ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
@@ -272,6 +275,7 @@ def test_the_record_of_progress_stays_in_the_parent():
     assert task.tag is tag and chunk.games == range(4)
 
 
+@pytest.mark.soak
 def test_the_worker_that_starts_last_gets_its_share_of_a_few_slow_games(two_workers):
     waits_for_the_other = """
         Path(f"worker-{os.getpid()}").touch()
