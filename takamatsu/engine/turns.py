@@ -122,7 +122,8 @@ def bonus_of(position: Position, move: MoveCode) -> int:
 
 
 @inlined
-def _march(position: Position, move: MoveCode) -> None:
+def march(position: Position, move: MoveCode) -> None:
+    """Move the samurai, and change nothing else."""
     position.board[origin_of(move)] -= group_of(move)
     position.board[destination_of(move)] += group_of(move)
 
@@ -148,7 +149,7 @@ def _end_turn(position: Position) -> None:
 def play(game: GameState, move: MoveCode) -> None:
     """Play a move that is known to be legal."""
     position = game.position
-    _march(position, move)
+    march(position, move)
     if bonus_of(position, move):
         move_marker(position, position.colour, bonus_of(position, move))
         check_with_hidden(game, position.colour)
@@ -163,7 +164,7 @@ def play(game: GameState, move: MoveCode) -> None:
 @compiled
 def play_in_public(position: Position, move: MoveCode) -> None:
     """Play a legal move on a position alone, without drawing new cards into the row."""
-    _march(position, move)
+    march(position, move)
     if bonus_of(position, move):
         move_marker(position, position.colour, bonus_of(position, move))
     colour, count = arrivals(position, move)

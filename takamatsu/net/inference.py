@@ -25,12 +25,26 @@ from takamatsu.engine.jit.vectors import dense_layer, dot
 from takamatsu.engine.layout import LEVELS, Array, Position, Workspace
 from takamatsu.engine.moves import list_moves
 from takamatsu.engine.streams import open_stream
-from takamatsu.engine.turns import arrivals, play_in_public, winners_of
-from takamatsu.net.inputs import card_and_score_inputs, fill_turn_facts, room_inputs, threat_inputs
-from takamatsu.net.layout import PackedNet, Rating, Scoring, add_rows, new_rating, subtract_rows
+from takamatsu.engine.turns import arrivals, bonus_of, march, play_in_public, winners_of
+from takamatsu.net.inputs import (
+    card_and_score_inputs,
+    fill_stakes,
+    fill_turn_facts,
+    room_inputs,
+    threat_inputs,
+)
+from takamatsu.net.layout import (
+    NO_ROOM,
+    PackedNet,
+    Rating,
+    Scoring,
+    add_rows,
+    new_rating,
+    subtract_rows,
+)
 from takamatsu.net.shape import CEILING, FIRST_LAYER, MAX_TURNS, ONE
 from takamatsu.net.threats import find_threats, update_threats
-from takamatsu.rules.ruleset import MAX_COLOURS, MAX_SAMURAI
+from takamatsu.rules.ruleset import MAX_SAMURAI
 
 _DEALS_AT_THE_END = 24
 HASTE = 0.0005  # in win chance; see `best_rated`
@@ -45,12 +59,14 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
     """
     overwrite(work.after, position)
     play_in_public(work.after, any_move)
+    overwrite(work.marched, position)
     fill_turn_facts(work, position)
     find_threats(work, position)
     rooms = rooms_with(position, -1)
     work.filled_scorings = 0
     for unit in range(FIRST_LAYER):
         work.board_sums[unit] = net.first_bias[unit]
+        work.room_sums[NO_ROOM, unit] = 0
     while rooms:
         room = lowest(rooms)
         rooms = without_lowest(rooms)
@@ -63,31 +79,45 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
 @compiled
 def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> None:
     """Evaluate the net on the position after a legal move. Read the result with `chance_of`."""
-    overwrite(work.after, position)
-    play_in_public(work.after, move)
-    if work.after.over:
-        _count_wins(work, position)
-        return
+    colour, arrived = arrivals(position, move)
+    index = work.turn_facts.offset[colour] * MAX_SAMURAI + arrived if arrived else 0
+    shared = work.scorings[index]
+    is_known = work.filled_scorings >> index & 1 and shared.bonus == bonus_of(position, move)
+    if not is_known:
+        overwrite(work.after, position)
+        play_in_public(work.after, move)
+        if work.after.over:
+            _count_wins(work, position)
+            return
+
     origin = origin_of(move)
     destination = destination_of(move)
+    board = work.marched.board
+    march(work.marched, move)
     update_threats(work, origin, destination)
-    shared = _scoring_of(net, work, position, move)
+    if not is_known:
+        work.filled_scorings |= 1 << index
+        _fill_scoring(net, work, position, move, shared)
 
     # Take off the move's rooms as they were, and the threats that have gone.
     work.on[0] = origin
     work.on[1] = destination
-    count = 1 + ((position.board[destination] != 0) & (destination != origin))
-    subtract_rows(work.sums, shared.sums, work.room_sums, work.on, count)
-    count = threat_inputs(net, work, 0, position, shared.threats, work.threats_after)
+    if (position.board[destination] == 0) | (destination == origin):
+        work.on[1] = NO_ROOM
+    subtract_rows(work.sums, shared.sums, work.room_sums, work.on, 2)
+    count = threat_inputs(work, 0, shared, shared.threats, work.threats_after)
     subtract_rows(work.sums, work.sums, net.first, work.on, count)
 
     # Add the new threats, and the rooms as they are now.
-    count = threat_inputs(net, work, 0, position, work.threats_after, shared.threats)
-    count = room_inputs(net, work, count, origin, work.after.board[origin])
+    count = threat_inputs(work, 0, shared, work.threats_after, shared.threats)
+    count = room_inputs(net, work, count, origin, board[origin])
     if destination != origin:
-        count = room_inputs(net, work, count, destination, work.after.board[destination])
+        count = room_inputs(net, work, count, destination, board[destination])
     add_rows(work.sums, work.sums, net.first, work.on, count)
-    chances_from_sums(net, work)
+    chances_from_sums(net, work, shared.next_seat)
+
+    board[origin] = position.board[origin]
+    board[destination] = position.board[destination]
 
 
 @inlined
@@ -96,36 +126,26 @@ def chance_of(work: Rating, seat: int) -> float:
     return work.odds[seat] / work.total_odds
 
 
-@inlined
-def _scoring_of(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> Scoring:
-    """Return the partial sums shared by all moves that score as `move` does, computed only once."""
-    colour, arrived = arrivals(position, move)
-    index = work.turn_facts.offset[colour] * MAX_SAMURAI + arrived if arrived else 0
-    scoring = work.scorings[index]
-    is_filled = work.filled_scorings >> index & 1
-    if is_filled and _are_equal(scoring.markers, work.after.markers):
-        return scoring
-    work.filled_scorings |= 1 << index
-    for colour in range(MAX_COLOURS):
-        scoring.markers[colour] = work.after.markers[colour]
-    for offset in range(MAX_TURNS):  # Any would do. These are likely to be near the next move's.
-        scoring.threats[offset] = work.threats_after[offset] if arrived else work.threats[offset]
+@compiled
+def _fill_scoring(
+    net: PackedNet, work: Rating, position: Position, move: MoveCode, scoring: Scoring
+) -> None:
+    """Compute what all moves that score as `move` does have in common, from `work.after`."""
+    scoring.bonus = bonus_of(position, move)
+    scoring.next_seat = work.after.seat
+    takes_cards = arrivals(position, move)[1] > 0
+    # Any threats would do. These are likely to be near those of the next such move.
+    threats = work.threats_after if takes_cards else work.threats
+    for offset in range(MAX_TURNS):
+        scoring.threats[offset] = threats[offset]
     count = card_and_score_inputs(net, work, 0, position)
-    count = threat_inputs(net, work, count, position, scoring.threats, net.no_threats)
+    fill_stakes(net, work, scoring)
+    count = threat_inputs(work, count, scoring, scoring.threats, net.no_threats)
     add_rows(scoring.sums, work.board_sums, net.first, work.on, count)
-    return scoring
-
-
-@inlined
-def _are_equal(markers: Array, others: Array) -> bool:
-    differences = 0
-    for colour in range(MAX_COLOURS):
-        differences |= markers[colour] ^ others[colour]
-    return differences == 0
 
 
 @compiled
-def chances_from_sums(net: PackedNet, work: Rating) -> None:
+def chances_from_sums(net: PackedNet, work: Rating, next_seat: int) -> None:
     """Run the net's later layers on `work.sums`, and leave the result in `work.odds`.
 
     The softmax is in base 2, and uses a lookup table.
@@ -139,7 +159,7 @@ def chances_from_sums(net: PackedNet, work: Rating) -> None:
     for offset in range(players):
         work.logits[offset] = (dot(work.second, net.third[offset]) >> 10) + net.third_bias[offset]
         highest = max(highest, work.logits[offset])
-    seat = work.after.seat
+    seat = next_seat
     for offset in range(players):
         lower = min(highest - work.logits[offset], 28 * ONE)
         work.odds[seat] = net.powers[lower & ONE - 1] >> (lower >> 10)

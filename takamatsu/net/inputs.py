@@ -8,11 +8,17 @@ import numpy as np
 
 from takamatsu.engine.groups import Group, all_of, count_of, first_colour, size
 from takamatsu.engine.jit.compiler import compiled, inlined
-from takamatsu.engine.jit.instructions import components_at, lowest, rooms_with, without_lowest
+from takamatsu.engine.jit.instructions import (
+    components_at,
+    highest,
+    lowest,
+    rooms_with,
+    without_lowest,
+)
 from takamatsu.engine.layout import FACE_DOWN, Array, Position
 from takamatsu.engine.moves import gain_of_card
 from takamatsu.net import shape
-from takamatsu.net.layout import PackedNet, Rating
+from takamatsu.net.layout import PackedNet, Rating, Scoring
 from takamatsu.net.shape import COLOUR_INPUTS, SHARED_INPUTS
 from takamatsu.net.threats import ORIGINS, SAFE, field, fields_in_use, find_threats
 
@@ -204,13 +210,53 @@ def _lead(work: Rating, seat: int) -> int:
     return work.scores[seat] - best
 
 
+# The stakes of a threat are one word, with a bit for each of these values of its inputs.
+# Where a threat allows several numbers of samurai, the highest bit of each field counts.
+_GAINS = 0  # 16 bits: the gain from the cards
+_LOSSES = 16  # 8 bits: the loss from them, if it is one
+_LEADS = 24  # 3 bits: whether the scorer would then be behind, level or in front
+_TRIGGERS = 27  # 1 bit: its marker would have reached the target
+
+
 @inlined
-def threat_inputs(
-    net: PackedNet, work: Rating, count: int, before: Position, threats: Array, others: Array
-) -> int:
+def _bit_for(value: int, size: int) -> int:
+    """Return a word with the bit for `value`, clipped to `size` bits."""
+    return 1 << min(max(value, 0), size - 1)
+
+
+@compiled
+def fill_stakes(net: PackedNet, work: Rating, scoring: Scoring) -> None:
+    """Fill `scoring.stakes` for the cards of `work.after`, once `work.scores` has its scores.
+
+    `stakes[offset, numbers]` says what the colour at `offset` gets if samurai of its are brought
+    home, where `numbers` has a bit for each number of them that could be.
+    """
+    after = work.after
+    components = components_at(after.components)
+    for offset in range(components.turns):
+        scorer = work.turn_facts.colour[offset]
+        stakes = scoring.stakes[offset]
+        lead = _lead(work, after.seat_of[scorer])
+        marker = after.markers[scorer]
+        total = 0
+        stakes[0] = (marker >= components.target) << _TRIGGERS
+        for card in range(4):
+            gain, marker = gain_of_card(after, card, marker)
+            total += gain
+            points = _points(net, total)
+            word = _bit_for(points + 4, 16) << _GAINS
+            word |= (total < 0) * _bit_for(-points, 8) << _LOSSES
+            word |= _bit_for(_points(net, lead + total) + 1, 3) << _LEADS
+            word |= (marker >= components.target) << _TRIGGERS
+            for fewer in range(1 << card):
+                stakes[1 << card | fewer] = stakes[fewer] | word
+
+
+@inlined
+def threat_inputs(work: Rating, count: int, scoring: Scoring, threats: Array, others: Array) -> int:
     """Append the inputs for the fields of `threats` that differ from `others`; return the count."""
     homecomings = 0  # a bit at 8 * the scorer's offset + the mover's
-    for offset in range(components_at(before.components).turns):
+    for offset in range(components_at(work.after.components).turns):
         first = SHARED_INPUTS + offset * COLOUR_INPUTS
         word = threats[offset]
         wanted = fields_in_use(word) & fields_in_use(word ^ others[offset])
@@ -223,53 +269,31 @@ def threat_inputs(
         bit = lowest(homecomings)
         homecomings = without_lowest(homecomings)
         mover = bit & 7
-        scorer = bit >> 3
+        scorer = bit >> 3 & 7
         numbers = field(threats[mover], scorer)
-        count = _homecoming_inputs(net, work, count, before, mover, scorer, numbers)
+        count = _homecoming_inputs(work, count, scoring, mover, scorer, numbers)
     return count
 
 
-@compiled
+@inlined
 def _homecoming_inputs(
-    net: PackedNet,
-    work: Rating,
-    count: int,
-    before: Position,
-    mover: int,
-    offset: int,
-    numbers: int,
+    work: Rating, count: int, scoring: Scoring, mover: int, scorer: int, numbers: int
 ) -> int:
-    """Append the inputs for one threat: the colour at `mover` can bring that at `offset` home.
+    """Append the inputs for one threat: the colour at `mover` can bring that at `scorer` home.
 
     `numbers` is a bit mask of how many samurai it can bring.
     """
-    after = work.after
-    scorer = work.turn_facts.colour[offset]
     first = SHARED_INPUTS + mover * COLOUR_INPUTS
-    total = 0
-    marker = after.markers[scorer]
-    best = -(1 << 40)
-    worst = 0
-    highest = marker
-    for card in range(4):
-        gain, marker = gain_of_card(after, card, marker)
-        total += gain
-        if numbers >> card & 1:
-            best = max(best, total)
-            worst = min(worst, total)
-            highest = max(highest, marker)
-            if numbers >> card == 1:
-                break
-    count = _on(work, count, first + shape.THREAT + 16 * offset, numbers, 16)
-    count = _on(work, count, first + shape.BEST_GAIN + 16 * offset, _points(net, best) + 4, 16)
-    if worst < 0:
-        count = _on(work, count, first + shape.WORST_GAIN + 8 * offset, -_points(net, worst), 8)
-    if highest >= components_at(after.components).target:
-        _fill_hidden_points(work, before)
-        _add_markers(work)
-        lead = _points(net, _lead(work, after.seat_of[scorer]) + best)
-        count = _on(work, count, first + shape.TRIGGER + 3 * offset, lead + 1, 3)
-    return count
+    stakes = scoring.stakes[scorer, numbers]
+    gains = stakes >> _GAINS & 0xFFFF
+    losses = stakes >> _LOSSES & 0xFF
+    leads = stakes >> _LEADS & 7
+    _put(work, count, first + shape.THREAT + 16 * scorer + numbers)
+    _put(work, count + 1, first + shape.BEST_GAIN + 16 * scorer + highest(gains))
+    _put(work, count + 2, first + shape.WORST_GAIN + 8 * scorer + highest(losses))
+    count += 2 + (losses != 0)
+    _put(work, count, first + shape.TRIGGER + 3 * scorer + highest(leads))
+    return count + (stakes >> _TRIGGERS)
 
 
 @compiled
@@ -287,4 +311,6 @@ def all_inputs(net: PackedNet, work: Rating, before: Position) -> int:
         rooms = without_lowest(rooms)
         count = room_inputs(net, work, count, room, work.after.board[room])
     count = card_and_score_inputs(net, work, count, before)
-    return threat_inputs(net, work, count, before, work.threats, net.no_threats)
+    scoring = work.scorings[0]
+    fill_stakes(net, work, scoring)
+    return threat_inputs(work, count, scoring, work.threats, net.no_threats)

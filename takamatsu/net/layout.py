@@ -33,6 +33,8 @@ from takamatsu.rules.ruleset import MAX_COLOURS, MAX_ROOMS, MAX_SAMURAI
 MAX_INPUTS = general_inputs(MAX_TURNS) + board_inputs(MAX_TURNS, MAX_COLOURS, MAX_ROOMS)
 MAX_ON = MAX_TURNS * MAX_SAMURAI * (1 + MAX_TURNS) + 200
 """The most inputs that can be on at once: for the samurai, and for all else."""
+NO_ROOM = MAX_ROOMS
+"""The row of `Rating.room_sums` that is all zeros."""
 
 
 class PackedNet:
@@ -63,25 +65,29 @@ class TurnFacts:
 
 
 class Scoring:
-    """The partial sums shared by the moves of one turn that bring the same samurai home."""
+    """This is shared by the moves of one turn that give the same cards and the same bonus."""
 
     sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, with the rooms before the move
-    threats: Annotated[Array, "i8", 8]  # those that are in `sums`; 8 keeps records aligned
-    markers: Annotated[Array, "i4", MAX_COLOURS]  # after such a move
+    threats: Annotated[Array, "i8", MAX_TURNS]  # those that are in `sums`
+    bonus: Int64
+    next_seat: Int64
+    padding: Int64  # keeps `sums` on the start of a cache line
+    stakes: Annotated[Array, "u4", MAX_TURNS, 16]  # see `inputs.fill_stakes`
 
 
 class Rating:
     """The working memory for rating the moves of one position."""
 
     sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, for the move that is being rated
-    room_sums: Annotated[Array, "i2", MAX_ROOMS, FIRST_LAYER]  # each room's part, before the move
+    room_sums: Annotated[Array, "i2", NO_ROOM + 1, FIRST_LAYER]  # each one's part, before the move
     board_sums: Annotated[Array, "i2", FIRST_LAYER]  # all of those, and the bias
     scorings: Annotated[Records[Scoring], 1 + MAX_TURNS * MAX_SAMURAI]
     second: Annotated[Array, "i4", SECOND_LAYER]
     on: Annotated[Array, "i2", MAX_ON]  # a list of inputs
     filled_scorings: Int64  # a bit for each
     turn_facts: TurnFacts
-    after: Position
+    after: Position  # after the last move that was played out in full
+    marched: Position  # the position before the move, but with the samurai where they are after it
     # These are by the mover's offset; see `threats.py`.
     origins: Annotated[Array, "i8", MAX_TURNS]
     origins_after: Annotated[Array, "i8", MAX_TURNS]

@@ -88,7 +88,7 @@ def fill_examples(
             if scheduled[row].entrants[game.position.seat] == 0 and not work.after.over:
                 on = all_inputs(net, work, game.position)
                 add_rows(work.sums, net.first_bias, net.first, work.on, on)
-                chances_from_sums(net, work)
+                chances_from_sums(net, work, work.after.seat)
                 for index in range(on):
                     inputs[starts[count] + index] = work.on[index]
                 starts[count + 1] = starts[count] + on

@@ -58,10 +58,10 @@ def find_threats(work: Rating, position: Position) -> None:
 def update_threats(work: Rating, origin: int, destination: int) -> None:
     """Fill `work.threats_after`, recomputing only the rooms that a move has affected.
 
-    The move went from `origin` to `destination`, and `work.after` is the position after it.
+    The move went from `origin` to `destination`, and `work.marched` has the board after it.
     """
-    after = work.after
-    components = components_at(work.after.components)
+    after = work.marched
+    components = components_at(after.components)
     changed = moved = 1 << origin | 1 << destination
     for offset in range(components.turns):
         colour = work.turn_facts.colour[offset]
@@ -83,7 +83,7 @@ def update_threats(work: Rating, origin: int, destination: int) -> None:
     while changed:
         room = lowest(changed)
         changed = without_lowest(changed)
-        _add_room(work, work.after, room, work.origins_after, work.threats_after)
+        _add_room(work, after, room, work.origins_after, work.threats_after)
 
 
 @inlined
@@ -139,7 +139,6 @@ def _numbers(sizes: int, escorts: int, present: int) -> int:
     numbers = 0
     for number in range(1, 4):
         numbers |= (sizes >> number & escorts != 0) << number - 1
-    while present > 3:
-        numbers = numbers | (sizes >> present & escorts != 0) << 3
-        present = present - 1
-    return numbers & (8 | (1 << present) - 1)
+    smallest_escort = escorts & -escorts
+    numbers |= ((escorts != 0) & (sizes >> 4 >= smallest_escort)) << 3
+    return numbers & (1 << present) - 1

@@ -82,6 +82,11 @@ def _prefetch(builder: Any, address: Any) -> Any:
 lowest = instruction(int64(int64), lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
 """The number of the lowest bit that is set."""
 
+highest = instruction(
+    int64(int64), lambda builder, bits: builder.xor(builder.ctlz(bits, ir.IntType(1)(0)), _WORD(63))
+)
+"""The number of the highest bit that is set."""
+
 without_lowest = instruction(
     int64(int64), lambda builder, bits: builder.and_(bits, builder.sub(bits, _WORD(1)))
 )
