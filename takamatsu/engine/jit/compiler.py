@@ -18,6 +18,8 @@ from filelock import FileLock, Timeout
 from llvmlite import ir
 from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
@@ -127,6 +129,31 @@ def caching_in(folder: Path) -> Iterator[None]:
         numba.config.CACHE_DIR = before
 
 
+class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """This holds an inner kernel as LLVM IR for its callers to link, and makes no machine code.
+
+    numba would optimise and translate each kernel with all that it calls, and then again within
+    each of its callers. Only an `Entry` is ever run, so only that needs it. Leaving the rest
+    out saves a third of the time to compile, and the code is as quick.
+    """
+
+    def _optimize_final_module(self) -> None:
+        """Leave that to the entry, which optimises all of its kernels together."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # numba keeps this copy.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM translates no such function.
+        super()._finalize_final_module()
+
+
+class _LinkOnlyCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, library: None, *rest: Any) -> None:
+        super().__init__(typing, target, _LinkOnlyLibrary(target.codegen(), "kernel"), *rest)
+
+
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         """Raise a TypeError: this kernel has no Python wrapper, so numba would crash."""
@@ -150,7 +177,8 @@ def compiled(function: F, **options: Any) -> F:
     It gets no Python wrapper, which halves the time to compile it.
     """
     bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, _Kernel(function, {}, {**bare, "error_model": "numpy", **options}))
+    options = {**bare, "error_model": "numpy", **options}
+    return cast(F, _Kernel(function, {}, options, pipeline_class=_LinkOnlyCompiler))
 
 
 def inlined(function: F) -> F:
