@@ -57,8 +57,10 @@ def tournament(
     from takamatsu.tools.tournament import tournament as runs
 
     load_meanwhile(
-        "takamatsu.tools.tournament.run", "takamatsu.tools.tournament.page"
-    )  # pandas and matplotlib
+        "takamatsu.tools.tournament.run",  # pandas and SciPy
+        "takamatsu.pages.terminal",  # rich
+        "takamatsu.tools.tournament.page",  # matplotlib
+    )
     out = out or new_path()
     run = runs.tournament(strategies or runs.QUICK_BUILT_INS, out=out, **without_none(given))
     _summarise(run, as_json, csv, saved_in=out)
@@ -105,21 +107,20 @@ def report(run: Path, out: Path) -> None:
 
 
 def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | None = None) -> None:
-    """Write the run's CSV files and chart, if they are wanted, and print its results."""
+    """Print the run's results, and then write its CSV files and chart, if they are wanted."""
     from takamatsu.pages import export as data
     from takamatsu.tools.tournament.run import saved_of
     from takamatsu.tools.tournament.summary import everything
 
     document = run.summary()
     thinking = data.as_json(run.thinking)
-    try:  # Files come first, since `| head` ends the command while it prints.
+    try:
+        answer({**document, "thinking": thinking}, everything(document, thinking), as_json)
+    finally:  # `| head` ends the command while it prints, and the files are still wanted.
         if csv or saved_in:
             from takamatsu.tools.tournament import page
         if csv:
             data.write_csv(csv, run.tables)
             page.write_rows(saved_of(run).chunks, csv)
-        chart = saved_in and page.write_chart(document, saved_in)
-    finally:
-        answer({**document, "thinking": thinking}, everything(document, thinking), as_json)
-    if chart:
-        log.info("Saved the games and %s.", chart)
+        if saved_in:
+            log.info("Saved the games and %s.", page.write_chart(document, saved_in))
