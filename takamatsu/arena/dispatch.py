@@ -1,4 +1,4 @@
-"""The arena has workers load entrants and play missing games, here or on a cluster.
+"""The arena has workers load entrants and play games, here or on a cluster.
 
 It cuts each task into chunks, sized by the time that they take, and keeps every worker busy.
 """
@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import chain
 from math import ceil
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -33,7 +33,6 @@ from takamatsu.arena.match import (
 )
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.errors import InputError
-from takamatsu.pages.progress import Progress
 from takamatsu.plugins.attachments import with_declared_files
 from takamatsu.plugins.entrants import Entrant, sort_out
 from takamatsu.plugins.failures import without_paths
@@ -50,15 +49,6 @@ _CHUNK_SECONDS = 1.0
 _FIRST_CHUNK = 4096  # If that is too many, the watchdog hurries the worker.
 _LARGEST_CHUNK = 1 << 15
 _LARGEST_LOG = 1 << 22  # moves
-
-
-class SavedGames(Protocol):
-    """This is a store of finished games to resume from: a run's `Chunks`, or a journal."""
-
-    def saved(self) -> list[range]:
-        """Return the games that it holds, in order."""
-
-    def add(self, games: range, result: Any) -> None: ...
 
 
 class Arena:
@@ -217,42 +207,6 @@ def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
             yield backend.result(futures.popleft())
         else:
             wait(running, TICK, FIRST_COMPLETED)
-
-
-def missing(saved: Iterable[range], total: int) -> list[range]:
-    """Return the games up to `total` that are not among the saved ones, which are in order."""
-    gaps = []
-    reached = 0
-    for games in [*saved, range(total, total)]:
-        gaps.append(range(reached, min(games.start, total)))
-        reached = max(reached, games.stop)
-    return [games for games in gaps if games]
-
-
-def play_missing(
-    arena: Arena,
-    work: Iterable[tuple[Task, SavedGames]],
-    progress: Progress | None,
-    also: Callable[[Chunk], None] | None = None,
-) -> None:
-    """Play each task's games that are not among its saved games, and save them as they arrive.
-
-    `also` is then called with each chunk.
-    """
-    tasks = []
-    for task, record in work:
-        first = task.games.start
-        gaps = missing(record.saved(), task.games.stop)
-        gaps = [range(max(first, gap.start), gap.stop) for gap in gaps if gap.stop > first]
-        tasks += [replace(task, games=games, tag=record) for games in gaps]
-        if progress:
-            progress.skip(len(task.games) - sum(map(len, gaps)))
-    for task, chunk in arena.play(tasks):
-        task.tag.add(chunk.games, chunk.result)
-        if also:
-            also(chunk)
-        if progress:
-            progress.advance(len(chunk.games), chunk.seconds)
 
 
 def prepared(entrant: Entrant, backend: Backend, folders: PluginFolders) -> Entrant:

@@ -27,6 +27,7 @@ class Progress:
         """Prepare to count up to `total`.
 
         `step` is the subject of the logged forecast, as in "This will take about 3 minutes more".
+        Without `forecast`, no time is shown: that is for work that may stop early or go on.
         """
         self.total = total
         self.unit = unit
@@ -48,14 +49,13 @@ class Progress:
                 progress.BarColumn(20),
                 "{task.completed:,} of {task.total:,} {task.description}",
                 "{task.fields[rate]}",
-                progress.TimeRemainingColumn(),
-                "left",
+                "{task.fields[left]}",
                 console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
                 refresh_per_second=4,
             )
-            self._task = self._bar.add_task(self.unit, total=self.total, rate="")
+            self._task = self._bar.add_task(self.unit, total=self.total, rate="", left="")
             self._bar.start()
         return self
 
@@ -69,29 +69,36 @@ class Progress:
         if self._bar:
             self._bar.update(self._task, total=self.total)
 
-    def advance(self, count: int, seconds: float = 0.0) -> None:
+    def advance(self, count: int, seconds: float = 0.0, share: float | None = None) -> None:
         """Count more work as done.
 
         The clock starts `seconds` before the first call, so that compiling does not lower the rate.
+        Where the units differ in cost, `share` says how much of all the time is now spent, or is 0
+        while that is not known.
         """
         self.began = self.began or time.monotonic() - seconds
         self.done += count
         self.elapsed = max(time.monotonic() - self.began, 1e-3)
-        rate = self.done / self.elapsed
         if self._bar:
+            rate = self.done / self.elapsed
             self._bar.update(self._task, advance=count, rate=f"{rate:,.{0 if rate > 9 else 1}f}/s")
-        if self.forecast:
-            self._log_forecast((self.total - self.done) / rate)
+        if share is None:
+            share = self.done / max(self.total, 1)
+        if self.forecast and share:
+            self._show_forecast(share)
 
-    def _log_forecast(self, left: float) -> None:
-        """Log the time left once if it is long, and at intervals if there is no progress bar."""
+    def _show_forecast(self, share: float) -> None:
+        """Put the time left on the bar. Log it once if it is long, and often if there is no bar."""
+        left = self.elapsed * (1 - share) / share
+        if self._bar:
+            self._bar.update(self._task, left=f"{duration(left)} left")
         silence = self.elapsed - self._last_logged
         if not self._last_logged and self.elapsed > 5 and left > _LONG_SECONDS:
             log.info("%s will take about %s more.", self.step, duration(left))
             self._last_logged = self.elapsed
         elif not self._bar and left > 1 and silence > max(_LONG_SECONDS, self.elapsed / 10):
-            share = 100 * self.done // self.total
-            log.info("%s is %s%% done, with about %s left.", self.step, share, duration(left))
+            percent = int(100 * share)
+            log.info("%s is %s%% done, with about %s left.", self.step, percent, duration(left))
             self._last_logged = self.elapsed
 
 

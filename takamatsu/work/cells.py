@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from takamatsu.arena.dispatch import Arena, play_missing
+from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Match
+from takamatsu.arena.saved_games import play_missing
 from takamatsu.arena.schedule import tables_of_all
 from takamatsu.arena.tasks import Task
 from takamatsu.errors import InputError

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from takamatsu.arena.dispatch import missing
+from takamatsu.arena.saved_games import missing
 from takamatsu.arena.schedule import tables_of_all
 from takamatsu.stats import tables
 from takamatsu.stats.rows import Row

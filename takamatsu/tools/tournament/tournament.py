@@ -10,8 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from takamatsu.arena.dispatch import Arena, missing, play_missing
+from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.match import Failures, Match, StrategyError
+from takamatsu.arena.saved_games import missing, play_missing
 from takamatsu.arena.tasks import Chunk, Task, as_parquet
 from takamatsu.errors import InputError, command
 from takamatsu.pages.progress import Progress
