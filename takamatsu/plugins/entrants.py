@@ -122,6 +122,10 @@ class Entrant:
         return text if text == self.label else f"{self.label}={text}"
 
 
+added_to_path: set[str] = set()
+"""The folders that are on this process's `sys.path` only because a plugin was loaded from them."""
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """The import path, environment and working folder that a plugin's process takes over.
@@ -137,7 +141,9 @@ class Surroundings:
     @staticmethod
     def of_this_process() -> "Surroundings":
         here = str(Path.cwd())
-        return Surroundings((*sys.path, here), one_thread_each() | dict(os.environ), here)
+        # The folders of plugins that were loaded here come last, and so hide no other's modules.
+        path = sorted([*sys.path, here], key=lambda entry: entry in added_to_path - {here})
+        return Surroundings(tuple(path), one_thread_each() | dict(os.environ), here)
 
 
 def built_in(name: str) -> Entrant:

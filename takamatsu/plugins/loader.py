@@ -20,7 +20,14 @@ from typing import Any
 
 from takamatsu.engine.jit.compiler import require_compiler
 from takamatsu.errors import InputError, one_line, quoted, suggest
-from takamatsu.plugins.entrants import INSTANCE_FILE, NO_STRATEGY, Entrant, NoStrategy, built_in
+from takamatsu.plugins.entrants import (
+    INSTANCE_FILE,
+    NO_STRATEGY,
+    Entrant,
+    NoStrategy,
+    added_to_path,
+    built_in,
+)
 from takamatsu.plugins.failures import LoadError, failure_from, without_paths
 from takamatsu.plugins.objects import attribute, restore, unpickle
 from takamatsu.plugins.program import ProgramPlayer
@@ -182,6 +189,8 @@ def _add_to_path(folder: Path) -> None:
     standard = (sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED"))
     if str(folder) in sys.path:
         sys.path.remove(str(folder))
+    else:
+        added_to_path.add(str(folder))
     after = [number for number, entry in enumerate(sys.path) if entry in standard]
     sys.path.insert(max(after, default=-1) + 1, str(folder))
 

@@ -257,3 +257,10 @@ def test_a_containers_memory_counts_without_its_cache_of_files(groups, folder, l
     assert resources.is_memory_short(Path())
     write(f"sys/fs/cgroup/{folder}/memory.stat", f"anon 400\n{cache} 500\n")
     assert not resources.is_memory_short(Path())
+
+
+def test_a_strategy_that_was_asked_for_moves_hides_no_module_from_a_later_run():
+    plugin("old/rival.py", BY_SIGN.format(-1))
+    plugin("rival.py", BY_SIGN.format(1))
+    takamatsu.strategy(plugin("old/asked.py", BY_SIGN.format(1)))
+    assert win_rates("x=rival:Bot", "random")["x"] > 0.8
