@@ -169,7 +169,7 @@ class Arena:
         return count + -count % task.unit
 
     def results(self, task: Task) -> list[Any]:
-        """Return what the workers make of a task's chunks, in the order of the games."""
+        """Play a task, and return the result of its `finish` for each chunk, in order."""
         by_start = {chunk.games.start: chunk.result for _, chunk in self.play([task])}
         return [by_start[start] for start in sorted(by_start)]
 
@@ -223,7 +223,7 @@ class _Running(NamedTuple):
 
 
 class Work:
-    """This tracks tasks in progress: those waiting, running, or played but not yet settled."""
+    """The tasks in progress: those waiting, running, or played but not yet settled."""
 
     def __init__(self, backend: Backend, folders: PluginFolders, tasks: Iterable[Task]) -> None:
         self._backend = backend
@@ -277,7 +277,7 @@ class Work:
             self._left += len(games)
 
     def _collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
-        """Take in a worker's finished chunk, and queue the task's remaining games again.
+        """Return a finished future's task and chunk, and queue the games that it left unplayed.
 
         The chunk is discarded if a plugin's files have changed since it was sent.
         """

@@ -13,7 +13,7 @@ _PILOT_SHARE = 1 / 25  # of each task's games
 
 
 class SavedGames(Protocol):
-    """This is a store of finished games to resume from: a run's `Chunks`, or a journal."""
+    """A store of finished games to resume from: a run's `Chunks`, or a journal."""
 
     def saved(self) -> list[range]:
         """Return the games that it holds, in order."""
@@ -75,7 +75,7 @@ def _pilots_first(tasks: Sequence[Task]) -> list[Task]:
 
 
 class _Costs:
-    """This measures the time of each match's games, which may differ a thousandfold."""
+    """The measured time of each match's games, which may differ a thousandfold."""
 
     def __init__(self, tasks: Iterable[Task]) -> None:
         self._wanted = Counter[int]()  # games, by the id of their match

@@ -19,7 +19,7 @@ _watched: ContextVar[list["Progress"]] = ContextVar("watched")
 
 
 class Progress:
-    """This context manager counts finished work, and shows how much time is left."""
+    """A context manager that counts finished work and shows how much time is left."""
 
     def __init__(
         self, total: int, unit: str = "games", forecast: bool = True, step: str = "This"

@@ -26,6 +26,16 @@ def first_screen(report: BalanceReport) -> Iterator[Block]:
         yield Text(f"{counted(report.forfeits, 'game')} had a forfeit; run takamatsu-sim check.")
 
 
+def early_verdict(count: Overall) -> str:
+    """Return a line with a count's verdict and its reason, but no figure, as games still follow."""
+    opening = f"So far, the verdict for {NUMBERS[count['players']]} players is {count['verdict']}"
+    if not (headline := count["headline"]):
+        return f"{opening}."
+    (worst,) = select(headline["biases"], style=headline["style"])
+    how = "too often" if worst["estimate"] > 0 else "too seldom"
+    return f"{opening}: {subject_of(headline)} wins {how} among {worst['style']} players."
+
+
 def _answer(report: BalanceReport, count: Overall) -> str:
     if not count["bias"]:
         finding = select(report.findings, players=count["players"])[0]

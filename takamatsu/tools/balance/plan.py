@@ -61,7 +61,7 @@ def is_panel(styles: Sequence[Entrant]) -> bool:
 
 
 _LADDER = (built_in("random"), CASUAL, _GREEDY, built_in("heuristic"), _LOOKAHEAD, _MCTS)
-_SIMULATIONS = (25, 50, 100, 200, 400)
+_SIMULATIONS = (25, 100, 400)
 
 # The games in a cell, by its slowest strategy. `sampling.py` plays fewer or more for fairness.
 _FAIRNESS_GAMES = {
@@ -76,7 +76,7 @@ _OTHER_FAIRNESS_GAMES = 10_000
 _EVIDENCE_GAMES = 2_000
 _FEWER_GAMES = {"lookahead": 500, "neural": 600, "mcts": 240, "expert": 240}  # of evidence
 _CONFLICT_GAMES = {"greedy": 6_000, "neural": 1_500, "expert": 120}
-_FEWER_ELSEWHERE = 3  # times the games of conflict, at the counts whose details the page omits
+_FEWER_ELSEWHERE = 5  # times the games of conflict, at the counts whose details the page omits
 
 
 class BalanceOptions(CountsOptions):

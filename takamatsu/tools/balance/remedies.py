@@ -25,7 +25,7 @@ from takamatsu.work.options import rules_path
 
 log = logging.getLogger("takamatsu")
 
-_GAMES = 64_000  # for each proof, by the quickest styles
+_GAMES = 48_000  # by the quickest styles, in each test of a remedy on fresh deals
 _TIMES_THE_ASKED_GAMES = 4  # A remedy takes more games to prove than a bias takes to find.
 _OF_LENGTH = ("mean_rounds", *LENGTH_MEASURES)
 _SUFFIX = " with remedies"
@@ -61,7 +61,7 @@ def add_remedy(
 
 
 def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
-    """Return `sample`, or a larger one if it has under half the games of a remedy's proof.
+    """Return `sample`, or a larger one if it has under half the games that test a remedy.
 
     The wide intervals of a small sample would hide the remedy's gain.
     """
@@ -87,7 +87,7 @@ def _choose_colours(
 
 
 def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
-    """Map each choice of colours in play to the worst bias that a judging style has with it.
+    """Map each choice of colours in play to its worst bias, for any style that does not stall.
 
     With two players, this is the worst of the three ways to pair the four colours.
     """

@@ -1,16 +1,17 @@
 """Group-sequential sampling plays each style in stages, and stops once its verdict is clear."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from takamatsu.pages.progress import Progress
 from takamatsu.pages.words import counted
 from takamatsu.rules import Rules
-from takamatsu.stats.fairness import Check
 from takamatsu.stats.sums import Tally, add
 from takamatsu.tools.balance.brief import has_open_claim
-from takamatsu.tools.balance.checks import Count, Style, gather
+from takamatsu.tools.balance.checks import Count, Style, gather, overall_row
+from takamatsu.tools.balance.first_screen import early_verdict
 from takamatsu.tools.balance.plan import BalanceOptions, Question
 from takamatsu.tools.experiment.claims import Claims
 from takamatsu.tools.experiment.study import Study
@@ -20,7 +21,6 @@ log = logging.getLogger("takamatsu")
 
 # Shares of a cell's games. Those above 1 are only for a count or a claim without a verdict.
 _STAGES = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
-_LUCK = 3  # A verdict may come with this many times fewer games than an early estimate needs.
 
 
 def play_in_stages(
@@ -30,14 +30,15 @@ def play_in_stages(
     cells: Mapping[Question, Cell],
     claims: Claims,
 ) -> tuple[dict[Question, Tally], list[list[Count]]]:
-    """Play the cells in stages, until their verdicts are clear or their games run out.
+    """Play the cells that decide the verdicts, in stages, and then the rest of the evidence.
 
-    Return the tally of each cell, and the results of each ruleset by player count.
+    Return the tally of each cell, and the results of each ruleset by player count. Each count's
+    verdict is logged as soon as it has one.
 
     If the user gave the number of games, there is one stage, which plays them all.
     """
     shares = (1,) if options.asked("games") else _STAGES
-    tallies: dict[Question, Tally] = {question: {} for question in cells}
+    tallies: dict[Question, Tally] = {}
     stages_left = {
         question: [max(1, round(share * cell.size)) for share in shares]
         if question.purpose == "fairness"
@@ -45,20 +46,27 @@ def play_in_stages(
         for question, cell in cells.items()
     }
 
-    going = list(cells)
-    log.info("Playing %s, seed %s.", counted(len(cells), "cell"), options.seed)
-    while True:
+    def play_next_stage(questions: Sequence[Question], forecast: bool) -> list[list[Count]]:
+        before = [tallies.get(question, {}) for question in questions]
         # A journal gives NumPy's numbers, with which a cell would get another fingerprint.
         pieces = [
-            replace(cells[q], first=int(tallies[q].get("games", 0)), size=stages_left[q].pop(0))
-            for q in going
+            replace(cells[q], first=int(tally.get("games", 0)), size=stages_left[q].pop(0))
+            for q, tally in zip(questions, before)
         ]
-        # Cells differ a thousandfold in the cost of a game, so games forecast nothing.
-        with Progress(sum(len(piece.games) for piece in pieces), forecast=False) as bar:
+        games = sum(len(piece.games) for piece in pieces)
+        with Progress(games, forecast=forecast, step="The evidence") as bar:
             played = play_cells(study.arena, pieces, bar, study.journal)
-        tallies |= {q: add([tallies[q], tally]) for q, tally in zip(going, played)}
+        tallies.update(zip(questions, map(add, zip(before, played))))
+        return gather(tallies, rulesets, options, len(shares))
 
-        checked = gather(tallies, rulesets, options, len(shares))
+    log.info("Playing %s, seed %s.", counted(len(cells), "cell"), options.seed)
+    # The measures of play tell which styles stall, and a claim may be about conflict.
+    decisive = ("fairness", "play", "conflict") if claims else ("fairness", "play")
+    going = [question for question in cells if question.purpose in decisive]
+    told: dict[int, str] = {}
+    while going:
+        checked = play_next_stage(going, forecast=False)  # More stages may follow.
+        _tell_new_verdicts(checked[0], told)
         still_open = [
             question
             for number, counts in enumerate(checked)
@@ -66,13 +74,26 @@ def play_in_stages(
             for question in _open(count, cells, claims if number == 0 else {})
         ]
         going = [question for question in still_open if stages_left[question]]
-        if not going:
-            return tallies, checked
-        log.info("Playing more games in %s with an open verdict.", counted(len(going), "cell"))
+        if going:
+            log.info("Playing more games in %s with an open verdict.", counted(len(going), "cell"))
+
+    if rest := [question for question in cells if question not in tallies]:
+        log.info("Playing %s for the rest of the evidence.", counted(len(rest), "cell"))
+        checked = play_next_stage(rest, forecast=True)
+    return {question: tallies[question] for question in cells}, checked
+
+
+def _tell_new_verdicts(counts: Sequence[Count], told: dict[int, str]) -> None:
+    """Log each count's verdict, unless it is undecided or `told` has it. Add it to `told`."""
+    for count in counts:
+        verdict, _ = count.overall
+        if verdict in ("fair", "unfair", "depends") and told.get(count.players) != verdict:
+            told[count.players] = verdict
+            log.info("%s", early_verdict(overall_row(count)))
 
 
 def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Iterator[Question]:
-    """Yield the questions of this player count that more games are likely to decide."""
+    """Yield the key of each cell of this count in which more games may decide something."""
     verdict, _ = count.overall
     for style in count.styles:
         holds_up_the_count = (
@@ -89,15 +110,20 @@ def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Itera
 def _is_worth_more(style: Style, most_games: int) -> bool:
     """Return whether a style has undecided checks that more games, up to `most_games`, may settle.
 
-    These are the checks of its seats, of its colours, or of over half of its sets of colours.
+    The checks of its seats and of its colours go on while they are within reach. Those of its sets
+    are rarely all settled, so they get half of the games, unless most are settled before that.
     """
-
-    def is_within_reach(check: Check) -> bool:
-        return check.games_needed is not None and check.games_needed <= _LUCK * most_games
-
-    if style.fairness["games"] >= most_games or not style.checks.has_answer:
+    played = style.fairness["games"]
+    if played >= most_games or not style.checks.has_answer:
         return False
-    topics = style.checks.topics
+
+    # The games that a check needs are only estimated, and the earlier the more roughly. A check
+    # that seems to need more than this has less than about one chance in four to be settled.
+    reach = most_games * math.sqrt(most_games / played)
+    needs = [style.checks.topics[topic].games_needed for topic in ("seat", "colour")]
+    if any(needed is not None and needed <= reach for needed in needs):
+        return True
+
     sets = style.checks.sets
-    has_open_finding = is_within_reach(topics["seat"]) or is_within_reach(topics["colour"])
-    return has_open_finding or 2 * sum(one.verdict == "undecided" for one in sets) > len(sets)
+    undecided = sum(one.verdict == "undecided" for one in sets)
+    return 2 * played < most_games and 2 * undecided > len(sets)

@@ -22,6 +22,7 @@ from takamatsu.tools.experiment.search import TOPICS, Goal, Sample
 from takamatsu.tools.experiment.study import GamesRequest, Study
 
 _MOST_STEPS = 3  # A large bias is not mended at once, since the model is only nearly true.
+_FEWER_IN_A_PROBE = 6  # times the games of a test. A probe's head start is large, so easily seen.
 _LEAST_RATE = 0.005  # The odds of a colour that never wins are taken to be these.
 # These are in tolerances.
 _GOOD_ENOUGH = 0.5
@@ -87,7 +88,8 @@ def _worth_of_a_point(study: Study, goal: Goal, samples: Sequence[Sample]) -> li
         probe = _with_scoring(rules, players, scoring)
         setups = [replace(sample.setup, rules=probe) for sample in samples]
         requests = [
-            GamesRequest(s, math.ceil(goal.games_of(s) / 4), net_rules=rules) for s in setups
+            GamesRequest(s, math.ceil(goal.games_of(s) / _FEWER_IN_A_PROBE), net_rules=rules)
+            for s in setups
         ]
         probed = map(Sample, setups, study.measure(requests))
         seats = np.array([_log_odds(goal, sample, "seat") for sample in probed])
