@@ -16,6 +16,7 @@ from benchmarks import (
     strength,
     trust,
     verdicts,
+    waits,
 )
 
 SECTIONS = {
@@ -32,8 +33,11 @@ SECTIONS = {
         side_by_side.plugins_apart,
         side_by_side.league,
         side_by_side.c_program,
-        side_by_side.default_tournament,
         side_by_side.mixed_table,
+        waits.tournament_waits,
+        waits.net_waits,
+        waits.balance_waits,
+        waits.forecasts,
         analysis.variants,
         analysis.decisions,
         analysis.large_league,

@@ -101,7 +101,6 @@ def kinds() -> None:
         ("random", 150_000),
         ("greedy", 150_000),
         ("lookahead", 1500),
-        ("neural", 2000),
         (PLUGINS / "compiled.py", 80_000),
         (PLUGINS / "rating.py", 50_000),
         (PLUGINS / "plain.py", 6000),
@@ -151,16 +150,6 @@ def c_program() -> None:
         program = Path(folder, "escort")
         subprocess.run(["cc", "-O2", "-o", program, PROJECT / "strategies/escort.c"], check=True)
         against("a C program", partial(move_rate, [f"program(command={[str(program)]})"], 200), 2)
-
-
-def default_tournament() -> None:
-    """Each tree needs both cores for this, so they take turns."""
-    if other_tree is None:
-        print("a default tournament: skipped, as it needs --against REVISION")
-        return
-    rate = partial(command_rate, ["tournament", "--seed", 1], core=None)
-    shares = [rate(PROJECT) / rate(other_tree) for _ in range(8)][1:]  # The first may compile.
-    report(f"speed of a default tournament on two cores / {other_tree.name}", median(shares), 0.9)
 
 
 def mixed_table() -> None:
