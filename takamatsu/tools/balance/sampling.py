@@ -59,7 +59,7 @@ def play_in_stages(
         tallies.update(zip(questions, map(add, zip(before, played))))
         return gather(tallies, rulesets, options, len(shares))
 
-    log.info("Playing %s, seed %s.", counted(len(cells), "cell"), options.seed)
+    log.info("Playing the games for the verdicts, seed %s.", options.seed)
     # The measures of play tell which styles stall, and a claim may be about conflict.
     decisive = ("fairness", "play", "conflict") if claims else ("fairness", "play")
     going = [question for question in cells if question.purpose in decisive]
@@ -78,7 +78,7 @@ def play_in_stages(
             log.info("Playing more games in %s with an open verdict.", counted(len(going), "cell"))
 
     if rest := [question for question in cells if question not in tallies]:
-        log.info("Playing %s for the rest of the evidence.", counted(len(rest), "cell"))
+        log.info("Playing the games for the rest of the evidence.")
         checked = play_next_stage(rest, forecast=True)
     return {question: tallies[question] for question in cells}, checked
 

@@ -46,6 +46,7 @@ EXPECTED = {
 
 
 def game_by_eye(rows=BY_EYE, start=(), **result):
+    """A game of nine moves, with only those columns that the measures read. Add any you need."""
     moves = pd.DataFrame(
         rows, columns=["choices", "scorer", "cards", "open_points", "hidden_points"]
     )
