@@ -84,10 +84,10 @@ class Count:
 def gather(
     tallies: Tallies, rulesets: Sequence[Rules], options: BalanceOptions, stage_count: int
 ) -> list[list[Count]]:
-    """Check the tallies for fairness, and return a list of `Count`s for each ruleset.
+    """Run the fairness checks on the summed games, and return them by ruleset and player count.
 
-    The intervals are widened so that all of them hold at once, over `stage_count` stages of
-    sampling.
+    The intervals are widened so that all of them hold at once, although the results are looked at
+    in each of `stage_count` stages.
     """
     fairness = {q: tally for q, tally in tallies.items() if q.purpose == "fairness"}
     risk = Risk.of(sum(count_intervals(tally, *TOPICS) for tally in fairness.values()), stage_count)
@@ -181,7 +181,10 @@ def _in_words(check: Check, topic: str, rates: Sequence[Row], count: Count) -> s
 
 
 def colour_sets(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield a row for each player count, set of colours and style, with its most biased colour."""
+    """Yield a row for each player count, combination of colours in play, and style.
+
+    A row names the colour whose win rate is furthest from fair, with its bias and a verdict.
+    """
     for count in counts:
         for number, names in enumerate(set_names(count.rules, count.players)):
             for style in count.styles:
@@ -201,7 +204,10 @@ def _furthest(check: Check, names: Sequence[str]) -> Row:
 
 
 def orders(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield a row for each count and style, with how much the colours' order moves a win rate."""
+    """Yield a row for each player count and style on the effect of the colours' turn order.
+
+    A row says how far the order in which the colours sit round the table can move a win rate.
+    """
     for count in counts:
         for style in count.styles:
             if style.checks.has_answer and (effect := order_effect(style.fairness, count.players)):

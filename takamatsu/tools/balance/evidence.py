@@ -116,9 +116,10 @@ def _causes(count: Count, style: Style) -> pd.DataFrame:
 
 
 def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
-    """Return a row for each duel of this `purpose`, with the win rate of its lone player.
+    """Return a row with the lone player's win rate for each one-against-the-rest match.
 
-    In a duel, one strategy holds one seat, and another holds all the others.
+    Only the matches of this `purpose`, such as "ladder", are included. `subject` names the column
+    that says who the lone player is.
     """
     return [
         {"players": q.players, subject: q.subject, "table": q.table}
@@ -129,9 +130,10 @@ def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
 
 
 def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
-    """Return a row for each player count and style that no other style can invade.
+    """Return a row for each player count and style that no lone player of another style beats.
 
-    That means that each other style, alone at its table, surely wins less than an equal share.
+    That is, every other style surely wins less than an equal share when it has one seat and this
+    style has all the rest. `dominance` holds the win rates of those matches.
     """
     holds: dict[tuple[int, str], bool] = {}
     for row in dominance:
@@ -156,7 +158,10 @@ def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
 
 
 def _pace_troubles(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
-    """Yield a row for each case of games that are capped, stall, or are too short or too long."""
+    """Yield a row for each problem with the pace of a style's games at a player count.
+
+    The games may hit the round limit, stall with no card taken, or be too short or too long.
+    """
     for count in counts:
         for style in count.styles:
             for kind, value in _troubles_of(count, style, seconds_per_move):
@@ -219,14 +224,18 @@ def _size(row: Row) -> float:
 
 
 def games_to_notice(bias: float, players: int) -> int:
-    """Return how many games it takes until a bias is twice the standard error of a fair rate."""
+    """Return how many games it takes for a bias in win rate to stand out from luck.
+
+    That is when `bias` equals two standard errors of a fair win rate with this many players.
+    """
     return math.ceil(4 * (1 / players) * (1 - 1 / players) / bias**2)
 
 
 def _surplus(bias: Row, report: BalanceReport) -> Row | None:
-    """Return by how much a biased colour's score and its parts exceed the other colours' means.
+    """Return how many more points a biased colour scores than the other colours do on average.
 
-    Return None if the bias is a seat's.
+    The result has that difference in all and by source, such as each home, and the colour's two
+    home rooms. Return None if `bias` is about a seat.
     """
     rows = select(report.causes, players=bias["players"], strategy=bias["strategy"])
     own = select(rows, colour=bias["name"])

@@ -124,7 +124,11 @@ def _order(report: BalanceReport, count: Overall) -> str:
 
 
 def remedy(report: BalanceReport) -> Iterator[Block]:
-    """Yield the blocks that show the remedy's effect, its ruleset, and a longer search to run."""
+    """Yield the report's section on proposed rule changes, if it has any to propose.
+
+    It shows the biases before and after, the changed ruleset, and an experiment file for a longer
+    search.
+    """
     if not report.rebalance:
         return
     yield Heading("What the changes leave" if report.remedy else "What else to try")
@@ -254,7 +258,11 @@ class Line(NamedTuple):
 
 
 def lines_of(report: BalanceReport) -> list[Line]:
-    """Return the rows of the chart of sets: for each count a heading, its sets and its seats."""
+    """Return the rows of the fairness chart.
+
+    Each player count gets a heading, a row for each combination of colours from the fairest down,
+    and a row for the seats.
+    """
     lines = []
     for count in report.overall:
         players = count["players"]
@@ -284,7 +292,10 @@ def _seat_square(report: BalanceReport, players: int, style: str) -> Square:
 
 
 def sets_chart(ax: Axes, lines: Sequence[Line], styles: Sequence[str], rules: Rules) -> Axes:
-    """Draw a grid of lines by styles, in which each square names the most biased colour or seat."""
+    """Draw the fairness grid on `ax`: a row for each of `lines`, and a column for each style.
+
+    Each square names the most biased colour or seat, and is shaded by its verdict.
+    """
     columns = max(len(styles), 3)
     left = -_NAMES_WIDTH * columns / 6
     font_size = min(7.5, 48 / columns)

@@ -27,7 +27,10 @@ def first_screen(report: BalanceReport) -> Iterator[Block]:
 
 
 def early_verdict(count: Overall) -> str:
-    """Return a line with a count's verdict and its reason, but no figure, as games still follow."""
+    """Return a progress message with the fairness verdict so far for one player count.
+
+    It names any unfair seat or colour, but gives no figure, since more games are still to come.
+    """
     opening = f"So far, the verdict for {NUMBERS[count['players']]} players is {count['verdict']}"
     if not (headline := count["headline"]):
         return f"{opening}."

@@ -48,7 +48,10 @@ DESCRIPTIONS = {
 
 
 def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Setup]:
-    """Return a setup in which each style plays itself. The default styles also get a mixed one."""
+    """Return a self-play `Setup` for each bot in `styles`, at these rules and player count.
+
+    If `styles` are the default five, add one in which they play each other.
+    """
     setups = [Setup(rules, players, (style,)) for style in styles]
     if is_panel(styles):
         setups.append(Setup(rules, players, tuple(styles), mix=MIXED))
@@ -56,7 +59,7 @@ def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Set
 
 
 def is_panel(styles: Sequence[Entrant]) -> bool:
-    """Return whether these are the default styles."""
+    """Return whether `styles` are exactly `PANEL`, the five bots that a report uses by default."""
     return [(s.label, s.target) for s in styles] == [(s.label, s.target) for s in PANEL]
 
 
@@ -124,7 +127,10 @@ def plan(
 def _cells_of_style(
     study: Study, setup: Setup, question: Question
 ) -> Iterator[tuple[Question, Cell]]:
-    """Yield a style's two batches of games: a large one for fairness, a small one for measures."""
+    """Yield a style's two batches of self-play games, each with its key.
+
+    The large one tests fairness, and the small one measures how the games go, such as their length.
+    """
     usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
     games = study.options.asked("games") or usual
     (fairness,) = study.cells(GamesRequest(setup, games, ["set_bias", ORDER_EFFECT]))
@@ -158,7 +164,11 @@ def _evidence_games(*styles: Entrant) -> int:
 def _duels(
     players: int, styles: Sequence[Entrant], with_ladder: bool, with_search: bool
 ) -> Iterator[tuple[Question, Entrant, Entrant]]:
-    """Yield each duel's question, its lone player, and the strategy of all the other seats."""
+    """Yield the one-against-the-rest matches to play, as (key, lone strategy, the others').
+
+    Each style meets each other style. `with_ladder` adds bots of rising strength against `greedy`,
+    and with it `with_search` adds `mcts` at several budgets against `lookahead`.
+    """
     for alone, table in permutations(styles, 2):
         yield Question("dominance", players, alone.label, table.label), alone, table
     if with_ladder:

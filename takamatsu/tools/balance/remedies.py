@@ -61,9 +61,10 @@ def add_remedy(
 
 
 def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
-    """Return `sample`, or a larger one if it has under half the games that test a remedy.
+    """Return `sample`, or play its setup again with more games if it is too small.
 
-    The wide intervals of a small sample would hide the remedy's gain.
+    It is too small if it has under half the games that `goal` plays to test a rule change. Its wide
+    intervals would then hide the gain from that change.
     """
     if 2 * sample.tally["games"] >= goal.games_of(sample.setup):
         return sample
@@ -73,9 +74,9 @@ def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
 def _choose_colours(
     study: Study, goal: Goal, count: Count, before: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Try playing with only the fairest colours, and return those games if that surely helps.
+    """Restrict the rules to the fairest choice of colours, and play new samples under them.
 
-    Otherwise return `before`.
+    Return those if they are surely fairer than `before`, and otherwise return `before`.
     """
     worst_of_choice = _worst_of_each_choice(count)
     if len(worst_of_choice) < 2 or goal.in_bands(before, "set") <= 1:
@@ -87,9 +88,10 @@ def _choose_colours(
 
 
 def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
-    """Map each choice of colours in play to its worst bias, for any style that does not stall.
+    """Map each choice of colours to play with to its worst bias, over the styles that count.
 
-    With two players, this is the worst of the three ways to pair the four colours.
+    Those are the styles on which the verdict rests. With two players, the worst is also taken over
+    the three ways to pair the four colours.
     """
     worst: dict[tuple[str, ...], float] = {}
     for number, members in enumerate(set_members(count.rules, count.players)):
@@ -101,7 +103,11 @@ def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
 
 
 def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> Iterator[Row]:
-    """Yield a row for each style, with its worst bias before and after the remedy."""
+    """Yield a table row for each style, with its worst bias before and after a change of rules.
+
+    `before` and `after` hold the games under the old and new rules. They are the same object if no
+    change helped.
+    """
     players = count.players
     old_rules = before[0].setup.rules
     new_rules = after[0].setup.rules

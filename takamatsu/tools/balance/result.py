@@ -178,7 +178,7 @@ class BalanceReport(Result):
 
     @property
     def is_by_panel(self) -> bool:
-        """Return whether the report used the default styles, and not ones that the user named."""
+        """Return whether the report used the default bots, not strategies that the user named."""
         return bool(self.ladder)
 
     @property

@@ -1,4 +1,7 @@
-"""Group-sequential sampling plays each style in stages, and stops once its verdict is clear."""
+"""This module plays a report's games in stages, and stops each batch once its verdict is clear.
+
+The method is known as group-sequential sampling.
+"""
 
 import logging
 import math
@@ -30,10 +33,10 @@ def play_in_stages(
     cells: Mapping[Question, Cell],
     claims: Claims,
 ) -> tuple[dict[Question, Tally], list[list[Count]]]:
-    """Play the cells that decide the verdicts, in stages, and then the rest of the evidence.
+    """Play all batches of a balance report's games, the fairness ones only until they are clear.
 
-    Return the tally of each cell, and the results of each ruleset by player count. Each count's
-    verdict is logged as soon as it has one.
+    Return each batch's summed results, and the fairness checks by ruleset and player count. Each
+    count's verdict is logged as soon as it has one.
 
     If the user gave the number of games, there is one stage, which plays them all.
     """
@@ -84,7 +87,10 @@ def play_in_stages(
 
 
 def _tell_new_verdicts(counts: Sequence[Count], told: dict[int, str]) -> None:
-    """Log each count's verdict, unless it is undecided or `told` has it. Add it to `told`."""
+    """Log each player count's fairness verdict if it is decided and has not been logged yet.
+
+    `told` maps player counts to the verdicts already logged, and is updated.
+    """
     for count in counts:
         verdict, _ = count.overall
         if verdict in ("fair", "unfair", "depends") and told.get(count.players) != verdict:
@@ -93,7 +99,10 @@ def _tell_new_verdicts(counts: Sequence[Count], told: dict[int, str]) -> None:
 
 
 def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Iterator[Question]:
-    """Yield the key of each cell of this count in which more games may decide something."""
+    """Yield the key of each batch of fairness games at this player count that needs more games.
+
+    A batch does if more games may settle the count's verdict, a claim, or one of its own checks.
+    """
     verdict, _ = count.overall
     for style in count.styles:
         holds_up_the_count = (
@@ -108,10 +117,11 @@ def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Itera
 
 
 def _is_worth_more(style: Style, most_games: int) -> bool:
-    """Return whether a style has undecided checks that more games, up to `most_games`, may settle.
+    """Return whether playing more games, up to `most_games`, may settle a style's open checks.
 
-    The checks of its seats and of its colours go on while they are within reach. Those of its sets
-    are rarely all settled, so they get half of the games, unless most are settled before that.
+    The checks of seats and of colours qualify while the games that they need are within reach. The
+    checks of single combinations of colours are rarely all settled, so they qualify only until most
+    are settled or half of the games are played.
     """
     played = style.fairness["games"]
     if played >= most_games or not style.checks.has_answer:

@@ -44,7 +44,7 @@ _MORE_IS_BETTER = {
 def names(rulesets: Sequence[Rules], is_changed: bool) -> tuple[str, str]:
     """Return distinct display names for two rulesets.
 
-    `is_changed` says whether `--set` changed the first.
+    `is_changed` says whether the first was modified with the `--set` option.
     """
     ours, theirs = map(title, rulesets)
     if ours != theirs:
@@ -116,9 +116,9 @@ def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pa
 
 
 def _changes_by_count(rulesets: Sequence[Rules], counts: Sequence[int]) -> list[str]:
-    """Return sentences on how two rulesets differ, each of which names its player counts.
+    """Return sentences on how two rulesets differ, over all player counts that they allow.
 
-    Return none if `counts`, the counts that were not played, is empty.
+    `counts` are the player counts that the report did not play. If there are none, return [].
     """
     return changes_in_words(rulesets[1], rulesets[0], player_counts(rulesets)) if counts else []
 
@@ -129,7 +129,11 @@ def _worst(counts: Sequence[Count]) -> Size:
 
 
 def _checks(pairs: Sequence[Pair]) -> list[Row]:
-    """Return rows that compare two rulesets' largest biases, by player count, style and topic."""
+    """Return rows that compare the largest biases under two rulesets.
+
+    There is one for each player count, style and kind of bias: seat, colour, or colour within a
+    set.
+    """
     sides = [
         (ours, style, other)
         for ours, theirs in pairs
@@ -150,9 +154,11 @@ def _share_a_judge(ours: Count, theirs: Count) -> bool:
 
 
 def _check(count: Count, style: Style, other: Style, topic: str, checks: int) -> Row:
-    """Return a row that compares one topic's largest bias under the two rulesets.
+    """Return a row that says whether a style's largest bias is smaller than under other rules.
 
-    If both are within the tolerance, neither counts as better.
+    `style` and `other` are its results under the two rulesets, and `topic` is "seat", "colour" or
+    "set". `checks` is the number of such comparisons, for which the intervals are widened. If both
+    biases are within the tolerance, neither counts as better.
     """
 
     def size(side: Style) -> Size:
@@ -185,9 +191,10 @@ def _check(count: Count, style: Style, other: Style, topic: str, checks: int) ->
 
 
 def _measures(report: BalanceReport) -> list[Row]:
-    """Return a row for each measure that surely rose, and for each that surely fell.
+    """Return a row for each main measure, such as length, that surely differs between rulesets.
 
-    Of several such rows, this takes the one of the usual player count and the last style.
+    `is_better` says whether the change is good. A measure gets at most one row for a rise and one
+    for a fall, by preference at the page's main player count and for the last style.
     """
     judges = {(row["players"], style) for row in report.overall for style in row["styles"]}
     sure = select(report.differences, topic="measure", is_sure=True)

@@ -1,6 +1,6 @@
-"""What playtests show: which bots play like the group, what was luck, and how long a move takes.
+"""This module finds which bots play like a human group, what was luck, and how long a move takes.
 
-For the first, bots play games with the group's own colours and turn orders.
+To find the bots that are alike, each plays games with the group's own colours and turn orders.
 """
 
 from collections import Counter, defaultdict
@@ -47,7 +47,11 @@ def add_playtests(
     styles: Sequence[Entrant],
     playtests: Playtests,
 ) -> None:
-    """Add what the playtests show to `report`, and put the fitting styles' findings first."""
+    """Compare a human group's games with the bots', and store the result in `report.playtests`.
+
+    The report's findings are also sorted, so that those of bots that play like the group come
+    first.
+    """
     bots = play_like(study, rules, styles, playtests.games) if playtests.games else None
     answers = _answers(playtests, bots)
     report.playtests = as_json(answers)
@@ -126,7 +130,10 @@ def _spread(bots: pd.DataFrame, results: pd.DataFrame, measure: str) -> Row:
 
 
 def _luck(games: Sequence[Playtest]) -> list[Luck]:
-    """Return a row for each seat and colour of each player count, the most unusual first."""
+    """Test whether each seat's and colour's wins in the playtests could be luck.
+
+    Return a row for each seat and colour at each player count, the lowest p-value first.
+    """
     held: dict[tuple[int, str, str], list[tuple[Playtest, int]]] = defaultdict(list)
     for game in games:
         for turn, colour in enumerate(game.order):
@@ -189,7 +196,7 @@ def time_of_a_move(games: Sequence[Playtest]) -> tuple[float | None, float | Non
 
 
 def table_of(players: int, order: Sequence[str]) -> str:
-    """Return a name that games share if they have the same colours in the same seats."""
+    """Return a key that groups games by player count and turn order, as in "3 red blue black"."""
     return " ".join([str(players), *order])
 
 
@@ -218,7 +225,10 @@ def play_like(
 def _tasks(
     study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> Iterator[Task]:
-    """Yield a task for each style and turn order, with more games where the group had more."""
+    """Yield the workers' tasks in which each bot style plays the human group's turn orders.
+
+    A turn order gets games in proportion to how often the group played it.
+    """
     tables = Counter((game.players, game.order) for game in games)
     for (players, order), count in sorted(tables.items()):
         table = table_of(players, order)

@@ -85,7 +85,7 @@ class _Row:
 
 
 def read_sheet(path: Path, rules: Rules, counts: Collection[int]) -> list[Playtest]:
-    """Read all games of a score sheet.
+    """Read a CSV score sheet, and return a `Playtest` for each of its games.
 
     The number of colours that a player holds is checked only for the player counts in `counts`.
     """
@@ -176,7 +176,10 @@ def _says(column: str, text: str) -> bool:
 
 
 def _swallows_rows(cells: Sequence[str], separator: str, width: int) -> bool:
-    """Return whether a cell of several lines holds what looks like a whole row."""
+    """Return whether a CSV cell of several lines seems to hold a whole row of `width` cells.
+
+    That is the sign of a quote that was not closed.
+    """
     later_lines = (line for cell in cells for line in cell.split("\n")[1:])
     return any(line.count(separator) >= width - 1 for line in later_lines)
 
@@ -224,7 +227,7 @@ def _game(rows: Sequence[_Row], rules: Rules, counts: Collection[int]) -> Playte
 
 
 def _in_turn_order(rows: list[_Row]) -> list[_Row]:
-    """Return a game's rows by their seats, or as they stand if it has none."""
+    """Return one game's rows sorted by their `seat` column, or unchanged if that is empty."""
     if len(rows) == 1 or not any("seat" in row.cells for row in rows):
         return rows
     by_seat: dict[int, _Row] = {}
@@ -269,7 +272,10 @@ def _agreed(rows: Sequence[_Row], column: str) -> float | None:
 
 
 def _winners(scores: Sequence[int], ties: str) -> tuple[int, ...]:
-    """Return the seats that won. A sheet has no markers, so a tie that they decide is shared."""
+    """Return the seats with the top score, with a tie broken by the rule `ties`.
+
+    A tie that the rule breaks by the score markers stays shared, since a score sheet lacks those.
+    """
     top = tuple(seat for seat, score in enumerate(scores) if score == max(scores))
     return {"earlier-seat": top[:1], "later-seat": top[-1:]}.get(ties, top)
 

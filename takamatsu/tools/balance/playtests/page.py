@@ -52,7 +52,7 @@ def playtest_section(report: BalanceReport, playtests: PlaytestReport) -> Iterat
 
 
 def _left_out(left_out: Mapping[str, int]) -> str:
-    """Return a sentence that counts the games which were not used, or nothing."""
+    """Return a sentence that counts the unused playtests by reason, or "" if there are none."""
     parts = [f"{counted(count, 'game')} {reason}" for reason, count in left_out.items()]
     return f"Left out: {listed(parts)}." if parts else ""
 
@@ -123,7 +123,10 @@ def _styles(playtests: PlaytestReport) -> Table:
 
 
 def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
-    """Yield the fairness findings of the styles that fit, for the group's counts and colours."""
+    """Yield the report's fairness findings for the bot styles that play like the human group.
+
+    They cover the player counts that the group played, and its usual colours if it has any.
+    """
     if not playtests["fits"]:
         return
     yield Heading("What bots that play like you found", level=3)
@@ -138,7 +141,10 @@ def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Bloc
 
 
 def _usual_set(report: BalanceReport, games: Sequence[Row]) -> list[Row]:
-    """Return the rows of `colour_sets` for the colours that most of these games had, or else []."""
+    """Return the report's fairness rows for the set of colours that the group usually played.
+
+    Return [] if no set was used in over half of `games`, or if some style has no figures for it.
+    """
 
     def unordered(colours: Sequence[str]) -> frozenset[frozenset[str]]:
         return frozenset(frozenset(held.split("+")) for held in colours)
@@ -159,7 +165,10 @@ def _set_finding(row: Row) -> str:
 
 
 def _remarkable(rows: Sequence[Luck]) -> Iterator[Luck]:
-    """Yield each player count's rows that are more than luck, or else its most unusual row."""
+    """Yield the seats and colours whose playtest wins deserve a comment, for each player count.
+
+    Those are the rows that luck cannot explain, or else the one most unusual row.
+    """
     for players in sorted({row["players"] for row in rows}):
         own = select(rows, players=players)
         yield from select(own, is_more_than_luck=True) or own[:1]
