@@ -41,7 +41,7 @@ class Limits(Model):
             raise Mistake(key, f"has a limit beyond 1, but {measure} is a share. Write 5% as 0.05.")
 
     def overshoot(self, value: float) -> float:
-        """Return how far `value` lies beyond the nearer limit. Within the limits it is negative."""
+        """Return how far `value` is below `min` or above `max`. It is negative between them."""
         below = -inf if self.min is None else self.min - value
         above = -inf if self.max is None else value - self.max
         return max(below, above)
@@ -103,9 +103,9 @@ def read_brief(path: Path) -> Claims:
 
 
 class Figures(NamedTuple):
-    """The measures of one style at one player count.
+    """A table of measured values with their intervals, for one style at one player count.
 
-    `table` is None if every game had a forfeit.
+    `table` has a row for each measure, and is None if every game had a forfeit.
     """
 
     players: int
@@ -114,9 +114,10 @@ class Figures(NamedTuple):
 
 
 def judge_cells(claims: Claims, measured: Sequence[Figures]) -> list[Row]:
-    """Return a row with a figure and a verdict for each claim, player count and style.
+    """Check each claim against the measures of each player count and style, and return the rows.
 
-    A count or a style is left out if the claim does not apply to it, or if it lacks the measure.
+    A row has the measured value with its interval, and "holds", "fails" or "undecided". A case is
+    left out if the claim does not apply to it, or if it lacks the measure.
     """
     cells = []
     for text, claim in claims.items():
@@ -146,7 +147,10 @@ def overall_verdict(verdicts: Collection[str]) -> str:
 
 
 def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
-    """Return a row for each claim, with its overall verdict and its worst figure in `cells`."""
+    """Return a summary row for each claim, with its overall verdict and its worst figure.
+
+    `cells` has each claim's result for each player count and style.
+    """
     rows = []
     for text, claim in claims.items():
         own = select(cells, claim=text)
@@ -162,13 +166,19 @@ def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
 
 
 def _not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
-    """Return the player counts and styles that a claim names, but that `cells` lack."""
+    """Return the player counts and styles that a claim asks about but has no result for.
+
+    `cells` are the claim's results. The names are as in ["5 players", "neural"].
+    """
     counts = [f"{n} players" for n in claim.players if not select(cells, players=n)]
     return counts + [style for style in claim.styles if not select(cells, style=style)]
 
 
 def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
-    """Return the player count, style and figure of the cell that is furthest from the claim."""
+    """Return the player count, style, estimate and interval at which `claim` fares worst.
+
+    `cells` has the claim's result for each player count and style.
+    """
 
     def badness(cell: Row) -> tuple[int, float]:
         rank = ["holds", "undecided", "fails"].index(cell["verdict"])
@@ -180,7 +190,10 @@ def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
 
 
 def claim_lines(claims: Sequence[Row], cells: Sequence[Row]) -> Iterator[Text]:
-    """Yield a paragraph for each claim, with its verdict, its worst figure and where it fails."""
+    """Yield a paragraph for each design goal in `claims`, with its verdict and worst figure.
+
+    It also says where the goal fails, from `cells`: the verdicts by player count and style.
+    """
     for claim in claims:
         text = claim["claim"]
         sentences = [text if text.endswith((".", "!", "?")) else f"{text}.", _worst_in_words(claim)]

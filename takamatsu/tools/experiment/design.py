@@ -57,7 +57,10 @@ class Tolerance(Model):
     colour: Share | None = None
 
     def of(self, topic: str, players: int) -> float:
-        """Return the largest fair bias for a topic. The colours' tolerance also serves "set"."""
+        """Return the largest bias in win rate that is fair, by default a tenth of an equal share.
+
+        The topic "seat" gets the seats' tolerance, and "colour" and "set" get the colours'.
+        """
         return (self.seat if topic == "seat" else self.colour) or default_tolerance(players)
 
 
@@ -158,7 +161,10 @@ class ExperimentFile(Model):
 
     @property
     def kept_as_claims(self) -> Claims:
-        """Return the limits of `[keep]` as claims that apply to every player count and style."""
+        """Convert the file's `[keep]` table of limits on measures into `Claim`s, keyed by name.
+
+        They apply to every player count and style.
+        """
         return {
             f"Keep {name}": Claim(measure=name, min=limits.min, max=limits.max)
             for name, limits in self.keep.items()
@@ -166,7 +172,10 @@ class ExperimentFile(Model):
 
     @property
     def is_joint(self) -> bool:
-        """Return whether the file asks for one repair that suits a list of counts or styles."""
+        """Return whether the file gives `styles`, or a list of player counts.
+
+        A rebalancing then looks for one set of rule changes that suits them all.
+        """
         return bool(self.styles) or isinstance(self.players, tuple)
 
     @property
@@ -207,7 +216,8 @@ def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
 class Setup:
     """One combination of rules, player count and entrants that an experiment plays.
 
-    If `mix` is set, it is the setup's name, and each deal seats another line-up of the entrants.
+    If `mix` is not empty, it is the name of a mixed table, at which the entrants change with each
+    deal.
     """
 
     rules: Rules
@@ -224,7 +234,10 @@ class Setup:
         return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
 
     def share_of(self, games: int) -> int:
-        """Return this setup's share of `games`: all for quick strategies, fewer for slow ones."""
+        """Return how many games this setup plays, where the fastest strategies play `games`.
+
+        Slower strategies get fewer, and always at least one.
+        """
         slowness = max(_SLOWNESS.get(entrant.target, _USUAL_SLOWNESS) for entrant in self.entrants)
         return max(1, games // slowness)
 
@@ -239,7 +252,10 @@ def blaming(where: object) -> Iterator[None]:
 
 
 def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
-    """Return the index of the entrant whose parameter `key` is, or None if it is a rule's key."""
+    """Return the index of the entrant that a key of the form LABEL.PARAMETER refers to.
+
+    Return None if `key` belongs to the ruleset, and raise an InputError if it is neither.
+    """
     labels = [entrant.label for entrant in entrants]
     if (label := ".".join(key[:-1])) in labels:
         return labels.index(label)
@@ -281,7 +297,10 @@ class Design:
             self.claims = self._all_claims()
 
     def _all_claims(self) -> Claims:
-        """Return the claims of the brief, of `[claims]` and of `[keep]`."""
+        """Return all of the experiment's claims (limits on measures), keyed by their text.
+
+        They come from its `brief` file, and from its `[claims]` and `[keep]` tables.
+        """
         claims = {**self.file.claims, **self.file.kept_as_claims}
         if self.file.brief is None:
             return claims
@@ -298,7 +317,10 @@ class Design:
             return "rule" if _owner(axis.key, self.base.entrants) is None else "parameter"
 
     def allow_only(self, meaning: str, what: str) -> None:
-        """Raise an InputError unless every axis has this `meaning`. `what` says it in words."""
+        """Raise an InputError if `[vary]` has an entry of another kind than `meaning`.
+
+        `meaning` is a kind such as "rule" or "parameter", and `what` describes it for the message.
+        """
         for axis in self.axes:
             if self.meaning(axis) != meaning:
                 raise InputError(
@@ -307,7 +329,10 @@ class Design:
                 )
 
     def setup(self, changes: Changes, start: Setup | None = None) -> Setup:
-        """Return `start`, or else the base setup, with the values in `changes` applied."""
+        """Return a copy of the setup `start` with `changes` to its rules, players or strategies.
+
+        `changes` maps keys of `[vary]` to values. By default `start` is the file's own setup.
+        """
         start = start or self.base
         rest = dict(changes)
         players = rest.pop(("players",), start.players)

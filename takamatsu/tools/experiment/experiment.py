@@ -122,9 +122,10 @@ def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
 
 
 def _take_over(folder: WorkFolder, seed: int, work: dict[str, Any]) -> Path | None:
-    """Adopt a rebalancing's folder from version 0.1, and return its repair if it has finished.
+    """Take over a folder in which version 0.1 ran a search for fairer rules.
 
-    Otherwise rewrite the folder's marker, so that the search begins afresh, and return None.
+    If that search finished, return the path of the ruleset that it saved. Otherwise rewrite the
+    folder's marker file, so that the search begins afresh, and return None.
     """
     if (folder.path / "report.html").exists() and (folder.path / "rules.toml").exists():
         return folder.path / "rules.toml"

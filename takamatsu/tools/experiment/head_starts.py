@@ -1,8 +1,8 @@
-"""This module finds the head starts that make the worst bias of several styles smallest.
+"""This module finds the starting points for seats and colours that make the worst bias smallest.
 
 A point of head start multiplies a player's odds by about the same factor wherever it is given. Two
-probes measure that factor for each style, and the best points are then a small integer programme.
-The model only proposes: a proposal is kept if fresh deals show that it helps.
+batches of test games measure that factor for each style, and a small integer programme then picks
+the points. They are kept only if new games show that they help.
 """
 
 import math
@@ -35,12 +35,11 @@ _WEIGHT_OF_THE_MEAN = 0.1  # of the styles' worst biases, beside the largest of 
 def add_head_starts(
     study: Study, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Add head starts to the rules of `samples`, and return fresh games under the new rules.
+    """Give seats and colours starting points that make the game fairer, and test them.
 
-    If no head start helps, return `samples` itself.
-
-    All are at one player count, and the head starts go under its `[with.N]`. No style may end up
-    worse off than in `original`. Seats and colours each get theirs only if those surely help.
+    Return new samples, played under the rules with those head starts, or `samples` itself if none
+    surely helps. All samples are at one player count N, and the head starts go under the ruleset's
+    `[with.N]`. No style may end up less fair than in the samples `original`.
     """
     worth = cache(partial(_worth_of_a_point, study, goal, samples))
     for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
@@ -60,9 +59,10 @@ def add_head_starts(
 
 
 def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
-    """Return a sample's biases on a logarithmic scale, on which head starts add up.
+    """Return how far each seat's or colour's log win rate lies from the mean of its table.
 
-    The scale is chosen so that a small bias keeps its value.
+    The effects of head starts add up on this scale. The values are divided by the number of
+    players, so that a small one about equals the bias in win rate.
     """
     players = sample.setup.players
     columns = range(sample.tally[f"{topic} wins"].shape[1])
@@ -72,9 +72,10 @@ def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
 
 
 def _worth_of_a_point(study: Study, goal: Goal, samples: Sequence[Sample]) -> list[float]:
-    """Return, for each sample, how much one point of head start adds to `_log_odds`.
+    """Return, for each sample, how much one starting point raises a player's log win rate.
 
-    This is measured by playing with a head start for the first seat, and then for the second.
+    The scale is that of `_log_odds`. It is measured by playing with a head start for the first
+    seat, and then for the second.
     """
     rules = samples[0].setup.rules
     players = samples[0].setup.players
@@ -103,7 +104,10 @@ def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
 
 @dataclass(frozen=True)
 class _Style:
-    """One style's terms in the integer programme, in multiples of the tolerance."""
+    """One style's inputs to the optimisation of head starts: its biases, and what a point does.
+
+    All figures are in multiples of the largest bias that counts as fair.
+    """
 
     biases: Array  # by subject
     effects: Array  # of one more point, by subject and then by who gets it
@@ -118,7 +122,12 @@ def _propose(
     original: Sequence[Sample],
     worth: Sequence[float],
 ) -> Rules | None:
-    """Return rules with the head starts that the model finds best, or None if they gain little."""
+    """Return the samples' rules with new starting points that should lower the worst bias.
+
+    The points go to seats if `topic` is "seat", and otherwise to colours. `worth` is the effect of
+    one point in each sample, and no style may become less fair than in `original`. Return None if
+    the predicted gain is too small.
+    """
     rules = samples[0].setup.rules
     players = samples[0].setup.players
     scoring = rules.for_players(players).scoring
@@ -154,9 +163,10 @@ def _propose(
 
 
 def _best_points(styles: Sequence[_Style], old: Array, most: int) -> list[int] | None:
-    """Return the head starts that minimise the styles' worst bias, with a cost for each change.
+    """Solve for the starting points of each seat or colour that minimise the worst bias.
 
-    Return None if they would gain too little over the `old` ones.
+    Each change from the `old` points has a small cost, and none is raised above `most`. Return None
+    if the solution is too little better than `old`.
     """
     matters = np.vstack([style.effects for style in styles]).any(axis=0)
     lowest: Array = np.where(matters, np.minimum(old, 0), old)

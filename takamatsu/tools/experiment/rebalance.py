@@ -118,7 +118,10 @@ class Rebalance:
         return best, tried
 
     def _fit_count(self, study: Study, rules: Rules, players: int) -> Rules:
-        """Return `rules` with changes and head starts that apply to this player count alone."""
+        """Search for further changes and head starts for one player count, and return the rules.
+
+        They are added to `rules` under `[with.N]`, so that other counts are not affected.
+        """
         setups = [setup for setup in self.setups if setup.players == players]
         rules = repair_count(study, self.goal, setups, self.knobs, rules)
         unplayed = [Sample(setup, {}) for setup in setups]
@@ -143,9 +146,10 @@ class Rebalance:
         return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
-        """Yield each setup in which the changed rules get their final test, with its games.
+        """Yield each setup on which to compare the old and new rules, with its number of games.
 
-        If only one setup was searched, the test adds the other player counts and `lookahead`.
+        If the file names only one player count and no `styles`, the other player counts and a table
+        of `lookahead` are added to the setup that was searched.
         """
         base = self.design.base
         games = self.goal.games
@@ -241,7 +245,11 @@ def _conclusion(
     candidates: int | None,
     results: pd.DataFrame,
 ) -> Iterator[Block]:
-    """Yield the blocks that give the answer, the best candidate's changes and the biases."""
+    """Yield a rebalancing report's conclusion: its answer, the best changes, and the biases.
+
+    `sentences` describe the changes, `saved` is their file if they were kept, and `candidates` is
+    the number tried.
+    """
     tried = f"the {counted(candidates, 'candidate')}" if candidates else "the candidates"
     searched = results[results["style"] == results["style"].iloc[0]]
     yield Heading("Conclusion")

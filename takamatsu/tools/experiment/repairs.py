@@ -1,4 +1,4 @@
-"""A repair is a set of changes to a ruleset. This module lists, applies and varies repairs.
+"""This module lists, applies and varies repairs: the sets of rule changes that a search tries.
 
 A repair is saved as a whole ruleset file, and shown as the keys that it changes.
 """
@@ -56,16 +56,16 @@ def declared_knobs(design: Design) -> list[Knob]:
 
 
 def _colour_knobs(design: Design) -> Iterator[Knob]:
-    """Yield a knob for each player count, whose options are all choices of colours in play."""
+    """Yield a search variable (`Knob`) for each player count, which picks the colours in play."""
     for players in design.file.counts:
         choices = combinations(design.base.rules.colours, colours_in_play(players))
         yield Knob("key", ("with", str(players), "in_play"), [None, *map(list, choices)])
 
 
 def knobs_for_count(knobs: Sequence[Knob], players: int) -> list[Knob]:
-    """Return the knobs that may be set for one player count alone, under its `[with.N]`.
+    """Return the search variables (knobs) that can be set for this player count alone.
 
-    Their keys are relative to that table.
+    Homes are left out. The keys are made relative to the ruleset's `[with.N]` table for that count.
     """
     keys = [knob for knob in knobs if knob.kind == "key"]
     own = {k.key[2:]: k for k in keys if k.key[:2] == ("with", str(players))}
@@ -90,9 +90,10 @@ def _home_knobs(design: Design, axis: Axis) -> Iterator[Knob]:
 
 
 class Repairs:
-    """The space of all repairs that `knobs` can make to `rules`, for some player counts.
+    """The search space of rule changes: all ways to set `knobs` in `rules`. Each is a `Repair`.
 
-    With `under_with`, there is one count, and the changes go under its `[with.N]`.
+    `counts` are the player counts that matter. With `under_with`, there is one count N, and the
+    changes go under the ruleset's `[with.N]`, so that they apply to that count alone.
     """
 
     def __init__(
@@ -139,7 +140,10 @@ class Repairs:
         return self._changed(values) if values else self.rules
 
     def distance(self, repair: Repair) -> float:
-        """Return the sum of a repair's relative changes to whole numbers, each from 0 to 1."""
+        """Return how far a set of rule changes moves the rules' integer values, such as the target.
+
+        It is the sum of `abs(new - old) / (abs(new) + abs(old))` over the changed values.
+        """
         keys = {knob.key for knob, choice in zip(self.knobs, repair) if choice}
         found = changes(self.rules, self.applied(repair) or self.rules, self.counts[0])
         return sum(
@@ -149,9 +153,10 @@ class Repairs:
         )
 
     def simple(self) -> Iterator[Repair]:
-        """Yield the repairs to try first: no change, then each single change.
+        """Yield the sets of rule changes to try first: none at all, and then each single change.
 
-        If the keys have few combinations, all of those come before the single changes.
+        If the values of the ruleset's keys have few combinations, all of those come before the
+        single changes.
         """
         choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)
         combined = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
@@ -182,9 +187,9 @@ class Repairs:
         return self.knobs[index].options[repair[index]]
 
     def _turn(self, repair: Repair, index: int, choice: int) -> Repair:
-        """Return `repair` with one knob set to `choice`.
+        """Return a copy of `repair` in which knob number `index` takes its option `choice`.
 
-        A home that moves onto another home swaps rooms with it.
+        If that moves a home into a room that is already a home, the two homes swap rooms.
         """
         turned = list(repair)
         turned[index] = choice
@@ -205,9 +210,10 @@ class Repairs:
         return not (any(names_a_colour) or varies_colours)
 
     def _recoloured(self, repair: Repair) -> Repair:
-        """Return an equivalent repair that moves the fewest homes.
+        """Return an equivalent set of changes that moves as few home rooms as possible.
 
-        It has the same pairs of home rooms, but assigns them to other colours.
+        It keeps the same pairs of home rooms, but may hand them to other colours. If the rules
+        treat the colours differently, `repair` is returned as it is.
         """
         pairs = list(zip(self._homes[::2], self._homes[1::2]))
         rooms = [[self._value(repair, index) for index in pair] for pair in pairs]

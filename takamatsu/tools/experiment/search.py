@@ -1,8 +1,8 @@
-"""The goal of a rebalancing, and the search for rules that meet it.
+"""This module defines the goal of a rebalancing, and searches for rule changes that meet it.
 
-The search breeds repairs from the best so far, and ranks each generation by successive halving. A
-repair's loss is the L4 norm of the setups' biases, in tolerances, plus costs for its changes and
-for the claims that it does not meet. Once one meets the goal, only smaller ones are tried.
+The search mutates the best candidates so far, and ranks each generation by successive halving. A
+candidate's loss is the L4 norm of its biases, each divided by the tolerance, plus costs for its
+changes and its unmet claims. Once one meets the goal, only those with fewer changes are tried.
 """
 
 import math
@@ -52,9 +52,9 @@ _COST_OF_A_FAILURE = 1e5  # more than any bias, so that every candidate within t
 
 @dataclass(frozen=True)
 class Sample:
-    """The summed results (`tally`) of the games that were played in one `setup`.
+    """The summed results (`tally`) of the games played with one set of rules and bots (`setup`).
 
-    If `is_judge` is false, new rules must not harm this style, but need not make it fair.
+    If `is_judge` is false, new rules must not be less fair for these bots, but need not be fair.
     """
 
     setup: Setup
@@ -64,12 +64,12 @@ class Sample:
 
 @dataclass(frozen=True)
 class Goal:
-    """What a rebalancing aims at: first that its claims hold, then that seats and colours are fair.
+    """What a search for better rules aims at: first that `claims` hold, then that play is fair.
 
     Attributes:
-        tolerance: With None, the claims are the whole goal.
-        games: The most that the quickest styles play of one candidate.
-        most_games: A further limit for every style, if there is one.
+        tolerance: The largest fair bias of seats and colours. With None, only the claims count.
+        games: The most games that the fastest bots play to test one candidate ruleset.
+        most_games: A further cap on the games of every bot, if there is one.
     """
 
     tolerance: Tolerance | None
@@ -86,9 +86,10 @@ class Goal:
         return min(setup.share_of(self.games), self.most_games or self.games)
 
     def band(self, sample: Sample, topic: str) -> float:
-        """Return the largest bias that the goal allows for this topic, style and player count.
+        """Return the largest bias in win rate that the goal allows for a sample's setup.
 
-        That is the tolerance, or `_AIM` times the `max` of a claim on this bias if that is less.
+        `topic` is "seat", "colour" or "set". The limit is the tolerance, or `_AIM` times the `max`
+        of a claim on this bias if that is less.
         """
         players = sample.setup.players
         style = sample.setup.style
@@ -107,7 +108,10 @@ class Goal:
         return all(self.check(sample, topic).verdict == "fair" for topic in TOPICS)
 
     def claim_cells(self, samples: Sequence[Sample]) -> list[Row]:
-        """Return a row with a figure and a verdict for each claim in each of these samples."""
+        """Check the goal's claims against each sample, and return a row for each pair.
+
+        A row has the measured value with its interval, and "holds", "fails" or "undecided".
+        """
         return judge_cells(self.claims, [self._figures(one) for one in samples if self.claims])
 
     def _figures(self, sample: Sample) -> Figures:
@@ -118,11 +122,14 @@ class Goal:
         return Figures(players, style, all_measures(sample.tally, players, self.seconds_per_move))
 
     def failing(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
-        """Return the claim, player count and style of each case in which a claim surely fails."""
+        """Return (claim, player count, style) for each claim that `samples` show to be false."""
         return self._cells_with(samples, "fails")
 
     def unmet(self, samples: Sequence[Sample]) -> set[tuple[str, int, str]]:
-        """Return the claim, player count and style of each case that fails or is undecided."""
+        """Return (claim, player count, style) for each claim that `samples` do not confirm.
+
+        Those are the cases whose verdict is "fails" or "undecided".
+        """
         return self._cells_with(samples, "fails", "undecided")
 
     def _cells_with(self, samples: Sequence[Sample], *verdicts: str) -> set[tuple[str, int, str]]:
@@ -135,10 +142,10 @@ class Goal:
         return is_fair_enough and not self.unmet(samples)
 
     def in_bands(self, samples: Sequence[Sample], topic: str) -> float:
-        """Return the worst bias in `samples`, as a multiple of the most that the goal allows.
+        """Return the worst bias in `samples` divided by its limit, so that over 1 is too much.
 
-        Each bias is first moved one standard error towards 0, and the limit is that of `band`. Only
-        the samples with `is_judge` count.
+        `topic` is "seat", "colour" or "set", and `band` gives the limit. Each bias is first moved
+        one standard error towards 0. Only the samples with `is_judge` count.
         """
         judges = [sample for sample in samples if sample.is_judge]
         return max(self.check(one, topic).likely_size / self.band(one, topic) for one in judges)
@@ -146,9 +153,9 @@ class Goal:
     def replay(
         self, study: Study, samples: Sequence[Sample], rules: Rules, deals: str
     ) -> list[Sample]:
-        """Play the setups of `samples` again under `rules`, and return the new samples.
+        """Play new games with the bots and player counts of `samples` under `rules`.
 
-        `deals` is a name from which the seed of the deals is derived.
+        Return a new sample for each. `deals` is a label from which the games' seed is derived.
         """
         setups = [replace(sample.setup, rules=rules) for sample in samples]
         requests = [
@@ -160,10 +167,11 @@ class Goal:
         ]
 
     def helps(self, before: Sequence[Sample], after: Sequence[Sample], topic: str) -> bool:
-        """Return whether `after` is surely fairer than `before` in this topic.
+        """Return whether the games `after` a rule change are surely fairer than those `before`.
 
-        The most biased style must have been beyond the goal's limit, and its bias must surely have
-        fallen. The worst bias over all styles must have fallen too.
+        `topic` says which bias: "seat", "colour" or "set". The most biased style must have been
+        beyond the goal's limit, and its bias must surely have fallen. The worst bias over all
+        styles must have fallen too.
         """
         pairs = [(old, new) for old, new in zip(before, after) if old.is_judge]
         old, new = max(pairs, key=lambda pair: self.in_bands([pair[0]], topic))
@@ -177,7 +185,7 @@ class Goal:
         )
 
     def harmed(self, before: Sequence[Sample], after: Sequence[Sample]) -> list[Setup]:
-        """Return the setups that are surely less fair in `after` than in `before`.
+        """Return the setups whose games are surely less fair in `after` than in `before`.
 
         Either their worst bias surely rose to beyond the goal's limit, or they no longer get a
         verdict.
@@ -208,7 +216,11 @@ class Goal:
 def repair_all(
     study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], trials: int
 ) -> tuple[Rules, int]:
-    """Search for one repair for all setups. Return its rules, and the number of repairs tried."""
+    """Search for one set of rule changes that best meets `goal` in all of `setups`.
+
+    `knobs` are what may change, and about `trials` candidates are played. Return the best rules,
+    and the number of candidates tried.
+    """
     repairs = Repairs(setups[0].rules, sorted({setup.players for setup in setups}), knobs)
     search = _Search(study, goal, setups, repairs, _GENERATION)
     return search.run(trials, "The search"), search.tried
@@ -217,9 +229,10 @@ def repair_all(
 def repair_count(
     study: Study, goal: Goal, setups: Sequence[Setup], knobs: Sequence[Knob], rules: Rules
 ) -> Rules:
-    """Search for changes that help the setups' one player count, and return the new rules.
+    """Search for changes to `rules` that help at one player count, and return the best rules.
 
-    The changes go under that count's `[with.N]`.
+    All of `setups` have that count N. The changes go under the ruleset's `[with.N]`, so that other
+    counts are not affected.
     """
     players = setups[0].players
     if not (keys := knobs_for_count(knobs, players)):
@@ -231,9 +244,10 @@ def repair_count(
 
 
 class _Search:
-    """An evolutionary search for the set of rule changes (the repair) with the lowest loss.
+    """An evolutionary search for the set of rule changes (a repair) that best meets a goal.
 
-    Only some of the setups play the early stages of successive halving; see `_screening`.
+    Each generation is ranked by successive halving. To save time, its early stages play only the
+    setups that `_screening` chooses.
     """
 
     def __init__(
@@ -259,10 +273,10 @@ class _Search:
         self._judge(repairs.nothing, unchanged, is_final=True)
 
     def _screening(self, unchanged: Sequence[Sample]) -> list[Setup]:
-        """Return the setups that play the early stages.
+        """Return the setups on which candidate rules are tested in the early, cheap stages.
 
-        They are the quickest ones, and for each unmet claim the one that is furthest from meeting
-        it.
+        They are the quickest to play, and for each claim that the `unchanged` rules do not meet,
+        the setup that is furthest from meeting it.
         """
         claims = self.goal.claims
         hardest = {
@@ -278,10 +292,10 @@ class _Search:
         ]
 
     def _weights(self, samples: Sequence[Sample]) -> dict[str, float]:
-        """Return a weight for each style, in inverse proportion to its worst bias in `samples`.
+        """Return each style's weight in the loss: inversely proportional to its worst bias.
 
         Otherwise the style with the largest bias would be mended at the cost of the others. The
-        worst is of all counts, or noise would rule a count at which a style has little bias.
+        worst is taken over all player counts, since a small bias at one count is mostly noise.
         """
         worst = dict.fromkeys((setup.style for setup in self.setups), 1.0)
         for sample in samples:
@@ -318,7 +332,10 @@ class _Search:
         return min(map(changes_in, self.sufficient), default=math.inf)
 
     def _untried(self, proposals: Iterable[Repair]) -> Iterator[Repair]:
-        """Yield the proposals that are new, valid, and smaller than any known to meet the goal."""
+        """Yield the proposed sets of rule changes that are worth playing, and mark them as seen.
+
+        Those are new, give valid rules, and have fewer changes than any known to meet the goal.
+        """
         for repair in proposals:
             if repair not in self.seen and changes_in(repair) < self._fewest_changes:
                 self.seen.add(repair)
@@ -352,7 +369,7 @@ class _Search:
         return [found[repair] if repair in found else self.losses[repair] for repair in repairs]
 
     def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
-        """Yield a sample's bias for each topic, as a multiple of the most that the goal allows.
+        """Yield a sample's seat bias and then its colour bias, each divided by its limit.
 
         The final stage takes the largest bias. An earlier one takes the typical bias, since with
         few games the largest is mostly luck.
@@ -363,9 +380,10 @@ class _Search:
             yield size / self.goal.band(sample, topic)
 
     def _judge(self, repair: Repair, samples: Sequence[Sample], is_final: bool) -> float:
-        """Return a repair's loss.
+        """Return the loss of a set of rule changes, from the games played with it. Lower is better.
 
-        In the final stage, also record it, and whether it meets the goal.
+        The loss adds up the biases, and costs for changes, forfeits and unmet claims. If
+        `is_final`, also store it, and note whether the changes meet the goal.
         """
         # At a table, a player has the bias of a seat and that of a colour together.
         biases = [

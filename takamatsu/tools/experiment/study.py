@@ -43,9 +43,10 @@ class Outcome:
 
 
 class GamesRequest(NamedTuple):
-    """A request to a `Study` to play some games of a setup, and to sum some measures of them.
+    """A request to a `Study` to play `games` games of `setup`, and to sum the named `measures`.
 
-    Requests with the same `deals` are played on the same deals.
+    `deals` is a label from which the seed is derived, so requests with the same label get the same
+    turn orders and cards.
     """
 
     setup: Setup
@@ -66,7 +67,7 @@ class Study:
     nets: StudyNets
 
     def measure(self, requests: Sequence[GamesRequest], with_bar: bool = True) -> list[Tally]:
-        """Play the games of each request, and return a tally for each."""
+        """Play the games of each request, and return the summed results of each, in order."""
         self.nets.prepare(
             (r.setup.entrants, r.net_rules or r.setup.rules, r.setup.players) for r in requests
         )
@@ -75,16 +76,19 @@ class Study:
         return [merged(*islice(played, len(cells))) for cells in groups]
 
     def play(self, cells: Sequence[Cell], with_bar: bool = True) -> list[Tally]:
-        """Play these cells, and return a tally for each. `with_bar` shows a progress bar."""
+        """Play these batches of games, and return the summed results of each.
+
+        `with_bar` shows a progress bar.
+        """
         if not with_bar:
             return play_cells(self.arena, cells, None, self.journal)
         with Progress(sum(len(cell.games) for cell in cells)) as bar:
             return play_cells(self.arena, cells, bar, self.journal)
 
     def cells(self, request: GamesRequest) -> list[Cell]:
-        """Return the batches of games that a request needs: the main one, then any with conflict.
+        """Return the batches of games that must be played for a request, the main one first.
 
-        Those are the tables with pacts or grudges, which some measures need.
+        Any others have players who ally or who target a rival, which some measures need.
         """
         setup = request.setup
         options = self.options
@@ -108,12 +112,15 @@ class Study:
 
 
 def merged(main: Tally, *others: Tally) -> Tally:
-    """Return one tally with the keys of all these. Where they share a key, `main` wins."""
+    """Merge dicts of summed results into one. Where they share a key, `main`'s value is kept."""
     return {key: value for tally in (*others, main) for key, value in tally.items()}
 
 
 def games_at(stage: int, most: int) -> int:
-    """Return the games for one stage of successive halving, if the last stage plays `most`."""
+    """Return how many games a candidate plays at one stage of successive halving.
+
+    The last stage plays `most`, and each earlier one a quarter of the next.
+    """
     return max(1, most // int(_GROWTH ** (STAGES - 1 - stage)))
 
 

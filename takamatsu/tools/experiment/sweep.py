@@ -1,6 +1,6 @@
 """A sweep plays every combination of some values, and shows the measures of each on a page.
 
-Throughout, `keys` names the columns that say which cell a row is.
+Throughout, `keys` names the columns that hold the varied values, which identify a combination.
 """
 
 import json
