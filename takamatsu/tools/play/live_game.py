@@ -103,7 +103,10 @@ def position(table: GameWithPerson, game: Game) -> dict[str, Any]:
 def _frame(
     table: GameWithPerson, game: Game, record: Record, moves: Sequence[PlayedMove]
 ) -> dict[str, Any]:
-    """Return what all can see, and the hands of the person's own colours after these moves."""
+    """Return the position of `game` for the web page to draw, with opponents' hands left out.
+
+    The person's own hidden cards are worked out from `moves`, which are those played so far.
+    """
     onlooker = game.view((game.seat + 1) % table.players)  # whose view need not list any moves
     hands = hands_after(record, moves)
     own = [hand if colour in table.colours else None for colour, hand in hands.items()]
@@ -113,7 +116,10 @@ def _frame(
 def _log_entry(
     table: GameWithPerson, game: Game, record: Record, moves: Sequence[PlayedMove]
 ) -> dict[str, Any]:
-    """Return the page's log entry for the last of `moves`, with the position before that move."""
+    """Return the entry for the last of `moves` in the web page's list of recent moves.
+
+    It has the move's route, its text, what it scored, and the position before it.
+    """
     *earlier, move = moves
     return with_route(table.rules, move["step"]) | {
         "number": move["number"],
@@ -145,14 +151,15 @@ def preview(view: View, origin: str, group: dict[str, int]) -> dict[str, Any]:
 
 
 def hints(table: GameWithPerson, game: Game) -> list[dict[str, Any]]:
-    """Return the best few moves, each with the person's chance to win after it."""
+    """Return the best few moves as dicts for the web page, each with its `chance` to win."""
     return [as_step(move) | {"chance": chance} for move, chance in table.hints(game).items()]
 
 
 def check(table: GameWithPerson, game: Game, move: Move) -> dict[str, Any]:
-    """Return a label, verdict and reason for a move that the person tries again after the game.
+    """Judge a move that the person tries in a position of their finished game.
 
-    They do not give the best move away.
+    Return a dict for the web page, with a `label` such as "mistake" (or None), a `verdict` and a
+    `reason`. The texts do not give the best move away.
     """
     judged = table.judgement(game, move)
     if label := judged["label"]:
@@ -244,12 +251,10 @@ class LiveGame:
 
     @contextmanager
     def change(self, version: int | None) -> Iterator[None]:
-        """Let the `with` block change the game, and then have the opponents answer.
+        """Hold the lock while a `with` block changes the game, and then let the opponents move.
 
-        An opponent that was still thinking about the old position is ended.
-
-        Args:
-            version: That of the state which the page showed. None accepts any.
+        An opponent that was still thinking about the old position is stopped. `version` is that of
+        the state which the page showed: raise `MovedOn` if it is out of date. None accepts any.
         """
         with self._lock:
             if version is not None:
@@ -260,13 +265,20 @@ class LiveGame:
             self._last_change = self._state["version"]
 
     def position(self, version: int, at: int | None) -> tuple[GameWithPerson, Game]:
-        """Return the current `GameWithPerson`, and its `Game` at the move that a page asks for."""
+        """Return the game in progress, and its position now or just before move number `at`.
+
+        Raise `MovedOn` if `version`, that of the state which the page showed, is out of date.
+        """
         with self._lock:
             self._check_version(version)
             return self.table, game_at(self.table, at)
 
     def coach(self, version: int, at: int | None, question: Hashable, work: Coaching) -> Job:
-        """Return the job that answers a question about a position, and start it if need be."""
+        """Return the background `Job` that runs `work`, such as finding a hint, on a position.
+
+        The position is the current one, or that before move `at`. Jobs are cached by position and
+        `question`, so a new one starts only on the first request or after a failure.
+        """
         with self._lock:
             table, game = self.position(version, at)
             key = (table.game, at, question)
@@ -291,7 +303,10 @@ class LiveGame:
         }
 
     def _advance(self) -> None:
-        """Publish the game, and start whatever the opponents have to do in it."""
+        """Update the state that the page polls, and start the next opponent's move in a thread.
+
+        If the game is over, tell the opponents the result instead.
+        """
         self._publish()
         table = self.series.table
         if table and table.waits_for_opponent:

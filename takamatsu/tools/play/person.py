@@ -98,7 +98,7 @@ class Opponent:
             raise RunError(f"{self.entrant.label} failed:\n{cause}") from None
 
     def close(self) -> None:
-        """End its process, even in mid-move or while it loads."""
+        """Stop this opponent for good, and end its process even in mid-move or while it loads."""
         self.is_closed = True
         self.forget_game()
         self._end_process()
@@ -141,7 +141,7 @@ class RecordFile:
 
 
 def unused_name(path: Path) -> Path:
-    """Return the first of game.json, game-2.json and so on that does not exist."""
+    """Return `path` if it is free, or else the first free one of NAME-2, NAME-3 and so on."""
     stems = (path.stem + (f"-{number}" if number > 1 else "") for number in count(1))
     return next(name for name in map(path.with_stem, stems) if not name.exists())
 
@@ -232,7 +232,7 @@ class GameWithPerson:
             opponent.tell_result(self.game)
 
     def replace_opponent(self, seat: int) -> None:
-        """Give an opponent's seat to a built-in."""
+        """Replace the strategy at `seat` with the built-in `lookahead`, and save the record."""
         if seat not in self.others or self.game.is_over:
             raise InputError("No opponent is waited for at that seat.")
         self.opponent(seat).close()
@@ -271,14 +271,14 @@ class GameWithPerson:
             opponent.forget_game()
 
     def hints(self, game: Game) -> dict[Move, float]:
-        """Return the best few moves in a position, each with the person's chance after it."""
+        """Return the best few moves in `game`, each with the person's chance to win after it."""
         if game.is_over or game.seat != self.seat:
             raise InputError("It is not your turn, so there is no hint.")
         with self._judge_lock:
             return self._judge.hints(game.view(seed=JUDGES_SEED), _HINTS)
 
     def judgement(self, game: Game, move: Move) -> Judgement:
-        """Return the judgement of a move in a position, as the review would give it."""
+        """Analyse `move` as the review does: find the best move, and the win chance lost."""
         game.copy().play(move)  # which refuses an illegal one
         with self._judge_lock:
             return self._judge.judge(game.view(seed=JUDGES_SEED), move)
@@ -290,7 +290,7 @@ class GameWithPerson:
 
 
 def stand_in_for(label: str) -> Entrant:
-    """Return the built-in that replaces the strategy `label`, under a label that says so."""
+    """Return a `lookahead` bot that replaces the strategy `label`, named "lookahead for LABEL"."""
     return replace(built_in(STAND_IN), label=STANDS_IN_FOR + label.removeprefix(STANDS_IN_FOR))
 
 

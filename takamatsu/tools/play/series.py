@@ -104,16 +104,22 @@ class GameSeries:
         self._sit_down(game, self._opponents_of(record), self.seat, self._out)
 
     def _is_same_table(self, record: GameRecord) -> bool:
-        """Return whether the person had this seat in the record, and names no new opponent."""
+        """Return whether this session just continues the saved game, with the same players.
+
+        The person must have the same seat, and the command line must name no new opponent.
+        """
         return record.names[self.seat : self.seat + 1] == (YOU,) and self._knows_named(record)
 
     def _knows_named(self, record: GameRecord) -> bool:
-        """Return whether each opponent that the command names has a seat in the record."""
+        """Return whether every opponent named on the command line played in the saved game."""
         labels = {*record.names, *(name.removeprefix(STANDS_IN_FOR) for name in record.names)}
         return all(entrant.label in labels for entrant in self.named)
 
     def _opponents_of(self, record: GameRecord) -> list[Entrant]:
-        """Return who sat at a record's table, unless the command names others."""
+        """Return the opponents for continuing a saved game, one for each of the other seats.
+
+        If the command line names a strategy that is not in `record`, return the named ones instead.
+        """
         if not self._knows_named(record):
             return self.named
         seats = (seat for seat in range(self.players) if seat != self.seat)
@@ -160,7 +166,7 @@ class GameSeries:
         return table
 
     def _put_away(self) -> None:
-        """End the current game's opponents, and remember the game if it is finished."""
+        """Stop the current game's bots, and keep that game as `finished` if it is over."""
         if self.table:
             self.table.close()
             self.finished = self.table if self.table.game.is_over else self.finished
@@ -207,7 +213,10 @@ def _new_file(out: Path | None) -> Path:
 
 
 def _may_write_on(record: Path, out: Path | None) -> bool:
-    """Return whether a record's own file can take its next moves, and `--out` names no other."""
+    """Return whether a continued game may be saved back to the file `record`.
+
+    The file must be writable, and `out`, the value of `--out`, must be None or the same file.
+    """
     is_writable = record.is_file() and all(os.access(p, os.W_OK) for p in (record, record.parent))
     return is_writable and (out is None or out.resolve() == record.resolve())
 

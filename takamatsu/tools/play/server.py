@@ -100,7 +100,7 @@ def serve(series: GameSeries, port: int, opens_browser: bool) -> None:
 
 
 def _compile_the_coach() -> None:
-    """Compute a hint and discard it, so that its kernels are ready for the first real one."""
+    """Compute a hint and discard it, so that numba compiles its code before the first real one."""
     game = Game()
     judge_for(game, None, 0).hints(game.view(), 1)
 
@@ -141,7 +141,7 @@ def _read(form: type[Asked]) -> Asked:
 
 
 def _add_changes(app: Flask, live: LiveGame) -> None:
-    """Add the requests that change the game. Each is answered with the new state."""
+    """Add the routes that change the game, such as move and undo. Each returns the new state."""
     series = live.series
     menu = [*series.named, *map(built_in, _LEVELS)]
 
@@ -197,7 +197,10 @@ def _add_changes(app: Flask, live: LiveGame) -> None:
 
 
 def _add_questions(app: Flask, live: LiveGame) -> None:
-    """Add the requests that change nothing. A slow one is asked again until it has its answer."""
+    """Add the routes that leave the game as it is: preview, position, hint, check and review.
+
+    A slow one replies with its progress, and the page repeats the request until it has the answer.
+    """
 
     @app.post("/do/preview")
     def preview() -> Any:

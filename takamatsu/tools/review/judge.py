@@ -67,10 +67,11 @@ def movers_playouts(
     rounds: int = TO_THE_END,
     noise: float = 0.0,
 ) -> Array:
-    """Play on `count` times from each of `moves`, and return the mover's result in each playout.
+    """Play on `count` times after each of `moves`, and return the mover's result in each playout.
 
     The array is indexed by playout and move. A result is the mover's share of the win, or the net's
-    rating if the playout stops after `rounds`.
+    rating if the playout stops after `rounds`. `key` is the random seed, and `noise` is the most
+    that is added at random to a move's rating.
     """
     codes = np.array([notation_of(view).code(move) for move in moves])
     results = np.empty((count, len(moves), view.players))
@@ -93,7 +94,10 @@ def movers_chances(net: LoadedNet, view: View, ranked: Sequence[Move], key: int)
 def onlookers_chances(
     net: LoadedNet, game: Game, key: int, forfeited: Sequence[int] = ()
 ) -> list[float]:
-    """Estimate each seat's chance to win by playouts, knowing every card on the table."""
+    """Estimate each seat's chance to win by playouts that know every card on the table.
+
+    `key` is the random seed, and the seats in `forfeited` cannot win.
+    """
     wins = np.empty((0, game.view().players))
     for batch in range(_MOST_ONLOOKER_BATCHES):
         more = onlookers_playouts(net, game, _BATCH, derive(key, batch), forfeited)
@@ -106,7 +110,11 @@ def onlookers_chances(
 def onlookers_playouts(
     net: LoadedNet, game: Game, count: int, key: int, forfeited: Sequence[int] = ()
 ) -> Array:
-    """Play `game` to its end `count` times, and return the win shares by playout and seat."""
+    """Play `game` to its end `count` times with `net`, and return win shares by playout and seat.
+
+    The playouts keep the true cards on the table, hidden ones too. `key` is their random seed, and
+    the seats in `forfeited` cannot win.
+    """
     state = state_of(game).copy()
     fields(state, GAME)["secrets"]["hidden_points"][list(forfeited)] = _FORFEIT
     wins = np.empty((count, game.view().players))
@@ -134,13 +142,18 @@ class Judge:
     def playouts(
         self, view: View, moves: list[Move], count: int, key: int, rounds: int | None = None
     ) -> Array:
-        """Return the mover's rating after short playouts, by playout and then by move."""
+        """Play on `count` times after each of `moves`, and return how well the mover then stands.
+
+        The array is indexed by playout and move, and `key` is the random seed. By default the net
+        rates the position after three rounds, or the game is played out if the lead is too large
+        for the net.
+        """
         if rounds is None:
             rounds = TO_THE_END if self._is_beyond_the_net(view) else _ROUNDS
         return movers_playouts(self.net, view, moves, count, key, rounds, _NOISE)
 
     def _is_beyond_the_net(self, view: View) -> bool:
-        """Return whether the mover leads or trails by more than the net's inputs can tell."""
+        """Return whether the mover's lead or deficit is outside the range of the net's inputs."""
         markers = list(view.markers.values())
         totals = [sum(markers[seat :: view.players]) for seat in range(view.players)]
         own = totals.pop(view.seat)
@@ -223,7 +236,10 @@ class Judge:
         return float(loss), float(error)
 
     def _line(self, view: View, first: Move) -> list[Row]:
-        """Return `first` and a round of the net's replies, for one guess at the unknown cards."""
+        """Return a likely continuation: the move `first`, and then the net's moves for one round.
+
+        It is played with one random guess at the cards that the mover cannot see.
+        """
         game = view.sample()
         line = [first]
         game.play(first)
@@ -249,9 +265,10 @@ def judge_moves(
     seed: int,
     with_chances: bool,
 ) -> Iterator[Judgement]:
-    """Yield a judgement of each move of `record` whose number is in `moves`.
+    """Analyse the moves of a recorded game whose numbers are in `moves`, in a worker process.
 
-    This runs in a worker.
+    Yield a `Judgement` for each: the best move found, and the win chance lost. `with_chances` adds
+    each seat's chance to win after the move.
     """
     game = Game.from_record(record, moves[0])
     judge = judge_for(game, net, seed)

@@ -1,9 +1,9 @@
 """This module finds why a move was worse than another, from legal moves and the cards in view.
 
-A reason compares what the two moves score themselves, or the best that some colour could do after
-each if it were its turn. The largest difference is the reason. A later one counts for less, and
-only as far as it outweighs what the played move gains at once. Where there is none, the way that
-the mover's samurai still have to go may be one.
+It compares what the two moves score at once, and the best follow-up that each colour would have
+after each. The largest difference is the reason. A follow-up counts for less, and only as far as it
+outweighs what the played move gains at once. If nothing differs, the reason may be that the mover's
+samurai end up further from home.
 """
 
 import math
@@ -80,7 +80,11 @@ class _Visible:
         )
 
     def after(self, move: Move) -> "_Visible | None":
-        """Return the position after the reviewed colour's move, or None if it draws on the pile."""
+        """Return the position after the player under review makes `move`.
+
+        Return None if the move takes more cards than the visible row has, since the rest are
+        unknown.
+        """
         taken = len(arrivals(self.view.rules, move))
         if taken > len(self.row):
             return None
@@ -104,7 +108,11 @@ class _Visible:
         return changes_of(rules, self.view.players, self.markers, colour, move, cards)
 
     def stolen(self, colour: str, move: Move, from_us: bool) -> int:
-        """Return the points that a colour's move steals from the reviewed seat, or from others."""
+        """Return the points that `colour` steals with `move`.
+
+        With `from_us`, count those taken from the seat under review, and otherwise from all other
+        seats.
+        """
         if not (self.view.rules.cards.steal and move.scorer):
             return 0
         markers = dict(self.markers)
@@ -136,7 +144,11 @@ class _Visible:
         return False
 
     def outcome(self, move: Offer, colour: str, concern: _Concern) -> Outcome:
-        """Return the `move` that led here, with `colour`'s best next move of one kind."""
+        """Return an `Outcome` that pairs `move`, which led here, with `colour`'s best follow-up.
+
+        The follow-up is the legal move that `concern` rates highest, or None if none is worth
+        anything.
+        """
         worths = {follow_up: concern.worth(self, follow_up) for follow_up in self.moves[colour]}
         best = max(worths, key=worths.__getitem__, default=None)
         if best is None or worths[best] <= 0:
@@ -190,7 +202,7 @@ class _Comparison:
         return self.before.stolen(self.view.colour, move, from_us=False)
 
     def net_points(self, move: Move) -> float:
-        """Return what a move gains at once, with the rivals' points counted against it."""
+        """Return the points that a move gains at once for the mover, minus those for its rivals."""
         return self.own_points(move) - move.rival_gain + self.loot(move)
 
     def at_once(self) -> Iterator[tuple[float, Reason]]:
@@ -212,7 +224,11 @@ class _Comparison:
             yield played.rival_gain - best.rival_gain, self._in_the_moves(kind)
 
     def _own_loss(self) -> str:
-        """Return "misses points", "takes a bad card" or "loses points", as fits the played move."""
+        """Name the way in which the played move scores badly for its own seat.
+
+        It is "misses points" if the seat loses nothing, or else "takes a bad card" or "loses
+        points".
+        """
         if self.own_points(self.played) >= 0:
             return "misses points"
         own = (c for c in self.played_offer["changes"] if self.before.is_ours(c["colour"]))
@@ -240,7 +256,10 @@ class _Comparison:
                 yield size, reason
 
     def _still_to_move(self) -> list[str]:
-        """Return the colours that will have another turn after either move, the soonest first."""
+        """Return the colours that still get a turn, whichever of the two moves is made.
+
+        They are in turn order, from the one after the mover.
+        """
         view = self.view
         ends = self.played_offer["triggers"] or self.best_offer["triggers"]
         if ends and view.rules.scoring.finish == "at-once":
@@ -268,16 +287,16 @@ class _Comparison:
 
 
 def _lets_end(played: Outcome, best: Outcome) -> bool:
-    """Return whether a follow-up surely triggers the game's end after `played`, but not `best`."""
+    """Return whether the next move can surely end the game after `played`, but not after `best`."""
     after_best = best["follow_up"]["triggers"] if best["follow_up"] else False
     return bool(played["follow_up"] and played["follow_up"]["triggers"]) and after_best is False
 
 
 def _concerns(before: _Visible, colour: str, shows_cards: bool) -> Iterator[_Concern]:
-    """Yield the kinds of next move by `colour` that matter to the reviewed seat.
+    """Yield the kinds of next move by `colour` that would help or harm the seat under review.
 
-    Those that score points matter only if `shows_cards`, which means that both moves leave cards in
-    view.
+    Examples are scoring, stealing and bringing samurai home. Those that score points are left out
+    unless `shows_cards`, which means that both compared moves leave cards in view.
     """
 
     def gain(visible: _Visible, move: Move) -> float:

@@ -135,9 +135,10 @@ def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
 
 
 def _line(rules: Rules, record: Record, first: int, steps: Sequence[Row]) -> list[Frame]:
-    """Return a frame for each of `steps`, played from move number `first`, and one for the end.
+    """Return the replay page's frames for a what-if sequence of moves in a recorded game.
 
-    The line stops at a move that takes cards from the pile, since no one could foresee those.
+    `steps` are played from move number `first`. Each gets a frame, as does the final position. The
+    frames stop at a move that takes cards from the pile, since no one could foresee those.
     """
     from takamatsu.pages.palace import with_route
 
@@ -183,9 +184,10 @@ def _highlights(review: GameReview) -> Iterator[dict[str, Any]]:
 def position_at(
     source: Path, game: int | None, record: Mapping[str, Any], number: int, debug: bool
 ) -> Row:
-    """Return the position before move `number`, with each legal move's value and chance.
+    """Return a recorded game's position before move `number`, with a row for each legal move.
 
-    The moves that the mover values most come first.
+    A row has the value that the mover's own strategy gives the move, and the net's chance to win
+    after it. The highest value comes first. A plugin is only run for its values if `debug` is set.
     """
     position = Game.from_record(record, number)
     played = Move(**record["moves"][number])

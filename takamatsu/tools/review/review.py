@@ -234,7 +234,7 @@ def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
 def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:
     """Return the numbers of `count` random saved games in which `entrant` played.
 
-    By default there are enough for it to hold as many seats as a usual sample has in all.
+    If `count` is None, take enough games for it to fill as many seats as `_GAMES` whole games have.
     """
     labels = run.manifest.labels
     if entrant not in labels:

@@ -43,7 +43,7 @@ def scoring_text(changes: Sequence[Change]) -> str:
 
 
 def move_text(move: Move, changes: Sequence[Change]) -> str:
-    """Return a move, followed by what it scores."""
+    """Describe a move in words, followed by the points that it gains or loses (`changes`)."""
     return "; ".join(filter(None, [str(move), scoring_text(changes)]))
 
 
@@ -136,7 +136,10 @@ def _scores(offer: Offer) -> str:
 
 
 def _prospect(reason: Reason, outcome: Outcome) -> str:
-    """Return a clause on what the reason's colour could do after a move, if it were its turn."""
+    """Return a clause on a colour's next chance, as in "red could bring 2 of its samurai home".
+
+    `reason` names the colour, and `outcome` is that of the played move or of the best move.
+    """
     colour = reason["colour"]
     amount = int(outcome["amount"])
     if reason["kind"] == "stays further from home":

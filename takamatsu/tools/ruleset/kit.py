@@ -146,7 +146,10 @@ def _arrow(rules: Rules, rooms: dict[str, Any], origin: str, destination: str, s
 
 
 def _curve(start: Any, end: Any, bend: float) -> Any:
-    """Return points a millimetre apart on a parabola, whose middle is `bend` to the right."""
+    """Return points about a millimetre apart on a parabola from `start` to `end`.
+
+    Its middle lies `bend` millimetres to the right of the straight line.
+    """
     way = end - start
     length = np.hypot(*way)
     right = np.array([-way[1], way[0]]) / length
@@ -155,7 +158,10 @@ def _curve(start: Any, end: Any, bend: float) -> Any:
 
 
 def _loop(centre: Any, angle: float) -> Any:
-    """Return the points of a small circle on a room's wall, beginning inside the room."""
+    """Return the points of the small circular arrow for an exit from a room back to itself.
+
+    It is centred on the room's wall, in the direction `angle` from `centre`, and begins inside.
+    """
     middle = centre + ROOM_RADIUS * np.array([np.cos(angle), np.sin(angle)])
     around = angle + np.linspace(-np.pi, np.pi, 60)
     return middle + 9 * np.column_stack([np.cos(around), np.sin(around)])
@@ -199,7 +205,10 @@ def kit_page(rules: Rules) -> str:
 def _variants(
     by_count: ByCount, parts_for: Callable[[Rules, int], Iterable[Part]]
 ) -> list[Variant[Part]]:
-    """Merge the parts for each number of players into one list, keeping the order of each."""
+    """Call `parts_for` for each player count, and merge the results into one ordered list.
+
+    A part, such as a sentence of the rules, appears once, with the player counts that it is for.
+    """
     merged: list[Variant[Part]] = []
     for players, rules in reversed(list(by_count.items())):
         index = 0
@@ -215,7 +224,7 @@ def _variants(
 
 
 def _set_up(rules: Rules, players: int) -> list[str]:
-    """Return the steps that prepare a game."""
+    """Return the printed instructions for setting up a game, as a list of steps."""
     scoring = rules.scoring
     has_head_start = any(scoring.start) or any(scoring.head_start.values())
     head_starts = ", and add each head start that the rules give it" if has_head_start else ""
@@ -250,7 +259,7 @@ def _turn_order(rules: Rules, players: int) -> list[str]:
 
 
 def _dealing(rules: Rules) -> list[str]:
-    """Return how to lay out the cards.
+    """Return the printed instructions for shuffling the cards and laying out the row.
 
     Printed on one side, a hidden card could not be told from an open one without seeing its value.
     So a "?" stands in for it in the pile. The chances are the same, as no one looks at the row.
@@ -309,7 +318,10 @@ def _details(rules: Rules, players: int) -> Iterator[str]:
 
 
 def _starts(by_count: ByCount, colour: str) -> list[dict[str, int]]:
-    """Return where a colour's samurai start, for each number of players at which it can play."""
+    """Return a dict from room to a colour's starting samurai, for each player count in turn.
+
+    The dict is empty for a count at which that colour cannot be in play.
+    """
     return [
         rules.starting_rooms(colour, players) if colour in rules.colour_pool(players) else {}
         for players, rules in by_count.items()
@@ -317,7 +329,10 @@ def _starts(by_count: ByCount, colour: str) -> list[dict[str, int]]:
 
 
 def _colours(by_count: ByCount, colours: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Return the look of each colour's pieces, and the most samurai that it ever needs."""
+    """Map each colour to its printed label, ink and letter, and the samurai pieces to print.
+
+    That number is the most that the colour needs at any player count.
+    """
     rules = next(iter(by_count.values()))
     paints = inks(rules)
     letters = marks(rules.colours)
