@@ -63,11 +63,11 @@ class _WorkerLost(Exception):
 
 
 class Watchdog:
-    """Runs jobs in one worker process, and kills whatever hangs there.
+    """Runs jobs in one worker process, and kills the worker or a bot's process if it hangs.
 
     Attributes:
-        caller: Of the run that its worker last served, until that is ended.
-        in_a_hurry: Set it to have the worker end its chunk as soon as it can.
+        caller: Identifies the run that the worker last served. It is None once that run is ended.
+        in_a_hurry: Set it to have the worker return its finished games as soon as it can.
     """
 
     def __init__(self) -> None:
@@ -90,7 +90,7 @@ class Watchdog:
             worker.kill()
 
     def end_run(self) -> None:
-        """Have the worker end the programs and hosts of its last run."""
+        """Have the worker end the processes of its last run's plugins and external programs."""
         with suppress(_WorkerLost, RunError):
             if self._worker and self.caller:
                 self._watch(self.caller, EndRun(), LOADING_SECONDS)
@@ -98,7 +98,7 @@ class Watchdog:
         self.in_a_hurry = False
 
     def do(self, caller: Caller, job: Job[T]) -> T:
-        """Run a job in the worker, and return its answer. If it is lost, retry in a new worker."""
+        """Run a job in the worker and return its answer. If the worker dies, try a new one."""
         if isinstance(job, Play):
             return cast(T, self._play(caller, job.task))
         for _ in range(_MOST_ACCIDENTS):
@@ -162,10 +162,10 @@ class Watchdog:
     def _wait_while_alive(
         self, answer: Future[Any], heartbeat: memoryview, move_timeout: float
     ) -> bool:
-        """Wait for a job's answer.
+        """Wait for the future `answer`. Return True once it is done, or False if the worker hangs.
 
-        Return True once it comes, or False if the worker hangs. Meanwhile, kill any host or program
-        that is late.
+        The worker shows its progress in the shared memory `heartbeat`. If it waits too long for a
+        bot's process (`move_timeout` seconds, for a move), that process is killed.
 
         Time is counted in ticks, so that a suspended run or a sleeping laptop is no timeout.
         """
@@ -191,7 +191,7 @@ class Watchdog:
 
 
 def _blame(task: Task, lost: _WorkerLost) -> Failure | None:
-    """Return a timeout for the built-in whose move hung the worker, or None if none did."""
+    """Return a timeout `Failure` if the worker hung in a built-in strategy's move, or else None."""
     game, seat, move = (lost.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
     is_playing = lost.heartbeat[PHASE] in (ONE_GAME, MANY_GAMES) and game in task.games
     if not (lost.has_hung and is_playing):

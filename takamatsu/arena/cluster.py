@@ -36,9 +36,10 @@ class Cluster(Backend):
     is_away = True
 
     def __init__(self, address: str, isolate: bool, hear: Callable[[list[Note]], None]) -> None:
-        """Prepare to use the cluster at `address`.
+        """Connect to the Dask scheduler at `address`, and wait until it has a worker.
 
-        `hear` is given the notes on the files that plugins have used there.
+        `isolate` gives each seat of a plugin its own process. After each job, `hear` is called with
+        the notes that say which files the plugins used on the cluster.
         """
         try:
             import distributed
@@ -84,9 +85,9 @@ class Cluster(Backend):
 
     @property
     def size(self) -> int:
-        """Return the cluster's present number of threads, and at least 1.
+        """Return how many jobs may run at once: the cluster's number of threads, and at least 1.
 
-        With no threads, one job waits at the scheduler for the next.
+        So if all workers have left, one job waits at the scheduler until another joins.
         """
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
             self._count_workers()
@@ -129,7 +130,7 @@ class Cluster(Backend):
             return self.executor.submit(_on_node, _RELEASE, self.caller, job)
 
     def send(self, files: DataFiles) -> None:
-        """Send the files as a Dask plugin, which reaches each worker once, even a late one."""
+        """Copy a bot's data files to every Dask worker, including those that join later."""
         from distributed import WorkerPlugin
 
         if (name := f"takamatsu-{self.caller.run}-{files.key}") in self._sent:
@@ -244,15 +245,18 @@ def _on_node(release: str, caller: Caller, job: Job[Any]) -> tuple[Any, list[Not
 
 @lru_cache(1024)
 def _reader_for(thread: int, folder: Path) -> NoteReader:
-    """Return this thread's reader of the log in `folder`, which notes the files that plugins use.
+    """Return the cached `NoteReader` of `thread` for the log of plugins' file use in `folder`.
 
-    Each thread has its own, so that every answer comes with all notes up to then.
+    Each thread has its own, so that every job's answer comes with all notes written up to then.
     """
     return NoteReader(folder)
 
 
 def _end_run_on_node(run: str) -> None:
-    """End a run's programs and hosts. A worker that is busy ends them when its next run begins."""
+    """On a cluster machine, end the processes of the plugins and programs of the run with this id.
+
+    A worker that is busy is skipped. It ends them when its next run begins.
+    """
     for watchdog, in_use in list(_watchdogs.values()):
         if watchdog.caller and watchdog.caller.run == run and in_use.acquire(blocking=False):
             try:

@@ -45,16 +45,17 @@ _OVER = offset(POSITION, "over")
 
 
 class Players:
-    """The players of one task, each under a number.
+    """Holds the players (loaded strategies) that one task's games need, each under a number.
 
     A player's number is that of its entrant. Under `--isolate`, an entrant has a player for each
     seat that it holds, and the further ones get higher numbers.
 
     Attributes:
-        local: The built-ins and programs, and the substitute for a seat that is forfeited.
-        kinds: The kind of each entrant that has a move to make.
-        overlapping: The hosted entrants that can be asked about many games at once.
-        one_game_only: The entrants whose games must not overlap.
+        local: The players that the worker runs itself: built-ins, external programs, and the
+            substitute for a forfeited seat.
+        kinds: The kind, such as "python" or "compiled", of each entrant that has a move to make.
+        overlapping: The plugin entrants that can be asked about many games at once.
+        one_game_only: The entrants that must play one game at a time.
     """
 
     def __init__(self, task: Task, notation: Notation, movers: Collection[int], hosts: Hosts):
@@ -111,7 +112,10 @@ class Players:
         return (*(self.entrant_of(player) in self._sees_end for player in players), False)
 
     def at_seats(self, seating: Array) -> Array:
-        """Return the player at each seat of each game, given the entrant there."""
+        """Convert `seating`, an array [game, seat] of entrant numbers, to player numbers.
+
+        They differ only under `--isolate`, where each seat of a plugin has its own player.
+        """
         if self._seats_each == 1:
             return seating
         is_same = seating[:, :, None] == seating[:, None, :]
@@ -119,9 +123,9 @@ class Players:
         return seating + len(self._entrants) * earlier_seats
 
     def seating(self, player: int) -> Seating:
-        """Return the instructions for the host of `player` in a shared batch.
+        """Return the `Seating` that tells the process of plugin `player` how to play in a batch.
 
-        If it is the only host, it moves for the built-ins too.
+        If the task has no other plugin, that process also makes the built-in strategies' moves.
         """
         built_ins = {}
         if len(self.hosted) == 1:
@@ -170,7 +174,10 @@ class Players:
         return None
 
     def reports(self) -> Iterator[tuple[int, Report]]:
-        """Yield (entrant's number, report) for each running host; see `EntrantRunner.report`."""
+        """Yield (entrant's number, `Report`) for each plugin process that is still running.
+
+        A report names the global variables that the plugin changed, and holds any profile of it.
+        """
         for player, host in self._used.items():
             with suppress(HostLost):  # It was killed while it waited, which spoils no game.
                 if host.is_running:
@@ -234,7 +241,10 @@ class Coordinator:
         return host
 
     def play_many_at_once(self) -> None:
-        """Play many games at once, which only built-ins and plugins in hosts can do."""
+        """Play the batch's games side by side, asking each plugin for its moves in many at once.
+
+        Raise `FailedInBatch` if a plugin fails. External programs cannot play this way.
+        """
         batch = self.batch
         while batch.advance():
             waiting = np.bincount(batch.players_to_move(batch.waiting()))
@@ -296,9 +306,10 @@ class Coordinator:
                         break
 
     def _call(self, player: int, method: Callable[..., object], *arguments: Any) -> None:
-        """Call `method` in a player's host.
+        """Call an `EntrantRunner` method with `arguments` in the process of plugin `player`.
 
-        If hosts share the global generators, pass on the state in which the last one left them.
+        If several players share one state of the global random generators, as under `--isolate`,
+        that state is sent along with the call, and kept for the next.
         """
         host = self._host(player)
         if self._players.share_generators:
@@ -311,7 +322,7 @@ class Coordinator:
             host.call(method, *arguments)
 
     def _end_game(self) -> None:
-        """Tell each seat that wants to know how its game ended."""
+        """Send the current game's result to each player that wants it, and free the game's slot."""
         slot = self._turns.slot
         heartbeat = shared_memory.heartbeat
         game = heartbeat[NUMBER]
@@ -358,9 +369,10 @@ class Coordinator:
         return self._with_record(failure, messages)
 
     def _with_record(self, failure: Failure, messages: bytes = b"") -> Failure:
-        """Return `failure` with the input that led to it, as a record or a program's messages.
+        """Return `failure` with `sent` set to the input that lets its author reproduce it.
 
-        Only the first failure of each entrant and cause gets that input.
+        That is `messages` for an external program, and otherwise the JSON record of the game so
+        far. Only the first failure of each entrant and cause gets it.
         """
         batch = self.batch
         recorded = ((known.entrant, known.cause) for known in self._failures.values() if known.sent)

@@ -52,10 +52,11 @@ _LARGEST_LOG = 1 << 22  # moves
 
 
 class Arena:
-    """An arena is a context manager that provides workers, and plays games on them.
+    """A context manager that provides worker processes, here or on a cluster, to play games on.
 
     Args:
-        copies: If given, plugins play in copies of their folders, which are made there.
+        copies: A folder. If given, each plugin's folder is copied into it, and the plugin runs in
+            that copy.
     """
 
     def __init__(
@@ -88,14 +89,17 @@ class Arena:
 
     @cached_property
     def _at_home(self) -> Backend:
-        """Return a local backend for use beside a cluster.
+        """Return a backend with one worker on this machine, for use while playing on a cluster.
 
-        Only on this machine can a plugin show which files it reads.
+        Plugins run there first, to find out which files they read and so must be sent along.
         """
         return ThisMachine(1, self.isolate)
 
     def load(self, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
-        """Return the entrants with their parameters. All must load."""
+        """Load the entrants in workers, and return them with their parameters filled in.
+
+        Raise an InputError if one fails to load. A folder's files without a strategy are skipped.
+        """
         field = sort_out(entrants, self.try_loading(entrants))
         for error in field.broken.values():
             raise error
@@ -129,7 +133,10 @@ class Arena:
             return InputError(f"{named.label}: {without_paths(str(error), named)}")
 
     def collect_each(self, works: Iterable[Callable[[], Iterable[Any]]]) -> Iterator[list[Any]]:
-        """Call functions of the package on all workers, and yield in order what each yields."""
+        """Call each of `works` once, in parallel on the workers, and yield their results in order.
+
+        The result of each function is a list of all that it yielded.
+        """
         return _ask_each(self.backend, map(Collect, works))
 
     def play(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Chunk]]:
@@ -169,7 +176,7 @@ class Arena:
         return count + -count % task.unit
 
     def results(self, task: Task) -> list[Any]:
-        """Play a task, and return the result of its `finish` for each chunk, in order."""
+        """Play a task, and return what `task.finish` made of each chunk of games, in game order."""
         by_start = {chunk.games.start: chunk.result for _, chunk in self.play([task])}
         return [by_start[start] for start in sorted(by_start)]
 
@@ -210,7 +217,10 @@ def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
 
 
 def prepared(entrant: Entrant, backend: Backend, folders: PluginFolders) -> Entrant:
-    """Send an entrant's files to the backend, and return the entrant as a worker gets it."""
+    """Make an entrant's files available to the backend's workers, and return the entrant to send.
+
+    For a plugin, the returned entrant has its `location` set to the folder in which it will run.
+    """
     placed = folders.placed(entrant, backend.is_away)
     if files := (placed.location.copy if placed.location else placed.data):
         backend.send(files)
@@ -223,7 +233,7 @@ class _Running(NamedTuple):
 
 
 class Work:
-    """The tasks in progress: those waiting, running, or played but not yet settled."""
+    """Splits tasks into chunks of games, hands them to a backend's workers, and collects them."""
 
     def __init__(self, backend: Backend, folders: PluginFolders, tasks: Iterable[Task]) -> None:
         self._backend = backend
@@ -307,9 +317,10 @@ class Work:
         ]
 
     def _settled(self) -> list[tuple[Task, Chunk]]:
-        """Remove and return the chunks that no earlier game's failure can change any more.
+        """Remove and return the played (task, chunk) pairs whose results are now final.
 
-        A chunk that assumed wrongly who is disqualified is queued again; see `match.py`.
+        A chunk is final once no failure in an earlier game can disqualify one of its entrants. One
+        that was played with the wrong entrants disqualified is queued again; see `match.py`.
         """
         played = sorted(self._played, key=lambda entry: entry[1].games.start)
         self._played = []
@@ -334,7 +345,11 @@ class Work:
         )
 
     def _finish_earlier(self, task: Task, chunk: Chunk) -> Iterator[tuple[Task, Chunk]]:
-        """Yield the chunks that finish in the next seconds, then raise the earliest failure."""
+        """Wind up after a strategy failed in `chunk`, in a match that allows no forfeits.
+
+        Yield the games of that chunk and of those that finish within three seconds, so that they
+        can be saved. Then raise a StrategyError for the failure in the earliest game.
+        """
         answers = [(task, chunk)]
         for future in wait(self._running, timeout=3).done:
             if future.exception() is None:
@@ -347,9 +362,10 @@ class Work:
 
 
 def _chunk_size(task: Task, last: Chunk | None, fair_share: float) -> int:
-    """Return the number of games for the next chunk, which is about a second's worth.
+    """Return how many games to give a worker next: about a second's worth at the speed of `last`.
 
-    Near the end it is less, so that the workers finish together.
+    `fair_share` is the number of games left for each worker. Near the end it limits the size, so
+    that the workers finish together.
     """
     size: float = _FIRST_CHUNK
     if last:

@@ -32,7 +32,10 @@ def start_workers(jobs: int | None) -> None:
 
 
 def load_meanwhile(*modules: str) -> None:
-    """Import these modules in a background thread, and then start the last worker."""
+    """Import these modules in a background thread, then start the worker that was held back.
+
+    `start_workers` holds one worker back if the imports need its core.
+    """
 
     def load() -> None:
         with suppress(Exception):  # Whoever needs a module meets its error again.

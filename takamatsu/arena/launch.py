@@ -112,10 +112,10 @@ def _tidy_up(group: ProcessGroup, files: tuple[Path, ...]) -> None:
 
 @contextmanager
 def _environment_for_helpers() -> Iterator[None]:
-    """Set environment variables within the block that keep the resource trackers quiet.
+    """Set environment variables, within the block, that silence the resource tracker processes.
 
-    Those are the processes that remove an executor's semaphores after a kill. They start with the
-    first executor, and take no settings but this process's environment.
+    multiprocessing and loky start those to remove leftover semaphores after a kill. They start with
+    the first executor, and take no settings but this process's environment.
     """
     from multiprocessing import resource_tracker
 
@@ -134,7 +134,10 @@ def _environment_for_helpers() -> Iterator[None]:
 
 @contextmanager
 def _ready_to_start() -> Iterator[None]:
-    """Put this process in the state that loky needs and that its children should inherit."""
+    """Let this process start a worker within the block: clear its daemon flag, and block Ctrl-C.
+
+    The worker inherits the blocked signal. The daemon flag stays cleared afterwards.
+    """
     multiprocessing.current_process().daemon = False  # Dask's are daemons, which have no children.
     with ExitStack() as undo:
         if sys.platform != "win32":  # Until the worker ignores Ctrl-C, it must not hear it.
@@ -144,7 +147,11 @@ def _ready_to_start() -> Iterator[None]:
 
 
 def _begin(path: list[str], heartbeat: Path, forks: bool, group: int, parent: int) -> None:
-    """Make a new process a worker. It imports this very package, and nothing of the user's."""
+    """Initialize a new worker process: ignore Ctrl-C, join process `group`, and load the engine.
+
+    `path` becomes `sys.path`, and `parent` is the parent's process id. `heartbeat` and `forks` are
+    passed on to `worker.begin`.
+    """
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     if sys.platform == "win32":
@@ -166,7 +173,10 @@ def _begin(path: list[str], heartbeat: Path, forks: bool, group: int, parent: in
 
 
 def _leave(pid: int, end_last_run: Callable[[], None]) -> None:
-    """End the worker quickly, since the parent waits for it. Its forks inherit this handler."""
+    """At a worker's exit, call `end_last_run` and then skip Python's slow shutdown.
+
+    It does nothing unless this is process `pid`, since the worker's forks inherit this handler.
+    """
     if os.getpid() == pid:
         end_last_run()
         os._exit(0)

@@ -87,7 +87,10 @@ class StrategyError(RunError):
         self.note = ""  # on the file with the strategy's input
 
     def saved_in(self, folder: Path | None) -> None:
-        """Record the run's folder on this error, and write the failing strategy's input there."""
+        """Note that the run is saved in `folder`, so that the message can say how to replay it.
+
+        Also write there the game record or program messages that led to the failure.
+        """
         self.folder = folder
         self.note = save_input(self.match, self.failure, folder)
 
@@ -140,7 +143,11 @@ def describe_shared_state(label: str, names: Sequence[str]) -> str:
 
 
 def first_games_out(failures: Failures, games: range) -> dict[int, int]:
-    """Map each entrant that is disqualified during or before `games` to the first one it misses."""
+    """Return {entrant: the first game within `games` in which it is disqualified}.
+
+    An entrant is disqualified from the game after its third timeout or crash in `failures`.
+    Entrants that may play all of `games` are left out.
+    """
     strikes = defaultdict(list)
     for failure in failures.values():
         if failure.cause in ("crash", "timeout"):
@@ -150,10 +157,11 @@ def first_games_out(failures: Failures, games: range) -> dict[int, int]:
 
 
 def settle(settled: Failures, assumed: Failures, games: range) -> bool:
-    """Add a chunk's failures to `settled`, and return whether its games can be kept.
+    """Add the failures of a played range of `games` to `settled`, and return whether it is valid.
 
-    They cannot if its worker was wrong about who was disqualified in them. `assumed` holds the
-    failures that the worker knew of when it had finished. All earlier games must be settled.
+    `settled` holds the final failures of all earlier games, and `assumed` those that the worker
+    knew of when it finished. If the two disagree on who was disqualified in `games`, the result is
+    False, and the games must be played again.
     """
     seen = {key: failure for key, failure in assumed.items() if failure.game in games}
     played = first_games_out(assumed, games)

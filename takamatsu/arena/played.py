@@ -112,7 +112,11 @@ class Played:
 
     @property
     def logged(self) -> tuple[int, int, int, Array, Array]:
-        """Return the arguments that every kernel takes first if it replays these games' moves."""
+        """Return the leading arguments of the compiled functions that replay these games.
+
+        They are the addresses of the rules and of the starting position, the random key of the
+        deals, the scheduled games, and the log of their moves.
+        """
         start = address_of(self.start)
         return self.notation.address, start, self.deal_key, self.scheduled, self.log
 
@@ -150,7 +154,7 @@ class Played:
         return found
 
     def records(self) -> pa.Table:
-        """Return each game's packed moves, and the explanations of its forfeits."""
+        """Return a table with a row for each game: its number, packed moves and forfeit reasons."""
         numbers = self.scheduled["number"].copy()
         by_game = defaultdict(list)
         for f in self.failures.values():
@@ -184,9 +188,10 @@ class Played:
 
 
 def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
-    """Return these games as a `Played`, rebuilt by replaying their packed moves.
+    """Rebuild a `Played` from stored games, by replaying them.
 
-    A game whose moves do not fit its deal comes back with 0 moves.
+    `games` has their numbers in `match`, and `moves` has each one's moves packed as bytes. A game
+    whose moves do not fit its deal comes back with 0 moves.
     """
     notation = notation_for(match.rules, match.schedule.players)
     deals, lineups, seating = match.schedule.seating(games)
@@ -204,9 +209,9 @@ def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
 
 
 def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -> Game:
-    """Return the `Game` of one deal of a match, after the moves with these codes.
+    """Return the `Game` after the moves `codes` are played on deal number `deal` of a match.
 
-    The codes include the moves of `start`.
+    `start` is the match's starting position, if it has one. `codes` then begin with its moves.
     """
     family = derive(match.schedule.seed, "deals"), deal
     notation = notation_for(match.rules, match.schedule.players)
@@ -216,9 +221,11 @@ def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -
 def _table(
     schema: pa.Schema, columns: Any, names: Mapping[str, Sequence[str]], nullable: Sequence[str]
 ) -> pa.Table:
-    """Return an Arrow table of these columns, built directly from their buffers.
+    """Return an Arrow table with `schema`, from `columns`, which maps names to NumPy arrays.
 
-    `pa.array` would import pandas, which doubles the time that a worker takes to start.
+    A column in `names` holds indexes into the strings given there. In a `nullable` column, negative
+    values become null. `pa.array` is avoided, since it imports pandas, which doubles the time that
+    a worker takes to start.
     """
     arrays = []
     for field in schema:

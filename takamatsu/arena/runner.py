@@ -40,7 +40,7 @@ _NO_HURRY = 2**62  # As a batch's unit, it lets no game be the last.
 
 @dataclass
 class Experience:
-    """What a worker has learned about the entrants in the earlier tasks of a run."""
+    """What a worker remembers between a run's tasks: each entrant's speed and its crashes."""
 
     speeds: dict[str, list[float]] = field(default_factory=dict)  # seconds for a compiled move
     crashes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # the games
@@ -83,7 +83,10 @@ class Runner:
         return np.zeros(seats, int) if self._start else np.arange(seats)
 
     def _apply_forfeits(self) -> None:
-        """Mark the seats that are known to forfeit. A game that this changes is played again."""
+        """Mark each seat that must forfeit, for a known failure or a disqualification, in its game.
+
+        A finished game that gains a forfeit loses its result, and so is played again.
+        """
         games = self._task.games
         due = {key: f for key, f in self._task.failures.items() if f.game in games}
         for entrant, first in first_games_out(self._task.failures, games).items():
@@ -105,7 +108,7 @@ class Runner:
             self._failures.pop((self._task.games[index], seat), None)
 
     def _movers(self) -> list[int]:
-        """Return the entrants that have a move to make."""
+        """Return the numbers of the entrants that get to move in this task before any forfeit."""
         seats = self._seating.shape[1]
         has_move = self._scheduled["forfeit_at"][:, :seats] > self._first_moves
         return np.flatnonzero(np.bincount(self._seating[has_move])).tolist()
@@ -127,9 +130,10 @@ class Runner:
         return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
     def _may_stop_at(self, index: int) -> bool:
-        """Return whether the parent wants the chunk now, and it can end just before `index`.
+        """Return whether to stop before game `index`, because the parent wants the results early.
 
-        It cannot if a later game has been played, which would be wasted.
+        It is False if a later game has been played already, which would be wasted, or if stopping
+        there would split a deal that the task needs whole.
         """
         is_due = (
             shared_memory.heartbeat[HURRY] and index >= self._least and index % self._task.unit == 0
@@ -153,7 +157,10 @@ class Runner:
             self._play_batch(together, overlaps=True, unit=_NO_HURRY)
 
     def _may_overlap(self, indexes: Array) -> Array:
-        """Return, for each of these games, whether it should be played in a batch with others."""
+        """Return a bool for each game at `indexes`: whether to play it side by side with others.
+
+        That needs a plugin that takes many games at once, no player that cannot, and no forfeit.
+        """
         if not self._players.overlapping:
             return np.zeros(len(indexes), bool)
         seating = self._seating[indexes]
@@ -168,6 +175,8 @@ class Runner:
         """Play the games at these indexes, or the first few of them.
 
         Fewer are played if shared memory is too small, or the parent asks for the results early.
+        `overlaps` plays them side by side, and `timed` times the compiled players' moves. `unit`
+        replaces `Task.unit`: an early stop comes only after a multiple of that many games.
         """
         match = self._task.match
         if self._players.hosted:
@@ -205,7 +214,10 @@ class Runner:
             self._answer_failure_in_batch(trouble, indexes[: coordinator.batch.begun])
 
     def _lay_out(self, shared_batch: SharedBatch, indexes: Array) -> Arrays:
-        """Return the arrays for a batch, with its scheduled games filled in."""
+        """Return the `Arrays` in which the games at `indexes` will be played, with their seating.
+
+        They are in shared memory if a plugin's process takes part.
+        """
         if self._players.hosted:
             arrays = shared_batch.shared_arrays()
             arrays.scheduled[:] = self._scheduled[indexes]
@@ -220,7 +232,10 @@ class Runner:
         return Arrays(queue, slots, self._scheduled[span], log, seconds, np.zeros(2, np.int64))
 
     def _collect(self, arrays: Arrays, indexes: Array) -> None:
-        """Copy a finished batch's results, moves and times into those of the task."""
+        """Copy the results, moves and thinking times in a finished batch's `arrays` to this runner.
+
+        `indexes` says which of the task's games the batch held.
+        """
         self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
         if not self._players.hosted:
             return
@@ -296,9 +311,10 @@ class Runner:
         return sum(timings) / len(timings) if timings else None
 
     def _games_at_once(self) -> int:
-        """Return how many games can overlap and still all end within about a second.
+        """Return how many games to play side by side, so that they all end within about a second.
 
-        A large field gets longer, or each call to a host would be about only a few games.
+        More time is allowed if there are many plugins, or each call to a plugin's process would
+        cover only a few games.
         """
         slowest = max((self._seconds_per_move(n) or 0.0 for n in self._compiled), default=0.0)
         allowed = max(1, len(self._players.hosted) / _ENTRANTS_FOR_A_SECOND)
@@ -345,7 +361,10 @@ class Runner:
         return ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)
 
     def _thinking(self, count: int) -> dict[str, Array]:
-        """Return the seconds and the moves of each entrant, in the first `count` games."""
+        """Return {"seconds": thinking time, "moves": moves made} over the first `count` games.
+
+        Each value is an array by entrant.
+        """
         by_seat = self._moves_by_seat(count)
         moves = np.bincount(self._seating[:count].ravel(), by_seat.ravel(), len(self._seconds))
         seconds = self._seconds.copy()

@@ -22,7 +22,7 @@ class SavedGames(Protocol):
 
 
 def missing(saved: Iterable[range], total: int) -> list[range]:
-    """Return the games up to `total` that are not among the saved ones, which are in order."""
+    """Return the ranges of game numbers below `total` that are not in `saved`, which is sorted."""
     gaps = []
     reached = 0
     for games in [*saved, range(total, total)]:
@@ -90,7 +90,10 @@ class _Costs:
         self._seconds[id(task.match)] += chunk.seconds
 
     def share_spent(self) -> float:
-        """Return the share of all the time that is spent, or 0 until each match has been timed."""
+        """Return the seconds played so far, as a fraction of the estimated total for all games.
+
+        It is 0 until some games of every match have been timed.
+        """
         if not all(self._played.values()):
             return 0.0
         expected = sum(

@@ -32,24 +32,28 @@ class Schedule:
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
-        """Return the fixed line-ups, or all line-ups if seats outnumber entrants, or else ()."""
+        """Return the line-ups, as tuples of entrant numbers, if they are kept as an explicit list.
+
+        Those are `fixed` if given, or every way to fill the table if seats outnumber entrants.
+        Otherwise it returns (), and each line-up is computed from its number.
+        """
         if self.fixed or self.entrants >= self.players:
             return self.fixed
         return tables_of_all(range(self.entrants), self.players)
 
     @cached_property
     def all_lineups(self) -> int:
-        """Return how many line-ups the schedule can choose from.
+        """Return how many different line-ups (groups of entrants at one table) are possible.
 
-        In a gauntlet, only those with the first entrant count. They are numbered first, so a
-        line-up has the same number in a gauntlet as in a round robin.
+        In a gauntlet, only those that include the first entrant count. They are numbered first, so
+        a line-up has the same number in a gauntlet as in a round robin.
         """
         skip = int(self.gauntlet)
         return len(self._listed) or comb(self.entrants - skip, self.players - skip)
 
     @property
     def lineups(self) -> int:
-        """Return the number of line-ups that play each deal."""
+        """Return how many line-ups (groups of entrants at one table) play each deal of cards."""
         return min(self.all_lineups, self.most_lineups or self.all_lineups)
 
     @property
@@ -57,11 +61,17 @@ class Schedule:
         return self.lineups * self.players
 
     def deals_for(self, games: int) -> int:
-        """Return how many deals are needed to give each line-up at least `games` games."""
+        """Return how many deals give each table of entrants at least `games` games.
+
+        A table plays each deal once for each seat, so this is `games / players`, rounded up.
+        """
         return -(-games // self.players)
 
     def seating(self, games: Array) -> tuple[Array, Array, Array]:
-        """Return the deal, the line-up and the entrant at each seat, for an array of games."""
+        """Return three arrays for these game numbers: deal numbers, line-up numbers and entrants.
+
+        The last is indexed [game, seat]. A line-up is the group of entrants at one table.
+        """
         table = games // self.players
         # What depends on the table (a line-up in a deal) is worked out once for all rotations.
         tables = np.arange(table.min(), table.max() + 1)

@@ -42,7 +42,10 @@ class Task:
 
     @property
     def unit(self) -> int:
-        """Return the number of games of which a chunk's size must be a multiple."""
+        """Return the step in which this task's games may be split among workers.
+
+        It is the number of games in one deal if the task needs `whole_deals`, and otherwise 1.
+        """
         return self.match.schedule.games_per_deal if self.whole_deals else 1
 
 

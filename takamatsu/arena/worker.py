@@ -81,7 +81,11 @@ class Worker:
 
 
 def begin(heartbeat: Path, forks: bool) -> None:
-    """Make this process a worker."""
+    """Set up this process as a worker: its shared memory, standard streams and logging.
+
+    `heartbeat` is the file through which the parent watches its progress. `forks` says whether it
+    starts plugins' processes by forking.
+    """
     shared_memory.connect(heartbeat, forks)
     open_closed_streams()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -97,7 +101,10 @@ _worker: Worker | None = None
 
 
 def do(caller: Caller, job: Callable[[Worker], T]) -> T:
-    """Do a job and return its answer, after ending what is left of any earlier run."""
+    """Call `job` with this process's `Worker`, and return the result.
+
+    If `caller` names a new run, the last run's bots are ended first, and a new `Worker` is made.
+    """
     global _run, _worker
     try:
         if _worker is None or caller.run != _run:

@@ -239,7 +239,10 @@ class Chunks:
         return pa.concat_tables(list(self.tables(kind)) or [schema.empty_table()])
 
     def deals(self, games_per_deal: int, kinds: Iterable[str] = ("games",)) -> Iterator[Tables]:
-        """Yield the saved rows in batches of complete deals, skipping any that lacks a game."""
+        """Yield the saved games in batches, each as {kind: table} for the table names in `kinds`.
+
+        A batch holds only complete deals, of `games_per_deal` games each. Others are skipped.
+        """
         held: dict[str, list[pa.Table]] = {kind: [] for kind in kinds}
         span = range(0)
 

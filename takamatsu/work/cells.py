@@ -1,7 +1,8 @@
-"""A cell is a batch of a study's games, of which only the sums are kept, in a journal.
+"""A cell is a batch of games in a balance report or experiment, of which only sums are kept.
 
-In a cell, a strategy plays itself, challenges another, or plays with pacts and grudges. Beside the
-journal, `files.json` says which files the plugins read, so a study never mixes two versions.
+In a cell, a strategy plays against itself, against others, or with seats that help or harm each
+other. The sums go to a journal. Beside it, `files.json` says which files the plugins read, so that
+resumed work never mixes two versions of one.
 """
 
 import json
@@ -95,7 +96,7 @@ class Cell:
 
 
 def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
-    """Return a match with one style at every seat.
+    """Return a match in which the strategy `style` plays every seat.
 
     `neural` gets a new deal for each game, since it would play a repeated deal the same way.
     """
@@ -121,7 +122,10 @@ def _tally(
     tally_only: Callable[[Any, MatchInfo], Tally] | None,
     played: "Played",
 ) -> Tally:
-    """Return the sums that a cell keeps of some finished games. This runs in a worker."""
+    """Reduce the finished games in `played` to a dict of sums, from which statistics are computed.
+
+    The other arguments are the fields of a `Cell`, and say which sums. This runs in a worker.
+    """
     match = played.match
     games = played.games().to_pandas(use_threads=False)
     info = MatchInfo(match.rules, match.schedule.players, tuple(e.label for e in match.entrants))
@@ -173,9 +177,9 @@ class _Record(Model):
 def check_and_record_files(
     study: Path, entrants: Iterable[Entrant], folders: PluginFolders
 ) -> None:
-    """Raise an InputError if a file that a study's plugins read has changed since it began.
+    """Raise an InputError if a plugin's data file has changed since the work in `study` began.
 
-    Also keep the study's record of those files current.
+    Also keep `files.json` in that folder up to date with the files that the plugins use.
     """
     path = study.absolute() / FILES
     for entrant in entrants:
@@ -238,7 +242,11 @@ def conflict_cells(
     measures: Collection[str],
     **schedule: Any,
 ) -> list[Cell]:
-    """Return the cells with pacts and grudges that these measures need, for one style."""
+    """Return the `Cell`s (batches of games) that test alliances, grudges and skill for `measures`.
+
+    In each, the strategy `style` plays `games` games, with some seats changed to help another seat,
+    to harm one, or to play worse.
+    """
     cells = []
     seats = range(schedule["players"])
     for key, others, weights in _line_ups(style, len(seats)):

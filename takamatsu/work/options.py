@@ -87,7 +87,10 @@ class Options(Model):
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
-        """Return validated options, or raise an error that names a bad one. None is the default."""
+        """Return validated options, or raise an error that names a bad one.
+
+        An option that is given as None takes its default.
+        """
         for name in sorted(given.keys() - cls.model_fields.keys()):
             raise TypeError(f"{name} is not a keyword. {suggest(name, RunOptions.__annotations__)}")
         values = {name: value for name, value in given.items() if value is not None}
@@ -111,7 +114,10 @@ class Options(Model):
         return command(name, *words, **given | more)
 
     def onward(self, name: str, /, *words: object, **more: Any) -> Callable[..., str]:
-        """Return a function that builds the command which resumes this work, for `resumable`."""
+        """Return a function that gives the command line to resume this work, plus any options.
+
+        `name` is the subcommand, `words` are its arguments, and `more` are further options.
+        """
         return partial(self.command, name, *words, jobs=self.jobs, scheduler=self.scheduler, **more)
 
     def arena(self, copies: Path | None = None) -> Arena:
@@ -140,7 +146,10 @@ class Options(Model):
 
 
 class CountsOptions(Options):
-    """Options in which `players` may be several numbers, and by default is all of them."""
+    """Options for a command that takes several player counts, which it keeps in `counts`.
+
+    `counts` is empty if the user gave none, which stands for every count.
+    """
 
     counts: tuple[int, ...] = ()
 
@@ -158,9 +167,9 @@ class CountsOptions(Options):
 
 
 def rules_path(source: RulesSource, otherwise: str = "rules.toml") -> str | None:
-    """Return the `--rules` argument that gives these rules, or None for the standard ones.
+    """Return the value for `--rules` that names `source`, or None for the standard rules.
 
-    Rules that come from no file get the name `otherwise`.
+    If `source` is no path but a dict or a ruleset, return the placeholder `otherwise`.
     """
     if source is None or source == "standard":
         return None
@@ -179,9 +188,10 @@ def warned(rules: Rules) -> Rules:
 
 
 def with_start(options: T, start: Any) -> tuple[T, Rules, Record | None]:
-    """Apply `--start`, and return the options, the rules and the starting record or None.
+    """Load the saved position `start`, and return (options, rules, its game record) to play from.
 
-    A start brings its own rules and player count, and options that differ raise an InputError.
+    The position sets the rules and the player count, and conflicting options raise an InputError.
+    With no `start`, return the options, their own rules and None.
     """
     if start is None:
         return options, options.ruleset(), None

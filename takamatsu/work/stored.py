@@ -95,7 +95,7 @@ def description_of(entrant: Entrant) -> StoredEntrant:
 
 
 def _digests(stored: StoredEntrant) -> dict[str, str]:
-    """Return the digest of each file of an entrant that has a copy."""
+    """Return {file name: SHA-256} for a stored entrant's source and data files that exist."""
     every = stored.files | stored.data | stored.found
     return {name: digest for name, digest in every.items() if digest != ABSENT}
 
@@ -162,9 +162,9 @@ def run_folder(path: Path) -> WorkFolder:
 
 
 def save(folder: Path, manifest: Manifest, match: Match) -> None:
-    """Write a new run's plugins, manifest and start into its folder.
+    """Write a new run's manifest, its entrants' files and any starting position into `folder`.
 
-    The plugins come first, so that a run with a manifest never lacks them.
+    The entrants' files come first, so that a run with a manifest never lacks them.
     """
     shutil.rmtree(folder / "plugins", ignore_errors=True)  # those of a start that was killed
     for number, entrant in enumerate(match.entrants):
@@ -181,9 +181,9 @@ def _save_entrant(folder: Path, manifest: Manifest, number: int, entrant: Entran
 
 
 def keep_up_to_date(folder: Path, manifest: Manifest, match: Match, folders: PluginFolders) -> None:
-    """Arrange that each file which a plugin turns out to read is stored in the run's folder.
+    """Register a listener that saves each newly used file of a plugin in the run's `folder`.
 
-    It is stored before the games that read it.
+    It updates the manifest too, and runs before the games that read the file are saved.
     """
     folder = folder.absolute()
 
@@ -202,7 +202,7 @@ def keep_up_to_date(folder: Path, manifest: Manifest, match: Match, folders: Plu
 
 
 def save_start(folder: Path, match: Match) -> None:
-    """Write the record that the command on the run's page names as `--start`."""
+    """Write the match's starting position, if any, to `start.json` in `folder`, for `--start`."""
     if match.start:
         write_whole(folder / "start.json", json.dumps(match.start))
 
@@ -236,7 +236,10 @@ def entrant_in(folder: Path, manifest: Manifest, number: int) -> Entrant:
 
 
 def bare_match(folder: Path, manifest: Manifest) -> Match:
-    """Return the match of a saved run without its entrants' files, which is enough to deal."""
+    """Return the `Match` of a saved run, without loading its entrants' files.
+
+    That is enough to set up its games and replay stored moves, but not to run its plugins.
+    """
     if manifest.play_version != PLAY_VERSION:
         raise RunError(
             f"{folder}: was played under play version {manifest.play_version}, and this is "
@@ -292,9 +295,9 @@ def announce_edits(manifest: Manifest) -> None:
 
 
 def keep_for_replay(error: RunError) -> None:
-    """If `error` is a strategy's failure, save an empty run from which `replay` can repeat it.
+    """If `error` is a strategy's failure, save its match under `runs/`, for `replay` to repeat it.
 
-    This is for commands that save no games of their own.
+    This is for commands that save no games of their own. The error's message then names the folder.
     """
     if isinstance(error, StrategyError):
         folder = new_path("failed-")

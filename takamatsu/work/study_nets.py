@@ -30,11 +30,13 @@ log = logging.getLogger("takamatsu")
 
 @dataclass(frozen=True)
 class StudyNets:
-    """Gives a study's `neural` and `expert` their nets, unless they name one themselves.
+    """Supplies neural nets to the `neural` and `expert` entrants of a report or an experiment.
+
+    An entrant that names a net file keeps it.
 
     Attributes:
-        folder: The study's own, if it has one. It keeps a copy of each net, and goes on with that.
-        chosen: The file of `--net`, which serves for all rules.
+        folder: The work's folder, if any. Each net is saved there, and reused on resuming.
+        chosen: The content of the `--net` file, which is then used for all rules.
     """
 
     arena: Arena
@@ -43,7 +45,10 @@ class StudyNets:
     _known: dict[str, bytes] = field(default_factory=dict)  # by `net_key`
 
     def give(self, entrants: Sequence[Entrant], rules: Rules, players: int) -> tuple[Entrant, ...]:
-        """Return the entrants, with the net for these rules in those that need one."""
+        """Return the entrants, with a net for these rules attached to each `neural` or `expert`.
+
+        The net is trained if need be. An entrant that has one, or can use the shipped one, is kept.
+        """
         if not any(map(_lacks_net, entrants)):
             return tuple(entrants)
         net = self.chosen or self._fitted(rules, players)
@@ -52,7 +57,10 @@ class StudyNets:
         return tuple(with_net_file(e, net) if net and _lacks_net(e) else e for e in entrants)
 
     def prepare(self, tables: Iterable[tuple[Sequence[Entrant], Rules, int]]) -> None:
-        """Train the nets that `give` will need for these arguments, and log the time left."""
+        """Train in advance the missing nets for each (entrants, rules, player count) in `tables`.
+
+        Between nets, log an estimate of the time left.
+        """
         wanted = {
             net_key(rules, players): (rules, players)
             for entrants, rules, players in tables
@@ -73,7 +81,10 @@ class StudyNets:
         return not (self.folder and is_from_first_release(self.folder))
 
     def _fitted(self, rules: Rules, players: int) -> bytes | None:
-        """Return the net for these rules, or None for the shipped one."""
+        """Return the file content of a net trained for these rules, training it if need be.
+
+        Return None if the net that ships with the package is to be used.
+        """
         if shipped_net_fits(rules, players):
             return None
         if not self._fits:

@@ -33,11 +33,12 @@ STUDY_NETS = "nets"
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """The folder that saves the progress of one piece of work. Its `marker` file says which.
+    """The folder in which a long job, such as a run or a report, saves its progress.
 
     Attributes:
-        unmarked: A regular expression for the paths that the work may leave without a marker.
-        result: If the folder is only needed until one file is written, that file.
+        marker: The name of the file in it that says which job it holds.
+        unmarked: A regular expression for the job's own paths, which may exist before the marker.
+        result: The job's output file, if the folder is to be deleted once that is written.
     """
 
     path: Path
@@ -46,9 +47,9 @@ class WorkFolder:
     result: Path | None = None
 
     def is_begun(self) -> bool:
-        """Return whether the folder has its marker file.
+        """Return whether work was begun in this folder, that is, whether its `marker` file exists.
 
-        Raise an InputError if it has none, but holds files that are not this work's.
+        Raise an InputError if there is no marker, but the folder holds unrelated files.
         """
         check_writable(self.path / self.marker)
         if (self.path / self.marker).exists():
@@ -64,9 +65,9 @@ class WorkFolder:
         return False
 
     def check_same(self, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
-        """Raise an InputError if the work that is `stored` differs from the work that is `asked`.
+        """Raise an InputError if the settings `asked` for now differ from the `stored` ones.
 
-        Only the keys that both have are compared. A value is an option's number, or else a hash.
+        Only the keys that both have are compared. A value is a numeric option, or else a hash.
         """
         elsewhere = (
             "delete that folder, or name another --out" if self.result else "name a new folder"
@@ -83,7 +84,11 @@ class WorkFolder:
             raise InputError(f"{self.path}: {problem}, or {elsewhere}.")
 
     def go_on(self, options: T, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> T:
-        """Return `options` with the stored seed, or raise an InputError if the work differs."""
+        """Return `options` with the seed of the saved work, in order to resume it.
+
+        Raise an InputError if the settings `asked` for now, or a seed that the user gave, differ
+        from those `stored`.
+        """
         self.check_same(
             stored, {**asked, "seed": options.seed} if options.asked("seed") is not None else asked
         )
@@ -158,7 +163,11 @@ class _StudyMarker(Model):
 
 
 def study_folder(path: Path, marker: str, result: Path | None = None) -> WorkFolder:
-    """Return the folder of a study, which keeps a marker in JSON, a journal and its nets."""
+    """Return the `WorkFolder` at `path` for a balance report or an experiment.
+
+    `marker` names its identifying JSON file. If `result` is given, the folder is deleted once that
+    file is written.
+    """
     return WorkFolder(path, marker, rf"{re.escape(_JOURNAL)}|{STUDY_NETS}/\d-\w+\.npz", result)
 
 
@@ -175,10 +184,11 @@ def write_marker(study: WorkFolder, seed: int, work: Mapping[str, Any]) -> None:
 def journalled(
     folder: WorkFolder, options: T, work: Mapping[str, Any], onward: Callable[..., str]
 ) -> Iterator[tuple[T, Journal]]:
-    """Begin a study or go on with it. Yield the options with its seed, and its journal.
+    """Lock `folder`, begin or resume the work in it, and yield (options, journal of played games).
 
-    `work` is what the study depends on beside the seed; see `WorkFolder.check_same`. Write the
-    results inside the block.
+    On resuming, the options get the stored seed, and the settings in `work` must match the stored
+    ones. `onward` gives the command to resume, shown if the block is interrupted. Write the results
+    inside the block, since a temporary folder is deleted after it.
     """
     marker = folder.path / folder.marker
     may_be_others = False
