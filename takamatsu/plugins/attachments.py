@@ -78,7 +78,11 @@ def _is_in_venv(program: Path) -> bool:
 
 
 def _named_files(entrant: Entrant) -> dict[int, tuple[str, Path]]:
-    """Return {index of a word: (name of the copy, path)} for the files that a command may name."""
+    """Return the words of an external program's command that may be paths of its files.
+
+    The result is {index of the word: (name for the file's stored copy, path)}. The files need not
+    exist.
+    """
     found = {}
     for index, word in enumerate(command_words(entrant.argument_values().get("command"))):
         path = Path(os.path.normpath(_split_option(word)[1]))
@@ -102,10 +106,10 @@ def _is_installed(program: Path) -> bool:
 
 
 def command_to_run(entrant: Entrant) -> list[str]:
-    """Return the words of a program's command, for running it in the copy of its files.
+    """Return an external program's command as a list, with paths pointing to its files' copies.
 
-    A file that is named by its full path stays in place while it is unchanged, since it may need
-    its neighbours there.
+    A file that is named by its absolute path is used in place while it is unchanged, since it may
+    need its neighbours there.
     """
     words = command_words(entrant.argument_values()["command"])
     data = entrant.data
@@ -124,15 +128,18 @@ def command_to_run(entrant: Entrant) -> list[str]:
 
 
 def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
-    """Map each of these copied files to its original, if the command gave an absolute path."""
+    """Return {name: original path} for those `names` of an external program's copied files.
+
+    Only files that the program's command gives by an absolute path are included.
+    """
     named = dict(_named_files(entrant).values())
     return {name: named[name] for name in names if name in named and named[name].is_absolute()}
 
 
 def _storable(originals: dict[str, Path]) -> dict[str, Path]:
-    """Return `originals` without those that are outside the folder and too large to store.
+    """Remove from `originals` ({name: path}) each oversized file outside the program's folder.
 
-    A warning names each file that is dropped.
+    Warn of each one, and return the same dict.
     """
     large = [name for name, path in originals.items() if path.stat().st_size > MAX_SIZE]
     for name in (name for name in large if name.startswith("_outside")):
@@ -163,7 +170,10 @@ def with_data(entrant: Entrant, patterns: Iterable[str]) -> Entrant:
 
 
 def with_declared_files(loaded: Entrant) -> Entrant:
-    """Return a loaded entrant with all the `data_files` of its class, which must exist."""
+    """Return the entrant with copies of the files that its class lists in `data_files` attached.
+
+    Raise an InputError if one is missing. An entrant that is not from a file is returned as it is.
+    """
     if loaded.origin != "file":
         if loaded.data_patterns:
             notice_once(
@@ -187,7 +197,10 @@ def check_cares(entrant: Entrant, players: int) -> None:
 
 
 def check_players_for(entrant: Entrant, players: int) -> None:
-    """Raise an InputError if a built-in's net or `cares` is for another number of players."""
+    """Raise an InputError if a built-in strategy's arguments do not suit this number of players.
+
+    Its net may be for another number, or `cares`, its weight for each seat, may be too long.
+    """
     check_cares(entrant, players)
     if entrant.origin == "built-in" and NET_FILE in entrant.sources:
         from takamatsu.net.files import check_players_of, parse_net

@@ -43,7 +43,7 @@ class Note(NamedTuple):
 
 
 class NoteReader:
-    """Reads the notes that are appended to a log, each only once."""
+    """Reads the new lines of the log that records which files plugins use, each as a `Note`."""
 
     def __init__(self, scratch: Path) -> None:
         self._path = scratch / LOG
@@ -60,7 +60,7 @@ class NoteReader:
 
 
 def record_files(location: FileLocation) -> None:
-    """Note the files of a plugin that this process and its forks use from now on."""
+    """Install an audit hook that logs each file in a plugin's folder that this process uses."""
     recorder = _Recorder(location)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
@@ -151,7 +151,10 @@ class _Recorder:
                 log.write(f"{json.dumps(note)}\n".encode())
 
     def _copy(self, path: Path) -> str:
-        """Copy a file and return the copy's path, or "" on a cluster or if there is no room."""
+        """Copy a file into the scratch folder, to keep its content, and return the new path.
+
+        Return "" instead on a cluster, past the limit on the size of copies, or if copying fails.
+        """
         size = path.stat().st_size
         if size > self._room or DataFiles.on_this_node:
             return ""
@@ -163,7 +166,7 @@ class _Recorder:
 
 
 def copy_into(folder: Path, path: Path) -> Path:
-    """Copy a file into a folder, under a name of its own, and return the copy."""
+    """Copy the file `path` into `folder` under a new random name, and return the copy's path."""
     descriptor, copy = tempfile.mkstemp(dir=folder)
     os.close(descriptor)
     return Path(shutil.copy(path, copy))

@@ -14,15 +14,18 @@ from takamatsu.plugins.lookup import is_tools_folder
 
 
 def path_in_copy(folder: Path) -> Path:
-    """Return a folder's path within a copy. It keeps all names, for packages and relative paths."""
+    """Return an absolute path without its root, as in `/a/bots` to `a/bots`, to place a copy at.
+
+    All folder names are kept, so that package names and relative paths work in the copy.
+    """
     return Path(*folder.parts[1:])
 
 
 def copy_folder(folder: Path, copies: Path) -> Path:
-    """Return the copy of a folder below `copies`, and make it if this is the first call.
+    """Copy `folder` to a place below `copies`, unless that is done already, and return the copy.
 
-    The nearest files come first, and of those the smallest. What is past the limit on size is
-    linked, and what is past that on number is fetched once a plugin asks for it.
+    Only `MAX_FILES` entries are taken, the least deeply nested first. Any other is fetched later,
+    if a plugin asks for it. Once `MAX_SIZE` is used up, the larger files become symbolic links.
     """
     copy = copies / path_in_copy(folder)
     done = copy / ".copied"
@@ -56,7 +59,10 @@ def _copy_or_link(path: Path, copy: Path, has_room: bool) -> None:
 
 
 def _nearest_first(folder: Path, excluded: Path) -> Iterator[Path]:
-    """Yield the files and folders below a folder, but for those of tools and the excluded one."""
+    """Yield the files and folders below `folder`, breadth first.
+
+    The folder `excluded` is skipped, as are `.git`, virtual environments and the like.
+    """
     waiting = deque([folder])
     while waiting:
         with suppress(OSError):

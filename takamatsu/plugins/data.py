@@ -39,7 +39,7 @@ class DataFiles:
         return Path(self.on_this_node, self.key) if self.on_this_node else Path(self.folder)
 
     def is_current(self, name: str, original: Path) -> bool:
-        """Return whether the original of a file may be used in place of its copy."""
+        """Return whether the file at `original` is taken to be the same as its copy `name`."""
         if self.on_this_node:
             return is_intact(original, self.digests[name])
         return name not in self.outdated and original.exists()
@@ -78,7 +78,10 @@ class FileLocation:
 
 
 def matching(folder: Path, pattern: str) -> list[str]:
-    """Return the files that a name, a glob or a folder's name stands for."""
+    """Return the sorted paths, relative to `folder`, of the files that `pattern` matches there.
+
+    The pattern is a file's name, a glob, or a subfolder, which stands for all files below it.
+    """
     pattern = pattern.replace("\\", "/")
     if not pattern or PureWindowsPath(pattern).anchor or ".." in PurePosixPath(pattern).parts:
         raise InputError(f"{quoted(pattern)} is not a path in or below the folder. Move it there.")
@@ -94,7 +97,12 @@ def matching(folder: Path, pattern: str) -> list[str]:
 def copy_of(
     originals: Mapping[str, Path], sources: Mapping[str, bytes], outdated: Iterable[str] = ()
 ) -> DataFiles:
-    """Return copies of `originals` and `sources`, in a temporary folder that lives as long."""
+    """Put files into a new temporary folder, and return the `DataFiles` that describes it.
+
+    `originals` maps names to files to copy, and `sources` maps names to contents. `outdated` names
+    the files that the user has edited since they were stored. The folder is deleted when the result
+    is garbage collected.
+    """
     names = sorted(set(originals) - set(sources))
     size = sum(originals[name].stat().st_size for name in names)
     if size > MAX_SIZE or len(names) > MAX_FILES:

@@ -77,13 +77,16 @@ class Entrant:
 
     @property
     def file_key(self) -> tuple[Any, ...]:
-        """Return a key for what decides which files a plugin opens: code and string arguments."""
+        """Return a hashable key made of the plugin's source files and its string arguments.
+
+        Entrants with the same key are assumed to open the same data files.
+        """
         texts = [text for text in self.arguments.values() if "'" in text or '"' in text]
         return tuple(self.sources.items()), tuple(texts)
 
     @property
     def files(self) -> object:
-        """Return the files that its games depend on, in a form for a fingerprint."""
+        """Return the entrant's source files and the digests of any data files, for hashing."""
         return (self.sources, self.data) if self.data else self.sources
 
     @property
@@ -117,7 +120,10 @@ class Entrant:
         return f"{target}({arguments})" if arguments else target
 
     def as_word(self) -> str:
-        """Return the entrant as one would type it, after `label=` unless that is the same text."""
+        """Return the entrant as a command-line argument with its label, as in `mine=bot.py`.
+
+        The `label=` part is left out if the label is the same as the rest.
+        """
         text = self.text()
         return text if text == self.label else f"{self.label}={text}"
 
@@ -187,7 +193,11 @@ class LoadedEntrants:
 
 
 def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -> LoadedEntrants:
-    """Return the entrants sorted into playable, broken and skipped, and log the skipped."""
+    """Sort entrants into those that loaded, those that failed to, and skipped files.
+
+    `loaded` has the result of loading each of `named`. A file from a folder is skipped, with a
+    warning, if it holds no strategy.
+    """
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken = {}
     skipped = {file: why for e in named for file, why in e.passed_over.items()}

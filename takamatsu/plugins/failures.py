@@ -86,9 +86,10 @@ def failure_from(error: BaseException, entrant: Entrant) -> PlayerFailed:
 
 
 def raise_unless_strategys(error: BaseException) -> None:
-    """Raise `error` again if no strategy is to blame for it, and otherwise return.
+    """Return if `error` counts as a strategy's failure, as even `SystemExit` does. Else raise.
 
-    A strategy is to blame for nearly every exception, even `SystemExit`.
+    `TooManyMoves` is raised again, as the rules' fault. In the user's own process, as under
+    `--debug`, Ctrl-C or quitting the debugger raises `KeyboardInterrupt`.
     """
     if isinstance(error, TooManyMoves):
         raise error
@@ -135,7 +136,10 @@ def _summary(error: BaseException) -> str:
 
 
 def without_paths(text: str, entrant: Entrant) -> str:
-    """Return the text with paths relative to the entrant, and others cut to their last part."""
+    """Return `text`, such as a traceback, with its absolute paths hidden.
+
+    Paths in the entrant's folder become relative to it, and others become `.../name`.
+    """
     own = [entrant.data.here] if entrant.data else []
     if entrant.origin == "file":
         own += [entrant.folder_in_use, entrant.folder]
@@ -143,7 +147,10 @@ def without_paths(text: str, entrant: Entrant) -> str:
 
 
 def cut_paths(text: str, own: Iterable[Path] = ()) -> str:
-    """Make paths in the `own` folders relative to them, and cut other full paths to a last part."""
+    """Return `text` with its absolute paths hidden.
+
+    Paths in one of the `own` folders become relative to it, and others become `.../name`.
+    """
     for folders, stand_in in ((own, ""), ([Path.cwd(), Path.home()], "/elsewhere/")):
         for folder in (folder for folder in folders if folder.resolve().name):
             for prefix in (f"{folder.resolve()}{os.sep}", f"{folder.absolute()}{os.sep}"):

@@ -41,20 +41,24 @@ def announce_edit(path: Path) -> None:
 
 
 class PluginFolder:
-    """Tracks the files that one plugin reads and writes.
+    """Tracks the files that one plugin reads and writes, and keeps copies of them.
 
     Attributes:
-        digests: The SHA-256 of each file that it uses, apart from its sources, as it first was.
-        read: Those that it is known to read. The others are only named in its source.
+        digests: By name, the SHA-256 of each data file that the plugin may use, as first seen.
+        read: The files that it is known to read. Others in `digests` are only named in its source.
         written: The files that it has changed itself.
     """
 
     def __init__(
         self, entrant: Entrant, key: str, scratch: Path, written: set[str], copies: Path | None
     ) -> None:
-        """Begin to track a plugin's files.
+        """Begin to track the files of the plugin `entrant`.
 
-        With `copies`, the plugin plays in a copy of its whole folder there.
+        Args:
+            key: Identifies this plugin in the log of file use.
+            scratch: The folder for that log, and for the copies of single files.
+            written: The names of the files that the plugin writes. This object adds to the set.
+            copies: If given, the plugin's whole folder is copied there, and it runs in the copy.
         """
         self.original = entrant.folder
         self.digests: dict[str, str] = {}
@@ -85,16 +89,22 @@ class PluginFolder:
 
     @property
     def learns(self) -> bool:
-        """Return whether it reads a file that it also writes, so its games need not repeat."""
+        """Return whether the plugin reads a file that it also writes.
+
+        If so, the same seed may not give the same games again.
+        """
         return not self.written.isdisjoint(self.read | self._databases)
 
     def agrees_with(self, entrant: Entrant) -> bool:
-        """Return whether no stored file of `entrant` differs from the version known here."""
+        """Return whether the data files stored with `entrant` match those tracked here, by digest.
+
+        A file that only one side has is ignored.
+        """
         stored = entrant.opened.digests if entrant.opened else {}
         return all(self.digests.get(name, digest) == digest for name, digest in stored.items())
 
     def take_from(self, entrant: Entrant) -> None:
-        """Add the files that an entrant declares, or that were stored with it."""
+        """Start tracking the data files that `entrant` declares, or that were stored with it."""
         if data := entrant.data:
             for name in data.digests.keys() - self.digests.keys():
                 self._keep(name, copy_into(self._scratch, data.here / name))
@@ -107,7 +117,10 @@ class PluginFolder:
             self._starts_in = self._starts_in or opened.starts_in
 
     def add(self, name: str) -> None:
-        """Add a file to the plugin's known files, with a copy of its present content."""
+        """Start tracking the file `name` in the plugin's folder, and copy its present content.
+
+        A missing file is recorded as absent. One that is tracked already is left as it is.
+        """
         path = self.original / name
         if name in self.digests or name in self._entrant.sources:
             return
@@ -118,9 +131,10 @@ class PluginFolder:
                 self._keep(name, copy_into(self._scratch, path))
 
     def carry_over(self, data: Mapping[str, str], found: Mapping[str, str]) -> None:
-        """Add the files that the same code used earlier, so that a change in one is seen.
+        """Start tracking the files that this plugin used in earlier runs, to notice edits to them.
 
-        A file that was first read in a game is no part of the version until it changes.
+        Both arguments map names to digests. The files in `data` count towards the plugin's version.
+        Those in `found` were first read during a game, and count only if they have changed since.
         """
         for name in (*data, *found):
             self.add(name)
@@ -128,9 +142,10 @@ class PluginFolder:
         self._late -= data.keys()
 
     def opened(self, entrant: Entrant) -> OpenedFiles:
-        """Return the record of the files that the plugin used, for storing with `entrant`.
+        """Return the digests and copies of the files that the plugin used, to store with `entrant`.
 
-        An entrant that was stored before keeps its version.
+        If `entrant` was stored before, files found since then are marked `late`, so that they do
+        not make it count as a new version of the plugin.
         """
         late = self._late
         if entrant.opened:
@@ -144,9 +159,10 @@ class PluginFolder:
         )
 
     def location(self, is_away: bool) -> FileLocation:
-        """Return the folder in which the plugin plays, on this machine or, if `is_away`, another.
+        """Return the `FileLocation` that tells the plugin's process which folder to run in.
 
-        If the location changes, the games that are under way are played again.
+        That is a folder rebuilt from the stored copies if a file was edited, or if `is_away` says
+        that the process is on another machine.
         """
         in_rebuilt = is_away or self._home is None
         if in_rebuilt not in self._locations:
@@ -227,7 +243,10 @@ class PluginFolder:
             self._keep(note.name, None)
 
     def _fetch(self, name: str) -> None:
-        """Add a file that the plugin looked for and its copied folder lacked, and warn of that."""
+        """Start tracking a file that the plugin tried to open, but that its folder's copy lacked.
+
+        Log a warning, and have the copy rebuilt with that file in it.
+        """
         self.add(name)
         if name in self.digests:
             log.warning(
@@ -259,16 +278,21 @@ class PluginFolder:
         self._copies.pop(name, None)
 
     def changed_files(self) -> tuple[list[str], list[str]]:
-        """Return two lists of changed files: in the folder where it plays, and in the original."""
+        """Return the names of the tracked files that have changed, as two lists.
+
+        The first is for the folder in which the plugin runs. The second is for files that it read
+        from its original folder while running in a copy. Files that it writes itself are left out.
+        """
         names = self._all_digests().keys() - self.written
         at_home = self._changed_in(self._home, names) if self._home else []
         return at_home, self._changed_in(self.original, names & self._read_in_original)
 
     def answer_changes(self, at_home: list[str], in_original: list[str]) -> None:
-        """Handle the files that `changed_files` found, after the notes up to then were heard.
+        """React to edits of the plugin's files, given the two lists from `changed_files`.
 
-        If a file that the plugin reads was edited, the plugin plays on in a rebuilt folder, or this
-        raises a RunError if it cannot.
+        If a file in `at_home` is one that it reads, the plugin moves to a folder rebuilt from the
+        unedited copies. Any other there is taken for its own writing, with a warning. A file in
+        `in_original` raises a RunError, since no copy can stand in for it.
         """
         label = one_line(self._entrant.label)
         for name in (name for name in in_original if name not in self.written):
@@ -322,7 +346,10 @@ class PluginFolder:
         return path in self._unchanged and self._unchanged[path] == stamp
 
     def rescue_writes(self) -> None:
-        """Save the files that the plugin wrote in a rebuilt folder, before that is deleted."""
+        """If the plugin ran in a temporary copy of its folder, save the files that it wrote there.
+
+        They go to a new folder that is not deleted, and a warning names it.
+        """
         if self._home or self._spares_original or not self._rebuilt:
             return
         folder = self._rebuilt.here / path_in_copy(self.original)
@@ -373,24 +400,24 @@ class PluginFolders:
         return folder
 
     def placed(self, entrant: Entrant, is_away: bool) -> Entrant:
-        """Return the entrant with its `location` set, ready to be sent to a worker.
+        """Return the entrant to send to a worker, with `location` set to the folder it will run in.
 
-        `is_away` says that the worker is on another machine.
+        `is_away` says that the worker is on another machine. Only a plugin from a file is changed.
         """
         if entrant.origin != "file":
             return entrant
         return replace(entrant, location=self.of(entrant).location(is_away), data=None, opened=None)
 
     def with_files(self, entrant: Entrant) -> Entrant:
-        """Return an entrant with all the files that it has used so far, for storing it."""
+        """Return the entrant with `opened` set to the files it has used so far, for storing."""
         if entrant.origin != "file":
             return entrant
         return replace(entrant, data=None, opened=self.of(entrant).opened(entrant))
 
     def on_change(self, listener: Callable[[], None], once_for: object) -> bool:
-        """Have `listener` called whenever the known files change, and return whether it is new.
+        """Register `listener`, to be called whenever a plugin is found to use another file.
 
-        There is at most one listener for each `once_for`.
+        `once_for` is a key. If it has a listener already, do nothing and return False; else True.
         """
         return self._listeners.setdefault(once_for, listener) is listener
 
@@ -400,7 +427,11 @@ class PluginFolders:
             self._from_nodes.append(note)
 
     def update(self, in_game: bool) -> None:
-        """Read which files the plugins have used, and check them for edits. Call it after a job."""
+        """Read the log of the files that plugins have used, and check those files for edits.
+
+        Call it after each job of a worker. `in_game` says that the job played games, and did not
+        just load plugins.
+        """
         if not self._by_key:
             return
         before = self._knowledge()

@@ -69,7 +69,7 @@ class _CrashedWhileLoading(LoadError):
 
 
 class Host:
-    """A host that runs its entrant in the calling process, as under `--debug`."""
+    """Runs one entrant in the calling process, as under `--debug`. `HostProcess` uses a child."""
 
     loaded: Loaded
 
@@ -87,13 +87,13 @@ class Host:
     def call(
         self, method: Callable[Concatenate[EntrantRunner, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
-        """Return what a method returns in the host, or raise what it raises."""
+        """Call an `EntrantRunner` method where the entrant runs, and return its result or raise."""
         return self._runner.answer(method, arguments)
 
     def take_turns(self) -> bool:
-        """Let the host play until another process is needed; see `EntrantRunner.take_turns`.
+        """Let the entrant make its moves in the current batch, until another process must act.
 
-        Return whether a game is under way.
+        Return True if a game is still under way, and False if the batch is over.
         """
         return self.call(EntrantRunner.take_turns)
 
@@ -110,7 +110,7 @@ class Host:
         self.is_running = False
 
     def kill(self, patience: float = 0) -> None:
-        """End the process, unless it ends by itself within that many seconds."""
+        """Stop the host. If it is a process, give it `patience` seconds to exit before the kill."""
         self.is_running = False
 
 
@@ -238,12 +238,13 @@ def _load_kernels() -> None:
 
 
 class Hosts:
-    """The host processes of one run in one worker. Each starts when it is first needed.
+    """Starts and keeps the hosts, the processes in which plugins run, for one worker and run.
 
     Args:
-        surroundings: Those of the user's process. With None, entrants think in this one.
-        isolate: Whether each seat of an entrant gets a host.
-        forks: Whether this process may be copied. Only a worker on Linux is known to be fit.
+        surroundings: The import path, environment and working folder to give each host. With None,
+            plugins run in this process instead.
+        isolate: Whether each seat of an entrant gets a host of its own.
+        forks: Whether to start hosts by forking, which is known to be safe only in a Linux worker.
     """
 
     def __init__(
@@ -282,7 +283,10 @@ class Hosts:
         return host
 
     def _make_room(self) -> None:
-        """End the host that has been idle longest, if there are too many. Those in play stay."""
+        """End the plugin process that has been idle longest, if too many run or memory is short.
+
+        Enough are always kept for the games in play.
+        """
         if len(self._hosts) < 2 * MAX_SEATS:
             return
         is_short = is_memory_short()
@@ -385,8 +389,9 @@ def load_here_if_possible(entrant: Entrant) -> Player:
 
 
 def load_apart(entrant: Entrant) -> Player:
-    """Return a player that runs no user's Python in this process. `close` ends it even in mid-move.
+    """Return a `Player` for the entrant, which runs a plugin's Python in a separate process.
 
-    A plugin is loaded by its first call, such as `described`, so another thread can end that too.
+    That process starts at the first call, such as `described`. Another thread can end it with
+    `close`, even while it loads or chooses a move.
     """
     return RemotePlayer(entrant) if needs_host(entrant) else load_player(entrant)

@@ -98,7 +98,11 @@ class EntrantRunner:
             raise failure_from(error, self._player.entrant) from None
 
     def move_in(self, surroundings: Surroundings, entrant: Entrant, heartbeat: Path | None) -> None:
-        """Give this process the user's import path, environment and folder, ready for `entrant`."""
+        """Set this process's import path, environment and working folder from `surroundings`.
+
+        Also map the worker's shared `heartbeat` file, if given, and begin to log which files
+        `entrant` uses.
+        """
         sys.path[:] = surroundings.path
         sys.dont_write_bytecode = True  # Python would miss a second edit within one second.
         DataFiles.on_this_node = surroundings.data_folder
@@ -117,9 +121,10 @@ class EntrantRunner:
             record_files(location)
 
     def load(self, entrant: Entrant, is_alone: bool) -> Loaded:
-        """Import the entrant, make its player, and return a description of it.
+        """Import the entrant and make its player. Return its kind and parameters in a `Loaded`.
 
-        The global generators are seeded first, so what it draws at import is the same each time.
+        `is_alone` says that no other entrant runs in this process. The global random generators are
+        seeded first, so that random numbers drawn at import are the same each time.
         """
         generators.seed(derive(0, ascii(entrant.label)))
         player = load_player(entrant, is_alone)
@@ -148,7 +153,10 @@ class EntrantRunner:
             self._profile.enable()
 
     def take_turns(self) -> bool:
-        """Play on until another process is needed, and return whether a game is under way."""
+        """Make this entrant's moves in the shared batch of games, until another process must act.
+
+        Return True if a game is still under way, and False if the batch is over.
+        """
         return self._turns.play_one_game_at_a_time()
 
     def take_many_turns(self) -> bool:
@@ -170,7 +178,10 @@ class EntrantRunner:
         return self._turns.save_generators()
 
     def report(self) -> Report:
-        """Return the shared variables that the entrant has changed, and any profile of it."""
+        """Return a `Report` of the globals and class attributes that the plugin changed in play.
+
+        It also holds the cProfile statistics, if the plugin was profiled.
+        """
         stats = {}
         if self._profile:
             self._profile.create_stats()
@@ -228,7 +239,10 @@ def serve() -> None:
 
 
 def _hide_pipes(*pipes: int) -> None:
-    """Give the plugin an empty input, and send all that it prints to stderr at once."""
+    """Point stdin at the null device and stdout at stderr, so a plugin cannot disturb the `pipes`.
+
+    Those descriptors carry the worker's calls and their answers. A plugin's forks lose them too.
+    """
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(2, 1)
@@ -244,7 +258,10 @@ def _hide_pipes(*pipes: int) -> None:
 
 
 def _become_ordinary() -> None:
-    """Reset the signal, fault and multiprocessing settings that a fork inherits from loky."""
+    """Set up a plugin's process: ignore Ctrl-C, and undo the settings inherited from the worker.
+
+    Those are the fault handler, the multiprocessing start method and the command-line arguments.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the user's process to handle.
     faulthandler.disable()  # Its list of this package's frames would bury the plugin's last lines.
     multiprocessing.set_start_method(None, force=True)

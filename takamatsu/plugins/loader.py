@@ -74,9 +74,9 @@ _KINDS: dict[type, type[Player]] = {
 
 
 def load_player(entrant: Entrant, is_alone: bool = False) -> Player:
-    """Run an entrant's code and return its player. Whatever goes wrong is an InputError.
+    """Import an entrant's strategy and return a `Player` for it, or raise an InputError.
 
-    `is_alone` says that this process is the entrant's own.
+    `is_alone` says that no other entrant runs in this process.
     """
     require_compiler()
     with loading(entrant):
@@ -263,7 +263,10 @@ def _neighbours(entrant: Entrant) -> dict[str, Path]:
 
 
 def clashes_here(entrant: Entrant) -> bool:
-    """Return whether a module beside a plugin has the name of another user's module loaded here."""
+    """Return whether importing this plugin here would clash with a module from another folder.
+
+    That happens if two plugins each import their own `helpers.py`, for example.
+    """
     for name, path in _neighbours(entrant).items():
         module = sys.modules.get(name)
         if _claimed.get(name, path) != path:
@@ -275,7 +278,10 @@ def clashes_here(entrant: Entrant) -> bool:
 
 @contextmanager
 def _without_bytecode() -> Iterator[None]:
-    """Keep Python from caching a plugin, since it would miss a second edit within one second."""
+    """Keep Python from writing `.pyc` files within the block.
+
+    A cached plugin would hide a second edit that is made within the same second.
+    """
     before = sys.dont_write_bytecode
     sys.dont_write_bytecode = True
     try:

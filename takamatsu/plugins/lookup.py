@@ -103,9 +103,10 @@ def resolve_one(strategy: StrategySource, folder: Path = Path()) -> Entrant:
 
 
 def _labelled(found: list[tuple[Entrant, str | None]]) -> list[Entrant]:
-    """Give the entrants unique labels.
+    """Return the entrants in `found`, a list of (entrant, short label), with unique labels.
 
-    Each comes with a short default label, or with None if the user has labelled it.
+    The short label is None if the user chose the label, which then stays. Otherwise it is used
+    unless it is ambiguous, and repeats get "#2", "#3" and so on.
     """
     taken = Counter(entrant.label for entrant, short in found if short is None)
     for label, count in taken.items():
@@ -136,9 +137,10 @@ def _from_text(text: str, folder: Path) -> Iterator[tuple[Entrant, str | None]]:
 
 
 def is_path(text: str, folder: Path = Path()) -> bool:
-    """Return whether a text names a file or folder that exists, and is no strategy's name.
+    """Return whether `text` is the path of an existing file or folder, starting from `folder`.
 
-    The name wins so that `--out greedy` does not hide the built-in.
+    It is False if `text` is also a strategy's name, so that an output folder called `greedy` does
+    not hide that built-in.
     """
     path = os.path.expanduser(text)  # noqa: PTH111 (these, unlike pathlib, never raise)
     if not text or not os.path.exists(folder / path):  # noqa: PTH110
@@ -147,7 +149,10 @@ def is_path(text: str, folder: Path = Path()) -> bool:
 
 
 def _find(target: str, folder: Path) -> Iterator[tuple[Entrant, str]]:
-    """Return the entrants that `target` names, each with its full label and a shorter one."""
+    """Yield (entrant, short label) for each strategy that `target` names.
+
+    `target` is a file, a folder, `module:Class` or a strategy's name. Paths start from `folder`.
+    """
     where, _, class_name = target.rpartition(":")
     if is_path(target, folder) or not (where and class_name.isidentifier()):
         where = target
@@ -229,9 +234,10 @@ def _entry_points(stamps: object) -> Mapping[str, str]:
 def split_strategy(
     text: str, is_path: Callable[[str], bool]
 ) -> tuple[str, str, str, dict[str, str]]:
-    """Return the label, the target, the arguments as typed, and each argument's literal.
+    """Split a strategy as typed into (label, target, argument text, {argument: literal}).
 
-    Labels and paths may hold `=` and brackets themselves, so an existing path is taken whole.
+    `a=bot.py(depth=2)` gives `("a", "bot.py", "(depth=2)", {"depth": "2"})`. Labels and paths may
+    hold `=` and brackets themselves, so a target for which `is_path` is true is taken whole.
     """
     if len(text) > MAX_LENGTH or "\0" in text or not _is_encodable(text):
         raise InputError(f"{text!a:.80} is not a STRATEGY: plain text of up to 4,096 characters.")
@@ -319,7 +325,7 @@ def how_to_enter(path: Path) -> str:
 
 
 def what_it_is(path: Path) -> str:
-    """Return the rest of a message on a file that "is not a strategy", with what to do instead."""
+    """Return "is not a strategy." and advice that suits the file's suffix, for an error message."""
     advice = {
         ".toml": "For a ruleset, put --rules before it.",
         ".json": f"If it is a game's record, try: {command('replay', path)}",
@@ -366,7 +372,10 @@ def why_passed_over(path: Path) -> str:
 
 
 def passed_over_in(folder: Path, entrants: Sequence[Entrant]) -> dict[str, str]:
-    """Return {name: why it is skipped} for the files and subfolders that look like other bots."""
+    """Return {name: reason it is skipped} for what looks like a bot in `folder`, but does not play.
+
+    Files and subfolders that one of `entrants` uses are left out.
+    """
     return {
         path.name: why_passed_over(path)
         for path in others_in(folder, entrants)

@@ -67,7 +67,10 @@ def _variables_of(modules: list[str]) -> Variables:
 
 
 def _settings(module: str) -> Iterator[tuple[str, object]]:
-    """Yield a module's globals and its classes' attributes, but for those that belong to code."""
+    """Yield (name, value) for a module's globals and for the attributes of its classes.
+
+    Dunder names, open files, and descriptors such as properties are skipped.
+    """
     named = dict(vars(sys.modules[module]))
     for name, cls in list(named.items()):
         if isinstance(cls, type) and cls.__module__ == module:
@@ -131,7 +134,10 @@ def from_object(strategy: object) -> Entrant:
 
 
 def _stored(instance: object) -> bytes:
-    """Pickle an instance without its class, for a run to keep. Return b"" if that fails."""
+    """Pickle a strategy instance with a placeholder for its class, or return b"" if that fails.
+
+    A saved run keeps these bytes, and `restore` puts the class back.
+    """
 
     class WithoutClass(pickle.Pickler):
         def persistent_id(self, thing: object) -> str | None:
@@ -157,7 +163,7 @@ def restore(stored: bytes, cls: type) -> object:
 
 
 def attribute(names: dict[str, Any] | Any, dotted_name: str) -> Any:
-    """Return a class by its qualified name among the names of a module, or None."""
+    """Return the value of a dotted name such as "Outer.Inner" in a module's `names`, or None."""
     first, *rest = dotted_name.split(".")
     found = names.get(first)
     for name in rest:
@@ -166,7 +172,11 @@ def attribute(names: dict[str, Any] | Any, dotted_name: str) -> Any:
 
 
 def found_again(entrant: Entrant) -> Entrant | None:
-    """Return a stored entrant with its class looked up again, or None if that class is gone."""
+    """Return a saved run's entrant, given as a Python class or instance, ready to play again.
+
+    Its class is looked up by name among the loaded modules, or else left to be imported. Return
+    None if neither can work, as for a class of a script or notebook that is not defined now.
+    """
     cls = attribute(vars(sys.modules.get(entrant.target, object)), entrant.class_name)
     if isinstance(cls, type):
         stored = entrant.sources.get(INSTANCE_FILE)

@@ -87,7 +87,10 @@ class ProgramProcess:
         return b"".join([self._start, *self._sent])
 
     def ask(self, view: str, moves: int) -> int:
-        """Return the index of the move that it chooses."""
+        """Send the program `view`, a position as JSON, and return the index of the move it chooses.
+
+        `moves` is the number of legal moves. Raise if the answer is invalid, late or missing.
+        """
         self._asked += 1
         heartbeat = shared_memory.heartbeat
         outer = heartbeat[WAITS_FOR]
@@ -193,7 +196,7 @@ class ProgramProcess:
         self._child.close_input()
 
     def kill(self, patience: float = 0) -> None:
-        """End the process, unless it ends by itself within that many seconds."""
+        """Wait up to `patience` seconds for the program to exit, then kill what is left of it."""
         with shared_memory.paused():
             self._child.wait(patience)
             self._child.kill()
@@ -289,7 +292,10 @@ class ProgramPlayer(Player):
         return view.moves[self._ask(view, array("q", history).tobytes(), moves)]
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Choose a move as `choose` does, but without making `Move` objects."""
+        """Ask the program for the move of `seat` in the game in `slot`, and store it in the slot.
+
+        `move` is the number of moves made so far. Unlike `choose`, this makes no `Move` objects.
+        """
         history = slot.history(move)
         codes = slot.notation.codes(slot.position, slot.streams[seat.number]).tolist()
         view = View(seat, bytes(slot.position), history, [])
@@ -319,7 +325,7 @@ class ProgramPlayer(Player):
             self._drop(seat)
 
     def _drop(self, seat: int) -> None:
-        """Kill a process that left a game halfway, as it may no longer be in step."""
+        """Kill the process that plays `seat`, if any, as its game was left unfinished."""
         if process := self._seated.pop(seat, None):
             process.kill()
 
@@ -352,7 +358,10 @@ class Messages(dict[int, str]):
         return ", ".join(map(self.__getitem__, codes))
 
     def _history(self, log: bytes) -> str:
-        """Return the text of a game's moves so far, which mostly goes on from the last one."""
+        """Return the moves in `log`, which holds 64-bit codes, as JSON objects joined by commas.
+
+        The last call's text is reused if `log` continues that call's log.
+        """
         known, text = self._last_history if log.startswith(self._last_history[0]) else (b"", "")
         new = self.moves(memoryview(log)[len(known) :].cast("q"))
         self._last_history = log, f"{text}, {new}" if text and new else text or new
@@ -366,7 +375,10 @@ class Messages(dict[int, str]):
         )
 
     def view(self, view: View, history: bytes, moves: Iterable[int]) -> str:
-        """Return `view.to_dict()` without the rules, given its game's log and its moves' codes."""
+        """Return the JSON text of `view.to_dict()`, without the rules.
+
+        `history` holds the codes of the moves made so far, and `moves` those of the legal moves.
+        """
         facts = json.dumps({name: getattr(view, name) for name in _SMALL_FACTS})
         rooms = fields(position_of(view), POSITION)["board"][: len(self.notation.rooms)]
         board = self._board % tuple(map(self._group, rooms.tolist()))
@@ -383,7 +395,7 @@ _last: list[Messages] = []
 
 
 def messages_for(notation: Notation) -> Messages:
-    """Return the writer for these rules, which is kept for as long as they are played."""
+    """Return the `Messages` that writes programs' JSON for these rules. The latest is cached."""
     if not _last or _last[0].notation is not notation:
         _last[:] = [Messages(notation)]
     return _last[0]

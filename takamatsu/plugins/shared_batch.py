@@ -78,9 +78,10 @@ class SharedBatch:
         return Arrays(*arrays)
 
     def batch(self, arrays: Arrays, players: Mapping[int, Player], slots: int) -> Batch:
-        """Return a `Batch` on these arrays, whose loop itself calls the compiled ones of `players`.
+        """Return a `Batch` that plays the games in `arrays`, `slots` of them at a time.
 
-        It waits for Python whenever any other player is to move.
+        Its compiled loop calls the compiled strategies among `players` (by number) directly, where
+        that is safe. It returns to Python whenever any other player is to move.
         """
         wiring = [Wiring(sees_end=sees_end) for sees_end in self.sees_end]
         for number, player in players.items():
@@ -102,7 +103,7 @@ class SharedBatch:
 
 
 def games_that_fit(logged_moves: int) -> int:
-    """Return how many games a shared batch can hold, with a log of this length for each."""
+    """Return how many games fit in a worker's shared memory, with `logged_moves` moves each."""
     return _BYTES_FOR_GAMES // (SCHEDULED_GAME.itemsize + 8 * logged_moves)
 
 
@@ -121,12 +122,12 @@ class GeneratorState(NamedTuple):
 
 
 class Turns:
-    """Plays the turns of one process's players in a shared batch.
+    """Makes the moves of this process's players, in a batch of games that processes share.
 
     Args:
-        players: Those that think in this process, by number.
-        salt: Gives an entrant's global generators other numbers than the others' have. With None,
-            they are left alone.
+        players: The players that run in this process, by number.
+        salt: Mixed into the seed of the global random generators, so that each entrant gets
+            different random numbers. With None, they are not seeded.
     """
 
     def __init__(
@@ -150,9 +151,10 @@ class Turns:
         return Slot(self.batch, 0)
 
     def play_one_game_at_a_time(self) -> bool:
-        """Play on until another process is needed, and return whether a game is still under way.
+        """Make the moves of this process's players, game after game, until another must act.
 
-        This is the hot path of a plain Strategy, which is why it holds its names in locals.
+        Return True if a game is still under way, and False if the batch is over. This is the hot
+        path of a plain Strategy, which is why it holds its names in locals.
         """
         slot = self.slot
         advance = self.batch.advance
@@ -182,9 +184,9 @@ class Turns:
         return False
 
     def enter_game(self) -> int:
-        """Catch up with the current game, and return its number.
+        """Return the number of the game in play, and reset this process's seats if it is a new one.
 
-        The generators are seeded as a game begins, and again after each forfeit in it.
+        Also seed the global random generators, once as a game begins and again after each forfeit.
         """
         game = shared_memory.heartbeat[NUMBER]
         if game != self._game:
@@ -218,10 +220,10 @@ class Turns:
             generators.set_state(saved.state)
 
     def play_many_games(self, number: int) -> bool:
-        """Move for one player until no game waits for it. Return False if it stops early.
+        """Make the moves of player `number` in all games until none waits for it, and return True.
 
-        It does so when asked to hurry while turns have so many moves that only the earliest games
-        get replies. The others would take too long.
+        Return False early if the parent wants results now, and the player could answer only some of
+        the waiting games at once, because they have so many legal moves.
         """
         batch = self.batch
         player = self.players[number]

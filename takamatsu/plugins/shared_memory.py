@@ -37,22 +37,28 @@ def mapped(path: Path) -> memoryview:
 
 
 def batch_file(heartbeat: Path) -> Path:
-    """Return the path of the file that holds a worker's shared batch, beside its heartbeat.
+    """Return the path of the file through which a worker shares its games with plugin processes.
 
-    Only hosts that are not forks need it.
+    It is the path `heartbeat` with "-batch" added. Forked processes need no such file.
     """
     return heartbeat.with_name(f"{heartbeat.name}-batch")
 
 
 class SharedMemory:
-    """One process's access to the shared memory. Until `connect`, the memory is private to it."""
+    """Gives access to a worker's shared memory: its progress (`heartbeat`) and games (`batch`).
+
+    Until `connect` is called, both are private to this process.
+    """
 
     def __init__(self) -> None:
         self.path: Path | None = None  # of the heartbeat, for a host that is no fork
         self.heartbeat = memoryview(bytearray(HEARTBEAT_BYTES)).cast("q")
 
     def connect(self, path: Path, forks: bool = False) -> None:
-        """Map the heartbeat in a file. `forks` says that this process's hosts will inherit it."""
+        """Memory-map the file `path` as `heartbeat`, through which the parent watches for hangs.
+
+        `forks` says that plugin processes are forked from this one, and so need no file's path.
+        """
         from takamatsu.engine.jit.compiler import watch_compiler
 
         self.heartbeat = mapped(path).cast("q")
@@ -91,7 +97,7 @@ class SharedMemory:
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """Put this block under the time limit for loading."""
+        """Within the block, apply the time limit for loading a strategy, not that for a move."""
         before = self.heartbeat[PHASE]
         self.heartbeat[PHASE] = LOADING
         try:

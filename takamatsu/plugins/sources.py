@@ -48,7 +48,10 @@ def home_of(thing: object) -> str | None:
 
 
 def name_in(folder: str, path: str) -> str | None:
-    """Return `path` relative to `folder`, or None if it is outside, installed or hidden."""
+    """Return `path` relative to `folder`, or None if it is no file of the user's in that folder.
+
+    Hidden files, `__pycache__` and installed libraries give None.
+    """
     prefix = os.path.join(folder, "")  # noqa: PTH118 (pathlib is too slow for every `open`)
     if not path.startswith(prefix):
         return None
@@ -108,9 +111,9 @@ def has_relative_import(source: bytes) -> bool:
 
 
 def mentioned_files(entrant: Entrant) -> set[str]:
-    """Return the files of a plugin's folder that a text in its source or its arguments names.
+    """Return the files in a plugin's folder that a string in its source or its arguments names.
 
-    No audit event tells of a file that a library opens in C, or that a plugin only looks for.
+    This finds files that the audit hook misses: those opened in C, or only tested for existence.
     """
     code = [*entrant.sources.values(), *(text.encode() for text in entrant.arguments.values())]
     patterns = {pattern for tree in map(parse, code) if tree for pattern in _patterns(tree)}
@@ -138,7 +141,7 @@ def _matches(folder: Path, patterns: set[str]) -> Iterator[Path]:
 
 
 def parse(source: bytes) -> ast.Module | None:
-    """Return the syntax tree of a file, or None if it has none."""
+    """Return the syntax tree of Python source, or None if it does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -147,7 +150,11 @@ def parse(source: bytes) -> ast.Module | None:
 
 
 def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[tuple[list[str], bool]]:
-    """Yield the parts of each imported name, and whether it was relative to the package."""
+    """Yield (the dotted name as a list, whether the import is relative) for each import in `tree`.
+
+    Relative names are resolved against `package`. The standard library, takamatsu, numpy and numba
+    are skipped.
+    """
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
             start = list[str]()
@@ -162,9 +169,10 @@ def _imports(tree: ast.Module | None, package: tuple[str, ...]) -> Iterator[tupl
 
 
 def may_define_strategy(path: Path) -> bool:
-    """Return whether a file has a class with a base from outside Python, or does not parse.
+    """Guess, without running it, whether a Python file defines a strategy.
 
-    This keeps a folder's scripts and helpers from being run, and its broken files from vanishing.
+    It may if a class has a base from neither the file nor the standard library. A file that does
+    not parse counts too, so that its error is reported.
     """
     try:
         tree = parse(read_bytes(path, MAX_SIZE))
@@ -185,12 +193,15 @@ def may_define_strategy(path: Path) -> bool:
 
 
 def defines_strategy(path: Path) -> bool:
-    """Return whether a file parses as Python, and `may_define_strategy` holds for it."""
+    """Return whether a file is valid Python with a class whose bases suggest a strategy."""
     return parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
 
 
 def declared_files(sources: Mapping[str, bytes]) -> Iterator[str]:
-    """Yield the `data_files` that are written out, since a plugin may need them just to load."""
+    """Yield the file names and globs in each `data_files = [...]` in these Python sources.
+
+    The code is parsed and not run, since a plugin may need those files just to be imported.
+    """
     trees = filter(None, (parse(source) for source in sources.values() if b"data_files" in source))
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
