@@ -50,7 +50,10 @@ def _do_not_swallow_interrupts(report: Any) -> None:
 
 
 def _leave_if_interrupted() -> None:
-    """Exit with the status of any signal that arrived, which Python loses inside an `exec`."""
+    """At exit, end with status 128 + the signal's number if a signal such as Ctrl-C arrived.
+
+    Python would lose that status if the interrupt came inside an `exec`.
+    """
     if _signals:
         _leave(128 + _signals[0], "")
 

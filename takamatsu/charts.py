@@ -24,7 +24,7 @@ _FEWEST_STEPS = 6  # for a curve. Fewer numbers, such as seats, read better as r
 
 
 def win_rates(run: Run, ax: Axes | None = None) -> Axes:
-    """Draw each strategy's win rate, with its interval and the fair line.
+    """Draw each strategy's win rate, with its confidence interval and a line at an equal share.
 
     Args:
         run: A tournament's results.
@@ -37,7 +37,7 @@ def win_rates(run: Run, ax: Axes | None = None) -> Axes:
 
 
 def seats(run: Run, ax: Axes | None = None) -> Axes:
-    """Draw each seat's win rate, with its interval and the fair line.
+    """Draw each seat's win rate, with its confidence interval and a line at an equal share.
 
     Args:
         run: A tournament's results.
@@ -50,7 +50,7 @@ def seats(run: Run, ax: Axes | None = None) -> Axes:
 
 
 def colours(run: Run, ax: Axes | None = None) -> Axes:
-    """Draw each colour's win rate, with its interval and the fair line.
+    """Draw each colour's win rate, with its confidence interval and a line at an equal share.
 
     Args:
         run: A tournament's results.
@@ -89,7 +89,9 @@ def matchups(run: Run, ax: Axes | None = None) -> Axes:
 
 
 def estimates(table: pd.DataFrame, ax: Axes | None = None, title: str | None = None) -> Axes:
-    """Draw each row's figure with its interval: as curves if the last grouping is a number.
+    """Draw each estimate in `table` with its confidence interval, one to a row.
+
+    If the last grouping column holds six or more different numbers, draw curves over it instead.
 
     Args:
         table: What `takamatsu.estimate`, `difference` or `what_if` returns, or some of its rows.
@@ -117,7 +119,10 @@ def _show(chart: Chart, ax: Axes | None) -> Axes:
 
 
 def estimates_chart(table: pd.DataFrame, title: str | None = None) -> Chart:
-    """Return the chart of a table whose columns are its groups, a figure, `low` and `high`."""
+    """Return a `Chart` of the estimates in `table`, with their confidence intervals.
+
+    The table's columns are any grouping keys, then the estimate, then its bounds `low` and `high`.
+    """
     columns = list(getattr(table, "columns", ()))
     if "low" not in columns[1:] or "high" not in columns or table.empty:
         raise InputError("The table has no estimates. Give one from estimate or difference.")
@@ -151,7 +156,10 @@ def estimates_chart(table: pd.DataFrame, title: str | None = None) -> Chart:
 
 
 def _in_words(key: pd.Series) -> list[str]:
-    """Return a chart label for each value of a group column. All but text get the column's name."""
+    """Return a chart label for each value in a grouping column, such as "seat: 2" or "not capped".
+
+    Text values stay as they are.
+    """
 
     def words(value: object) -> str:
         if isinstance(value, bool):

@@ -61,7 +61,10 @@ def nearby_path(path: Path) -> Path:
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
-    """Return the text of a UTF-8 or UTF-16 file, with any byte-order mark and line endings."""
+    """Return the text of a UTF-8 or UTF-16 file, without a byte-order mark and with LF line ends.
+
+    Raise an InputError if it cannot be read or decoded, or has more than `limit` bytes.
+    """
     data = read_bytes(path, limit)
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
@@ -143,13 +146,16 @@ def write_whole(path: Path, content: bytes | str | Path) -> None:
 
 
 def drafted_name(path: Path) -> str | None:
-    """Return the final name of a temporary file of `write_whole`, or None for any other file."""
+    """Return the name that a temporary file of `write_whole` was to get, or None if it is not one.
+
+    For example, ".123-report.html.tmp" gives "report.html".
+    """
     draft = re.fullmatch(r"\.\d+-(.*)\.tmp", path.name)
     return draft[1] if draft else None
 
 
 def new_path(prefix: str = "", suffix: str = "") -> Path:
-    """Return an unused name under `runs/`, which no other process will choose meanwhile."""
+    """Return an unused path `runs/PREFIX<time>-<process id>SUFFIX`, without creating it."""
     stem = f"{prefix}{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"
     endings = chain([""], (f"-{number}" for number in count(2)))
     names = (Path("runs", stem + ending + suffix) for ending in endings)

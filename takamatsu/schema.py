@@ -152,7 +152,10 @@ def validate_as(model: type[M], document: object, subject: Callable[[Key], str])
 
 
 def explain(model: type[BaseModel], invalid: ValidationError) -> tuple[Key, str]:
-    """Return the key of the most telling validation error, and the text that follows that key."""
+    """Return the most useful error in `invalid` as (the key's path, the problem in plain words).
+
+    An example is `(("scoring", "target"), "is missing. Add it.")`.
+    """
     # A newer format explains every other error, and a misspelt key explains a missing one.
     error = min(invalid.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] == "missing"))
     key = error["loc"]

@@ -22,10 +22,12 @@ def strategy(source: StrategySource) -> Strategy:
     """Load a strategy of any kind in this process, to ask it for single moves.
 
     Args:
-        source: A STRATEGY text or path, a strategy class, or an instance of one.
+        source: A strategy as typed in a command, such as "greedy" or "bot.py(depth=2)", or a path,
+            a strategy class, or an instance of one.
 
     Returns:
-        An object with `choose(view)` and `move_values(view)`. Its chance comes from `view.rng`.
+        An object with `choose(view)` and `move_values(view)`. It draws its random numbers from
+        `view.rng`.
 
     >>> view = takamatsu.Game().view()
     >>> takamatsu.strategy("greedy").choose(view) in view.moves

@@ -80,7 +80,7 @@ def _several_counts(context: object, option: object, texts: tuple[str, ...]) -> 
 
 
 def players(default: str = "4") -> Decorator:
-    """Return the option `--players`. `default` only describes the default, for the help."""
+    """Return the click decorator for `--players`. `default` is only shown in the help text."""
     return click.option(
         "--players",
         type=int,

@@ -76,14 +76,20 @@ class Opponents:
         self._seated: dict[int, int] = {}  # by seat, the players that were told of the game
 
     def seating(self, learner_seats: Array) -> Array:
-        """Return the player at each seat of each game. Opponents follow the learner in turn."""
+        """Return an array [game, seat] of player numbers, given the learner's seat in each game.
+
+        The learner is 0. The opponents 1, 2, ... fill the seats after it, repeating if need be.
+        """
         after = (np.arange(self._seats_per_game) - learner_seats[:, None]) % self._seats_per_game
         if not self._players:
             return np.full_like(after, LEARNER)
         return np.where(after == 0, LEARNER, 1 + (after - 1) % len(self._players))
 
     def begin_game(self, batch: Batch) -> None:
-        """Prepare the Python opponents for the new game in slot 0, if there are any."""
+        """Set up the seats of a new game for the opponents that run in Python, if there are any.
+
+        Only the batch's first game needs them, as opponents that use them play one game at a time.
+        """
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
             self._slot.begin_game()
@@ -92,7 +98,7 @@ class Opponents:
         self.forget_game()
 
     def forget_game(self) -> None:
-        """Abandon the game in slot 0, so that no opponent is told its result."""
+        """Forget the current game, so that `end_game` tells no opponent its result."""
         self._seated.clear()
 
     def play(self, batch: Batch) -> None:
@@ -107,7 +113,7 @@ class Opponents:
                     due = self._due(batch)
 
     def show(self, batch: Batch) -> None:
-        """Ask the Python opponents that are to move for their moves, without playing them.
+        """Let each Python opponent that is to move see its position and choose, but make no move.
 
         Unpickling does this as it replays a game, to rebuild what those opponents remember.
         """
@@ -137,7 +143,7 @@ class Opponents:
         player.reply(self._slot, seat, int(position["move_count"]))
 
     def end_game(self) -> None:
-        """Tell the opponents in slot 0 how their game ended, unless they have been told already."""
+        """Tell the opponents how the batch's first game ended. A second call does nothing."""
         for seat_number in sorted(self._seated):
             number = self._seated.pop(seat_number)
             seat = self._seats[seat_number]
@@ -161,10 +167,11 @@ def checked_mode(mode: str | None) -> str | None:
 
 
 class EnvGames:
-    """A batch of `count` games, in which the learner plays one seat, or all if it has no opponents.
+    """The `count` games behind a reinforcement learning environment, played as one batch.
 
-    A game's number decides its deal, the learner's seat and the opponents' luck. So a game is the
-    same in any slot of any batch, and a copy can be made by playing its moves again.
+    The learning agent plays one seat in each, or all seats if there are no opponents. A game's
+    number decides its deal, the learner's seat and the opponents' luck. So a game is the same in
+    any slot of any batch, and a copy can be made by playing its moves again.
     """
 
     def __init__(

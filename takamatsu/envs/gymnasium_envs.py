@@ -218,7 +218,10 @@ class ManyGames(VectorEnv[Array, Array, Array]):
         return self._games.steps.masks.copy()
 
     def record(self, index: int) -> dict[str, Any]:
-        """Return the record of game number `index`. A finished game's lasts until the next step."""
+        """Return the record (rules, deal and moves) of the game in sub-environment `index`.
+
+        A finished game's record is available until the next `step`, which deals a new game.
+        """
         return self._games.game(index).record()
 
     def render(self) -> Any:

@@ -51,7 +51,7 @@ def action_count(notation: Notation) -> int:
 
 
 def blocks(notation: Notation) -> dict[str, int]:
-    """Return the length of each part of an observation, in order."""
+    """Return {name: length} for the parts of the observation vector, in their order."""
     rooms = len(notation.rooms)
     turns = notation.turns
     return {
@@ -93,7 +93,11 @@ DRAFT = dtype_of(Draft)
 
 @inlined
 def _fits(draft: Draft, move: int) -> bool:
-    """Return whether `move` leaves the draft's origin with at least the draft's samurai."""
+    """Return whether `move` can complete `draft`, the partly chosen move.
+
+    It can if it starts in the draft's room and takes at least the draft's samurai of each colour.
+    Every move fits a draft that has no room yet.
+    """
     if draft.origin == NO_ROOM:
         return True
     fits = origin_of(move) == draft.origin
@@ -112,7 +116,10 @@ def _colour_at(position: Position, turn: int, offset: int) -> int:
 def take_steps(
     slots: Records[SlotState], drafts: Records[Draft], actions: Array, workspace: Workspace
 ) -> None:
-    """Add each game's action to its draft. Once only one move fits, set it as the next move."""
+    """Add each game's action to its partly chosen move in `drafts`.
+
+    Once only one legal move fits a draft, that move becomes the slot's `reply`, to be played next.
+    """
     moves = workspace.moves[LEVELS]
     for game in range(len(slots)):
         position = slots[game].game.position
@@ -142,7 +149,11 @@ def take_steps(
 
 @inlined
 def _offer(seen: Array, mask: Array, action: int, move: int, components: Components) -> None:
-    """Allow `action` in `mask`, and keep in `seen` the best gain and lead that it can lead to."""
+    """Allow `action` in `mask`, as a step towards `move`, and note its worth in observation `seen`.
+
+    For each action, `seen` keeps the best expected gain, and the best lead (own gain minus the
+    rival's), among the moves that the action can lead to.
+    """
     own, rival = marked_gains(move, components.scale, components.bonus_bits)
     gain = own / components.scale / 4
     lead = (own - rival) / components.scale / 4
@@ -293,9 +304,10 @@ class Steps:
         self.masks = np.zeros((len(slots), self.actions), bool)
 
     def observe(self, seats: Array, onlooker: bool = False) -> Array:
-        """Return the observation of one seat in each game, and update `masks`.
+        """Return an array with each game's observation for its seat in `seats`, and update `masks`.
 
-        With `onlooker`, the half-made moves are left out and `masks` is not changed.
+        `onlooker` is for seats that are not to move: partly chosen moves are hidden, and `masks` is
+        not changed.
         """
         views = np.zeros((len(self.slots), self.width), np.float32)
         masks = np.zeros_like(self.masks)
