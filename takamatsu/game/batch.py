@@ -37,9 +37,10 @@ _ADDRESS_BYTES = offset(QUEUE, "deal_key")  # The addresses of a queue come befo
 
 
 class Wiring(NamedTuple):
-    """How the game loop gets one player's moves; see `loop.PlayerWiring`.
+    """Tells the game loop how to get one player's moves: from compiled code, or from Python.
 
-    With the defaults, the loop asks Python.
+    `pick` and `parameters` are the addresses of a compiled strategy and its `self`. With the
+    defaults, the loop pauses for Python to move. See `loop.PlayerWiring` for all fields.
     """
 
     pick: int = 0
@@ -58,13 +59,16 @@ class LegalMoves(NamedTuple):
 
 
 def moves_in(notation: Notation, position: bytes, slots: Array) -> LegalMoves:
-    """Return the legal moves of one position as a `LegalMoves`."""
+    """Return the legal moves of one position as a `LegalMoves` that holds just that game.
+
+    `slots` is an array of one slot index, which is passed through to the result.
+    """
     codes = notation.codes(position)
     return LegalMoves(slots, np.frombuffer(position, POSITION), np.array([len(codes)]), codes)
 
 
 def _empty_legal_moves(slots: Array) -> LegalMoves:
-    """Return unfilled arrays that are large enough for `list_rows`."""
+    """Return a `LegalMoves` for these slots with uninitialized arrays, for `list_rows` to fill."""
     positions = np.empty(len(slots), POSITION)
     ends = np.empty(len(slots), np.int64)
     return LegalMoves(slots, positions, ends, np.empty(ENOUGH_ROWS + MAX_MOVES, np.int64))
@@ -76,7 +80,10 @@ def address_of(game: Game | None) -> int:
 
 
 def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
-    """Return a `ScheduledGame` for each game. `seating[game, seat]` is the index of a player."""
+    """Return an array of unplayed `ScheduledGame` records, with these game and deal numbers.
+
+    `seating[game, seat]` is the index of the player in that seat.
+    """
     scheduled = np.zeros(len(numbers), SCHEDULED_GAME)
     scheduled["number"] = numbers
     scheduled["deal"] = deals
@@ -86,11 +93,11 @@ def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
 
 
 class Batch:
-    """Plays the games in the array `scheduled`, `size` at a time, and writes each result there.
+    """A runner that plays the games in `scheduled`, `size` at a time, and writes each result there.
 
-    `log` gets the moves, in a row for each game. `heartbeat` and `unit` are for a watchdog,
-    which may stop the batch early, before a game whose number is a multiple of `unit`. With
-    `start`, every game begins from that game's position.
+    `log` gets the moves, in a row for each game. With `start`, every game begins from that game's
+    position. Through the shared array `heartbeat`, another process can watch the batch and ask it
+    to stop early. It then stops before a game whose number is a multiple of `unit`.
     """
 
     def __init__(
@@ -139,7 +146,10 @@ class Batch:
         """Play on, and return how many games now wait for Python."""
 
     def claim(self) -> None:
-        """Rewrite the queue's pointers for this process, after another process has used it."""
+        """Write this process's addresses of the rules and the starting game into `self.queue`.
+
+        Call this after another process has used the batch in shared memory, and left its own there.
+        """
         self._queue[:_ADDRESS_BYTES] = self._addresses
 
     @property
@@ -148,7 +158,10 @@ class Batch:
         return int(fields(self._queue, QUEUE)["next"])
 
     def reset(self, slot: int) -> None:
-        """Restart that slot with `scheduled[slot]`, and stop `advance` from starting new games."""
+        """Start the game `scheduled[slot]` afresh in slot number `slot`, replacing the game there.
+
+        From then on, `advance` starts no further games by itself.
+        """
         fields(self._queue, QUEUE)["stop"] = self.begun
         loop.begin_in.call(*self._games, slot)
 
@@ -160,7 +173,10 @@ class Batch:
         return slots[scheduled[slots].argsort()]
 
     def waiting_for(self, player: int) -> Array:
-        """Return those of the waiting slots in which this player is to move."""
+        """Return the indexes of the slots whose unfinished game has this player to move.
+
+        `player` is an index into the batch's list of players.
+        """
         slots = self.waiting()
         return slots[self.players_to_move(slots) == player]
 
@@ -169,7 +185,11 @@ class Batch:
         return np.asarray(self.slots["players"][slots, seats])
 
     def legal_moves(self, slots: Array) -> LegalMoves:
-        """Return the legal moves in these slots, or in as many as it takes to get `ENOUGH_ROWS`."""
+        """Return the legal moves of the games in `slots`, together in one `LegalMoves`.
+
+        Once it has `ENOUGH_ROWS` moves, it leaves out the remaining games. Its `slots` says which
+        are in.
+        """
         _, positions, ends, moves = _empty_legal_moves(slots)
         count = list_rows.call(self.slots, slots, positions, ends, moves)
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
@@ -179,12 +199,15 @@ class Batch:
         self.slots["reply"][slots] = moves & MOVE_BITS
 
     def step_with_best(self, legal: LegalMoves, ratings: Array) -> None:
-        """Set each game's next move to its best rated, breaking ties at random."""
+        """Choose each game's move in `legal` with the highest rating, for `advance` to play next.
+
+        `ratings` has a number for each of `legal.moves`. Ties are broken at random.
+        """
         reply_with_best.call(self.slots, legal.slots, legal.ends, legal.moves, ratings)
 
 
 class Slot:
-    """One game in progress within a batch, for players that are asked with a `View`."""
+    """A handle on one of a batch's games in progress, to read it and to give it its next move."""
 
     def __init__(self, batch: Batch, index: int) -> None:
         self.batch = batch
@@ -203,18 +226,21 @@ class Slot:
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def begin_game(self) -> None:
-        """Find the move log of the game that has just started here. Call this before `ask`."""
+        """Point this slot at its new game's row of the move log. Call this before `ask`."""
         log = self.batch.log
         self._history = memoryview(log[self.record["game_index"] % len(log)] if len(log) else b"")
 
     def seat(self, number: int, game: int) -> Seat:
-        """Return a new `Seat` for seat `number`, its generator seeded for game number `game`."""
+        """Return a new `Seat` for seat `number`, with a random generator seeded by it and `game`.
+
+        `game` is the game's number in the schedule.
+        """
         return Seat(self.notation, number, derive(self.batch.seat_key, game, number))
 
     def ask(self, choose: Callable[[View], Move], seat: Seat, move: int) -> None:
-        """Call `choose` with the seat's view, and set the move it returns as the game's next.
+        """Ask the function `choose` for a move, and store it for the game loop to play next.
 
-        `move` is the number of moves played so far.
+        `choose` gets the `View` of `seat`. `move` is the number of moves played so far.
         """
         notation = self.notation
         history = self._history[:move].tobytes()

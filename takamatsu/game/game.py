@@ -293,7 +293,11 @@ _new = object.__new__
 def assemble(
     notation: Notation, state: bytearray, key: int, log: bytes = b"", deal: Deal | None = None
 ) -> Game:
-    """Return a `Game` that wraps `state`, whose pointers are reset to be valid in this process."""
+    """Return a `Game` that wraps the engine's raw `state`, with its pointers set for this process.
+
+    `key` seeds its views' random generators, `log` has the codes of the moves so far, and `deal` is
+    how the game began, if that is known.
+    """
     fields(state, GAME)["position"]["components"] = notation.address
     if deal:
         fields(state, GAME)["secrets"]["script"] = deal.script.ctypes.data
@@ -321,7 +325,10 @@ def rewound(game: Game, move: int) -> Game:
 
 
 def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
-    """Return a deal that repeats the cards this game has drawn, and shuffles the rest anew."""
+    """Return a `Deal` that repeats the cards that `game` has drawn, and reshuffles the rest.
+
+    `key` and `number` seed the shuffle.
+    """
     deal = deal_of(game)
     drawn = int(fields(game._state, GAME)["secrets"]["drawn"])
     assert deal
@@ -521,7 +528,7 @@ class View:
 
 
 def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
-    """Unpickle a view, and point its position at this process's copy of the ruleset's tables."""
+    """Rebuild a pickled `View`, pointing its position at this process's tables of the ruleset."""
     copy = bytearray(position)
     fields(copy, POSITION)["components"] = seat.notation.address
     return View(seat, bytes(copy), log, moves)

@@ -93,7 +93,7 @@ _SETTERS = [getattr(Move, name).__set__ for name in Move.__slots__]
 
 
 def _fill(move: Move, *values: object) -> None:
-    """Set all fields of a move, in their order, although it is frozen."""
+    """Set the fields of the frozen dataclass `move` to `values`, in the order they are declared."""
     for set_field, value in zip(_SETTERS, values):
         set_field(move, value)
 

@@ -67,7 +67,11 @@ class GameRecord(Model):
         return self
 
     def check_against(self, where: str, replayed: Mapping[str, Any], whole: bool) -> None:
-        """Raise an InputError if the replayed game differs from this record in cards or result."""
+        """Raise an InputError if `replayed`, the record of a replay, contradicts this record.
+
+        It does so if it drew more cards than are listed here. If `whole` says that all moves were
+        replayed, its scores and wins must match too. `where` names the record in the message.
+        """
         if len(replayed["cards"]) > len(self.cards):
             raise InputError(
                 f"{where}: cards lists {len(self.cards)}, but the moves draw "

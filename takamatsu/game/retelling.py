@@ -95,7 +95,7 @@ def changes_of(
     move: Move,
     cards: Sequence[Card | None],
 ) -> list[Change]:
-    """Return the steps of a move's scoring.
+    """Return a `Change` for each thing that `move` scores, in order: a bonus, each card, a steal.
 
     Args:
         markers: Before the move, in turn order.
@@ -123,10 +123,11 @@ def foreseen_changes(view: View, move: Move) -> list[Change]:
 def coming_cards(
     rules: Rules, row: Sequence[int | None], held: int, wanted: int
 ) -> list[Card | None]:
-    """Return the row's cards, followed by a None for each of up to `wanted` still in the pile.
+    """Return the next cards to be taken: those of `row`, then up to `wanted` Nones for the pile.
 
-    Open cards come round again, so the pile runs out only if there are none. `held` is the number
-    of hidden cards in all hands.
+    Each None is a card that is not drawn yet. There are fewer only if the pile runs out, which
+    needs a deck with no open cards, since those are reused. `held` is the number of hidden cards in
+    all hands.
     """
     in_pile = wanted if rules.cards.open else len(rules.cards.hidden) - held - len(row)
     in_view: list[Card | None] = [{"value": value, "hidden": value is None} for value in row]

@@ -38,7 +38,10 @@ class GameResult:
 def standing(
     notation: Notation, game: Memory, forfeited: Array | bool = False
 ) -> tuple[list[int], list[float]]:
-    """Return each seat's score and share of the win, if the game were scored as it stands."""
+    """Return two lists by seat, the scores and the shares of the win, as if `game` ended now.
+
+    A seat that is marked in `forfeited` wins nothing.
+    """
     scores = np.array([score.call(game, seat) for seat in range(notation.players)])
     markers = scores - fields(game, GAME)["secrets"]["hidden_points"][: notation.players]
     _, wins = ranks_and_wins(scores, markers, notation.rules.scoring.ties, forfeited)

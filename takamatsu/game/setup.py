@@ -68,7 +68,10 @@ class Deal:
         return state
 
     def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
-        """Return a deal with the same first `drawn` cards, and the rest shuffled by a new seed."""
+        """Return a copy of this deal that keeps its first `drawn` cards and reshuffles the rest.
+
+        `key` and `number` seed the shuffle. `order` is the turn order, as colours.
+        """
         return replace(self, key=key, number=number, order=tuple(order), script=self._draw(drawn))
 
     def _draw(self, count: int) -> Any:
@@ -110,7 +113,10 @@ class _Pile:
 
 
 def set_position(deal: Deal, given: SetPosition) -> bytearray:
-    """Return a `GameState` in that position. Cards that it does not name are drawn at random."""
+    """Return the bytes of a `GameState` that is set up as the position `given` describes.
+
+    `deal` gives the rules and the turn order, and seeds the cards that `given` does not name.
+    """
     state = deal.begin()
     _set_position(state, deal, given)
     return state

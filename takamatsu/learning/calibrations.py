@@ -33,7 +33,11 @@ _PART_OF_A_FIT = 8  # A calibration plays one move for so many that a fitted net
 
 
 def calibration_for(net: bytes | None, rules: Rules, players: int) -> Calibration:
-    """Return the calibration of the net in this file, or of the shipped one, for these rules."""
+    """Return the `Calibration` that turns a net's raw ratings into win chances under these rules.
+
+    `net` is the bytes of a net's file, or None for the net that comes with the package. A
+    calibration that is neither shipped nor cached is measured by self-play, and then cached.
+    """
     net = net or _shipped_net(players)
     key = rules.play_key(players)
     if net == _shipped_net(players) and key == standard().play_key(players):
@@ -53,7 +57,10 @@ def calibration_for(net: bytes | None, rules: Rules, players: int) -> Calibratio
 
 
 def measure(net: bytes, rules: Rules, players: int, moves: int) -> Calibration:
-    """Return a calibration from this many moves of fresh self-play, on every core."""
+    """Let the net play itself for `moves` moves on all cores, and return its fitted `Calibration`.
+
+    `net` is the bytes of a net's file. Nothing is cached.
+    """
     notation = notation_for(rules, players)
     loaded = LoadedNet(parse_net(net, "the net"), notation.rules)
     return calibrate(loaded, notation.address, players, moves, cpu_count())
@@ -62,7 +69,10 @@ def measure(net: bytes, rules: Rules, players: int, moves: int) -> Calibration:
 def as_chances(
     ratings: Mapping[Move, float], view: View, calibration: Calibration
 ) -> dict[Move, float]:
-    """Calibrate the net's `ratings` of all legal moves, and return the mover's chance by move."""
+    """Convert the net's raw `ratings` of all legal moves into the mover's chances to win.
+
+    The result maps each move to its probability, as corrected by `calibration`.
+    """
     best = max(ratings, key=lambda move: ratings[move])
     is_counted = is_last_move.call(position_of(view), notation_of(view).code(best))
     chances = calibration.chances(np.array([*ratings.values()]), view.seat, is_counted)

@@ -69,7 +69,7 @@ def net_key(rules: Rules, players: int) -> str:
 
 
 def shipped_net_fits(rules: Rules, players: int) -> bool:
-    """Return whether the shipped net knows these rules, so that none is fitted."""
+    """Return whether the net that comes with the package suits these rules, with no training."""
     rules = rules.for_players(players)
     if rules.scoring.max_rounds >= _LATE_LIMIT:
         scoring = rules.scoring.model_copy(update={"max_rounds": standard().scoring.max_rounds})
@@ -142,7 +142,10 @@ def _file_name(rules: Rules, players: int) -> str:
 
 
 def path_to_read(name: str) -> Path:
-    """Return where a fitted net or a calibration is kept, also if that folder is read-only."""
+    """Return the path from which to read the cached net or calibration with the file name `name`.
+
+    That is in the cache folder if the file is there, and otherwise where it would be written.
+    """
     path = _nets_folder() / name
     return path if os.access(path, os.R_OK) else path_to_write(name)
 
@@ -230,7 +233,10 @@ def with_net_file(entrant: Entrant, net: bytes) -> Entrant:
 def with_fitted_nets(
     entrants: Sequence[Entrant], rules: Rules, players: int, workers: Callable[[], Arena] = Arena
 ) -> tuple[Entrant, ...]:
-    """Return the entrants, with the fitted net attached to each that says `net="fitted"`."""
+    """Return the entrants, giving each that has `net="fitted"` a net trained for these rules.
+
+    If there is no such net yet, it is trained on the arena that `workers()` makes.
+    """
     if not any(map(awaits_fitted_net, entrants)):
         return tuple(entrants)
     if not (net := ready_net(rules, players)):

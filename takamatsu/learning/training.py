@@ -107,14 +107,14 @@ def read_checkpoint(folder: Path) -> tuple[Checkpoint, Learner]:
 
 
 def net_player(net: Net, label: str = "neural") -> Entrant:
-    """Return `neural` with a net that is in memory."""
+    """Return an `Entrant` named `label`, for the built-in strategy `neural` playing with `net`."""
     entrant = built_in("neural").with_arguments({"net": label})
     return replace(entrant, label=label, sources={NET_FILE: net.to_bytes(compressed=False)})
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """Teaches a net by `games` games under `about.rules`.
+    """Trains a net on `games` games, which the `arena` plays under the rules in `about`.
 
     Attributes:
         opponents: The strategy in the other seats, or none for self-play.
@@ -147,7 +147,7 @@ class Trainer:
         progress: Progress,
         measure: Callable[[Net], Row] | None = None,
     ) -> Checkpoint:
-        """Train on the games that remain after `checkpoint`, and return the final checkpoint.
+        """Train `learner` on the games left after `checkpoint`, and return the last checkpoint.
 
         A checkpoint is saved in `folder` after each stage. `measure` gives a point of the learning
         curve, at the start and after each stage.
@@ -169,7 +169,7 @@ class Trainer:
         return checkpoint
 
     def learn(self, learner: Learner, games: range, progress: Progress) -> None:
-        """Play these games of the training, and learn from them."""
+        """Play the training games with the numbers `games`, and update `learner` from them."""
         workers = min(self.arena.backend.full_size, cpu_count())
         threads = min(max(workers // _WORKERS_FOR_A_THREAD, 1), _MOST_THREADS)
         learning: Future[None] | None = None
@@ -202,9 +202,10 @@ class Trainer:
         return Match(rules, plan, entrants, self.on_error, self.move_timeout)
 
     def _order(self, count: int, games: range) -> Array:
-        """Return the examples to learn from, shuffled. In self-play, that is half of them.
+        """Return shuffled indexes into `count` examples: all of them, or in self-play only half.
 
-        Positions that follow each other are so alike that the other half would add little.
+        Positions that follow each other are so alike that the other half would add little. `games`
+        seeds the shuffle.
         """
         rng = np.random.default_rng(derive(self.seed, "examples", games.start))
         return rng.permutation(count)[: count if self.opponents else count // 2]
@@ -215,10 +216,10 @@ class Trainer:
 
 
 def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: int = 0) -> Net:
-    """Return the shipped net after about this many moves of self-play under these rules.
+    """Fine-tune the shipped net on about `moves` moves of self-play under `rules`, and return it.
 
-    The folder `path` has its progress, and the caller holds its lock. The seed is fixed, so that a
-    report's own seed gives the same report whether or not its net had to be fitted.
+    Checkpoints are kept in the folder `path`, whose lock the caller holds. Callers leave `seed` at
+    its default, so that a report is the same whether or not its net had to be trained first.
     """
     about = About(players=players, rules=rules)
     learner = Learner(carried_over(shipped_net(players), rules))
@@ -241,9 +242,9 @@ def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: 
 
 
 def _effort(played: Played) -> int:
-    """Return the work that these games took: the sum of each turn's number of legal moves.
+    """Return a measure of the cost of playing these games: their legal moves, summed over turns.
 
-    A turn counts as at least `_MANY_CHOICES`.
+    A turn with fewer than `_MANY_CHOICES` legal moves counts as that many.
     """
     return sum(max(choices, _MANY_CHOICES) for choices in played.moves()["choices"].to_pylist())
 
@@ -253,7 +254,11 @@ def _cut(games: range, size: int) -> Iterator[range]:
 
 
 def examples_of(played: Played, own_share: float = 0.0) -> Examples:
-    """Return an example for each move of the first entrant, which has a net. Runs in the worker."""
+    """Return training examples for the net of entrant 0, from its moves in the `played` games.
+
+    `own_share` is the part of each target that comes from the same seat's later moves alone. This
+    runs in the worker process.
+    """
     match = played.match
     moves = int(played.scheduled["moves"].sum())
     pupil = match.entrants[0]

@@ -40,7 +40,10 @@ _DEFAULTS: dict[Key, object] = {
 
 
 def _settings(rules: Rules, players: int) -> dict[Key, Any]:
-    """Return the values that a game depends on, spelled so that equal rules compare equal."""
+    """Return the settings that affect a game of `players`, as a flat dict by key path.
+
+    They are normalized (cards are sorted, for example), so that equivalent rules compare equal.
+    """
     turns = colours_in_play(players)
     document = rules.model_dump(mode="json")
     pool = list(rules.colour_pool(players))

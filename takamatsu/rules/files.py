@@ -113,7 +113,10 @@ def _layers(where: str, document: Document, folder: Path, chain: tuple[str, ...]
 
 
 def _build(layers: list[Layer]) -> Rules:
-    """Merge the layers in order, and return the validated ruleset."""
+    """Merge partial rulesets, later ones overriding earlier ones, and return the validated `Rules`.
+
+    Each layer is a pair: its source's name for error messages, and a dict of the keys that it sets.
+    """
     document: Document = {}
     for where, layer in layers:
         replaced = layer.pop("replace", [])
@@ -243,7 +246,7 @@ def title(rules: Rules) -> str:
 
 
 def is_standard(rules: Rules) -> bool:
-    """Return whether these rules play as the standard ones do, whatever their layout."""
+    """Return whether `rules` equal the standard ones, even in name, apart from board drawing."""
     return rules.of_play() == standard().of_play()
 
 

@@ -37,7 +37,10 @@ class StrategyFactory:
         return self.cls(**copy.deepcopy(self.arguments)) if self.arguments else self.cls()
 
     def described(self) -> Entrant:
-        """Return a copy of the entrant with its class name and parameters filled in."""
+        """Return a copy of `self.entrant` with the strategy's class name and parameters filled in.
+
+        The entrant is the description of a strategy that is stored with a run.
+        """
         entrant = self.entrant
         patterns = as_patterns(getattr(self.cls, "data_files", ()), "data_files")
         parameters = {name: _as_json(value) for name, value in self.parameters.items()}

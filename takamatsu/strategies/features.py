@@ -55,7 +55,10 @@ class Features:
 
     @column
     def game(self) -> Array:
-        """Return which game of this batch the row belongs to. A game's rows are together."""
+        """Return, for each row, the index from 0 of its game among the games in this table.
+
+        A game's rows are next to each other.
+        """
         return np.repeat(np.arange(len(self._ends)), np.diff(self._ends, prepend=0))
 
     @column
@@ -174,7 +177,7 @@ class Features:
 
     @column
     def _owner(self) -> Array:
-        """Return the colour whose home the destination is.
+        """Return, for each move, the number of the colour whose home room it ends in.
 
         It is meaningless where no card is taken.
         """

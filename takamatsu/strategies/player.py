@@ -74,14 +74,20 @@ class Player(ABC):
         """Release the player's external resources, such as its child processes."""
 
     def compile_unless_busy(self) -> None:  # noqa: B027
-        """Compile what `wiring` will need, unless another process is doing so."""
+        """Compile this player's strategy ahead of play, unless another process is doing so.
+
+        A player with nothing to compile does nothing.
+        """
 
     def wiring(self, notation: Notation) -> Wiring:
         """Return the `Wiring` by which the game loop gets this player's moves under these rules."""
         return Wiring(sees_end=self.sees_end)
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Choose the next move for the game in `slot`, in which `move` moves have been played."""
+        """Choose a move for `seat` in the game in `slot`, and store it for the game loop to play.
+
+        `move` is the number of moves played so far.
+        """
         slot.ask(self.choose, seat, move)
 
     def reply_to_many(self, batch: Batch, slots: Array) -> int:
@@ -103,7 +109,10 @@ class Player(ABC):
         return FailureOutput()
 
     def described(self) -> Entrant:
-        """Return the entrant with its kind and all its parameters, as a manifest holds it."""
+        """Return this player's `Entrant`, with its kind and all its parameters filled in.
+
+        That is the description of the strategy which is stored with a run.
+        """
         return replace(self.factory.described(), kind=self.kind)
 
 
@@ -218,7 +227,10 @@ class CompiledPlayer(Player):
         return dict(zip(notation_of(view).moves(position_of(view)), values))
 
     def reply(self, slot: Slot, seat: Seat, move: int) -> None:
-        """Call `pick` from Python and time it, since the game loop does not time moves."""
+        """Get the next move for `slot` by calling the compiled `pick`, and record how long it took.
+
+        The game loop could call `pick` itself, but does not time it.
+        """
         pick, parameters, *_ = self.wiring(slot.notation)
         call = ask.call
         position = slot.position
@@ -256,7 +268,7 @@ class CompiledPlayer(Player):
 
     @cached_property
     def _parameters(self) -> Array:
-        """Return the record that `pick` sees as `self`: the attributes that are made of numbers."""
+        """Return a record of the strategy's numeric attributes, which `pick` gets as `self`."""
         found: dict[str, Any] = {"_": np.zeros((), "i8")}  # A record cannot be empty.
         hidden = getattr(self.instance, "hidden_from_pick", ())
         for name in (name for name in dir(self.instance) if name not in hidden):
