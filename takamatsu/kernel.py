@@ -31,7 +31,7 @@ __all__ = [
 
 @compiled
 def _as_int64(number: int) -> int:
-    """Widen a narrow field, so that it cannot overflow in a user's sums."""
+    """Return `number` as a 64-bit int, so that a narrow field cannot overflow in a user's sums."""
     return number
 
 

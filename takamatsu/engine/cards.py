@@ -21,9 +21,10 @@ from takamatsu.rules.ruleset import MAX_ROW
 
 @inlined
 def apply_extras(position: Position, markers: Array, colour: int, card: int) -> int:
-    """Apply the stealing rule for an open card that `colour` takes, and return its points.
+    """Return the points that `colour` gets for the open `card`, with any bonus for being last.
 
-    The points include any catch-up bonus. The caller adds them to the marker of `colour`.
+    If the card is one that steals, this also lowers the leading opponent's score in `markers`. The
+    caller adds the returned points to the marker of `colour`.
     """
     if card <= 0:
         return card
@@ -116,9 +117,10 @@ def check_target(position: Position, points: int) -> None:
 
 @inlined
 def move_marker(position: Position, colour: int, points: int) -> None:
-    """Add `points` to a colour's marker, down to the floor, and check for the end (rule 14).
+    """Add `points` to the open score of `colour`, and trigger the game's end if it hits the target.
 
-    Where hidden cards count toward the target, the caller must also call `check_with_hidden`.
+    The score stops at the rules' floor (rule 14). Where hidden cards count toward the target, the
+    caller must also call `check_with_hidden`.
     """
     components = components_at(position.components)
     position.markers[colour] = max(position.markers[colour] + points, components.floor)

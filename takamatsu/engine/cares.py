@@ -21,7 +21,10 @@ _PATIENT_ROUNDS = 60
 
 @inlined
 def cared_for(cares: Array, by_seat: Array, seat: int, players: int) -> float:
-    """Return the sum of the values in `by_seat`, weighted by `cares`, which starts at `seat`."""
+    """Return the weighted sum of `by_seat`, which has a value for each seat.
+
+    `cares[0]` is the weight of `seat`, `cares[1]` that of the next seat in turn order, and so on.
+    """
     total = 0.0
     for offset in range(players):
         total += cares[offset] * by_seat[seat]
@@ -51,7 +54,10 @@ def rate_by_points(position: Position, cares: Array, workspace: Workspace) -> in
 
 @compiled
 def is_far_behind(position: Position) -> bool:
-    """Return whether the mover's visible score trails the leader's by half the target or more."""
+    """Return whether the mover trails the leader by at least half the score that ends the game.
+
+    Each hidden card counts as the mean of all hidden cards.
+    """
     components = components_at(position.components)
     best = -(1 << 40)
     for seat in range(components.players):
@@ -64,10 +70,10 @@ def is_far_behind(position: Position) -> bool:
 def best_rated(
     position: Position, count: int, haste: float, stream: Stream, workspace: Workspace
 ) -> MoveCode:
-    """Return the listed move with the highest of `workspace.values`, breaking ties at random.
+    """Return the move of `workspace.moves[LEVELS][:count]` with the highest `workspace.values`.
 
-    Players who each wait for another to err could go on for ever. So once a game drags on, each
-    point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.
+    Ties are broken at random. Players who each wait for another to err could go on for ever. So
+    each point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.
     """
     moves = workspace.moves[LEVELS]
     best = -math.inf

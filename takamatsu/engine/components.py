@@ -77,12 +77,18 @@ def pack(rules: Rules, players: int) -> Any:
 
 
 def _rivals_first(turn: int, turns: int, players: int) -> list[int]:
-    """Return a round's turns: the opponents' first, then the same seat's other, then `turn`."""
+    """Return the turn numbers 0 to `turns - 1`, with those of the opponents of `turn` first.
+
+    `turn` itself is last. With two players, the same seat's other turn is just before it.
+    """
     return sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
 
 
 def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
-    """Return the fields of `Components` that follow from the board."""
+    """Return the lookup tables about rooms and homes, as a dict by field name of `Components`.
+
+    `arrives` and `distance` come from `_routes`. `homes[colour]` has that colour's two home rooms.
+    """
     colours = np.arange(len(homes))
     owner = np.full(len(arrives), NOBODY)
     owner[homes] = colours[:, None]
@@ -103,9 +109,11 @@ def _palace(arrives: Any, distance: Any, homes: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _routes(exits: tuple[tuple[int, ...], ...], steps: tuple[int, ...]) -> tuple[Any, Any]:
-    """Return where groups arrive (rules 10 and 11), and the distances between rooms.
+    """Return two arrays for a board: where a group can end its move, and the rooms' distances.
 
-    The first is a boolean array by origin, group size and destination.
+    The first is boolean, by `[origin, group size, destination]` (rules 10 and 11). The second is by
+    `[origin, destination]`. `exits[room]` lists the next rooms. A group walks as many steps as it
+    has samurai, or `steps[origin]` if that is not 0.
     """
     leads_to = np.array([[room in out for room in range(len(exits))] for out in exits])
     walks = [np.eye(len(exits), dtype=bool)]

@@ -53,10 +53,11 @@ def offer_moves(
     objects: Array,
     target: int,
 ) -> int:
-    """List the legal moves and their gains in `workspace.moves[LEVELS]`; return their number.
+    """Write the legal moves' codes to `workspace.moves[LEVELS]`, and return their number.
 
-    `target` is 0 or the `id` of a Python list, which gets their `Move` objects from the table
-    `objects`, up to the first that is missing there.
+    The codes include the gains, and are in random order if `shuffled`. Unless `target` is 0, it is
+    the `id` of a Python list, to which the matching `Move` objects from the hash table `objects`
+    are appended, up to the first that is missing there.
     """
     count = list_with_gains(position, workspace.moves[LEVELS])
     if shuffled:
@@ -90,7 +91,10 @@ def sample_game(game: GameState, position: Position, seat: int, stream: Stream) 
 def ask(
     pick: int, parameters: int, position: Position, stream: Stream, workspace: Workspace
 ) -> MoveCode:
-    """Call a compiled strategy and return its move, given the addresses of `pick` and `self`."""
+    """Call a compiled strategy on `position`, and return the code of the move that it chooses.
+
+    `pick` is the address of its compiled method, and `parameters` that of its `self`.
+    """
     return call_strategy(pick, parameters, position, stream, workspace)
 
 
@@ -106,9 +110,10 @@ def shuffle_pile(game: GameState, key: int, number: int) -> None:
 
 @entry(GAME, array_of("i2"))
 def use_up_cards(game: GameState, cards: Array) -> int:
-    """Fill `cards` with those that a fresh deal would draw, and return how many there are.
+    """Fill `cards` with the next cards of `game` in the order they are taken; return how many.
 
-    This takes the cards out of `game`, which cannot be played afterwards.
+    That is fewer than `len(cards)` only if the deck runs out. The cards are really taken, so `game`
+    cannot be played afterwards.
     """
     for count in range(len(cards)):
         if game.position.row_length == 0:
@@ -138,10 +143,10 @@ def list_rows(
     ends: Array,
     rows: Array,
 ) -> int:
-    """List the legal moves of the games in the slots `indexes`, one game after another, in `rows`.
+    """List the legal moves of the games `slots[indexes]` in `rows`, one game after another.
 
-    Each game's position is copied to `positions`, and the end of its moves to `ends`. It stops once
-    there are `ENOUGH_ROWS`, and returns the number of games listed.
+    For the `i`th game, `positions[i]` gets its position and `ends[i]` the index after its last
+    move. It stops once there are `ENOUGH_ROWS` moves, and returns the number of games listed.
     """
     end = 0
     for game in range(len(indexes)):
@@ -157,7 +162,11 @@ def list_rows(
 def reply_with_best(
     slots: Records[SlotState], indexes: Array, ends: Array, rows: Array, ratings: Array
 ) -> None:
-    """Set each game's next move to the one with the highest rating, breaking ties at random."""
+    """Set the next move of each game `slots[indexes[i]]` to its move with the highest rating.
+
+    `rows` and `ratings` hold all the games' moves, and those of game `i` end at `ends[i]`. Ties are
+    broken at random. `rows` is overwritten.
+    """
     start = 0
     for game in range(len(ends)):
         slot = slots[indexes[game]]
@@ -175,7 +184,7 @@ def reply_with_best(
 
 @entry(_NUMBERS, _nrt=False)
 def has_nan(ratings: Array) -> bool:
-    """Return whether a rating is NaN. On one game's rows, NumPy takes four times as long."""
+    """Return whether any of `ratings` is NaN. On so short an array, NumPy takes 4 times as long."""
     found = False
     for row in range(len(ratings)):
         found |= np.isnan(ratings[row])
@@ -184,7 +193,10 @@ def has_nan(ratings: Array) -> bool:
 
 @entry(_WORDS, int64, int64, _NUMBERS, _NUMBERS, _nrt=False)
 def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gains: Array) -> None:
-    """Decode the gains of the move codes in `rows` into `gains` and `rival_gains`, in points."""
+    """Fill `gains[i]` and `rival_gains[i]` with the points stored in the move code `rows[i]`.
+
+    They are what the move scores for the mover and for an opponent.
+    """
     for row in range(len(rows)):
         gain, rival_gain = marked_gains(rows[row], scale, bonus_bits)
         gains[row] = gain / scale
@@ -210,9 +222,10 @@ def gains_left(
     gains: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill `gains` with the best gain that is left for some colour after each move of `rows`.
+    """Fill `gains[i]` with the most that a colour could score in one move after move `rows[i]`.
 
-    `whose` says for which: NEXT_COLOUR, the MOVER if it moved again, or the best of its RIVALS.
+    That move is played in `positions[games[i]]`. `whose` picks the colour: NEXT_COLOUR, the MOVER
+    if it moved again, or the best of its RIVALS. Gains are in 1/scale points.
     """
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):

@@ -84,7 +84,10 @@ def destination_of(move: MoveCode) -> int:
 
 @inlined
 def mark_gain(move: MoveCode, gain: int, has_cards: bool, for_rival: bool) -> MoveCode:
-    """Return the code of `move` with its signed gain and two flags stored in the top 20 bits."""
+    """Return the integer code `move` with `gain` and the two flags packed into its top 20 bits.
+
+    The flags say whether the move takes cards, and whether an opponent gets them.
+    """
     return move | has_cards << 44 | for_rival << 45 | gain << 46
 
 
@@ -95,7 +98,10 @@ def takes_cards(move: MoveCode) -> int:
 
 @inlined
 def marked_gains(move: MoveCode, scale: int, bonus_bits: int) -> tuple[int, int]:
-    """Decode the mover's gain and the rival's gain from a move's code, in 1/scale points."""
+    """Return `(mover's gain, opponent's gain)` as stored in the top bits of the code `move`.
+
+    Both are in points times `scale`. `bonus_bits` is how many of the bits hold a room's bonus.
+    """
     half = 1 << bonus_bits >> 1  # rounds to the nearest, as both parts are signed
     cards = ((move >> 46) + half) >> bonus_bits
     bonus = (move >> 46) - (cards << bonus_bits)

@@ -201,7 +201,10 @@ class GameState:
 
 
 class Tickets:
-    """The range of random numbers for which `shortcuts.random_move` picks a move from one room."""
+    """A record of one room's share of the numbers from which `shortcuts.random_move` draws.
+
+    Each number, or ticket, stands for a group and a destination of a move from that room.
+    """
 
     end: Int64  # the number of tickets of this room and all earlier ones
     shift: Int64  # added to a ticket, gives its index within `span`

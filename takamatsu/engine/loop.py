@@ -69,7 +69,10 @@ class SlotState:
 
 
 class Queue:
-    """The settings that a batch's games share, and the range of those still to be started."""
+    """The record of a batch's shared settings, and of which games it has yet to start.
+
+    Those are the scheduled games from index `next` up to `stop`.
+    """
 
     components: Int64  # the address of the `Components`; see `Batch.claim`
     start: Int64  # the address of a game from which all start, or 0

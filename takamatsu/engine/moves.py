@@ -58,9 +58,10 @@ def largest_group(position: Position, room: Group) -> int:
 
 @inlined
 def group_faults(group: Group, room: Group, own: Group, rivals: Group, largest: int) -> int:
-    """Return a bit for each of rules 7 to 9 that forbids `group` to leave `room`.
+    """Return bit flags for the rules (7 to 9) that `group` would break by leaving `room`, or 0.
 
-    The bits are summed, which is quicker than branching.
+    The group needs a samurai of the mover (the mask `own`), one of `rivals` if the room holds any,
+    and at most `largest` samurai. The flags are summed, which is quicker than branching.
     """
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
@@ -79,7 +80,10 @@ def origins(position: Position, colour: int) -> int:
 
 @inlined
 def add_moves(moves: Array, count: int, origin: int, destinations: int, group: Group) -> int:
-    """Append a move for each room in the bit mask `destinations`, and return the new count."""
+    """Append to `moves` a move of `group` from `origin` to each room in the mask `destinations`.
+
+    `count` is the number of moves in the array so far. Returns the new number.
+    """
     while destinations:
         if count == MAX_MOVES:
             raise TooManyMoves(_TOO_MANY)
@@ -138,10 +142,11 @@ _new_markers = local_record(_Markers)
 
 @inlined
 def gain_of_card(position: Position, index: int, marker: int) -> tuple[int, int]:
-    """Return the gain from the row's card at index `index`, and the marker's new value.
+    """Return `(gain, new marker)` for taking the card at `index` of the row of cards on offer.
 
-    An open card cannot push `marker` below the floor. A hidden card counts as the mean of all
-    hidden cards. An index past the end of the row gains 0.
+    `marker` is the taker's open score, which cannot fall below the rules' floor. The gain is in
+    1/scale points. A face-down card gains the mean of all hidden cards, and leaves the marker as it
+    is. An index past the end of the row gains 0.
     """
     components = components_at(position.components)
     card = position.row[index]
@@ -151,7 +156,11 @@ def gain_of_card(position: Position, index: int, marker: int) -> tuple[int, int]
 
 @compiled
 def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -> int:
-    """Return the gain from `count` cards, by taking them one by one on a copy of the markers."""
+    """Return what `colour` gains from the next `count` cards, under stealing and catch-up rules.
+
+    The result is in 1/scale points. The mover gets its room's `bonus` first. The cards are taken on
+    a copy of the markers, so `position` does not change.
+    """
     components = components_at(position.components)
     markers = _new_markers().points
     total = 0
@@ -171,7 +180,11 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
 
 @inlined
 def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
-    """Return a tuple of four: (room bonus, gain from cards, takes cards, a rival takes them)."""
+    """Return what `move` scores, as `(bonus, card_gain, takes_cards, for_rival)`.
+
+    `bonus` is the points that the destination room gives the mover. `card_gain` is the worth of the
+    cards taken, in 1/scale points. `for_rival` says whether an opponent gets those cards.
+    """
     components = components_at(position.components)
     bonus = 0
     total = 0
@@ -194,7 +207,10 @@ def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
 
 @inlined
 def gains_of(position: Position, move: MoveCode) -> tuple[int, int]:
-    """Return what a move adds to the mover's score and to a rival's, leaving out stolen points."""
+    """Return `(gain, rival_gain)`: what `move` adds to the mover's score and to an opponent's.
+
+    Both are in 1/scale points. What a stealing card takes from its victim is not counted.
+    """
     bonus, cards, _, for_rival = _price(position, move)
     own = bonus * components_at(position.components).scale
     return (own, cards) if for_rival else (own + cards, 0)
@@ -202,7 +218,10 @@ def gains_of(position: Position, move: MoveCode) -> tuple[int, int]:
 
 @compiled
 def with_gain(position: Position, move: MoveCode) -> MoveCode:
-    """Return the code of `move` with its gain in the top bits; unchanged if it scores nothing."""
+    """Return the integer code `move` with the points that it scores stored in its top bits.
+
+    Two more bits say whether it takes cards, and whether an opponent gets them.
+    """
     bonus, cards, has_cards, for_rival = _price(position, move)
     gain = (cards << components_at(position.components).bonus_bits) + bonus
     return mark_gain(move, gain, has_cards, for_rival)

@@ -66,7 +66,10 @@ def _nth(rooms: int, n: int) -> int:
 
 @inlined
 def _move_of(position: Position, number: int) -> MoveCode:
-    """Undo `_number_of`. A number from another game may give NO_MOVE or an illegal move."""
+    """Decode `number`, a move as `_number_of` compressed it in `position`, into the move's code.
+
+    A number from another position may give NO_MOVE or an illegal move.
+    """
     components = components_at(position.components)
     rooms = rooms_with(position, all_of(position.colour))
     origin = _nth(rooms, number % _count(rooms))
@@ -123,9 +126,10 @@ def unpack_moves(
     ends: Array,
     workspace: Workspace,
 ) -> None:
-    """Decompress `packed` into `log` by replaying each game, and note its result in `scheduled`.
+    """Decompress the moves in `packed` into `log`, a row for each game, by replaying the games.
 
-    A game gets no result if its bytes stop before it is over.
+    The bytes of game `i` are `packed[ends[i] : ends[i + 1]]`. Its result is written to
+    `scheduled[i]`, unless its bytes stop before it is over.
     """
     game = workspace.games[LEVELS]
     for row in range(len(scheduled)):

@@ -1,7 +1,7 @@
-"""Kernels that replay logged games, to compute statistics that the game loop does not record.
+"""Compiled functions that replay logged games, for statistics that the game loop does not record.
 
-Each takes the same first arguments: the addresses of the components and of the starting game (or
-0), the key of the deals, the scheduled games, and their moves in a row for each game.
+Each takes the same first arguments: the addresses of the ruleset's tables and of the game that all
+start from (or 0), the seed of the deals, the scheduled games, and a row of moves for each game.
 """
 
 from typing import Annotated
@@ -51,7 +51,11 @@ from takamatsu.engine.turns import (
 
 
 class Event:
-    """A row of the table of moves; see `columns.MOVES`. Only studies use `markers`."""
+    """A record of what happened in one played move: who moved where, and what it scored.
+
+    It is a row of the table `columns.MOVES`, except for `markers`, which only reports and
+    experiments use.
+    """
 
     game: Int64
     move: Int32
@@ -77,7 +81,10 @@ EVENT = dtype_of(Event)
 
 @compiled
 def _note_cards(event: Event, game: GameState, move: int, spare: GameState) -> None:
-    """Fill the event's cards and points, by scoring `move` on a copy of `game` in `spare`."""
+    """Fill in the fields of `event` that say which cards and points `move` scores, and for whom.
+
+    The cards are taken in the scratch game `spare`, so `game` does not change.
+    """
     event.cards = event.hidden_cards = event.bad_cards = event.open_points = event.hidden_points = 0
     event.scorer = NOBODY
     event.bonus_points = 0
@@ -121,7 +128,7 @@ def list_events(
     events: Records[Event],
     workspace: Workspace,
 ) -> None:
-    """Play the logged games again, and fill in an event for each move."""
+    """Replay the logged games, and fill `events` with an `Event` record for each move, in order."""
     game = workspace.games[LEVELS]
     count = 0
     position = game.position
@@ -159,7 +166,10 @@ POINTS = ("gain", "rival_gain", "lead", "next_card", "best_gain")
 
 @inlined
 def _lead(game: GameState) -> float:
-    """Return the mover's score less the best opponent's, whose hidden cards count at the mean."""
+    """Return the mover's true score minus the best score of an opponent.
+
+    Each hidden card of an opponent counts as the mean of all hidden cards.
+    """
     position = game.position
     best = -(1 << 40)
     components = components_at(position.components)
@@ -217,9 +227,10 @@ def list_decisions(
     points: Array,
     workspace: Workspace,
 ) -> None:
-    """Replay the logged games, and note each move's figures for the table `run.decisions`.
+    """Replay the logged games, and record what the mover knew and chose at each move.
 
-    Each move fills one column of `counts` (whole numbers) and one of `points` (floats).
+    Move `i` fills column `i` of `counts` and of `points`, whose rows are named by `COUNTS` and
+    `POINTS`. They become the table `run.decisions`.
     """
     game = workspace.games[LEVELS]
     at = 0
@@ -291,7 +302,10 @@ def find_kingmakers(
     found: Array,
     workspace: Workspace,
 ) -> None:
-    """Replay the logged games, and set `found` for each in which a loser chose the winner."""
+    """Replay the logged games, and set `found[i]` if game `i` had a kingmaker in its last round.
+
+    That is a player who could not win by any move, but whose choice of move decided who did.
+    """
     game = workspace.games[LEVELS]
     turns = components_at(components).turns
     for row in range(len(scheduled)):

@@ -59,11 +59,12 @@ def _count_subgroups(group: Group) -> int:
 
 @inlined
 def _legal_group_range(position: Position, room: Group) -> tuple[int, int, int]:
-    """Return the start and end of the legal groups' indexes in `room`, and the count of indexes.
+    """Number the groups that could leave `room`, and return `(start, end, total)`.
 
-    Every group that holds the mover (rule 7) has an index. Its digits say how many more samurai
-    of each colour come along, and the rivals' digits are the most significant. So the groups
-    without a rival (rule 8) come first, the whole room (rule 9) is last, and the rest are legal.
+    The numbers from `start` to `end - 1` are the legal groups. All `total` groups hold a samurai of
+    the mover (rule 7). A number's digits say how many more of each colour come along, with the
+    rivals' digits most significant. So the groups without a rival (rule 8) come first, and the
+    whole room (rule 9) is last.
     """
     colour = position.colour
     rivals = position.rivals[position.colour]
@@ -76,11 +77,11 @@ def _legal_group_range(position: Position, room: Group) -> tuple[int, int, int]:
 
 @compiled
 def random_move(position: Position, stream: Stream, workspace: Workspace) -> MoveCode:
-    """Return a legal move, drawn uniformly at random.
+    """Return a legal move, drawn uniformly at random without listing all moves.
 
-    Each legal group of a room gets as many tickets as any group there can have destinations. A
-    ticket is drawn, and its digits give the group and the destination. Some tickets name a
-    destination that their group lacks, and then another is drawn.
+    This is rejection sampling. Each legal group of a room gets as many numbers, or tickets, as any
+    group there can have destinations. A ticket is drawn, and its digits give the group and the
+    destination. If the group has no such destination, another ticket is drawn.
     """
     components = components_at(position.components)
     colour = position.colour
@@ -122,7 +123,7 @@ def random_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
 
 @inlined
 def _nth_room(rooms: int, n: int) -> int:
-    """Return the `n`th room of a bit mask, from 0, or -1 if it has too few.
+    """Return the index of the `n`th set bit of `rooms`, counting from 0, or -1 if there is none.
 
     `n` is mostly 0 or 1, and those cases need no branch.
     """
@@ -135,12 +136,12 @@ def _nth_room(rooms: int, n: int) -> int:
 
 @inlined
 def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -> tuple[int, int]:
-    """Return two bit masks that tell how many of `colour` `mover` can bring home from `origin`.
+    """Return `(sizes, escorts)`, two bit masks for bringing `colour` home from the room `origin`.
 
     `sizes` has a bit for each size of group that reaches a home of `colour`. `escorts` has a bit
-    for each number of samurai of other colours that can legally come along.
+    for each number of samurai of other colours that can legally come along when `mover` moves.
 
-    So `n` samurai of that colour can be brought home if `sizes >> n & escorts` is not 0.
+    So `n` samurai of `colour` can be brought home if `sizes >> n & escorts` is not 0.
     """
     room = position.board[origin]
     rivals = position.rivals[mover]
@@ -155,10 +156,11 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
 def _best_homecomings(
     position: Position, mover: int, own: int, rival: int, found: Array
 ) -> tuple[int, int]:
-    """Find the highest `own * gain - rival * rival_gain` of `mover`'s moves, if it is above 0.
+    """Find the best ways for the colour `mover` to bring samurai home; return `(worth, count)`.
 
-    A homecoming is an origin with the samurai that would score from it, whoever escorts them.
-    The best ones are put in `found`. Returns their worth and their number.
+    A move is worth `own * gain - rival * rival_gain`. `found` gets the `count` best, each as an
+    origin and the samurai that would score, without their escorts. If no move is worth more than 0,
+    `worth` is 0 and `found` is of no use.
     """
     components = components_at(position.components)
     rooms = origins(position, mover)
@@ -191,9 +193,11 @@ def _best_homecomings(
 
 @inlined
 def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: int) -> int:
-    """Append to `moves` each legal move that brings exactly the samurai of `homecoming` home.
+    """Append to `moves` every legal move that brings home just the samurai in `homecoming`.
 
-    Returns the new count of moves.
+    `homecoming` is a move code with an origin and samurai of one colour. The moves differ in which
+    other samurai come along, and in the home. `count` is the number of moves so far, and the new
+    number is returned.
     """
     components = components_at(position.components)
     origin = origin_of(homecoming)
@@ -215,7 +219,10 @@ def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: 
 
 @compiled
 def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
-    """List every move, keep the best ones in `moves`, and return their number."""
+    """Put the moves that `greedy` rates highest at the front of `moves`, and return their number.
+
+    It lists every legal move, and rates each as `opponents * gain - rival_gain`.
+    """
     kept = 0
     best = -(1 << 62)
     for index in range(list_moves(position, moves)):

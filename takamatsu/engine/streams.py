@@ -29,13 +29,16 @@ def open_stream(stream: Stream, key: int, number: int) -> None:
 
 @inlined
 def as_word(number: int, limit: int) -> np.uint64:
-    """Return `number / limit` as a 64-bit fixed-point fraction, for `split` to take digits from."""
+    """Return `(number + 0.5) / limit` as a 64-bit fixed-point fraction, for use with `split`."""
     return np.uint64(int((number + 0.5) / limit * 2.0**62)) << np.uint64(2)
 
 
 @inlined
 def split(word: np.uint64, limit: int) -> tuple[int, np.uint64]:
-    """Return the first digit of a 64-bit fraction in base `limit`, and the remaining fraction."""
+    """Multiply the fraction `word / 2**64` by `limit`, and return the whole and fractional parts.
+
+    The whole part is from 0 to `limit - 1`. The fractional part is in the same form as `word`.
+    """
     return high_product(word, limit), word * np.uint64(limit)
 
 

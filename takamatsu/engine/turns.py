@@ -42,7 +42,10 @@ def begin_turn(position: Position, turn: int) -> None:
 
 @compiled
 def seat_colours(position: Position) -> None:
-    """Assign the colours of `position.order` to seats, and set markers and rivals (rule 4)."""
+    """Seat the colours in the turn order `position.order`, at the start of a game (rule 4).
+
+    This sets each colour's seat, its starting score, and the mask of the colours that oppose it.
+    """
     components = components_at(position.components)
     for colour in range(MAX_COLOURS):
         position.seat_of[colour] = NOBODY
@@ -60,10 +63,10 @@ def seat_colours(position: Position) -> None:
 def deal(
     game: GameState, address: int, key: int, number: int, script: int, script_length: int
 ) -> None:
-    """Set up a new game, shuffled by the seed that `key` and `number` give (rules 3 to 6).
+    """Reset `game` to the start of a new game, shuffled by the seed `(key, number)` (rules 3 to 6).
 
-    `address` points to the `Components`. `script` points to `script_length` cards that are to be
-    drawn first, as when a record is replayed.
+    `address` points to the ruleset's tables (`Components`). `script` points to `script_length`
+    cards that are to be drawn first, as when a record is replayed.
     """
     erase(game)
     position = game.position
@@ -100,7 +103,10 @@ def deal(
 
 @compiled
 def deal_or_go_on(game: GameState, components: int, start: int, key: int, number: int) -> None:
-    """Deal a new game, or if `start` is a game's address, copy that and reshuffle its pile."""
+    """Set up `game` as a new deal, or as a copy of the game at address `start` if that is not 0.
+
+    Either way, `key` and `number` seed the order of the cards that are still to be drawn.
+    """
     if start:
         overwrite(game, game_at(start))
         open_stream(game.secrets.stream, key, number)
@@ -110,14 +116,20 @@ def deal_or_go_on(game: GameState, components: int, start: int, key: int, number
 
 @inlined
 def arrivals(position: Position, move: MoveCode) -> tuple[int, int]:
-    """Return the colour whose home the move ends in, and how many of it arrive (rule 13)."""
+    """Return `(colour, count)`: whose home room `move` ends in, and how many of its samurai go.
+
+    Each of those takes a card (rule 13). If the room is no home, the result is `(NOBODY, 0)`.
+    """
     colour = components_at(position.components).owner[destination_of(move)]
     return colour, 0 if colour == NOBODY else count_of(group_of(move), colour)
 
 
 @inlined
 def bonus_of(position: Position, move: MoveCode) -> int:
-    """Return the bonus points of the move's destination room, without regard to the floor."""
+    """Return the bonus points that the rules give for ending `move` in its destination room.
+
+    A negative bonus is returned in full, even if the mover's score cannot fall that far.
+    """
     return components_at(position.components).bonus[destination_of(move)]
 
 
@@ -212,7 +224,10 @@ _LOWEST = -(1 << 62)
 
 @inlined
 def _sort_key(score: int, marker: int, seat: int, tie_break: int) -> int:
-    """Return a number that orders seats by score, and then by the rule for ties."""
+    """Return a sort key for a seat's result, the higher the better: its score, then the tie rule.
+
+    `tie_break` is that rule's index in `TIES`. It may favour a seat number or the higher `marker`.
+    """
     key = score << 32
     if tie_break == _EARLIER_SEAT:
         return key - seat

@@ -55,10 +55,11 @@ class Calibration(Model):
     def chances(
         self, ratings: Array, seats: Array | int, is_counted: Array | bool = False
     ) -> Array:
-        """Convert the ratings of moves by these seats into chances to win.
+        """Convert the net's raw `ratings` of moves into the movers' chances to win.
 
-        A rating of 0 or 1 is returned unchanged. So are those where `is_counted` is true: positions
-        whose best move ends the game, and is rated by counting wins over the cards.
+        `seats` has the mover of each. A rating is returned unchanged if it is 0 or 1, or where
+        `is_counted` is true. That marks positions whose best move ends the game, and so is rated by
+        counting wins and not by the net.
         """
         log_odds = np.take(self.offsets, seats) + _stretches(ratings) @ self.slopes
         is_exact = is_counted | (ratings == 0) | (ratings == 1)
@@ -68,7 +69,10 @@ class Calibration(Model):
 def calibrate(
     net: LoadedNet, components: int, players: int, moves: int, threads: int = 1
 ) -> Calibration:
-    """Fit a net's calibration to `moves` moves of self-play, under the rules at `components`."""
+    """Let `net` play itself for `moves` moves, and return the `Calibration` fitted to the results.
+
+    `components` is the address of the ruleset's tables.
+    """
 
     def play_part(part: int) -> Array:
         outcomes = np.zeros(moves // _PARTS, OUTCOME)
@@ -101,7 +105,11 @@ def fit(outcomes: Array, players: int) -> Calibration:
 
 
 def _stretches(ratings: Array) -> Array:
-    """Return the basis of the piecewise linear fit: each rating's log odds, split at the knots."""
+    """Return the features for a piecewise linear fit: a row for each rating, a column per segment.
+
+    The segments lie between the `_KNOTS`. A column has the part of the rating's log odds that falls
+    in its segment, so a row sums to the log odds.
+    """
     log_odds = logit(np.clip(ratings, _CERTAIN, 1 - _CERTAIN))
     ranges = pairwise([-np.inf, *_KNOTS, np.inf])
     parts = [log_odds.clip(low, high) - np.clip(0, low, high) for low, high in ranges]
@@ -135,8 +143,9 @@ OUTCOME = dtype_of(Outcome)
 def play_itself(
     address: int, components: int, key: int, outcomes: Records[Outcome], workspace: Workspace
 ) -> None:
-    """Fill the zeroed array `outcomes` from games of the net against itself.
+    """Let the net at `address` play itself until it has filled the zeroed array `outcomes`.
 
+    Each entry gets a move's rating and its mover's final share of the win. `key` seeds the games.
     The moves of the last game get weight 0 if the array is full before that game ends.
     """
     net = net_at(address)
@@ -178,9 +187,10 @@ def _play_until(
     stream: Stream,
     workspace: Workspace,
 ) -> int:
-    """Play and record moves until one is rated `high` or more, or the game or the array ends.
+    """Let the net play `game`, appending each move to `outcomes`, and return the entries now used.
 
-    Returns how many entries of `outcomes` are then in use.
+    `used` entries are filled already. Play stops before a move that is rated `high` or more, or
+    when the game ends or the array is full.
     """
     position = game.position
     while not position.over and used < len(outcomes):

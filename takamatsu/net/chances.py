@@ -42,7 +42,10 @@ def chances(position: Position, move: int) -> Array:
 
 @entry(array_of(POSITION), array_of("i8"), array_of("i8"), array_of("f8"))
 def chances_of_rows(positions: Records[Position], games: Array, rows: Array, found: Array) -> None:
-    """Fill `found` with the net's uncalibrated rating of each move in `rows`, for its mover."""
+    """Fill `found[i]` with the net's raw estimate that the mover wins after the move `rows[i]`.
+
+    That move is played in `positions[games[i]]`.
+    """
     for row in range(len(rows)):
         position = positions[games[row]]
         found[row] = chances(position, rows[row] & MOVE_BITS)[position.seat]
@@ -63,10 +66,10 @@ def list_ratings(
     best_is_last: Array,
     workspace: Workspace,
 ) -> None:
-    """Replay the logged games, and rate each move that was played with the net.
+    """Replay the logged games, and let the net at address `net` rate every move that was played.
 
-    `ratings[0]` gets the played move's rating and `ratings[1]` that of the best legal move.
-    `best_is_last` says whether that best move would have ended the game.
+    For the `i`th move in all, `ratings[0, i]` gets its rating, `ratings[1, i]` that of the best
+    legal move, and `best_is_last[i]` whether that best move would have ended the game.
     """
     game = workspace.games[LEVELS]
     moves = workspace.moves[LEVELS]

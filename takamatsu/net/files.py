@@ -120,7 +120,10 @@ def pack_arrays(about: Model, arrays: Mapping[str, Array], compressed: bool) -> 
 
 
 def unpack_arrays(data: bytes, limit: int) -> tuple[Any, dict[str, Array]]:
-    """Return an archive's `about` and its other arrays, unpacking no more than `limit` bytes."""
+    """Read the NumPy archive `data`, and return its parsed JSON metadata and its arrays by name.
+
+    Raises `DamagedArchive` if it is malformed, or would unpack to more than `limit` bytes.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()

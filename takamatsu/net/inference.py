@@ -53,9 +53,10 @@ _HOPELESS = 0.05
 
 @compiled
 def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: MoveCode) -> None:
-    """Prepare `work` for rating the moves of `position`, by computing what they all share.
+    """Prepare the scratch record `work` for calls of `rate_move` on the moves of `position`.
 
-    That is the first layer's sums for the rooms, and the threats. `any_move` is any legal move.
+    This computes once what those calls share: the first layer's sums for each room, and which
+    samurai could be brought home. `any_move` is any legal move.
     """
     overwrite(work.after, position)
     play_in_public(work.after, any_move)
@@ -78,7 +79,10 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
 
 @compiled
 def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> None:
-    """Evaluate the net on the position after a legal move. Read the result with `chance_of`."""
+    """Run the net on the position after the legal `move`, and leave the result in `work`.
+
+    Call `begin_rating` first, and read each seat's chance to win with `chance_of` afterwards.
+    """
     colour, arrived = arrivals(position, move)
     index = work.turn_facts.offset[colour] * MAX_SAMURAI + arrived if arrived else 0
     shared = work.scorings[index]
@@ -130,7 +134,11 @@ def chance_of(work: Rating, seat: int) -> float:
 def _fill_scoring(
     net: PackedNet, work: Rating, position: Position, move: MoveCode, scoring: Scoring
 ) -> None:
-    """Compute what all moves that score as `move` does have in common, from `work.after`."""
+    """Fill `scoring` with the net's partial sums for all moves that score the same as `move`.
+
+    Such moves take the same cards and bonus, so they can reuse it. `work.after` must hold the
+    position after `move`.
+    """
     scoring.bonus = bonus_of(position, move)
     scoring.next_seat = work.after.seat
     takes_cards = arrivals(position, move)[1] > 0
@@ -146,9 +154,10 @@ def _fill_scoring(
 
 @compiled
 def chances_from_sums(net: PackedNet, work: Rating, next_seat: int) -> None:
-    """Run the net's later layers on `work.sums`, and leave the result in `work.odds`.
+    """Finish the net's forward pass from the first layer's `work.sums`, into `work.odds` by seat.
 
-    The softmax is in base 2, and uses a lookup table.
+    The odds are win chances before division by `work.total_odds`. The net's first output belongs to
+    `next_seat`. The softmax is in base 2, and uses a lookup table.
     """
     players = components_at(work.after.components).players
     for unit in range(FIRST_LAYER):
@@ -170,7 +179,11 @@ def chances_from_sums(net: PackedNet, work: Rating, next_seat: int) -> None:
 
 @compiled
 def _count_wins(work: Rating, before: Position) -> None:
-    """Set `work.odds` for a finished game, by counting wins over samples of the unknown cards."""
+    """Estimate who wins the finished game `work.after`, and put the win counts in `work.odds`.
+
+    The hidden cards that the last mover cannot know are dealt at random several times. `before` is
+    the position before its move.
+    """
     players = components_at(before.components).players
     for word in range(2):
         work.after.own_hidden[word] = before.own_hidden[word]
@@ -206,7 +219,10 @@ def rate_moves(net: PackedNet, position: Position, cares: Array, workspace: Work
 
 @compiled
 def is_hopeless(count: int, workspace: Workspace) -> bool:
-    """Return whether the first `count` ratings in `workspace.values` are all below `_HOPELESS`."""
+    """Return whether every move leaves the mover under a 5% chance to win (`_HOPELESS`).
+
+    The chances of the `count` moves must already be in `workspace.values`.
+    """
     best = 0.0
     for index in range(count):
         best = max(best, workspace.values[index])

@@ -1,7 +1,7 @@
 """Encoding the position after a move as the list of the net's active inputs; see `shape.py`.
 
-The row is not refilled yet, so the position holds nothing that the mover could not foresee.
-Each function adds to the list `work.on`, which has `count` entries, and returns the new count.
+No new cards have been drawn yet, so the position holds nothing that the mover could not foresee. A
+function that takes `count` appends to the list `work.on`, which has that many entries so far.
 """
 
 import numpy as np
@@ -25,7 +25,10 @@ from takamatsu.net.threats import ORIGINS, SAFE, field, fields_in_use, find_thre
 
 @inlined
 def _put(work: Rating, count: int, index: int) -> None:
-    """Write an input's index at `work.on[count]`. To turn it on, the caller raises `count`."""
+    """Store the input number `index` at `work.on[count]`, just past the list of active inputs.
+
+    It becomes part of the list only if the caller then adds 1 to `count`.
+    """
     work.on[np.uint64(count)] = index  # Unsigned, to spare numba's test for a negative index.
 
 
@@ -38,21 +41,25 @@ def _on(work: Rating, count: int, block: int, value: int, size: int) -> int:
 
 @inlined
 def _points(net: PackedNet, scaled: int) -> int:
-    """Convert a gain in 1/scale points to the whole points that the net's inputs count in."""
+    """Convert `scaled`, which is in 1/scale game points, to the net's units, rounded to an int.
+
+    One such unit is one point, unless the ruleset's cards are much larger than the standard ones.
+    """
     return (scaled * net.points_factor + (1 << 19)) >> 20
 
 
 @inlined
 def _inputs_of(work: Rating, colour: int) -> int:
-    """Return the index of the first input about `colour`."""
+    """Return the index at which the block of the net's inputs that describe `colour` starts."""
     return SHARED_INPUTS + work.turn_facts.offset[colour] * COLOUR_INPUTS
 
 
 @compiled
 def fill_turn_facts(work: Rating, before: Position) -> None:
-    """Fill `work.turn_facts` with the order of the colours and the mean values of unknown cards.
+    """Fill `work.turn_facts` with what the net's inputs share for all moves from `before`.
 
-    `work.after` must already hold the position after any one of the moves.
+    That is the turn order and the mean values of the unknown cards. `work.after` must already hold
+    the position after any one of those moves.
     """
     components = components_at(before.components)
     turn_facts = work.turn_facts
@@ -91,7 +98,10 @@ def fill_turn_facts(work: Rating, before: Position) -> None:
 
 @inlined
 def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Group) -> int:
-    """Append the inputs that describe a room with these samurai, and return the new count."""
+    """Append to `work.on` the net's active inputs for `room` when it holds the group `samurai`.
+
+    `count` is the length of that list so far. Returns its new length.
+    """
     components = components_at(work.after.components)
     present = samurai
     total = size(samurai)
@@ -121,7 +131,11 @@ def room_inputs(net: PackedNet, work: Rating, count: int, room: int, samurai: Gr
 
 @compiled
 def card_and_score_inputs(net: PackedNet, work: Rating, count: int, before: Position) -> int:
-    """Append the inputs that describe the cards and the scores, and return the new count."""
+    """Append to `work.on` the net's active inputs for the cards and the scores after a move.
+
+    `before` is the position before the move. `count` is the length of the list so far, and its new
+    length is returned.
+    """
     return _score_inputs(net, work, _card_inputs(net, work, count), before)
 
 
@@ -153,7 +167,10 @@ def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
 
 @inlined
 def _fill_hidden_points(work: Rating, before: Position) -> None:
-    """Fill `work.scores` with the hidden points that the mover expects each seat to have."""
+    """Set `work.scores[seat]` to the worth of each seat's hidden cards, as the mover estimates it.
+
+    The cards that the mover held in `before` count exactly, and all others at their mean.
+    """
     after = work.after
     turn_facts = work.turn_facts
     components = components_at(before.components)
@@ -169,7 +186,7 @@ def _fill_hidden_points(work: Rating, before: Position) -> None:
 
 @inlined
 def _add_markers(work: Rating) -> None:
-    """Add each seat's markers to `work.scores`."""
+    """Add each seat's open points (its markers in `work.after`) to `work.scores[seat]`."""
     after = work.after
     components = components_at(work.after.components)
     for turn in range(components.turns):
@@ -203,7 +220,7 @@ def _score_inputs(net: PackedNet, work: Rating, count: int, before: Position) ->
 
 @inlined
 def _lead(work: Rating, seat: int) -> int:
-    """Return a seat's expected score less that of its best opponent."""
+    """Return `work.scores[seat]` minus the highest score of any other seat."""
     best = -(1 << 40)
     for other in range(components_at(work.after.components).players):
         best = best if other == seat else max(best, work.scores[other])
@@ -220,16 +237,17 @@ _TRIGGERS = 27  # 1 bit: its marker would have reached the target
 
 @inlined
 def _bit_for(value: int, size: int) -> int:
-    """Return a word with the bit for `value`, clipped to `size` bits."""
+    """Return `1 << value`, with `value` first clamped to the range from 0 to `size - 1`."""
     return 1 << min(max(value, 0), size - 1)
 
 
 @compiled
 def fill_stakes(net: PackedNet, work: Rating, scoring: Scoring) -> None:
-    """Fill `scoring.stakes` for the cards of `work.after`, once `work.scores` has its scores.
+    """Fill the table `scoring.stakes` with what each colour would score if its samurai came home.
 
-    `stakes[offset, numbers]` says what the colour at `offset` gets if samurai of its are brought
-    home, where `numbers` has a bit for each number of them that could be.
+    The index is `[offset, numbers]`: the colour's place in the turn order, and a bit mask of how
+    many could come home. An entry packs the gain, the loss, the lead and whether the target is
+    reached. The cards are those of `work.after`, whose scores must already be in `work.scores`.
     """
     after = work.after
     components = components_at(after.components)
@@ -254,7 +272,11 @@ def fill_stakes(net: PackedNet, work: Rating, scoring: Scoring) -> None:
 
 @inlined
 def threat_inputs(work: Rating, count: int, scoring: Scoring, threats: Array, others: Array) -> int:
-    """Append the inputs for the fields of `threats` that differ from `others`; return the count."""
+    """Append to `work.on` the net's inputs for the entries of `threats` that differ in `others`.
+
+    Both arrays encode which samurai each colour could bring home next move; see `threats.py`.
+    `count` is the length of the list so far, and its new length is returned.
+    """
     homecomings = 0  # a bit at 8 * the scorer's offset + the mover's
     for offset in range(components_at(work.after.components).turns):
         first = SHARED_INPUTS + offset * COLOUR_INPUTS
@@ -279,9 +301,10 @@ def threat_inputs(work: Rating, count: int, scoring: Scoring, threats: Array, ot
 def _homecoming_inputs(
     work: Rating, count: int, scoring: Scoring, mover: int, scorer: int, numbers: int
 ) -> int:
-    """Append the inputs for one threat: the colour at `mover` can bring that at `scorer` home.
+    """Append to `work.on` the net's inputs for one colour's chance to bring samurai home.
 
-    `numbers` is a bit mask of how many samurai it can bring.
+    `mover` would move and `scorer` would score; both are places in the turn order. `numbers` is a
+    bit mask of how many samurai could come home. Returns the list's new length, which was `count`.
     """
     first = SHARED_INPUTS + mover * COLOUR_INPUTS
     stakes = scoring.stakes[scorer, numbers]

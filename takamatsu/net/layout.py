@@ -54,7 +54,10 @@ class PackedNet:
 
 
 class TurnFacts:
-    """The facts that are the same after every move of one turn. Points are in units of 1/scale."""
+    """A record of the net's input data that is the same whichever move the mover picks this turn.
+
+    It has the turn order and the mean values of the unknown cards. Points are in units of 1/scale.
+    """
 
     offset: Annotated[Array, "u1", MAX_COLOURS]  # of each colour, from the one that moves next
     colour: Annotated[Array, "u1", MAX_COLOURS]  # at each offset
@@ -65,7 +68,7 @@ class TurnFacts:
 
 
 class Scoring:
-    """This is shared by the moves of one turn that give the same cards and the same bonus."""
+    """A cache of the net's partial sums, shared by a turn's moves that score the same."""
 
     sums: Annotated[Array, "i2", FIRST_LAYER]  # the first layer, with the rooms before the move
     threats: Annotated[Array, "i8", MAX_TURNS]  # those that are in `sums`

@@ -71,7 +71,13 @@ def fill_examples(
     seats: Array,
     workspace: Workspace,
 ) -> int:
-    """Replay the logged games, make an example of each move by entrant 0, and return the count."""
+    """Replay the games in `log`, write training examples for the net, and return their number.
+
+    Each move by entrant 0 gives an example, unless it ends the game. The arrays from `inputs` to
+    `outcomes` are filled as `Examples` describes, and `seats` gets the seat to move next. `address`
+    points to the net, `decay` is the λ of TD(λ), and `own_share` is the part of each target that
+    comes from the same seat's later moves alone.
+    """
     net = net_at(address)
     work = new_rating()
     game = workspace.games[LEVELS]
@@ -157,9 +163,10 @@ def _fill_first_layer(
 
 @entry(_SHORTS, _INDEXES, _INDEXES, int64, nogil=True)
 def _rows_by_input(inputs: Array, starts: Array, batch: Array, count: int) -> tuple[Array, Array]:
-    """Return `rows` and `bounds`: input `i` is on in `rows[bounds[i] : bounds[i + 1]]`.
+    """Invert a batch of sparse examples: list, for each of `count` inputs, the rows that have it.
 
-    This is a counting sort of the batch.
+    Returns `(rows, bounds)`, where `rows[bounds[i] : bounds[i + 1]]` are the indexes into `batch`
+    of the examples in which input `i` is active. This is a counting sort.
     """
     bounds = np.zeros(count + 2, np.int64)
     for example in batch:

@@ -32,7 +32,10 @@ _MOST_ROUNDS = 200
 
 @entry(int64, POSITION, array_of("i8"), array_of("f8", 2), nogil=True)
 def ratings_after(address: int, position: Position, moves: Array, ratings: Array) -> None:
-    """Fill `ratings[i, seat]` with the net's rating for each seat after legal move `moves[i]`."""
+    """Fill `ratings[i, seat]` with the net's raw estimate of that seat's win after `moves[i]`.
+
+    `address` points to the loaded net. The moves must be legal in `position`.
+    """
     net = net_at(address)
     work = new_rating()
     begin_rating(net, work, position, moves[0])
@@ -44,7 +47,7 @@ def ratings_after(address: int, position: Position, moves: Array, ratings: Array
 
 @compiled
 def ends_the_game(position: Position, move: MoveCode) -> bool:
-    """Return whether a move ends the game, as far as the cards in view show.
+    """Return whether `move` would end the game, judged only from the face-up cards.
 
     Such a move is rated by counting wins over samples of the unknown cards, not by the net.
     """
@@ -99,9 +102,10 @@ def play_out(
 def play_in_the_open(
     address: int, start: GameState, key: int, wins: Array, workspace: Workspace
 ) -> None:
-    """Play `start` to its end once for each row of `wins`, and fill in each seat's win share.
+    """Let the net at `address` play `start` to its end once for each row of `wins`.
 
-    The cards on the table and in the hands stay as they are. Only the draw pile is reshuffled.
+    The row gets each seat's share of the win. The cards on the table and in the hands stay as they
+    are. Only the draw pile is reshuffled, from the seed `key`.
     """
     net = net_at(address)
     game = workspace.games[1]
@@ -138,9 +142,10 @@ def _play_on(
     workspace: Workspace,
     ratings: Array,
 ) -> None:
-    """Let the net play `plies` more moves, and fill `ratings` with its rating for each seat.
+    """Let the net play `plies` more moves of `game`, and fill `ratings` with each seat's prospects.
 
-    If the game ends first, each seat gets its share of the win. With 0, it plays to the end.
+    Those are the net's estimates of the chances to win, or the shares of the win if the game ends
+    first. If `plies` is 0, the game is played to its end.
     """
     position = game.position
     work = new_rating()
@@ -161,7 +166,10 @@ def _play_on(
 def neural_move(
     net: PackedNet, position: Position, noise: float, stream: Stream, workspace: Workspace
 ) -> tuple[MoveCode, float]:
-    """Return the move that the net plays, and the highest rating of any move."""
+    """Return the move that the net picks in `position`, and the highest rating of any legal move.
+
+    Before it picks, a random amount of up to `noise` is added to each move's rating.
+    """
     count = rate_moves(net, position, SELFISH, workspace)
     highest = 0.0
     for index in range(count):

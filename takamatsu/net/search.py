@@ -58,11 +58,11 @@ def search(
     stream: Stream,
     workspace: Workspace,
 ) -> int:
-    """Search from `position`, and rate each legal move by its mean chance to win in the tree.
+    """Run a tree search from `position` to rate each legal move, and return the number of moves.
 
-    The mover weights the seats' chances by `cares`, and every other seat plays for itself. The
-    moves go to `workspace.moves[LEVELS]` and their ratings to `workspace.values`. Returns the
-    number of moves.
+    The moves go to `workspace.moves[LEVELS]`, and their mean chances to win to `workspace.values`.
+    The mover maximizes the sum of all seats' chances, weighted by `cares` (its own weight first).
+    Every other seat plays for itself.
     """
     moves = workspace.moves[LEVELS]
     game = workspace.games[LEVELS]
@@ -118,9 +118,10 @@ def _expand(
     moves: Array,
     best: Array,
 ) -> int:
-    """Add a node's replies if the tree has room, and return how many nodes are now in use.
+    """Rate the legal moves of `position` with the net, and add them as the children of `node`.
 
-    `best` gets each seat's chance after the reply that is best for the seat to move.
+    `used` nodes of `tree` are taken, and the new number is returned. If the children do not fit,
+    none is added. `best` gets each seat's chance after the move that is best for the seat to move.
     """
     count = list_moves(position, moves)
     work = new_rating()

@@ -51,14 +51,15 @@ CARDS_SEEN = 6
 
 
 def general_inputs(turns: int) -> int:
-    """Count the inputs that mean the same on every board."""
+    """Return how many of the net's inputs are the same on any board, for `turns` colours."""
     return SHARED_INPUTS + turns * COLOUR_INPUTS
 
 
 def board_inputs(turns: int, colours: int, rooms: int) -> int:
-    """Return the number of inputs for single rooms, which come after the general inputs.
+    """Return how many of the net's inputs are tied to particular rooms of one board.
 
-    They are on only on the board that the net was trained on. There is one for each offset in the
-    turn order, colour, room, and 1, 2 or more samurai.
+    There is one for each place in the turn order, colour, room, and count of 1, 2, or more samurai.
+    They come after the general inputs, and are unused on any board but the one that the net was
+    trained on.
     """
     return turns * colours * rooms * 3

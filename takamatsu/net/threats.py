@@ -1,4 +1,4 @@
-"""Finding threats: how many samurai of each colour each colour could bring home in one move.
+"""Finding threats, for the net's inputs: the samurai that each colour could bring home next move.
 
 Colours are known by their offset in the turn order from the one to move. The threats of one mover
 are a word with a byte for each field:
@@ -30,13 +30,20 @@ def field(threats: int, number: int) -> int:
 
 @inlined
 def fields_in_use(threats: int) -> int:
-    """Return a word with a 1 in each field of `threats` that is not 0."""
+    """Return an int with a 1 in each byte where the packed int `threats` has a nonzero byte.
+
+    The other bytes are 0. `threats` has seven bytes in use, each from 0 to 15.
+    """
     return (threats + 0x0F0F0F0F0F0F0F) >> 4 & 0x01010101010101
 
 
 @compiled
 def find_threats(work: Rating, position: Position) -> None:
-    """Fill `work.origins`, `work.threats` and `work.room_threats` for all of `position`."""
+    """Find which samurai each colour could bring home in one move, and store that in `work`.
+
+    `work.threats` gets it for the whole board and `work.room_threats` by room. `work.origins` gets
+    the rooms from which each colour may move.
+    """
     for offset in range(components_at(position.components).turns):
         work.origins[offset] = origins(position, work.turn_facts.colour[offset])
         work.threats[offset] = _origins_field(work.origins[offset])
@@ -56,9 +63,10 @@ def find_threats(work: Rating, position: Position) -> None:
 
 @inlined
 def update_threats(work: Rating, origin: int, destination: int) -> None:
-    """Fill `work.threats_after`, recomputing only the rooms that a move has affected.
+    """Set `work.threats_after` to which samurai each colour could bring home after a move.
 
-    The move went from `origin` to `destination`, and `work.marched` has the board after it.
+    The move went from `origin` to `destination`, and `work.marched` has the board after it. Only
+    the rooms that it affects are recomputed.
     """
     after = work.marched
     components = components_at(after.components)
@@ -97,7 +105,7 @@ def _origins_field(rooms: int) -> int:
 
 @inlined
 def _scorers(position: Position, room: int) -> int:
-    """Return the samurai of a room whose home some group from there could reach."""
+    """Return, as a packed group, the samurai in `room` whose home is within one move's reach."""
     samurai = position.board[room]
     largest = largest_group(position, samurai)
     return samurai & components_at(position.components).homebound[room, largest]
@@ -107,7 +115,11 @@ def _scorers(position: Position, room: int) -> int:
 def _add_room(
     work: Rating, position: Position, room: int, origins_of: Array, threats: Array
 ) -> None:
-    """Add to `threats` the moves from one room that would bring samurai home."""
+    """Record in `threats` which samurai each colour could bring home by a move from `room`.
+
+    `threats` and `origins_of` have an entry for each colour, in turn order. The latter is a bit
+    mask of the rooms from which that colour may move.
+    """
     samurai = position.board[room]
     scorers = _scorers(position, room)
     while scorers:
@@ -132,9 +144,10 @@ def _add_room(
 
 @inlined
 def _numbers(sizes: int, escorts: int, present: int) -> int:
-    """Return four bits: whether 1, 2, 3, or more of `present` samurai can be brought home.
+    """Return a 4-bit mask of how many samurai of a colour one move can bring home from a room.
 
-    `sizes` and `escorts` come from `homecoming_sizes`.
+    The bits stand for 1, 2, 3, and 4 or more. `present` is how many are in the room. `sizes` and
+    `escorts` are the masks from `homecoming_sizes`.
     """
     numbers = 0
     for number in range(1, 4):

@@ -211,9 +211,10 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return {room: count for room, count in placed.items() if count}
 
     def of_play(self) -> dict[str, Any]:
-        """Return the keys that differ from their defaults, except those only for drawing.
+        """Return a dict of the settings that differ from their defaults.
 
-        Stored journals hold a digest of this, so a new key must leave it as it is by default.
+        `layout` and `areas`, which only say how to draw the board, are left out. Saved studies hold
+        a hash of this dict, so a new setting at its default must not change it.
         """
         return self.model_dump(exclude_defaults=True, exclude={"layout", "areas"})
 

@@ -46,9 +46,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @cache
 def cache_folder() -> Path | None:
-    """Return the cache folder, named by a hash of all kernels' source, or None if not writable.
+    """Return the folder in which compiled code is cached, or None if none can be used.
 
-    numba checks only the file of the function that it caches, not the files of its callees.
+    Its name is a hash of the source of all compiled functions, since numba checks only the file of
+    the function that it caches, and not the files of its callees.
     """
     digest = hashlib.sha256(f"{_PACKAGE} {numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(path for pattern in _KERNEL_SOURCES for path in _PACKAGE.glob(pattern)):
@@ -106,10 +107,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 class OwnCache(KernelCache):
-    """A cache that loads the package's own kernels without starting numba's compiler.
+    """A disk cache that loads this package's compiled functions without starting numba's compiler.
 
-    That saves a third of a worker's start-up time. These kernels need only numba's runtime, while a
-    user's may need any part of numba.
+    That saves a third of a worker's start-up time. They need only numba's runtime, while a user's
+    compiled function may need any part of numba.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -138,7 +139,7 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
     """
 
     def _optimize_final_module(self) -> None:
-        """Leave that to the entry, which optimises all of its kernels together."""
+        """Skip LLVM's optimisation, which is done later on the `Entry` that links this code."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True

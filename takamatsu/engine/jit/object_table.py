@@ -54,9 +54,10 @@ def _store(table: Array, number: int, address: int) -> None:
 
 @inlined
 def append_objects(target: int, table: Array, numbers: Array, count: int) -> None:
-    """Append the objects of the first `count` numbers to the list whose `id` is `target`.
+    """Look up `numbers[:count]` in the hash table, and append the objects found to a Python list.
 
-    It stops at a number that is not in the table. The caller must hold the GIL.
+    `target` is the list's `id`. This stops at the first number that is not in `table`. The caller
+    must hold the GIL.
     """
     # Neither the table nor the objects fit in the processor's cache, so prefetch them all first.
     for index in range(count):

@@ -70,7 +70,7 @@ class _Unknown(Exception):
 
 
 def fingerprint(function: FunctionType) -> str | None:
-    """Return a hash of a function's code and the values it reads, or None if there can be none.
+    """Return a hash of a function's code and the values it reads, or None if one is unhashable.
 
     This also appends the hash to the names of the function and its helpers. Machine code is linked
     by name, so an older version of a helper in the same process could otherwise be called.

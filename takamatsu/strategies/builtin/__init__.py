@@ -53,10 +53,10 @@ _OPTIONAL = {"optional": True}  # see `StrategyFactory.described`
 
 @dataclass(kw_only=True)
 class WithCares(BuiltIn):
-    """The base class of the built-ins that can play for or against other seats, by `cares`.
+    """The base class of the built-in strategies that can play to help or harm other seats.
 
-    `pick` reads `cares` as `weights`, which is padded to a fixed length so that it is compiled only
-    once.
+    The parameter `cares` weights each seat's result, starting with the strategy's own. `pick` reads
+    it as `weights`, which is padded to a fixed length so that `pick` is compiled only once.
     """
 
     hidden_from_pick: ClassVar[frozenset[str]] = frozenset({"cares"})

@@ -23,10 +23,11 @@ def play_greedily(game: GameState, plies: int, rng: Stream, workspace: Workspace
 
 @compiled
 def margin(game: GameState, seat: int, bonus: float) -> float:
-    """Return a seat's lead in points, over a blend of the average opponent and the best one.
+    """Return the score of `seat` minus the midpoint of its opponents' mean and best scores.
 
-    Once the end is triggered, being in front is worth `bonus` more. Waiting for the game to be
-    over would let a short search see only the last seat's wins, and gang up on that seat.
+    In the last round, `bonus` is added if the seat leads and subtracted if it trails. Waiting for
+    the game to be over would let a short search see only the last seat's wins, and gang up on that
+    seat.
     """
     players = kernel.players(game.position)
     total = 0

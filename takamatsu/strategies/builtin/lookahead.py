@@ -59,7 +59,10 @@ class Lookahead(BuiltIn):
 
 @compiled
 def _bring_best_forward(ranking: Array, totals: Array, count: int, kept: int) -> None:
-    """Sort the `kept` best of the first `count` moves to the front, by selection sort."""
+    """Reorder `ranking[:count]` so that the `kept` moves with the highest `totals` come first.
+
+    `ranking` holds indexes into `totals`. This is a partial selection sort, in place.
+    """
     for rank in range(kept):
         best = rank
         for other in range(rank + 1, count):

@@ -84,7 +84,10 @@ class MCTS(BuiltIn):
 def _expand(
     tree: Records[Node], node: int, used: int, position: Position, rng: Stream, workspace: Workspace
 ) -> int:
-    """Give a node its children if the tree has room, and return how many nodes are in use."""
+    """Add a child to `node` for each legal move of `position`, unless `tree` is too full.
+
+    `used` is the number of nodes in use so far. Returns the new number.
+    """
     moves = kernel.moves(position, workspace, 0)
     if used + len(moves) > len(tree):
         return used
@@ -104,10 +107,11 @@ def _expand(
 
 @compiled
 def _best_child(tree: Records[Node], node: int, exploration: float, bounds: Array) -> int:
-    """Return the child with the highest UCB1 score, and leave all their scores in `bounds`.
+    """Return the index of the child of `node` with the highest UCB1 score.
 
-    Each child starts with one imagined visit. Its result is the mean of all children, less the
-    points by which the child's prior falls short of the best prior.
+    `bounds` gets the scores of all its children. Each child starts with one imagined visit. Its
+    result is the mean of all children, less the points by which the child's prior falls short of
+    the best prior.
     """
     first = tree[node].first
     last = tree[node].first + tree[node].children
