@@ -26,7 +26,10 @@ class Text:
 
     @property
     def lead_in(self) -> str:
-        """Return the tag as a plain-text prefix, for output that cannot draw it as a badge."""
+        """Return `tag` as a plain prefix for the text, such as "stronger:", or "" if there is none.
+
+        A tag that is a question gets no colon. This is for output that cannot draw a badge.
+        """
         return self.tag if not self.tag or self.tag.endswith("?") else f"{self.tag}:"
 
 

@@ -32,7 +32,7 @@ _WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAG
 
 
 def _head(text: str, width: int) -> str:
-    """Return as much of the start of `text` as fits in `width`."""
+    """Return the longest prefix of `text` that is at most `width` characters wide."""
     return text[: sum(total <= width for total in accumulate(map(cell_len, text)))]
 
 
@@ -132,9 +132,9 @@ def intervals(
 
 
 def heat_map(ax: Axes, title: str, shares: pd.DataFrame, middle: float, across: str) -> Axes:
-    """Draw a square grid of shares, blue above `middle` and orange below.
+    """Draw a square table of rates from 0 to 1 as a grid, blue above `middle` and orange below.
 
-    Each row has a name and a number, and the columns have the same numbers.
+    Rows are labelled "name (number)", and columns by number only. `across` is the x axis's label.
     """
     values = shares.to_numpy(float)
     count = len(shares)
@@ -166,9 +166,10 @@ def curves(
     percent: bool,
     to_scale: bool = False,
 ) -> Axes:
-    """Draw a line with error bars for each table, which has columns estimate, low and high.
+    """Draw a labelled line with error bars for each DataFrame in `lines`.
 
-    The index gives the x values. They are evenly spaced, unless `to_scale` is set.
+    Each has the columns estimate, low and high, and its index gives the x values. They are evenly
+    spaced, unless `to_scale` is set. `across` is the x axis's label.
     """
     steps = list(dict.fromkeys(step for line in lines.values() for step in line.index))
     ends = []
@@ -204,7 +205,10 @@ def _fonts() -> list[str]:
 
 
 def picture(charts: Sequence[Chart], kind: str, footnote: str = "") -> bytes:
-    """Render the charts one above the other, and return the bytes of a reproducible PNG or SVG."""
+    """Render the charts one above the other, and return the image's bytes.
+
+    `kind` is "png" or "svg". The same charts always give the same bytes.
+    """
     style: Any = {"font.family": _fonts(), "svg.fonttype": "none", "svg.hashsalt": "takamatsu"}
     heights = [chart.height for chart in charts]
     file = io.BytesIO()

@@ -21,7 +21,7 @@ _DATE_OR_NUMBER = re.compile(r"(\d{4}-\d\d-\d\d|\d{2,10})")
 
 @cache
 def template(name: str) -> jinja2.Template:
-    """Return a template by its path in the package."""
+    """Return the Jinja template whose path within the `takamatsu` package is `name`."""
     loader = jinja2.FileSystemLoader(Path(__file__).parents[1])
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text

@@ -45,7 +45,7 @@ def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 
 def write_records(folder: Path, lists: Mapping[str, list[dict[str, Any]]]) -> None:
-    """Write each list of a JSON document as a CSV file, with nested values flattened."""
+    """Write each list of dicts to `folder` as NAME.csv, with nested values flattened."""
     write_csv(folder, as_tables(lists))
 
 
@@ -69,7 +69,11 @@ def _is_rows(value: object) -> bool:
 
 
 def _flattened(row: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return a flat row for each row that is nested in `row`, with the outer values added."""
+    """Expand a dict that holds lists of dicts into one row for each inner dict.
+
+    For example, `{"a": 1, "b": [{"c": 2}, {"c": 3}]}` gives `[{"a": 1, "c": 2}, {"a": 1, "c": 3}]`.
+    A dict with no inner dicts gives one row.
+    """
     outer = {key: value for key, value in row.items() if not _is_rows(value)}
     inner = [item for value in row.values() if _is_rows(value) for item in value]
     return [outer | item for item in inner] or [outer]

@@ -91,7 +91,11 @@ def _as_given(rules: Rules, layout: Mapping[str, Sequence[float]], start: Any, e
 
 
 def _by_corridors(rules: Rules, start: Any, end: Any) -> Any:
-    """Return a Kamada-Kawai layout, turned so that most corridors run clockwise."""
+    """Compute an (x, y) position for each room from the board's graph, by Kamada-Kawai.
+
+    The layout is mirrored if needed, so that the corridors mostly run clockwise. Corridor `i` leads
+    from room number `start[i]` to `end[i]`.
+    """
     import networkx
 
     graph = networkx.Graph((room, out) for room, exits in rules.exits.items() for out in exits)
@@ -110,7 +114,7 @@ def _by_corridors(rules: Rules, start: Any, end: Any) -> Any:
 
 
 def _spread(points: Any) -> Any:
-    """Push rooms apart until none overlap. networkx's layouts do not ensure that."""
+    """Return the rooms' (x, y) positions, pushed apart until no two rooms overlap."""
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)
     for _ in range(500):
         if gaps(points).min() >= APART - 0.05:
@@ -120,14 +124,14 @@ def _spread(points: Any) -> Any:
 
 
 def gaps(points: Any) -> Any:
-    """Return the distance of each point from each other one. From itself it is infinite."""
+    """Return the matrix of distances between the points, with infinity on its diagonal."""
     distances = np.linalg.norm(points[:, None] - points, axis=-1)
     np.fill_diagonal(distances, np.inf)
     return distances
 
 
 def pushed_apart(points: Any, apart: float) -> Any:
-    """Return the points after one step away from those that are nearer than `apart`."""
+    """Return the (x, y) points, each moved a little away from any that is nearer than `apart`."""
     force = (apart / gaps(points).clip(1e-9) - 1).clip(0)
     return points + ((points[:, None] - points) * force[..., None]).sum(axis=1) / 3
 
@@ -267,7 +271,10 @@ def board_data(rules: Rules, colours: Sequence[str], names: Sequence[str]) -> di
 
 
 def with_route(rules: Rules, step: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a record's move with a `route` added: the rooms on one path to its destination."""
+    """Return a copy of `step`, one move of a game's record, with the key `route` added.
+
+    The route lists the rooms on one possible path from the move's origin to its destination.
+    """
     origin = step["origin"]
     ways = {origin: [origin]}
     for _ in range(rules.steps.get(origin, sum(step["group"].values()))):

@@ -64,13 +64,16 @@ class Progress:
             self._bar.stop()
 
     def skip(self, count: int) -> None:
-        """Take work that was done earlier off the total, so that the rate is true."""
+        """Reduce the total by `count` units that were finished earlier, as before a resume.
+
+        Counting them as done now would inflate the speed that is shown.
+        """
         self.total -= count
         if self._bar:
             self._bar.update(self._task, total=self.total)
 
     def advance(self, count: int, seconds: float = 0.0, share: float | None = None) -> None:
-        """Count more work as done.
+        """Count `count` more units as done, and update the speed and the time left.
 
         The clock starts `seconds` before the first call, so that compiling does not lower the rate.
         Where the units differ in cost, `share` says how much of all the time is now spent, or is 0
@@ -88,7 +91,11 @@ class Progress:
             self._show_forecast(share)
 
     def _show_forecast(self, share: float) -> None:
-        """Put the time left on the bar. Log it once if it is long, and often if there is no bar."""
+        """Show the estimated time left, given the `share` of the work that is done.
+
+        It goes on the bar. It is also logged: once if the wait is long, and now and then if there
+        is no bar.
+        """
         left = self.elapsed * (1 - share) / share
         if self._bar:
             self._bar.update(self._task, left=f"{duration(left)} left")

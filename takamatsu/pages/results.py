@@ -25,18 +25,25 @@ class Result:
     def set_page(
         self, title: str, blocks: Iterable[Block], overview: Iterable[Block] | None = None
     ) -> None:
-        """Give the result its page. A notebook shows `overview`, or else all the blocks."""
+        """Store the title and blocks that `report` writes as a page.
+
+        `overview` is the shorter version for a notebook or a terminal. By default it is all the
+        blocks.
+        """
         blocks = list(blocks)
         self._page = _Page(title, blocks, blocks if overview is None else list(overview))
 
     @property
     def overview(self) -> Sequence[Block]:
-        """Return the blocks that a notebook or a terminal shows."""
+        """Return the blocks of text and tables that sum up the result in a notebook or terminal."""
         return self._page.overview
 
     @property
     def tables(self) -> dict[str, "DataFrame"]:
-        """Return the fields that are tables as DataFrames by name, or else one row of fields."""
+        """Return each field that holds a table as a DataFrame, by the field's name.
+
+        If there is none, return one DataFrame named "result", with all the fields in one row.
+        """
         from takamatsu.pages.export import as_tables
 
         return as_tables(vars(self)) or as_tables({"result": [vars(self)]})

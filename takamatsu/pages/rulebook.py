@@ -16,7 +16,7 @@ from takamatsu.schema import Key
 
 
 def rulebook(rules: Rules, players: int) -> list[str]:
-    """Return the sentences that teach a game of this many players."""
+    """Return the rules as plain sentences that explain how to play with this many players."""
     rules = rules.for_players(players)
     parts = _terms, _moving, _scoring, _ending, _starting
     return [sentence for part in parts for sentence in part(rules, players)]
@@ -180,7 +180,11 @@ _HEAD_STARTS = (("scoring", "start"), ("scoring", "head_start"))
 
 
 def _changed_head_starts(found: Sequence[Change], players: int) -> Iterator[str]:
-    """Yield a sentence for all the seats, or all the colours, whose points change alike."""
+    """Yield sentences on changed starting points, such as "Red and blue start at +2, not 0."
+
+    `found` lists the changes between two rulesets. Seats, or colours, with the same old and new
+    value share a sentence.
+    """
     alike = defaultdict(list)
     for change in found:
         table = change.key[:-1]

@@ -23,9 +23,10 @@ def fairness_chart(
     players: int,
     tolerance: float,
 ) -> Chart:
-    """Return a chart of seats' or colours' win rates against the band that counts as fair.
+    """Return a chart of seats' or colours' win rates, with the fair range shaded.
 
-    `name` is for its file, `topic` is "seat" or "colour", and `group` is a column of `rows`.
+    That range is `1 / players`, give or take `tolerance`. `name` is the chart's file name, and
+    `topic` is "seat" or "colour". The `rows` are grouped under headings by their column `group`.
     """
     draw = partial(
         intervals,
@@ -41,7 +42,7 @@ def fairness_chart(
 
 
 def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
-    """Yield the last section of every page: the rules, and the command that repeats it."""
+    """Yield a report's last section: the rules as TOML, and the command to repeat its games."""
     yield Heading("The rules, and how to repeat this")
     for rules in rulesets:
         if rules.assumed:
@@ -61,7 +62,10 @@ def closing(rulesets: list[Rules], repeat: Repeat) -> Iterator[Block]:
 
 
 def irregular_games(games: int, forfeits: int, capped: int) -> Iterator[str]:
-    """Yield a sentence on forfeits and one on games that hit the round limit, if any."""
+    """Yield sentences on how many of the games had a forfeit, and how many hit the round limit.
+
+    `capped` is the second number. A number that is 0 gets no sentence.
+    """
     total = f"the {counted(games, 'game')}"
     if forfeits:
         yield (

@@ -19,7 +19,7 @@ def _plain(text: str, style: str = "") -> rich.text.Text:
 
 
 def show(blocks: Iterable[Block]) -> None:
-    """Print all but the charts, in at most 80 columns."""
+    """Print the blocks to standard output, in at most 80 columns. Skip charts and folded parts."""
     width = min(80, shutil.get_terminal_size().columns)
     console = Console(file=sys.stdout, width=width, force_jupyter=False)
     previous: Block | None = None

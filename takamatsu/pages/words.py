@@ -13,7 +13,7 @@ def ordinal(seat: int) -> str:
 
 
 def subject_names(topic: str, colours: Sequence[str], numbers: Iterable[int]) -> list[str]:
-    """Return the names of these seats ("1st") or colours, as `topic` says."""
+    """Return a name for each number: "1st", "2nd" and so on if `topic` is "seat", else a colour."""
     return [ordinal(number) if topic == "seat" else colours[number] for number in numbers]
 
 
@@ -80,7 +80,10 @@ def duration(seconds: float) -> str:
 
 
 def figure(row: Any, unit: str) -> str:
-    """Return a row's estimate and interval as text. `unit` is "share", "points" or empty."""
+    """Format a row's `estimate`, `low` and `high` as text, such as "25.0% (24.1 to 26.0)".
+
+    `unit` is "share" for a percentage, "points" for percentage points, or "" for a plain mean.
+    """
     values = row["estimate"], row["low"], row["high"]
     if math.isnan(values[0]):
         return "no data"
@@ -90,13 +93,13 @@ def figure(row: Any, unit: str) -> str:
 
 
 def rough(value: float, unit: str) -> str:
-    """Return a figure in few digits and without its interval. `unit` is as for `figure`."""
+    """Format a value briefly: as "25%" if `unit` is "share", "+3 points" if "points", or "12.3"."""
     if unit == "points":
         return f"{100 * value:+z.0f} points"
     return f"{value:.0%}" if unit else f"{value:.1f}"
 
 
 def moment(seconds: float) -> str:
-    """Return a short time to two digits, as in "35 ms"."""
+    """Format a short duration with two significant digits and a unit, as in "35 ms"."""
     unit, length = next((u for u in (("s", 1), ("ms", 1e-3)) if seconds >= u[1]), ("us", 1e-6))
     return f"{float(f'{seconds / length:.2g}'):g} {unit}"

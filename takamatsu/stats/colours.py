@@ -30,9 +30,11 @@ PARTS = ("head_start", "first_home", "second_home", "bonus", "stolen")
 
 @dataclass(frozen=True)
 class _Index:
-    """Lookup arrays from a game's turn order to the columns in which its wins are summed.
+    """Lookup tables that classify a game by the turn order of its colours.
 
-    Its arrays are indexed by the `_code` of the game's turn order.
+    The arrays are indexed by the turn order as one integer (`_code`). They give the number of its
+    set of colours, the number of its circular order within that set, and which colours each seat
+    holds.
     """
 
     sets: list[Holdings]
@@ -43,9 +45,10 @@ class _Index:
 
 
 def set_names(rules: Rules, players: int) -> list[list[str]]:
-    """Return the sets of colours that the rules allow, each with a name for each player's part.
+    """Return each combination of colours that a game can have, as a list of names, one a player.
 
-    Column `players * number + n` of a tally's "set wins" belongs to `names[number][n]`.
+    With two players an entry is like `["blue+red", "black+purple"]`. Column `players * number + n`
+    of a tally's "set wins" belongs to `names[number][n]`.
     """
     return [
         ["+".join(rules.colours[colour] for colour in held) for held in holdings]
@@ -54,14 +57,21 @@ def set_names(rules: Rules, players: int) -> list[list[str]]:
 
 
 def set_members(rules: Rules, players: int) -> Array:
-    """Return a boolean array that says, by set, player and colour, who holds which colour."""
+    """Return a boolean array: `[s, p, c]` is whether player `p` has colour `c` in set `s`.
+
+    A set is one combination of colours that a game can have, numbered as in `set_names`.
+    """
     sets = _index_for(rules, players).sets
     colours = range(len(rules.colours))
     return np.array([[[colour in held for colour in colours] for held in one] for one in sets])
 
 
 def tally_sets(games: pd.DataFrame, info: MatchInfo, with_orders: bool) -> Tally:
-    """Sum the wins of each colour in each set, and if asked in each order round the table."""
+    """Sum each colour's wins separately for each combination of colours in play ("set wins").
+
+    With `with_orders`, also sum them for each circular seating order of the colours ("order wins").
+    Games with a forfeit are left out, with their seat rotations.
+    """
     players = info.players
     index = _index_for(info.rules, info.players)
     games = without_forfeits(games, info)
@@ -121,7 +131,10 @@ def _from_lowest(order: Order) -> Order:
 
 
 def tally_causes(play: Play, groups: Array) -> Tally:
-    """Sum each colour's points by source. `groups[move, colour]` counts the samurai moved."""
+    """Sum each colour's points by where they came from, such as a head start, a home or a bonus.
+
+    `groups[move, colour]` is how many samurai of that colour the move carried.
+    """
     rules = play.info.rules
     moves = play.moves
     order = play.order
@@ -153,9 +166,11 @@ def tally_causes(play: Play, groups: Array) -> Tally:
 
 
 def cause_table(tally: Tally, colours: Sequence[str]) -> pd.DataFrame:
-    """Return each colour's mean `score`, its `PARTS`, and its cards' points by who made the move.
+    """Return a row for each colour, with its mean score in a game and where the points came from.
 
-    The column `shared` is the share of its moves that took another colour along.
+    The columns in `PARTS`, such as `head_start` and `bonus`, add up to `score`. `own_moves` and
+    `others_moves` split its cards' points by who made the move. `shared` is the fraction of its
+    moves that took another colour along.
     """
     sums = {key.removeprefix("causes: "): v for key, v in tally.items() if key.startswith("causes")}
     table = pd.DataFrame(sums, index=pd.Index(colours, name="colour")).query("games > 0")

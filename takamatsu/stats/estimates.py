@@ -77,7 +77,7 @@ class Evaluator:
         return column
 
     def _lacks_a_number(self, expression: str) -> Array:
-        """Return whether each row lacks a number that the expression reads.
+        """Return a mask of the rows with NaN in a numeric column that the expression uses.
 
         pandas takes `NaN > 0` for false, which would count a face-down card as a bad one. A column
         is exempt if the expression itself asks whether it is missing, or fills it.
@@ -220,11 +220,14 @@ class _Sample:
 
     @property
     def is_discrete(self) -> bool:
-        """Return whether the values are shares or whole numbers, which often tie exactly."""
+        """Return whether the values are all from 0 to 1, or all whole, so that ties are common."""
         return self.is_share or not (self.values % 1 > 0).any()
 
     def means(self, rows: Array) -> pd.DataFrame:
-        """Return each group's mean over these rows, with its interval and its counts."""
+        """Return a row for each group with its mean and 95% interval, over the mask `rows`.
+
+        The columns `rows` and `deals` count the data behind each mean.
+        """
         values = self.values[rows]
         group = self.group[rows]
         groups = len(self.keys)
@@ -242,13 +245,17 @@ class _Sample:
         return table[INTERVAL].add(origin, axis=0).assign(**counts)
 
     def residuals(self, rows: Array, means: pd.Series) -> pd.Series:
-        """Return these rows' deviations from their group's mean, summed by group and deal."""
+        """Subtract its group's mean from each value in the mask `rows`; sum by group and deal."""
         group = self.group[rows]
         distances = pd.Series(self.values[rows] - means.to_numpy()[group])
         return distances.groupby([group, self.deal[rows]]).sum()
 
     def table(self, figures: pd.DataFrame, title: str, is_difference: bool) -> pd.DataFrame:
-        """Join the figures to their groups' keys, and put a chart's title and format in `attrs`."""
+        """Return the table for the user: the group-by columns, followed by those of `figures`.
+
+        Its `attrs` hold the title and number format for a chart. A warning is logged if some row
+        has no interval.
+        """
         if lacking := int(figures.low.isna().sum()):
             log.warning(
                 "%s: %s of %s figures have no interval. One needs rows from two deals or more, "

@@ -1,7 +1,8 @@
-"""This module judges win rates that should all be `1/players`, for one style and for several.
+"""This module tests whether seats and colours are fair: whether each wins `1/players` of games.
 
-A *bias* is a win rate less that fair share. A *topic* says whose win rates are meant: the seats',
-the colours' over all games, or the colours' within each set of colours.
+A *bias* is a win rate minus that fair share. A *topic* says whose win rates are meant: the seats',
+the colours' over all games, or the colours' within each *set* (combination of colours in play). A
+*style* is a strategy that plays at every seat. The verdicts of several styles can be combined.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,17 +25,17 @@ TOPICS = ("seat", "colour", "set")
 
 
 def default_tolerance(players: int) -> float:
-    """Return the largest bias that counts as fair by default: a tenth of `1 / players`."""
+    """Return how far a win rate may be from `1 / players` and count as fair: a tenth of that."""
     return 0.1 / players
 
 
 @dataclass(frozen=True)
 class Risk:
-    """The two error rates with which the largest of several biases is bounded.
+    """The two significance levels for bounding the largest deviation of win rates from fair.
 
     Luck can push any one of many win rates out, so the lower bound needs intervals that all hold
-    together: each has the error rate `each`. The upper bound is wrong only if the interval of the
-    truly largest bias is, so it needs no such correction, and has the error rate `largest`.
+    together: each has the level `each`. The upper bound is wrong only if the interval of the truly
+    largest deviation is, so it needs no such correction, and has the level `largest`.
     """
 
     each: float
@@ -42,16 +43,26 @@ class Risk:
 
     @classmethod
     def of(cls, intervals: int, stage_count: int = 1) -> Self:
-        """Return the rates that keep the risk at 5% for this many intervals, over all stages."""
+        """Return significance levels that keep the overall error rate at 5%, by Bonferroni's rule.
+
+        `intervals` is how many win rates are tested, and `stage_count` how many times the test is
+        made as games come in.
+        """
         return cls(_RISK / max(intervals, 1) / stage_count, _RISK / stage_count)
 
     def for_best_of(self, choices: int) -> "Risk":
-        """Return the rates under which the smallest of several upper bounds still holds."""
+        """Return a copy whose significance level for upper bounds is divided by `choices`.
+
+        An upper bound then still holds if it is picked as the lowest among that many.
+        """
         return Risk(self.each, self.largest / choices)
 
 
 class Size(NamedTuple):
-    """The largest of some biases in absolute value, with its lower and upper confidence bound."""
+    """The largest absolute deviation of some win rates from fair, with its confidence bounds.
+
+    `change_in_size` also uses it for the signed difference of two such values.
+    """
 
     estimate: float
     low: float
@@ -78,40 +89,47 @@ class Check:
 
     @property
     def likely(self) -> pd.Series:
-        """Return the biases, each moved one standard error towards 0.
+        """Return each win rate's deviation from fair, shrunk towards 0 by one standard error.
 
-        Rank by these, or the win rate with the fewest games stands out by luck.
+        Use these for ranking. Otherwise the win rate with the fewest games stands out by luck.
         """
         estimate = self.biases.estimate
         return estimate - estimate.clip(-self.biases.error, self.biases.error)
 
     @property
     def likely_size(self) -> float:
-        """Return the largest absolute bias, after moving each one standard error towards 0."""
+        """Return the largest deviation of a win rate from fair, each less one standard error.
+
+        The deviations are absolute values, and the result is at least 0.
+        """
         estimate = self.biases.estimate.to_numpy()
         error = self.biases.error.to_numpy()
         return float((np.abs(estimate) - error).max(initial=0))
 
     @property
     def typical_size(self) -> float:
-        """Return the root mean square of the biases, less what sampling error adds to it.
+        """Return the root mean square of the win rates' deviations from fair, less sampling noise.
 
-        Of the three sizes, this needs the fewest games.
+        It needs fewer games to be accurate than `size` or `likely_size` does.
         """
         squares = self.biases.estimate.to_numpy() ** 2 - self.biases.error.to_numpy() ** 2
         return float(np.sqrt(max(squares.sum(), 0) / max(len(squares), 1)))
 
     @property
     def has_answer(self) -> bool:
-        """Return whether a verdict is possible.
+        """Return whether the games are usable for a verdict on fairness.
 
-        That needs some games without a forfeit, and few enough that hit the round limit.
+        They are if some had no forfeit, and at most 1% (`MOST_CAPPED`) hit the round limit.
         """
         return not self.biases.empty and self.capped <= MOST_CAPPED
 
 
 def count_intervals(tally: Tally, *topics: str) -> int:
-    """Return how many win rates these topics have, for the Bonferroni correction."""
+    """Count the win rates that have games, for the Bonferroni correction.
+
+    `topics` says which to count: any of "seat", "colour" and "set" (a colour within one combination
+    of colours).
+    """
     return sum(int(np.count_nonzero(tally[f"{topic} wins"][COUNT])) for topic in topics)
 
 
@@ -151,12 +169,20 @@ def check(
 
 
 def largest_bias(tally: Tally, topic: str, players: int, risk: Risk | None = None) -> Size:
-    """Return the largest absolute bias of the seats, colours or sets (`topic`), with its bounds."""
+    """Return the largest absolute deviation of a win rate from `1 / players`, with its bounds.
+
+    `topic` says whose win rates: "seat", "colour", or "set" for each colour within each combination
+    of colours.
+    """
     return check(tally, topic, players, default_tolerance(players), risk).size
 
 
 def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.DataFrame, Size]:
-    """Return a table of each win rate's bias from `fair`, and the size of the largest bias."""
+    """Return a table of each win rate minus `fair`, and bounds on the largest such deviation.
+
+    `wins` holds the sums of wins. Unless `is_complete`, some win rate has no games, so the upper
+    bound is the largest possible.
+    """
     joint = shares(wins, risk.each)
     estimate, low, high = joint[INTERVAL].to_numpy().T - fair
     _, plain_low, plain_high = shares(wins, risk.largest)[INTERVAL].to_numpy().T - fair
@@ -173,7 +199,11 @@ def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.
 
 
 def _games_needed(games: int, size: Size, tolerance: float, least_width: float) -> int:
-    """Estimate how many games would put a size's interval wholly on one side of `tolerance`."""
+    """Estimate how many games in all would show whether a bias is above or below `tolerance`.
+
+    `size` is the bias with its interval after `games` games. The distance from its estimate to a
+    bound is taken to be at least `least_width`.
+    """
     # Few games exaggerate the largest bias, so it is never taken to be far from the edge.
     distance = np.clip(abs(size.estimate - tolerance), tolerance / 10, tolerance)
     is_outside = size.estimate > tolerance and size.low > 0
@@ -191,7 +221,7 @@ def games_to_narrow(games: int, width: float, wanted: float) -> int:
 
 
 def change_in_size(before: Size, after: Size) -> Size:
-    """Return `after` less `before`, with its interval by Newcombe's method."""
+    """Return the difference `after - before` of two estimates, with Newcombe's interval for it."""
     estimate = after.estimate - before.estimate
     below = np.hypot(after.estimate - after.low, before.high - before.estimate)
     above = np.hypot(after.high - after.estimate, before.estimate - before.low)
@@ -199,7 +229,10 @@ def change_in_size(before: Size, after: Size) -> Size:
 
 
 def largest_of(sizes: list[Size]) -> Size:
-    """Return the largest of several sizes. Its lower bound holds if all of theirs do."""
+    """Return a `Size` with the largest estimate, the largest `low` and the largest `high`.
+
+    Its lower bound holds if all of theirs do.
+    """
     return Size(*map(max, zip(*sizes)))
 
 
@@ -221,9 +254,10 @@ def order_effect(tally: Tally, players: int) -> Size | None:
 
 
 class Subject(NamedTuple):
-    """Whose win rate is meant: a seat, a colour over all games, or a colour in one set of colours.
+    """Identifies one win rate that is checked for fairness, such as the second seat's.
 
-    It is given as a topic, and a column of that topic's sums.
+    `topic` is "seat", "colour" or "set" (a colour within one combination of colours). `column` is
+    its index in that topic's sums of wins.
     """
 
     topic: str
@@ -232,11 +266,12 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True)
 class StyleChecks:
-    """The fairness checks of one style of bot at one player count.
+    """The fairness results of the games in which one strategy (a style) plays at every seat.
 
     Attributes:
-        topics: The check of each topic. That of "set" covers all the sets.
-        sets: The check of each set on its own.
+        topics: A `Check` each for "seat", "colour" and "set". The last covers the colours within
+            every combination of colours in play.
+        sets: A `Check` for each such combination on its own.
         stalls: Whether the style's games get stuck.
     """
 
@@ -251,7 +286,7 @@ class StyleChecks:
 
     @property
     def is_fair(self) -> bool:
-        """Return whether its seats and all its sets are fair, and so its colours on average."""
+        """Return whether the verdict is "fair" for the seats and all combinations of colours."""
         return self.topics["seat"].verdict == self.topics["set"].verdict == "fair"
 
     @property
@@ -262,7 +297,11 @@ class StyleChecks:
 def check_style(
     label: str, tally: Tally, players: int, tolerance: float, risk: Risk, stalls: bool = False
 ) -> StyleChecks:
-    """Return the fairness checks of a style's seats, its colours, and each set of colours."""
+    """Test whether the seats and colours are fair in one strategy's games against itself.
+
+    `tally` sums those games, `label` names the strategy, and `stalls` says that its games get
+    stuck. The colours are tested over all games, and within each combination of colours in play.
+    """
     firsts = range(0, tally["set wins"].shape[1], players)
     # The fairest set gets picked out, which must not flatter it.
     set_risk = risk.for_best_of(len(firsts))
@@ -278,16 +317,20 @@ def check_style(
 
 
 def judges(styles: Sequence[StyleChecks]) -> list[StyleChecks]:
-    """Return the styles whose games count for a verdict.
+    """Return the checks of those strategies (styles) whose games count for the fairness verdict.
 
-    They are those with usable games. Styles whose games stall count only if all do.
+    A style counts if its games are usable (`has_answer`). One whose games get stuck is dropped,
+    unless that is so for all the usable ones.
     """
     usable = [style for style in styles if style.has_answer]
     return [style for style in usable if not style.stalls] or usable
 
 
 class Bias(NamedTuple):
-    """The bias of one seat or colour in the games of one style, with its interval."""
+    """A seat's or colour's win rate minus the fair share, with its interval.
+
+    `style` names the strategy that played the games, at every seat.
+    """
 
     style: str
     estimate: float
@@ -297,12 +340,13 @@ class Bias(NamedTuple):
 
 @dataclass(frozen=True)
 class Breach:
-    """A seat or colour that is surely unfair for some style, with its bias for every style.
+    """A seat or colour whose win rate is significantly outside the fair range, for some strategy.
 
     Attributes:
-        worst: The bias of the style for which it is most surely outside.
-        is_shared: Whether every style's estimate is outside the band on that side.
-        is_disputed: Whether some style for which it is not also differs surely from `worst`.
+        biases: Its win rate minus the fair share, in the games of each strategy (style).
+        worst: The one of those whose interval lies furthest outside the range.
+        is_shared: Whether every style's estimate is outside the range, on the same side.
+        is_disputed: Whether some style's estimate is not, and its interval misses that of `worst`.
     """
 
     subject: Subject
@@ -321,9 +365,10 @@ def _sure_size(bias: Bias) -> float:
 
 
 def breaches(panel: Sequence[StyleChecks], tolerance: float) -> list[Breach]:
-    """Return a `Breach` for each seat or colour that is surely unfair for some style.
+    """Return a `Breach` for each seat or colour that is significantly unfair for some strategy.
 
-    `panel` has the checks of each style. The surest breach comes first.
+    `panel` has each strategy's checks. Unfair means that the whole interval of the win rate is more
+    than `tolerance` from an equal share. The one that is furthest out comes first.
     """
     found = []
     for subject, biases in _by_subject(panel):
@@ -347,9 +392,10 @@ def _by_subject(panel: Sequence[StyleChecks]) -> Iterator[tuple[Subject, list[Bi
 
 
 def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach | None]:
-    """Return the verdict of all styles together, and the breach that shows it best, if any.
+    """Combine several strategies' fairness checks into one verdict. Return it and its evidence.
 
-    The verdict is "fair", "unfair", "depends" or "undecided".
+    The verdict is "fair", "unfair", "undecided", or "depends" if the strategies disagree. The
+    evidence is the seat or colour that shows the unfairness best, or None.
     """
     found = breaches(panel, tolerance)
     if not found:
@@ -363,9 +409,10 @@ def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach
 
 
 def games_needed(panel: Sequence[StyleChecks]) -> int | None:
-    """Estimate how many games would decide the undecided check whose bias may be the largest.
+    """Estimate how many games in all would settle the worst undecided fairness check in `panel`.
 
-    Return None if there is no check that more games would decide.
+    The worst is the one with the highest upper bound on its bias. Return None if there is no check
+    that more games would decide.
     """
     checks = [style.topics[topic] for style in panel for topic in ("seat", "set")]
     open_checks = [one for one in checks if one.games_needed]
@@ -380,7 +427,11 @@ class RankedSet(NamedTuple):
 
 
 def ranked_sets(panel: Sequence[StyleChecks]) -> list[RankedSet]:
-    """Return the sets that every style has played, from the fairest to the least fair."""
+    """Return the combinations of colours in play, from the fairest to the least fair.
+
+    Each is judged by its worst bias under any strategy of `panel`. One for which some strategy has
+    no games is left out.
+    """
     ranked = []
     for number, checks in enumerate(zip(*(style.sets for style in panel))):
         if not any(one.biases.empty for one in checks):

@@ -1,9 +1,9 @@
-"""Tests for a few games: whether they resemble a bot's, and whether wins are more than luck.
+"""Statistical tests for small samples: do games resemble a bot's, and are wins more than luck?
 
-For the likeness, each measure of a game becomes a normal score, from its rank among all the bots'
-games. The few games' total is then compared with a style's mean and covariance by its Mahalanobis
-distance. Games are only compared within a *table*, which is one turn order of colours, since that
-moves the measures too.
+For the first, each measure of a game becomes a normal score (z-score), from its rank among all the
+bots' games. The sample's total is then compared with one bot's mean and covariance by its
+Mahalanobis distance. Games are only compared within a *table*, which is one turn order of colours,
+since that affects the measures too.
 """
 
 import math
@@ -29,12 +29,13 @@ _NEGLIGIBLE = 1e-14
 
 
 def likeness(games: pd.DataFrame, bots: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
-    """Test how well each style of bot explains `games`, and return a row for each, the best first.
+    """Test how much `games` resemble each bot's games. Return a row for each bot, closest first.
 
-    Both frames have `table` and the measures, which `games` may lack in some rows. `bots` also has
-    `style`. In the result, `p_value` is how often the style's own games are as unusual, and each
-    measure says by how many standard errors the games lie above the style's. A style with under two
-    games at one of the tables has no row.
+    Both frames have a row for each game, with `table` (its turn order of colours) and the
+    `measures`, which `games` may lack in some rows. In `bots`, `style` names the bot. In the
+    result, `p_value` is how often the bot's own games are as unusual, and each measure says by how
+    many standard errors `games` lie above the bot's. A bot with under two games at one of the
+    tables has no row.
     """
     measures = [name for name in measures if games[name].notna().any()]
     bots = bots[bots.table.isin(games.table)]
@@ -51,7 +52,11 @@ def likeness(games: pd.DataFrame, bots: pd.DataFrame, measures: Sequence[str]) -
 
 
 def _by_table(games: pd.DataFrame, measures: list[str], scale: Array) -> dict[object, Array]:
-    """Return the normal scores of each table's games, by game and measure."""
+    """Convert the games' measures to z-scores by rank, and group them by the column `table`.
+
+    `scale` has the sorted reference values, a column for each measure. Each array of the result has
+    a row for each game and a column for each measure.
+    """
     values = games[measures].to_numpy(float)
     scores = np.empty_like(values)
     for column, known in enumerate(scale.T):
@@ -63,9 +68,10 @@ def _by_table(games: pd.DataFrame, measures: list[str], scale: Array) -> dict[ob
 
 
 def _compare(tables: Sequence[tuple[Array, Array]]) -> list[float]:
-    """Return one style's log-likelihood, p-value and distance in each measure from the group.
+    """Compare observed games with one bot's. Return `[log-likelihood, p-value, *differences]`.
 
-    `tables` has the group's normal scores and the style's, for each table.
+    `tables` has a pair of arrays for each turn order: the z-scores of the observed games and of the
+    bot's, by game and measure. There is a difference for each measure, in standard errors.
     """
     size = tables[0][0].shape[1]
     excess = np.zeros(size)
@@ -110,9 +116,10 @@ def luck_p_value(wins: float, winners: Sequence[int], players: int) -> float:
 
 
 def games_to_show(rate: float, players: int, risk: float) -> int:
-    """Return how many games tell a true win `rate` from an equal share, with a power of 80%.
+    """Return how many games it takes to detect that a win `rate` differs from `1 / players`.
 
-    This is the normal approximation, with Fleiss's correction for continuity.
+    The test has the significance level `risk` and a power of 80%. This is the normal approximation,
+    with Fleiss's correction for continuity.
     """
     share = 1 / players
     bias = abs(rate - share)

@@ -26,7 +26,11 @@ CONFLICT_MEASURES = {
 
 
 def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return a row for each measure of conflict, at the seat distance where it is most extreme."""
+    """Return the estimate and interval of each of `CONFLICT_MEASURES`, such as a pact's win rate.
+
+    Each was measured with the players concerned sitting various numbers of seats apart. Its row is
+    for the `distance` with the strongest effect. The answers to a pact use the pact's own distance.
+    """
     rows: dict[str, pd.Series] = {}
     for name in CONFLICT_MEASURES:
         figures = _by_distance(tally, name, players, alpha)
@@ -84,7 +88,11 @@ ALL_MEASURES = (
 def measures_of_play(
     tally: Tally, players: int, alpha: float = 0.05, seconds_per_move: float = SECONDS_PER_MOVE
 ) -> pd.DataFrame:
-    """Return a row for each measure of how games go: their course, length and conflict."""
+    """Return the estimate, low and high of each measure of play in the tally, indexed by name.
+
+    These are `MEASURES` (such as lead changes), `LENGTH_MEASURES` (such as minutes) and
+    `CONFLICT_MEASURES` (such as a pact's win rate).
+    """
     tables = (
         measure_table(tally, alpha),
         length_table(tally, alpha, seconds_per_move),

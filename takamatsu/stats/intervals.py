@@ -23,7 +23,7 @@ _MADE_UP_DEALS = 4  # as many as Agresti and Coull add to a share
 
 
 def _mean(sums: Array) -> Array:
-    """Return each group's mean, in units of 1/60 as in the sums."""
+    """Return each group's total divided by its count. That is 60 times its mean (see `PARTS`)."""
     return sums[TOTAL] / np.maximum(sums[COUNT], 1)
 
 
@@ -39,7 +39,11 @@ def _scatter(sums: Array) -> Array:
 
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
-    """Return each group's mean, its variance, the quantile for `alpha`, and if its deals differ."""
+    """Return four arrays by group, from which a confidence interval is built.
+
+    They are: the mean; the variance of that mean; the two-sided critical value for `alpha`; and
+    whether the group's results vary from deal to deal.
+    """
     scatter = _scatter(sums)
     varies = scatter > 0
     freedom = np.maximum(sums[DEALS] - 1, 1)
@@ -72,7 +76,7 @@ def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFrame:
-    """Return the figures as a table indexed by group, without the groups that have no data."""
+    """Return a DataFrame of estimate, low, high and count, indexed by the groups with data."""
     cells = np.flatnonzero(sums[COUNT])
     columns = {"estimate": estimate, "low": low, "high": high, "count": sums[COUNT].astype(int)}
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
@@ -90,10 +94,10 @@ def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
 
 
 def discounted(correlation: pd.Series, deals: Array) -> pd.Series:
-    """Lower a positive correlation between discrete values, the more so the fewer the deals.
+    """Return the correlations, each positive one lowered by `4 / deals`, but not below 0.
 
-    Two sides that seldom differ may never do so in a small sample, and their difference would
-    then seem exact. So a positive correlation is lowered, as Newcombe's continuity correction does.
+    In a small sample, two discrete values that seldom differ may never do so, and their difference
+    would then seem exact. Newcombe's continuity correction guards against that in the same way.
     """
     lowered = (correlation - _MADE_UP_DEALS / np.maximum(deals, 1)).clip(lower=0)
     return correlation.where(correlation <= 0, lowered)

@@ -14,11 +14,12 @@ from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders
 
 
 class Play:
-    """The games and moves of whole deals, as arrays with a row for each game or move.
+    """A batch of finished games and their moves, as arrays from which measures are computed.
 
     Attributes:
-        markers: By move and then by turn, the markers after that move.
-        kingmakers: By game, whether it had one.
+        markers: `markers[move, n]` is the visible score, after that move, of the nth colour in the
+            turn order.
+        kingmakers: For each game, whether a loser could pick the winner.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class Play:
 
     @cached_property
     def game(self) -> Array:
-        """Return, for each move, the row of its game."""
+        """Return, for each move, the index of its game among the games of this batch."""
         return np.searchsorted(self.info.by_seat(self.games.game)[:, 0], self.moves.game)
 
     @cached_property
@@ -54,7 +55,7 @@ class Play:
         return (self.length + self.turns - 1) // self.turns
 
     def per_game(self, values: Array) -> Array:
-        """Sum values that are by move into values by game."""
+        """Given a value for each move, return the sum of those values for each game."""
         return np.bincount(self.game, values, len(self.length))
 
     @cached_property
@@ -63,7 +64,10 @@ class Play:
         return turn_orders(self.games, self.info)
 
     def turn_of(self, colour: Array) -> Array:
-        """Return, for each move, the index of its `colour` in the turn order. -1 stays -1."""
+        """Given a colour's number for each move, return its place in that game's turn order.
+
+        A colour of -1, meaning none, gives -1.
+        """
         turns = np.full((len(self.length), len(self.info.rules.colours) + 1), -1)
         np.put_along_axis(turns, self.order, np.arange(self.turns), axis=1)
         return turns[self.game, colour]
@@ -83,7 +87,10 @@ class Play:
 
     @cached_property
     def _running_hidden(self) -> Array:
-        """Return, by turn and move, the points of the hidden cards taken so far in that game."""
+        """Return each colour's points from hidden cards so far in its game, after each move.
+
+        There is a row for each place in the turn order, and a column for each move.
+        """
         is_scorer = self.scorer_turn == np.arange(self.turns)[:, None]
         gained = self.moves.hidden_points.to_numpy() * is_scorer
         total = gained.cumsum(axis=1)
@@ -91,19 +98,30 @@ class Play:
 
     @cached_property
     def running_score(self) -> Array:
-        """Return, by seat and move, the score after that move."""
+        """Return an array whose `[seat, move]` is the seat's score after that move.
+
+        Hidden cards are included.
+        """
         by_turn = self.markers.T[: self.turns] + self._running_hidden
         return by_turn.reshape(-1, self.info.players, len(self.game)).sum(axis=0)
 
     @cached_property
     def running_marker(self) -> Array:
-        """Return, by turn and move, the points that count toward the target after that move."""
+        """Return each colour's points toward the target score that ends the game, after each move.
+
+        There is a row for each place in the turn order, and a column for each move. Hidden cards
+        are included only if the rules count them toward the target.
+        """
         markers = self.markers.T[: self.turns]
         counts_hidden = self.info.rules.scoring.reveal
         return markers + self._running_hidden if counts_hidden == "at-target" else markers
 
     def first_reaching(self, points: float) -> tuple[Array, Array]:
-        """Return the games in which a marker reaches these points, and the first move that does."""
+        """Find the first move of each game after which some colour has at least `points`.
+
+        Return two arrays of indexes: the games that have such a move, and those moves. The points
+        are those of `running_marker`.
+        """
         reached = np.flatnonzero(self.running_marker.max(axis=0) >= points)
         games, first = np.unique(self.game[reached], return_index=True)
         return games, reached[first]
@@ -162,9 +180,10 @@ def _hidden_upsets(play: Play) -> Ratio:
 
 
 def _wins_of(play: Play, games: Array, seats: Array) -> Ratio:
-    """Return a total and a count by game, for the win rate of seat `seats[i]` in game `games[i]`.
+    """Return two arrays by game, wins and counts, for the win rate of one chosen seat a game.
 
-    Both are 0 for all other games.
+    Game `games[i]` gets the win of seat `seats[i]`, and a count of 1. All other games get 0 in
+    both.
     """
     wins, counted = np.zeros((2, len(play.length)))
     wins[games] = play.win[games, seats]
@@ -248,7 +267,7 @@ def tally_measures(play: Play, names: Iterable[str]) -> Tally:
 
 
 def tally_palace(play: Play) -> Tally:
-    """Count, by room, the samurai that end a move there and the cards taken there."""
+    """Count, for each room of the board, the samurai that arrived and the cards taken there."""
     rooms = play.info.rules.rooms
     room = numbers(play.moves.destination, rooms)
     counts = {"arrivals": play.moves["size"], "cards": play.moves.cards}
@@ -256,7 +275,7 @@ def tally_palace(play: Play) -> Tally:
 
 
 def measure_table(tally: Tally, alpha: float = 0.05) -> pd.DataFrame:
-    """Return a row for each measure in the tally that has data, indexed by its name."""
+    """Return the estimate and interval of each of `MEASURES` that has data, indexed by name."""
     rows = [
         (shares if measure.is_share else means)(tally[name], alpha).rename(index={0: name})
         for name, measure in MEASURES.items()

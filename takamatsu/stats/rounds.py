@@ -22,7 +22,7 @@ _LEADS = (0.15, 0.3)
 
 
 def tally_length(play: Play) -> Tally:
-    """Sum the games' moves, and count the games of each number of rounds."""
+    """Return sums for the mean number of moves in a game, and a histogram of games by rounds."""
     most = play.info.rules.scoring.last_round
     return {
         "length": sums(play.deal, 0, 1, play.length),
@@ -37,7 +37,11 @@ def rounds_within(tally: Tally, share: float) -> int:
 
 
 def length_table(tally: Tally, alpha: float, seconds_per_move: float) -> pd.DataFrame:
-    """Return a row for each of `LENGTH_MEASURES`, or none if the tally lacks their sums."""
+    """Return two estimates of a game's length, with intervals: `rounds_p90` and `minutes`.
+
+    They are the 90th percentile of the rounds, and the mean playing time at `seconds_per_move`. The
+    table is empty if the tally has no lengths.
+    """
     if "length" not in tally:
         return pd.DataFrame(columns=INTERVAL)
     # The interval of a quantile is that of the share below it. A deal counts as one observation.
@@ -51,14 +55,20 @@ def length_table(tally: Tally, alpha: float, seconds_per_move: float) -> pd.Data
 
 
 def _starts(shares_of_target: tuple[float, ...], target: int) -> list[int]:
-    """Return the lowest number of points in each of three bins, given where the last two begin."""
+    """Return the lowest score of each of three bins. The first is 1.
+
+    The other two are these fractions of the `target` score: (0.5, 0.85) of 20 gives [1, 10, 17].
+    """
     second, third = (round(share * target) for share in shares_of_target)
     second = max(second, 2)
     return [1, second, max(third, second + 1)]
 
 
 def tally_leads(play: Play) -> Tally:
-    """Sum the wins of the leader after each round, binned by its score and by its lead."""
+    """Sum how often the player who leads at the end of a round goes on to win the game.
+
+    The sums are in nine groups: three ranges of the leader's score, by three of its lead.
+    """
     number = play.moves.move.to_numpy() + 1
     target = play.info.rules.scoring.target
     ends_round = (number % play.turns == 0) & (number < play.length[play.game])
@@ -73,7 +83,11 @@ def tally_leads(play: Play) -> Tally:
 
 
 def lead_table(tally: Tally, target: int) -> pd.DataFrame:
-    """Return the leader's win rate, indexed by the lower bounds of its `score` and `lead` bins."""
+    """Return how often the leader at the end of a round goes on to win, with intervals.
+
+    There is a row for each range of its `score` and of its `lead`, indexed by the ranges' lowest
+    values. The ranges scale with `target`, the score that ends the game.
+    """
     table = shares(tally["leads"])[INTERVAL]
     stage, lead = np.divmod(table.index.to_numpy(), 3)
     score = np.take(_starts(_SCORES, target), stage)

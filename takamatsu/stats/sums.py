@@ -23,13 +23,14 @@ NO_SUMS = np.zeros((7, 0))
 def sums(
     deal: Array, cell: Array, cells: int, values: Array, counts: Array = None, rounded: bool = True
 ) -> Array:
-    """Return the sums from which each group's mean and its interval are computed.
+    """Return the running sums from which each group's mean and confidence interval are computed.
 
-    The result has a column for each of `cells` groups, and seven rows, from `DEALS` to
-    `VALUE_SQUARED`.
+    Observation `i` belongs to deal `deal[i]`. It adds `values[i]` to the total of group `cell[i]`,
+    and `counts[i]` (by default 1) to its count. The result has a column for each of the `cells`
+    groups, and seven rows of counts, totals and squares, from `DEALS` to `VALUE_SQUARED`.
 
-    Entry `i` adds `values[i]` to group `cell[i]`, and `counts[i]` (by default 1) to its count.
-    Values are `rounded` to sixtieths, which suits wins and points but not every number.
+    Values are kept in sixtieths. `rounded` makes those whole, which suits wins and points but not
+    every number.
     """
     if not len(deal):
         return np.zeros((7, cells))
@@ -45,10 +46,11 @@ def sums(
 
 
 def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Array) -> Array:
-    """Return the sums that give the covariance of two means whose entries share their deals.
+    """Return the sums for the covariance of two means that are taken over the same deals.
 
-    One mean is over the entries where `is_first`, and the other over the rest. The four rows are
-    the sums of `x1 * x2`, `x1 * n2`, `n1 * x2` and `n1 * n2`.
+    One mean is of the `values` where `is_first`, and the other of the rest. With `x` a deal's total
+    and `n` its count, the four rows are the sums of `x1 * x2`, `x1 * n2`, `n1 * x2` and `n1 * n2`.
+    There is a column for each of the `cells` groups, as in `sums`.
     """
     if not len(deal):
         return np.zeros((4, cells))
@@ -60,7 +62,10 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
 
 class _DealsAndCells:
-    """Groups entries by deal and cell. If most groups are empty, it stores only the others."""
+    """A fast group-by of observations on two integer keys: their deal and their cell (group).
+
+    If most pairs of keys do not occur, it stores only those that do.
+    """
 
     def __init__(self, deal: Array, cell: Array, cells: int) -> None:
         self._cells = cells
@@ -72,7 +77,7 @@ class _DealsAndCells:
             self._size = len(self._listed)
 
     def totals(self, values: Array) -> Array:
-        """Return the sum of `values` in each group, or without them its number of entries."""
+        """Return the sum of `values` for each pair of deal and cell, or a count if it is None."""
         return np.bincount(self._key, values, self._size).astype(float, copy=False)
 
     def sum_over_deals(self, by_group: Array) -> Array:

@@ -27,7 +27,7 @@ _RISK_OF_NAMING = 0.025
 
 @dataclass(frozen=True)
 class Ratings:
-    """The entrants' ratings, with their covariance."""
+    """The entrants' ratings on the Elo scale, with a covariance matrix for their intervals."""
 
     rating: Array
     covariance: Array  # scaled so that a square root is half the width of a 95% interval
@@ -36,14 +36,20 @@ class Ratings:
         return np.sqrt(self.covariance.diagonal().clip(0))
 
     def tells_apart(self, first: Array, second: Array) -> Array:
-        """Return whether the 95% interval of each pair's difference excludes 0."""
+        """Return whether the ratings of entrants `first[i]` and `second[i]` differ significantly.
+
+        That is, whether the 95% interval of their difference excludes 0.
+        """
         own = self.covariance.diagonal()
         variance = own[first] + own[second] - 2 * self.covariance[first, second]
         return (self.rating[first] - self.rating[second]) ** 2 > variance.clip(1e-9)
 
 
 def _prior(entrants: int) -> Array:
-    """Return a prior of one drawn game per entrant, which keeps an unbeaten one's rating finite."""
+    """Return a matrix of made-up wins between entrants, worth one drawn game for each entrant.
+
+    Adding it to the real wins keeps an unbeaten entrant's rating finite.
+    """
     return (1 - np.eye(entrants)) / (2 * max(entrants - 1, 1))
 
 
@@ -70,9 +76,10 @@ def strengths(above: Array) -> Array:
 
 
 def rate(tally: Tally, info: MatchInfo, batches: Iterable[pd.DataFrame]) -> Ratings:
-    """Fit ratings to the tally. Their covariance is the sandwich estimate, clustered by deal.
+    """Return the entrants' Elo-scale ratings, fitted to how often each finished above each other.
 
-    That takes a second pass over the games, which `batches` provides.
+    Their covariance is the sandwich estimate, clustered by deal. That takes a second pass over the
+    games that `tally` sums, whose rows `batches` provides.
     """
     count = len(info.labels)
     deals = tally["deals"]
@@ -104,7 +111,11 @@ def rate(tally: Tally, info: MatchInfo, batches: Iterable[pd.DataFrame]) -> Rati
 
 
 def renamed(figures: pd.DataFrame, estimate: str, prefix: str = "") -> pd.DataFrame:
-    """Return the columns estimate, low and high, with the first renamed and the others prefixed."""
+    """Return the columns estimate, low and high of `figures` under new names.
+
+    For example, `renamed(figures, "mean_score", "score_")` has mean_score, score_low and
+    score_high.
+    """
     names = {"estimate": estimate, "low": f"{prefix}low", "high": f"{prefix}high"}
     return figures[list(names)].rename(columns=names)
 
@@ -147,7 +158,10 @@ def colours(tally: Tally, info: MatchInfo) -> pd.DataFrame:
 
 
 def _of_pairs(table: pd.DataFrame, info: MatchInfo, other: str) -> pd.DataFrame:
-    """Replace a table's index of entrant pairs by two columns of labels, "name" and `other`."""
+    """Return the table with two columns of entrants' labels, "name" and `other`, for its index.
+
+    That index encodes a pair of entrants as `first * entrants + second`.
+    """
     first, second = np.divmod(table.index.to_numpy(), len(info.labels))
     labels = np.array(info.labels, dtype=object)
     table.insert(0, "name", labels[first])
@@ -162,7 +176,11 @@ def matchups(tally: Tally, info: MatchInfo) -> pd.DataFrame:
 
 
 def order_effects(tally: Tally, info: MatchInfo) -> pd.DataFrame:
-    """Return each entrant's win rate when seated just after another, and the gain from that."""
+    """Return a row for each entrant and opponent, on what moving just after that opponent does.
+
+    `win_rate` is the entrant's when it sits just after the opponent. `effect` is that minus its win
+    rate in the other seats at the opponent's tables. Both have intervals.
+    """
     after = tally["wins after"]
     apart = tally["wins apart"]
     rates = shares(after)
@@ -185,7 +203,10 @@ def forfeits(tally: Tally, info: MatchInfo) -> pd.DataFrame:
 
 
 def cycles(tally: Tally, info: MatchInfo) -> list[list[str]]:
-    """Return the shortest cycles in which each entrant significantly beats the next."""
+    """Return up to ten of the shortest cycles such as "A beats B beats C beats A", as labels.
+
+    Each step must be statistically significant.
+    """
     above = shares(tally["above"], _RISK_OF_NAMING / max(1, len(shares(tally["above"])) / 2))
     sure = _of_pairs(above[above.low > 0.5].copy(), info, "opponent")
     while len(onward := sure[sure.opponent.isin(sure.name)]) < len(sure):
@@ -207,7 +228,7 @@ def _from_first_name(ring: list[str]) -> list[str]:
 
 
 def thinking(tally: Tally, labels: Sequence[str]) -> pd.DataFrame:
-    """Return the thinking time of each entrant that moved, or no rows if the run stored none."""
+    """Return a row for each entrant that was timed: its seconds, moves and seconds per move."""
     none = np.zeros(len(labels))
     table = pd.DataFrame(
         {"name": labels, "seconds": tally.get("seconds", none), "moves": tally.get("moves", none)}

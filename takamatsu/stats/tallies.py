@@ -1,4 +1,7 @@
-"""This module sums the rows of whole deals. Rows come as they are stored: by game, then by seat."""
+"""This module reduces a table of games to sums of wins and scores, which add up over batches.
+
+The table must hold whole deals, with a row for each seat, sorted by game and then by seat.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ class MatchInfo:
     labels: tuple[str, ...]
 
     def by_seat(self, values: pd.Series) -> Array:
-        """Return a column of the games table as an array by game and seat."""
+        """Reshape a column with a value for each seat of each game to (games, players)."""
         return np.asarray(values).reshape(-1, self.players)
 
 
@@ -33,7 +36,7 @@ def numbers(column: pd.Series, names: Sequence[str]) -> Array:
 
 
 def tally_games(games: pd.DataFrame, info: MatchInfo) -> Tally:
-    """Return all the sums from which the tables of a run are made."""
+    """Return a batch of games' sums for the standings, seats, colours, match-ups and turn order."""
     tally = tally_totals(games, info) | tally_seats_and_colours(games, info)
     return tally | tally_entrants(games, info) | tally_order(games, info)
 
@@ -51,9 +54,10 @@ def tally_totals(games: pd.DataFrame, info: MatchInfo) -> Tally:
 
 
 def without_forfeits(games: pd.DataFrame, info: MatchInfo) -> pd.DataFrame:
-    """Return `games` without each line-up's deal that had a forfeit, in all its rotations.
+    """Return `games` without the games that had a forfeit, and without their seat rotations.
 
-    Keeping the other rotations would bias the win rates of the seats.
+    The rotations are the games of the same entrants and deal in the other seats. Keeping them would
+    bias the win rates of the seats.
     """
     forfeits = (games.outcome == "forfeit").to_numpy()
     if not forfeits.any():
@@ -136,10 +140,10 @@ def tally_order(games: pd.DataFrame, info: MatchInfo) -> Tally:
 
 
 def meetings(games: pd.DataFrame, info: MatchInfo) -> tuple[Array, Array, Array]:
-    """Return three arrays, with an entry for each ordered pair of different entrants' seats.
+    """Compare each seat of each game with each seat of another entrant, and return three arrays.
 
-    They are: the deal; the two entrants as `first * entrants + second`; and whether the first
-    finished above, a tie being half.
+    For each such ordered pair they hold: the deal; the two entrants as `first * entrants + second`;
+    and 1 if the first finished higher, 0.5 for a tie, or else 0.
     """
     entrant = numbers(games.strategy, info.labels)
     rank = games["rank"].to_numpy()
@@ -152,14 +156,21 @@ def meetings(games: pd.DataFrame, info: MatchInfo) -> tuple[Array, Array, Array]
 
 
 def _is_first_seat(table: Array) -> Array:
-    """Return, by game and seat, whether no earlier seat holds the same entrant."""
+    """Return a mask that marks each entrant's first seat in each game.
+
+    `table[game, seat]` is the entrant's number, and the mask has the same shape.
+    """
     by_seat = table.T
     firsts = [(by_seat[:seat] != by_seat[seat]).all(axis=0) for seat in range(len(by_seat))]
     return np.array(firsts).T
 
 
 def _rows_of_opponents(table: Array, info: MatchInfo) -> tuple[Array, Array]:
-    """Return the rows of each ordered pair of seats that different entrants hold in one game."""
+    """Return two arrays of row numbers, which pair each seat with each opponent in its game.
+
+    `table[game, seat]` is the entrant's number, and that seat's row is `game * players + seat`.
+    Seats of the same entrant are not paired.
+    """
     if len(info.labels) == 1:  # There are none, and a long run of self-play need not search.
         table = table[:0]
     seat, other = np.array(list(permutations(range(info.players), 2))).T
