@@ -169,7 +169,11 @@ def _shared_state(
 def _try_out(
     arena: Arena, entrant: Entrant, rules: Rules, options: CheckOptions, counts: list[int]
 ) -> Checked:
-    """Return an entrant's report: whether its games repeat, and if so its speed and strength."""
+    """Test an entrant against `greedy` at each of the player `counts`, and return its report.
+
+    Some games are played twice. If they differ, that is reported as a problem. Otherwise the report
+    gives its time per move and its win rate.
+    """
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(options, rules, pair, players=players) for players in counts}
     seconds = []
@@ -213,7 +217,10 @@ def _undeclared_files(arena: Arena, entrant: Entrant) -> list[str]:
 
 
 def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list[Profiled]:
-    """Return the rows of an entrant's profile in these games; none unless it is a Python plugin."""
+    """Play these games under cProfile, and return rows for the entrant's slowest functions.
+
+    The list is empty unless the entrant is a plugin in plain Python.
+    """
     if entrant.kind not in ("python", "rating"):
         return []
     chunks = [
@@ -225,7 +232,7 @@ def _profile(arena: Arena, entrant: Entrant, match: Match, games: range) -> list
 
 @dataclass(frozen=True)
 class _Playing:
-    """The outcome of playing some games once, to compare with playing them again."""
+    """A checksum of each game's moves, and the time taken, to test whether a bot repeats itself."""
 
     checksums: dict[int, int]  # of each game's moves
     shared_state: list[str]  # of the first entrant; see `SharedState`
@@ -253,9 +260,10 @@ def _checksums(played: "Played") -> list[int]:
 
 
 def profile_rows(entrant: Entrant, stats: Mapping[Function, Any], moves: float) -> list[Profiled]:
-    """Return a row for each of the plugin's slowest functions, including those that it calls.
+    """Turn cProfile's `stats` into rows for the functions that take most of a plugin's time.
 
-    `stats` is cProfile's, of games in which the plugin made that many `moves`.
+    They are the plugin's own functions and those that it calls directly, the slowest first. `moves`
+    is how many moves it made while it was profiled.
     """
     files = {file for file, _, name in stats if name in _METHODS and not _is_in_takamatsu(file)}
     files |= {str(entrant.folder / name) for name in entrant.sources}

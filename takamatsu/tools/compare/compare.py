@@ -113,7 +113,10 @@ class Duel:
         self.decision = Decision("undecided", 0, even, 0.0, 1.0)
 
     def update(self, values: Array) -> Decision:
-        """Add one value for each deal, in order, until there is a verdict. Return the decision."""
+        """Feed the sequential test more values, one for each deal, and return its decision so far.
+
+        Values that come after it has reached a verdict are ignored.
+        """
         for start in range(0, len(values), self._BLOCK):
             if self.decision.verdict != "undecided":
                 break

@@ -21,9 +21,10 @@ STORE = "files"
 
 
 class Source(Model):
-    """The file, folder or built-in to which an entrant's name belongs.
+    """Where a league's entrant was submitted from: a file, folder or archive, or a built-in.
 
-    Paths are relative to the league's folder.
+    The league keeps one for each name, so that a resubmission gets the same name. Paths are
+    relative to the league's folder.
     """
 
     path: str  # a file, subfolder or archive; or the name of a built-in or a module

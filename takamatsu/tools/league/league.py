@@ -101,7 +101,10 @@ def league(
 
 
 def _with_options(folder: WorkFolder, asked: dict[str, Any]) -> League:
-    """Return the league as it is stored, or a new one, with the options of this call."""
+    """Return the `League` stored in `folder`, or a new one, with the options in `asked` applied.
+
+    Raise an InputError if they would change a stored league's players, seed or rules.
+    """
     before = read_league(folder.path) if folder.is_begun() else None
     kept = before.model_dump(include=_KEPT) | {"rules": before.rules} if before else _DEFAULTS
     options = Options.checked(**kept | asked)
@@ -158,7 +161,10 @@ def _update(
 
 @contextmanager
 def _folder_for_copies(league: Path) -> Iterator[Path]:
-    """Yield an empty folder for the bots to play in, and delete it afterwards."""
+    """Yield the path for temporary copies of the bots' files, within the league's folder.
+
+    Whatever is there is deleted before and afterwards.
+    """
     copies = league.absolute() / _COPIES
     shutil.rmtree(copies, ignore_errors=True)
     try:
@@ -209,7 +215,11 @@ def finish_runs(arena: Arena, folder: Path, league: League) -> int:
 def play_new_runs(
     arena: Arena, options: Options, folder: Path, league: League, in_full: bool
 ) -> int:
-    """Play the runs that `RoundRobin.plan` asks for, and return how many games that took."""
+    """Play new tournaments until each entrant has enough games, and return how many were played.
+
+    Without `in_full`, a shortfall is tolerated while at least half of the wanted games exist; see
+    `RoundRobin.plan`.
+    """
     if len(league.entrants) < 2:
         log.warning("A league needs two entrants before it can play.")
     plan = RoundRobin(league, open_runs(folder, league)).plan(in_full)

@@ -92,9 +92,9 @@ def page(league: LeagueStandings) -> Iterator[Block]:
 
 
 def _with_one_rating_each(league: LeagueStandings) -> LeagueStandings:
-    """Return the league with its latest snapshot's ratings replaced by those of the standings.
+    """Return a copy in which the newest rows of history and changes have the standings' ratings.
 
-    The two can differ slightly, and the page would then show two ratings for one entrant.
+    The stored ratings can differ slightly, and the page would then show two for one entrant.
     """
     last_update = max((row["update"] for row in league.history), default=0)
     standings = {row["name"]: row for row in league.strategies}

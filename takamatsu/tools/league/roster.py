@@ -75,7 +75,10 @@ class _Roster:
         return self._before.model_copy(update=parts | {"entrants": tuple(self.entrants.values())})
 
     def without_known_subfolders(self, submissions: Sequence[Submission]) -> list[Submission]:
-        """Return `submissions` without the subfolders and archives whose files also enter alone."""
+        """Return `submissions`, less each subfolder or archive that contains another submission.
+
+        A file in it that was submitted by itself, now or earlier, would otherwise enter twice.
+        """
         paths = [source_of(self._folder, one).path for one in submissions]
         inner = [*paths, *(known.path for known in self.sources.values())]
         return [
@@ -99,9 +102,10 @@ class _Roster:
                     )
 
     def stays_removed(self, name: str, one: Submission) -> bool:
-        """Return whether a removed entrant stays out, although a submitted folder still holds it.
+        """Return whether to skip a submission because its entrant was removed from the league.
 
-        It comes back only if its code has changed, or if its file is submitted by itself.
+        Submitting its whole folder again does not bring it back, unless its code has changed.
+        Submitting its file by itself does.
         """
         known = self.sources.get(name)
         is_same = known is not None and known.code == source_of(self._folder, one).code
@@ -140,7 +144,10 @@ class _Roster:
                 self._leave_out(name, one, result)
 
     def _with_files(self, arena: Arena, entrant: Entrant) -> Entrant:
-        """Attach a loaded entrant's files, including those that the same code read earlier."""
+        """Return a loaded entrant with the data files that it uses attached, ready to be stored.
+
+        If its code is unchanged since its last submission, the files known from then are kept too.
+        """
         before = self.entrants.get(entrant.label)
         if (
             entrant.origin == "file"
@@ -151,7 +158,11 @@ class _Roster:
         return arena.folders.with_files(entrant)
 
     def _is_used(self, one: Submission, helpers: set[Path]) -> bool:
-        """Return whether a submission that is no strategy is a helper or a program in use."""
+        """Return whether a submitted file or folder with no strategy in it serves some entrant.
+
+        It does if it is or holds one of `helpers`, the files that entrants import or read, or if an
+        external program has entered under its name.
+        """
         path = Path(os.path.abspath(one.source))  # noqa: PTH100
         as_program = self.entrants.get(one.name)
         is_program = as_program is not None and as_program.origin == "program"
@@ -205,7 +216,10 @@ def source_of(folder: Path, one: Submission) -> Source:
 
 
 def _without_suffix(name: str) -> str:
-    """Return an entrant's name without the suffix, such as "#2", that made it unique."""
+    """Return a name without the suffix that made it unique: "ada#2" gives "ada".
+
+    A path such as "bots/ada.py" gives "ada" too.
+    """
     name = re.sub(r"#\d+$", "", name)
     return PurePosixPath(name).stem if name.endswith(".py") else name  # 0.1 used the whole path.
 
@@ -279,13 +293,20 @@ def _check_label(one: Submission, names: Mapping[int, str]) -> str:
 
 
 def _preferred_name(one: Submission) -> str:
-    """Return the name that a submission asks for, or its file's name if it cannot play."""
+    """Return the name to list a submission under, before clashes with other names are settled.
+
+    That is its strategy's name, or its file's whole name if it has a `problem` and cannot play.
+    """
     name = Path(one.source).name if one.problem else cut_paths(one.name)
     return name.encode(errors="replace").decode()
 
 
 def _names_of(one: Submission, source: Source, sources: Mapping[str, Source]) -> list[str]:
-    """Return the names that the league has already given to this source automatically."""
+    """Return the names, such as "ada" or "ada#2", that this submission had in earlier calls.
+
+    `sources` has the origin of each name that the league knows. A name counts if its path is that
+    of `source`, and it is the submission's own name apart from a suffix.
+    """
     wishes = {one.name, _preferred_name(one)}
     return [
         name
@@ -295,9 +316,10 @@ def _names_of(one: Submission, source: Source, sources: Mapping[str, Source]) ->
 
 
 def _reserved(sources: Mapping[str, Source], new: Source, offered: Sequence[Source]) -> set[str]:
-    """Return the names that `new` may not take, because they belong to other sources.
+    """Return the entrant names that are not available to a submission that comes from `new`.
 
-    A name is free if its file has left the same folder, so ada.zip may take over from ada.py.
+    Those are all the names in `sources`, except any whose file was in the same folder as `new` and
+    is not among those `offered` now. So ada.zip may take over the name of a deleted ada.py.
     """
     present = {source.path for source in offered}
     return {

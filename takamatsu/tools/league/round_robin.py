@@ -1,4 +1,4 @@
-"""A league's round robin is put together from runs that were played at any time.
+"""This module builds a league's round robin out of separate tournaments (runs), old and new.
 
 A rating depends on whom an entrant met, because strength is not transitive. So the standings rest
 on every line-up equally, as a tournament that began today would.
@@ -35,7 +35,10 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, whatever the sc
 
 @dataclass(frozen=True)
 class LeagueRun:
-    """One of the runs in a league's folder, with how much of it still counts for the standings."""
+    """One saved tournament in a league's folder, seen against the league's current entrants.
+
+    It says whose games in it still count for the standings, and which games are yet to be played.
+    """
 
     path: Path
     saved: SavedRun
@@ -43,13 +46,20 @@ class LeagueRun:
 
     @cached_property
     def members(self) -> frozenset[str]:
-        """Return the entrants whose games in this run still count, being unchanged since."""
+        """Return the names of the entrants whose games in this run still count for the standings.
+
+        They are still in the league, unchanged, and not affected by a change of the move timeout.
+        """
         current = {version_of(entrant) for entrant in self.league.entrants}
         names = {e.label for e in self.saved.manifest.entrants if version_of(e) in current}
         return frozenset(names - self._affected_by_new_timeout() if names else ())
 
     def _affected_by_new_timeout(self) -> set[str]:
-        """Return the entrants whose games might differ under the league's current move timeout."""
+        """Return the entrants whose saved games may be invalid as the move timeout has changed.
+
+        If it was raised, those are the ones that timed out. If it was lowered, they are the others
+        that may have needed longer than the new limit.
+        """
         then = self.saved.manifest.move_timeout
         now = self.league.move_timeout
         if now == then:
@@ -71,7 +81,7 @@ class LeagueRun:
 
     @property
     def challenger(self) -> str | None:
-        """Return the entrant that is at every table, if the run is a gauntlet."""
+        """Return the entrant that plays in every game if the run is a gauntlet, or else None."""
         return self.saved.manifest.labels[0] if self.saved.manifest.schedule.gauntlet else None
 
     @cached_property
@@ -81,7 +91,7 @@ class LeagueRun:
 
     @cached_property
     def repeats(self) -> Fraction:
-        """Return how often a line-up has played on average, counting only complete deals."""
+        """Return how many deals each possible line-up has completed in this run, on average."""
         manifest = self.saved.manifest
         size = self.saved.manifest.games_per_deal
         spans = (range(gap.start // size, gap[-1] // size + 1) for gap in self.gaps)
@@ -95,7 +105,7 @@ def open_runs(folder: Path, league: League) -> list[LeagueRun]:
 
 
 def with_found_files(league: League, runs: Sequence[LeagueRun]) -> League:
-    """Return the league, adding to each entrant the files that it used during these runs."""
+    """Return a copy of the league that adds the files each entrant read or wrote in `runs`."""
     entrants = {version_of(entrant): entrant for entrant in league.entrants}
     for seen in (entrant for run in runs for entrant in run.saved.manifest.entrants):
         if known := entrants.get(version_of(seen)):
@@ -160,7 +170,11 @@ class RoundRobin:
         return len(self.runs), False
 
     def _whole_groups(self, run: LeagueRun) -> list[int]:
-        """Return the groups of line-ups that a run covers completely and evenly."""
+        """Return the groups of line-ups for which this run's games can count in the standings.
+
+        Group `n` holds the line-ups whose newest entrant is `self.order[n]`. The run must cover all
+        of a group's line-ups evenly, with the entrants as they are now.
+        """
         players = self._league.players
         seated = len(run.saved.manifest.entrants)
         if len(self.order) < players and seated != len(self.order):
@@ -174,9 +188,10 @@ class RoundRobin:
         ]
 
     def plan(self, in_full: bool) -> list[PlannedRun]:
-        """Return the runs that are needed to give each entrant its number of games.
+        """Return the new tournaments (runs) that would give each entrant `League.games` games.
 
-        Without `in_full`, nothing is planned while every group has at least half of its games.
+        The list is empty if the line-ups already have 90% of the games that this takes. Without
+        `in_full`, half is enough.
         """
         if not self._sizes:
             return []

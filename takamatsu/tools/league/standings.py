@@ -68,7 +68,7 @@ def standings_of(league: League, round_robin: RoundRobin) -> Standings:
 
 
 def _with_example(failure: Row, errors: list[Row]) -> Row:
-    """Return a row that counts an entrant's forfeits of one cause, with an example added.
+    """Return `failure`, a row with one entrant's forfeits of one cause, with an example added.
 
     The example is the message and replay command of that entrant's commonest error of that cause.
     `errors` must list the commonest first.
@@ -145,7 +145,10 @@ def _kind_of(reason: str) -> str:
 
 
 class EntrantStanding(Model):
-    """An entrant's version in one snapshot, with its rank and rating if it has games."""
+    """One entrant's entry in the league's history: a hash of its version, its rank and rating.
+
+    The rank and rating are None if it has no games.
+    """
 
     version: str
     rank: int | None = None
@@ -155,7 +158,7 @@ class EntrantStanding(Model):
 
 
 class Update(Model):
-    """One snapshot of the standings, which is one file in `history/`."""
+    """The league's ranks and ratings at one date, stored as one JSON file in its `history/`."""
 
     format: Format = FORMAT
     date: datetime
@@ -226,9 +229,9 @@ def ratings_over_time(updates: Sequence[Update]) -> list[Row]:
 
 
 def latest_changes(updates: Sequence[Update]) -> list[Row]:
-    """Return a row each time that an entrant entered, resubmitted, left or was left out.
+    """Return a row for each time that an entrant entered, resubmitted, left or was left out.
 
-    The first snapshot gives no rows.
+    The changes are found by comparing each of the saved standings in `updates` with the one before.
     """
     numbers = _version_numbers(updates)
     return [

@@ -121,7 +121,7 @@ class Unpacker:
 
 
 def _without_tools_folders(members: list[_Member]) -> list[_Member]:
-    """Return the members that are files, except in virtual environments, node_modules and such."""
+    """Return an archive's files, without those in virtual environments, node_modules and such."""
     parts = [_path_parts(member.name) for member in members]
     environments = {path[:-1] for path in parts if path[-1:] == ("pyvenv.cfg",)} - {()}
 
@@ -239,7 +239,11 @@ def _named(entrant: Entrant, is_labelled: bool) -> Submission:
 
 
 def _from_named_archive(archive: Path, unpacker: Unpacker) -> list[Submission]:
-    """Return an archive's submissions: itself if it has one strategy, or else all that it holds."""
+    """Unpack an archive that the user named directly, and return the submissions in it.
+
+    With one strategy inside, that is a single submission, named after the archive. With several,
+    the archive is treated like a folder of submissions.
+    """
     try:
         folder = unpacker.unpack(archive)
     except InputError as error:
@@ -256,7 +260,11 @@ def _from_named_archive(archive: Path, unpacker: Unpacker) -> list[Submission]:
 
 
 def _in_folder(folder: Path, named_as: Path, unpacker: Unpacker) -> Iterator[Submission]:
-    """Yield a submission for each strategy file in a folder, and for each entry that none uses."""
+    """Yield a submission for each strategy file in a folder, and for its other contents.
+
+    A subfolder or an archive becomes one submission, and a stray file one with a `problem`. Files
+    that the strategies use are skipped. Each source is given as a path within `named_as`.
+    """
     files = {file: _file(file) for file in plugin_files(folder)}
     others = others_in(folder, [one.entrant for one in files.values() if one.entrant])
     for path in [*files, *(path for path in others if path not in files)]:

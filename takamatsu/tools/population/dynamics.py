@@ -25,7 +25,7 @@ _SAME = 0.2  # how far apart two stable mixes of the same strategies may be, and
 
 
 def tables_of_others(strategies: int, players: int) -> list[tuple[int, ...]]:
-    """Return every combination of strategies that can fill the other seats at a player's table."""
+    """Return every multiset of `players - 1` opponents, as sorted tuples of strategies' numbers."""
     return list(combinations_with_replacement(range(strategies), players - 1))
 
 
@@ -45,7 +45,10 @@ class Dynamics:
         self._square_weights = (scaled**2 * arrangements).T
 
     def growth(self, shares: Array) -> Array:
-        """Return each strategy's payoff minus the population's mean, for one state or many."""
+        """Return each strategy's growth rate: its expected payoff minus the population's mean.
+
+        The last axis of `shares` holds the fraction of the population that plays each strategy.
+        """
         payoffs = shares[..., self._tables].prod(axis=-1) @ self._weights
         return payoffs - (shares * payoffs).sum(axis=-1, keepdims=True)
 
@@ -69,10 +72,11 @@ class Dynamics:
         return _KEPT_EVERY * _STEP / self._growth_and_speed(path)[1][:, 0]
 
     def _growth_and_speed(self, shares: Array) -> tuple[Array, Array]:
-        """Return `growth`, and a bound on how fast the state changes, which sizes the next step.
+        """Return each strategy's growth rate, and a speed by which the time step is divided.
 
-        Only the payoffs that the population really meets count. If a strategy that has died out
-        set the pace, a close race among the others would hardly begin before the steps ran out.
+        The speed bounds how fast the population's `shares` change. It ignores strategies that have
+        died out. Otherwise a close race among the others would hardly begin before the steps ran
+        out.
         """
         tables = shares[..., self._tables].prod(axis=-1)
         payoffs = tables @ self._weights
@@ -85,7 +89,10 @@ class Dynamics:
         return growth, spread + fastest + _SLOWEST
 
     def stable_mixes(self) -> list[Array]:
-        """Return the states to which the population returns after any small change."""
+        """Return the stable equilibria, each as an array of the strategies' population shares.
+
+        The population returns to such a mix after any small change.
+        """
         found = list[Array]()
         rng = np.random.default_rng(0)
         for count in range(1, self.size + 1):
@@ -101,7 +108,10 @@ class Dynamics:
         return found
 
     def stable_near(self, guess: Array) -> Array | None:
-        """Return an equilibrium of the strategies in `guess`, or None unless it is stable."""
+        """Solve for equilibrium shares, starting from `guess`. Return them if stable, or else None.
+
+        Only the strategies with a share in `guess` take part, and no other must be able to invade.
+        """
         present = np.flatnonzero(guess)
 
         def state(free: Array) -> Array:
@@ -145,7 +155,11 @@ class Fate:
 
 
 def fate_of(path: Array, stable: Sequence[Array]) -> Fate:
-    """Return whether a path of states ends at one of the `stable` mixes, in a cycle, or neither."""
+    """Return where a simulated population ends up: at one of the `stable` mixes, or in a cycle.
+
+    `path` has the strategies' shares at each step. Unless they keep oscillating, the nearest stable
+    mix is taken. With no cycle and no stable mix, the `Fate` is empty.
+    """
     quarter = len(path) // 4
     cycle = _cycle(path[quarter:])
     if stable:

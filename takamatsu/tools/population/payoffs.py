@@ -34,9 +34,10 @@ _RESAMPLES_FOR_A_CYCLE = 20  # each of which must be followed through time
 
 @dataclass(frozen=True)
 class _WinsByBlock:
-    """Sums each strategy's wins at one mix of strategies, in total and by block of deals.
+    """A callable that sums each strategy's wins in games of one line-up, for the bootstrap.
 
-    Its `repr` is part of the keys in stored journals, so it must keep its name.
+    It sums them in total, and in each of `_BLOCKS` blocks of deals. Its `repr` is part of the keys
+    in stored journals, so it must keep its name.
     """
 
     def __call__(self, games: pd.DataFrame, info: MatchInfo) -> Tally:
@@ -58,7 +59,7 @@ tally_mix = _WinsByBlock()
 
 
 def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row]:
-    """Return the win rate of one seat of each strategy at each table, with its interval."""
+    """Return a row for each strategy in each line-up, with its win rate per seat and interval."""
     rows = []
     for mix, tally in tallies.items():
         seats = np.bincount(mix, minlength=len(labels))
@@ -71,7 +72,10 @@ def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row
 
 
 def _by_game(wins: Array, seats: Array) -> Array:
-    """Rescale sums of wins to count games instead of seats, since a game is won at most once."""
+    """Return a copy of the sums `wins` in which the counts are of games, and not of seats.
+
+    `seats` is how many seats each strategy holds in one game. However many, it wins at most once.
+    """
     counted = wins.astype(float)
     counted[[COUNT, PRODUCT]] /= seats
     counted[COUNT_SQUARED] /= seats**2
@@ -80,9 +84,10 @@ def _by_game(wins: Array, seats: Array) -> Array:
 
 @dataclass(frozen=True)
 class Payoffs:
-    """The wins and the seats played, indexed by block of deals, strategy and opponents.
+    """Each strategy's results against each combination of opponents, from which win rates come.
 
-    The opponents are in the order of `tables_of_others`.
+    `wins` and `seats` (played) are indexed by block of deals, strategy and combination. The blocks
+    are for the bootstrap, and the combinations are in the order of `tables_of_others`.
     """
 
     wins: Array
@@ -99,7 +104,11 @@ class Payoffs:
         return int(self.wins.shape[1])
 
     def dynamics(self, blocks: Array = slice(None)) -> Dynamics:
-        """Return the replicator dynamics for the win rates in these blocks of deals, or in all."""
+        """Return a `Dynamics`, the model of how strategies spread, built from these win rates.
+
+        `blocks` selects the blocks of deals to use, as for a bootstrap resample. By default all
+        count.
+        """
         wins = self.wins[blocks].sum(axis=0)
         seats = self.seats[blocks].sum(axis=0)
         return Dynamics(self._win_rates(wins, seats), self.players)
@@ -119,7 +128,7 @@ class Payoffs:
         return [style for strategy, style in style_of.items() if strategy == style[0]]
 
     def pooled(self, styles: Sequence[Sequence[int]]) -> "Payoffs":
-        """Return the payoffs of these groups, each counted as one strategy."""
+        """Return new `Payoffs` in which each list of strategies in `styles` is merged into one."""
         style_of = {member: number for number, style in enumerate(styles) for member in style}
         tables = tables_of_others(len(styles), self.players)
         wins, seats = np.zeros((2, self.blocks, len(styles), len(tables)))
@@ -131,14 +140,15 @@ class Payoffs:
         return Payoffs(wins, seats, self.players, self.deals)
 
     def _win_rates(self, wins: Array, seats: Array) -> Array:
-        """Return wins divided by seats, or an equal share for a table that was not played."""
+        """Return `wins / seats` element by element, with `1 / players` where `seats` is 0."""
         return np.divide(wins, seats, out=np.full(wins.shape, 1 / self.players), where=seats > 0)
 
     def _p_value(self, first: int, second: int) -> float:
-        """Return the p-value that two strategies win equally often against the same opponents.
+        """Return the p-value for the hypothesis that two strategies win equally often.
 
-        One t-test is of their mean difference over all tables, and one is of each table. The two
-        kinds share the risk equally, by Bonferroni's rule.
+        One t-test is of their mean difference over all combinations of opponents, and one is of
+        each combination. Bonferroni's rule joins them, with half of the risk for each kind, so the
+        result can exceed 1.
         """
         if self.blocks == 1:
             return 1.0
@@ -149,7 +159,7 @@ class Payoffs:
         return float(2 * min(overall, len(by_table) * by_table.min()))
 
     def _t_test(self, by_block: Array) -> Array:
-        """Return the two-sided p-value that each column's mean is 0."""
+        """Return each column's two-sided p-value for a mean of 0. Each row is a block of deals."""
         # One made-up game that went the other way, since a few deals may all come out alike.
         least_variance = 1 / (self.deals * self.players) ** 2
         variance = by_block.var(axis=0, ddof=1) / self.blocks + least_variance
@@ -157,7 +167,7 @@ class Payoffs:
 
 
 def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> Payoffs:
-    """Collect the tallies of every mix of strategies into one `Payoffs`."""
+    """Gather the summed wins of every line-up into `Payoffs`, by strategy and opponents."""
     deals = int(next(iter(tallies.values()))["deals"])
     blocks = min(_BLOCKS, deals)
     tables = tables_of_others(strategies, players)
@@ -182,7 +192,11 @@ class Flow:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The `alike`, `stable` and `cycles` of a `Population`, and the paths for its chart."""
+    """Where an evolving population of strategies can end up: in `stable` mixes, or in `cycles`.
+
+    `alike` has the groups of strategies that the games cannot tell apart, and `flow` has the
+    simulated shares over time, for a chart.
+    """
 
     alike: list[list[str]]
     stable: list[Row]

@@ -107,7 +107,10 @@ def report(run: Path, out: Path) -> None:
 
 
 def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | None = None) -> None:
-    """Print the run's results, and then write its CSV files and chart, if they are wanted."""
+    """Print the run's results, as text or JSON, and then write any files that are asked for.
+
+    The tables go as CSV files into the folder `csv`, and `chart.png` into the folder `saved_in`.
+    """
     from takamatsu.pages import export as data
     from takamatsu.tools.tournament.run import saved_of
     from takamatsu.tools.tournament.summary import everything

@@ -1,7 +1,7 @@
-"""`run.decisions` has a row for each move of a run's games, joined to its seat and its result.
+"""This module builds the table of `Run.decisions`: a row for each move, with its game's result.
 
-For the columns `chance` and `best_chance`, a worker rates the moves and the parent calibrates the
-ratings. Importing this module loads no kernel.
+For the optional columns `chance` and `best_chance`, a neural net rates the moves, and the ratings
+are then converted to chances of winning. Importing this module loads no compiled code.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -131,7 +131,10 @@ def _replayed(run: SavedRun, rows: pa.Table, net: bytes | None) -> Iterator[Colu
 
 
 def _tasks(match: Match, rows: pa.Table, net: bytes | None) -> Iterator[Task]:
-    """Yield a task that replays each range of consecutive games in `rows`."""
+    """Yield a worker's task for each range of consecutive games in `rows`, to replay them.
+
+    Each task returns the games' results and a row for each move, rated by `net` if one is given.
+    """
     games = np.unique(rows["game"])
     known = forfeits_of(match, rows.filter(rows["forfeit"].is_valid()).to_pylist())
     for stretch in np.split(games, np.flatnonzero(np.diff(games) > 1) + 1):
@@ -148,9 +151,10 @@ def _columns(played: "Played", net: bytes | None) -> Columns:
 
 
 def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
-    """Return the net's ratings of each move that was played, and of the best move there.
+    """Rate each move of these games with a neural net, given as the bytes of its file.
 
-    The column `best_is_last` says whether that best move would end the game.
+    Return three arrays by move: `rating`, of the move that was played; `best_rating`, of the best
+    legal move; and `best_is_last`, whether that best move would end the game.
     """
     from takamatsu.engine.layout import scratch
     from takamatsu.net.chances import list_ratings
@@ -167,7 +171,10 @@ def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
 def chances_of(
     columns: Mapping[str, Array], net: bytes, rules: Rules, players: int
 ) -> dict[str, Array]:
-    """Turn the ratings of `ratings_of` into the mover's chances of winning."""
+    """Convert a net's ratings of moves to the mover's probability of winning the game.
+
+    The columns `rating` and `best_rating` give the arrays `chance` and `best_chance`.
+    """
     from takamatsu.learning.calibrations import calibration_for
 
     calibration = calibration_for(net, rules, players)

@@ -41,7 +41,11 @@ def _dots(
     reading: str,
     form: str = "{:.1%}",
 ) -> Chart:
-    """Return a chart with a dot and an interval for each name, and a dashed line at `mark`."""
+    """Return a chart with a dot and an interval bar for each of `names`, from its row of `figures`.
+
+    `mark` is the label and value of a dashed reference line. `reading` ends the caption, and `name`
+    is the chart's file name.
+    """
     if len(names) > _MOST_ROWS:
         title = f"{title}, top {_MOST_ROWS}"
         names = names[:_MOST_ROWS]

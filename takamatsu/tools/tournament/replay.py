@@ -180,7 +180,10 @@ def stored_record(match: Match, chunks: Chunks, game: int) -> dict[str, Any]:
 
 
 def with_current_source(entrant: Entrant) -> Entrant:
-    """Return the entrant with its file's current code, or unchanged if the file is gone."""
+    """Return the entrant with its plugin file read again from disk, to pick up any edits.
+
+    An entrant that has no such file, or whose file is gone, is returned unchanged.
+    """
     if entrant.origin != "file" or not Path(entrant.target).is_file():
         return entrant
     kept = {name: getattr(entrant, name) for name in ("label", "class_name", "arguments")}
@@ -188,9 +191,10 @@ def with_current_source(entrant: Entrant) -> Entrant:
 
 
 def debug_game(match: Match, game: int, folder: Path) -> dict[str, Any]:
-    """Return the record of a game of the run in `folder`, played again in this process.
+    """Play one game of the run in `folder` again in this process, and return its record.
 
-    Its plugins are read as they are now, and have no time limit.
+    This lets a debugger stop in a plugin. The plugins' files are read as they are now, and moves
+    have no time limit.
     """
     entrants = tuple(map(with_current_source, match.entrants))
     match = replace(match, entrants=entrants, on_error="stop")

@@ -77,12 +77,12 @@ class Run:
 
     @cached_property
     def seats(self) -> pd.DataFrame:
-        """Return the win rate and mean score of each seat, among these strategies."""
+        """Return a row for each seat, with its win rate and mean score in this run's games."""
         return tables.seats(self._tally, self._info)
 
     @cached_property
     def colours(self) -> pd.DataFrame:
-        """Return the win rate and mean score of each colour, among these strategies."""
+        """Return a row for each colour, with its win rate and mean score in this run's games."""
         return tables.colours(self._tally, self._info)
 
     @cached_property
@@ -113,7 +113,10 @@ class Run:
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        """Return how each strategy plays. The table is empty unless the run kept its moves."""
+        """Return a row for each strategy, with habits such as mean group size and points taken.
+
+        The table is empty unless the run kept its moves.
+        """
         batches = self._saved.batches("games", "moves") if self._manifest.keep_moves else ()
         tally = add(
             profiles.tally_profiles(Play(games, moves, self._info)) for games, moves in batches
@@ -124,15 +127,15 @@ class Run:
 
     @cached_property
     def thinking(self) -> pd.DataFrame:
-        """Return each strategy's thinking time, in total and per move.
+        """Return a row for each strategy, with its thinking time in total and per move.
 
-        It varies even with one seed.
+        Unlike the other tables, it varies between runs with the same seed.
         """
         return tables.thinking(self._chunks.thinking.tally, self._manifest.labels)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the tables of results by name, which leaves out `games` and `moves`."""
+        """Return a dict of the summary tables, such as "standings", but not `games` or `moves`."""
         return {name: getattr(self, name) for name in _TABLES}
 
     def decisions(self, games: int | Iterable[int] = 1000, chances: bool = False) -> pd.DataFrame:

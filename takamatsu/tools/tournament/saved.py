@@ -53,7 +53,7 @@ class SavedRun:
         return self.chunks.folder or Path()
 
     def match_to_replay(self) -> Match:
-        """Return the match with which to replay games whose moves are not stored.
+        """Return the run's rules, schedule and bots as a `Match`, to play its games again.
 
         Replaying runs the bots, so this raises an InputError unless they are trusted or the user's
         own.
@@ -229,7 +229,10 @@ def _holds_originals(folder: Path, entrant: StoredEntrant, run: Path) -> bool:
 
 
 def _only_starts_own_file(entrant: StoredEntrant) -> bool:
-    """Return whether a program's command is one of its files, with or without an interpreter."""
+    """Return whether an external bot's command does nothing but run one of its stored files.
+
+    `./bot` and `node bot.js` qualify. A command with any more arguments does not.
+    """
     words = command_words(entrant.parameters.get("command"))
     if repr(entrant.parameters["command"]) != entrant.arguments.get("command"):
         return False

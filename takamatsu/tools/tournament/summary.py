@@ -116,7 +116,7 @@ def _forfeit_marks(
 
 
 def _shares_seats(entrants: list[Row]) -> bool:
-    """Return whether an entrant held several seats at one table."""
+    """Return whether any entrant in these rows of the standings held several seats in one game."""
     return any(abs(row["game_share"] - row["win_rate"]) > 1e-9 for row in entrants)
 
 
@@ -181,7 +181,10 @@ def matchups(summary: Summary) -> Iterator[Block]:
 
 
 def _order_effects(summary: Summary) -> Iterator[Block]:
-    """Yield a sentence for each of the largest significant effects of who moves before whom."""
+    """Yield sentences on the entrants whose win rate changes most when moving just after another.
+
+    Only significant changes are reported, and at most `_MOST_EFFECTS` of them.
+    """
     sure = [
         row for row in summary["order_effects"] if row["effect_low"] > 0 or row["effect_high"] < 0
     ]
@@ -238,7 +241,10 @@ def profiles(summary: Summary) -> Iterator[Block]:
 
 
 def everything(summary: Summary, times: list[Row]) -> Iterator[Block]:
-    """Yield all the sections that the terminal shows for a tournament."""
+    """Yield all the sections of a tournament's results for the terminal.
+
+    `times` has a row with the thinking time of each entrant.
+    """
     yield from overview(summary)
     if summary["games"]:
         yield from standings(

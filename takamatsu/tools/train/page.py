@@ -16,9 +16,10 @@ from takamatsu.stats.rows import Interval, Row
 
 @dataclass
 class Training(Result):
-    """The result of `train`.
+    """The result of `train`: the new neural net's file, its strength and its learning curve.
 
-    `win_rate` is that of one seat, in games that training never saw.
+    `win_rate` is the net's in one seat, in fresh games against `against` or, after self-play,
+    against the net that it began with.
     """
 
     games: int

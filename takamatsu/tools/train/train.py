@@ -58,7 +58,9 @@ def train(
     players: int = 4,
     **given: Unpack[RunOptions],
 ) -> Training:
-    """Teach a net these rules by self-play. If it is interrupted, the same call goes on.
+    """Train a neural net for a ruleset, by self-play or `against` a strategy, and save it.
+
+    If it is interrupted, the same call continues where it stopped.
 
     Args:
         out: The net's file, which must be new and end in .npz. A chart is put beside it.
@@ -193,7 +195,7 @@ def _begin(
 
 
 def yardstick(trainer: Trainer) -> Entrant:
-    """Return the strategy against which the learning curve is measured."""
+    """Return the opponent for the learning curve: the one trained against, or else `heuristic`."""
     return trainer.opponents[0] if trainer.opponents else built_in("heuristic")
 
 
@@ -233,7 +235,10 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 
 
 def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
-    """Return the tally of the net in one seat against `others`, on deals unseen in training."""
+    """Play the net in one seat against `others` in all the rest, and return the summed results.
+
+    The seed is derived from the word `purpose`, so the deals differ from those of training.
+    """
     pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
     options = Options.checked(
         players=trainer.about.players, on_error=trainer.on_error, move_timeout=trainer.move_timeout
