@@ -97,7 +97,10 @@ def balance_waits() -> None:
     own = watch(PROJECT, *words, *OWN_RULES, fresh="TAKAMATSU_NETS")
     what = f"a first one on tiles with a catch-up / default of {other.name}"
     report(what, own.seconds / old.seconds, most=2.5)
-    report("the share of it that fits nets", own.when("^Playing the games for the verdicts") / own.seconds)
+    report(
+        "the share of it that fits nets",
+        own.when("^Playing the games for the verdicts") / own.seconds,
+    )
 
 
 def forecasts() -> None:

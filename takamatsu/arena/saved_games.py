@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any, Protocol
 
 from takamatsu.arena.dispatch import Arena
 from takamatsu.arena.tasks import Chunk, Task
 from takamatsu.pages.progress import Progress
 
-_PILOT_SHARE = 1 / 25  # of each task's games
+_PILOT_SHARE = 1 / 25  # of the games of each kind
 
 
 class SavedGames(Protocol):
@@ -51,8 +52,8 @@ def play_missing(
             progress.skip(len(task.games) - sum(map(len, gaps)))
 
     costs = _Costs(tasks)
-    if progress and progress.forecast and costs.may_differ:
-        tasks = _pilots_first(tasks)
+    if progress and progress.forecast:
+        tasks = costs.pilots_first()
     for task, chunk in arena.play(tasks):
         task.tag.add(chunk.games, chunk.result)
         if also:
@@ -62,42 +63,47 @@ def play_missing(
             progress.advance(len(chunk.games), chunk.seconds, costs.share_spent())
 
 
-def _pilots_first(tasks: Sequence[Task]) -> list[Task]:
-    """Cut a few games off each task and put those first, so that each one's speed is soon known."""
-    pilots = []
-    rests = []
-    for task in tasks:
-        size = max(1, round(len(task.games) * _PILOT_SHARE))
-        size += -size % task.unit
-        pilots.append(replace(task, games=task.games[:size]))
-        rests.append(replace(task, games=task.games[size:]))
-    return pilots + rests
+def _kind_of(task: Task) -> str:
+    """Return a key that tasks share if their games take about as long: all but their rules."""
+    strategies = [(entrant.target, entrant.arguments) for entrant in task.match.entrants]
+    return repr((strategies, task.match.schedule.players, task.keep_moves))
 
 
 class _Costs:
-    """The measured time of each match's games, which may differ a thousandfold."""
+    """The measured time for each kind of game. Kinds may differ a thousandfold."""
 
-    def __init__(self, tasks: Iterable[Task]) -> None:
-        self._wanted = Counter[int]()  # games, by the id of their match
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self._tasks = tasks
+        self._wanted = Counter[str]()  # games, by their kind
         for task in tasks:
-            self._wanted[id(task.match)] += len(task.games)
+            self._wanted[_kind_of(task)] += len(task.games)
         self._played = dict.fromkeys(self._wanted, 0)
         self._seconds = dict.fromkeys(self._wanted, 0.0)
-        self.may_differ = len(self._wanted) > 1
+
+    def pilots_first(self) -> list[Task]:
+        """Return the tasks with a few games of each kind in front, so that all are soon timed."""
+        if len(self._wanted) == 1:
+            return list(self._tasks)
+        sizes = {kind: ceil(games * _PILOT_SHARE) for kind, games in self._wanted.items()}
+        pilots = []
+        rests = []
+        for task in self._tasks:
+            size = sizes.pop(_kind_of(task), 0)
+            size += -size % task.unit
+            pilots.append(replace(task, games=task.games[:size]))
+            rests.append(replace(task, games=task.games[size:]))
+        return [task for task in pilots + rests if task.games]
 
     def add(self, task: Task, chunk: Chunk) -> None:
-        self._played[id(task.match)] += len(chunk.games)
-        self._seconds[id(task.match)] += chunk.seconds
+        self._played[_kind_of(task)] += len(chunk.games)
+        self._seconds[_kind_of(task)] += chunk.seconds
 
     def share_spent(self) -> float:
-        """Return the seconds played so far, as a fraction of the estimated total for all games.
-
-        It is 0 until some games of every match have been timed.
-        """
+        """Return the share of all the time that is spent, or 0 until each kind has been timed."""
         if not all(self._played.values()):
             return 0.0
         expected = sum(
-            self._seconds[match] * wanted / self._played[match]
-            for match, wanted in self._wanted.items()
+            self._seconds[kind] * wanted / self._played[kind]
+            for kind, wanted in self._wanted.items()
         )
         return sum(self._seconds.values()) / expected if expected else 0.0

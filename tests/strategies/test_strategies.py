@@ -1,5 +1,7 @@
 """The three ways to write a strategy, and the built-ins."""
 
+from functools import cached_property
+
 import numpy as np
 import pytest
 from helpers import BEST_BY_THE_NET, play, plugin
@@ -7,6 +9,7 @@ from helpers import BEST_BY_THE_NET, play, plugin
 import takamatsu
 from benchmarks.strength import LADDER, alone_against
 from takamatsu import Game, RatingStrategy
+from takamatsu.strategies.features import Features
 
 
 def best_gain(board, view, colour):
@@ -25,6 +28,7 @@ def test_rating_columns_say_what_a_view_says(players):
             return np.zeros(len(moves))
 
     game, spy, greedy = Game(players, 4), takamatsu.strategy(Spy), takamatsu.strategy("greedy")
+    checked = set()
     while not game.is_over:
         view = game.view()
         spy.choose(view)
@@ -63,7 +67,10 @@ def test_rating_columns_say_what_a_view_says(players):
                     expected["own_next_gain"] = left[view.colour]
                     expected["rivals_next_gain"] = max(left[colour] for colour in rivals)
             assert {name: getattr(Spy.moves, name)[row] for name in expected} == expected
+            checked.update(expected)
         game.play(greedy.choose(view))
+    columns = {name for name, part in vars(Features).items() if isinstance(part, cached_property)}
+    assert checked == {name for name in columns if not name.startswith("_")} - {"chance"}
 
 
 def test_the_column_chance_plays_as_the_kernels_chances_do():

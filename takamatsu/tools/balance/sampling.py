@@ -49,7 +49,7 @@ def play_in_stages(
         for question, cell in cells.items()
     }
 
-    def play_next_stage(questions: Sequence[Question], forecast: bool) -> list[list[Count]]:
+    def play_next_stage(questions: Sequence[Question]) -> list[list[Count]]:
         before = [tallies.get(question, {}) for question in questions]
         # A journal gives NumPy's numbers, with which a cell would get another fingerprint.
         pieces = [
@@ -57,7 +57,7 @@ def play_in_stages(
             for q, tally in zip(questions, before)
         ]
         games = sum(len(piece.games) for piece in pieces)
-        with Progress(games, forecast=forecast, step="The evidence") as bar:
+        with Progress(games, forecast=False) as bar:  # More stages, and the remedies, may follow.
             played = play_cells(study.arena, pieces, bar, study.journal)
         tallies.update(zip(questions, map(add, zip(before, played))))
         return gather(tallies, rulesets, options, len(shares))
@@ -68,7 +68,7 @@ def play_in_stages(
     going = [question for question in cells if question.purpose in decisive]
     told: dict[int, str] = {}
     while going:
-        checked = play_next_stage(going, forecast=False)  # More stages may follow.
+        checked = play_next_stage(going)
         _tell_new_verdicts(checked[0], told)
         still_open = [
             question
@@ -82,7 +82,7 @@ def play_in_stages(
 
     if rest := [question for question in cells if question not in tallies]:
         log.info("Playing the games for the rest of the evidence.")
-        checked = play_next_stage(rest, forecast=True)
+        checked = play_next_stage(rest)
     return {question: tallies[question] for question in cells}, checked
 
 

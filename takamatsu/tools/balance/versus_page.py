@@ -25,7 +25,8 @@ def answer(report: BalanceReport, found: Comparison) -> Iterator[Block]:
         return
     yield from (Text(text, tag="changed") for text in _some(found["changes"], "change"))
     if found["answer"] == "no verdict":
-        yield Text("There is no answer: under one of the two, too many games hit the round limit.")
+        cause = "hit the round limit or had a forfeit" if report.forfeits else "hit the round limit"
+        yield Text(f"There is no answer: under one of the two, too many games {cause}.")
         return
 
     yield Text(_ANSWERS.get(found["answer"]) or _no_sure_change(report, found))

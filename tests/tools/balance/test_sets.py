@@ -53,6 +53,15 @@ def test_the_order_round_the_table_and_the_length_are_those_of_the_rows():
     assert 0.8 <= (moves / 3).between(length["minutes_p10"], length["minutes_p90"]).mean() < 0.87
 
 
+def test_a_verdict_is_told_before_the_rest_is_played_and_is_true_of_other_games():
+    words = "--players", 3, "--set", "scoring.start=[0, 4]", "--seed", 1
+    told = sim("balance", "greedy", *words, "--games", 900).stderr
+    verdict = "So far, the verdict for three players is unfair: the 2nd seat wins too often"
+    assert told.index(verdict) < told.index("the rest of the evidence")
+    seats = sim_json("tournament", "greedy", *words[:-1], 2)["seats"]
+    assert seats[1]["low"] > 1.1 / 3
+
+
 @pytest.mark.soak
 def test_the_headline_and_the_set_to_avoid_are_true_of_other_games():
     words = "balance", "greedy", "--players", 3, "--games", 30_000, "--seed", 1
