@@ -58,7 +58,7 @@ class SharedBatch:
     log_shape: tuple[int, int]
     sees_end: tuple[bool, ...]  # by player
     overlaps: bool  # whether many games are played at once
-    timed: bool  # whether Python asks even the compiled built-ins, to time them
+    timed: bool  # whether Python asks even the compiled strategies, to time them
 
     def shared_arrays(self) -> Arrays:
         shapes = (

@@ -14,9 +14,12 @@ from takamatsu.stats.tallies import MatchInfo, numbers, turn_orders
 
 
 class Play:
-    """A batch of finished games and their moves, as arrays from which measures are computed.
+    """A batch of finished games and their moves, from which measures are computed.
 
     Attributes:
+        games: A DataFrame with a row for each seat of each game, as a run's table `games`.
+        moves: A DataFrame with a row for each move, as a run's table `moves`. docs/files.md lists
+            the columns of both.
         markers: `markers[move, n]` is the visible score, after that move, of the nth colour in the
             turn order.
         kingmakers: For each game, whether a loser could pick the winner.
@@ -233,6 +236,14 @@ def _forced(play: Play) -> Ratio:
 
 @dataclass(frozen=True)
 class Measure:
+    """A figure of a report that is a total divided by a count, such as the rounds in a game.
+
+    Attributes:
+        ratio: Returns each game's part of the total and of the count.
+        is_share: Whether it lies from 0 to 1. It is then shown in percent, with a share's interval.
+        needs_moves: Whether `ratio` reads `Play.moves`, which takes longer to make.
+    """
+
     title: str
     ratio: Callable[[Play], Ratio]
     is_share: bool = False

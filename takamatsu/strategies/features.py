@@ -185,6 +185,10 @@ class Features:
         return owners[in_python(groups.destination_of)(self._rows)]
 
     def _field(self, name: str, *index: Array) -> Array:
+        """Return a field of the engine's `Position` (see `engine/layout.py`) for each row.
+
+        Where the field is an array, such as `board`, `index` says which element each row takes.
+        """
         return self._positions[name].astype(int)[self.game, *index]
 
     def _home_distance(self, rooms: Array) -> Array:

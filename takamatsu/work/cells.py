@@ -72,7 +72,7 @@ class Cell:
     def fingerprint(self) -> str:
         """Return a hash that identifies this cell's games and sums.
 
-        Stored journals hold it, so it must never change for the same games.
+        Stored journals hold it, so it must never change for the same games and sums.
 
         A plugin is known by its source, not its path.
         """
@@ -108,10 +108,10 @@ def challenge(
 ) -> Match:
     """Return a match in which the first entrant holds one seat, and the others fill the table."""
     seats = schedule.get("players", options.players) - 1
-    info = range(1, len(entrants))
-    if len(info) >= seats:
+    opponents = range(1, len(entrants))
+    if len(opponents) >= seats:
         return options.match(rules, entrants, gauntlet=True, **schedule)
-    tables = tuple((0, *others) for others in tables_of_all(info, seats))
+    tables = tuple((0, *others) for others in tables_of_all(opponents, seats))
     return options.match(rules, entrants, fixed=tables, **schedule)
 
 
