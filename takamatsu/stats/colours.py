@@ -30,11 +30,10 @@ PARTS = ("head_start", "first_home", "second_home", "bonus", "stolen")
 
 @dataclass(frozen=True)
 class _Index:
-    """Lookup tables that classify a game by the turn order of its colours.
+    """Lookup tables from a game's turn order of colours, as one integer (`_code`), to three things.
 
-    The arrays are indexed by the turn order as one integer (`_code`). They give the number of its
-    set of colours, the number of its circular order within that set, and which colours each seat
-    holds.
+    `set_number` says which combination of colours is in play. `circle_number` says in which order
+    they sit round the table, whoever starts. `holding` says which of them each seat has.
     """
 
     sets: list[Holdings]
@@ -57,9 +56,9 @@ def set_names(rules: Rules, players: int) -> list[list[str]]:
 
 
 def set_members(rules: Rules, players: int) -> Array:
-    """Return a boolean array: `[s, p, c]` is whether player `p` has colour `c` in set `s`.
+    """Return a boolean array: `[s, p, c]` is whether player `p` has colour `c` in combination `s`.
 
-    A set is one combination of colours that a game can have, numbered as in `set_names`.
+    The combinations of colours that a game can have are numbered as in `set_names`.
     """
     sets = _index_for(rules, players).sets
     colours = range(len(rules.colours))
@@ -133,7 +132,7 @@ def _from_lowest(order: Order) -> Order:
 def tally_causes(play: Play, groups: Array) -> Tally:
     """Sum each colour's points by where they came from, such as a head start, a home or a bonus.
 
-    `groups[move, colour]` is how many samurai of that colour the move carried.
+    `groups[move, colour]` is how many pieces (samurai) of that colour the move carried.
     """
     rules = play.info.rules
     moves = play.moves

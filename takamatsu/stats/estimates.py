@@ -1,4 +1,7 @@
-"""This module estimates means and differences in a user's frame, with the deal as the unit."""
+"""This module estimates means and differences of means in a user's DataFrame, with intervals.
+
+The intervals are clustered by deal, since games that share a shuffle are correlated.
+"""
 
 import inspect
 import logging
@@ -132,7 +135,10 @@ def as_numbers(values: pd.Series, argument: str) -> Array:
 def estimate(
     frame: pd.DataFrame, column: Column, by: Column | list[Column] | None = None
 ) -> pd.DataFrame:
-    """Return the mean of a column, with a 95% interval that takes the deal as the unit.
+    """Return the mean of a column, with a 95% confidence interval.
+
+    The interval allows for the correlation among rows of one deal (the same shuffle of cards and
+    turn order).
 
     Args:
         frame: Any table with a `deal` column, such as `run.games` or `run.decisions()`.
@@ -159,7 +165,8 @@ def difference(
 ) -> pd.DataFrame:
     """Return a column's mean where `between` holds, less its mean where it does not.
 
-    The 95% interval takes the deal as the unit, and allows for the deals that both sides share.
+    The 95% interval allows for the correlation among rows of one deal (the same shuffle of cards
+    and turn order), also where they fall on different sides of `between`.
 
     Args:
         frame: Any table with a `deal` column, such as `run.games` or `run.decisions()`.
@@ -202,7 +209,10 @@ def difference(
 
 @dataclass(frozen=True)
 class _Sample:
-    """The values of one column, with each row's deal and group as numbers from 0."""
+    """One column's values, prepared for computing a mean and interval for each group-by group.
+
+    `group` and `deal` number each row's group and its game's shuffle, from 0.
+    """
 
     name: str
     values: Array
@@ -224,9 +234,10 @@ class _Sample:
         return self.is_share or not (self.values % 1 > 0).any()
 
     def means(self, rows: Array) -> pd.DataFrame:
-        """Return a row for each group with its mean and 95% interval, over the mask `rows`.
+        """Return a row for each group-by group, with the mean of its values and a 95% interval.
 
-        The columns `rows` and `deals` count the data behind each mean.
+        Only values where the mask `rows` is true count. The result's columns `rows` and `deals`
+        (distinct shuffles) say how much data is behind each mean.
         """
         values = self.values[rows]
         group = self.group[rows]
@@ -245,16 +256,19 @@ class _Sample:
         return table[INTERVAL].add(origin, axis=0).assign(**counts)
 
     def residuals(self, rows: Array, means: pd.Series) -> pd.Series:
-        """Subtract its group's mean from each value in the mask `rows`; sum by group and deal."""
+        """Return the sum of `value - mean` for each pair of group-by group and deal (shuffle).
+
+        `means` has each group's mean. Only values where the mask `rows` is true count.
+        """
         group = self.group[rows]
         distances = pd.Series(self.values[rows] - means.to_numpy()[group])
         return distances.groupby([group, self.deal[rows]]).sum()
 
     def table(self, figures: pd.DataFrame, title: str, is_difference: bool) -> pd.DataFrame:
-        """Return the table for the user: the group-by columns, followed by those of `figures`.
+        """Return the result of `estimate` or `difference`: the group-by columns, then `figures`.
 
-        Its `attrs` hold the title and number format for a chart. A warning is logged if some row
-        has no interval.
+        `figures` has each group's estimate and interval. `title` and `is_difference` go into the
+        table's `attrs`, for charts. A warning is logged if some row has no interval.
         """
         if lacking := int(figures.low.isna().sum()):
             log.warning(
@@ -269,7 +283,10 @@ class _Sample:
 
 
 def _correlation(first: pd.Series, second: pd.Series) -> pd.Series:
-    """Return each group's correlation between two means, from their residuals by deal."""
+    """Return the correlation between two Series of residuals, for each group.
+
+    Both are indexed by group and deal (shuffle). A residual that only one has is 0 in the other.
+    """
     a, b = first.align(second, fill_value=0.0)
     products = pd.DataFrame({"ab": a * b, "aa": a * a, "bb": b * b}).groupby(level=0).sum()
     return (products.ab / np.sqrt(products.aa) / np.sqrt(products.bb)).fillna(0.0)

@@ -75,8 +75,8 @@ class Check:
 
     Attributes:
         verdict: "fair", "unfair" or "undecided".
-        biases: For each column of the sums that has games: `estimate`, `low`, `high`, and the
-            standard `error`.
+        biases: A row for each seat or colour that has games, with its win rate minus the fair
+            share: `estimate`, `low`, `high`, and the standard `error`.
         capped: The share of the games that hit the round limit.
         games_needed: About how many games would decide it, if it is undecided for want of games.
     """
@@ -180,8 +180,8 @@ def largest_bias(tally: Tally, topic: str, players: int, risk: Risk | None = Non
 def _bound(wins: Array, fair: Array, risk: Risk, is_complete: bool) -> tuple[pd.DataFrame, Size]:
     """Return a table of each win rate minus `fair`, and bounds on the largest such deviation.
 
-    `wins` holds the sums of wins. Unless `is_complete`, some win rate has no games, so the upper
-    bound is the largest possible.
+    `wins` holds the running sums of wins, and `risk` the significance levels. `is_complete` is
+    false if some win rate has no games. The upper bound is then the largest possible.
     """
     joint = shares(wins, risk.each)
     estimate, low, high = joint[INTERVAL].to_numpy().T - fair
@@ -272,7 +272,7 @@ class StyleChecks:
         topics: A `Check` each for "seat", "colour" and "set". The last covers the colours within
             every combination of colours in play.
         sets: A `Check` for each such combination on its own.
-        stalls: Whether the style's games get stuck.
+        stalls: Whether its games go many rounds on end without anyone taking a card.
     """
 
     label: str
@@ -299,8 +299,9 @@ def check_style(
 ) -> StyleChecks:
     """Test whether the seats and colours are fair in one strategy's games against itself.
 
-    `tally` sums those games, `label` names the strategy, and `stalls` says that its games get
-    stuck. The colours are tested over all games, and within each combination of colours in play.
+    `tally` sums those games, `label` names the strategy, and `stalls` says that they go many
+    rounds without scoring. The colours are tested over all games, and within each combination of
+    colours in play.
     """
     firsts = range(0, tally["set wins"].shape[1], players)
     # The fairest set gets picked out, which must not flatter it.
@@ -319,8 +320,8 @@ def check_style(
 def judges(styles: Sequence[StyleChecks]) -> list[StyleChecks]:
     """Return the checks of those strategies (styles) whose games count for the fairness verdict.
 
-    A style counts if its games are usable (`has_answer`). One whose games get stuck is dropped,
-    unless that is so for all the usable ones.
+    A style counts if its games are usable (`has_answer`). One whose games go many rounds without
+    scoring (`stalls`) is dropped, unless that is so for all the usable ones.
     """
     usable = [style for style in styles if style.has_answer]
     return [style for style in usable if not style.stalls] or usable

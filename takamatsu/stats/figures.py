@@ -1,7 +1,8 @@
-"""This module lists every measure that a report or experiment can name, and computes each.
+"""This module lists every statistic (measure) that a report can name, and computes each.
 
-The measures of conflict come from games in which some seats ally or hold a grudge. A tally has the
-sums of each such line-up under "MEASURE at DISTANCE"; see `work/cells.py`.
+The measures of conflict come from games in which some players ally, or work against one player.
+Their sums are kept under keys such as "pact_win_rate at 2", where the number is how many seats
+apart those players sit; see `work/cells.py`.
 """
 
 from typing import NamedTuple
@@ -26,10 +27,11 @@ CONFLICT_MEASURES = {
 
 
 def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return the estimate and interval of each of `CONFLICT_MEASURES`, such as a pact's win rate.
+    """Return a table of how alliances and grudges change win rates, with intervals.
 
-    Each was measured with the players concerned sitting various numbers of seats apart. Its row is
-    for the `distance` with the strongest effect. The answers to a pact use the pact's own distance.
+    There is a row for each of `CONFLICT_MEASURES` that has data. Each was measured with the players
+    concerned sitting various numbers of seats apart, and its row is for the `distance` with the
+    strongest effect. Measures of resisting an alliance use the alliance's best distance.
     """
     rows: dict[str, pd.Series] = {}
     for name in CONFLICT_MEASURES:
@@ -88,10 +90,11 @@ ALL_MEASURES = (
 def measures_of_play(
     tally: Tally, players: int, alpha: float = 0.05, seconds_per_move: float = SECONDS_PER_MOVE
 ) -> pd.DataFrame:
-    """Return the estimate, low and high of each measure of play in the tally, indexed by name.
+    """Return a table of statistics on how the games went, with columns estimate, low and high.
 
-    These are `MEASURES` (such as lead changes), `LENGTH_MEASURES` (such as minutes) and
-    `CONFLICT_MEASURES` (such as a pact's win rate).
+    `tally` holds sums over the games. The rows are those of `MEASURES` (such as lead changes),
+    `LENGTH_MEASURES` (such as minutes) and `CONFLICT_MEASURES` (such as two allies' win rate) that
+    it has data for, indexed by name.
     """
     tables = (
         measure_table(tally, alpha),
@@ -104,7 +107,10 @@ def measures_of_play(
 def all_measures(
     tally: Tally, players: int, seconds_per_move: float = SECONDS_PER_MOVE
 ) -> pd.DataFrame:
-    """Return the estimate, low and high of every measure that the tally has data for."""
+    """Return a table of every statistic in `ALL_MEASURES` that the sums in `tally` have data for.
+
+    It has a row for each name, such as "seat_bias", and the columns estimate, low and high.
+    """
     table = measures_of_play(tally, players, seconds_per_move=seconds_per_move)
     rows = dict(zip(table.index, table.to_numpy()))
     if tally["seat wins"][COUNT].any():

@@ -1,4 +1,7 @@
-"""This module computes means and shares with their intervals, from the sums of `sums.py`."""
+"""This module computes means and proportions with confidence intervals, from running sums.
+
+The sums come from `sums.py`, as an array with a column for each group of observations.
+"""
 
 import numpy as np
 import pandas as pd
@@ -23,14 +26,18 @@ _MADE_UP_DEALS = 4  # as many as Agresti and Coull add to a share
 
 
 def _mean(sums: Array) -> Array:
-    """Return each group's total divided by its count. That is 60 times its mean (see `PARTS`)."""
+    """Return the total divided by the count, for each column of `sums`.
+
+    That is 60 times the true mean, since values are summed in sixtieths (`PARTS`).
+    """
     return sums[TOTAL] / np.maximum(sums[COUNT], 1)
 
 
 def _scatter(sums: Array) -> Array:
-    """Return each group's sum of squared residuals by deal, or 0 if its deals do not differ.
+    """Return the sum of squared residuals for each column (group) of `sums`, or 0 if negligible.
 
-    A deal's residual is its total minus its count times the mean.
+    There is one residual for each deal (the games that share a shuffle): its total minus its count
+    times the group's mean.
     """
     mean = _mean(sums)
     scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]
@@ -39,10 +46,10 @@ def _scatter(sums: Array) -> Array:
 
 
 def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
-    """Return four arrays by group, from which a confidence interval is built.
+    """Return four arrays for confidence intervals, with an entry for each column of `sums`.
 
     They are: the mean; the variance of that mean; the two-sided critical value for `alpha`; and
-    whether the group's results vary from deal to deal.
+    whether the results vary at all between deals (the independent shuffles).
     """
     scatter = _scatter(sums)
     varies = scatter > 0
@@ -53,9 +60,9 @@ def _moments(sums: Array, alpha: float) -> tuple[Array, Array, Array, Array]:
 
 
 def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Return each group's mean of values from 0 to 1, with a Wilson interval.
+    """Return a table of the proportion in each column (group) of `sums`, with a Wilson interval.
 
-    The interval uses the effective sample size, which allows for the correlation within a deal.
+    The interval uses the effective sample size, since games that share a shuffle are correlated.
     """
     share, variance, z, varies = _moments(sums, alpha)
     # If every deal came out alike, the data cannot say that a deal is worth more than one game.
@@ -67,7 +74,10 @@ def shares(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
-    """Return each group's mean, with a Student's t interval that takes the deal as the unit."""
+    """Return a table of the mean of each column (group) of `sums`, with a Student's t interval.
+
+    The interval is clustered by deal, since games that share a shuffle are correlated.
+    """
     mean, variance, quantile, varies = _moments(sums, alpha)
     among_rows = sums[VALUE_SQUARED] / np.maximum(sums[COUNT], 1) / PARTS**2 - mean**2
     variance = np.where(varies, variance, among_rows.clip(0) / np.maximum(sums[DEALS], 1))
@@ -76,7 +86,10 @@ def means(sums: Array, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def _frame(sums: Array, estimate: Array, low: Array, high: Array) -> pd.DataFrame:
-    """Return a DataFrame of estimate, low, high and count, indexed by the groups with data."""
+    """Return a DataFrame of estimate, low, high and count, with a row for each column of `sums`.
+
+    The counts are read from `sums`. Columns with a count of 0 get no row.
+    """
     cells = np.flatnonzero(sums[COUNT])
     columns = {"estimate": estimate, "low": low, "high": high, "count": sums[COUNT].astype(int)}
     return pd.DataFrame({name: values[cells] for name, values in columns.items()}, index=cells)
@@ -96,8 +109,8 @@ def correlation_of(first: Array, second: Array, cross: Array) -> pd.Series:
 def discounted(correlation: pd.Series, deals: Array) -> pd.Series:
     """Return the correlations, each positive one lowered by `4 / deals`, but not below 0.
 
-    In a small sample, two discrete values that seldom differ may never do so, and their difference
-    would then seem exact. Newcombe's continuity correction guards against that in the same way.
+    `deals` is each one's sample size. A small sample can show a perfect correlation by luck, which
+    would give a difference an interval of no width. This is like Newcombe's continuity correction.
     """
     lowered = (correlation - _MADE_UP_DEALS / np.maximum(deals, 1)).clip(lower=0)
     return correlation.where(correlation <= 0, lowered)

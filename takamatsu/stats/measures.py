@@ -22,7 +22,7 @@ class Play:
             the columns of both.
         markers: `markers[move, n]` is the visible score, after that move, of the nth colour in the
             turn order.
-        kingmakers: For each game, whether a loser could pick the winner.
+        kingmakers: For each game, whether a losing player's choice of move could decide who won.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Play:
 
     @cached_property
     def order(self) -> Array:
-        """Return, for each game, the colours in turn order."""
+        """Return an array with a row for each game: its colours' numbers, in turn order."""
         return turn_orders(self.games, self.info)
 
     def turn_of(self, colour: Array) -> Array:
@@ -85,12 +85,12 @@ class Play:
 
     @cached_property
     def handed_over(self) -> Array:
-        """Return, for each move, whether an opponent of the mover took cards."""
+        """Return, for each move, whether it made an opponent of the mover take scoring cards."""
         return (self.scorer_seat >= 0) & (self.scorer_seat != self.moves.seat.to_numpy())
 
     @cached_property
     def _running_hidden(self) -> Array:
-        """Return each colour's points from hidden cards so far in its game, after each move.
+        """Return each colour's running total of points from face-down cards, after each move.
 
         There is a row for each place in the turn order, and a column for each move.
         """
@@ -236,11 +236,11 @@ def _forced(play: Play) -> Ratio:
 
 @dataclass(frozen=True)
 class Measure:
-    """A figure of a report that is a total divided by a count, such as the rounds in a game.
+    """The definition of a statistic that is a total divided by a count, such as rounds per game.
 
     Attributes:
-        ratio: Returns each game's part of the total and of the count.
-        is_share: Whether it lies from 0 to 1. It is then shown in percent, with a share's interval.
+        ratio: Given a batch of games, returns each game's part of the total and of the count.
+        is_share: Whether it is a proportion. It is then shown in percent, with a Wilson interval.
         needs_moves: Whether `ratio` reads `Play.moves`, which takes longer to make.
     """
 

@@ -1,7 +1,8 @@
 """Sums that can be added up batch by batch, from which `intervals.py` computes means.
 
-Games of one deal are not independent, so the deal is the unit. Each deal contributes a total `x`
-and a count `n` to each group, or *cell*, and the mean is the ratio of their sums.
+Games of one *deal* share a shuffle of the cards and turn order, so only whole deals are
+independent. Each deal contributes a total `x` and a count `n` to each group, or *cell*, and the
+group's mean is the ratio of their sums.
 """
 
 from collections.abc import Iterable
@@ -25,12 +26,12 @@ def sums(
 ) -> Array:
     """Return the running sums from which each group's mean and confidence interval are computed.
 
-    Observation `i` belongs to deal `deal[i]`. It adds `values[i]` to the total of group `cell[i]`,
-    and `counts[i]` (by default 1) to its count. The result has a column for each of the `cells`
-    groups, and seven rows of counts, totals and squares, from `DEALS` to `VALUE_SQUARED`.
+    Observation `i` adds `values[i]` to the total of group `cell[i]`, and `counts[i]` (by default 1)
+    to its count. `deal[i]` is its game's shuffle, by which the intervals are clustered. The result
+    has a column for each of the `cells` groups, and seven rows of counts, totals and squares.
 
-    Values are kept in sixtieths. `rounded` makes those whole, which suits wins and points but not
-    every number.
+    Values are multiplied by 60, so that a shared win is a whole number. With `rounded` they are
+    then rounded, which keeps sums of wins and points exact but does not suit every number.
     """
     if not len(deal):
         return np.zeros((7, cells))
@@ -46,11 +47,11 @@ def sums(
 
 
 def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Array) -> Array:
-    """Return the sums for the covariance of two means that are taken over the same deals.
+    """Return the running sums for the covariance of two means that come from the same games.
 
-    One mean is of the `values` where `is_first`, and the other of the rest. With `x` a deal's total
-    and `n` its count, the four rows are the sums of `x1 * x2`, `x1 * n2`, `n1 * x2` and `n1 * n2`.
-    There is a column for each of the `cells` groups, as in `sums`.
+    One mean is of the `values` where `is_first`, and the other of the rest. With `x` the total and
+    `n` the count within one `deal` (shuffle), the four rows are the sums of `x1 * x2`, `x1 * n2`,
+    `n1 * x2` and `n1 * n2`. There is a column for each of the `cells` groups, as in `sums`.
     """
     if not len(deal):
         return np.zeros((4, cells))
@@ -62,9 +63,10 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
 
 class _DealsAndCells:
-    """A fast group-by of observations on two integer keys: their deal and their cell (group).
+    """A fast group-by of observations on two integer keys, `deal` and `cell`.
 
-    If most pairs of keys do not occur, it stores only those that do.
+    The deal says which shuffle a game used, and the cell which mean the observation counts for. If
+    most pairs of keys do not occur, it stores only those that do.
     """
 
     def __init__(self, deal: Array, cell: Array, cells: int) -> None:
@@ -77,7 +79,10 @@ class _DealsAndCells:
             self._size = len(self._listed)
 
     def totals(self, values: Array) -> Array:
-        """Return the sum of `values` for each pair of deal and cell, or a count if it is None."""
+        """Return the sum of `values` for each pair of keys (deal, cell), as a flat array.
+
+        `values` has one number for each observation. If it is None, the observations are counted.
+        """
         return np.bincount(self._key, values, self._size).astype(float, copy=False)
 
     def sum_over_deals(self, by_group: Array) -> Array:
@@ -87,7 +92,7 @@ class _DealsAndCells:
 
 
 def add(tallies: Iterable[Tally]) -> Tally:
-    """Return the sum of the tallies, key by key."""
+    """Merge dicts of arrays into one, adding up the arrays that have the same key."""
     total: Tally = {}
     for tally in tallies:
         total |= {name: total.get(name, 0) + values for name, values in tally.items()}

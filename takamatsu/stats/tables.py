@@ -1,6 +1,7 @@
 """This module builds a run's ratings, standings and match-ups from the sums of its games.
 
-The ratings are Bradley-Terry's on the Elo scale, with intervals that take the deal as the unit.
+The ratings are Bradley-Terry's on the Elo scale. Their intervals allow for the correlation among
+games of one deal, which share a shuffle of the cards and turn order.
 """
 
 import math
@@ -158,9 +159,10 @@ def colours(tally: Tally, info: MatchInfo) -> pd.DataFrame:
 
 
 def _of_pairs(table: pd.DataFrame, info: MatchInfo, other: str) -> pd.DataFrame:
-    """Return the table with two columns of entrants' labels, "name" and `other`, for its index.
+    """Replace a table's index of pairs of entrants by two columns with their labels, and return it.
 
-    That index encodes a pair of entrants as `first * entrants + second`.
+    The index is `first * entrants + second`. The first's label goes in the column "name", and the
+    second's in the column that `other` names.
     """
     first, second = np.divmod(table.index.to_numpy(), len(info.labels))
     labels = np.array(info.labels, dtype=object)

@@ -1,6 +1,7 @@
 """This module reduces a table of games to sums of wins and scores, which add up over batches.
 
-The table must hold whole deals, with a row for each seat, sorted by game and then by seat.
+The table has a row for each seat, sorted by game and then by seat. It must hold whole deals: all
+the games that are played with one shuffle of the cards and turn order.
 """
 
 from collections.abc import Sequence
@@ -36,7 +37,10 @@ def numbers(column: pd.Series, names: Sequence[str]) -> Array:
 
 
 def tally_games(games: pd.DataFrame, info: MatchInfo) -> Tally:
-    """Return a batch of games' sums for the standings, seats, colours, match-ups and turn order."""
+    """Return a dict of all the sums that a tournament's tables need, over one batch of games.
+
+    They are wins and scores by entrant, seat and colour, and results by pair of entrants.
+    """
     tally = tally_totals(games, info) | tally_seats_and_colours(games, info)
     return tally | tally_entrants(games, info) | tally_order(games, info)
 
@@ -67,7 +71,7 @@ def without_forfeits(games: pd.DataFrame, info: MatchInfo) -> pd.DataFrame:
 
 
 def turn_orders(games: pd.DataFrame, info: MatchInfo) -> Array:
-    """Return, by game, the numbers of the colours in turn order."""
+    """Return an array with a row for each game: its colours' numbers, in turn order."""
     colours = info.rules.colours
     held = info.by_seat(numbers(games.colour, seat_colours(colours, info.players)))
     if info.players > 2:
@@ -77,7 +81,10 @@ def turn_orders(games: pd.DataFrame, info: MatchInfo) -> Array:
 
 
 def tally_seats_and_colours(games: pd.DataFrame, info: MatchInfo) -> Tally:
-    """Sum wins and scores by seat and by colour, in the deals without a forfeit."""
+    """Return sums of wins and scores by seat and by colour.
+
+    A game in which a bot forfeited is left out, as are its repeats with the seats rotated.
+    """
     games = without_forfeits(games, info)
     deal, seat, win, score = (games[name].to_numpy() for name in ("deal", "seat", "win", "score"))
     tally = {
