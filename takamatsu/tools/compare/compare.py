@@ -44,7 +44,10 @@ _MOST_DEALS = 50_000
 
 @dataclass
 class ConfidenceSequence:
-    """Bounds on a mean that narrow as values arrive, and hold at all times with risk `alpha`."""
+    """A confidence interval for a mean that narrows as values arrive, and may be read at any time.
+
+    The chance that it ever excludes the true mean is at most `alpha`.
+    """
 
     candidates: Array
     """The candidate means, in rising order from 0 to 1. The bounds are always among them."""
@@ -97,7 +100,10 @@ class Decision:
 
 
 class Duel:
-    """A sequential test of whether a mean is above `even`, below it, or within `margin` of it."""
+    """A sequential test of whether a mean is above `even`, below it, or within `margin` of it.
+
+    `even` is the mean that two equally strong strategies would give.
+    """
 
     _BLOCK = 128
 
@@ -232,10 +238,11 @@ def compare(
 
 
 def _by_deal(played: "Played") -> Array:
-    """Summarise played games as an array with a column for each deal. This runs in a worker.
+    """Summarise games between strategies A and B as an array, with a column for each deal.
 
-    Its rows are: A's win rate; B's win rate in the same seats; the numbers of games with any
-    forfeit, with one by A, and with one by B; and whether both A and B forfeited in the deal.
+    A deal is one shuffle, played from every seat. The rows are: A's win rate; B's win rate in the
+    same seats; the numbers of games with any forfeit, with one by A, and with one by B; and whether
+    both A and B forfeited in the deal. This runs in a worker process.
     """
     games = played.games().to_pandas(use_threads=False)
     schedule = played.match.schedule

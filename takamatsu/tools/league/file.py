@@ -1,4 +1,7 @@
-"""`league.json` holds a league's settings, and who is in it now. Its games are ordinary runs."""
+"""This module reads and writes `league.json`: a league's settings and its current entrants.
+
+The league's games are stored apart from it, as ordinary saved tournaments.
+"""
 
 import json
 import os

@@ -128,7 +128,10 @@ def _update(
     remove: Sequence[str],
     asked: dict[str, Any],
 ) -> LeagueStandings:
-    """Apply the submissions and removals, play the missing games, and return the standings."""
+    """Update the league in `folder`, play its missing games, and return its standings.
+
+    `submissions` enter, the entrants named in `remove` leave, and `asked` has the user's options.
+    """
     path = folder.path
     state = _with_options(folder, asked)
     if folder.is_begun() and not read_history(path):
@@ -174,9 +177,9 @@ def _folder_for_copies(league: Path) -> Iterator[Path]:
 
 
 def _begin_history(path: Path) -> None:
-    """Save the first snapshot of a league that has no history, if all its games are played.
+    """Save a league's current standings as the first entry of its history, if no games are missing.
 
-    Version 0.1 kept no history.
+    This is for a league that was made by takamatsu 0.1, which kept no history.
     """
     state = read_league(path)
     round_robin = RoundRobin(state, open_runs(path, state))
@@ -215,10 +218,9 @@ def finish_runs(arena: Arena, folder: Path, league: League) -> int:
 def play_new_runs(
     arena: Arena, options: Options, folder: Path, league: League, in_full: bool
 ) -> int:
-    """Play new tournaments until each entrant has enough games, and return how many were played.
+    """Play new tournaments until each entrant has enough games. Return the number of games played.
 
-    Without `in_full`, a shortfall is tolerated while at least half of the wanted games exist; see
-    `RoundRobin.plan`.
+    Unless `in_full` is set, nothing is played while at least half of the wanted games exist.
     """
     if len(league.entrants) < 2:
         log.warning("A league needs two entrants before it can play.")

@@ -36,7 +36,10 @@ def update_roster(
     submissions: Sequence[Submission],
     remove: Sequence[str],
 ) -> League:
-    """Return the league after these submissions and removals, and store the new files."""
+    """Return a copy of `league` with `submissions` entered and the names in `remove` withdrawn.
+
+    The new entrants are loaded in `arena`, and their files are copied into the league's `folder`.
+    """
     roster = _Roster(folder, league, submissions)
     named = name_each(folder, roster.sources, roster.without_known_subfolders(submissions))
     for name in remove:
@@ -122,7 +125,10 @@ class _Roster:
             self.sources[name] = source
 
     def take_in(self, arena: Arena, named: Mapping[str, Submission]) -> None:
-        """Load the submissions, enter those that load, and record why the others are left out."""
+        """Load the submissions, and enter those that load into the league under their keys.
+
+        For each of the others, record why it is left out.
+        """
         entrants = [replace(one.entrant, label=name) for name, one in named.items() if one.entrant]
         results = {
             entrant.label: self._with_files(arena, result)
@@ -227,10 +233,10 @@ def _without_suffix(name: str) -> str:
 def sources_after_moves(
     folder: Path, league: League, submissions: Sequence[Submission]
 ) -> dict[str, Source]:
-    """Return the source of each name, with new paths for the files and folders that have moved.
+    """Return where each entrant's file is, by name, with new paths for those that the user moved.
 
-    A missing file counts as moved if a submission has the same name and code. A missing folder
-    counts as moved if at least half of its entrants have moved to one other folder.
+    A missing file counts as moved if one of `submissions` has the same name and code. A missing
+    folder counts as moved if at least half of its entrants have moved to one other folder.
     """
 
     def is_gone(path: str) -> bool:
@@ -316,10 +322,10 @@ def _names_of(one: Submission, source: Source, sources: Mapping[str, Source]) ->
 
 
 def _reserved(sources: Mapping[str, Source], new: Source, offered: Sequence[Source]) -> set[str]:
-    """Return the entrant names that are not available to a submission that comes from `new`.
+    """Return the entrant names that a submission from the source `new` may not take.
 
-    Those are all the names in `sources`, except any whose file was in the same folder as `new` and
-    is not among those `offered` now. So ada.zip may take over the name of a deleted ada.py.
+    Those are all the known names in `sources`, except any whose file has gone from the folder of
+    `new`: it is not among those `offered` now. So ada.zip may take the name of a deleted ada.py.
     """
     present = {source.path for source in offered}
     return {

@@ -1,11 +1,11 @@
 """This module builds a league's round robin out of separate tournaments (runs), old and new.
 
-A rating depends on whom an entrant met, because strength is not transitive. So the standings rest
-on every line-up equally, as a tournament that began today would.
+A rating depends on whom an entrant met, because strength is not transitive. So the standings weigh
+every line-up (combination of entrants at a table) equally, as a new tournament would.
 
-Line-ups are grouped by their newest member. A newcomer's group is then just its gauntlet against
-the earlier entrants, and the other groups need no new games. A group that has been played more
-often than the others, as when the field was smaller, counts with an even sample of its tables.
+Line-ups are grouped by their newest member. A newcomer then only has to play its own group, against
+the earlier entrants, and the other groups need no new games. If a group has been played more often
+than the others, as when the league was smaller, only an even sample of its games counts.
 """
 
 from collections.abc import Iterator, Sequence
@@ -91,7 +91,10 @@ class LeagueRun:
 
     @cached_property
     def repeats(self) -> Fraction:
-        """Return how many deals each possible line-up has completed in this run, on average."""
+        """Return how many deals (shuffles) the run has finished, per possible line-up of entrants.
+
+        It is an average, and so a fraction if each deal is played by only some of the line-ups.
+        """
         manifest = self.saved.manifest
         size = self.saved.manifest.games_per_deal
         spans = (range(gap.start // size, gap[-1] // size + 1) for gap in self.gaps)
@@ -139,10 +142,10 @@ class PlannedRun:
 
 
 class RoundRobin:
-    """Plans the runs that a league lacks, and selects the games that its standings rest on.
+    """Plans the tournaments that a league lacks, and selects the games for its standings.
 
-    `order` lists the entrants from oldest to newest. A group of line-ups is identified by the index
-    in `order` of its newest member.
+    `order` lists the entrants from oldest to newest. Line-ups (combinations of entrants at a table)
+    are grouped by their newest member, and a group is known by that member's index in `order`.
     """
 
     def __init__(self, league: League, runs: Sequence[LeagueRun]) -> None:
@@ -170,10 +173,11 @@ class RoundRobin:
         return len(self.runs), False
 
     def _whole_groups(self, run: LeagueRun) -> list[int]:
-        """Return the groups of line-ups for which this run's games can count in the standings.
+        """Return the numbers of the groups of line-ups for which this run counts in the standings.
 
-        Group `n` holds the line-ups whose newest entrant is `self.order[n]`. The run must cover all
-        of a group's line-ups evenly, with the entrants as they are now.
+        A line-up is the entrants at one table, and group `n` has those whose newest entrant is
+        `self.order[n]`. The run must cover the whole group evenly, with its entrants unchanged
+        since.
         """
         players = self._league.players
         seated = len(run.saved.manifest.entrants)
@@ -190,8 +194,8 @@ class RoundRobin:
     def plan(self, in_full: bool) -> list[PlannedRun]:
         """Return the new tournaments (runs) that would give each entrant `League.games` games.
 
-        The list is empty if the line-ups already have 90% of the games that this takes. Without
-        `in_full`, half is enough.
+        The list is empty if every combination of entrants has about 90% of its games already. If
+        `in_full` is false, half is enough.
         """
         if not self._sizes:
             return []
@@ -218,7 +222,8 @@ class RoundRobin:
     def games(self) -> Iterator[tuple[LeagueRun, pd.DataFrame]]:
         """Yield batches of the games that count for the standings, each with its run.
 
-        Deals are renumbered, so that no two runs share a deal's number.
+        A run is one of the league's tournaments. The column `deal`, which identifies a game's
+        shuffle, is renumbered to be unique across runs.
         """
         players = self._league.players
         earlier_deals = 0

@@ -203,7 +203,10 @@ def collect(strategies: Iterable[StrategySource], unpacker: Unpacker) -> list[Su
 
 
 def _from_word(word: StrategySource, unpacker: Unpacker) -> list[Submission]:
-    """Return the submissions that one STRATEGY argument stands for."""
+    """Return the league submissions that one command-line argument, `word`, stands for.
+
+    It may be a strategy's name, a file, a folder or an archive, with an optional "label=" in front.
+    """
     if not isinstance(word, str | os.PathLike):
         return [_named(resolve_one(word), False)]
     text = str(word)
@@ -260,10 +263,10 @@ def _from_named_archive(archive: Path, unpacker: Unpacker) -> list[Submission]:
 
 
 def _in_folder(folder: Path, named_as: Path, unpacker: Unpacker) -> Iterator[Submission]:
-    """Yield a submission for each strategy file in a folder, and for its other contents.
+    """Yield a league submission for each strategy file, subfolder or archive in `folder`.
 
-    A subfolder or an archive becomes one submission, and a stray file one with a `problem`. Files
-    that the strategies use are skipped. Each source is given as a path within `named_as`.
+    Any other file gives one with a `problem`, unless a strategy uses it. `named_as` is the folder
+    or archive as the user named it, and each submission's source is a path within that.
     """
     files = {file: _file(file) for file in plugin_files(folder)}
     others = others_in(folder, [one.entrant for one in files.values() if one.entrant])

@@ -72,11 +72,10 @@ class Dynamics:
         return _KEPT_EVERY * _STEP / self._growth_and_speed(path)[1][:, 0]
 
     def _growth_and_speed(self, shares: Array) -> tuple[Array, Array]:
-        """Return each strategy's growth rate, and a speed by which the time step is divided.
+        """Return each strategy's growth rate at these `shares`, and a bound on those rates.
 
-        The speed bounds how fast the population's `shares` change. It ignores strategies that have
-        died out. Otherwise a close race among the others would hardly begin before the steps ran
-        out.
+        The simulation divides its time step by the bound, to take long steps when change is slow.
+        The bound ignores extinct strategies, whose fast decline would keep the steps short.
         """
         tables = shares[..., self._tables].prod(axis=-1)
         payoffs = tables @ self._weights
@@ -148,7 +147,10 @@ def _grown(shares: Array, rates: Array) -> Array:
 
 @dataclass(frozen=True)
 class Fate:
-    """Where a population ends up: at a stable mix (given by its index), in a cycle, or neither."""
+    """Where a simulated population of strategies ends up: at an equilibrium, or in a cycle.
+
+    `stable` is the equilibrium's index in a list of them. If it is neither, both fields are empty.
+    """
 
     stable: int | None = None
     cycle: tuple[int, ...] = ()  # the strategies in the order of their peaks, from the lowest

@@ -1,8 +1,8 @@
-"""This module sums what each strategy wins at each table, and finds stable mixes and cycles.
+"""This module sums each strategy's wins by opponents, and finds where a population of them ends up.
 
-Each mix and cycle has a bootstrap confidence. Between strategies that are equal, the dynamics would
-follow nothing but the luck of the sample. So those that the games cannot tell apart count as one
-*style*, in which they keep their proportions.
+That is at an equilibrium or in a cycle, each with a bootstrap confidence. Strategies whose win
+rates do not differ significantly are merged into one *style*, in which they keep their proportions.
+Otherwise the simulation would follow nothing but the luck of the sample.
 """
 
 from collections import Counter
@@ -34,10 +34,10 @@ _RESAMPLES_FOR_A_CYCLE = 20  # each of which must be followed through time
 
 @dataclass(frozen=True)
 class _WinsByBlock:
-    """A callable that sums each strategy's wins in games of one line-up, for the bootstrap.
+    """A callable that sums each strategy's wins in a table of games, for the bootstrap.
 
-    It sums them in total, and in each of `_BLOCKS` blocks of deals. Its `repr` is part of the keys
-    in stored journals, so it must keep its name.
+    It sums them in total, and in each of `_BLOCKS` parts of the games, which are later resampled.
+    Its `repr` is part of the keys of saved progress, so the class must keep its name.
     """
 
     def __call__(self, games: pd.DataFrame, info: MatchInfo) -> Tally:
@@ -59,7 +59,10 @@ tally_mix = _WinsByBlock()
 
 
 def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row]:
-    """Return a row for each strategy in each line-up, with its win rate per seat and interval."""
+    """Return a row for each strategy in each line-up, with its win rate per seat and interval.
+
+    `tallies` has the summed results of each line-up, which is the tuple of strategies at one table.
+    """
     rows = []
     for mix, tally in tallies.items():
         seats = np.bincount(mix, minlength=len(labels))
@@ -72,7 +75,7 @@ def payoff_rows(tallies: Mapping[Mix, Tally], labels: Sequence[str]) -> list[Row
 
 
 def _by_game(wins: Array, seats: Array) -> Array:
-    """Return a copy of the sums `wins` in which the counts are of games, and not of seats.
+    """Return a copy of the running sums `wins`, rescaled to give wins per game, not per seat.
 
     `seats` is how many seats each strategy holds in one game. However many, it wins at most once.
     """
@@ -84,10 +87,10 @@ def _by_game(wins: Array, seats: Array) -> Array:
 
 @dataclass(frozen=True)
 class Payoffs:
-    """Each strategy's results against each combination of opponents, from which win rates come.
+    """Each strategy's wins against each combination of opponents, and the seats that it played.
 
-    `wins` and `seats` (played) are indexed by block of deals, strategy and combination. The blocks
-    are for the bootstrap, and the combinations are in the order of `tables_of_others`.
+    `wins` and `seats` are indexed by block, strategy and combination. A block is a part of the
+    games, which the bootstrap resamples. The combinations are in the order of `tables_of_others`.
     """
 
     wins: Array
@@ -106,8 +109,8 @@ class Payoffs:
     def dynamics(self, blocks: Array = slice(None)) -> Dynamics:
         """Return a `Dynamics`, the model of how strategies spread, built from these win rates.
 
-        `blocks` selects the blocks of deals to use, as for a bootstrap resample. By default all
-        count.
+        The games are summed in numbered blocks. `blocks` selects which to use, as for a bootstrap
+        resample. By default all count.
         """
         wins = self.wins[blocks].sum(axis=0)
         seats = self.seats[blocks].sum(axis=0)
@@ -159,7 +162,10 @@ class Payoffs:
         return float(2 * min(overall, len(by_table) * by_table.min()))
 
     def _t_test(self, by_block: Array) -> Array:
-        """Return each column's two-sided p-value for a mean of 0. Each row is a block of deals."""
+        """Return the two-sided p-value of a t-test that each column's mean is 0.
+
+        Each row of `by_block` is one observation, made from an independent block of games.
+        """
         # One made-up game that went the other way, since a few deals may all come out alike.
         least_variance = 1 / (self.deals * self.players) ** 2
         variance = by_block.var(axis=0, ddof=1) / self.blocks + least_variance
@@ -167,7 +173,11 @@ class Payoffs:
 
 
 def payoffs_of(tallies: Mapping[Mix, Tally], strategies: int, players: int) -> Payoffs:
-    """Gather the summed wins of every line-up into `Payoffs`, by strategy and opponents."""
+    """Return `Payoffs`: each strategy's wins against each combination of opponents.
+
+    `tallies` has the summed results for each combination of strategies at a table. `strategies` is
+    how many strategies there are.
+    """
     deals = int(next(iter(tallies.values()))["deals"])
     blocks = min(_BLOCKS, deals)
     tables = tables_of_others(strategies, players)
@@ -205,7 +215,11 @@ class Outcomes:
 
 
 def find_outcomes(by_strategy: Payoffs, labels: Sequence[str], seed: int) -> Outcomes:
-    """Find the groups of indistinguishable strategies, the stable mixes and the cycles."""
+    """Simulate how a population of strategies evolves, and return where it can end up.
+
+    `by_strategy` has their win rates, and `labels` their names. The result lists the equilibria,
+    the cycles, and the groups of strategies that do equally well.
+    """
     styles = by_strategy.styles()
     names = [[labels[strategy] for strategy in style] for style in styles]
     alike = [group for group in names if len(group) > 1]

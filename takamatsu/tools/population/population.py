@@ -1,4 +1,7 @@
-"""`population` plays every mix of some strategies, to find which survive in a population."""
+"""`population` finds which strategies survive if those that win more become commoner.
+
+It plays every combination of them at a table, and simulates evolution from their win rates.
+"""
 
 import os
 from collections.abc import Iterable
@@ -33,13 +36,15 @@ def population(
     out: str | os.PathLike[str] | None = None,
     **given: Unpack[RunOptions],
 ) -> Population:
-    """Find the mixes of strategies that are stable, if those that win more become commoner.
+    """Find which proportions of strategies are stable, if those that win more become commoner.
 
     Args:
         strategies: Two to six, as for `tournament`.
         players: 2 to 5.
-        games: For each mix at a table, rounded up to whole deals.
-        out: Where to write the page, as .html or .md. With it, a call that is cut short goes on.
+        games: How many to play for each combination of strategies at a table. It is rounded up to
+            a multiple of `players`.
+        out: Where to write the page, as .html or .md. Progress is saved beside it, so repeating an
+            interrupted call resumes it.
         **given
 
     >>> result = takamatsu.population(["greedy", "random"], players=3, games=120, seed=1)

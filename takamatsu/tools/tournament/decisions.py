@@ -171,9 +171,10 @@ def ratings_of(played: "Played", net: bytes) -> dict[str, Array]:
 def chances_of(
     columns: Mapping[str, Array], net: bytes, rules: Rules, players: int
 ) -> dict[str, Array]:
-    """Convert a net's ratings of moves to the mover's probability of winning the game.
+    """Convert a neural net's ratings of moves to the mover's probability of winning the game.
 
-    The columns `rating` and `best_rating` give the arrays `chance` and `best_chance`.
+    `columns` has `rating`, of each move played, and `best_rating`, of the best legal move there.
+    The result has their probabilities as `chance` and `best_chance`.
     """
     from takamatsu.learning.calibrations import calibration_for
 

@@ -173,7 +173,10 @@ def write_rows(chunks: Chunks, folder: Path) -> None:
 
 
 def _first_rows(chunks: Chunks, kind: str) -> pd.DataFrame:
-    """Return the rows of as many whole games as fit in a spreadsheet, and warn if some do not."""
+    """Return the first rows of the stored table `kind`, "games" or "moves", that fit a spreadsheet.
+
+    The cut falls between two games, and a warning is logged if any rows are left out.
+    """
     tables = []
     rows = 0
     for table in chunks.tables(kind):

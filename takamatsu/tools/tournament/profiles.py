@@ -1,4 +1,4 @@
-"""A profile measures how a strategy plays, such as its mean group size and the points it takes."""
+"""A profile measures how a strategy plays, such as the pieces it moves and the points it takes."""
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,9 @@ _LEAST = {"group_size": 1, "points_handed": 0, "bad_cards_forced": 0, "hidden_ca
 
 
 def tally_profiles(play: Play) -> Tally:
-    """Sum each of `TRAITS` by entrant.
+    """Return sums by entrant of the statistics of playing style in `TRAITS`, such as points taken.
 
-    A seat that forfeited is left out, because `random` made the rest of its moves.
+    A seat whose bot failed is left out, because the rest of its moves were random.
     """
     moves = play.moves
     info = play.info
@@ -50,7 +50,10 @@ def tally_profiles(play: Play) -> Tally:
 
 
 def profiles(tally: Tally, info: MatchInfo) -> pd.DataFrame:
-    """Return a row for each entrant, with its mean and 95% interval for each of `TRAITS`."""
+    """Return a table of playing styles: a row for each entrant, from the sums in `tally`.
+
+    It has the mean and 95% interval of each of `TRAITS`, such as the points taken in a game.
+    """
     columns = []
     for trait in TRAITS:
         figures = means(tally.get(trait, NO_SUMS))

@@ -117,9 +117,9 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifes
 
 
 def saved_strikes(match: Match, chunks: Chunks) -> Failures:
-    """Return each entrant's first saved timeouts and crashes, as many as disqualify it.
+    """Return each entrant's first few saved timeouts and crashes, by game and seat.
 
-    A resumed run needs them, so that a disqualified entrant stays disqualified.
+    Three of these strikes disqualify a bot, and must still do so when a tournament is resumed.
     """
     strikes: Failures = {}
     for table in chunks.tables("games") if match.on_error == "forfeit" else ():
@@ -141,9 +141,10 @@ def check_game(manifest: Manifest, game: int) -> None:
 
 
 def stored_games(match: Match, chunks: Chunks, rows: pa.Table) -> "Played":
-    """Rebuild the games of `rows` from their stored moves, without running any bot.
+    """Rebuild some saved games from the moves stored in `chunks`, without running any bot.
 
-    The rows must be sorted by game.
+    `rows` has those games' saved results, sorted by game. Raise a RunError if the moves lead to
+    other results.
     """
     from takamatsu.arena.played import unpacked  # Imported late, as it loads numba.
 
@@ -164,7 +165,10 @@ def stored_games(match: Match, chunks: Chunks, rows: pa.Table) -> "Played":
 
 
 def differing_games(played: pa.Table, saved: pa.Table) -> list[int]:
-    """Return the games whose scores or lengths differ between two tables of the same seats."""
+    """Return the numbers of the games whose scores or move counts differ between two tables.
+
+    Both tables have a row for each seat of the same games, in the same order.
+    """
     same = (np.equal(played[name], saved[name]) for name in ("score", "moves"))
     return list(saved["game"].to_numpy()[~np.logical_and(*same)])
 

@@ -113,7 +113,7 @@ class Run:
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        """Return a row for each strategy, with habits such as mean group size and points taken.
+        """Return a row for each strategy, with habits such as pieces per move and points taken.
 
         The table is empty unless the run kept its moves.
         """
@@ -143,7 +143,8 @@ class Run:
 
         Args:
             games: How many of the first games, or a list of games' numbers.
-            chances: Add the mover's chance after its move and after the best, by the fitted net.
+            chances: Add the mover's probability of winning after its move, and after the best move,
+                as a neural net for these rules estimates them.
 
         >>> moves = takamatsu.tournament(["greedy"], games=8).decisions()
         >>> bool((moves.gain <= moves.best_gain).all())
@@ -208,7 +209,9 @@ class Run:
         )
 
     def record(self, game: int) -> dict[str, Any]:
-        """Return one game move by move. No bot is run, except in a run of 0.1 (see `load`).
+        """Return one game's record, a dict that lists its moves.
+
+        No bot is run, except in a run that was saved by takamatsu 0.1 (see `load`).
 
         Args:
             game: Its number, from 0.
@@ -248,8 +251,8 @@ def load(path: str | os.PathLike[str], *, trust: bool = False) -> Run:
 
     Args:
         path: The run's folder.
-        trust: For a run of 0.1, which has no stored moves: let `record` and `review` run its bots
-            even if their sources are not on this machine.
+        trust: For a run saved by takamatsu 0.1, which has no stored moves: let `record` and
+            `review` run its bots even if their sources are not on this machine.
 
     >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
     >>> takamatsu.load("saved")

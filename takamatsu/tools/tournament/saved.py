@@ -66,7 +66,7 @@ class SavedRun:
     def batches(self, *kinds: str) -> Iterator[list[pd.DataFrame]]:
         """Yield the run's rows in batches of whole deals, as a DataFrame for each of `kinds`.
 
-        A kind is "games" or "moves".
+        A kind is "games" or "moves". A deal is all the games that share one shuffle.
         """
         for batch in self.chunks.deals(self.manifest.games_per_deal, kinds):
             yield [batch[kind].to_pandas(use_threads=False) for kind in kinds]
@@ -114,9 +114,10 @@ def open_run(folder: Path, trusted: bool = False) -> SavedRun:
 def find_game(
     path: Path, game: int | None, debug: bool = False, trust: bool = False
 ) -> tuple[dict[str, Any], list[str], Rules]:
-    """Return a game's record, the name at each seat, and its rules.
+    """Return a saved game's record of moves, the name at each seat, and its rules.
 
-    `path` is a record's file, or the folder of a run in which `game` is looked up.
+    `path` is a record's file, or a tournament's folder in which game number `game` is looked up.
+    `debug` plays it again in this process. `trust` lets others' bots run if no moves are stored.
     """
     if path.suffix == ".json" or path.is_file():
         from takamatsu.game.game import Game  # Imported late, as it loads numba.
@@ -170,9 +171,9 @@ def _announce_difference(run: SavedRun, game: int, record: dict[str, Any]) -> No
 def require_own_bots(folder: Path, manifest: Manifest) -> None:
     """Raise an InputError if showing a game would run code that is not the user's own.
 
-    That concerns only runs of 0.1, which have no stored moves. A bot counts as the user's own if
-    its original files are on this machine, unchanged. Anyone can write a manifest, so files inside
-    the run's folder prove nothing.
+    That concerns only runs saved by takamatsu 0.1, which have no stored moves. A bot counts as the
+    user's own if its original files are on this machine, unchanged. Anyone can write a manifest, so
+    files inside the run's folder prove nothing.
     """
     if warning := _warning(folder, manifest):
         raise InputError(

@@ -60,7 +60,10 @@ def tournament(
     start: Any = None,
     **given: Unpack[RunOptions],
 ) -> "Run":
-    """Play a round robin, in which every line-up plays each deal from every seat.
+    """Play a round robin among strategies, and return its results.
+
+    Every line-up (combination of strategies at a table) plays each deal (a shuffle of the cards and
+    turn order) from every seat.
 
     Args:
         strategies: STRATEGY texts or paths, strategy classes, or instances of them; or a dict
@@ -123,11 +126,11 @@ def begin_run(
     advise: bool = True,
     store: Path | None = None,
 ) -> tuple[Manifest, Chunks]:
-    """Play a new run, save it in `folder` if there is one, and return its manifest and games.
+    """Play a new tournament, and return its settings (the manifest) and its stored games.
 
-    With `advise`, the message after an interruption gives the command that resumes the run.
-
-    With `store`, the entrants' files are kept there and not in the run; see `stored.keep_files`.
+    It plays `deals` shuffles, and is saved in `folder` if there is one. `left_out` says why some
+    entrants could not play. With `advise`, the message after an interruption says how to resume.
+    With `store`, the entrants' files are kept in that folder instead; see `stored.keep_files`.
     """
     shared = Path(os.path.relpath(store, folder)).as_posix() if store and folder else None
     as_stored = replace(match, entrants=tuple(map(arena.folders.with_files, match.entrants)))
@@ -182,7 +185,11 @@ def continue_run(
 def _admit(
     arena: Arena, named: Sequence[Entrant], options: Options, gauntlet: bool
 ) -> tuple[Sequence[Entrant], dict[str, str]]:
-    """Load the entrants. Return those that loaded, and by label why each other is left out."""
+    """Load the entrants. Return those that loaded, and a dict of why each other did not, by label.
+
+    A failure to load is raised instead if `options.on_error` is "stop", or the tournament cannot do
+    without that entrant.
+    """
     field = sort_out(named, arena.try_loading(named))
     for entrant in named:
         if error := field.broken.get(entrant.label):
@@ -221,9 +228,11 @@ def _check_unused(folder: Path) -> None:
 def _play(
     arena: Arena, match: Match, games: int, chunks: Chunks, strikes: Failures, folder: Path | None
 ) -> None:
-    """Play those of the first `games` games that `chunks` lacks, with a progress bar.
+    """Play and store a tournament's missing games, with a progress bar.
 
-    If `folder` is given, the message after an interruption or a failure names it.
+    `games` is the planned total, and `chunks` stores the results. `strikes` has earlier timeouts
+    and crashes, which count towards disqualifying a bot. If `folder` is given, the message after an
+    interruption or a failure names it.
     """
     finish = partial(as_parquet, kinds=chunks.kinds)
     needs_moves = chunks.kinds != ("games",)

@@ -175,9 +175,10 @@ def _learning_rate(start: Net | None, about: About) -> float:
 def _begin(
     folder: WorkFolder, options: Options, about: About, start: Net | None, named: list[Entrant]
 ) -> tuple[Options, Checkpoint, Learner]:
-    """Start a training, or resume the one in `folder`. Return its options, checkpoint and learner.
+    """Start training a net, or resume from `folder`. Return the options, checkpoint and learner.
 
-    A resumed training keeps its seed, so the options that are returned may differ from those given.
+    `about` describes the new net, `start` is the net to begin from, and `named` has the opponent,
+    if any. A resumed training keeps its seed, so the returned options may differ from those given.
     """
     setting = options.players, options.games, about.rules.of_play()
     weights = start and [array.tobytes() for array in start.weights.values()]
@@ -235,9 +236,9 @@ def final_measurement(trainer: Trainer, first: Net, trained: Net) -> dict[str, A
 
 
 def _play_alone(trainer: Trainer, net: Net, others: Entrant, games: int, purpose: str) -> Tally:
-    """Play the net in one seat against `others` in all the rest, and return the summed results.
+    """Play games with `net` in one seat and `others` in the rest, and return the summed results.
 
-    The seed is derived from the word `purpose`, so the deals differ from those of training.
+    The seed is derived from the word `purpose`, so the shuffles differ from those of training.
     """
     pair = [net_player(net, "the new net"), replace(others, label=f"{others.label} ")]
     options = Options.checked(
