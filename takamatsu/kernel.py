@@ -164,7 +164,7 @@ def count(move: int, colour: int) -> int:
 
 @compiled
 def scorer(position: Position, move: int) -> int:
-    """Return the colour that takes cards by `move` in `position`, or -1.
+    """Return the colour that gets cards when `move` is played in `position`, or -1 if none does.
 
     Example:
         is_mine = kernel.scorer(position, move) == colour
@@ -285,7 +285,7 @@ def seat_of(position: Position, colour: int) -> int:
 
 @checked
 def marker(position: Position, colour: int) -> int:
-    """Return where the marker of `colour` stands in `position`.
+    """Return the score of `colour` in `position`, without its hidden cards.
 
     Example:
         is_close = kernel.marker(position, colour) >= 15
@@ -386,7 +386,9 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> float:
 
 @compiled
 def after(position: Position, move: int, workspace: Workspace, level: int = 0) -> Position:
-    """Return `position` after `move`, at `level` of `workspace`. No new card enters the row.
+    """Return a copy of `position` with `move` played, stored at `level` of `workspace`.
+
+    Cards that the move takes are not replaced, since the next ones are unknown.
 
     Example:
         assert kernel.colour(kernel.after(position, move, workspace)) != colour
@@ -399,9 +401,9 @@ def after(position: Position, move: int, workspace: Workspace, level: int = 0) -
 
 @compiled
 def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0) -> GameState:
-    """Return a random full game that is consistent with `position`, at `level` of `workspace`.
+    """Return a full game that fits `position`, with the unknown cards dealt at random.
 
-    The cards that the seat to move cannot know are dealt from `rng`.
+    It is stored at `level` of `workspace`. `rng` deals what the seat to move cannot know.
 
     Example:
         game = kernel.sample(position, rng, workspace)
@@ -413,7 +415,7 @@ def sample(position: Position, rng: Stream, workspace: Workspace, level: int = 0
 
 @compiled
 def copy(game: GameState, workspace: Workspace, level: int) -> GameState:
-    """Return a copy of `game` at `level` of `workspace`. It will draw the same cards.
+    """Copy `game` into `workspace` at index `level`, and return the copy. It draws the same cards.
 
     Example:
         kernel.play(kernel.copy(game, workspace, 1), move)
@@ -435,7 +437,7 @@ def play(game: GameState, move: int) -> None:
 
 @checked
 def score(game: GameState, seat: int) -> int:
-    """Return the score of `seat` in a sampled `game`: its markers plus its hidden cards.
+    """Return the full score of `seat`, hidden cards included, in a `game` from `kernel.sample`.
 
     Example:
         points = kernel.score(game, kernel.seat(position))

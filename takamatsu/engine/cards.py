@@ -21,10 +21,10 @@ from takamatsu.rules.ruleset import MAX_ROW
 
 @inlined
 def apply_extras(position: Position, markers: Array, colour: int, card: int) -> int:
-    """Return the points that `colour` gets for the open `card`, with any bonus for being last.
+    """Return the points that the face-up `card` gives `colour`, plus any bonus for being last.
 
-    If the card is one that steals, this also lowers the leading opponent's score in `markers`. The
-    caller adds the returned points to the marker of `colour`.
+    `markers` has each colour's visible score. If the card is one that steals, this lowers the
+    leading opponent's score there. The caller adds the returned points to that of `colour`.
     """
     if card <= 0:
         return card
@@ -63,7 +63,7 @@ def _leading_opponent(position: Position, markers: Array, colour: int) -> int:
 
 @inlined
 def _scripted_index(game: GameState) -> int:
-    """Return the index in the pile of the card that a replayed game must draw next."""
+    """Return the index in the draw pile of the next card in `secrets.script`, a replay's cards."""
     secrets = game.secrets
     hidden = components_at(game.position.components).hidden
     for index in range(secrets.pile_size):
@@ -108,7 +108,10 @@ def refill_row(game: GameState) -> None:
 
 @inlined
 def check_target(position: Position, points: int) -> None:
-    """Rule 17: trigger the end if a colour's `points` have reached the target."""
+    """Make this round the last if a colour's score, `points`, has reached the target (rule 17).
+
+    Under rules that finish at once, the game ends now.
+    """
     components = components_at(position.components)
     if points >= components.target:
         position.last_round = True
@@ -130,7 +133,10 @@ def move_marker(position: Position, colour: int, points: int) -> None:
 
 @inlined
 def check_with_hidden(game: GameState, colour: int) -> None:
-    """Trigger the end if hidden cards count toward the target and `colour` has reached it."""
+    """Trigger the game's end if the score of `colour`, hidden cards included, reaches the target.
+
+    This does nothing unless the rules count hidden cards toward the target.
+    """
     position = game.position
     if components_at(position.components).reveals:
         check_target(position, position.markers[colour] + game.secrets.hidden_of_colour[colour])
@@ -172,7 +178,7 @@ def keep_hidden(game: GameState, colour: int, card: int) -> None:
 
 @inlined
 def show_hand(game: GameState) -> None:
-    """Rule 15: copy the hidden cards of the seat to move into the position."""
+    """Copy the hidden cards of the seat to move into `game.position`, for its strategy to see."""
     for word in range(2):
         game.position.own_hidden[word] = game.secrets.hands[game.position.seat, word]
 

@@ -72,8 +72,9 @@ def best_rated(
 ) -> MoveCode:
     """Return the move of `workspace.moves[LEVELS][:count]` with the highest `workspace.values`.
 
-    Ties are broken at random. Players who each wait for another to err could go on for ever. So
-    each point that a move gives anyone adds `haste` to its value, for each round past the sixtieth.
+    Ties are broken at random. So that cautious players do not stall for ever, scoring moves are
+    favoured after round 60: a move's value rises by `haste`, times the points that it gives anyone,
+    times the rounds past 60.
     """
     moves = workspace.moves[LEVELS]
     best = -math.inf

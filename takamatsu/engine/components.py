@@ -77,9 +77,10 @@ def pack(rules: Rules, players: int) -> Any:
 
 
 def _rivals_first(turn: int, turns: int, players: int) -> list[int]:
-    """Return the turn numbers 0 to `turns - 1`, with those of the opponents of `turn` first.
+    """Return a round's turn numbers, 0 to `turns - 1`, sorted so that opponents come first.
 
-    `turn` itself is last. With two players, the same seat's other turn is just before it.
+    Those are the opponents of the seat that moves on `turn`, which itself is last. With two
+    players, that seat's other turn is just before it.
     """
     return sorted(range(turns), key=lambda other: ((other - turn) % players == 0, other == turn))
 

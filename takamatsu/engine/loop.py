@@ -69,7 +69,7 @@ class SlotState:
 
 
 class Queue:
-    """The record of a batch's shared settings, and of which games it has yet to start.
+    """The state that a batch's games share: addresses, seeds, and which games are yet to start.
 
     Those are the scheduled games from index `next` up to `stop`.
     """
@@ -132,7 +132,7 @@ def begin_in(
     players: Records[PlayerWiring],
     index: int,
 ) -> None:
-    """Start scheduled game number `index` in the slot with that index, replacing its game."""
+    """Start the game `scheduled[index]` in `slots[index]`, replacing any game in progress there."""
     _begin(slots[index], queue, scheduled[index], players)
     slots[index].game_index = index
 

@@ -60,8 +60,8 @@ def largest_group(position: Position, room: Group) -> int:
 def group_faults(group: Group, room: Group, own: Group, rivals: Group, largest: int) -> int:
     """Return bit flags for the rules (7 to 9) that `group` would break by leaving `room`, or 0.
 
-    The group needs a samurai of the mover (the mask `own`), one of `rivals` if the room holds any,
-    and at most `largest` samurai. The flags are summed, which is quicker than branching.
+    The group needs a samurai of the mover (the mask `own`), an opposing one (the mask `rivals`) if
+    the room holds any, and at most `largest` samurai. Summing the flags is quicker than branching.
     """
     lacks_own = group & own == 0
     lacks_rival = (room & rivals != 0) & (group & rivals == 0)
@@ -156,10 +156,10 @@ def gain_of_card(position: Position, index: int, marker: int) -> tuple[int, int]
 
 @compiled
 def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -> int:
-    """Return what `colour` gains from the next `count` cards, under stealing and catch-up rules.
+    """Return the points that `colour` gains from the next `count` cards, times the rules' `scale`.
 
-    The result is in 1/scale points. The mover gets its room's `bonus` first. The cards are taken on
-    a copy of the markers, so `position` does not change.
+    This allows for cards that steal, and for the extra points of the colour in last place. The
+    mover's `bonus` for the room that it enters is applied first. `position` does not change.
     """
     components = components_at(position.components)
     markers = _new_markers().points

@@ -94,9 +94,10 @@ def pack_moves(
     ends: Array,
     workspace: Workspace,
 ) -> None:
-    """Compress the logged moves into `packed`, leaving out those of the starting game `start`.
+    """Compress the moves in `log`, a row for each game, into the bytes `packed`.
 
-    The bytes of game `i` are `packed[ends[i] : ends[i + 1]]`.
+    The bytes of game `i` are `packed[ends[i] : ends[i + 1]]`. If the games went on from a game at
+    address `start`, the moves already played in that one are left out.
     """
     game = workspace.games[LEVELS]
     end = 0

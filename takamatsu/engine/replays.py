@@ -274,7 +274,11 @@ def _selfish_move(game: GameState, workspace: Workspace) -> MoveCode:
 
 @compiled
 def _is_kingmaker(game: GameState, workspace: Workspace) -> bool:
-    """Return whether the mover loses this round by any move, yet its move decides who wins."""
+    """Return whether the mover cannot win, but decides by its move who does.
+
+    Each legal move is tried, and the rest of the round played by `_selfish_move`. The game must end
+    in this round after all of them.
+    """
     moves = workspace.moves[0]
     tried = workspace.games[0]
     first = 0

@@ -156,11 +156,11 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
 def _best_homecomings(
     position: Position, mover: int, own: int, rival: int, found: Array
 ) -> tuple[int, int]:
-    """Find the best ways for the colour `mover` to bring samurai home; return `(worth, count)`.
+    """Find the best-scoring moves of the colour `mover`, and return `(their worth, their count)`.
 
-    A move is worth `own * gain - rival * rival_gain`. `found` gets the `count` best, each as an
-    origin and the samurai that would score, without their escorts. If no move is worth more than 0,
-    `worth` is 0 and `found` is of no use.
+    A move is worth `own * gain - rival * rival_gain`. `found` gets each as a move code with only
+    the origin and the samurai that would reach home, not the others that go along. If no move is
+    worth more than 0, the worth is 0 and `found` is of no use.
     """
     components = components_at(position.components)
     rooms = origins(position, mover)
@@ -193,11 +193,11 @@ def _best_homecomings(
 
 @inlined
 def _add_escorts(position: Position, homecoming: MoveCode, moves: Array, count: int) -> int:
-    """Append to `moves` every legal move that brings home just the samurai in `homecoming`.
+    """Append to `moves` every legal move in which exactly the samurai in `homecoming` reach home.
 
     `homecoming` is a move code with an origin and samurai of one colour. The moves differ in which
-    other samurai come along, and in the home. `count` is the number of moves so far, and the new
-    number is returned.
+    samurai of other colours go along, and in which home room they end. `count` is the number of
+    moves so far, and the new number is returned.
     """
     components = components_at(position.components)
     origin = origin_of(homecoming)
@@ -237,7 +237,10 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
 
 @compiled
 def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
-    """Return the most that `colour` could gain if it moved now, and at least 0."""
+    """Return the most points that `colour` could score if it moved now, times the rules' `scale`.
+
+    The result is at least 0.
+    """
     if not components_at(position.components).has_extras:
         return _best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
     turned = _new_position()

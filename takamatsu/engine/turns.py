@@ -42,9 +42,9 @@ def begin_turn(position: Position, turn: int) -> None:
 
 @compiled
 def seat_colours(position: Position) -> None:
-    """Seat the colours in the turn order `position.order`, at the start of a game (rule 4).
+    """Assign each colour its seat at the start of a game, by the turn order `position.order`.
 
-    This sets each colour's seat, its starting score, and the mask of the colours that oppose it.
+    This also sets its starting score, and the bit mask of the colours that oppose it (rule 4).
     """
     components = components_at(position.components)
     for colour in range(MAX_COLOURS):
@@ -103,7 +103,7 @@ def deal(
 
 @compiled
 def deal_or_go_on(game: GameState, components: int, start: int, key: int, number: int) -> None:
-    """Set up `game` as a new deal, or as a copy of the game at address `start` if that is not 0.
+    """Reset `game` to a new game, or to a copy of the game at address `start` if that is not 0.
 
     Either way, `key` and `number` seed the order of the cards that are still to be drawn.
     """
@@ -175,7 +175,7 @@ def play(game: GameState, move: MoveCode) -> None:
 
 @compiled
 def play_in_public(position: Position, move: MoveCode) -> None:
-    """Play a legal move on a position alone, without drawing new cards into the row."""
+    """Play a legal move in place on `position`, without drawing cards to replace those it takes."""
     march(position, move)
     if bonus_of(position, move):
         move_marker(position, position.colour, bonus_of(position, move))
@@ -190,7 +190,7 @@ def play_in_public(position: Position, move: MoveCode) -> None:
 
 @inlined
 def marker_points(position: Position, seat: int) -> int:
-    """Return the points of a seat's marker, or with two players of both its markers."""
+    """Return a seat's score without its hidden cards. With two players, that sums two colours."""
     points: int = position.markers[position.order[seat]]
     if components_at(position.components).players == 2:
         points += position.markers[position.order[seat + 2]]
@@ -199,7 +199,7 @@ def marker_points(position: Position, seat: int) -> int:
 
 @inlined
 def visible_points(position: Position, seat: int) -> int:
-    """Return a seat's markers plus its hidden cards at their mean, in 1/scale points."""
+    """Return a seat's score with each hidden card at the mean value, times the rules' `scale`."""
     components = components_at(position.components)
     held = 0
     for turn in range(seat, components.turns, components.players):
@@ -209,7 +209,7 @@ def visible_points(position: Position, seat: int) -> int:
 
 @inlined
 def score_of(game: GameState, seat: int) -> int:
-    """Rule 18: return a seat's markers plus its hidden cards."""
+    """Return a seat's full score: its visible points plus its hidden cards (rule 18)."""
     return marker_points(game.position, seat) + int(game.secrets.hidden_points[seat])
 
 
@@ -261,10 +261,11 @@ def winners_of(game: GameState) -> tuple[int, int]:
 def ranks_and_wins(
     scores: Array, markers: Array, ties: str, forfeited: Array | bool = False
 ) -> tuple[Array, Array]:
-    """Return each seat's rank and its share of the win. Arrays are indexed by seat, then game.
+    """Return `(ranks, shares of the win)` for `scores`. All are indexed by seat, then by game.
 
-    Ranks go by score alone, and equal scores share a rank, as in 1, 1, 3. A seat that forfeited is
-    last and wins nothing.
+    Ranks go by score alone, and equal scores share a rank, as in 1, 1, 3. A tie for the win is
+    settled by the rule named `ties`, which may compare `markers`, the scores without hidden cards.
+    A seat that is marked in `forfeited` is last and wins nothing.
     """
     standing = np.where(forfeited, np.iinfo(np.int32).min, scores)
     ranks = 1 + (standing[:, None] > standing[None]).sum(axis=0, dtype=np.int32)

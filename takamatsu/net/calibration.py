@@ -189,8 +189,9 @@ def _play_until(
 ) -> int:
     """Let the net play `game`, appending each move to `outcomes`, and return the entries now used.
 
-    `used` entries are filled already. Play stops before a move that is rated `high` or more, or
-    when the game ends or the array is full.
+    `used` entries are taken already. A turn with very many legal moves takes several, as it is
+    slow. Play stops before a move whose chance to win is rated `high` or more, or when the game
+    ends or the array is full.
     """
     position = game.position
     while not position.over and used < len(outcomes):

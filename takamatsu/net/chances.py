@@ -18,10 +18,10 @@ from takamatsu.net.playouts import ends_the_game
 
 @checked
 def chances(position: Position, move: int) -> Array:
-    """Return each seat's chance to win after `move` in `position`, as the shipped net sees it.
+    """Return each seat's chance to win after `move` in `position`, by the package's neural net.
 
-    These are the net's own ratings, by which `neural` picks. They are not calibrated, and stay
-    the same in every release, so that a bot which plays by them keeps its games.
+    These are the net's raw outputs, by which the strategy `neural` picks. They are not calibrated,
+    and stay the same in every release, so that a bot which uses them plays the same games.
 
     Example:
         assert 0 <= kernel.chances(position, move)[kernel.seat(position)] <= 1

@@ -134,10 +134,10 @@ def chance_of(work: Rating, seat: int) -> float:
 def _fill_scoring(
     net: PackedNet, work: Rating, position: Position, move: MoveCode, scoring: Scoring
 ) -> None:
-    """Fill `scoring` with the net's partial sums for all moves that score the same as `move`.
+    """Cache in `scoring` the first layer's sums for the cards, scores and threats after `move`.
 
-    Such moves take the same cards and bonus, so they can reuse it. `work.after` must hold the
-    position after `move`.
+    All moves that give the same colour the same cards and bonus reuse them. `work.after` must hold
+    the position after `move`.
     """
     scoring.bonus = bonus_of(position, move)
     scoring.next_seat = work.after.seat

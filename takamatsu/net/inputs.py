@@ -34,16 +34,19 @@ def _put(work: Rating, count: int, index: int) -> None:
 
 @inlined
 def _on(work: Rating, count: int, block: int, value: int, size: int) -> int:
-    """Append the one-hot input for `value`, clipped to the `size` inputs that start at `block`."""
+    """Append input number `block + value` to the list `work.on`, and return its new length.
+
+    `value` is first clamped to the range from 0 to `size - 1`. `count` is the length so far.
+    """
     _put(work, count, block + min(max(value, 0), size - 1))
     return count + 1
 
 
 @inlined
 def _points(net: PackedNet, scaled: int) -> int:
-    """Convert `scaled`, which is in 1/scale game points, to the net's units, rounded to an int.
+    """Convert `scaled`, which is points times the rules' `scale`, to whole points for the net.
 
-    One such unit is one point, unless the ruleset's cards are much larger than the standard ones.
+    If the ruleset's cards are much larger than the standard ones, the points are shrunk to match.
     """
     return (scaled * net.points_factor + (1 << 19)) >> 20
 
@@ -272,10 +275,10 @@ def fill_stakes(net: PackedNet, work: Rating, scoring: Scoring) -> None:
 
 @inlined
 def threat_inputs(work: Rating, count: int, scoring: Scoring, threats: Array, others: Array) -> int:
-    """Append to `work.on` the net's inputs for the entries of `threats` that differ in `others`.
+    """Append to `work.on` the net's inputs for the threats in `threats` that are not in `others`.
 
-    Both arrays encode which samurai each colour could bring home next move; see `threats.py`.
-    `count` is the length of the list so far, and its new length is returned.
+    A threat is that a colour could bring samurai home on its next move; `threats.py` has the
+    encoding. `count` is the length of the list so far, and its new length is returned.
     """
     homecomings = 0  # a bit at 8 * the scorer's offset + the mover's
     for offset in range(components_at(work.after.components).turns):
@@ -301,10 +304,11 @@ def threat_inputs(work: Rating, count: int, scoring: Scoring, threats: Array, ot
 def _homecoming_inputs(
     work: Rating, count: int, scoring: Scoring, mover: int, scorer: int, numbers: int
 ) -> int:
-    """Append to `work.on` the net's inputs for one colour's chance to bring samurai home.
+    """Append to `work.on` the net's inputs for a move that could bring samurai to their home room.
 
-    `mover` would move and `scorer` would score; both are places in the turn order. `numbers` is a
-    bit mask of how many samurai could come home. Returns the list's new length, which was `count`.
+    `mover` would make the move and `scorer` owns the samurai; both are places in the turn order.
+    `numbers` is a bit mask of how many could come home. `count` is the length of the list so far,
+    and its new length is returned.
     """
     first = SHARED_INPUTS + mover * COLOUR_INPUTS
     stakes = scoring.stakes[scorer, numbers]

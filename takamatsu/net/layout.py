@@ -145,7 +145,11 @@ class LoadedNet:
 
 
 def _unit(rules: Rules) -> float:
-    """Return how many of these rules' points the net counts as one: 1, unless cards are large."""
+    """Return the divisor that scales these rules' points to the size that the net expects.
+
+    It is the cards' mean absolute value over that of the standard cards, or 1 if that ratio is at
+    most 1.5.
+    """
     sizes = [fmean(map(abs, (*r.cards.open, *r.cards.hidden))) for r in (rules, standard())]
     ratio = sizes[0] / sizes[1]
     return ratio if ratio > 1.5 else 1.0

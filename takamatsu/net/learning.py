@@ -73,10 +73,10 @@ def fill_examples(
 ) -> int:
     """Replay the games in `log`, write training examples for the net, and return their number.
 
-    Each move by entrant 0 gives an example, unless it ends the game. The arrays from `inputs` to
-    `outcomes` are filled as `Examples` describes, and `seats` gets the seat to move next. `address`
-    points to the net, `decay` is the λ of TD(λ), and `own_share` is the part of each target that
-    comes from the same seat's later moves alone.
+    Each move by player 0, the net in training, gives an example unless it ends the game. The arrays
+    from `inputs` to `outcomes` are filled as `Examples` describes, and `seats` gets the seat to
+    move next. `address` points to the net, and `decay` is the λ of TD(λ). Each target blends two
+    TD(λ) returns: one over the same seat's later moves, with weight `own_share`, and one over all.
     """
     net = net_at(address)
     work = new_rating()
@@ -252,7 +252,10 @@ class Learner:
     def _step(
         self, examples: Examples, batch: Array, rate: float, in_parts: Callable[..., None]
     ) -> None:
-        """Take one step of gradient descent on the batch's mean cross-entropy, in bits."""
+        """Take one Adam step on the cross-entropy loss of the examples at the indexes `batch`.
+
+        `in_parts(kernel, *arguments)` runs a compiled function with its work split over threads.
+        """
         weights = self.weights
         on = (examples.inputs, examples.starts, batch)
         first = np.empty((len(batch), FIRST_LAYER), np.float32)

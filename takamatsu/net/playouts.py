@@ -59,7 +59,10 @@ def ends_the_game(position: Position, move: MoveCode) -> bool:
 
 @entry(POSITION, int64)
 def is_last_move(position: Position, move: MoveCode) -> bool:
-    """Return whether a move visibly ends the game: `ends_the_game`, callable from Python."""
+    """Return whether `move` would end the game, judged only from the face-up cards.
+
+    This wraps `ends_the_game`, so that Python can call it.
+    """
     return ends_the_game(position, move)
 
 
@@ -126,7 +129,7 @@ def play_in_the_open(
 
 @compiled
 def fill_wins(game: GameState, wins: Array) -> None:
-    """Fill in each seat's share of the win."""
+    """Set `wins[seat]` to 1 for the winner of `game` and 0 for the rest. A shared win is split."""
     winners, count = winners_of(game)
     for seat in range(len(wins)):
         wins[seat] = (winners >> seat & 1) / count

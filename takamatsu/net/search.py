@@ -32,7 +32,7 @@ from takamatsu.net.layout import PackedNet, new_rating
 
 
 class Node:
-    """A move in the tree. Its replies are the `replies` nodes from index `first` on."""
+    """One move in the search tree. Its children are `tree[first : first + replies]`."""
 
     move: Int64
     seat: Int64  # that makes it
@@ -60,9 +60,9 @@ def search(
 ) -> int:
     """Run a tree search from `position` to rate each legal move, and return the number of moves.
 
-    The moves go to `workspace.moves[LEVELS]`, and their mean chances to win to `workspace.values`.
-    The mover maximizes the sum of all seats' chances, weighted by `cares` (its own weight first).
-    Every other seat plays for itself.
+    The moves go to `workspace.moves[LEVELS]`, and their ratings to `workspace.values`. A rating is
+    the sum of all seats' chances to win, weighted by `cares` (the mover's own weight first). Every
+    other seat plays for its own win.
     """
     moves = workspace.moves[LEVELS]
     game = workspace.games[LEVELS]
@@ -120,8 +120,9 @@ def _expand(
 ) -> int:
     """Rate the legal moves of `position` with the net, and add them as the children of `node`.
 
-    `used` nodes of `tree` are taken, and the new number is returned. If the children do not fit,
-    none is added. `best` gets each seat's chance after the move that is best for the seat to move.
+    `used` is the number of nodes in use, and the new number is returned. If the children do not
+    fit, none is added. The mover rates a move by all seats' chances to win, weighted by
+    `cares_of[mover]`. `best` gets each seat's chance after the best move.
     """
     count = list_moves(position, moves)
     work = new_rating()
@@ -152,7 +153,7 @@ def _expand(
 
 @compiled
 def _best_reply(tree: Records[Node], node: int, exploration: float) -> int:
-    """Return the reply with the highest mean win chance plus a bonus for being seldom tried."""
+    """Return the index of the child of `node` with the best mean value plus exploration bonus."""
     bonus = exploration * math.sqrt(tree[node].visits)
     chosen = 0
     best = -math.inf

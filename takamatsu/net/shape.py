@@ -51,7 +51,7 @@ CARDS_SEEN = 6
 
 
 def general_inputs(turns: int) -> int:
-    """Return how many of the net's inputs are the same on any board, for `turns` colours."""
+    """Return how many of the net's inputs do not depend on the board, for `turns` colours."""
     return SHARED_INPUTS + turns * COLOUR_INPUTS
 
 

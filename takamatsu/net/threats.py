@@ -146,8 +146,9 @@ def _add_room(
 def _numbers(sizes: int, escorts: int, present: int) -> int:
     """Return a 4-bit mask of how many samurai of a colour one move can bring home from a room.
 
-    The bits stand for 1, 2, 3, and 4 or more. `present` is how many are in the room. `sizes` and
-    `escorts` are the masks from `homecoming_sizes`.
+    The bits stand for 1, 2, 3, and 4 or more. `present` is how many are in the room. `sizes` has a
+    bit for each size of group that reaches home, and `escorts` one for each number of samurai of
+    other colours that may go along.
     """
     numbers = 0
     for number in range(1, 4):

@@ -187,7 +187,7 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return Rules.model_validate(document)
 
     def colour_pool(self, players: int) -> tuple[str, ...]:
-        """Return the colours from which a deal draws those in play, for this many players."""
+        """Return the colours that can be picked to take part in a game of this many players."""
         rules = self.for_players(players)
         if rules.turn_order:
             return rules.turn_order[: colours_in_play(players)]
@@ -219,7 +219,10 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return self.model_dump(exclude_defaults=True, exclude={"layout", "areas"})
 
     def play_key(self, players: int) -> str:
-        """Return a string that is equal for rulesets that give this many players the same games."""
+        """Return a cache key for these rules at this player count. Equal keys mean the same games.
+
+        The ruleset's name, its `assumed` list and how its board is drawn do not affect the key.
+        """
         keys = self.for_players(players).of_play()
         return repr({key: keys[key] for key in keys if key not in ("name", "assumed")})
 

@@ -206,10 +206,11 @@ def in_python(kernel: Any) -> Callable[..., Any]:
 
 
 class Entry:
-    """A kernel that Python or the game loop calls, compiled on first use for one signature.
+    """A function that numba compiles on first use, for Python or the game loop to call.
 
-    `call` skips numba's type dispatch, which costs more than most kernels do. Nothing
-    checks the arguments, so only the package itself may use it. `folder` says where it is cached.
+    It has one signature, so `call` skips numba's type dispatch, which costs more than most such
+    functions do. Nothing checks the arguments, so only the package itself may use it. `folder()`
+    returns where to cache the machine code.
     """
 
     def __init__(

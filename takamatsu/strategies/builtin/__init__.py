@@ -23,8 +23,8 @@ def between(low: N, high: N, default: N) -> N:
 class BuiltIn(CompiledStrategy):
     """The base class of the built-in strategies, which checks their parameters' limits.
 
-    When `explains` is set, `pick` must also leave each legal move's value in `workspace.values`, in
-    the order of `kernel.moves`.
+    When the flag `explains` is set, a subclass's `pick` must not only return a move, but also write
+    its rating of each legal move to `workspace.values`, in the order of `kernel.moves`.
     """
 
     explains: ClassVar[bool] = False

@@ -9,7 +9,7 @@ WORTH_OF_WINNING = 10.0
 
 @compiled
 def moves_in_rounds(rounds: int, position: Position) -> int:
-    """Return the number of moves in that many rounds."""
+    """Return the number of moves in `rounds` rounds, in each of which every colour moves once."""
     players = kernel.players(position)
     return rounds * (4 if players == 2 else players)
 

@@ -11,7 +11,7 @@ from takamatsu.strategies.builtin import Learned, between, moves_at_random
 
 @dataclass(kw_only=True)
 class Expert(Learned):
-    """A tree search that the net of neural guides, over samples of the unknown cards."""
+    """Tree search guided by the neural net, over random deals of the unknown cards."""
 
     rung = 7
     simulations: int = between(1, 1_000_000, default=160)

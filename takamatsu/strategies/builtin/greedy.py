@@ -7,7 +7,7 @@ _HASTE = 0.05  # in points; see `best_rated`
 
 
 class Greedy(WithCares):
-    """The most points now, counting an opponent's loss as a share of a gain."""
+    """The move that scores most now, less a share of what it gives an opponent."""
 
     rung = 2
 

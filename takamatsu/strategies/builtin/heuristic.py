@@ -11,7 +11,7 @@ def weight(default: float) -> float:
 
 @dataclass(kw_only=True)
 class Heuristic(BuiltIn):
-    """Weighs the points now against the chances that a move leaves behind."""
+    """Weighs a move's points against what it lets the opponents score next."""
 
     rung = 3
 

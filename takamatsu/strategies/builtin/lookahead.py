@@ -16,7 +16,7 @@ from takamatsu.strategies.builtin._playout import (
 
 @dataclass(kw_only=True)
 class Lookahead(BuiltIn):
-    """Plays each move out for a round of greedy plies, and looks again at the better half."""
+    """Tries each move with a round of greedy play after it, then retries the better half."""
 
     rung = 4
     rounds: int = between(0, 100, default=1)

@@ -21,7 +21,7 @@ from takamatsu.strategies.builtin._playout import (
 
 
 class Node:
-    """A move in the tree. Its children are the `children` nodes from index `first` on."""
+    """One move in the search tree. Its children are `tree[first : first + children]`."""
 
     move: Int64
     seat: Int64  # that makes it
@@ -109,9 +109,8 @@ def _expand(
 def _best_child(tree: Records[Node], node: int, exploration: float, bounds: Array) -> int:
     """Return the index of the child of `node` with the highest UCB1 score.
 
-    `bounds` gets the scores of all its children. Each child starts with one imagined visit. Its
-    result is the mean of all children, less the points by which the child's prior falls short of
-    the best prior.
+    `bounds` gets the scores of all its children. Each child starts with one imagined result: the
+    mean result of all children, minus the points by which `greedy` rates it below the best child.
     """
     first = tree[node].first
     last = tree[node].first + tree[node].children

@@ -10,7 +10,7 @@ from takamatsu.strategies.builtin import Learned, moves_at_random
 
 @dataclass(kw_only=True)
 class Neural(Learned):
-    """The move after which a value net gives it the best chance to win, with no search."""
+    """The move that a neural net rates as its best chance to win, with no search."""
 
     rung = 6
 
