@@ -95,9 +95,9 @@ def new_scheduled_games(numbers: Array, deals: Array, seating: Array) -> Array:
 class Batch:
     """A runner that plays the games in `scheduled`, `size` at a time, and writes each result there.
 
-    `log` gets the moves, in a row for each game. With `start`, every game begins from that game's
-    position. Through the shared array `heartbeat`, another process can watch the batch and ask it
-    to stop early. It then stops before a game whose number is a multiple of `unit`.
+    `log` gets the moves, in a row for each game. If `start` is a game, all begin from its position.
+    Through the shared array `heartbeat`, another process can watch the progress and ask for an
+    early stop, which comes before the next game whose number is a multiple of `unit`.
     """
 
     def __init__(
@@ -226,7 +226,7 @@ class Slot:
         self._first = cache(lambda count: listed._replace(moves=listed.moves[:count]))
 
     def begin_game(self) -> None:
-        """Point this slot at its new game's row of the move log. Call this before `ask`."""
+        """Look up where the moves of this slot's new game are logged. Call this before `ask`."""
         log = self.batch.log
         self._history = memoryview(log[self.record["game_index"] % len(log)] if len(log) else b"")
 
@@ -262,7 +262,7 @@ class Slot:
         self._reply[0] = code
 
     def history(self, moves: int) -> bytes:
-        """Return the codes of the game's first moves, eight bytes each."""
+        """Return the first `moves` moves of this slot's game as bytes, a 64-bit int for each."""
         return bytes(self._history[:moves])
 
     def standing(self, forfeited: Sequence[bool]) -> tuple[list[int], list[float]]:

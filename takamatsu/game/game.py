@@ -295,8 +295,8 @@ def assemble(
 ) -> Game:
     """Return a `Game` that wraps the engine's raw `state`, with its pointers set for this process.
 
-    `key` seeds its views' random generators, `log` has the codes of the moves so far, and `deal` is
-    how the game began, if that is known.
+    `key` seeds the random generators of its `View`s, and `log` has the moves so far as 64-bit ints.
+    `deal` is the turn order and order of cards that the game began with, if they are known.
     """
     fields(state, GAME)["position"]["components"] = notation.address
     if deal:
@@ -317,7 +317,7 @@ def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
 
 
 def rewound(game: Game, move: int) -> Game:
-    """Return a copy of the game from before move number `move`, which will draw the same cards."""
+    """Return a copy of `game` as it was after its first `move` moves. It draws the same cards."""
     assert game._setting[2]
     earlier = from_deal(game._setting[2], memoryview(game._log()).cast("q")[:move])
     earlier._setting = game._setting
@@ -336,24 +336,28 @@ def dealt_anew(game: Game, key: int, number: int = 0) -> Deal:
 
 
 def deal_of(game: Game) -> Deal | None:
-    """Return the deal that a game began with. A sample or a position set by hand has none."""
+    """Return the `Deal` (turn order and order of cards) that `game` began with, if it is known.
+
+    It is None for a game from `View.sample` or `Game.from_position`.
+    """
     return game._setting[2]
 
 
 def state_of(game: Game) -> bytearray:
-    """Return the engine's `GAME` record, secrets included."""
+    """Return the buffer with the game's raw `GameState`, including the draw pile and all hands."""
     return game._state
 
 
 def log_of(game: Game) -> bytes:
-    """Return the engine's codes of the moves so far, eight bytes each."""
+    """Return the moves played so far as bytes, each as the engine's 64-bit int for it."""
     return game._log()
 
 
 class View:
     """What one seat may know of a game, as a strategy is given it. Changing it changes no game.
 
-    It is made from a copy of the public position, which holds no secret.
+    It holds a copy of the public position and of this seat's own hidden cards, and nothing else
+    that is secret.
 
     >>> view = takamatsu.Game().view()
     >>> view.seat, view.markers[view.colour], len(view.row)
@@ -445,7 +449,7 @@ class View:
 
     @cached_property
     def markers(self) -> dict[str, int]:
-        """Return the points of each colour's marker, as {colour: points}."""
+        """Return each colour's score without its hidden cards, as {colour: points}."""
         return self._by_colour("markers")
 
     @cached_property
@@ -535,7 +539,7 @@ def _revive(seat: Seat, position: bytes, log: bytes, moves: list[Move]) -> View:
 
 
 def owner_of(view: View) -> Seat:
-    """Return the seat that a view is for."""
+    """Return the `Seat` object of the player whose view this is."""
     return view._seat
 
 
@@ -544,5 +548,5 @@ def notation_of(view: View) -> Notation:
 
 
 def position_of(view: View) -> bytes:
-    """Return the engine's `POSITION` record, which holds no secret."""
+    """Return the bytes of the engine's `Position` record, which holds only what this seat knows."""
     return view._position

@@ -99,7 +99,7 @@ def _fill(move: Move, *values: object) -> None:
 
 
 def new_move(*values: object) -> Move:
-    """Return a `Move` with all its fields, gains included."""
+    """Return a `Move` whose fields, gains included, are `values` in the order they are declared."""
     move = object.__new__(Move)
     _fill(move, *values)
     return move

@@ -106,7 +106,7 @@ class Notation(dict[int, Move]):
         return group, sum(group.values())
 
     def moves(self, position: Memory, shuffler: Memory | None = None) -> list[Move]:
-        """Return the legal moves, in a fixed order unless a stream is given to shuffle them."""
+        """Return the legal moves in a fixed order, or shuffled by the generator `shuffler`."""
         moves: list[Move] = []
         stream = shuffler or _UNUSED_STREAM
         table = self._objects.rows
@@ -118,7 +118,10 @@ class Notation(dict[int, Move]):
         return moves
 
     def codes(self, position: Memory, shuffler: Memory | None = None) -> Array:
-        """Return the codes of the moves that `moves` would return, with their gains."""
+        """Return the legal moves as an array of the engine's ints, which include their gains.
+
+        They are in a fixed order, or shuffled by the random generator `shuffler`.
+        """
         stream = shuffler or _UNUSED_STREAM
         table = self._objects.rows
         count = offer_moves.call(position, stream, stream is shuffler, scratch.workspace, table, 0)
@@ -168,7 +171,7 @@ class Notation(dict[int, Move]):
         return f"{self[code]} is not legal: {self.broken_rule(position, code)}."
 
     def broken_rule(self, position: Memory, code: int) -> str:
-        """Return a text on the first rule that an illegal move breaks, group rules first."""
+        """Return a phrase that names the first rule which the illegal move `code` breaks."""
         faults = find_faults.call(position, code)
         return next(reason for fault, reason in _FAULTS.items() if faults & fault)
 

@@ -67,10 +67,11 @@ class GameRecord(Model):
         return self
 
     def check_against(self, where: str, replayed: Mapping[str, Any], whole: bool) -> None:
-        """Raise an InputError if `replayed`, the record of a replay, contradicts this record.
+        """Raise an InputError if replaying this saved game gave a result that contradicts it.
 
-        It does so if it drew more cards than are listed here. If `whole` says that all moves were
-        replayed, its scores and wins must match too. `where` names the record in the message.
+        `replayed` is the replay's `Game.record()`. It must not have drawn more cards than are
+        listed here. If all moves were replayed (`whole`), its scores and wins must match too.
+        `where` names the saved game in the message.
         """
         if len(replayed["cards"]) > len(self.cards):
             raise InputError(
@@ -87,7 +88,10 @@ class GameRecord(Model):
 
 
 def read_record(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[str, Deal, GameRecord]:
-    """Return a record's name for messages, its deal, and its validated contents."""
+    """Read a saved game from a dict or a JSON file, and return `(name, deal, validated record)`.
+
+    The name is for error messages. The `Deal` has the game's turn order and order of cards.
+    """
     is_file = isinstance(source, str | os.PathLike)
     where = str(source) if is_file else "record"
     document = read_json(Path(where)) if is_file else source

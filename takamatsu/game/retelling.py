@@ -1,8 +1,8 @@
-"""Retelling a game for a person: each move's scoring as steps, and each position as a frame.
+"""Breaking a saved game down for display: how each move scored, and each position in turn.
 
-A step is a bonus, a card or a steal, for example. The engine keeps only their outcome. Every
-explanation that a person reads is made from these steps, so a rule that moves a marker needs its
-cause here, and its words in `tools/review/wording.py`. A frame is a snapshot in a replay.
+The engine keeps only a move's total. Here it is split into steps, such as a bonus, a card or a
+steal. Every explanation that a person reads is made from these steps, so a rule that changes a
+score needs its `Cause` here, and its words in `tools/review/wording.py`.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ class Change(TypedDict):
 
 
 class _Tally:
-    """A copy of the markers, which records each change to them as a `Change`."""
+    """A copy of each colour's visible score, which logs every change to it as a `Change`."""
 
     def __init__(self, rules: Rules, players: int, markers: Mapping[str, int]) -> None:
         self.rules = rules
@@ -95,11 +95,11 @@ def changes_of(
     move: Move,
     cards: Sequence[Card | None],
 ) -> list[Change]:
-    """Return a `Change` for each thing that `move` scores, in order: a bonus, each card, a steal.
+    """Return a `Change` for each thing that `move` scores: a room's bonus, then card by card.
 
-    Args:
-        markers: Before the move, in turn order.
-        cards: Those that come next. None stands for one that is still in the pile.
+    Any catch-up points or steal follow the card that causes them. `markers` has each colour's
+    visible score before the move, in turn order. `cards` are the next to be taken, with None for
+    one that is still in the pile.
     """
     tally = _Tally(rules, players, markers)
     if bonus := rules.bonus.get(move.destination):
@@ -115,7 +115,10 @@ def changes_of(
 
 
 def foreseen_changes(view: View, move: Move) -> list[Change]:
-    """Return the steps of a legal move's scoring, as far as the cards in view show them."""
+    """Return a `Change` for each bonus, card or steal that the legal `move` would score.
+
+    A card that `view` cannot see has None for its points.
+    """
     cards = coming_cards(view.rules, view.row, sum(view.hidden_counts.values()), move.size)
     return changes_of(view.rules, view.players, view.markers, view.colour, move, cards)
 
@@ -123,11 +126,11 @@ def foreseen_changes(view: View, move: Move) -> list[Change]:
 def coming_cards(
     rules: Rules, row: Sequence[int | None], held: int, wanted: int
 ) -> list[Card | None]:
-    """Return the next cards to be taken: those of `row`, then up to `wanted` Nones for the pile.
+    """Return the next cards to be taken: those on offer in `row`, then `wanted` Nones.
 
-    Each None is a card that is not drawn yet. There are fewer only if the pile runs out, which
-    needs a deck with no open cards, since those are reused. `held` is the number of hidden cards in
-    all hands.
+    Each None stands for a card that is not drawn yet. There are fewer if the pile would run out,
+    which happens only in a deck of hidden cards alone. `held` is how many of those the players
+    hold.
     """
     in_pile = wanted if rules.cards.open else len(rules.cards.hidden) - held - len(row)
     in_view: list[Card | None] = [{"value": value, "hidden": value is None} for value in row]
@@ -145,7 +148,7 @@ def as_seen_by(colours: Collection[str], changes: Iterable[Change]) -> list[Chan
 
 
 class PlayedMove(TypedDict):
-    """A move of a record with all that it scored, including the values of hidden cards."""
+    """A move of a saved game, with each step of its scoring and the values of any hidden cards."""
 
     number: int  # from 0, as `--move` and `--start` count
     round: int
@@ -155,7 +158,7 @@ class PlayedMove(TypedDict):
 
 
 def played_moves(record: Record) -> list[PlayedMove]:
-    """Return the moves of a record, each with the steps of its scoring."""
+    """Replay a saved game, and return its moves, each with the bonuses and cards that it scored."""
     game = Game.from_record(record, move=0)
     start = game.view()
     rules = start.rules
@@ -182,7 +185,7 @@ def played_moves(record: Record) -> list[PlayedMove]:
 
 
 def hands_after(record: Record, moves: Iterable[PlayedMove]) -> dict[str, list[int]]:
-    """Return the values of each colour's hidden cards, after these first moves of the record."""
+    """Return {colour: values of its hidden cards} after `moves`, the start of a saved game."""
     at_start = (record.get("position") or {}).get("hidden", {})
     hands = {colour: list(at_start.get(colour, ())) for colour in record["colours"]}
     for change in (change for move in moves for change in move["changes"]):
@@ -192,11 +195,10 @@ def hands_after(record: Record, moves: Iterable[PlayedMove]) -> dict[str, list[i
 
 
 def frames(record: Record, every: int = 1) -> Iterator[dict[str, Any]]:
-    """Yield a dict, or frame, for each move of a record, and a last one for the end of the game.
+    """Yield a dict for each move of a saved game, and one for the final position, for a replay.
 
-    A frame has the `move`, and the position before it: the board, cards, markers and scores. So
-    frame N shows what `--move N` does. The position is left out of all frames but each `every`th
-    and the last.
+    Each has the `move`, and the position before it: the board, cards and scores. To save space,
+    only each `every`th dict and the last hold the position.
     """
     game = Game.from_record(record, move=0)
     moves = played_moves(record)
@@ -216,12 +218,12 @@ def _wins(game: Game, record: Record) -> list[float]:
 
 
 def table_with_scores(game: Game) -> dict[str, Any]:
-    """Return the public state as `table_of` does, plus the true scores, for a spectator."""
+    """Return a dict of the board, cards and colour to move, with scores that count hidden cards."""
     return table_of(game.view()) | {"scores": game.scores}
 
 
 def table_of(view: View) -> dict[str, Any]:
-    """Return what all players can see: the board, the colour to move, the cards and the markers."""
+    """Return a dict of what all can see: the board, colour to move, cards and visible scores."""
     return {
         "board": [[room, list(group.items())] for room, group in view.board.items() if group],
         "colour": None if fields(position_of(view), POSITION)["over"] else view.colour,

@@ -32,9 +32,9 @@ class SetPosition(Model):
 
 @dataclass(frozen=True)
 class Deal:
-    """A deal is a game's turn order and order of cards, which `key` and `number` seed.
+    """A game's random start: its turn order and its order of cards, seeded by `key` and `number`.
 
-    To replay a record, `order` fixes the turn order, and `script` the first cards to be drawn.
+    To replay a saved game, `order` fixes the turn order, and `script` the first cards to be drawn.
     """
 
     notation: Notation
@@ -68,9 +68,9 @@ class Deal:
         return state
 
     def continued(self, order: Sequence[str], drawn: int, key: int, number: int = 0) -> "Deal":
-        """Return a copy of this deal that keeps its first `drawn` cards and reshuffles the rest.
+        """Return a `Deal` whose first `drawn` cards are the same as here, with the rest reshuffled.
 
-        `key` and `number` seed the shuffle. `order` is the turn order, as colours.
+        `key` and `number` seed the shuffle. `order` lists the colours in turn order.
         """
         return replace(self, key=key, number=number, order=tuple(order), script=self._draw(drawn))
 
@@ -113,9 +113,9 @@ class _Pile:
 
 
 def set_position(deal: Deal, given: SetPosition) -> bytearray:
-    """Return the bytes of a `GameState` that is set up as the position `given` describes.
+    """Return the bytes of a new `GameState` with the board, cards and scores that `given` lists.
 
-    `deal` gives the rules and the turn order, and seeds the cards that `given` does not name.
+    `deal` supplies the rules and the turn order, and seeds the cards that `given` leaves open.
     """
     state = deal.begin()
     _set_position(state, deal, given)

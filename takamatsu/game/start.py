@@ -24,9 +24,10 @@ def split_start(text: str) -> tuple[str, int | None]:
 
 
 def start_game(source: StartSource) -> Game:
-    """Return the game to start from, given as `RECORD[:MOVE]`, a record or a `Game`.
+    """Return the unfinished `Game` that `source` gives, for other games to start from.
 
-    The result always has a record, even if `source` is a position set by hand.
+    `source` is a `Game`, a saved game as a dict, or a path with an optional move number, as in
+    `game.json:12`. `record()` works on the result, even if `source` is a position set by hand.
     """
     if isinstance(source, Game):
         game = Game.from_record(record_of(source))
@@ -43,7 +44,11 @@ def start_game(source: StartSource) -> Game:
 
 
 def record_of(game: Game) -> dict[str, Any]:
-    """Return a game's record. For a game with no deal, it starts at the current position."""
+    """Return `game` as a JSON-ready dict that `Game.from_record` can load.
+
+    A game from `View.sample` or `Game.from_position` cannot be replayed from its start, so its dict
+    has the current position and no moves.
+    """
     if deal_of(game):
         return game.record()
     view = game.view()

@@ -1,4 +1,4 @@
-"""The calibration of a net for a ruleset: shipped, or measured on first use and then kept."""
+"""Finding or measuring a calibration, which turns a net's raw outputs into win probabilities."""
 
 import hashlib
 import logging

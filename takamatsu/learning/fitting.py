@@ -37,9 +37,10 @@ _LATE_LIMIT = 100  # rounds, which games on the standard board all but never rea
 
 
 def rules_to_learn(rules: Rules, players: int) -> Rules:
-    """Return the rules without the settings that need no newly trained net, such as the tie rule.
+    """Return a copy of `rules` with only the settings that matter for training a neural net.
 
-    Settings that this player count never uses are dropped too.
+    The name, the tie rule and small head starts are dropped, for example, and so are the settings
+    for other player counts. Rulesets that differ only in those can share a net.
     """
     rules = rules.for_players(players)
     document = rules.model_dump(
@@ -176,7 +177,10 @@ def _stand_in_for(folder: Path) -> tempfile.TemporaryDirectory[str]:
 
 
 def moves_to_fit() -> int:
-    """Return how many moves of self-play a fitted net learns from."""
+    """Return how many moves of self-play to train a net on when adapting it to new rules.
+
+    The environment variable TAKAMATSU_FIT_MOVES overrides the default.
+    """
     text = os.environ.get("TAKAMATSU_FIT_MOVES") or str(MOVES_TO_FIT)
     with suppress(ValueError):
         if int(text) > 0:
@@ -187,7 +191,10 @@ def moves_to_fit() -> int:
 def net_to_judge_by(
     path: str | os.PathLike[str] | None, rules: Rules, players: int, arena: Arena
 ) -> bytes:
-    """Return the bytes of the net at `path` (`--net`), or else of one fitted to these rules."""
+    """Return the bytes of the net's file at `path`, or if that is None, of a net for these rules.
+
+    If there is no such net yet, it is trained on the worker processes of `arena`.
+    """
     from takamatsu.net.files import read_net_file
 
     return fitted_net(rules, players, arena) if path is None else read_net_file(Path(path), players)
@@ -233,9 +240,10 @@ def with_net_file(entrant: Entrant, net: bytes) -> Entrant:
 def with_fitted_nets(
     entrants: Sequence[Entrant], rules: Rules, players: int, workers: Callable[[], Arena] = Arena
 ) -> tuple[Entrant, ...]:
-    """Return the entrants, giving each that has `net="fitted"` a net trained for these rules.
+    """Return the strategies `entrants`, with a net attached to each that has `net="fitted"`.
 
-    If there is no such net yet, it is trained on the arena that `workers()` makes.
+    That is a neural net trained for these rules. If there is none yet, it is trained now, on the
+    pool of processes that `workers()` returns.
     """
     if not any(map(awaits_fitted_net, entrants)):
         return tuple(entrants)

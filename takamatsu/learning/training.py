@@ -114,7 +114,7 @@ def net_player(net: Net, label: str = "neural") -> Entrant:
 
 @dataclass(frozen=True)
 class Trainer:
-    """Trains a net on `games` games, which the `arena` plays under the rules in `about`.
+    """Trains a net on `games` games under the rules in `about`, played by the workers of `arena`.
 
     Attributes:
         opponents: The strategy in the other seats, or none for self-play.
@@ -147,10 +147,10 @@ class Trainer:
         progress: Progress,
         measure: Callable[[Net], Row] | None = None,
     ) -> Checkpoint:
-        """Train `learner` on the games left after `checkpoint`, and return the last checkpoint.
+        """Train `learner` on the games left after `checkpoint`, and return the final checkpoint.
 
-        A checkpoint is saved in `folder` after each stage. `measure` gives a point of the learning
-        curve, at the start and after each stage.
+        The games are played in stages, and a checkpoint is saved in `folder` after each.
+        `measure(net)` evaluates the net for the learning curve, at the start and after each stage.
         """
         total = self.games
         size = self.round_size
@@ -211,7 +211,10 @@ class Trainer:
         return rng.permutation(count)[: count if self.opponents else count // 2]
 
     def _rate(self, games: range) -> float:
-        """Return the learning rate for a round. It falls along a cosine, to a fiftieth."""
+        """Return the learning rate for the training games with the numbers `games`.
+
+        It falls along a cosine from `self.rate` at the first game to a fiftieth of it at the last.
+        """
         return self.rate * (0.51 + 0.49 * math.cos(math.pi * games.start / self.games))
 
 
@@ -254,10 +257,10 @@ def _cut(games: range, size: int) -> Iterator[range]:
 
 
 def examples_of(played: Played, own_share: float = 0.0) -> Examples:
-    """Return training examples for the net of entrant 0, from its moves in the `played` games.
+    """Return training examples from the moves that player 0, the net, made in the `played` games.
 
-    `own_share` is the part of each target that comes from the same seat's later moves alone. This
-    runs in the worker process.
+    Each target blends two TD(λ) returns: one over the same seat's later moves, with weight
+    `own_share`, and one over all later moves. This runs in the worker process.
     """
     match = played.match
     moves = int(played.scheduled["moves"].sum())

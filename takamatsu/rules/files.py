@@ -90,9 +90,10 @@ def _file_layers(path: Path, children: tuple[str, ...]) -> list[Layer]:
 
 
 def _layers(where: str, document: Document, folder: Path, chain: tuple[str, ...]) -> list[Layer]:
-    """Return the layers of the rulesets that `document` extends, followed by its own layer.
+    """Return `(source name, settings)` for each ruleset that `document` inherits, then for itself.
 
-    `chain` holds the files that led here, to detect a cycle.
+    `where` names `document`, and its `extends` path is relative to `folder`. `chain` holds the
+    files that led here, to detect a cycle.
     """
     parent = document.pop("extends", None)
     if parent is None:
@@ -251,7 +252,7 @@ def is_standard(rules: Rules) -> bool:
 
 
 def notice(rules: Rules) -> str:
-    """Return a note for results that says which rules are reconstructed, or "" if none are."""
+    """Return a sentence that says which rules are guesses at the published game, or "" if none."""
     if not rules.assumed:
         return ""
     if set(standard().assumed) <= set(rules.assumed):

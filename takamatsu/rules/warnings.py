@@ -23,7 +23,7 @@ class LikelyMistake:
 
 
 def likely_mistakes(rules: Rules) -> list[LikelyMistake]:
-    """Return the likely mistakes in the rules and in each `[with.N]`, the most serious first."""
+    """Return the likely mistakes in a ruleset, including its variants for single player counts."""
     found: list[LikelyMistake] = []
     for version in (rules, *map(rules.for_players, getattr(rules, "with"))):
         # The standard board has none. Skipping it saves importing networkx, a tenth of a second.

@@ -1,4 +1,4 @@
-"""A factory makes instances of an entrant's strategy class, and checks its arguments."""
+"""`StrategyFactory` checks the arguments given for a strategy, and makes instances of it."""
 
 import ast
 import copy

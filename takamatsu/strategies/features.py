@@ -78,7 +78,7 @@ class Features:
 
     @column
     def scorer_seat(self) -> Array:
-        """Return the seat that takes cards, or -1."""
+        """Return, for each move, the seat that gets cards from it, or -1 if none does."""
         return np.where(self.cards > 0, self._field("seat_of", self._owner), -1)
 
     @column
@@ -141,17 +141,20 @@ class Features:
 
     @column
     def marker(self) -> Array:
-        """Return the marker of the colour to move."""
+        """Return, for each move, the mover's score before it, not counting hidden cards."""
         return self._field("markers", self._colour)
 
     @column
     def scorer_marker(self) -> Array:
-        """Return the marker of the colour that takes cards, or 0."""
+        """Return, for each move, the score so far of the colour that gets cards from it, or 0.
+
+        The score leaves out hidden cards. It is 0 where the move takes no cards.
+        """
         return self._field("markers", self._owner) * (self.cards > 0)
 
     @column
     def rival_marker(self) -> Array:
-        """Return the highest marker of any opponent."""
+        """Return, for each move, the highest score of an opposing colour, without hidden cards."""
         seats = self._positions["seat_of"]
         markers = self._positions["markers"]
         is_rival = (seats >= 0) & (seats != self._positions["seat"][:, None])

@@ -268,7 +268,7 @@ class CompiledPlayer(Player):
 
     @cached_property
     def _parameters(self) -> Array:
-        """Return a record of the strategy's numeric attributes, which `pick` gets as `self`."""
+        """Return the strategy's numeric attributes as a NumPy record: compiled code's `self`."""
         found: dict[str, Any] = {"_": np.zeros((), "i8")}  # A record cannot be empty.
         hidden = getattr(self.instance, "hidden_from_pick", ())
         for name in (name for name in dir(self.instance) if name not in hidden):
