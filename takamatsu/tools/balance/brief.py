@@ -1,4 +1,7 @@
-"""`balance --brief` judges a designer's claims by the games of the report."""
+"""This module checks a designer's goals against a balance report's games, for `--brief`.
+
+A brief is a TOML file of claims, and a claim sets limits on a measure such as game length.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +24,10 @@ _OF_FAIRNESS = ("first_player_advantage", *(f"{topic}_bias" for topic in TOPICS)
 
 
 def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
-    """Return a brief's claims, or raise an InputError for any that a report cannot judge."""
+    """Read a designer's claims (limits on measures) from a TOML file, for a balance report.
+
+    Raise an InputError if one names an unknown bot, or a measure that compares strategies.
+    """
     claims = read_brief(path)
     labels = list(dict.fromkeys([*(style.label for style in styles), *DESCRIPTIONS]))
     for text, claim in claims.items():
@@ -38,7 +44,10 @@ def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
 
 
 def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float) -> list[Row]:
-    """Return a row with a figure and a verdict for each claim, player count and style."""
+    """Check each of the designer's `claims` (limits on measures) for each player count and bot.
+
+    Return a row for each case, with the measured value and "holds", "fails" or "undecided".
+    """
     measured = [
         Figures(count.players, style.label, _table(count, style, seconds_per_move))
         for count in counts
@@ -49,7 +58,10 @@ def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float
 
 
 def has_open_claim(claims: Claims, count: Count, style: Style) -> bool:
-    """Return whether a claim about a bias is still undecided for this style and player count."""
+    """Return whether any of the designer's limits on a bias (`claims`) is still undecided.
+
+    Only the games of one bot (`style`) at one player count (`count`) are considered.
+    """
     of_fairness = {text: claim for text, claim in claims.items() if claim.measure in _OF_FAIRNESS}
     if not (of_fairness and style.checks.has_answer):
         return False
@@ -65,9 +77,10 @@ def _table(count: Count, style: Style, seconds_per_move: float) -> pd.DataFrame 
 
 
 def _biases(style: Style) -> pd.DataFrame:
-    """Return a style's first-player advantage and largest biases, with their intervals.
+    """Return a table of the first-player advantage and largest biases in one bot's games.
 
-    They come from the report's own checks, so the intervals allow for its sampling in stages.
+    Each has a confidence interval, taken from the report's own checks. So the intervals allow for
+    the results having been looked at after each stage of play.
     """
     topics = style.checks.topics
     first_seat = tuple(topics["seat"].biases[INTERVAL].iloc[0])

@@ -43,7 +43,7 @@ STALL = 12
 
 @dataclass(frozen=True)
 class Style:
-    """The summed results and fairness checks of one style, for one player count and ruleset."""
+    """The summed results and fairness checks of one bot, at one player count and ruleset."""
 
     question: Question
     fairness: Tally
@@ -57,7 +57,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Count:
-    """The results of every style at one player count, under one ruleset."""
+    """The results and fairness checks of every bot, for one player count and one ruleset."""
 
     players: int
     rules: Rules
@@ -74,7 +74,10 @@ class Count:
 
     @property
     def is_biased(self) -> bool:
-        """Return whether a seat or colour is surely unfair for a style that the verdict counts."""
+        """Return whether a seat or colour surely wins too often or too seldom at this player count.
+
+        Only the bots in `judges`, on which the verdict rests, are considered.
+        """
         return self.overall[1] is not None
 
     def is_judge(self, style: Style) -> bool:
@@ -113,9 +116,9 @@ def _style(tallies: Tallies, question: Question, tolerance: float, risk: Risk) -
 
 
 def findings(counts: Sequence[Count]) -> list[Finding]:
-    """Return the check of seats and of colours for each count and style, the worst first.
+    """Return a fairness result for seats and one for colours, for each player count and bot.
 
-    The unfair come before the undecided and the fair, and larger biases before smaller ones.
+    The unfair come first, then the undecided and the fair. Within each, larger biases come first.
     """
     found = [
         _finding(count, style, topic)
@@ -204,10 +207,7 @@ def _furthest(check: Check, names: Sequence[str]) -> Row:
 
 
 def orders(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield a row for each player count and style on the effect of the colours' turn order.
-
-    A row says how far the order in which the colours sit round the table can move a win rate.
-    """
+    """Yield a row per player count and bot: how far the colours' turn order moves a win rate."""
     for count in counts:
         for style in count.styles:
             if style.checks.has_answer and (effect := order_effect(style.fairness, count.players)):
@@ -215,7 +215,7 @@ def orders(counts: Sequence[Count]) -> Iterator[Row]:
 
 
 def overall_row(count: Count) -> Overall:
-    """Return the report's row for one player count, with the verdict of all styles together."""
+    """Return the report's row with the fairness verdict for one player count, over all bots."""
     verdict, breach = count.overall
     panel = count.judges
     names = set_names(count.rules, count.players)

@@ -1,4 +1,7 @@
-"""The section of a balance report on pacts, grudges, kingmakers and runaway leaders."""
+"""This module builds the balance report's section on how players can affect each other.
+
+It covers alliances, targeting one rival, losers who decide the winner, and runaway leaders.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,7 +21,10 @@ Rows = Callable[[str], list[Row]]
 
 
 def conflict(report: BalanceReport) -> Iterator[Block]:
-    """Yield the blocks on what pacts, grudges and leads are worth, at the usual player count."""
+    """Yield the report's section on how alliances, targeting a rival and a lead change win rates.
+
+    It covers one player count: 4 if that was played, and otherwise the largest.
+    """
     players = report.usual_players
     effects = select(report.effects, players=players)
     styles = [style for style in report.styles if select(effects, strategy=style)]

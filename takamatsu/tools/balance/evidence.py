@@ -1,6 +1,6 @@
-"""This module turns the tallies of a balance study into the tables of its report.
+"""This module turns the summed results of a balance report's games into the report's tables.
 
-Besides the measures, these say how long games take, and which biases and effects are the largest.
+The tables include game lengths, the largest biases, and what each advantage adds to a win rate.
 """
 
 import math
@@ -40,9 +40,10 @@ def balance_report(
     claims: Claims,
     command: str,
 ) -> BalanceReport:
-    """Build the report from a study's tallies, except for its remedy and playtests.
+    """Build a `BalanceReport` from the summed results (`tallies`) of its games.
 
-    `checked` has the results of each ruleset, by player count.
+    `checked` has the fairness checks by ruleset and player count. Proposed rule changes and the
+    comparison with people's games are added later.
     """
     rules = rulesets[0]
     counts = checked[0]
@@ -130,10 +131,10 @@ def _duels(tallies: Tallies, purpose: str, subject: str) -> list[Row]:
 
 
 def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
-    """Return a row for each player count and style that no lone player of another style beats.
+    """Return a row for each player count and bot that no lone player of another bot beats.
 
-    That is, every other style surely wins less than an equal share when it has one seat and this
-    style has all the rest. `dominance` holds the win rates of those matches.
+    That is, every other bot surely wins less than an equal share when it has one seat and this bot
+    has all the rest. `dominance` holds the win rates of those matches.
     """
     holds: dict[tuple[int, str], bool] = {}
     for row in dominance:
@@ -143,7 +144,7 @@ def _uninvadable(dominance: Sequence[Row]) -> list[Row]:
 
 
 def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
-    """Yield a row for each count and style, with the length of its games in rounds and minutes."""
+    """Yield a row for each player count and bot, with its games' length in rounds and minutes."""
     for count in counts:
         minutes_per_round = colours_in_play(count.players) * seconds_per_move / 60
         for style in count.styles:
@@ -250,9 +251,10 @@ _PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
 
 
 def _largest_effects(report: BalanceReport) -> list[Row]:
-    """Return a row for each player count, style and advantage, with the win rate that it adds.
+    """Return rows that say how much win rate each advantage is worth, the largest first.
 
-    The advantages include the best seat or colour, skill and a pact. The largest comes first.
+    There is one for each player count, bot and advantage. The advantages include greater skill, an
+    alliance of two players, and the largest bias of a seat or a colour.
     """
     rows = [
         {"players": skill["players"], "strategy": skill["strategy"], "effect": name}

@@ -43,7 +43,10 @@ _UNFAIR = LinearSegmentedColormap.from_list("", ["#fbdcc4", PALETTE[1]])
 
 
 def colours(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    """Yield the blocks that name each count's fairest and least fair colours, with a chart."""
+    """Yield the report's section on which combinations of colours are fairest and least fair.
+
+    It has a paragraph for each player count, and a chart.
+    """
     answered = [count for count in report.overall if count["bias"]]
     if not answered:
         return
@@ -84,7 +87,10 @@ def _best_and_worst(count: Overall) -> str:
 
 
 def _dispute(dispute: Headline | None, count: Overall) -> str:
-    """Return a sentence on which styles favour a disputed seat or colour, and which do not."""
+    """Return a sentence on a seat or colour whose bias differs from bot to bot, or "" for None.
+
+    It lists the bots among which it wins too often, too seldom, or not surely either.
+    """
     if not dispute:
         return ""
     sides = {
@@ -321,7 +327,10 @@ def sets_chart(ax: Axes, lines: Sequence[Line], styles: Sequence[str], rules: Ru
 
 
 def _letters(rules: Rules) -> Mapping[str, str]:
-    """Map each colour's name to its letter, and each pair such as "blue+red" to its two letters."""
+    """Map each colour's name to the letter that stands for it in charts.
+
+    Each pair of colours, such as "blue+red", is also mapped to its two letters.
+    """
     single = marks(rules.colours)
     pairs = {f"{a}+{b}": single[a] + single[b] for a in single for b in single}
     return pairs | single
@@ -334,7 +343,10 @@ def _shade(square: Square, tolerance: float) -> str | tuple[float, float, float,
 
 
 def _draw_colours(ax: Axes, left: float, y: int, holdings: Sequence[str], rules: Rules) -> None:
-    """Draw a lettered dot for each colour of a set, with a gap between two players' pairs."""
+    """Draw one chart row's label: a coloured dot with a letter for each colour in `holdings`.
+
+    With two players, who hold two colours each, a gap separates the two pairs.
+    """
     single = marks(rules.colours)
     paints = {single[colour]: paint for colour, paint in inks(rules).items()}
     letters = (" " if len(holdings) == 2 else "").join(_letters(rules)[name] for name in holdings)

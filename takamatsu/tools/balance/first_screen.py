@@ -58,9 +58,10 @@ def _answer(report: BalanceReport, count: Overall) -> str:
 
 
 def _bias(headline: Headline, count: Overall) -> str:
-    """Return a sentence on how often the headline's seat or colour wins.
+    """Return a sentence on how often the unfair seat or colour in `headline` wins.
 
-    It gives a range if all styles agree, and otherwise names the style that shows the bias.
+    It gives a range of win rates if all bots show the bias, and otherwise names the bot that shows
+    it most surely.
     """
     fair = 1 / count["players"]
     biases = sorted(headline["biases"], key=lambda bias: bias["estimate"])
@@ -128,7 +129,7 @@ def _how_sure(report: BalanceReport) -> str:
 
 
 def _troubles(report: BalanceReport) -> Iterator[str]:
-    """Yield a warning for each way in which games are too short, too long, stuck or capped."""
+    """Yield a warning if games are too short, are too long, stall or hit the round limit."""
     if rows := select(report.pace, kind="short"):
         rounds = between(*_ends(rows))
         yield f"The game is very short: it lasts {rounds} rounds with {tables_of(rows)}."

@@ -28,7 +28,10 @@ _IN_OTHER_SECTIONS = ("leader_win_rate", "kingmaker_rate", "hidden_upset_rate")
 
 
 def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
-    """Yield the blocks of the report's findings, which is all that a terminal or notebook shows."""
+    """Yield the balance report's main findings as page blocks, without the detailed evidence.
+
+    A terminal or a notebook shows only these.
+    """
     if report.claims:
         yield Heading("Does it meet the brief?")
         yield from claim_lines(report.claims, report.claim_cells)
@@ -43,7 +46,7 @@ def overview(report: BalanceReport, rules: Rules) -> Iterator[Block]:
 
 
 def page(report: BalanceReport, rulesets: Sequence[Rules], repeat: Repeat) -> Iterator[Block]:
-    """Yield all blocks of the report's page: the overview, and then the folded evidence."""
+    """Yield the whole balance report as page blocks: the findings, then collapsible evidence."""
     players = report.usual_players
     yield from overview(report, rulesets[0])
     if report.is_by_panel:

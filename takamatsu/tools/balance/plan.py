@@ -1,4 +1,4 @@
-"""This module chooses the styles of play that judge the rules, and the games to play."""
+"""This module chooses the bots that play a balance report's games, and which games they play."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -48,9 +48,9 @@ DESCRIPTIONS = {
 
 
 def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Setup]:
-    """Return a self-play `Setup` for each bot in `styles`, at these rules and player count.
+    """Return a `Setup` (rules, player count and bots) for each bot in `styles` to play itself.
 
-    If `styles` are the default five, add one in which they play each other.
+    If `styles` are the default five bots, add one in which they play each other.
     """
     setups = [Setup(rules, players, (style,)) for style in styles]
     if is_panel(styles):
@@ -127,9 +127,9 @@ def plan(
 def _cells_of_style(
     study: Study, setup: Setup, question: Question
 ) -> Iterator[tuple[Question, Cell]]:
-    """Yield a style's two batches of self-play games, each with its key.
+    """Yield two (key, batch of games) pairs for the bots of `setup` to play.
 
-    The large one tests fairness, and the small one measures how the games go, such as their length.
+    The large batch tests fairness. The small one measures other things, such as game length.
     """
     usual = min(_FAIRNESS_GAMES.get(e.target, _OTHER_FAIRNESS_GAMES) for e in setup.entrants)
     games = study.options.asked("games") or usual
@@ -164,10 +164,11 @@ def _evidence_games(*styles: Entrant) -> int:
 def _duels(
     players: int, styles: Sequence[Entrant], with_ladder: bool, with_search: bool
 ) -> Iterator[tuple[Question, Entrant, Entrant]]:
-    """Yield the one-against-the-rest matches to play, as (key, lone strategy, the others').
+    """Yield the matches in which one bot plays alone against copies of another.
 
-    Each style meets each other style. `with_ladder` adds bots of rising strength against `greedy`,
-    and with it `with_search` adds `mcts` at several budgets against `lookahead`.
+    Each is (key, lone bot, other bot), and every ordered pair of `styles` gets one. `with_ladder`
+    adds bots of rising strength against `greedy`. If `with_search` is also set, `mcts` with several
+    numbers of simulations plays `lookahead`.
     """
     for alone, table in permutations(styles, 2):
         yield Question("dominance", players, alone.label, table.label), alone, table

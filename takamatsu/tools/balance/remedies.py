@@ -1,4 +1,8 @@
-"""A report proposes remedies, the cheapest first: colours, head starts and a longer search."""
+"""This module finds the rule changes that a balance report proposes for an unfair game.
+
+It first tries limiting which colours are in play, and then extra starting points. It also writes an
+experiment file with which the user can run a longer search.
+"""
 
 import logging
 import os
@@ -38,9 +42,10 @@ def add_remedy(
     styles: Sequence[Entrant],
     counts: Sequence[Count],
 ) -> None:
-    """Look for colours and head starts that make these counts fairer, and add them to `report`.
+    """Search for rule changes that make the game fairer, and store them in `report`.
 
-    A change is kept only if fresh games confirm that it helps.
+    For each player count in `counts`, it tries limiting the colours in play, and giving extra
+    starting points. A change is kept only if new games confirm that it helps.
     """
     asked = study.options.asked("games")
     tolerance = Tolerance(seat=report.tolerance, colour=report.tolerance)
@@ -74,9 +79,10 @@ def _with_enough_games(study: Study, goal: Goal, sample: Sample) -> Sample:
 def _choose_colours(
     study: Study, goal: Goal, count: Count, before: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Restrict the rules to the fairest choice of colours, and play new samples under them.
+    """Try to make the game fairer by allowing only the fairest combination of colours.
 
-    Return those if they are surely fairer than `before`, and otherwise return `before`.
+    Return the results of new games under that rule if they are surely fairer than the results
+    `before`. Otherwise return `before`.
     """
     worst_of_choice = _worst_of_each_choice(count)
     if len(worst_of_choice) < 2 or goal.in_bands(before, "set") <= 1:
@@ -88,10 +94,10 @@ def _choose_colours(
 
 
 def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
-    """Map each choice of colours to play with to its worst bias, over the styles that count.
+    """Map each combination of colours that can be in play to its worst bias in win rate.
 
-    Those are the styles on which the verdict rests. With two players, the worst is also taken over
-    the three ways to pair the four colours.
+    The worst is taken over the bots on which the verdict rests. With two players, it is also taken
+    over the three ways to split the four colours into pairs.
     """
     worst: dict[tuple[str, ...], float] = {}
     for number, members in enumerate(set_members(count.rules, count.players)):
@@ -103,7 +109,7 @@ def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
 
 
 def _rows(count: Count, before: Sequence[Sample], after: Sequence[Sample]) -> Iterator[Row]:
-    """Yield a table row for each style, with its worst bias before and after a change of rules.
+    """Yield a table row for each bot, with its worst bias before and after a change of rules.
 
     `before` and `after` hold the games under the old and new rules. They are the same object if no
     change helped.
@@ -136,9 +142,10 @@ def deeper_search(
     rules: Rules,
     brief: str | os.PathLike[str] | None,
 ) -> str:
-    """Return the TOML of a rebalancing that searches further than the report's remedy does.
+    """Return the text of an experiment file with which the user can search for better rules.
 
-    It looks for one repair for all player counts, or for one that meets the brief.
+    The experiment looks for one set of rule changes for all of the report's player counts. If a
+    claim in the file `brief` has failed, it aims to meet that file's claims.
     """
     # The styles are loaded, so that their defaults are spelled out. A text without them will do.
     named = [replace(s, arguments={}) if s.label == s.target else s for s in styles]

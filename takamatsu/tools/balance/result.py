@@ -12,7 +12,7 @@ from takamatsu.stats.rows import Row
 
 
 class Luck(TypedDict):
-    """A row on whether a seat's or a colour's wins in the playtests are more than luck."""
+    """A row that says whether luck can explain how often a seat or colour won in people's games."""
 
     players: int
     topic: str  # "seat" or "colour"
@@ -37,7 +37,7 @@ class Style(TypedDict):
 
 
 class PlaytestReport(TypedDict):
-    """What a group's own games show. docs/playtests.md describes each field."""
+    """The results of analysing games that people played. docs/playtests.md describes each field."""
 
     games: int
     left_out: dict[str, int]
@@ -55,7 +55,7 @@ class PlaytestReport(TypedDict):
 
 
 class Finding(TypedDict):
-    """The result of one fairness check, of the seats or the colours, in one style's self-play."""
+    """The result of a fairness check of the seats or the colours, in one bot's self-play."""
 
     topic: str
     players: int
@@ -73,7 +73,7 @@ class Finding(TypedDict):
 
 
 class Headline(TypedDict):
-    """The surely unfair seat or colour that a verdict names, with its bias for each style."""
+    """The seat or colour that a report names as surely unfair, with its bias for each bot."""
 
     topic: str  # "seat", "colour" over all sets, or "set"
     name: str
@@ -84,7 +84,7 @@ class Headline(TypedDict):
 
 
 class Overall(TypedDict):
-    """The verdict of all styles together on one player count.
+    """The fairness verdict for one player count, from the games of all bots together.
 
     Each bias has the keys `estimate`, `low` and `high`.
     """
@@ -163,7 +163,7 @@ class BalanceReport(Result):
 
     @property
     def broken_claims(self) -> list[Row]:
-        """Return the claims of the brief that surely fail for some player count and style."""
+        """Return the designer's claims that surely fail for some player count and bot."""
         return [row for row in self.claims if row["verdict"] in ("fails", "depends")]
 
     @property

@@ -99,9 +99,10 @@ def _tell_new_verdicts(counts: Sequence[Count], told: dict[int, str]) -> None:
 
 
 def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Iterator[Question]:
-    """Yield the key of each batch of fairness games at this player count that needs more games.
+    """Yield the key of each batch of fairness games that needs more games, at one player count.
 
-    A batch does if more games may settle the count's verdict, a claim, or one of its own checks.
+    A batch needs more if they may settle the overall verdict, one of the designer's `claims`, or
+    one of the batch's own checks of seats and colours.
     """
     verdict, _ = count.overall
     for style in count.styles:
@@ -117,7 +118,7 @@ def _open(count: Count, cells: Mapping[Question, Cell], claims: Claims) -> Itera
 
 
 def _is_worth_more(style: Style, most_games: int) -> bool:
-    """Return whether playing more games, up to `most_games`, may settle a style's open checks.
+    """Return whether more games, up to `most_games`, may settle a bot's open fairness checks.
 
     The checks of seats and of colours qualify while the games that they need are within reach. The
     checks of single combinations of colours are rarely all settled, so they qualify only until most

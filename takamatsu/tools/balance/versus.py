@@ -75,7 +75,10 @@ def differences(pairs: Sequence[Pair], seconds_per_move: float) -> Iterator[Row]
 
 
 def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) -> pd.DataFrame:
-    """Return one style's win rates and measures with their intervals, indexed by topic and name."""
+    """Return a table of win rates and measures, with intervals, from one bot's games.
+
+    It is indexed by topic ("seat", "colour" or "measure") and name.
+    """
     tables = {}
     for topic in ("seat", "colour"):
         rates = shares(style.fairness[f"{topic} wins"], alpha)[INTERVAL]
@@ -85,7 +88,10 @@ def _figures(count: Count, style: Style, alpha: float, seconds_per_move: float) 
 
 
 def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pair]) -> Comparison:
-    """Return a `Comparison` of two rulesets: whether the report's is fairer, and what differs."""
+    """Return a `Comparison`: whether the first of two rulesets is fairer, and what differs.
+
+    `pairs` has the results under both rulesets, for each player count.
+    """
     played = [ours.players for ours, _ in pairs]
     unplayed = [players for players in player_counts(rulesets) if players not in played]
     changes = changes_in_words(rulesets[1], rulesets[0], played)
@@ -116,9 +122,10 @@ def compare(report: BalanceReport, rulesets: Sequence[Rules], pairs: Sequence[Pa
 
 
 def _changes_by_count(rulesets: Sequence[Rules], counts: Sequence[int]) -> list[str]:
-    """Return sentences on how two rulesets differ, over all player counts that they allow.
+    """Return sentences on how two rulesets differ, or [] if `counts` is empty.
 
-    `counts` are the player counts that the report did not play. If there are none, return [].
+    `counts` are the player counts that the report did not play. The sentences cover every player
+    count that both rulesets allow.
     """
     return changes_in_words(rulesets[1], rulesets[0], player_counts(rulesets)) if counts else []
 
@@ -194,7 +201,7 @@ def _measures(report: BalanceReport) -> list[Row]:
     """Return a row for each main measure, such as length, that surely differs between rulesets.
 
     `is_better` says whether the change is good. A measure gets at most one row for a rise and one
-    for a fall, by preference at the page's main player count and for the last style.
+    for a fall. If several qualify, the report's main player count is preferred, then its last bot.
     """
     judges = {(row["players"], style) for row in report.overall for style in row["styles"]}
     sure = select(report.differences, topic="measure", is_sure=True)

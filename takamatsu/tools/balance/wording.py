@@ -18,12 +18,18 @@ def who(row: Mapping[str, Any]) -> str:
 
 
 def set_of(colours: Sequence[str]) -> str:
-    """Return a set as "blue, black and red", or a pairing as "blue+red against black+yellow"."""
+    """Format the colours in a game as "blue, black and red".
+
+    With two players, who have two colours each, the form is "blue+red against black+yellow".
+    """
     return " against ".join(colours) if len(colours) == 2 else listed(colours)
 
 
 def subject_of(headline: Headline) -> str:
-    """Name a headline's seat or colour, with the colours that it plays against if those matter."""
+    """Name the unfair seat or colour in `headline`, as in "the 1st seat" or "blue".
+
+    If the bias is for one combination of colours, add the rest: "blue, against red and black,".
+    """
     others = [name for name in headline["colours"] or () if name != headline["name"]]
     return f"{who(headline)}, against {listed(others)}," if others else who(headline)
 

@@ -1,1 +1,1 @@
-"""`balance --playtests` compares a group's own games with those of the bots."""
+"""`balance --playtests` compares games that people played with those of the bots."""

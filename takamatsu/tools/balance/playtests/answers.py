@@ -1,6 +1,8 @@
-"""This module finds which bots play like a human group, what was luck, and how long a move takes.
+"""This module analyses games that people played, for `balance --playtests`.
 
-To find the bots that are alike, each plays games with the group's own colours and turn orders.
+It finds which bots play like those people, whether a seat's or colour's wins could be luck, and how
+long a move takes. For the comparison, each bot plays with the same colours and turn orders as the
+people did.
 """
 
 from collections import Counter, defaultdict
@@ -118,9 +120,10 @@ def _styles(results: pd.DataFrame, bots: pd.DataFrame) -> Iterator[Style]:
 
 
 def _spread(bots: pd.DataFrame, results: pd.DataFrame, measure: str) -> Row:
-    """Return the mean and quantiles of a measure in one style's games.
+    """Return the mean and quantiles of `measure` in one bot's games, which are the rows of `bots`.
 
-    Each turn order of colours is weighted by how often the group played it.
+    The games are weighted so that each turn order of colours counts as much as it does in people's
+    games (`results`).
     """
     shares = results.groupby("table")[measure].count() / bots.groupby("table").size()
     weights = bots.table.map(shares).to_numpy()
@@ -182,9 +185,10 @@ def _timed(games: Sequence[Playtest]) -> list[tuple[float, int]]:
 
 
 def time_of_a_move(games: Sequence[Playtest]) -> tuple[float | None, float | None, float | None]:
-    """Return the mean seconds per move in the timed games, and the two ends of its interval.
+    """Return the mean seconds per move in people's games, as (mean, low, high) with an interval.
 
-    Each is None if the games cannot give it.
+    All three are None if no game has both its minutes and its rounds noted. `low` and `high` are
+    None if the games show no spread.
     """
     if not (timed := _timed(games)):
         return None, None, None
@@ -209,9 +213,10 @@ def measures_of(scores: Array) -> dict[str, Array]:
 def play_like(
     study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> pd.DataFrame:
-    """Have each style play the group's turn orders, and return a row for each game.
+    """Have each bot in `styles` play with the colours and turn orders of people's `games`.
 
-    Games with a forfeit are left out.
+    Return a row for each bot game, with its rounds, mean score and winner's margin. Games with a
+    forfeit are left out.
     """
     tasks = list(_tasks(study, rules, styles, games))
     chunks = {}
@@ -225,9 +230,9 @@ def play_like(
 def _tasks(
     study: Study, rules: Rules, styles: Sequence[Entrant], games: Sequence[Playtest]
 ) -> Iterator[Task]:
-    """Yield the workers' tasks in which each bot style plays the human group's turn orders.
+    """Yield the worker tasks in which each bot plays with the turn orders of people's `games`.
 
-    A turn order gets games in proportion to how often the group played it.
+    Each order of colours gets bot games in proportion to how often the people played it.
     """
     tables = Counter((game.players, game.order) for game in games)
     for (players, order), count in sorted(tables.items()):

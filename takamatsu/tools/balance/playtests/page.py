@@ -1,4 +1,4 @@
-"""The section of a balance report on the group's own games, with its chart."""
+"""This module builds the balance report's section on games that people played, with its chart."""
 
 import math
 from collections import Counter
@@ -32,7 +32,11 @@ _GOLDEN = 0.618  # Its multiples spread the dots evenly, with no random numbers.
 
 
 def playtest_section(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
-    """Yield the blocks on which styles play like the group, on its luck, and on its pace."""
+    """Yield the report's section on games that people played.
+
+    It says which bots play like those people, whether their wins could be luck, and how long their
+    moves take.
+    """
     yield Heading("Your playtests")
     yield Text(_what_was_used(playtests))
     if not playtests["games"]:
@@ -123,9 +127,9 @@ def _styles(playtests: PlaytestReport) -> Table:
 
 
 def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Block]:
-    """Yield the report's fairness findings for the bot styles that play like the human group.
+    """Yield the report's fairness findings for the bots that play like the human playtesters.
 
-    They cover the player counts that the group played, and its usual colours if it has any.
+    They cover the player counts that those people played, and their usual colours if they have any.
     """
     if not playtests["fits"]:
         return
@@ -141,9 +145,10 @@ def _findings(report: BalanceReport, playtests: PlaytestReport) -> Iterator[Bloc
 
 
 def _usual_set(report: BalanceReport, games: Sequence[Row]) -> list[Row]:
-    """Return the report's fairness rows for the set of colours that the group usually played.
+    """Return the report's fairness rows for the colours that people used in most of `games`.
 
-    Return [] if no set was used in over half of `games`, or if some style has no figures for it.
+    Return [] if no combination of colours was used in over half of them, or if some bot has no
+    figures for it.
     """
 
     def unordered(colours: Sequence[str]) -> frozenset[frozenset[str]]:
@@ -255,7 +260,10 @@ def _rounded(games: int) -> str:
 
 
 def draw_playtests(ax: Axes, playtests: PlaytestReport) -> Axes:
-    """Draw a panel for each measure: the group's games as dots, over a bar for each style."""
+    """Draw a chart that compares people's games with bots' games, with a panel for each measure.
+
+    Each human game is a dot, and each bot gets a bar that shows the spread of its games.
+    """
     styles = playtests["styles"]
     measures = list(styles[0]["measures"])
     names = ["your games", *labels((style["style"] for style in styles), 16)]
