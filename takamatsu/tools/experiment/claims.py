@@ -1,6 +1,7 @@
-"""This module reads claims about a game's measures, judges them, and puts them into words.
+"""This module reads a designer's claims, checks them against results, and words the verdicts.
 
-Sweeps, briefs and rebalancings all have claims.
+A claim sets limits on a measure, such as "a game lasts at most 20 rounds". Both `experiment` and
+`balance` use claims.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -98,7 +99,7 @@ class _Brief(Model):
 
 
 def read_brief(path: Path) -> Claims:
-    """Read a brief's TOML file, and return its claims by their text."""
+    """Read a TOML file of a designer's claims (limits on measures), keyed by their text."""
     return validate(_Brief, read_toml(path), str(path)).claims
 
 
@@ -175,9 +176,10 @@ def _not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
 
 
 def _worst(claim: Claim, cells: Iterable[Row]) -> Row:
-    """Return the player count, style, estimate and interval at which `claim` fares worst.
+    """Return the worst result for `claim`, as a dict of players, style, estimate, low and high.
 
-    `cells` has the claim's result for each player count and style.
+    `cells` has a result for each player count and bot (style). A failure is worse than an undecided
+    result, and ties go to the one furthest beyond the claim's limits.
     """
 
     def badness(cell: Row) -> tuple[int, float]:
@@ -222,7 +224,7 @@ def _worst_in_words(claim: Row) -> str:
 
 
 def tables_of(rows: Sequence[Row]) -> str:
-    """Name the player counts and styles of these rows, as in "three or four players (greedy)"."""
+    """Name the player counts and bots in `rows`, as in "three or four players (greedy)"."""
     counts_by_style: dict[str, list[int]] = {}
     for row in rows:
         counts_by_style.setdefault(row["style"], []).append(row["players"])

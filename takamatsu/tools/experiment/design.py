@@ -214,10 +214,10 @@ def _range(key: tuple[str, ...], given: Mapping[str, Any]) -> Range:
 
 @dataclass(frozen=True)
 class Setup:
-    """One combination of rules, player count and entrants that an experiment plays.
+    """The rules, player count and strategies (`entrants`) for one batch of an experiment's games.
 
-    If `mix` is not empty, it is the name of a mixed table, at which the entrants change with each
-    deal.
+    If `mix` is not empty, the strategies at the table change with each shuffle of the cards, and
+    `mix` is the name under which the results are shown.
     """
 
     rules: Rules
@@ -234,9 +234,9 @@ class Setup:
         return all(entrant.target in ("random", "greedy", "heuristic") for entrant in self.entrants)
 
     def share_of(self, games: int) -> int:
-        """Return how many games this setup plays, where the fastest strategies play `games`.
+        """Return `games` divided by how slow this setup's slowest bot is, but at least 1.
 
-        Slower strategies get fewer, and always at least one.
+        The fastest bots get all of `games`, and `mcts` gets 1 in 256.
         """
         slowness = max(_SLOWNESS.get(entrant.target, _USUAL_SLOWNESS) for entrant in self.entrants)
         return max(1, games // slowness)
@@ -272,7 +272,7 @@ def _owner(key: tuple[str, ...], entrants: Sequence[Entrant]) -> int | None:
 
 
 class Design:
-    """An experiment's file, with the rules and strategies that it names loaded."""
+    """An experiment's validated TOML file, with the ruleset and strategies that it names loaded."""
 
     def __init__(self, path: Path, overrides: Mapping[str, int]) -> None:
         self.path = path
@@ -317,9 +317,9 @@ class Design:
             return "rule" if _owner(axis.key, self.base.entrants) is None else "parameter"
 
     def allow_only(self, meaning: str, what: str) -> None:
-        """Raise an InputError if `[vary]` has an entry of another kind than `meaning`.
+        """Raise an InputError if the experiment varies anything but one kind of thing.
 
-        `meaning` is a kind such as "rule" or "parameter", and `what` describes it for the message.
+        `meaning` is that kind: "rule" or "parameter". `what` names it in the error message.
         """
         for axis in self.axes:
             if self.meaning(axis) != meaning:

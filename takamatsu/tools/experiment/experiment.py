@@ -48,7 +48,10 @@ class ExperimentResult(Result):
 
 
 def prepare(design: Design) -> _Kind:
-    """Return the sweep, tuning or rebalancing of a design, after the checks that need no worker."""
+    """Return the `Sweep`, `Tune` or `Rebalance` object that will run the experiment `design`.
+
+    Creating it checks the experiment's file, but plays no games.
+    """
     return _KINDS[design.file.kind](design)
 
 
@@ -106,7 +109,10 @@ def _run(path: Path, folder: Path, given: dict[str, Any]) -> ExperimentResult:
 
 
 def _work(design: Design, entrants: Iterable[Entrant]) -> dict[str, Any]:
-    """Return what identifies this experiment in its folder's marker file, apart from the seed."""
+    """Return a dict that identifies this experiment: a hash of its inputs, its games and trials.
+
+    It is saved in the output folder, so that only the same experiment resumes there.
+    """
     file = design.file
     named = list(entrants)
     identity = fingerprint(

@@ -35,11 +35,11 @@ _WEIGHT_OF_THE_MEAN = 0.1  # of the styles' worst biases, beside the largest of 
 def add_head_starts(
     study: Study, goal: Goal, samples: Sequence[Sample], original: Sequence[Sample]
 ) -> Sequence[Sample]:
-    """Give seats and colours starting points that make the game fairer, and test them.
+    """Give seats and colours extra starting points that make the game fairer, and test them.
 
-    Return new samples, played under the rules with those head starts, or `samples` itself if none
-    surely helps. All samples are at one player count N, and the head starts go under the ruleset's
-    `[with.N]`. No style may end up less fair than in the samples `original`.
+    Return the results of new games under those rules, or `samples` itself if no change surely
+    helps. All samples have one player count N, and the points go in the ruleset's `[with.N]` table.
+    No bot's games may end up less fair than they are in `original`.
     """
     worth = cache(partial(_worth_of_a_point, study, goal, samples))
     for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
@@ -59,9 +59,9 @@ def add_head_starts(
 
 
 def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
-    """Return how far each seat's or colour's log win rate lies from the mean of its table.
+    """Return each seat's or colour's log win rate, minus the mean over those in the same game.
 
-    The effects of head starts add up on this scale. The values are divided by the number of
+    The effects of starting points add up on this scale. The values are divided by the number of
     players, so that a small one about equals the bias in win rate.
     """
     players = sample.setup.players
@@ -104,7 +104,7 @@ def _with_scoring(rules: Rules, players: int, scoring: dict[str, Any]) -> Rules:
 
 @dataclass(frozen=True)
 class _Style:
-    """One style's inputs to the optimisation of head starts: its biases, and what a point does.
+    """One bot's data for optimising starting points: its biases, and how one point shifts them.
 
     All figures are in multiples of the largest bias that counts as fair.
     """

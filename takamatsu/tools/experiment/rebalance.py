@@ -52,9 +52,10 @@ class Verdict:
 
 
 class Rebalance:
-    """An experiment that searches for the fewest changes that make rules fair or meet a brief.
+    """An experiment that searches for the fewest rule changes that make the game fair.
 
-    `saved_repair` is the ruleset file that an earlier version's search has left, if any.
+    It can also aim to meet a designer's claims (limits on measures). `saved_repair` is the ruleset
+    file that a search by version 0.1 left in the folder, if any.
     """
 
     saved_repair: Path | None = None
@@ -130,9 +131,10 @@ class Rebalance:
         return add_head_starts(study, self.goal, repaired, original)[0].setup.rules
 
     def _prove(self, study: Study, text: str) -> tuple[list[Sample], list[Sample]]:
-        """Play the user's rules and the repaired ruleset `text` on fresh deals.
+        """Play the original rules and the changed ones (the TOML `text`) with new shuffles.
 
-        Return the samples of each. Each ruleset is played with a net that was fitted to it.
+        Return two lists of results: under the original rules, and under the changed ones. Bots that
+        use a neural net get one that was trained for the rules being played.
         """
         # A name is part of a cell's fingerprint, though it changes no game.
         name = self.design.base.rules.name
@@ -146,10 +148,11 @@ class Rebalance:
         return samples[::2], samples[1::2]
 
     def _settings(self, repaired: Rules) -> Iterator[tuple[Setup, int]]:
-        """Yield each setup on which to compare the old and new rules, with its number of games.
+        """Yield (setup, number of games) for each test that compares the old and new rules.
 
-        If the file names only one player count and no `styles`, the other player counts and a table
-        of `lookahead` are added to the setup that was searched.
+        A setup is a player count with its bots, and those that the search used come first. If the
+        experiment names just one player count and no `styles`, the other player counts and games
+        among `lookahead` bots are tested too.
         """
         base = self.design.base
         games = self.goal.games
@@ -166,7 +169,11 @@ class Rebalance:
     def _verdict(
         self, before: Sequence[Sample], after: Sequence[Sample], has_changes: bool
     ) -> Verdict:
-        """Return a `Verdict` on whether to keep the changes. Claims matter more than fairness."""
+        """Decide whether to keep the rule changes, from games played `before` and `after` them.
+
+        They are kept if they meet more of the designer's claims (limits on measures) or are surely
+        fairer, provided that no claim newly fails.
+        """
         goal = self.goal
         # Harm is told wherever it shows, but only the setups of the search decide.
         harmed = self.fairness.harmed(before, after)
@@ -198,7 +205,11 @@ class Rebalance:
     def _tables(
         self, before: Sequence[Sample], after: Sequence[Sample]
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return a table of measures and a table of win rates, each before and after the repair."""
+        """Return two tables that compare the games `before` and `after` a change of rules.
+
+        The first has measures such as game length, and the second each seat's and colour's win
+        rate.
+        """
         results = []
         rates = []
         for pair in zip(before, after):

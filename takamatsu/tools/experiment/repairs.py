@@ -1,6 +1,6 @@
-"""This module lists, applies and varies repairs: the sets of rule changes that a search tries.
+"""This module lists, applies and mutates the sets of rule changes ("repairs") that a search tries.
 
-A repair is saved as a whole ruleset file, and shown as the keys that it changes.
+It also writes the changed rules as a TOML file, and lists the keys that differ.
 """
 
 import random
@@ -36,12 +36,15 @@ class Knob:
 
 
 def changes_in(repair: Repair) -> int:
-    """Return how many keys and homes a repair changes."""
+    """Return how many search variables (ruleset keys and home rooms) `repair` changes."""
     return sum(map(bool, repair))
 
 
 def declared_knobs(design: Design) -> list[Knob]:
-    """Return a knob for each key or home that an experiment's `[vary]` lets the search change."""
+    """Return the search variables (`Knob`s) that an experiment's `[vary]` table declares.
+
+    Each is a ruleset key or one of a colour's home rooms, with the values to try for it.
+    """
     knobs = []
     for axis in design.axes:
         if not isinstance(axis.given, str):
@@ -63,9 +66,10 @@ def _colour_knobs(design: Design) -> Iterator[Knob]:
 
 
 def knobs_for_count(knobs: Sequence[Knob], players: int) -> list[Knob]:
-    """Return the search variables (knobs) that can be set for this player count alone.
+    """Return those search variables (`knobs`) that can be set for one player count alone.
 
-    Homes are left out. The keys are made relative to the ruleset's `[with.N]` table for that count.
+    Variables that move home rooms are left out. The keys are made relative to the ruleset's
+    `[with.N]` table, which overrides the rules for N players.
     """
     keys = [knob for knob in knobs if knob.kind == "key"]
     own = {k.key[2:]: k for k in keys if k.key[:2] == ("with", str(players))}
@@ -111,7 +115,10 @@ class Repairs:
         return [index for index, knob in enumerate(self.knobs) if knob.kind == kind]
 
     def _without_idle_values(self, knob: Knob) -> Knob:
-        """Return `knob` without the options that change no game, or that the rules refuse."""
+        """Return a copy of the search variable `knob` without its useless values.
+
+        Those are the values that make the rules invalid, or leave them as they are.
+        """
 
         def matters(value: Any) -> bool:
             other = self._changed({knob.key: value})
@@ -140,7 +147,7 @@ class Repairs:
         return self._changed(values) if values else self.rules
 
     def distance(self, repair: Repair) -> float:
-        """Return how far a set of rule changes moves the rules' integer values, such as the target.
+        """Return how far the rule changes in `repair` move integer settings, such as the target.
 
         It is the sum of `abs(new - old) / (abs(new) + abs(old))` over the changed values.
         """
@@ -153,10 +160,10 @@ class Repairs:
         )
 
     def simple(self) -> Iterator[Repair]:
-        """Yield the sets of rule changes to try first: none at all, and then each single change.
+        """Yield the sets of rule changes to try first: no change, and then each single change.
 
-        If the values of the ruleset's keys have few combinations, all of those come before the
-        single changes.
+        If the ruleset keys being varied have at most 128 combinations of values, all of those come
+        before the single changes. That is skipped in a search for one player count alone.
         """
         choices = (range(len(knob.options) if knob.kind == "key" else 1) for knob in self.knobs)
         combined = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
@@ -167,13 +174,13 @@ class Repairs:
                 yield self._turn(self.nothing, index, choice)
 
     def smaller(self, repair: Repair) -> Iterator[Repair]:
-        """Yield each repair that results from undoing one change of `repair`."""
+        """Yield a copy of `repair`, a set of rule changes, with each change undone in turn."""
         return (self._turn(repair, index, 0) for index, choice in enumerate(repair) if choice)
 
     def near(self, repair: Repair, rng: random.Random) -> Repair:
-        """Return a random neighbour of `repair`, in which up to three knobs are changed.
+        """Return a mutation of the rule changes `repair`, with up to three variables redrawn.
 
-        Sometimes all homes are changed, since moving one seldom helps.
+        Sometimes all home rooms are redrawn instead, since moving one seldom helps.
         """
         if not (self._keys or self._homes):
             return repair
@@ -187,9 +194,9 @@ class Repairs:
         return self.knobs[index].options[repair[index]]
 
     def _turn(self, repair: Repair, index: int, choice: int) -> Repair:
-        """Return a copy of `repair` in which knob number `index` takes its option `choice`.
+        """Return a copy of `repair` with search variable number `index` set to option `choice`.
 
-        If that moves a home into a room that is already a home, the two homes swap rooms.
+        If that moves a colour's home into a room that is already a home, the two homes swap rooms.
         """
         turned = list(repair)
         turned[index] = choice
@@ -234,7 +241,7 @@ class Repairs:
 
 
 def whole_file(rules: Rules, name: str) -> str:
-    """Return `rules` as the text of a TOML file that extends no other file."""
+    """Return `rules`, renamed to `name`, as the text of a self-contained TOML file."""
     document = rules.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     return as_toml({"name": name, **document})
 

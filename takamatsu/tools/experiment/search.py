@@ -54,7 +54,8 @@ _COST_OF_A_FAILURE = 1e5  # more than any bias, so that every candidate within t
 class Sample:
     """The summed results (`tally`) of the games played with one set of rules and bots (`setup`).
 
-    If `is_judge` is false, new rules must not be less fair for these bots, but need not be fair.
+    If `is_judge` is false, a search need not make these bots' games fair. It only must not make
+    them less fair.
     """
 
     setup: Setup
@@ -64,7 +65,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Goal:
-    """What a search for better rules aims at: first that `claims` hold, then that play is fair.
+    """The aim of a search for better rules: first that `claims` hold, then that the game is fair.
 
     Attributes:
         tolerance: The largest fair bias of seats and colours. With None, only the claims count.
@@ -86,10 +87,11 @@ class Goal:
         return min(setup.share_of(self.games), self.most_games or self.games)
 
     def band(self, sample: Sample, topic: str) -> float:
-        """Return the largest bias in win rate that the goal allows for a sample's setup.
+        """Return the largest bias in win rate that the goal allows in the games of `sample`.
 
-        `topic` is "seat", "colour" or "set". The limit is the tolerance, or `_AIM` times the `max`
-        of a claim on this bias if that is less.
+        `topic` is "seat", "colour" or "set" (a colour within one combination of colours). The limit
+        is the goal's tolerance, or 1 if it has none. For "seat" and "set", a claim on that bias can
+        lower it to `_AIM` times the claim's `max`.
         """
         players = sample.setup.players
         style = sample.setup.style
@@ -137,15 +139,18 @@ class Goal:
         return {(cell["claim"], cell["players"], cell["style"]) for cell in cells}
 
     def is_met(self, samples: Sequence[Sample]) -> bool:
-        """Return whether these samples show that the goal is met."""
+        """Return whether the results in `samples` confirm every claim and are surely fair.
+
+        Fairness is not required if the goal has no `tolerance`.
+        """
         is_fair_enough = self.tolerance is None or all(map(self.is_fair, samples))
         return is_fair_enough and not self.unmet(samples)
 
     def in_bands(self, samples: Sequence[Sample], topic: str) -> float:
-        """Return the worst bias in `samples` divided by its limit, so that over 1 is too much.
+        """Return the worst bias in win rate divided by its allowed limit, so over 1 is too much.
 
-        `topic` is "seat", "colour" or "set", and `band` gives the limit. Each bias is first moved
-        one standard error towards 0. Only the samples with `is_judge` count.
+        `topic` is "seat", "colour" or "set" (a colour within one combination of colours). Each bias
+        is first moved one standard error towards 0. Only the samples with `is_judge` count.
         """
         judges = [sample for sample in samples if sample.is_judge]
         return max(self.check(one, topic).likely_size / self.band(one, topic) for one in judges)
@@ -185,10 +190,10 @@ class Goal:
         )
 
     def harmed(self, before: Sequence[Sample], after: Sequence[Sample]) -> list[Setup]:
-        """Return the setups whose games are surely less fair in `after` than in `before`.
+        """Return the setups (player count and bots) that a rule change surely made less fair.
 
-        Either their worst bias surely rose to beyond the goal's limit, or they no longer get a
-        verdict.
+        `before` and `after` are their results. Either the worst bias surely rose and is beyond the
+        goal's limit, or the games no longer allow a verdict.
         """
         return [old.setup for old, new in zip(before, after) if self._is_harmed(old, new)]
 
@@ -273,10 +278,10 @@ class _Search:
         self._judge(repairs.nothing, unchanged, is_final=True)
 
     def _screening(self, unchanged: Sequence[Sample]) -> list[Setup]:
-        """Return the setups on which candidate rules are tested in the early, cheap stages.
+        """Return the setups (player count and bots) that test candidates in the early stages.
 
-        They are the quickest to play, and for each claim that the `unchanged` rules do not meet,
-        the setup that is furthest from meeting it.
+        These are the quickest to play. For each of the goal's claims that the results of the
+        `unchanged` rules do not meet, the setup furthest from meeting it is added.
         """
         claims = self.goal.claims
         hardest = {
@@ -292,9 +297,9 @@ class _Search:
         ]
 
     def _weights(self, samples: Sequence[Sample]) -> dict[str, float]:
-        """Return each style's weight in the loss: inversely proportional to its worst bias.
+        """Return each bot's weight in the loss, inversely proportional to its worst bias.
 
-        Otherwise the style with the largest bias would be mended at the cost of the others. The
+        Otherwise the search would lower the largest bias at the cost of the other bots' games. The
         worst is taken over all player counts, since a small bias at one count is mostly noise.
         """
         worst = dict.fromkeys((setup.style for setup in self.setups), 1.0)
@@ -304,7 +309,10 @@ class _Search:
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
     def run(self, trials: int, step: str) -> Rules:
-        """Try about `trials` repairs, and return the best rules. `step` labels the progress bar."""
+        """Try about `trials` sets of rule changes, and return the rules with the best set applied.
+
+        `step` labels the progress bar.
+        """
         proposals: Iterable[Repair] = self.repairs.simple()
         with Progress(trials, "candidates", step=step) as progress:
             while trials > 0:
@@ -369,10 +377,10 @@ class _Search:
         return [found[repair] if repair in found else self.losses[repair] for repair in repairs]
 
     def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
-        """Yield a sample's seat bias and then its colour bias, each divided by its limit.
+        """Yield two numbers: the seat bias and the colour bias in `sample`, each over its limit.
 
-        The final stage takes the largest bias. An earlier one takes the typical bias, since with
-        few games the largest is mostly luck.
+        With `is_final`, each is the largest bias of any seat or colour. Otherwise it is the typical
+        bias, since with the few games of an early stage the largest is mostly luck.
         """
         for topic in TOPICS:
             check = self.goal.check(sample, topic)

@@ -1,4 +1,7 @@
-"""`Study`, which plays an experiment's games and keeps their sums, and successive halving."""
+"""This module has `Study`, which plays an experiment's games and keeps their summed results.
+
+It also has successive halving, which ranks candidates by dropping the worst after each stage.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,9 +33,9 @@ _FEWEST_KEPT = 3
 
 @dataclass(frozen=True)
 class Outcome:
-    """What an experiment found: the blocks of its page, its tables and its tallies.
+    """What an experiment found: its report's content, its tables, and its games' summed results.
 
-    `conclusion` opens the page and is printed, and `evidence` follows it on the page.
+    `conclusion` opens the report and is printed, and `evidence` follows it in the report.
     """
 
     conclusion: list[Block]
@@ -59,7 +62,10 @@ class GamesRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """Plays games on an arena, and keeps their sums in a journal from which it can resume."""
+    """Plays batches of games on worker processes, and returns each batch's summed results.
+
+    The sums are logged in `journal`, so that interrupted work can resume.
+    """
 
     arena: Arena
     options: Options

@@ -42,7 +42,11 @@ def _as_cell(value: Any) -> Any:
 
 
 class Sweep:
-    """An experiment that plays each variant with each combination of the values under `[vary]`."""
+    """An experiment that plays every combination of the values in its file's `[vary]` table.
+
+    If the file has `[variants]` (named sets of rule changes), each is played with every
+    combination.
+    """
 
     def __init__(self, design: Design) -> None:
         self.file = design.file
@@ -124,9 +128,9 @@ def _conclusion(
 
 
 def _what_variants_do(results: pd.DataFrame, other_keys: list[str]) -> Iterator[Block]:
-    """Yield tables with a row for each variant and a column for each measure.
+    """Yield tables that compare a sweep's rule variants: a row for each, and a column per measure.
 
-    There is one table for each combination of values of `other_keys`.
+    There is one table for each combination of the other varied settings, named by `other_keys`.
     """
     yield Text(
         f'What each variant does: ↑ is surely more than with "{results.variant.iloc[0]}", '
