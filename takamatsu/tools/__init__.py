@@ -1,1 +1,4 @@
-"""Each tool has a folder here, with its logic, result type, page and command."""
+"""Each tool, such as `balance` or `play`, has a subpackage or a module here.
+
+A subpackage holds the tool's logic, result type, page and command.
+"""

@@ -1,4 +1,7 @@
-"""`what_if` compares moves in one position, by playing on from each with the same deals."""
+"""`what_if` compares moves in one position, by having bots finish many games after each.
+
+Every move is tested with the same shuffles of the unknown cards.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -95,7 +98,10 @@ def _wins_of(seat: int, played: "Played") -> Array:
 
 
 def _table(moves: list[Move], wins: Array) -> pd.DataFrame:
-    """Return each move's win rate and its difference from the first, from wins by move and deal."""
+    """Return a table of each move's win rate, and its difference from that of the first move.
+
+    `wins[i, j]` is the mover's share of the win in game j after move i.
+    """
     rows = list[list[object]]()
     deals = np.arange(wins.shape[1])
     for move, own in zip(moves, wins):

@@ -83,7 +83,7 @@ def game_at(table: GameWithPerson, at: int | None) -> Game:
 
 
 def position(table: GameWithPerson, game: Game) -> dict[str, Any]:
-    """Return a position as the person sees it, with the moves that led to it."""
+    """Return the web page's data for `game` as the person sees it, with the latest moves."""
     view = game.view(table.seat)
     record = game.record()
     moves = played_moves(record)
@@ -132,7 +132,11 @@ def _log_entry(
 
 
 def preview(view: View, origin: str, group: dict[str, int]) -> dict[str, Any]:
-    """Return where a group could go and what it would score there, or which rule forbids it."""
+    """Return the legal moves of the samurai `group` from room `origin`, and what each would score.
+
+    The result is a dict for the web page, with the list `moves`. If that is empty, `rule` says
+    which rule forbids the move.
+    """
     if not view.moves:
         raise InputError("It is not your turn.")
     wanted = Move(origin, origin, group)
@@ -219,7 +223,7 @@ class Job:
 
     @property
     def progress(self) -> float | None:
-        """Return the share of the current step that is done, or None if it has no progress bar."""
+        """Return the finished fraction of the job's current step, or None if none is running."""
         step = self._steps[-1] if self._steps else None
         return step.done / step.total if step and step.done < step.total else None
 

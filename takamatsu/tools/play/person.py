@@ -193,7 +193,7 @@ class GameWithPerson:
 
     @cached_property
     def net(self) -> bytes:
-        """Return the net that gives hints and judges moves.
+        """Return the bytes of the neural net's file that is used for hints and for judging moves.
 
         It is chosen once, so that the hints and the review agree.
         """
@@ -310,7 +310,7 @@ def who_won(game: Game, names: Sequence[str]) -> str:
 
 
 def why_it_ended(game: Game) -> str:
-    """Return a text on whether the target or the last round ended the game."""
+    """Return a sentence on why the game ended: the target score or the round limit was reached."""
     view = game.view()
     scoring = view.rules.scoring
     if view.round >= scoring.last_round:

@@ -85,9 +85,10 @@ class GameSeries:
     def _open_record(
         self, start: str, players: int | None, seat: int | None, out: Path | None
     ) -> None:
-        """Go on from the record that `--start` names.
+        """Load the saved game that `--start` names, and make it the current game.
 
-        The person's own game is saved in its old file, and any other in a new one.
+        If the person simply resumes their own game, moves are saved to the same file. Otherwise
+        they go to a new one.
         """
         path, move = split_start(start)
         # In the browser, a finished game opens for its review.
@@ -126,10 +127,10 @@ class GameSeries:
         return [self._opponent_at(record, seat) for seat in seats]
 
     def _opponent_at(self, record: GameRecord, seat: int) -> Entrant:
-        """Return the entrant that takes this seat of a record.
+        """Return the bot that plays `seat` when the saved game `record` is continued.
 
-        A record is only data, so a plugin plays only if the command names it. Otherwise a built-in
-        stands in.
+        A built-in bot is restored from the record. A user's own bot plays only if the command line
+        names it, and otherwise the built-in `lookahead` replaces it.
         """
         label = record.names[seat] if record.names else STAND_IN
         for entrant in self.named:
@@ -172,7 +173,10 @@ class GameSeries:
             self.finished = self.table if self.table.game.is_over else self.finished
 
     def play_on_from(self, table: GameWithPerson, move: int) -> None:
-        """Begin a new game just before one of the person's moves. The old record stays as it is."""
+        """Begin a new game from the position in `table` just before move number `move`.
+
+        That must be one of the person's own moves. The saved record of `table` stays as it is.
+        """
         if move not in table.own_moves():
             raise InputError("There is no such move of yours to go back to.")
         opponents = list(table.others.values())
@@ -187,7 +191,7 @@ class GameSeries:
         self.finished = None
 
     def command_to_reopen(self, table: GameWithPerson, **server_options: object) -> str:
-        """Return the command that goes on with a game, or reviews it if it is over."""
+        """Return the shell command that resumes the game `table`, or reviews it if it is over."""
         if table.game.is_over and not self._web:
             return command("review", table.out, net=self._net)
         plugins = dict.fromkeys(

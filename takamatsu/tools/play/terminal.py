@@ -71,7 +71,10 @@ def _tell_last_move(table: GameWithPerson, seat: int) -> None:
 
 
 def _take_turn(table: GameWithPerson, view: View) -> bool:
-    """Ask until the person moves or takes a move back. Return False if they quit."""
+    """Show the position and the legal moves, and prompt until the person moves, undoes or quits.
+
+    Return False if they quit, and otherwise True.
+    """
     _say(f"\n{view}\n{_corridors(view.rules)}\n")
     rooms = view.rules.rooms
     choices = sorted(table.game.moves, key=lambda move: (rooms.index(move.origin), move.size))
@@ -112,7 +115,10 @@ def _take_turn(table: GameWithPerson, view: View) -> bool:
 
 
 def _corridors(rules: Rules) -> str:
-    """Return the exits as a text of chains of rooms, so that steps can be counted along them."""
+    """Return the board's exits as text, in chains of rooms such as "A > B > C".
+
+    A player can count a move's steps along these chains.
+    """
     unlisted = {room: list(dict.fromkeys(rules.exits[room])) for room in rules.rooms}
     chains = []
     for room in rules.rooms:

@@ -1,14 +1,15 @@
-"""A judge rates a move on its mover's view alone, and computes chances for hints and graphs.
+"""This module finds mistakes in a game, and estimates chances to win for hints and graphs.
 
-The difference that a search finds between two moves is too noisy to call one a mistake. So it only
-picks the suspects. Playouts then choose the best alternative, and fresh ones measure the loss. But
-playouts miss the point of a move that needs a clever follow-up, so a loss counts only as far as
-the search sees it too. Hints come from the same search, so the best hint is never a mistake.
+A move is judged only on what its player could see. A tree search picks the suspect moves, but is
+too noisy to call one a mistake. Playouts (simulated continuations) then choose the best
+alternative, and fresh ones measure the win chance lost. Playouts miss the point of a move that
+needs a clever follow-up, so a loss counts only as far as the search sees it too. Hints come from
+the same search, so the best hint is never a mistake.
 
-A chance is how often a seat wins when `neural` plays on. A hint knows what the mover knows, and the
-graph is for an onlooker who sees every card on the table. Both play to the end. Stopping halfway
-and asking the net would be ten points off for an onlooker, since the net sees the hidden cards of
-one seat at most.
+A chance is how often a seat wins when the bot `neural` plays every seat to the end. A hint uses
+only what the mover knows, and the graph uses every card on the table. Stopping halfway and asking
+the net would put the graph ten percentage points off, since the net sees the hidden cards of one
+seat at most.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -131,7 +132,7 @@ class Judge:
     seed: int
 
     def ratings(self, view: View) -> dict[Move, float]:
-        """Return the net's own rating of each legal move, for the mover."""
+        """Map each legal move to the neural net's value of it for the mover, with no search."""
         notation = notation_of(view)
         moves = notation.moves(position_of(view))
         codes = np.array([notation.code(move) for move in moves])
@@ -153,7 +154,7 @@ class Judge:
         return movers_playouts(self.net, view, moves, count, key, rounds, _NOISE)
 
     def _is_beyond_the_net(self, view: View) -> bool:
-        """Return whether the mover's lead or deficit is outside the range of the net's inputs."""
+        """Return whether the mover leads or trails by more than the net's inputs can represent."""
         markers = list(view.markers.values())
         totals = [sum(markers[seat :: view.players]) for seat in range(view.players)]
         own = totals.pop(view.seat)

@@ -46,7 +46,7 @@ def _in_full(move: ReviewedMove) -> Text:
 
 
 def turning_point(review: GameReview, point: Row) -> str:
-    """Return a sentence on a move that swung the game, and how far it raised one seat's chance."""
+    """Return a sentence on the move that `point` names, and how it raised a seat's win chance."""
     move = review.moves[point["move"]]
     return (
         f"Move {move['move']}, {move['colour']}: {step_text(move['played'])}. "
@@ -102,7 +102,7 @@ def game_review(review: GameReview) -> Iterator[Block]:
 
 
 def one_move(review: GameReview, number: int, position: str) -> Iterator[Block]:
-    """Yield the position before one move, and the verdict on that move."""
+    """Yield page blocks that show the text `position`, and then how good move `number` was."""
     yield Code(position)
     yield _in_full(review.moves[number])
     yield Text(small_print(review))

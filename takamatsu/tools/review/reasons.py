@@ -24,7 +24,7 @@ _FEWEST_STEPS = 2  # in all, by which the samurai must be further from home
 
 
 class Offer(TypedDict):
-    """A legal move with what it scores, by the cards that the reviewed seat could see."""
+    """A legal move with the points that it scores, as far as the reviewed player could foresee."""
 
     step: Row
     changes: list[Change]
@@ -32,7 +32,7 @@ class Offer(TypedDict):
 
 
 class Outcome(TypedDict):
-    """What the played move or the best move scores, and the follow-up that it makes possible."""
+    """One of two compared moves, with what it scores and the best next move that it allows."""
 
     move: Offer
     follow_up: Offer | None  # the best of its kind that the reason's colour has after the move
@@ -49,7 +49,10 @@ class Reason(TypedDict):
 
 
 class _Concern(NamedTuple):
-    """A kind of move that a colour might make next, and how much it harms the reviewed seat."""
+    """A kind of next move, such as stealing, and how much it harms the player being reviewed.
+
+    `worth` measures a move of that kind. `harm` is the cost per unit, and negative if it helps.
+    """
 
     kind: str
     harm: float  # to the reviewed seat, for each unit of a move's worth
@@ -108,10 +111,10 @@ class _Visible:
         return changes_of(rules, self.view.players, self.markers, colour, move, cards)
 
     def stolen(self, colour: str, move: Move, from_us: bool) -> int:
-        """Return the points that `colour` steals with `move`.
+        """Return how many points `colour` steals from other colours by making `move`.
 
-        With `from_us`, count those taken from the seat under review, and otherwise from all other
-        seats.
+        With `from_us`, count only the points taken from the player whose move is being reviewed.
+        Otherwise count only those taken from the other players.
         """
         if not (self.view.rules.cards.steal and move.scorer):
             return 0
@@ -144,10 +147,10 @@ class _Visible:
         return False
 
     def outcome(self, move: Offer, colour: str, concern: _Concern) -> Outcome:
-        """Return an `Outcome` that pairs `move`, which led here, with `colour`'s best follow-up.
+        """Return an `Outcome` that pairs `move` with `colour`'s best next move in this position.
 
-        The follow-up is the legal move that `concern` rates highest, or None if none is worth
-        anything.
+        `move` is the move that led here. The best next move is the legal one that `concern.worth`
+        rates highest, or None if none rates above 0.
         """
         worths = {follow_up: concern.worth(self, follow_up) for follow_up in self.moves[colour]}
         best = max(worths, key=worths.__getitem__, default=None)
@@ -156,7 +159,10 @@ class _Visible:
         return Outcome(move=move, follow_up=self.offer(colour, best), amount=worths[best])
 
     def steps_to_go(self) -> float:
-        """Return the total steps that the reviewed colour's samurai need to reach a home again."""
+        """Return the steps that the reviewed colour's samurai need to reach a home room, summed.
+
+        A samurai that is already at home counts the steps to leave and arrive at a home again.
+        """
         rules = self.view.rules
         colour = self.view.colour
 
@@ -224,10 +230,10 @@ class _Comparison:
             yield played.rival_gain - best.rival_gain, self._in_the_moves(kind)
 
     def _own_loss(self) -> str:
-        """Name the way in which the played move scores badly for its own seat.
+        """Return a label for how the move played scores worse for its player than the best move.
 
-        It is "misses points" if the seat loses nothing, or else "takes a bad card" or "loses
-        points".
+        It is "misses points" if the player loses none, "takes a bad card" if they lose points and
+        take a negative open card, and otherwise "loses points".
         """
         if self.own_points(self.played) >= 0:
             return "misses points"
@@ -287,16 +293,20 @@ class _Comparison:
 
 
 def _lets_end(played: Outcome, best: Outcome) -> bool:
-    """Return whether the next move can surely end the game after `played`, but not after `best`."""
+    """Return whether a follow-up move triggers the game's end after `played`, but not `best`.
+
+    Only each outcome's `follow_up` is checked. If unseen cards leave it open, return False.
+    """
     after_best = best["follow_up"]["triggers"] if best["follow_up"] else False
     return bool(played["follow_up"] and played["follow_up"]["triggers"]) and after_best is False
 
 
 def _concerns(before: _Visible, colour: str, shows_cards: bool) -> Iterator[_Concern]:
-    """Yield the kinds of next move by `colour` that would help or harm the seat under review.
+    """Yield the kinds of next move by `colour` that would help or harm the reviewed player.
 
-    Examples are scoring, stealing and bringing samurai home. Those that score points are left out
-    unless `shows_cards`, which means that both compared moves leave cards in view.
+    Examples are scoring, stealing and bringing samurai home. `shows_cards` says whether any of the
+    cards now on offer are left after each compared move. If not, the kinds that depend on the cards
+    are left out.
     """
 
     def gain(visible: _Visible, move: Move) -> float:

@@ -119,7 +119,11 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
 
 
 def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
-    """Return what the page shows of one move's review."""
+    """Return the replay page's data for one reviewed move.
+
+    It has the verdict, the chances to win, the best move, and a likely continuation after each of
+    the two moves.
+    """
     from takamatsu.pages.palace import with_route
 
     return {

@@ -232,9 +232,10 @@ def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
 
 
 def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:
-    """Return the numbers of `count` random saved games in which `entrant` played.
+    """Return the numbers of `count` random saved games in which the strategy `entrant` played.
 
-    If `count` is None, take enough games for it to fill as many seats as `_GAMES` whole games have.
+    If `count` is None, take enough games for it to fill `_GAMES` times as many seats as one game
+    has.
     """
     labels = run.manifest.labels
     if entrant not in labels:
@@ -257,7 +258,7 @@ def _saved_games(run: SavedRun) -> Sequence[range]:
 
 
 def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
-    """Return the numbers of `count` random saved games, spread evenly over the entrants."""
+    """Return the numbers of `count` random games of `run`, covering its strategies evenly."""
     saved = _saved_games(run)
     rng = random.Random(seed)
     drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
@@ -298,7 +299,11 @@ def turning_points(moves: Sequence[Judgement]) -> list[Row]:
 
 
 def mean_losses(moves: pd.DataFrame, labels: Sequence[str], players: int) -> pd.DataFrame:
-    """Return a table of each entrant's mean loss per move and its mistakes, the best first."""
+    """Return a table of each strategy's mean win chance lost per move, and its counts of mistakes.
+
+    The lowest loss comes first. The mean leaves out forced moves, and those of a player who had
+    little chance left.
+    """
     counted = moves[(moves.choices > 1) & (moves.best_chance >= IN_THE_RACE / players)]
     deal = pd.factorize(counted.deal)[0]
     scale = 1e4  # since `sums` rounds to sixtieths

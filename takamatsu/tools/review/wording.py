@@ -1,7 +1,7 @@
-"""Putting into words where points come from, and why a move was worse than another.
+"""This module puts into words what a move scores, and why it was worse than another move.
 
-The pages, the terminal and the hints all use these texts. A reason says no more than the facts of
-`reasons.py` hold. It tells the same of both moves: what the move scores, and then what it leaves.
+The pages, the terminal and the hints all use these texts. An explanation states only facts that
+`reasons.py` found. For both moves, it says what the move scores and what could be played next.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,13 +48,19 @@ def move_text(move: Move, changes: Sequence[Change]) -> str:
 
 
 def start_text(markers: Mapping[str, int]) -> str:
-    """Return a sentence on the markers that do not start at 0, or "" if all do."""
+    """Return a sentence that names the colours whose score does not start at 0, or "" if none.
+
+    `markers` maps each colour to its starting score.
+    """
     starts = [f"{colour} at {points}" for colour, points in markers.items() if points]
     return one_line(f"The set-up puts {listed(starts)}.") if starts else ""
 
 
 def total_text(markers: Sequence[int], hands: Sequence[Sequence[int]]) -> str:
-    """Return a text that lists the markers and hidden cards of one seat's colours."""
+    """Return the parts of one player's score as text, as in "marker 12, hidden +3 and -1".
+
+    `markers` has the visible score of each of the player's colours, and `hands` their hidden cards.
+    """
     text = f"{'marker' if len(markers) == 1 else 'markers'} {listed([*map(str, markers)])}"
     hidden = [f"{value:+}" for hand in hands for value in hand]
     return f"{text}, hidden {listed(hidden)}" if hidden else text

@@ -126,7 +126,11 @@ def _distances(points: Any, others: Any) -> Any:
 
 
 def _arrow(rules: Rules, rooms: dict[str, Any], origin: str, destination: str, size: Any) -> Any:
-    """Return the points of the straightest arrow that keeps clear of the other rooms."""
+    """Return the points of the arrow from room `origin` to `destination` on the printed board.
+
+    It is the straightest curve that avoids the other rooms, or else the one that overlaps them
+    least.
+    """
     start = rooms[origin]
     end = rooms[destination]
     if origin == destination:
@@ -176,7 +180,10 @@ class Variant(Generic[Part]):
 
 
 def kit_page(rules: Rules) -> str:
-    """Return the kit as HTML. It serves every number of players that the rules allow."""
+    """Return the HTML of a printable copy of the game: its board, cards, pieces and rules.
+
+    It covers every number of players that the rules allow.
+    """
     by_count = {players: rules.for_players(players) for players in player_counts([rules])}
     colours = [c for c in rules.colours if any(c in rules.colour_pool(n) for n in by_count)]
     return template("tools/ruleset/templates/kit.html").render(
@@ -259,10 +266,11 @@ def _turn_order(rules: Rules, players: int) -> list[str]:
 
 
 def _dealing(rules: Rules) -> list[str]:
-    """Return the printed instructions for shuffling the cards and laying out the row.
+    """Return the printed instructions for shuffling the cards and laying out the row of cards.
 
-    Printed on one side, a hidden card could not be told from an open one without seeing its value.
-    So a "?" stands in for it in the pile. The chances are the same, as no one looks at the row.
+    Cards are printed on one side, so a hidden card cannot be told from an open one without showing
+    its value. So the draw pile has "?" cards, each swapped for a face-down hidden card when drawn.
+    This leaves the odds unchanged.
     """
     cards = rules.cards
     length = min(cards.row, len(cards.open) + len(cards.hidden))
@@ -281,7 +289,7 @@ def _dealing(rules: Rules) -> list[str]:
 
 
 def _details(rules: Rules, players: int) -> Iterator[str]:
-    """Yield the paragraphs of rules that people at a table need beyond the short rulebook."""
+    """Yield paragraphs of detailed rules for the printed game, which the short rulebook omits."""
     yield (
         "A round is one turn for each colour in play. No one may pass. After each round, move the "
         "round marker on."
@@ -318,7 +326,7 @@ def _details(rules: Rules, players: int) -> Iterator[str]:
 
 
 def _starts(by_count: ByCount, colour: str) -> list[dict[str, int]]:
-    """Return a dict from room to a colour's starting samurai, for each player count in turn.
+    """Return where a colour's samurai start, as one {room: number} dict for each player count.
 
     The dict is empty for a count at which that colour cannot be in play.
     """
@@ -382,7 +390,10 @@ def _signed(value: int) -> str:
 
 
 def _score_track(rulesets: Sequence[Rules]) -> range:
-    """Return the points on the track: whole rows of ten, which go well past the target."""
+    """Return the range of scores to print on the score track, in whole rows of ten.
+
+    It goes at least ten past the winning score, but never beyond 99.
+    """
     has_negative_points = any(rules.scoring.floor != 0 for rules in rulesets)
     target = max(rules.scoring.target for rules in rulesets)
     end = min(_LONGEST_TRACK, 10 * (target // 10 + 2))
