@@ -90,7 +90,7 @@ class Watchdog:
             worker.kill()
 
     def end_run(self) -> None:
-        """Have the worker end the processes of its last run's plugins and external programs."""
+        """Have the worker stop the plugins and external programs of its last run."""
         with suppress(_WorkerLost, RunError):
             if self._worker and self.caller:
                 self._watch(self.caller, EndRun(), LOADING_SECONDS)
@@ -98,7 +98,11 @@ class Watchdog:
         self.in_a_hurry = False
 
     def do(self, caller: Caller, job: Job[T]) -> T:
-        """Run a job in the worker and return its answer. If the worker dies, try a new one."""
+        """Run `job` in the worker process, for the run `caller`, and return its result.
+
+        If the worker dies or hangs, try again in a new one. Raise a RunError if that keeps
+        happening.
+        """
         if isinstance(job, Play):
             return cast(T, self._play(caller, job.task))
         for _ in range(_MOST_ACCIDENTS):
@@ -107,9 +111,9 @@ class Watchdog:
         raise _lost_too_often("")
 
     def _play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:
-        """Have the worker play a task, and return its chunk with all known failures.
+        """Have the worker play a task's games, and return (their results, all known failures).
 
-        If the worker is lost, as when a built-in hangs, the games begin again in a new one.
+        If the worker dies or hangs, the games begin again in a new one.
         """
         match = task.match
         stopped_by: tuple[Failure, ...] = ()
@@ -191,7 +195,10 @@ class Watchdog:
 
 
 def _blame(task: Task, lost: _WorkerLost) -> Failure | None:
-    """Return a timeout `Failure` if the worker hung in a built-in strategy's move, or else None."""
+    """Return a timeout `Failure` if the `lost` worker hung in a built-in strategy's move.
+
+    Return None if it crashed, or hung anywhere else.
+    """
     game, seat, move = (lost.heartbeat[field] for field in (NUMBER, SEAT, MOVE))
     is_playing = lost.heartbeat[PHASE] in (ONE_GAME, MANY_GAMES) and game in task.games
     if not (lost.has_hung and is_playing):
@@ -210,7 +217,7 @@ def _lost_too_often(where: str) -> RunError:
 
 
 class _Lane:
-    """One of the `--jobs` parallel lanes: a worker, its watchdog, and the thread that runs that."""
+    """One of the `--jobs` workers, with the thread that sends it jobs and watches it for hangs."""
 
     def __init__(self) -> None:
         self.watchdog = Watchdog()

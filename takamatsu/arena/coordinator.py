@@ -1,7 +1,8 @@
-"""A coordinator plays a batch of games with the players of one task.
+"""This module plays a batch of games whose strategies run in several processes.
 
-Built-ins and programs think in the worker, and plugins in their hosts. The worker passes the turn
-to whichever process is to move, and handles forfeits and the end of each game.
+Built-in strategies and external programs are called by the worker process, and each plugin runs in
+a child process. The worker passes the turn to whichever process is to move, and handles forfeits
+and the end of each game.
 """
 
 import json
@@ -114,7 +115,8 @@ class Players:
     def at_seats(self, seating: Array) -> Array:
         """Convert `seating`, an array [game, seat] of entrant numbers, to player numbers.
 
-        They differ only under `--isolate`, where each seat of a plugin has its own player.
+        The two are the same except under `--isolate`, where a plugin with several seats in a game
+        has a separate player (a process) for each.
         """
         if self._seats_each == 1:
             return seating
@@ -123,9 +125,9 @@ class Players:
         return seating + len(self._entrants) * earlier_seats
 
     def seating(self, player: int) -> Seating:
-        """Return the `Seating` that tells the process of plugin `player` how to play in a batch.
+        """Return the settings that the process of the plugin numbered `player` needs to play.
 
-        If the task has no other plugin, that process also makes the built-in strategies' moves.
+        If it is the only plugin, they tell it to make the built-in strategies' moves too.
         """
         built_ins = {}
         if len(self.hosted) == 1:
@@ -141,10 +143,10 @@ class Players:
 
     @cached_property
     def _salts(self) -> dict[int, tuple[int, ...]]:
-        """Return, by entrant, the salt that is mixed into the seed of its global random generators.
+        """Return {plugin's number: tuple of integers to mix into its seed for `random` and NumPy}.
 
-        The salts give each entrant other random numbers. The games of stored runs depend on them,
-        and runs of version 0.1 had one salt for all.
+        This gives each plugin different random numbers. Saved runs replay only with the same
+        tuples, so those from version 0.1 get () for every plugin.
         """
         files: dict[object, int] = {}
         earlier = Counter[int]()
@@ -159,14 +161,20 @@ class Players:
         return salts
 
     def play_singly(self, entrant: int, for_good: bool) -> None:
-        """Have an entrant play one game at a time: in this task, or `for_good` in the whole run."""
+        """Stop asking the plugin numbered `entrant` for moves in many games at once.
+
+        This holds for the current range of games, or with `for_good` while its process lives.
+        """
         self.overlapping.discard(entrant)
         self.one_game_only.add(entrant)
         if for_good:
             self.host(entrant).plays_singly = True
 
     def seconds_per_move(self, entrant: int) -> float | None:
-        """Return a compiled entrant's mean seconds per move, or None if no move was timed."""
+        """Return the mean seconds per move of the compiled strategy numbered `entrant`, or None.
+
+        It is None if no move was timed, or the strategy's process has died.
+        """
         if entrant in self.local:
             return self.local[entrant].seconds_per_move()
         with suppress(HostLost):
@@ -176,7 +184,7 @@ class Players:
     def reports(self) -> Iterator[tuple[int, Report]]:
         """Yield (entrant's number, `Report`) for each plugin process that is still running.
 
-        A report names the global variables that the plugin changed, and holds any profile of it.
+        A report names the global variables that the plugin changed, and holds any cProfile data.
         """
         for player, host in self._used.items():
             with suppress(HostLost):  # It was killed while it waited, which spoils no game.
@@ -189,7 +197,10 @@ class Players:
 
 
 class Stopped(Exception):
-    """Raised when a failure ends the batch: a process is lost, or the match allows no forfeit."""
+    """Raised to stop playing a batch of games, after a strategy's `failure`.
+
+    A crash or a timeout always does so. Other failures do if the match allows no forfeits.
+    """
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
@@ -207,7 +218,10 @@ class FailedInBatch(Exception):
 
 
 class Coordinator:
-    """Plays the batch of games in `arrays`, and adds new forfeits to `failures`."""
+    """Plays one batch of games, by calling on whichever player's process is to move.
+
+    The games are in `arrays`. Each new forfeit is added to `failures`.
+    """
 
     def __init__(
         self,
@@ -258,7 +272,10 @@ class Coordinator:
             batch.claim()
 
     def play_one_by_one(self) -> None:
-        """Play games one after another, so that each failure is known by its game and seat."""
+        """Play the batch's games one after another, so that a failure's game and seat are known.
+
+        A failing seat forfeits. Raise `Stopped` if that is not allowed, or on a crash or a timeout.
+        """
         while True:
             try:
                 self._pass_turns()
@@ -275,9 +292,9 @@ class Coordinator:
             self._forfeit(failure.seat, failure.move)
 
     def _pass_turns(self) -> None:
-        """Give the turn to whichever process is to move, until the batch is over.
+        """Play the batch's games in order, calling the process of whichever player is to move.
 
-        This is a hot path, which is why it holds its names in locals.
+        This also applies known forfeits and ends each game. It uses local variables for speed.
         """
         slot = self._turns.slot
         heartbeat = shared_memory.heartbeat
@@ -306,10 +323,10 @@ class Coordinator:
                         break
 
     def _call(self, player: int, method: Callable[..., object], *arguments: Any) -> None:
-        """Call an `EntrantRunner` method with `arguments` in the process of plugin `player`.
+        """Call an `EntrantRunner` method in the process that runs the plugin numbered `player`.
 
-        If several players share one state of the global random generators, as under `--isolate`,
-        that state is sent along with the call, and kept for the next.
+        If several processes must share the state of `random` and `np.random`, as under `--isolate`,
+        that state is sent with the call, and the new state is kept for the next.
         """
         host = self._host(player)
         if self._players.share_generators:
@@ -322,7 +339,7 @@ class Coordinator:
             host.call(method, *arguments)
 
     def _end_game(self) -> None:
-        """Send the current game's result to each player that wants it, and free the game's slot."""
+        """Send the finished game's result to each player that wants it, and let the next begin."""
         slot = self._turns.slot
         heartbeat = shared_memory.heartbeat
         game = heartbeat[NUMBER]
@@ -369,10 +386,10 @@ class Coordinator:
         return self._with_record(failure, messages)
 
     def _with_record(self, failure: Failure, messages: bytes = b"") -> Failure:
-        """Return `failure` with `sent` set to the input that lets its author reproduce it.
+        """Return `failure` with its field `sent` set to the input that reproduces it.
 
         That is `messages` for an external program, and otherwise the JSON record of the game so
-        far. Only the first failure of each entrant and cause gets it.
+        far. If the same strategy has failed in the same way before, `failure` is returned as it is.
         """
         batch = self.batch
         recorded = ((known.entrant, known.cause) for known in self._failures.values() if known.sent)
@@ -388,10 +405,10 @@ class Coordinator:
         return failure._replace(sent=f"{json.dumps(record)}\n".encode())
 
     def _forfeit(self, seat: int, move: int) -> None:
-        """Let the `random` strategy play this seat for the rest of the game.
+        """Let the `random` strategy take over `seat`, whose own strategy failed at move `move`.
 
-        All random numbers start afresh. So the rest of the game does not depend on how far the
-        failing call got, and a replay need not make that call.
+        The random generators are seeded anew. So the rest of the game does not depend on how far
+        the failing call got, and a replay need not make that call.
         """
         record = self._turns.slot.record
         game = shared_memory.heartbeat[NUMBER]

@@ -89,7 +89,7 @@ class Arena:
 
     @cached_property
     def _at_home(self) -> Backend:
-        """Return a backend with one worker on this machine, for use while playing on a cluster.
+        """Return a backend with one local worker, for use when the games are played on a cluster.
 
         Plugins run there first, to find out which files they read and so must be sent along.
         """
@@ -106,7 +106,11 @@ class Arena:
         return field.require_entrants()
 
     def try_loading(self, entrants: Sequence[Entrant]) -> list[Entrant | InputError]:
-        """Load each entrant in a worker. Return each with its parameters, or its InputError."""
+        """Load each strategy in a worker, and return a list with one result for each.
+
+        A result is the entrant with its parameters filled in, or the InputError if it does not
+        load.
+        """
         if self.backend.is_away:
             self._describe([e for e in entrants if e.origin == "file"], self._at_home)
         return self._describe(entrants, self.backend)
@@ -160,9 +164,10 @@ class Arena:
             yield task, chunk
 
     def _games_at_home(self, task: Task) -> int:
-        """Return how many of a task's first games to play locally, before the cluster plays.
+        """Return how many of a task's first games to play on this machine, not on the cluster.
 
-        They are enough for each new plugin to play once, and so show which files it reads.
+        They are enough for each plugin that has not yet played here to play once. That shows which
+        files it reads, which must be sent to the cluster.
         """
         entrants = task.match.entrants
         folders = {n: id(self.folders.of(e)) for n, e in enumerate(entrants) if e.origin == "file"}
@@ -176,12 +181,19 @@ class Arena:
         return count + -count % task.unit
 
     def results(self, task: Task) -> list[Any]:
-        """Play a task, and return what `task.finish` made of each chunk of games, in game order."""
+        """Play a task's games, and return a list with one result for each chunk, in game order.
+
+        A chunk is a range of games that one worker played. Its result is what `task.finish`
+        returns.
+        """
         by_start = {chunk.games.start: chunk.result for _, chunk in self.play([task])}
         return [by_start[start] for start in sorted(by_start)]
 
     def _report(self, task: Task, chunk: Chunk) -> None:
-        """Log a chunk's warnings, each only once: replayed games, forfeits and shared state."""
+        """Log the warnings that came with a worker's results, each only once.
+
+        They tell of games played again, forfeits, and plugins that change their global variables.
+        """
         for notice in chunk.notices:
             if self._is_news(notice, "notice"):
                 log.warning("%s", notice)
@@ -217,7 +229,7 @@ def _ask_each(backend: Backend, jobs: Iterable[Job[T]]) -> Iterator[T]:
 
 
 def prepared(entrant: Entrant, backend: Backend, folders: PluginFolders) -> Entrant:
-    """Make an entrant's files available to the backend's workers, and return the entrant to send.
+    """Make a strategy's files available to the backend's workers, and return the entrant to send.
 
     For a plugin, the returned entrant has its `location` set to the folder in which it will run.
     """
@@ -287,9 +299,9 @@ class Work:
             self._left += len(games)
 
     def _collect(self, future: Future[Any]) -> tuple[Task, Chunk]:
-        """Return a finished future's task and chunk, and queue the games that it left unplayed.
+        """Return (task, results) from a worker's finished `future`, and requeue unplayed games.
 
-        The chunk is discarded if a plugin's files have changed since it was sent.
+        If a plugin's files were edited meanwhile, the results are empty and all games are requeued.
         """
         task, sent = self._running.pop(future)
         try:

@@ -1,8 +1,7 @@
-"""Workers start here, before a command's imports, which take longer than a short tournament.
+"""This module starts worker processes early, so that they load while a command does its imports.
 
-The workers then play while this process loads what it needs for the results. That keeps one core
-busy, so the worker for that core starts afterwards, and is given nothing until it is ready. On two
-cores this saves about a quarter of a default tournament's time.
+The imports keep one core busy, so the worker for that core starts only after them. On two cores
+this saves about a quarter of a default tournament's time.
 """
 
 from concurrent.futures import Future
@@ -19,7 +18,10 @@ _last: Future[WorkerProcess] | None = None  # the one that waits for this proces
 
 
 def start_workers(jobs: int | None) -> None:
-    """Start the workers. Call this before the command's imports, and `load_meanwhile` after."""
+    """Start up to `jobs` worker processes (by default one per core), before a command's imports.
+
+    If they would fill several cores and leave none free, one is held back for `load_meanwhile`.
+    """
     global _last
     _start()
     cores = cpu_count()

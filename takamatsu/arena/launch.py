@@ -149,8 +149,8 @@ def _ready_to_start() -> Iterator[None]:
 def _begin(path: list[str], heartbeat: Path, forks: bool, group: int, parent: int) -> None:
     """Initialize a new worker process: ignore Ctrl-C, join process `group`, and load the engine.
 
-    `path` becomes `sys.path`, and `parent` is the parent's process id. `heartbeat` and `forks` are
-    passed on to `worker.begin`.
+    `path` becomes `sys.path`, and `parent` is the parent's process id. `heartbeat` is the file in
+    which the worker shows its progress. `forks` says whether it starts plugins by forking.
     """
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
@@ -193,7 +193,10 @@ def _end_with(parent: int) -> None:
 
 
 def _do(caller: Any, job: Callable[[Any], T]) -> T:
-    """Call `worker.do`, which the parent cannot name without importing numba."""
+    """In the worker process, run `job` for the run `caller`, and return its result.
+
+    This only forwards to `worker.do`, which the parent cannot import without loading numba.
+    """
     from takamatsu.arena import worker
 
     return worker.do(caller, job)

@@ -119,9 +119,10 @@ def describe(match: Match, failure: Failure) -> str:
 
 
 def save_input(match: Match, failure: Failure, folder: Path | None) -> str:
-    """Write the input that led to a failure into a run's folder.
+    """Save the input on which a strategy failed, under `failures/` in the run's `folder`.
 
-    Return a line of text that names the file, or "" if none was written.
+    The input is the game's record so far, or the messages sent to an external program. Return a
+    line for the error message that names the file, or "" if none was written.
     """
     is_program = match.entrants[failure.entrant].origin == "program"
     with suppress(RunError):
@@ -157,11 +158,11 @@ def first_games_out(failures: Failures, games: range) -> dict[int, int]:
 
 
 def settle(settled: Failures, assumed: Failures, games: range) -> bool:
-    """Add the failures of a played range of `games` to `settled`, and return whether it is valid.
+    """Check a worker's results for `games`, and return False if they must be played again.
 
-    `settled` holds the final failures of all earlier games, and `assumed` those that the worker
-    knew of when it finished. If the two disagree on who was disqualified in `games`, the result is
-    False, and the games must be played again.
+    `settled` holds the confirmed failures of all earlier games, and `assumed` those that the worker
+    knew of. The results are valid if both disqualify the same strategies from the same games. New
+    failures are added to `settled`, up to the first game that was played wrongly.
     """
     seen = {key: failure for key, failure in assumed.items() if failure.game in games}
     played = first_games_out(assumed, games)

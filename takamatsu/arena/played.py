@@ -1,4 +1,4 @@
-"""This module turns finished games into table rows (see `takamatsu.columns`) or records."""
+"""This module turns finished games into table rows, or into records that can be replayed."""
 
 import json
 from collections import defaultdict
@@ -112,10 +112,10 @@ class Played:
 
     @property
     def logged(self) -> tuple[int, int, int, Array, Array]:
-        """Return the leading arguments of the compiled functions that replay these games.
+        """Return the first five arguments of the compiled functions that replay these games.
 
-        They are the addresses of the rules and of the starting position, the random key of the
-        deals, the scheduled games, and the log of their moves.
+        They are the memory addresses of the rules and of the starting position, the seed for
+        shuffling the cards, the array of games, and the array of their moves.
         """
         start = address_of(self.start)
         return self.notation.address, start, self.deal_key, self.scheduled, self.log
@@ -139,7 +139,10 @@ class Played:
         return _table(schema, self.events, names, nullable=("scorer",))
 
     def decisions(self) -> dict[str, Array]:
-        """Return, by name, the columns of `run.decisions` that come from replaying the moves."""
+        """Replay the games, and return {column name: array with a value for each move}.
+
+        These are columns of the table `run.decisions`, which describes the choice at each move.
+        """
         moves = self.new_moves.sum()
         counts = np.empty((len(COUNTS), moves), np.int32)
         points = np.empty((len(POINTS), moves))
@@ -154,7 +157,7 @@ class Played:
         return found
 
     def records(self) -> pa.Table:
-        """Return a table with a row for each game: its number, packed moves and forfeit reasons."""
+        """Return a table with each game's number, its moves as bytes, and any forfeit reasons."""
         numbers = self.scheduled["number"].copy()
         by_game = defaultdict(list)
         for f in self.failures.values():
@@ -176,7 +179,7 @@ class Played:
         return pa.Table.from_arrays(columns, schema=RECORDS)
 
     def groups(self) -> Array:
-        """Return how many samurai of each colour went in each move, as an array [move, colour]."""
+        """Return an array [move, colour] of how many samurai (pieces) went in each move."""
         codes = self.log[np.arange(self.log.shape[1]) < self.scheduled["moves"][:, None]]
         return np.asarray(
             in_python(count_of)(codes[:, None], np.arange(len(self.notation.colours)))

@@ -83,9 +83,9 @@ class Runner:
         return np.zeros(seats, int) if self._start else np.arange(seats)
 
     def _apply_forfeits(self) -> None:
-        """Mark each seat that must forfeit, for a known failure or a disqualification, in its game.
+        """Schedule a forfeit for each seat whose strategy is known to fail or is disqualified.
 
-        A finished game that gains a forfeit loses its result, and so is played again.
+        If such a game was already played without that forfeit, it is marked to be played again.
         """
         games = self._task.games
         due = {key: f for key, f in self._task.failures.items() if f.game in games}
@@ -108,7 +108,10 @@ class Runner:
             self._failures.pop((self._task.games[index], seat), None)
 
     def _movers(self) -> list[int]:
-        """Return the numbers of the entrants that get to move in this task before any forfeit."""
+        """Return the numbers of the entrants that make at least one move in this runner's games.
+
+        That leaves out any that has no seat in them, or always forfeits before its first move.
+        """
         seats = self._seating.shape[1]
         has_move = self._scheduled["forfeit_at"][:, :seats] > self._first_moves
         return np.flatnonzero(np.bincount(self._seating[has_move])).tolist()
@@ -130,10 +133,10 @@ class Runner:
         return int(np.append(self._scheduled["moves"][: self._end], 0).argmin())
 
     def _may_stop_at(self, index: int) -> bool:
-        """Return whether to stop before game `index`, because the parent wants the results early.
+        """Return whether to stop before game `index`, because the parent process wants results now.
 
-        It is False if a later game has been played already, which would be wasted, or if stopping
-        there would split a deal that the task needs whole.
+        It is False if a later game is already played, and would be wasted. It is also False amid
+        the games of one deal of cards, if the task needs those together.
         """
         is_due = (
             shared_memory.heartbeat[HURRY] and index >= self._least and index % self._task.unit == 0
@@ -157,9 +160,10 @@ class Runner:
             self._play_batch(together, overlaps=True, unit=_NO_HURRY)
 
     def _may_overlap(self, indexes: Array) -> Array:
-        """Return a bool for each game at `indexes`: whether to play it side by side with others.
+        """Return a bool for each game at `indexes`: whether it can be played side by side.
 
-        That needs a plugin that takes many games at once, no player that cannot, and no forfeit.
+        It can if a plugin in it chooses moves for many games in one call, no player in it needs one
+        game at a time, and no seat is due to forfeit.
         """
         if not self._players.overlapping:
             return np.zeros(len(indexes), bool)
@@ -172,11 +176,11 @@ class Runner:
     def _play_batch(
         self, indexes: Array, overlaps: bool = False, timed: bool = False, unit: int = 0
     ) -> None:
-        """Play the games at these indexes, or the first few of them.
+        """Play the games at `indexes` as one batch, and store their results and any failure.
 
-        Fewer are played if shared memory is too small, or the parent asks for the results early.
-        `overlaps` plays them side by side, and `timed` times the compiled players' moves. `unit`
-        replaces `Task.unit`: an early stop comes only after a multiple of that many games.
+        Only the first few are played if shared memory is too small, or the parent process asks for
+        results early. Such an early stop comes after a multiple of `unit` games (by default
+        `Task.unit`). `overlaps` plays the games side by side, and `timed` times compiled moves.
         """
         match = self._task.match
         if self._players.hosted:
@@ -214,7 +218,7 @@ class Runner:
             self._answer_failure_in_batch(trouble, indexes[: coordinator.batch.begun])
 
     def _lay_out(self, shared_batch: SharedBatch, indexes: Array) -> Arrays:
-        """Return the `Arrays` in which the games at `indexes` will be played, with their seating.
+        """Return the arrays that hold the state, seats and moves of the games at `indexes` in play.
 
         They are in shared memory if a plugin's process takes part.
         """
@@ -232,9 +236,9 @@ class Runner:
         return Arrays(queue, slots, self._scheduled[span], log, seconds, np.zeros(2, np.int64))
 
     def _collect(self, arrays: Arrays, indexes: Array) -> None:
-        """Copy the results, moves and thinking times in a finished batch's `arrays` to this runner.
+        """Copy the results, moves and thinking times of a finished batch from `arrays` to `self`.
 
-        `indexes` says which of the task's games the batch held.
+        `indexes` says which of this runner's games the batch held.
         """
         self._seconds += arrays.seconds[:-1].reshape(-1, len(self._seconds)).sum(axis=0)
         if not self._players.hosted:
@@ -246,7 +250,11 @@ class Runner:
             self._log[indexes, :longest] = arrays.log[:, :longest]
 
     def _answer_failure(self, failure: Failure) -> None:
-        """Handle a failure: retry the game, stop the match, or replay it with that seat forfeit."""
+        """Discard a failed game's result, and decide what follows the strategy's `failure`.
+
+        After a first crash the game may be retried. Otherwise the match stops, or the game is
+        played again with that seat forfeiting, as `on_error` says.
+        """
         index = failure.game - self._task.games.start
         self._void(index)
         self._least = max(self._least, index + 1)
@@ -270,9 +278,10 @@ class Runner:
         return earlier.count(failure.game) == 1 and len(earlier) < STRIKES
 
     def _answer_failure_in_batch(self, trouble: FailedInBatch, begun: Array) -> None:
-        """Switch an entrant to one game at a time, after it failed while playing many at once.
+        """Make a plugin play one game at a time, after it failed while playing many at once.
 
-        That shows in which game it fails. The same is done if it used a global random generator.
+        That shows in which game it fails. The same is done if it used a global random generator,
+        and then the results of the games already started, at the indexes `begun`, are discarded.
         """
         drew = isinstance(trouble.error, DrewInBatch)
         if drew:
@@ -313,8 +322,7 @@ class Runner:
     def _games_at_once(self) -> int:
         """Return how many games to play side by side, so that they all end within about a second.
 
-        More time is allowed if there are many plugins, or each call to a plugin's process would
-        cover only a few games.
+        With many plugins the time is longer, so that each call to one still covers many games.
         """
         slowest = max((self._seconds_per_move(n) or 0.0 for n in self._compiled), default=0.0)
         allowed = max(1, len(self._players.hosted) / _ENTRANTS_FOR_A_SECOND)
@@ -361,9 +369,9 @@ class Runner:
         return ((until - 1 - seat) // seats - (before - 1 - seat) // seats).clip(0)
 
     def _thinking(self, count: int) -> dict[str, Array]:
-        """Return {"seconds": thinking time, "moves": moves made} over the first `count` games.
+        """Return {"seconds": thinking time, "moves": moves made}, each an array by entrant.
 
-        Each value is an array by entrant.
+        Moves are counted in the first `count` games. A compiled strategy's time is an estimate.
         """
         by_seat = self._moves_by_seat(count)
         moves = np.bincount(self._seating[:count].ravel(), by_seat.ravel(), len(self._seconds))

@@ -14,10 +14,10 @@ _PILOT_SHARE = 1 / 25  # of the games of each kind
 
 
 class SavedGames(Protocol):
-    """A store of finished games to resume from: a run's `Chunks`, or a journal."""
+    """The interface of anything that saves finished games, so that interrupted work can resume."""
 
     def saved(self) -> list[range]:
-        """Return the games that it holds, in order."""
+        """Return the ranges of game numbers that are already saved, in order."""
 
     def add(self, games: range, result: Any) -> None: ...
 
@@ -64,13 +64,19 @@ def play_missing(
 
 
 def _kind_of(task: Task) -> str:
-    """Return a key that tasks share if their games take about as long: all but their rules."""
+    """Return a key that is equal for tasks whose games should take about equally long.
+
+    It is made of the strategies, the player count and whether moves are kept, but not the rules.
+    """
     strategies = [(entrant.target, entrant.arguments) for entrant in task.match.entrants]
     return repr((strategies, task.match.schedule.players, task.keep_moves))
 
 
 class _Costs:
-    """The measured time for each kind of game. Kinds may differ a thousandfold."""
+    """Estimates how long the tasks will take, by timing each kind of game separately.
+
+    A kind is a set of strategies and a player count. Kinds may differ a thousandfold in speed.
+    """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self._tasks = tasks
@@ -81,7 +87,10 @@ class _Costs:
         self._seconds = dict.fromkeys(self._wanted, 0.0)
 
     def pilots_first(self) -> list[Task]:
-        """Return the tasks with a few games of each kind in front, so that all are soon timed."""
+        """Return the tasks, split and reordered so that a few games of each kind are played first.
+
+        A kind is a set of strategies and a player count. Timing each early gives a good forecast.
+        """
         if len(self._wanted) == 1:
             return list(self._tasks)
         sizes = {kind: ceil(games * _PILOT_SHARE) for kind, games in self._wanted.items()}
@@ -99,7 +108,10 @@ class _Costs:
         self._seconds[_kind_of(task)] += chunk.seconds
 
     def share_spent(self) -> float:
-        """Return the share of all the time that is spent, or 0 until each kind has been timed."""
+        """Return the time spent so far, as a fraction of the time that all games should take.
+
+        It is 0 until games of each kind (strategies and player count) have been timed.
+        """
         if not all(self._played.values()):
             return 0.0
         expected = sum(

@@ -32,10 +32,10 @@ class Schedule:
 
     @cached_property
     def _listed(self) -> tuple[tuple[int, ...], ...]:
-        """Return the line-ups, as tuples of entrant numbers, if they are kept as an explicit list.
+        """Return the line-ups (tuples of the entrants at one table), if they are kept as a list.
 
-        Those are `fixed` if given, or every way to fill the table if seats outnumber entrants.
-        Otherwise it returns (), and each line-up is computed from its number.
+        They are the field `fixed` if that is set, or every way to fill the table if seats outnumber
+        entrants. Otherwise this returns (), and each line-up is computed from its number.
         """
         if self.fixed or self.entrants >= self.players:
             return self.fixed
@@ -45,8 +45,8 @@ class Schedule:
     def all_lineups(self) -> int:
         """Return how many different line-ups (groups of entrants at one table) are possible.
 
-        In a gauntlet, only those that include the first entrant count. They are numbered first, so
-        a line-up has the same number in a gauntlet as in a round robin.
+        If `gauntlet` is set, only those that include the first entrant count. They come first in
+        the numbering, so a line-up has the same number with or without `gauntlet`.
         """
         skip = int(self.gauntlet)
         return len(self._listed) or comb(self.entrants - skip, self.players - skip)
@@ -61,9 +61,9 @@ class Schedule:
         return self.lineups * self.players
 
     def deals_for(self, games: int) -> int:
-        """Return how many deals give each table of entrants at least `games` games.
+        """Return how many deals (shuffles of the cards) give each table at least `games` games.
 
-        A table plays each deal once for each seat, so this is `games / players`, rounded up.
+        A table of strategies plays each deal once per seat, so it is `games / players`, rounded up.
         """
         return -(-games // self.players)
 
@@ -108,12 +108,16 @@ class Schedule:
         return np.stack(members, axis=1)
 
     def entrants_at(self, games: Array) -> Array:
-        """Return the entrant at each seat of each of these games."""
+        """Return an array [game, seat] of the entrants' numbers, for these game numbers."""
         _, _, entrants = self.seating(games)
         return entrants
 
     def _shuffled(self, indexes: Array) -> Array:
-        """Map line-up numbers by a seeded permutation: a Feistel network with cycle walking."""
+        """Return where each of `indexes` goes in a seeded shuffle of `range(all_lineups)`.
+
+        A line-up is the group of entrants at one table. They may be too many to list, so the
+        shuffle is computed by a Feistel network with cycle walking.
+        """
         bits = max(2, ((self.all_lineups - 1).bit_length() + 1) // 2)
         mask = (1 << bits) - 1
         values = indexes.copy()

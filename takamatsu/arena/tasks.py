@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Caller:
-    """The run that a job belongs to, and the environment in which its plugins are to play."""
+    """Says which run a worker's job belongs to, and with what environment to start its plugins."""
 
     run: str
     surroundings: Surroundings
@@ -42,16 +42,16 @@ class Task:
 
     @property
     def unit(self) -> int:
-        """Return the step in which this task's games may be split among workers.
+        """Return the block size in which this task's games may be split among workers.
 
-        It is the number of games in one deal if the task needs `whole_deals`, and otherwise 1.
+        It is 1, or with `whole_deals` the number of games that share one shuffle of the cards.
         """
         return self.match.schedule.games_per_deal if self.whole_deals else 1
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A worker's answer to a task: the results of all its games, or of the first few."""
+    """The results that a worker returns for its range of games, or for the first few of them."""
 
     games: range
     result: Any = None
@@ -65,14 +65,15 @@ class Chunk:
 
 
 def as_parquet(played: "Played", kinds: Sequence[str] = ("games",)) -> dict[str, bytes]:
-    """Return the games' tables of these `kinds` as Parquet bytes, by kind.
+    """Return {table name: Parquet bytes} for the finished games in `played`.
 
-    This runs in the worker, so that the parent only writes bytes.
+    `kinds` names the tables, from "games", "moves" and "records". This runs in the worker, so that
+    the parent process only writes bytes.
     """
     tables = {"games": played.games, "moves": played.moves, "records": played.records}
     return {kind: encode(tables[kind]()) for kind in kinds}
 
 
 def as_rows_and_record(played: "Played") -> tuple[bytes, dict[str, Any]]:
-    """Return the rows of one finished game as Parquet, and its record."""
+    """Return (Parquet bytes of the `games` table, replayable record) for one finished game."""
     return encode(played.games()), played.record(0)

@@ -1,7 +1,7 @@
 """The code that runs in a worker process, where it does the jobs of `jobs.py` one at a time.
 
-Users' Python runs only in the worker's child processes, its hosts. So a worker can serve one run
-after another.
+Plugins run only in child processes of the worker. So they leave nothing behind in it, and it can be
+reused for the next run.
 """
 
 import importlib
@@ -59,9 +59,9 @@ class Worker:
             return error
 
     def play(self, task: Task) -> tuple[Chunk, Failures]:
-        """Play a task's games, or the first few if hurried, and return them as a chunk.
+        """Play a task's games, and return (their results, all timeouts and crashes known so far).
 
-        Also return all timeouts and crashes that are then known.
+        Only the first few games are played if the parent process asks for the results early.
         """
         with closing(Runner(task, self._hosts, self._experience)) as runner:
             return runner.play(), task.failures
@@ -103,7 +103,8 @@ _worker: Worker | None = None
 def do(caller: Caller, job: Callable[[Worker], T]) -> T:
     """Call `job` with this process's `Worker`, and return the result.
 
-    If `caller` names a new run, the last run's bots are ended first, and a new `Worker` is made.
+    `caller` says which run the job is for. If that differs from the last job's, the old run's bot
+    processes are ended first, and a new `Worker` is made.
     """
     global _run, _worker
     try:

@@ -86,9 +86,9 @@ class Opponents:
         return np.where(after == 0, LEARNER, 1 + (after - 1) % len(self._players))
 
     def begin_game(self, batch: Batch) -> None:
-        """Set up the seats of a new game for the opponents that run in Python, if there are any.
+        """Create the `Seat` objects for a new game, if any opponent runs in Python.
 
-        Only the batch's first game needs them, as opponents that use them play one game at a time.
+        Only the first game in `batch` gets them, since opponents that use them play one at a time.
         """
         if not self._all_compiled:
             self._slot = Slot(batch, 0)
@@ -113,7 +113,7 @@ class Opponents:
                     due = self._due(batch)
 
     def show(self, batch: Batch) -> None:
-        """Let each Python opponent that is to move see its position and choose, but make no move.
+        """Ask each Python opponent whose turn it is for a move, without advancing the games.
 
         Unpickling does this as it replays a game, to rebuild what those opponents remember.
         """
@@ -122,7 +122,10 @@ class Opponents:
                 self._ask(batch, number, indexes)
 
     def _due(self, batch: Batch) -> dict[int, Array]:
-        """Return {player's number: slots in which it is to move} for the Python opponents."""
+        """Return {opponent's number: indexes of the games in `batch` that wait for its move}.
+
+        Compiled opponents move inside the game loop, so only those that run in Python appear.
+        """
         if self._all_compiled:
             return {}
         waiting = batch.waiting()
@@ -202,9 +205,9 @@ class EnvGames:
         self.observation_space = Box(-BOUND, BOUND, (self.steps.width,), np.float32)
 
     def deal(self, indexes: Array, rngs: Sequence[np.random.Generator]) -> None:
-        """Begin new games in the slots `indexes`, and play up to the learner's first move.
+        """Deal new games at `indexes`, and play them up to the learning agent's first move.
 
-        `rngs` has a generator for every slot, which alone decides the game there.
+        `rngs` has a random generator for every game of the batch, which alone decides its new game.
         """
         unplayed = indexes
         for _ in range(_MOST_DEALS):

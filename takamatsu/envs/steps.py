@@ -108,7 +108,7 @@ def _fits(draft: Draft, move: int) -> bool:
 
 @inlined
 def _colour_at(position: Position, turn: int, offset: int) -> int:
-    """Return the colour that moves `offset` turns after `turn`."""
+    """Return the colour that moves `offset` turns after place `turn` in the turn order."""
     return position.order[(turn + offset) % components_at(position.components).turns]
 
 
@@ -116,9 +116,10 @@ def _colour_at(position: Position, turn: int, offset: int) -> int:
 def take_steps(
     slots: Records[SlotState], drafts: Records[Draft], actions: Array, workspace: Workspace
 ) -> None:
-    """Add each game's action to its partly chosen move in `drafts`.
+    """Add each game's action (a room or a samurai) to its partly chosen move in `drafts`.
 
-    Once only one legal move fits a draft, that move becomes the slot's `reply`, to be played next.
+    Once only one legal move fits those choices, it is stored as that game's `reply` in `slots`, to
+    be played next.
     """
     moves = workspace.moves[LEVELS]
     for game in range(len(slots)):
@@ -149,10 +150,10 @@ def take_steps(
 
 @inlined
 def _offer(seen: Array, mask: Array, action: int, move: int, components: Components) -> None:
-    """Allow `action` in `mask`, as a step towards `move`, and note its worth in observation `seen`.
+    """Mark `action` as allowed in `mask`, since it is a step towards the legal `move`.
 
-    For each action, `seen` keeps the best expected gain, and the best lead (own gain minus the
-    rival's), among the moves that the action can lead to.
+    Also update the action's two entries in the observation `seen`. They are the most points that
+    the mover can expect from a move with this step, and the most points minus a rival's.
     """
     own, rival = marked_gains(move, components.scale, components.bonus_bits)
     gain = own / components.scale / 4
@@ -254,9 +255,10 @@ def observe(
     masks: Array,
     workspace: Workspace,
 ) -> None:
-    """Fill the zeroed `views` and `masks` with the observation and action mask of each game's seat.
+    """Write each game's observation vector into `views`, and its allowed actions into `masks`.
 
-    `blocks` gives the parts of an observation.
+    Both must start as zeros. `seats` says whose view to take in each game of `slots`, and `drafts`
+    holds the partly chosen moves. The function `blocks` lists the parts of an observation.
     """
     for game in range(len(slots)):
         position = slots[game].game.position
@@ -292,7 +294,10 @@ def read_scores(slots: Records[SlotState], scores: Array) -> None:
 
 
 class Steps:
-    """The observations, action masks and half-made moves of the games in `slots`."""
+    """Lets an agent build each move from several actions, in each of the games in `slots`.
+
+    It keeps the partly chosen moves, and computes the observations and the action masks.
+    """
 
     def __init__(self, notation: Notation, slots: Array) -> None:
         self.notation = notation
@@ -304,10 +309,10 @@ class Steps:
         self.masks = np.zeros((len(slots), self.actions), bool)
 
     def observe(self, seats: Array, onlooker: bool = False) -> Array:
-        """Return an array with each game's observation for its seat in `seats`, and update `masks`.
+        """Return an array [game, feature] of what the seat `seats[game]` sees in each game.
 
-        `onlooker` is for seats that are not to move: partly chosen moves are hidden, and `masks` is
-        not changed.
+        This also updates `masks`, the allowed actions. Set `onlooker` for seats that are not to
+        move: then partly chosen moves are hidden, and `masks` is not changed.
         """
         views = np.zeros((len(self.slots), self.width), np.float32)
         masks = np.zeros_like(self.masks)
@@ -318,7 +323,7 @@ class Steps:
         return views
 
     def drop_drafts(self, indexes: Array) -> None:
-        """Forget the steps that these games have taken towards their next move."""
+        """Discard the partly chosen move (its room and samurai) of each game at `indexes`."""
         self.drafts[indexes] = self._no_drafts[indexes]
 
     def checked(self, given: Any) -> Array:
@@ -341,5 +346,5 @@ class Steps:
         return actions
 
     def take(self, actions: Array) -> None:
-        """Apply one action in each game. The actions must have passed `checked`."""
+        """Add one action to each game's partly chosen move. They must have passed `checked`."""
         take_steps.call(self.slots, self.drafts, actions, scratch.workspace)
