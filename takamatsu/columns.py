@@ -94,7 +94,7 @@ def decode(data: bytes) -> pa.Table:
 
 
 class Explanation(NamedTuple):
-    """The stored reason why a seat forfeited. None of its texts holds an absolute path.
+    """The stored reason why a seat forfeited a game. None of its texts holds an absolute path.
 
     Attributes:
         name: The entrant's label.

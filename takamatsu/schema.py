@@ -99,7 +99,7 @@ _EXPECTED = {
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """Return `value` with NumPy's numbers and arrays converted to Python's, at any depth."""
+    """Return `value` with NumPy's numbers and arrays made Python's, also inside lists and dicts."""
     if hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if depth > MAX_NESTING:
@@ -123,7 +123,7 @@ def merge(base: dict[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def dotted(key: Sequence[str | int]) -> str:
-    """Return a key as TOML spells it, with list positions in brackets."""
+    """Return a path of keys as text: `("cards", "deck", 2)` gives "cards.deck[2]"."""
     text = ""
     for part in key:
         if isinstance(part, int):

@@ -43,7 +43,7 @@ def _as_strategy(entrant: Entrant) -> Strategy:
 
 
 class _Adapter(Strategy):
-    """Wraps a player of another kind as a plain `Strategy`, for plugins to build on."""
+    """Gives a built-in, compiled or other player the `choose` and `move_values` of a `Strategy`."""
 
     def __init__(self, player: Player) -> None:
         self._entrant = player.entrant

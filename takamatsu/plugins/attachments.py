@@ -25,7 +25,10 @@ def takes_net(entrant: Entrant) -> bool:
 
 
 def awaits_fitted_net(entrant: Entrant) -> bool:
-    """Return whether an entrant says `net="fitted"`, and has not been given the file yet."""
+    """Return whether this is `neural` or `expert` with `net="fitted"`, but has no net yet.
+
+    "fitted" asks for a neural net that is trained for the rules in play.
+    """
     is_fitted = takes_net(entrant) and entrant.argument_values().get("net") == FITTED
     return is_fitted and NET_FILE not in entrant.sources
 
@@ -43,9 +46,9 @@ def with_net(entrant: Entrant, folder: Path) -> Entrant:
 
 
 def with_program(entrant: Entrant, folder: Path) -> Entrant:
-    """Return an external program's entrant with copies of its files attached.
+    """Return the entrant of an external program, with copies of the program's files attached.
 
-    Those are the files under `files`, and any that its command names.
+    They are those in its `files` argument, and any that its command names, relative to `folder`.
     """
     entrant = _with_full_path_of_interpreter(entrant, folder)
     originals = {}
@@ -128,7 +131,7 @@ def command_to_run(entrant: Entrant) -> list[str]:
 
 
 def originals_of(entrant: Entrant, names: Iterable[str]) -> dict[str, Path]:
-    """Return {name: original path} for those `names` of an external program's copied files.
+    """Return {name: original path} for the stored copies `names` of an external program's files.
 
     Only files that the program's command gives by an absolute path are included.
     """

@@ -39,7 +39,11 @@ class DataFiles:
         return Path(self.on_this_node, self.key) if self.on_this_node else Path(self.folder)
 
     def is_current(self, name: str, original: Path) -> bool:
-        """Return whether the file at `original` is taken to be the same as its copy `name`."""
+        """Return whether the file `original` still matches the stored copy called `name`.
+
+        On a cluster the content is compared. Elsewhere it must exist and not be listed as
+        `outdated`.
+        """
         if self.on_this_node:
             return is_intact(original, self.digests[name])
         return name not in self.outdated and original.exists()
@@ -50,7 +54,7 @@ class DataFiles:
 
 @dataclass(frozen=True)
 class OpenedFiles:
-    """The files that a plugin was seen to use in its folder, which are stored with its sources."""
+    """The files that a plugin was seen to use in its folder: their hashes, and copies to save."""
 
     digests: Mapping[str, str]
     copies: Mapping[str, Path]  # of all that are not ABSENT
@@ -61,7 +65,7 @@ class OpenedFiles:
 
 @dataclass(frozen=True)
 class FileLocation:
-    """Where a plugin's process finds its files."""
+    """Tells a plugin's process which folder to run in: the original, or a copy of it."""
 
     key: str  # of its `PluginFolder`
     original: str  # the folder that the user named

@@ -157,7 +157,10 @@ def built_in(name: str) -> Entrant:
 
 
 def command_words(command: object) -> list[str]:
-    """Split a program's command as a shell would, though none runs it."""
+    """Return a command as a list of words. A string is split as a shell would split it.
+
+    Raise an InputError unless `command` is a string or a list of strings, and not empty.
+    """
     with suppress(ValueError):
         words = shlex.split(command, posix=os.name != "nt") if isinstance(command, str) else command
         if (

@@ -96,9 +96,9 @@ class PluginFolder:
         return not self.written.isdisjoint(self.read | self._databases)
 
     def agrees_with(self, entrant: Entrant) -> bool:
-        """Return whether the data files stored with `entrant` match those tracked here, by digest.
+        """Return whether the data files saved with `entrant` have the same hashes as those tracked.
 
-        A file that only one side has is ignored.
+        A file that is only saved, or only tracked by this object, is ignored.
         """
         stored = entrant.opened.digests if entrant.opened else {}
         return all(self.digests.get(name, digest) == digest for name, digest in stored.items())
@@ -133,8 +133,9 @@ class PluginFolder:
     def carry_over(self, data: Mapping[str, str], found: Mapping[str, str]) -> None:
         """Start tracking the files that this plugin used in earlier runs, to notice edits to them.
 
-        Both arguments map names to digests. The files in `data` count towards the plugin's version.
-        Those in `found` were first read during a game, and count only if they have changed since.
+        Both arguments map file names to their SHA-256 at that time. The files in `data` are part of
+        the hash that tells versions of the plugin apart. Those in `found`, which it first read
+        during a game, become part of that hash only if they have changed.
         """
         for name in (*data, *found):
             self.add(name)
@@ -142,10 +143,10 @@ class PluginFolder:
         self._late -= data.keys()
 
     def opened(self, entrant: Entrant) -> OpenedFiles:
-        """Return the digests and copies of the files that the plugin used, to store with `entrant`.
+        """Return the hashes and copies of the files that the plugin used, to save with `entrant`.
 
-        If `entrant` was stored before, files found since then are marked `late`, so that they do
-        not make it count as a new version of the plugin.
+        Files first read during a game, or found since `entrant` was last saved, are listed as
+        `late`. They are left out when deciding whether the plugin has changed.
         """
         late = self._late
         if entrant.opened:
@@ -161,8 +162,8 @@ class PluginFolder:
     def location(self, is_away: bool) -> FileLocation:
         """Return the `FileLocation` that tells the plugin's process which folder to run in.
 
-        That is a folder rebuilt from the stored copies if a file was edited, or if `is_away` says
-        that the process is on another machine.
+        That is normally its usual folder. It is one rebuilt from saved copies of its files if one
+        of them was edited, or if `is_away` says that the process is on another machine.
         """
         in_rebuilt = is_away or self._home is None
         if in_rebuilt not in self._locations:
@@ -200,7 +201,10 @@ class PluginFolder:
         return self._rebuilt
 
     def hear(self, note: Note, in_game: bool) -> None:
-        """Update the plugin's known files from one note that it read, wrote or opened a file."""
+        """Update the plugin's tracked files from `note`, a log entry that it read or wrote a file.
+
+        `in_game` says that this happened during a game, and not while the plugin loaded.
+        """
         name = note.name
         if note.use == "connect":
             self._databases.add(name)
@@ -243,9 +247,9 @@ class PluginFolder:
             self._keep(note.name, None)
 
     def _fetch(self, name: str) -> None:
-        """Start tracking a file that the plugin tried to open, but that its folder's copy lacked.
+        """Add the file `name`, which the plugin looked for in vain in the copy of its folder.
 
-        Log a warning, and have the copy rebuilt with that file in it.
+        The file is taken from the original folder, with a warning, and the copy will be rebuilt.
         """
         self.add(name)
         if name in self.digests:
@@ -273,7 +277,7 @@ class PluginFolder:
             self._locations.pop(True, None)  # The rebuilt folder lacks it.
 
     def _forget(self, name: str) -> None:
-        """Remove a file from the known ones, since the plugin only writes it."""
+        """Stop tracking the file `name`, which the plugin writes but does not read."""
         self.digests.pop(name, None)
         self._copies.pop(name, None)
 
@@ -288,11 +292,12 @@ class PluginFolder:
         return at_home, self._changed_in(self.original, names & self._read_in_original)
 
     def answer_changes(self, at_home: list[str], in_original: list[str]) -> None:
-        """React to edits of the plugin's files, given the two lists from `changed_files`.
+        """React to changes in the plugin's files, given as two lists of file names.
 
-        If a file in `at_home` is one that it reads, the plugin moves to a folder rebuilt from the
-        unedited copies. Any other there is taken for its own writing, with a warning. A file in
-        `in_original` raises a RunError, since no copy can stand in for it.
+        `at_home` is for the folder in which it runs. If it is known to read one of those, it moves
+        to a folder rebuilt from unedited copies. Otherwise it is assumed to have written them
+        itself, with a warning. `in_original` has files that it reads from its original folder even
+        while it runs in a copy. A change to one of those raises a RunError.
         """
         label = one_line(self._entrant.label)
         for name in (name for name in in_original if name not in self.written):
@@ -400,9 +405,10 @@ class PluginFolders:
         return folder
 
     def placed(self, entrant: Entrant, is_away: bool) -> Entrant:
-        """Return the entrant to send to a worker, with `location` set to the folder it will run in.
+        """Return a copy of `entrant` whose `location` names the folder that it is to run in.
 
-        `is_away` says that the worker is on another machine. Only a plugin from a file is changed.
+        `is_away` says that it will run on another machine. An entrant that is not a plugin from a
+        file is returned as it is.
         """
         if entrant.origin != "file":
             return entrant
@@ -455,7 +461,10 @@ class PluginFolders:
         return [(len(folder.digests), len(folder.read), len(folder.written)) for folder in folders]
 
     def close(self) -> None:
-        """Record the files that the plugins used as they exited, and delete the copies."""
+        """Finish tracking: note the plugins' last uses of files, and delete the temporary copies.
+
+        Files that a plugin wrote in a temporary folder are saved first.
+        """
         if not self._by_key:
             return
         with suppress(RunError):  # Every game has been checked already.

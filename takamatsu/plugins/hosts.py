@@ -61,7 +61,7 @@ def needs_host(entrant: Entrant) -> bool:
 
 
 class HostLost(PlayerFailed):
-    """Raised when a host has crashed, or the watchdog has killed it."""
+    """Raised when a plugin's process has crashed, or was killed for taking too long."""
 
 
 class _CrashedWhileLoading(LoadError):
@@ -91,19 +91,19 @@ class Host:
         return self._runner.answer(method, arguments)
 
     def take_turns(self) -> bool:
-        """Let the entrant make its moves in the current batch, until another process must act.
+        """Let the strategy make its moves in the current games, until another process must act.
 
-        Return True if a game is still under way, and False if the batch is over.
+        Return True if a game is still under way, and False if all games of the batch are over.
         """
         return self.call(EntrantRunner.take_turns)
 
     def serves(self, entrant: Entrant) -> bool:
-        """Return whether this is the host of that entrant, and still runs."""
+        """Return whether this object runs the strategy `entrant`, and has not been stopped."""
         known = map(_identity, (self.entrant, self.loaded.entrant))
         return self.is_running and _identity(entrant) in known
 
     def last_lines(self) -> str:
-        """Return the end of what the entrant has printed."""
+        """Return the last lines that the strategy printed, or "" if it runs in this process."""
         return ""
 
     def ask_to_end(self) -> None:
@@ -318,7 +318,7 @@ def end_hosts(hosts: Iterable[Host]) -> None:
 
 
 class RemotePlayer(Player):
-    """A player in a process of its own, which starts on first use, and again if it has ended."""
+    """A player that runs a plugin in a child process, started on first use and again if it ends."""
 
     kind = "remote"
     needs_one_game = True

@@ -57,7 +57,7 @@ class Loaded(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """The instructions for a host: which player it is in a shared batch, and how it is to play."""
+    """The settings sent to a plugin's process before a batch of games, such as its number."""
 
     number: int  # of its player
     salt: tuple[int, ...]  # as for `Turns`
@@ -86,7 +86,7 @@ class EntrantRunner:
         self._profile: cProfile.Profile | None = None
 
     def answer(self, method: Callable[..., T], arguments: Sequence[Any]) -> T:
-        """Return what `method` returns. An error in the entrant's code raises `PlayerFailed`."""
+        """Return `method(self, *arguments)`, or raise `PlayerFailed` if the strategy raises."""
         try:
             return method(self, *arguments)
         except (IllegalMove, DrewInBatch):
@@ -153,9 +153,9 @@ class EntrantRunner:
             self._profile.enable()
 
     def take_turns(self) -> bool:
-        """Make this entrant's moves in the shared batch of games, until another process must act.
+        """Make this strategy's moves in the games in shared memory, until another process must act.
 
-        Return True if a game is still under way, and False if the batch is over.
+        Return True if a game is still under way, and False if all those games are over.
         """
         return self._turns.play_one_game_at_a_time()
 
@@ -200,7 +200,10 @@ class EntrantRunner:
         self._player.begin_game(seat)
 
     def choose(self, view: View) -> tuple[int, random.Random]:
-        """Ask the strategy for a move, and return its code together with the view's `rng`."""
+        """Ask the strategy for a move, and return (the move's integer code, `view.rng`).
+
+        The generator is returned so that the calling process can copy its new state.
+        """
         move = self._player.choose(view)
         try:
             return notation_of(view).code(move), view.rng

@@ -94,7 +94,10 @@ def built_in_factory(name: str) -> StrategyFactory:
 
 
 def _find(entrant: Entrant, is_alone: bool) -> tuple[str, Any]:
-    """Return the name of the entrant's class in its module, and that class or an instance."""
+    """Import the entrant's strategy, and return (class name, the class or a stored instance).
+
+    `is_alone` says that no other strategy runs in this process.
+    """
     if entrant.pickled:
         return entrant.class_name, unpickle(entrant.pickled, with_variables=is_alone)
     if entrant.origin == "program":
@@ -256,7 +259,7 @@ def _belongs_to(module: str, entrant: Entrant) -> bool:
 
 
 def _neighbours(entrant: Entrant) -> dict[str, Path]:
-    """Return the top-level modules that a plugin imports from its folder, with where each lies."""
+    """Return {name: path without ".py"} for the modules that a plugin imports from its folder."""
     files = (name for name in entrant.sources if name != entrant.main_file)
     tops = {re.split(r"/|\.py$", name)[0] for name in files}
     return {top: entrant.folder_in_use / top for top in tops}

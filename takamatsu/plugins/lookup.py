@@ -354,7 +354,10 @@ def others_in(folder: Path, entrants: Sequence[Entrant]) -> list[Path]:
 
 
 def why_passed_over(path: Path) -> str:
-    """Return a text on why a file or a subfolder does not play, and what to do about it."""
+    """Return why a file or subfolder in a folder of bots is skipped, and how to fix that.
+
+    An example is "it is an archive. Unpack it."
+    """
     if path.is_dir():
         files = files_below(path)
         if any(file.suffix == ".py" and may_define_strategy(file) for file in files):

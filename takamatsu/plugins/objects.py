@@ -26,7 +26,7 @@ _MOVED_MODULES = {"takamatsu.arena.single_moves": "takamatsu.single_moves"}
 
 
 class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles code with the text of its cell or script, so that a traceback can show the line.
+    """A pickler that also stores functions' source text, so that a traceback can show the line.
 
     It adds to `modules` the name of each module that the pickle refers to.
     """
@@ -172,10 +172,10 @@ def attribute(names: dict[str, Any] | Any, dotted_name: str) -> Any:
 
 
 def found_again(entrant: Entrant) -> Entrant | None:
-    """Return a saved run's entrant, given as a Python class or instance, ready to play again.
+    """Make a saved run's strategy playable again, if it was passed as a class or an instance.
 
-    Its class is looked up by name among the loaded modules, or else left to be imported. Return
-    None if neither can work, as for a class of a script or notebook that is not defined now.
+    Return the entrant with its class found among the loaded modules, or else set to be imported.
+    Return None if neither can work, as for a class of a script or notebook that is not defined now.
     """
     cls = attribute(vars(sys.modules.get(entrant.target, object)), entrant.class_name)
     if isinstance(cls, type):

@@ -68,7 +68,7 @@ class ProgramProcess:
         self._sent = deque[bytes](maxlen=_MESSAGES_KEPT)
 
     def begin_game(self, message: str) -> None:
-        """Keep the message that starts a game, to send it along with the first question."""
+        """Store the message that starts a game, to send it with the first request for a move."""
         self._start = f"{message}\n".encode()
         self._sent.clear()
 
@@ -83,7 +83,7 @@ class ProgramProcess:
             self._child.input.flush()
 
     def transcript(self) -> bytes:
-        """Return the messages that the program was sent in its current game."""
+        """Return the JSON lines sent to the program in this game, less the middle of a long one."""
         return b"".join([self._start, *self._sent])
 
     def ask(self, view: str, moves: int) -> int:
@@ -204,9 +204,10 @@ class ProgramProcess:
 
 
 def _check_script(path: Path) -> None:
-    """Raise an InputError for a script whose `#!` line is missing or has a Windows line end.
+    """Raise an InputError that says why the script at `path` cannot run, if it cannot.
 
-    The system's own message would mislead.
+    Its `#!` line may be missing, end in CRLF or name a missing interpreter, or the file may not be
+    executable. The system's own message would mislead.
     """
     if sys.platform == "win32" or not (path.is_absolute() and os.access(path, os.R_OK)):
         return
@@ -375,9 +376,9 @@ class Messages(dict[int, str]):
         )
 
     def view(self, view: View, history: bytes, moves: Iterable[int]) -> str:
-        """Return the JSON text of `view.to_dict()`, without the rules.
+        """Return the position `view` as JSON for an external program: `view.to_dict()` less rules.
 
-        `history` holds the codes of the moves made so far, and `moves` those of the legal moves.
+        `history` holds the moves made so far as 64-bit codes, and `moves` the legal moves' codes.
         """
         facts = json.dumps({name: getattr(view, name) for name in _SMALL_FACTS})
         rooms = fields(position_of(view), POSITION)["board"][: len(self.notation.rooms)]

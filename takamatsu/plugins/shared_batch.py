@@ -43,10 +43,10 @@ class Arrays(NamedTuple):
 
 @dataclass(frozen=True)
 class SharedBatch:
-    """The settings and sizes with which another process can join in playing a batch of games.
+    """A description of a batch of games, sent to each plugin's process so that it can join in.
 
-    The games themselves are in shared memory; see `shared_arrays`. A player is known by the number
-    that the scheduled games there give for its seats.
+    It holds the rules, the seed and the sizes of the arrays. The games themselves are in shared
+    memory; see `shared_arrays`.
     """
 
     notation: Notation
@@ -80,8 +80,9 @@ class SharedBatch:
     def batch(self, arrays: Arrays, players: Mapping[int, Player], slots: int) -> Batch:
         """Return a `Batch` that plays the games in `arrays`, `slots` of them at a time.
 
-        Its compiled loop calls the compiled strategies among `players` (by number) directly, where
-        that is safe. It returns to Python whenever any other player is to move.
+        `players` maps numbers to the strategies loaded in this process. The compiled game loop
+        calls the compiled ones directly where it safely can, and returns to Python for every other
+        move.
         """
         wiring = [Wiring(sees_end=sees_end) for sees_end in self.sees_end]
         for number, player in players.items():
@@ -151,10 +152,10 @@ class Turns:
         return Slot(self.batch, 0)
 
     def play_one_game_at_a_time(self) -> bool:
-        """Make the moves of this process's players, game after game, until another must act.
+        """Make the moves of this process's players in game after game, until another must act.
 
-        Return True if a game is still under way, and False if the batch is over. This is the hot
-        path of a plain Strategy, which is why it holds its names in locals.
+        Return True if a game is still under way, and False if all games of the batch are over.
+        Attributes are copied to local variables for speed.
         """
         slot = self.slot
         advance = self.batch.advance
@@ -184,9 +185,10 @@ class Turns:
         return False
 
     def enter_game(self) -> int:
-        """Return the number of the game in play, and reset this process's seats if it is a new one.
+        """Prepare this process for the game that is being played, and return that game's number.
 
-        Also seed the global random generators, once as a game begins and again after each forfeit.
+        If the game is new, forget the last one's seats. Seed the global random generators once as a
+        game begins, and again after each forfeit.
         """
         game = shared_memory.heartbeat[NUMBER]
         if game != self._game:
@@ -207,7 +209,10 @@ class Turns:
         return seat
 
     def seat_in_this_game(self, number: int) -> Seat | None:
-        """Return seat `number` if it has moved in this process in the current game, or None."""
+        """Return the `Seat` with this number, or None if this process has not moved for it yet.
+
+        Only moves in the current game count.
+        """
         self.enter_game()
         return self.seated.get(number)
 
@@ -222,8 +227,8 @@ class Turns:
     def play_many_games(self, number: int) -> bool:
         """Make the moves of player `number` in all games until none waits for it, and return True.
 
-        Return False early if the parent wants results now, and the player could answer only some of
-        the waiting games at once, because they have so many legal moves.
+        Return False to stop early. That happens if the parent process asks for the finished games,
+        while the waiting games have too many legal moves for the player to answer in one call.
         """
         batch = self.batch
         player = self.players[number]

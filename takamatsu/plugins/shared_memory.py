@@ -1,4 +1,4 @@
-"""The memory that a worker shares: its heartbeat with its parent, and its games with its hosts."""
+"""A worker's shared memory: its progress, which its parent watches, and the games in play."""
 
 import mmap
 from collections.abc import Iterator
@@ -55,9 +55,10 @@ class SharedMemory:
         self.heartbeat = memoryview(bytearray(HEARTBEAT_BYTES)).cast("q")
 
     def connect(self, path: Path, forks: bool = False) -> None:
-        """Memory-map the file `path` as `heartbeat`, through which the parent watches for hangs.
+        """Memory-map the file `path` as `heartbeat`, where a worker reports its progress.
 
-        `forks` says that plugin processes are forked from this one, and so need no file's path.
+        Unless `forks` says that plugin processes will be forked, and so inherit the mapping, `path`
+        is also kept for them to open.
         """
         from takamatsu.engine.jit.compiler import watch_compiler
 

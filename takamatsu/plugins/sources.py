@@ -125,7 +125,10 @@ def mentioned_files(entrant: Entrant) -> set[str]:
 
 
 def _patterns(tree: ast.Module) -> Iterator[str]:
-    """Yield each string in a syntax tree as a glob, with `*` for each field of an f-string."""
+    """Yield each string in a syntax tree as a glob, with `*` for each field of an f-string.
+
+    An f-string that begins or ends with a field is not yielded as a whole.
+    """
     for node in ast.walk(tree):
         parts = node.values if isinstance(node, ast.JoinedStr) else [node]
         texts = [part.value if isinstance(part, ast.Constant) else None for part in parts]

@@ -53,7 +53,10 @@ class Journal:
 
 
 class JournalSection:
-    """A journal's entries under one key: which games are done, and their summed `tally`."""
+    """The saved progress of one batch of games: which are done, and their summed statistics.
+
+    It consists of the lines of the log `journal` that have the given `key`.
+    """
 
     def __init__(self, journal: Journal, key: str) -> None:
         self.journal = journal

@@ -1,8 +1,8 @@
 """A saved run is a manifest and chunks of games, in a folder or in memory.
 
-`manifest.json` holds all that the games depend on. A chunk is a file `FIRST-END-CRC.parquet`: the
-games from FIRST up to END, and a checksum of its own bytes. It appears whole or not at all, and its
-games are written after its other tables.
+`manifest.json` holds all that the games depend on. A chunk holds the games from FIRST up to END,
+with a file `FIRST-END-CRC.parquet` for each table, where CRC is the file's checksum. The `games`
+table is written last, so a chunk counts only once it is complete.
 """
 
 import json
@@ -147,11 +147,11 @@ class Chunks:
 
     @cached_property
     def thinking(self) -> JournalSection:
-        """Return the log of each entrant's thinking time and moves, kept apart from the games."""
+        """Return the run's log of each strategy's thinking time and number of moves."""
         return JournalSection(Journal(self.folder and self.folder / "thinking.txt"), "thinking")
 
     def shared_state(self) -> dict[str, list[str]]:
-        """Return {entrant's label: names of the globals that it was seen to change in play}."""
+        """Return {strategy's label: the global or class variables that it changed in play}."""
         with suppress(InputError):  # Most runs have no such file.
             if self.folder:
                 return read_json(self.folder / _SHARED_STATE)
@@ -187,7 +187,10 @@ class Chunks:
         return {range(int(name[1]), int(name[2])): path for name, path in names if name}
 
     def _undamaged(self, wanted: int | None = None) -> Iterator[tuple[range, Mapping[str, bytes]]]:
-        """Yield each undamaged chunk in order, or only the one with game `wanted`."""
+        """Yield (range of games, {table name: Parquet bytes}) for each intact chunk, in order.
+
+        If `wanted` is given, yield only the chunk that holds the game with that number.
+        """
         files = {kind: self._files(kind) for kind in reversed(self.kinds)}
         for games in sorted([*self._memory, *files["games"]], key=lambda games: games.start):
             if wanted is None or wanted in games:

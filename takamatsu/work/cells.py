@@ -70,11 +70,10 @@ class Cell:
         return range(self.first, self.size + -self.size % self.match.schedule.games_per_deal)
 
     def fingerprint(self) -> str:
-        """Return a hash that identifies this cell's games and sums.
+        """Return a hash of the settings that decide this batch's games and the sums kept of them.
 
-        Stored journals hold it, so it must never change for the same games and sums.
-
-        A plugin is known by its source, not its path.
+        It is the key under which progress is saved, so it must not change between versions. A
+        plugin counts by its source code, not its path.
         """
         plan = self.match.schedule
         rules = self.match.rules.of_play()
@@ -96,9 +95,10 @@ class Cell:
 
 
 def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -> Match:
-    """Return a match in which the strategy `style` plays every seat.
+    """Return a `Match` in which the strategy `style` plays every seat. Keywords set its schedule.
 
-    `neural` gets a new deal for each game, since it would play a repeated deal the same way.
+    Normally each deal of cards is played once per seat. The `neural` strategy would only repeat its
+    moves, so it gets a new deal for each game.
     """
     return options.match(rules, [style], own_deals=style.target == "neural", **schedule)
 
@@ -106,7 +106,10 @@ def self_play(options: Options, rules: Rules, style: Entrant, **schedule: Any) -
 def challenge(
     options: Options, rules: Rules, entrants: Sequence[Entrant], **schedule: Any
 ) -> Match:
-    """Return a match in which the first entrant holds one seat, and the others fill the table."""
+    """Return a `Match` in which the first entrant has one seat, and the others fill the rest.
+
+    The others are repeated if there are too few. Keywords set the fields of the `Schedule`.
+    """
     seats = schedule.get("players", options.players) - 1
     opponents = range(1, len(entrants))
     if len(opponents) >= seats:
@@ -151,7 +154,10 @@ def _tally(
 def play_cells(
     arena: Arena, cells: Sequence[Cell], progress: Progress | None, journal: Journal | None = None
 ) -> list[Tally]:
-    """Return the tally of each cell. What is in the journal is not played again."""
+    """Play each cell (a batch of games), and return a list with the dict of sums of each.
+
+    Games that are saved in `journal` are not played again, and new ones are added to it.
+    """
     if journal and journal.path:
         entrants = (entrant for cell in cells for entrant in cell.match.entrants)
         check_and_record_files(journal.path.parent, entrants, arena.folders)
@@ -164,7 +170,7 @@ def play_cells(
 
 
 class _Used(Model):
-    """The files that one plugin has used, with their digests, and those that it wrote."""
+    """The data files that one plugin has used, with their SHA-256, and which of them it wrote."""
 
     digests: dict[str, str]
     written: tuple[str, ...]
@@ -177,9 +183,10 @@ class _Record(Model):
 def check_and_record_files(
     study: Path, entrants: Iterable[Entrant], folders: PluginFolders
 ) -> None:
-    """Raise an InputError if a plugin's data file has changed since the work in `study` began.
+    """Raise an InputError if a plugin's data file has changed since the work was begun.
 
-    Also keep `files.json` in that folder up to date with the files that the plugins use.
+    `study` is the folder of a report or an experiment. Its `files.json` holds the hashes of the
+    files that `entrants` use, and is kept up to date from now on, as `folders` finds more.
     """
     path = study.absolute() / FILES
     for entrant in entrants:
@@ -242,10 +249,11 @@ def conflict_cells(
     measures: Collection[str],
     **schedule: Any,
 ) -> list[Cell]:
-    """Return the `Cell`s (batches of games) that test alliances, grudges and skill for `measures`.
+    """Return the batches of games that measure the effects of alliances, grudges and skill.
 
-    In each, the strategy `style` plays `games` games, with some seats changed to help another seat,
-    to harm one, or to play worse.
+    In each, the strategy `style` plays `games` games against itself, with some seats changed to
+    help another seat, to harm one, or to play worse. Only the batches that the names in `measures`
+    need are returned, such as "pact_win_rate".
     """
     cells = []
     seats = range(schedule["players"])

@@ -104,7 +104,10 @@ class Options(Model):
         return read_rules(self.rules, self.set)
 
     def command(self, name: str, /, *words: object, **more: Any) -> str:
-        """Return the `takamatsu-sim` command with these options, which plays the same games."""
+        """Return the command line `takamatsu-sim NAME WORDS...` with these options and `more`.
+
+        `--jobs` and `--scheduler` are left out, since they do not affect the games.
+        """
         given = self.model_dump(
             exclude_defaults=True, exclude={"jobs", "scheduler", "rules", "set"}
         )

@@ -1,4 +1,4 @@
-"""This module converts a match to its stored manifest, and back."""
+"""This module saves a match (rules, schedule and strategies) in a run's folder, and loads it."""
 
 import hashlib
 import json
@@ -130,12 +130,15 @@ def _contents(entrant: Entrant) -> dict[str, bytes | Path]:
 
 
 def entrant_from(folder: Path, stored: StoredEntrant) -> Entrant:
-    """Return an entrant with the files that `save_files` wrote."""
+    """Rebuild the `Entrant` described by `stored`, with its files as saved in `folder`."""
     return _entrant_with(stored, {name: folder / name for name in _digests(stored)})
 
 
 def entrant_from_store(store: Path, stored: StoredEntrant) -> Entrant:
-    """Return an entrant with the files that `keep_files` wrote."""
+    """Rebuild the `Entrant` described by `stored`, with its files from the folder `store`.
+
+    There each file is named by its SHA-256, as `keep_files` wrote it.
+    """
     return _entrant_with(stored, {name: store / hash for name, hash in _digests(stored).items()})
 
 
@@ -181,9 +184,10 @@ def _save_entrant(folder: Path, manifest: Manifest, number: int, entrant: Entran
 
 
 def keep_up_to_date(folder: Path, manifest: Manifest, match: Match, folders: PluginFolders) -> None:
-    """Register a listener that saves each newly used file of a plugin in the run's `folder`.
+    """From now on, copy each file that a plugin is found to use into the run's `folder`.
 
-    It updates the manifest too, and runs before the games that read the file are saved.
+    This registers a listener with `folders`. It updates the manifest too, and runs before the games
+    that read the file are saved.
     """
     folder = folder.absolute()
 
@@ -229,7 +233,7 @@ def match_of(folder: Path, manifest: Manifest) -> Match:
 
 
 def entrant_in(folder: Path, manifest: Manifest, number: int) -> Entrant:
-    """Return one entrant of a saved run, with its files."""
+    """Rebuild the `Entrant` at index `number` of the run saved in `folder`, with its files."""
     if manifest.store:
         return entrant_from_store((folder / manifest.store).resolve(), manifest.entrants[number])
     return entrant_from(folder / "plugins" / str(number), manifest.entrants[number])
@@ -277,7 +281,10 @@ def _not_stored(entrant: Entrant) -> str:
 
 
 def _edited_files(stored: StoredEntrant) -> dict[str, Path]:
-    """Return the originals of a program's files that have changed or are gone, by name."""
+    """Return {name: path} for an external program's files edited or deleted since being stored.
+
+    Only the files that its command names by an absolute path are checked.
+    """
     originals = originals_of(entrant_of(stored, {}), stored.data)
     return {
         name: path for name, path in originals.items() if not is_intact(path, stored.data[name])

@@ -45,9 +45,10 @@ class StudyNets:
     _known: dict[str, bytes] = field(default_factory=dict)  # by `net_key`
 
     def give(self, entrants: Sequence[Entrant], rules: Rules, players: int) -> tuple[Entrant, ...]:
-        """Return the entrants, with a net for these rules attached to each `neural` or `expert`.
+        """Return the entrants, with a net for these rules given to each `neural` or `expert`.
 
-        The net is trained if need be. An entrant that has one, or can use the shipped one, is kept.
+        The net is trained if need be. An entrant is unchanged if it already has a net, or can use
+        the one that ships with the package.
         """
         if not any(map(_lacks_net, entrants)):
             return tuple(entrants)
@@ -116,7 +117,10 @@ def _copy_in(folder: WorkFolder, rules: Rules, players: int) -> Path:
 
 
 def _check_same_fitting(folder: WorkFolder) -> None:
-    """Raise an InputError if TAKAMATSU_FIT_MOVES has changed since a study's nets were fitted."""
+    """Raise an InputError if the nets saved in `folder` had another length of training.
+
+    The environment variable TAKAMATSU_FIT_MOVES sets that length, and each file's name records it.
+    """
     for copy in (folder.path / STUDY_NETS).glob("*_*.npz"):
         moves = copy.stem.rpartition("_")[2]
         if moves != str(moves_to_fit()):

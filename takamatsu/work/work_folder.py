@@ -123,7 +123,7 @@ class WorkFolder:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def _remove_drafts(self) -> None:
-        """Delete the half-written files that a kill has left."""
+        """Delete the temporary files that a killed process left here or beside `result`."""
         drafts = [file for file in self.path.rglob(".*.tmp") if drafted_name(file)]
         if self.result:
             beside = self.result.parent.glob(".*.tmp")
@@ -134,9 +134,9 @@ class WorkFolder:
 
 @contextmanager
 def resumable(onward: Callable[..., str]) -> Iterator[None]:
-    """Tell the user, if the block is cut short, that nothing is lost and how to go on.
+    """If the block is interrupted or fails, add a note to the exception on how to resume.
 
-    `onward(**options)` returns the command that goes on.
+    `onward(**options)` returns the command line that resumes the work.
     """
     try:
         yield
@@ -154,7 +154,7 @@ def resumable(onward: Callable[..., str]) -> Iterator[None]:
 
 
 class _StudyMarker(Model):
-    """The keys that every study's marker file has. A study may add its own."""
+    """The JSON file that identifies a report's or an experiment's folder. It may have more keys."""
 
     model_config = ConfigDict(extra="allow")
     format: Format = 1
@@ -163,10 +163,10 @@ class _StudyMarker(Model):
 
 
 def study_folder(path: Path, marker: str, result: Path | None = None) -> WorkFolder:
-    """Return the `WorkFolder` at `path` for a balance report or an experiment.
+    """Return the `WorkFolder` at `path`, where a report or an experiment saves its progress.
 
-    `marker` names its identifying JSON file. If `result` is given, the folder is deleted once that
-    file is written.
+    `marker` is the name of the JSON file in it that holds the seed and settings. If `result` is
+    given, the folder is temporary, and is deleted once that output file is written.
     """
     return WorkFolder(path, marker, rf"{re.escape(_JOURNAL)}|{STUDY_NETS}/\d-\w+\.npz", result)
 
