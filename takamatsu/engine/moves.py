@@ -179,6 +179,24 @@ def _gain_with_extras(position: Position, bonus: int, colour: int, count: int) -
 
 
 @inlined
+def gain_of_cards(position: Position, bonus: int, colour: int, count: int) -> int:
+    """Return the points that `colour` gains from the next `count` cards, times the rules' `scale`.
+
+    `bonus` is what the mover gets first, for the room that it enters.
+    """
+    if components_at(position.components).has_extras:
+        return _gain_with_extras(position, bonus, colour, count)
+    total = 0
+    marker = position.markers[colour]
+    index = 0
+    while index < count:
+        gain, marker = gain_of_card(position, index, marker)
+        total = total + gain
+        index = index + 1
+    return total
+
+
+@inlined
 def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
     """Return what `move` scores, as `(bonus, card_gain, takes_cards, for_rival)`.
 
@@ -187,21 +205,12 @@ def _price(position: Position, move: MoveCode) -> tuple[int, int, bool, bool]:
     """
     components = components_at(position.components)
     bonus = 0
-    total = 0
     colour, count = arrivals(position, move)
     if components.has_extras:
         bonus = max(bonus_of(position, move), components.floor - position.markers[position.colour])
     if count == 0 or position.row_length == 0:
         return bonus, 0, False, False
-    if components.has_extras:
-        total = _gain_with_extras(position, bonus, colour, count)
-    else:
-        marker = position.markers[colour]
-        index = 0
-        while index < count:
-            gain, marker = gain_of_card(position, index, marker)
-            total = total + gain
-            index = index + 1
+    total = gain_of_cards(position, bonus, colour, count)
     return bonus, total, True, position.seat_of[colour] != position.seat
 
 

@@ -35,6 +35,7 @@ from takamatsu.engine.moves import (
     LEGAL,
     add_moves,
     gain_of_card,
+    gain_of_cards,
     gains_of,
     group_faults,
     largest_group,
@@ -153,15 +154,14 @@ def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -
 
 
 @compiled
-def _best_homecomings(
-    position: Position, mover: int, own: int, rival: int, found: Array
-) -> tuple[int, int]:
-    """Find the best-scoring moves of the colour `mover`, and return `(their worth, their count)`.
+def _best_homecomings(position: Position, opponents: int, found: Array) -> tuple[int, int]:
+    """Find the moves that `greedy` rates highest, and return `(their worth, their count)`.
 
-    A move is worth `own * gain - rival * rival_gain`. `found` gets each as a move code with only
+    A move is worth `opponents * gain - rival_gain`. `found` gets each as a move code with only
     the origin and the samurai that would reach home, not the others that go along. If no move is
     worth more than 0, the worth is 0 and `found` is of no use.
     """
+    mover = position.colour
     components = components_at(position.components)
     rooms = origins(position, mover)
     best = 0
@@ -175,7 +175,7 @@ def _best_homecomings(
             colour = first_colour(candidates)
             candidates &= ~all_of(colour)
             sizes, escorts = homecoming_sizes(position, origin, mover, colour)
-            weight = own if position.seat_of[colour] == position.seat_of[mover] else -rival
+            weight = opponents if position.seat_of[colour] == position.seat else -1
             count = 0
             total = 0
             marker = position.markers[colour]
@@ -239,12 +239,48 @@ def _best_by_listing(position: Position, opponents: int, moves: Array) -> int:
 def best_gain(position: Position, colour: int, workspace: Workspace) -> int:
     """Return the most points that `colour` could score if it moved now, times the rules' `scale`.
 
-    The result is at least 0.
+    The result is at least 0. Without bonus rooms, it depends only on how many samurai of the
+    seat's own colours could reach home, so no move is listed.
     """
-    if not components_at(position.components).has_extras:
-        return _best_homecomings(position, colour, 1, 0, workspace.homecomings)[0]
+    components = components_at(position.components)
+    if components.bonus_bits:
+        return _best_gain_by_listing(position, colour, workspace.moves[LEVELS])
+    rooms = origins(position, colour)
+    best = 0
+    for turn in range(position.seat_of[colour], components.turns, components.players):
+        scorer = position.order[turn]
+        counts = _counts_brought_home(position, rooms, colour, scorer)
+        while counts:
+            best = max(best, gain_of_cards(position, 0, scorer, lowest(counts)))
+            counts = without_lowest(counts)
+    return best
+
+
+@inlined
+def _counts_brought_home(position: Position, rooms: int, mover: int, scorer: int) -> int:
+    """Return a bit for each number of `scorer`'s samurai that `mover` can bring home in one move.
+
+    `rooms` has a bit for each room that it may move from.
+    """
+    homebound = components_at(position.components).homebound
+    counts = 0
+    while rooms:
+        origin = lowest(rooms)
+        rooms = without_lowest(rooms)
+        room = position.board[origin]
+        present = count_of(room & homebound[origin, largest_group(position, room)], scorer)
+        if present:
+            sizes, escorts = homecoming_sizes(position, origin, mover, scorer)
+            while present:
+                counts |= (sizes >> present & escorts != 0) << present
+                present = present - 1
+    return counts
+
+
+@compiled
+def _best_gain_by_listing(position: Position, colour: int, moves: Array) -> int:
+    """Return what `best_gain` does, by pricing every legal move. `moves` is scratch memory."""
     turned = _new_position()
-    moves = workspace.moves[LEVELS]
     best = 0
     overwrite(turned, position)
     turned.colour = colour
@@ -262,7 +298,7 @@ def greedy_move(position: Position, stream: Stream, workspace: Workspace) -> Mov
     count = 0
     if components_at(position.components).has_extras:
         return moves[below(stream, _best_by_listing(position, opponents, moves))]
-    best, found = _best_homecomings(position, position.colour, opponents, 1, workspace.homecomings)
+    best, found = _best_homecomings(position, opponents, workspace.homecomings)
     if best > 0:
         for index in range(found):
             count = _add_escorts(position, workspace.homecomings[index], moves, count)

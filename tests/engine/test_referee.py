@@ -76,6 +76,26 @@ def test_random_rulesets(rules, players, seed):
     play_against_referee(rules, players, seed)
 
 
+class Spy(takamatsu.RatingStrategy):
+    def rate(self, moves):
+        Spy.next_gain = moves.next_gain
+        return moves.gain
+
+
+@settings(max_examples=40)
+@given(random_rules(), st.integers(2, 5), st.integers(0, 2**32))
+def test_the_best_gain_is_that_of_the_best_listed_move(rules, players, seed):
+    game, rng, spy = Game(players, seed, rules), random.Random(seed), takamatsu.strategy(Spy)
+    while not game.is_over and len(game.view().history) < 60:
+        moves = game.moves
+        spy.choose(game.view())
+        row = rng.randrange(len(moves))
+        game.play(moves[row])
+        if moves[row].scorer is None:  # Then no new card comes into view.
+            best = max([0, *(move.gain for move in game.moves)])
+            assert Spy.next_gain[row] == pytest.approx(best)
+
+
 @pytest.mark.parametrize("name", EXTREMES)
 def test_each_extreme_of_the_limits(name):
     play_against_referee(EXTREMES[name], 3, seed=1, checked_moves=60)

@@ -43,6 +43,8 @@ class Heuristic(BuiltIn):
                 ahead = kernel.marker(position, scorer) - kernel.marker(position, colour)
                 loss = (self.spite + self.envy * ahead) * kernel.rival_gain(position, move)
             luck = 1e-6 * kernel.uniform(rng)  # breaks ties
+            if gives_up and worth + (luck - loss / opponents) <= best:
+                continue  # It cannot be the best even if it does no harm.
             harm = 0.0
             after = kernel.after(position, move, workspace, 0)
             for other in range(kernel.colours(position)):
