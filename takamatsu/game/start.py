@@ -1,7 +1,8 @@
 """Reading the option `--start`: a position from which every game of a match begins."""
 
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from takamatsu.engine.layout import GAME, HIDDEN, fields
@@ -56,7 +57,6 @@ def record_of(game: Game) -> dict[str, Any]:
     values = view.rules.cards.hidden
     row = fields(state_of(game), GAME)["secrets"]["row"][: len(view.row)].tolist()
     cards = [(values[c - HIDDEN], True) if c >= HIDDEN else (c, False) for c in row]
-    hands = [game.view(seat).hidden for seat in range(notation.players)]
     position = SetPosition(
         board=view.board,
         colour=view.colour,
@@ -64,10 +64,7 @@ def record_of(game: Game) -> dict[str, Any]:
         face_down=tuple(value for value, is_hidden in cards if is_hidden),
         discards=tuple(view.discards),
         markers=view.markers,
-        hidden={
-            c: tuple(hands[view.seat_of(c)].pop() for _ in range(n))
-            for c, n in view.hidden_counts.items()
-        },
+        hidden=_hidden_by_colour(game),
         round=view.round,
         last_round=view.last_round,
     )
@@ -75,3 +72,30 @@ def record_of(game: Game) -> dict[str, Any]:
         raise InputError("That game is over. Give one that has moves left.")
     record = write_record(notation, view.colours, cards, [], game.scores, game.wins)
     return record | {"position": position.model_dump(mode="json")}
+
+
+def _hidden_by_colour(game: Game) -> dict[str, tuple[int, ...]]:
+    """Return the values of the hidden cards that each colour has taken.
+
+    The engine knows a seat's cards, and each colour's number of them and their sum. Where a seat
+    has two colours, any split that fits those plays the same.
+    """
+    view = game.view()
+    notation = notation_of(view)
+    sums = fields(state_of(game), GAME)["secrets"]["hidden_of_colour"]
+    hands = [Counter(game.view(seat).hidden) for seat in range(notation.players)]
+    hidden = {}
+    for colour, count in view.hidden_counts.items():
+        hand = hands[view.seat_of(colour)]
+        total = int(sums[notation.colour_number(colour)])
+        hidden[colour] = _cards_that_sum_to(total, count, hand.elements())
+        hand.subtract(hidden[colour])
+    return hidden
+
+
+def _cards_that_sum_to(total: int, count: int, values: Iterable[int]) -> tuple[int, ...]:
+    """Return `count` of the values whose sum is `total`. There must be such a choice."""
+    choices: dict[tuple[int, int], tuple[int, ...]] = {(0, 0): ()}  # by their number and sum
+    for value in values:
+        choices |= {(n + 1, s + value): (*cards, value) for (n, s), cards in choices.items()}
+    return choices[count, total]

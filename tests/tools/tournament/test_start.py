@@ -85,3 +85,15 @@ def test_a_position_set_by_hand_is_a_start_too():
 )
 def test_a_bad_start_is_refused(saved, words, message):
     assert message in sim("tournament", "--start", *words, status=2).stderr
+
+
+def test_a_start_leaves_each_hidden_card_with_the_colour_that_took_it():
+    """Blue's hidden 5 counts towards the target here, and its partner's 2 would not reach it."""
+    rules = {"extends": "standard", "scoring": {"reveal": "at-target", "target": 20}}
+    position = {"colours": COLOURS, "players": 2, "rules": rules, "row": [1, 2]}
+    board = {"outer1": {"blue": 1}, "outer8": {"purple": 1}}
+    for hidden in ({"blue": [5], "purple": [2]}, {"blue": [2], "purple": [5]}):
+        game = Game.from_position(board, markers={"blue": 14}, hidden=hidden, **position)
+        takamatsu.tournament(["greedy"], games=2, start=game, out=f"run{hidden['blue']}")
+        stored = json.loads(Path(f"run{hidden['blue']}/start.json").read_text())
+        assert {c: held for c, held in stored["position"]["hidden"].items() if held} == hidden
