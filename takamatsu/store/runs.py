@@ -67,6 +67,7 @@ class StoredSchedule(Model):
     gauntlet: bool = False
     fixed: tuple[tuple[int, ...], ...] = ()
     in_order: bool = False
+    own_deals: bool = False
 
 
 class Manifest(Model):

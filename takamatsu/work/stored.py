@@ -61,6 +61,7 @@ def manifest_of(
                 gauntlet=plan.gauntlet,
                 fixed=plan.fixed,
                 in_order=plan.in_order,
+                own_deals=plan.own_deals,
             ),
             "entrants": tuple(map(description_of, match.entrants)),
             "left_out": left_out,
@@ -213,9 +214,16 @@ def save_start(folder: Path, match: Match) -> None:
 
 def schedule_of(manifest: Manifest) -> Schedule:
     plan = manifest.schedule
-    entrants = len(manifest.entrants)
-    seating = plan.lineups, plan.gauntlet, plan.fixed
-    return Schedule(plan.players, entrants, manifest.seed, *seating, in_order=plan.in_order)
+    return Schedule(
+        plan.players,
+        len(manifest.entrants),
+        manifest.seed,
+        most_lineups=plan.lineups,
+        gauntlet=plan.gauntlet,
+        fixed=plan.fixed,
+        own_deals=plan.own_deals,
+        in_order=plan.in_order,
+    )
 
 
 def entrant_of(stored: StoredEntrant, sources: Mapping[str, bytes]) -> Entrant:

@@ -7,7 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from takamatsu.arena.match import Match
 from takamatsu.arena.schedule import Schedule
+from takamatsu.plugins.entrants import built_in
+from takamatsu.rules import standard
+from takamatsu.work.stored import manifest_of, schedule_of
 
 
 def tables(schedule, deals):
@@ -52,3 +56,17 @@ def test_a_game_is_seated_alone_as_it_is_among_others_however_large_the_field():
     together = schedule.seating(games)[2]
     assert [schedule.seating(np.array([g]))[2][0].tolist() for g in games] == together.tolist()
     assert all(len(set(table)) == 5 for table in together.tolist())
+
+
+@pytest.mark.parametrize(
+    "seating",
+    [{"own_deals": True}, {"in_order": True}, {"gauntlet": True}, {"fixed": ((0, 1, 1),)}],
+    ids=str,
+)
+def test_a_stored_schedule_gives_the_same_games(seating):
+    """A failure in a training or a playtest is stored as a run, for `replay` to repeat."""
+    entrants = tuple(map(built_in, ("random", "greedy", "heuristic")))
+    schedule = Schedule(3, 3, seed=1, **seating)
+    manifest = manifest_of(Match(standard(), schedule, entrants), 5, False, {})
+    for stored, played in zip(tables(schedule_of(manifest), 5), tables(schedule, 5)):
+        assert np.array_equal(stored, played)
