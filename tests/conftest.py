@@ -57,8 +57,9 @@ def empty_working_directory(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def forget_the_tests_own_modules(tmp_path):
+def forget_the_tests_own_modules(tmp_path, monkeypatch):
     """A `bot.py` that one test imports here must not stand in for that of the next."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     before = set(sys.modules)
     yield
     for name in set(sys.modules) - before:
