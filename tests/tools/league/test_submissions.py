@@ -5,6 +5,7 @@ import shutil
 import tarfile
 import venv
 import zipfile
+from math import hypot
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -222,19 +223,19 @@ def test_every_line_up_counts_equally_whenever_its_members_joined():
     assert meetings == pytest.approx([result.games * 6 / 15] * 30, rel=0.05)
 
 
-def gap_between_twins(seed):
-    """Return how far the earlier of two equal bots is ahead, where 1 parts their intervals."""
-    folder, others = f"cup{seed}", ["greedy(noise=0.5)", "greedy(noise=0.2)", "random", "greedy"]
-    takamatsu.league(folder, ["early=heuristic", "random"], games=800, seed=seed)
-    takamatsu.league(folder, others)
-    rows = {row["name"]: row for row in takamatsu.league(folder, ["late=heuristic"]).strategies}
-    early, late = rows["early"], rows["late"]
-    doubt = sum(row["rating_high"] - row["rating"] for row in (early, late))
-    return (early["rating"] - late["rating"]) / doubt
-
-
 @pytest.mark.soak
-def test_when_one_joined_does_not_matter():
-    gaps = [gap_between_twins(seed) for seed in range(40)]
-    assert sum(abs(gap) > 1 for gap in gaps) <= 4
-    assert abs(mean(gaps)) < 2 * stdev(gaps) / len(gaps) ** 0.5
+def test_when_one_joined_does_not_matter(monkeypatch):
+    monkeypatch.setattr("takamatsu.pages.documents.picture", lambda *_: b"")  # for speed
+    gaps = []
+    doubts = []
+    for seed in range(40):
+        rows = {row["name"]: row for row in grown_league(seed).strategies}
+        early = rows["early"]
+        late = rows["late"]
+        gaps.append(early["rating"] - late["rating"])
+        doubts.append(hypot(*(row["rating_high"] - row["rating"] for row in (early, late))) / 1.96)
+    # Over 160 seeds a gap scatters by 16 points, so this is three standard errors of the mean.
+    assert abs(mean(gaps)) < 7.5
+    # The twins win at each other's cost, so their gap scatters more than independent errors would.
+    # Over 160 seeds it is 1.14 times as much, and 40 seeds measure that to within 0.13.
+    assert 0.85 < stdev(gaps) / mean(doubts) < 1.45

@@ -13,14 +13,16 @@ TILES = PROJECT / "tests/boards/tiles.toml"
 
 
 def test_training_from_nothing_learns_and_says_so():
-    words = ["train", "--scratch", "--players", 3, "--rules", TILES, "--games", 600, "--seed", 1]
+    words = ["train", "--scratch", "--players", 3, "--rules", TILES, "--games", 1200, "--seed", 1]
     result = sim_json(*words, "--out", "my.npz")
-    assert result["improved"] and result["low"] > 0.6 and result["against"] is None
-    assert [point["games"] for point in result["curve"]][:: len(result["curve"]) - 1] == [0, 600]
+    # Self-play learns from half of its positions, so after 600 games the seed still decides: the
+    # lower end is 0.52 to 0.76. After 1,200 it is 0.88 to 0.94 over eight seeds.
+    assert result["improved"] and result["low"] > 0.8 and result["against"] is None
+    assert [point["games"] for point in result["curve"]][:: len(result["curve"]) - 1] == [0, 1200]
     assert sorted(path.name for path in Path().iterdir()) == ["my-curve.png", "my.npz"]
     assert read_net(Path("my.npz")).about.model_dump(include={"players", "games"}) == {
         "players": 3,
-        "games": 600,
+        "games": 1200,
     }
     assert "never overwritten" in sim(*words, "--out", "my.npz", status=2).stderr
 
