@@ -102,10 +102,13 @@ def test_a_large_field_plays_under_a_low_limit_on_open_files():
     assert len(takamatsu.load("r").standings) == 24
 
 
+STARTS = ["fork", pytest.param("spawn", marks=pytest.mark.soak)] if launch.FORKS else ["spawn"]
+
+
 # The tests of both ways to start come last, since the second lasts to the end of the module.
 
 
-@pytest.fixture(scope="module", params=["fork", "spawn"] if launch.FORKS else ["spawn"])
+@pytest.fixture(scope="module", params=STARTS)
 def either_start(request):
     """Hosts start as on Linux, and then as on macOS and Windows."""
     with pytest.MonkeyPatch.context() as patch:
