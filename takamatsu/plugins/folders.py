@@ -351,9 +351,10 @@ class PluginFolder:
         return path in self._unchanged and self._unchanged[path] == stamp
 
     def rescue_writes(self) -> None:
-        """If the plugin ran in a temporary copy of its folder, save the files that it wrote there.
+        """Save the files that the plugin wrote, if it ran in a temporary, rebuilt folder.
 
-        They go to a new folder that is not deleted, and a warning names it.
+        They are copied to a new folder that is not deleted, and a warning names it. Nothing is
+        saved if `copies` was given, as in a league, where a bot's writes are meant to be dropped.
         """
         if self._home or self._spares_original or not self._rebuilt:
             return

@@ -196,7 +196,7 @@ class ProgramProcess:
         self._child.close_input()
 
     def kill(self, patience: float = 0) -> None:
-        """Wait up to `patience` seconds for the program to exit, then kill what is left of it."""
+        """Wait up to `patience` seconds for the program to exit, then kill it and its children."""
         with shared_memory.paused():
             self._child.wait(patience)
             self._child.kill()

@@ -196,7 +196,10 @@ def may_define_strategy(path: Path) -> bool:
 
 
 def defines_strategy(path: Path) -> bool:
-    """Return whether a file is valid Python with a class whose bases suggest a strategy."""
+    """Guess, without running it, whether a file is valid Python that defines a strategy.
+
+    Any class counts that has a base from neither the file nor the standard library.
+    """
     return parse(read_bytes(path, MAX_SIZE)) is not None and may_define_strategy(path)
 
 

@@ -51,7 +51,9 @@ def cross_sums(deal: Array, cell: Array, cells: int, values: Array, is_first: Ar
 
     One mean is of the `values` where `is_first`, and the other of the rest. With `x` the total and
     `n` the count within one `deal` (shuffle), the four rows are the sums of `x1 * x2`, `x1 * n2`,
-    `n1 * x2` and `n1 * n2`. There is a column for each of the `cells` groups, as in `sums`.
+    `n1 * x2` and `n1 * n2`. There is a column for each of the `cells` groups.
+
+    As in `sums`, the values are first multiplied by 60 and rounded.
     """
     if not len(deal):
         return np.zeros((4, cells))

@@ -80,7 +80,8 @@ def rate(tally: Tally, info: MatchInfo, batches: Iterable[pd.DataFrame]) -> Rati
     """Return the entrants' Elo-scale ratings, fitted to how often each finished above each other.
 
     Their covariance is the sandwich estimate, clustered by deal. That takes a second pass over the
-    games that `tally` sums, whose rows `batches` provides.
+    games that `tally` sums, whose rows `batches` provides. The covariance is then scaled, so that
+    the square root of a variance is half the width of a 95% interval.
     """
     count = len(info.labels)
     deals = tally["deals"]

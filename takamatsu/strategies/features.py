@@ -73,7 +73,7 @@ class Features:
 
     @column
     def seat(self) -> Array:
-        """Return the seat to move."""
+        """Return, for each row (a legal move), the seat that would make that move."""
         return self._field("seat")
 
     @column

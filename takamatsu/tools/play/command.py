@@ -1,4 +1,4 @@
-"""The `play` command."""
+"""The `play` command lets a person play against strategies, in the browser or the terminal."""
 
 from typing import Any
 

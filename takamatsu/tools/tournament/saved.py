@@ -55,8 +55,9 @@ class SavedRun:
     def match_to_replay(self) -> Match:
         """Return the run's rules, schedule and bots as a `Match`, to play its games again.
 
-        Replaying runs the bots, so this raises an InputError unless they are trusted or the user's
-        own.
+        Replaying runs the bots. So for a run without stored moves, this raises an InputError unless
+        they are trusted or the user's own. A run with stored moves is not checked: read those
+        moves instead.
         """
         if not self.trusted:
             require_own_bots(self.folder, self.manifest)
