@@ -72,6 +72,8 @@ def served(*words):
 
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
         patch.setattr("takamatsu.tools.play.server.create_server", create_server)
+        # That thread would outlive the test.
+        patch.setattr("takamatsu.tools.play.server._compile_the_coach", lambda: None)
         command = thread.submit(play, [*map(str, [*WEB, *words])], standalone_mode=False)
         wait_until(lambda: command.done() or not servers.empty())
         assert not command.done(), command.exception()
