@@ -97,7 +97,7 @@ def intervals(
     """Draw a dot and a bar for each row of `figures`, whose columns are estimate, low and high.
 
     `mark` is a named vertical line, with a shaded `band` on each side. Rows of one group stand
-    together under its name.
+    together under its name. A row without an interval gets only the words "too few".
     """
     estimate, low, high = figures.iloc[:, :3].to_numpy(float).T
     grouped = groups is not None

@@ -57,7 +57,10 @@ def check_page_path(path: Path) -> None:
 
 
 def write_page(path: Path, title: str, blocks: Sequence[Block]) -> None:
-    """Write the blocks as Markdown if the path ends in .md, and otherwise as HTML."""
+    """Write the blocks as Markdown if the path ends in .md, and otherwise as HTML.
+
+    Markdown's charts go into a folder beside it, STEM-charts.
+    """
     if path.suffix.lower() == ".md":
         parts = [_markdown(block, path) for block in (Heading(title, 1), *blocks)]
         write_whole(path, "\n\n".join(parts) + "\n")

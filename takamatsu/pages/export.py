@@ -32,7 +32,10 @@ def _as_text(cell: object) -> object:
 
 
 def write_csv(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Write each table to `folder` as NAME.csv."""
+    """Write each table to `folder` as NAME.csv.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
     for name, table in tables.items():
         safe = table.copy().rename(columns=_as_text)
         for index in np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]):
@@ -50,7 +53,7 @@ def write_records(folder: Path, lists: Mapping[str, list[dict[str, Any]]]) -> No
 
 
 def as_tables(fields: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
-    """Return those fields that are DataFrames or lists of dicts, each as a flat DataFrame.
+    """Return those fields that are DataFrames or non-empty lists of dicts, as flat DataFrames.
 
     A nested dict becomes more columns, and a nested list of dicts more rows.
     """

@@ -62,7 +62,11 @@ class Plan:
 
 
 def floor_plan(rules: Rules) -> Plan:
-    """Return the rooms' positions: from the ruleset's `[layout]`, or else from the corridors."""
+    """Return the rooms' positions: from the ruleset's `[layout]`, or else from the corridors.
+
+    They are rescaled and pushed apart to make space for the rooms. The standard board has its usual
+    layout by default.
+    """
     number = {room: n for n, room in enumerate(rules.rooms)}
     start, end = np.array([(number[a], number[b]) for a in rules.rooms for b in rules.exits[a]]).T
     # Stored runs and records may have the standard board without its layout.
@@ -157,7 +161,7 @@ def _visible(paint: Any) -> str:
 
 
 def marks(colours: Sequence[str]) -> dict[str, str]:
-    """Return a distinct letter for each colour, for readers who are colour-blind."""
+    """Return a distinct letter or digit for each colour, for readers who are colour-blind."""
     found: dict[str, str] = {}
     for colour in colours:
         name = [letter.upper()[0] for letter in one_line(colour) if letter.isalnum()]

@@ -42,7 +42,8 @@ class Result:
     def tables(self) -> dict[str, "DataFrame"]:
         """Return each field that holds a table as a DataFrame, by the field's name.
 
-        If there is none, return one DataFrame named "result", with all the fields in one row.
+        An empty list is left out. If no table remains, return one DataFrame named "result", with
+        all the fields in one row.
         """
         from takamatsu.pages.export import as_tables
 

@@ -19,7 +19,10 @@ def _plain(text: str, style: str = "") -> rich.text.Text:
 
 
 def show(blocks: Iterable[Block]) -> None:
-    """Print the blocks to standard output, in at most 80 columns. Skip charts and folded parts."""
+    """Print the blocks to standard output, but for charts and folded parts.
+
+    Text and tables are wrapped to at most 80 columns. Code is not wrapped.
+    """
     width = min(80, shutil.get_terminal_size().columns)
     console = Console(file=sys.stdout, width=width, force_jupyter=False)
     previous: Block | None = None

@@ -65,7 +65,7 @@ def points(estimate: float, low: float, high: float) -> str:
 
 
 def amount(estimate: float, low: float, high: float, digits: int = 1) -> str:
-    """Return a mean as "12.3 ±0.4"."""
+    """Return a mean as "12.3 ±0.4", with the wider side of its interval."""
     half = max(high - estimate, estimate - low)  # One end may stop at what is possible.
     if digits and half:  # An interval must not be rounded away.
         digits = next((more for more in (digits, digits + 1) if round(half, more)), digits + 2)

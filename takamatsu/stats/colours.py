@@ -69,7 +69,8 @@ def tally_sets(games: pd.DataFrame, info: MatchInfo, with_orders: bool) -> Tally
     """Sum each colour's wins separately for each combination of colours in play ("set wins").
 
     With `with_orders`, also sum them for each circular seating order of the colours ("order wins").
-    Games with a forfeit are left out, with their seat rotations.
+    With two players, a player's pair of colours counts as one. Games with a forfeit are left out,
+    with their seat rotations.
     """
     players = info.players
     index = _index_for(info.rules, info.players)
@@ -165,7 +166,7 @@ def tally_causes(play: Play, groups: Array) -> Tally:
 
 
 def cause_table(tally: Tally, colours: Sequence[str]) -> pd.DataFrame:
-    """Return a row for each colour, with its mean score in a game and where the points came from.
+    """Return a row for each colour that played, with its mean score and the points' sources.
 
     The columns in `PARTS`, such as `head_start` and `bonus`, add up to `score`. `own_moves` and
     `others_moves` split its cards' points by who made the move. `shared` is the fraction of its

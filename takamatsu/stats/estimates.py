@@ -53,7 +53,8 @@ class Evaluator:
     def values(self, given: Any, argument: str) -> pd.Series:
         """Turn a column name, an expression or a Series into a named Series indexed from 0.
 
-        `argument` is the parameter's name, for error messages.
+        An expression's value is missing where it reads a missing number, unless it tests for that
+        or fills it. `argument` is the parameter's name, for error messages.
         """
         if not isinstance(given, str):
             return self._by_row(given, getattr(given, "name", None) or argument, argument)

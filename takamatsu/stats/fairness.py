@@ -144,8 +144,9 @@ def check(
     """Return a `Check` of whether a topic's win rates are within `tolerance` of `1 / players`.
 
     The topic is "seat", "colour" or "set", and `columns` selects some of its win rates. They are
-    fair if every interval is within the tolerance, and unfair if one is wholly outside. Without a
-    `risk`, the intervals allow for this topic alone.
+    fair if every interval is within the tolerance, and unfair if one is wholly outside. Games that
+    are not usable (`Check.has_answer`) always give "undecided". Without a `risk`, the intervals
+    allow for this topic alone.
     """
     wins = tally[f"{topic} wins"][:, columns]
     risk = risk or Risk.of(count_intervals(tally, topic))
@@ -395,8 +396,9 @@ def _by_subject(panel: Sequence[StyleChecks]) -> Iterator[tuple[Subject, list[Bi
 def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach | None]:
     """Combine several strategies' fairness checks into one verdict. Return it and its evidence.
 
-    The verdict is "fair", "unfair", "undecided", or "depends" if the strategies disagree. The
-    evidence is the seat or colour that shows the unfairness best, or None.
+    The verdict is "fair", "unfair", "undecided", or "depends" if the strategies disagree
+    significantly on some seat or colour, and none is unfair for them all. The evidence is the seat
+    or colour that shows the unfairness best, or None.
     """
     found = breaches(panel, tolerance)
     if not found:
@@ -412,8 +414,8 @@ def overall(panel: Sequence[StyleChecks], tolerance: float) -> tuple[str, Breach
 def games_needed(panel: Sequence[StyleChecks]) -> int | None:
     """Estimate how many games in all would settle the worst undecided fairness check in `panel`.
 
-    The worst is the one with the highest upper bound on its bias. Return None if there is no check
-    that more games would decide.
+    Only the topics "seat" and "set" count. The worst is the one with the highest upper bound on its
+    bias. Return None if there is no check that more games would decide.
     """
     checks = [style.topics[topic] for style in panel for topic in ("seat", "set")]
     open_checks = [one for one in checks if one.games_needed]
@@ -430,8 +432,8 @@ class RankedSet(NamedTuple):
 def ranked_sets(panel: Sequence[StyleChecks]) -> list[RankedSet]:
     """Return the combinations of colours in play, from the fairest to the least fair.
 
-    Each is judged by its worst bias under any strategy of `panel`. One for which some strategy has
-    no games is left out.
+    Each is judged by its worst bias under any strategy of `panel`, less one standard error. One for
+    which some strategy has no games is left out.
     """
     ranked = []
     for number, checks in enumerate(zip(*(style.sets for style in panel))):

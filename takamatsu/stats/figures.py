@@ -27,11 +27,12 @@ CONFLICT_MEASURES = {
 
 
 def conflict_table(tally: Tally, players: int, alpha: float = 0.05) -> pd.DataFrame:
-    """Return a table of how alliances and grudges change win rates, with intervals.
+    """Return a table of win rates and gains in win rate under alliances and grudges.
 
-    There is a row for each of `CONFLICT_MEASURES` that has data. Each was measured with the players
-    concerned sitting various numbers of seats apart, and its row is for the `distance` with the
-    strongest effect. Measures of resisting an alliance use the alliance's best distance.
+    There is a row for each of `CONFLICT_MEASURES` that has data, with its interval. Each was
+    measured with the players concerned sitting various numbers of seats apart, and its row is for
+    the `distance` with the highest figure, or for a grudge the lowest. Measures of resisting an
+    alliance use the alliance's best distance.
     """
     rows: dict[str, pd.Series] = {}
     for name in CONFLICT_MEASURES:

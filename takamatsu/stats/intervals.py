@@ -37,7 +37,7 @@ def _scatter(sums: Array) -> Array:
     """Return the sum of squared residuals for each column (group) of `sums`, or 0 if negligible.
 
     There is one residual for each deal (the games that share a shuffle): its total minus its count
-    times the group's mean.
+    times the group's mean. Like the totals, it is in sixtieths.
     """
     mean = _mean(sums)
     scatter = sums[TOTAL_SQUARED] - 2 * mean * sums[PRODUCT] + mean**2 * sums[COUNT_SQUARED]

@@ -22,7 +22,8 @@ class Play:
             the columns of both.
         markers: `markers[move, n]` is the visible score, after that move, of the nth colour in the
             turn order.
-        kingmakers: For each game, whether a losing player's choice of move could decide who won.
+        kingmakers: For each game, whether in its last round a player who could not win decided by
+            its move who did.
     """
 
     def __init__(

@@ -67,7 +67,8 @@ def _starts(shares_of_target: tuple[float, ...], target: int) -> list[int]:
 def tally_leads(play: Play) -> Tally:
     """Sum how often the player who leads at the end of a round goes on to win the game.
 
-    The sums are in nine groups: three ranges of the leader's score, by three of its lead.
+    Scores include hidden cards. A shared lead and a game's last round do not count. The sums are in
+    nine groups: three ranges of the leader's score, by three of its lead.
     """
     number = play.moves.move.to_numpy() + 1
     target = play.info.rules.scoring.target

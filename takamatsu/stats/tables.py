@@ -61,7 +61,7 @@ def _laplacian(weights: Array) -> Array:
 def strengths(above: Array) -> Array:
     """Fit Bradley-Terry strengths, and return them as log-odds with mean 0.
 
-    `above[i, j]` counts i's wins over j.
+    `above[i, j]` counts i's wins over j. One made-up draw for each entrant is added (`_prior`).
     """
     above = above + _prior(len(above))
     met = above + above.T
@@ -173,7 +173,10 @@ def _of_pairs(table: pd.DataFrame, info: MatchInfo, other: str) -> pd.DataFrame:
 
 
 def matchups(tally: Tally, info: MatchInfo) -> pd.DataFrame:
-    """Return, by entrant and opponent, the share of meetings in which the entrant came higher."""
+    """Return, by entrant and opponent, the share of meetings in which the entrant came higher.
+
+    A tie counts half.
+    """
     above = shares(tally["above"])
     return _of_pairs(renamed(above, "above").assign(meetings=above["count"]), info, "opponent")
 
@@ -182,7 +185,8 @@ def order_effects(tally: Tally, info: MatchInfo) -> pd.DataFrame:
     """Return a row for each entrant and opponent, on what moving just after that opponent does.
 
     `win_rate` is the entrant's when it sits just after the opponent. `effect` is that minus its win
-    rate in the other seats at the opponent's tables. Both have intervals.
+    rate in the other seats at the opponent's tables. `win_rate` has a 95% interval. That of
+    `effect` has a higher level, which allows for the number of rows.
     """
     after = tally["wins after"]
     apart = tally["wins apart"]

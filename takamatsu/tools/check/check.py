@@ -69,8 +69,8 @@ def check(
 
     Args:
         strategies: As for `tournament`.
-        players: 2 to 5, or a list of those. By default every count.
-        games: For measuring strength. By default a few seconds' worth.
+        players: 2 to 5, or a list of those. By default every count that the rules allow.
+        games: For measuring strength against `greedy`. By default a few seconds' worth.
         profile: Also measure where each Python plugin spends its time, by function.
         **given
 
@@ -144,7 +144,8 @@ def _shared_state(
     """Return a problem if the entrant's seats share state that affects its moves, or else None.
 
     The same games are played twice: once with all seats in one copy of the plugin, and once with
-    the first seat in a copy of its own. A cache on the class changes no game, and so passes.
+    the first seat in a copy of its own. A cache on the class changes no game, and so passes. Only a
+    plugin given as a file is tested, and it fails only if a shared variable was seen to change.
     """
     if entrant.origin != "file":
         return None
@@ -172,7 +173,8 @@ def _try_out(
     """Test an entrant against `greedy` at each of the player `counts`, and return its report.
 
     Some games are played twice. If they differ, that is reported as a problem. Otherwise the report
-    gives its time per move and its win rate.
+    gives its time per move and its win rate with 4 players, or with the last of `counts` if 4 is
+    not among them.
     """
     pair = [entrant, replace(built_in("greedy"), label=f"greedy against {entrant.label}")]
     matches = {players: challenge(options, rules, pair, players=players) for players in counts}

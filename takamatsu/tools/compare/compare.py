@@ -46,7 +46,8 @@ _MOST_DEALS = 50_000
 class ConfidenceSequence:
     """A confidence interval for a mean that narrows as values arrive, and may be read at any time.
 
-    The chance that it ever excludes the true mean is at most `alpha`.
+    The values must be from 0 to 1. The chance that it ever excludes the true mean is at most
+    `alpha`.
     """
 
     candidates: Array
@@ -102,7 +103,8 @@ class Decision:
 class Duel:
     """A sequential test of whether a mean is above `even`, below it, or within `margin` of it.
 
-    `even` is the mean that two equally strong strategies would give.
+    `even` is the mean that two equally strong strategies would give. If the interval is both on one
+    side of it and within the margin, the verdict is "equivalent".
     """
 
     _BLOCK = 128
@@ -168,7 +170,7 @@ def compare(
         b: The strategy in the other seats.
         against: If given, `a` and then `b` take each seat among this strategy.
         players: 2 to 5. By default 4, or those of `start`.
-        games: The most games to play.
+        games: The most games to play, rounded up to whole deals.
         margin: A difference in win rate that is too small to matter.
         alpha: The risk of a wrong verdict.
         start: A `Game`, a record, or `"RECORD[:MOVE]"`: every game goes on from there, with
@@ -241,8 +243,9 @@ def _by_deal(played: "Played") -> Array:
     """Summarise games between strategies A and B as an array, with a column for each deal.
 
     A deal is one shuffle, played from every seat. The rows are: A's win rate; B's win rate in the
-    same seats; the numbers of games with any forfeit, with one by A, and with one by B; and whether
-    both A and B forfeited in the deal. This runs in a worker process.
+    same seats, which has meaning only with `against`; the numbers of games with any forfeit, with
+    one by A, and with one by B; and whether both A and B forfeited in the deal. This runs in a
+    worker process.
     """
     games = played.games().to_pandas(use_threads=False)
     schedule = played.match.schedule

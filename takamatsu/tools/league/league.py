@@ -65,8 +65,8 @@ def league(
 ) -> LeagueStandings:
     """Make or update a league, and write its page as `index.html` in its folder.
 
-    Options that are left out stay as they were. In a league a bot that fails always forfeits, and
-    the move timeout is 10 seconds by default.
+    Options that are left out stay as they were, except `jobs` and `scheduler`. In a league a bot
+    that fails always forfeits, and the move timeout is 10 seconds by default.
 
     Args:
         path: The league's folder.
@@ -191,7 +191,8 @@ def _begin_history(path: Path) -> None:
 def finish_runs(arena: Arena, folder: Path, league: League) -> int:
     """Finish the league's interrupted runs, and return the number of games played.
 
-    A run with an entrant that has since left or changed is skipped, with a warning.
+    A run with an entrant that has since left or changed is skipped. A warning is logged if two or
+    more of its entrants still count.
     """
     for number in range(1, next_run_number(folder)):
         if not ((path := run_path(folder, number)) / "manifest.json").exists():
@@ -220,7 +221,8 @@ def play_new_runs(
 ) -> int:
     """Play new tournaments until each entrant has enough games. Return the number of games played.
 
-    Unless `in_full` is set, nothing is played while at least half of the wanted games exist.
+    Unless `in_full` is set, nothing is played while every group of line-ups has at least half of
+    its wanted games; see `RoundRobin`.
     """
     if len(league.entrants) < 2:
         log.warning("A league needs two entrants before it can play.")

@@ -80,7 +80,8 @@ class _Roster:
     def without_known_subfolders(self, submissions: Sequence[Submission]) -> list[Submission]:
         """Return `submissions`, less each subfolder or archive that contains another submission.
 
-        A file in it that was submitted by itself, now or earlier, would otherwise enter twice.
+        Only those found inside a submitted folder or archive are dropped. A file in one that was
+        submitted by itself, now or earlier, would otherwise enter twice.
         """
         paths = [source_of(self._folder, one).path for one in submissions]
         inner = [*paths, *(known.path for known in self.sources.values())]
@@ -127,7 +128,8 @@ class _Roster:
     def take_in(self, arena: Arena, named: Mapping[str, Submission]) -> None:
         """Load the submissions, and enter those that load into the league under their keys.
 
-        For each of the others, record why it is left out.
+        For each of the others, record why it is left out, unless it is only a helper of some
+        entrant (`_is_used`). If a built-in fails to load, its error is raised.
         """
         entrants = [replace(one.entrant, label=name) for name, one in named.items() if one.entrant]
         results = {
@@ -235,8 +237,9 @@ def sources_after_moves(
 ) -> dict[str, Source]:
     """Return where each entrant's file is, by name, with new paths for those that the user moved.
 
-    A missing file counts as moved if one of `submissions` has the same name and code. A missing
-    folder counts as moved if at least half of its entrants have moved to one other folder.
+    A missing file counts as moved if one of `submissions` has the same name and code, and the
+    folder that it was submitted in, if any, is gone too. A missing folder counts as moved if at
+    least half of its entrants have moved to one other folder.
     """
 
     def is_gone(path: str) -> bool:
@@ -271,7 +274,8 @@ def name_each(
 ) -> dict[str, Submission]:
     """Give each submission a unique name, and return the submissions by name, in their order.
 
-    A name stays with the file, folder or archive that first had it.
+    A name stays with the file, folder or archive that first had it, unless a label claims it or
+    that source has gone from its folder (`_reserved`).
     """
     offered = [source_of(folder, one) for one in submissions]
     names: dict[int, str] = {}

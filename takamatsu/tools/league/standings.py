@@ -106,7 +106,7 @@ class ErrorCount:
         self._reasons: dict[tuple[int, int], str] = {}  # of that run, by game and seat
 
     def add(self, run: LeagueRun, games: pd.DataFrame) -> None:
-        """Count the forfeits in these rows of one run."""
+        """Count the forfeits in these rows of one run, except those by disqualification."""
         forfeits = games[games.forfeit.notna()]
         if forfeits.empty:
             return

@@ -47,7 +47,8 @@ class Dynamics:
     def growth(self, shares: Array) -> Array:
         """Return each strategy's growth rate: its expected payoff minus the population's mean.
 
-        The last axis of `shares` holds the fraction of the population that plays each strategy.
+        Payoffs are first divided by their range. The last axis of `shares` holds the fraction of
+        the population that plays each strategy.
         """
         payoffs = shares[..., self._tables].prod(axis=-1) @ self._weights
         return payoffs - (shares * payoffs).sum(axis=-1, keepdims=True)
@@ -90,7 +91,8 @@ class Dynamics:
     def stable_mixes(self) -> list[Array]:
         """Return the stable equilibria, each as an array of the strategies' population shares.
 
-        The population returns to such a mix after any small change.
+        The population returns to such a mix after any small change. They are sought from a few
+        random guesses, so one may be missed.
         """
         found = list[Array]()
         rng = np.random.default_rng(0)

@@ -28,8 +28,8 @@ _SURE = 0.95  # the least confidence of a verdict
 class Population(Result):
     """The result of `population`, which `--json` prints.
 
-    The `basin` of a stable mix or cycle is the share of all starting mixes that end there. Its
-    `confidence` is the share of bootstrap resamples of the deals that find it too.
+    The `basin` of a stable mix or cycle is the share of randomly drawn starting mixes that end
+    there. Its `confidence` is the share of bootstrap resamples of the deals that find it too.
     """
 
     strategies: list[str]

@@ -37,7 +37,8 @@ class _WinsByBlock:
     """A callable that sums each strategy's wins in a table of games, for the bootstrap.
 
     It sums them in total, and in each of `_BLOCKS` parts of the games, which are later resampled.
-    Its `repr` is part of the keys of saved progress, so the class must keep its name.
+    Wins and seats in the parts are multiplied by 60. Its `repr` is part of the keys of saved
+    progress, so the class must keep its name.
     """
 
     def __call__(self, games: pd.DataFrame, info: MatchInfo) -> Tally:
@@ -89,8 +90,9 @@ def _by_game(wins: Array, seats: Array) -> Array:
 class Payoffs:
     """Each strategy's wins against each combination of opponents, and the seats that it played.
 
-    `wins` and `seats` are indexed by block, strategy and combination. A block is a part of the
-    games, which the bootstrap resamples. The combinations are in the order of `tables_of_others`.
+    `wins` and `seats` are both multiplied by 60, and indexed by block, strategy and combination. A
+    block is a part of the games, which the bootstrap resamples. The combinations are in the order
+    of `tables_of_others`.
     """
 
     wins: Array

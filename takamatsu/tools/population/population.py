@@ -1,6 +1,7 @@
 """`population` finds which strategies survive if those that win more become commoner.
 
-It plays every combination of them at a table, and simulates evolution from their win rates.
+It plays every combination of them at a table, except a strategy against only itself, and simulates
+evolution from their win rates.
 """
 
 import os

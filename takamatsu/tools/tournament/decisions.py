@@ -174,7 +174,8 @@ def chances_of(
     """Convert a neural net's ratings of moves to the mover's probability of winning the game.
 
     `columns` has `rating`, of each move played, and `best_rating`, of the best legal move there.
-    The result has their probabilities as `chance` and `best_chance`.
+    The result has their probabilities as `chance` and `best_chance`. They also depend on the
+    columns `seat` and `best_is_last`.
     """
     from takamatsu.learning.calibrations import calibration_for
 

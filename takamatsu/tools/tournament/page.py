@@ -44,7 +44,7 @@ def _dots(
     """Return a chart with a dot and an interval bar for each of `names`, from its row of `figures`.
 
     `mark` is the label and value of a dashed reference line. `reading` ends the caption, and `name`
-    is the chart's file name.
+    is the chart's file name. Only the first `_MOST_ROWS` names are drawn.
     """
     if len(names) > _MOST_ROWS:
         title = f"{title}, top {_MOST_ROWS}"
@@ -166,7 +166,10 @@ def write_chart(summary: Summary, folder: Path) -> Path:
 
 
 def write_rows(chunks: Chunks, folder: Path) -> None:
-    """Write the run's raw rows to `games.csv`, and to `moves.csv` if it kept its moves."""
+    """Write the run's raw rows to `games.csv`, and to `moves.csv` if it kept its moves.
+
+    Each file stops at the last whole game that fits in a spreadsheet.
+    """
     for kind in ("games", "moves"):
         if kind in chunks.kinds:
             write_csv(folder, {kind: _first_rows(chunks, kind)})

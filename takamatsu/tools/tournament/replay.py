@@ -119,7 +119,8 @@ def check_entrants(arena: Arena, match: Match, chunks: Chunks, manifest: Manifes
 def saved_strikes(match: Match, chunks: Chunks) -> Failures:
     """Return each entrant's first few saved timeouts and crashes, by game and seat.
 
-    Three of these strikes disqualify a bot, and must still do so when a tournament is resumed.
+    Three of these strikes disqualify a bot, and must still do so when a tournament is resumed. The
+    result is empty unless `match.on_error` is "forfeit".
     """
     strikes: Failures = {}
     for table in chunks.tables("games") if match.on_error == "forfeit" else ():

@@ -1,4 +1,7 @@
-"""`Run` and `load` give the tables of a tournament's results, without running any plugin."""
+"""`Run` and `load` give the tables of a tournament's results, without running any plugin.
+
+Only a run without stored moves, as takamatsu 0.1 saved them, runs its bots to show a game's moves.
+"""
 
 import os
 from collections.abc import Iterable
@@ -77,17 +80,23 @@ class Run:
 
     @cached_property
     def seats(self) -> pd.DataFrame:
-        """Return a row for each seat, with its win rate and mean score in this run's games."""
+        """Return a row for each seat, with its win rate and mean score in this run's games.
+
+        Games with a forfeit are left out, with their seat rotations.
+        """
         return tables.seats(self._tally, self._info)
 
     @cached_property
     def colours(self) -> pd.DataFrame:
-        """Return a row for each colour, with its win rate and mean score in this run's games."""
+        """Return a row for each colour, with its win rate and mean score in this run's games.
+
+        Games with a forfeit are left out, with their seat rotations.
+        """
         return tables.colours(self._tally, self._info)
 
     @cached_property
     def matchups(self) -> pd.DataFrame:
-        """Return how often each strategy finished above each other."""
+        """Return how often each strategy finished above each other. A tie counts half."""
         return tables.matchups(self._tally, self._info)
 
     @cached_property
@@ -97,7 +106,10 @@ class Run:
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
-        """Return a row for each step of each significant cycle: A beats B beats C beats A."""
+        """Return a row for each step of each significant cycle: A beats B beats C beats A.
+
+        Only the shortest cycles are listed, and at most ten.
+        """
         rings = enumerate(tables.cycles(self._tally, self._info))
         steps = [
             (number, winner, loser)
@@ -140,6 +152,8 @@ class Run:
 
     def decisions(self, games: int | Iterable[int] = 1000, chances: bool = False) -> pd.DataFrame:
         """Return a row for each move: what the mover knew, what it chose, and how the game ended.
+
+        A seat's moves from its forfeit on are left out.
 
         Args:
             games: How many of the first games, or a list of games' numbers.
@@ -251,8 +265,8 @@ def load(path: str | os.PathLike[str], *, trust: bool = False) -> Run:
 
     Args:
         path: The run's folder.
-        trust: For a run saved by takamatsu 0.1, which has no stored moves: let `record` and
-            `review` run its bots even if their sources are not on this machine.
+        trust: For a run saved by takamatsu 0.1, which has no stored moves: let `record`,
+            `decisions` and `review` run its bots even if their sources are not on this machine.
 
     >>> _ = takamatsu.tournament(["greedy"], games=8, out="saved")
     >>> takamatsu.load("saved")

@@ -86,7 +86,8 @@ class SavedRun:
     ) -> dict[int, dict[str, Any]]:
         """Return the record of each game, by number.
 
-        `arena` is called to start workers only if the games must be played again.
+        `arena` is called to start workers only if the games must be played again. The record of a
+        game with a forfeit has `forfeits` in place of `wins`.
         """
         manifest = self.manifest
         folder = self.folder
@@ -118,7 +119,8 @@ def find_game(
     """Return a saved game's record of moves, the name at each seat, and its rules.
 
     `path` is a record's file, or a tournament's folder in which game number `game` is looked up.
-    `debug` plays it again in this process. `trust` lets others' bots run if no moves are stored.
+    `debug` plays a tournament's game again in this process, whoever wrote its bots. Otherwise
+    others' bots run only with `trust`, and only if no moves are stored.
     """
     if path.suffix == ".json" or path.is_file():
         from takamatsu.game.game import Game  # Imported late, as it loads numba.
@@ -173,8 +175,8 @@ def require_own_bots(folder: Path, manifest: Manifest) -> None:
     """Raise an InputError if showing a game would run code that is not the user's own.
 
     That concerns only runs saved by takamatsu 0.1, which have no stored moves. A bot counts as the
-    user's own if its original files are on this machine, unchanged. Anyone can write a manifest, so
-    files inside the run's folder prove nothing.
+    user's own if it is a built-in or an installed module, or if its original files are on this
+    machine, unchanged. Anyone can write a manifest, so files inside the run's folder prove nothing.
     """
     if warning := _warning(folder, manifest):
         raise InputError(

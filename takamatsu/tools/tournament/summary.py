@@ -18,7 +18,7 @@ _STRIKES = {"timeout": ("timeout", "timeouts"), "crash": ("crash", "crashes")}
 
 
 class Summary(TypedDict):
-    """The results of a tournament, as `tournament --json` prints them."""
+    """The results of a tournament, as `tournament --json` prints them, without `thinking`."""
 
     games: int
     deals: int

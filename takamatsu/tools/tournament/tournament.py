@@ -63,7 +63,7 @@ def tournament(
     """Play a round robin among strategies, and return its results.
 
     Every line-up (combination of strategies at a table) plays each deal (a shuffle of the cards and
-    turn order) from every seat.
+    turn order) from every seat. If there are more than `lineups`, only that many play each deal.
 
     Args:
         strategies: STRATEGY texts or paths, strategy classes, or instances of them; or a dict
