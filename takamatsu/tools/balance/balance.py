@@ -56,7 +56,7 @@ def balance(
     Args:
         strategies: The styles that play themselves. By default five, and a table that mixes them.
         players: 2 to 5, or a list of those. By default every count that the rules allow.
-        games: For each style and count. By default as many as its verdicts need.
+        games: For each style and count. By default as many as its verdicts need, up to a limit.
         tolerance: The bias in win rate that still counts as fair. By default a tenth of a fair
             share.
         seconds_per_move: How long people take, for the length in minutes. By default what the

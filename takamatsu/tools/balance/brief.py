@@ -46,7 +46,8 @@ def claims_for_report(path: Path, styles: Sequence[Entrant]) -> Claims:
 def claim_cells(claims: Claims, counts: Sequence[Count], seconds_per_move: float) -> list[Row]:
     """Check each of the designer's `claims` (limits on measures) for each player count and bot.
 
-    Return a row for each case, with the measured value and "holds", "fails" or "undecided".
+    Return a row for each case that a claim applies to and that was measured, with the measured
+    value and "holds", "fails" or "undecided".
     """
     measured = [
         Figures(count.players, style.label, _table(count, style, seconds_per_move))

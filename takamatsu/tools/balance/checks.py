@@ -76,7 +76,8 @@ class Count:
     def is_biased(self) -> bool:
         """Return whether a seat or colour surely wins too often or too seldom at this player count.
 
-        Only the bots in `judges`, on which the verdict rests, are considered.
+        The bias must be beyond the tolerance. Only the bots in `judges`, on which the verdict
+        rests, are considered.
         """
         return self.overall[1] is not None
 
@@ -207,7 +208,10 @@ def _furthest(check: Check, names: Sequence[str]) -> Row:
 
 
 def orders(counts: Sequence[Count]) -> Iterator[Row]:
-    """Yield a row per player count and bot: how far the colours' turn order moves a win rate."""
+    """Yield a row per player count and bot: how far the colours' turn order moves a win rate.
+
+    There is none if the rules allow only one order, or if the bot's games cannot measure it.
+    """
     for count in counts:
         for style in count.styles:
             if style.checks.has_answer and (effect := order_effect(style.fairness, count.players)):
@@ -215,7 +219,11 @@ def orders(counts: Sequence[Count]) -> Iterator[Row]:
 
 
 def overall_row(count: Count) -> Overall:
-    """Return the report's row with the fairness verdict for one player count, over all bots."""
+    """Return the report's row with the fairness verdict for one player count.
+
+    It rests on the bots in `count.judges`, which may leave out those whose games stall or are
+    unusable.
+    """
     verdict, breach = count.overall
     panel = count.judges
     names = set_names(count.rules, count.players)

@@ -161,7 +161,8 @@ def _lengths(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
 def _pace_troubles(counts: Sequence[Count], seconds_per_move: float) -> Iterator[Row]:
     """Yield a row for each problem with the pace of a style's games at a player count.
 
-    The games may hit the round limit, stall with no card taken, or be too short or too long.
+    The games may hit the round limit, stall with no card taken, or be too short or too long. Length
+    is checked only for the styles on which the verdict rests.
     """
     for count in counts:
         for style in count.styles:
@@ -193,8 +194,8 @@ def _minutes(style: Style, seconds_per_move: float) -> float:
 def _largest_biases(report: BalanceReport) -> list[Row]:
     """Return a row for each seat or colour that surely wins too often or too seldom, worst first.
 
-    The row has the figures of its worst case. Its `counts` and `styles` say where else the bias
-    shows.
+    Only a bias beyond the tolerance counts. The row has the figures of its worst case. Its `counts`
+    and `styles` say where else the bias shows.
     """
     groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
     for finding in select(report.findings, verdict="unfair"):
@@ -253,8 +254,9 @@ _PACTS = {"pact_win_rate": "pact", "opposed_pact_win_rate": "resisted pact"}
 def _largest_effects(report: BalanceReport) -> list[Row]:
     """Return rows that say how much win rate each advantage is worth, the largest first.
 
-    There is one for each player count, bot and advantage. The advantages include greater skill, an
-    alliance of two players, and the largest bias of a seat or a colour.
+    There is one for each player count and advantage, for the bots whose gain from skill was
+    measured. The advantages include greater skill, an alliance of two players (per partner), and
+    the largest bias of a seat or a colour.
     """
     rows = [
         {"players": skill["players"], "strategy": skill["strategy"], "effect": name}

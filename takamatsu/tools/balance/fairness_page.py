@@ -130,10 +130,10 @@ def _order(report: BalanceReport, count: Overall) -> str:
 
 
 def remedy(report: BalanceReport) -> Iterator[Block]:
-    """Yield the report's section on proposed rule changes, if it has any to propose.
+    """Yield the report's section on what to change, if the game is unfair or a claim fails.
 
-    It shows the biases before and after, the changed ruleset, and an experiment file for a longer
-    search.
+    It shows an experiment file for a longer search. If a change helped, it first shows the biases
+    before and after, and the changed ruleset.
     """
     if not report.rebalance:
         return
@@ -161,7 +161,10 @@ def remedy(report: BalanceReport) -> Iterator[Block]:
 
 
 def causes(report: BalanceReport) -> Iterator[Block]:
-    """Yield a paragraph for each of the largest biases, which says where its points come from."""
+    """Yield a paragraph on each of the largest biases, with how soon a group would notice it.
+
+    For a colour, it also says where its extra or missing points come from.
+    """
     for bias in report.biases[:_MOST_BIASES]:
         too = "often" if bias["bias"] > 0 else "seldom"
         yield Text(
@@ -267,7 +270,7 @@ def lines_of(report: BalanceReport) -> list[Line]:
     """Return the rows of the fairness chart.
 
     Each player count gets a heading, a row for each combination of colours from the fairest down,
-    and a row for the seats.
+    and a row for the seats. Of more than `_MOST_SETS` combinations, the middling ones are left out.
     """
     lines = []
     for count in report.overall:

@@ -59,7 +59,10 @@ def setups_of(styles: Sequence[Entrant], rules: Rules, players: int) -> list[Set
 
 
 def is_panel(styles: Sequence[Entrant]) -> bool:
-    """Return whether `styles` are exactly `PANEL`, the five bots that a report uses by default."""
+    """Return whether `styles` are `PANEL`, the five bots that a report uses by default.
+
+    Their labels, strategies and order are compared, but not their arguments.
+    """
     return [(s.label, s.target) for s in styles] == [(s.label, s.target) for s in PANEL]
 
 

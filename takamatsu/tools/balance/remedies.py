@@ -82,7 +82,8 @@ def _choose_colours(
     """Try to make the game fairer by allowing only the fairest combination of colours.
 
     Return the results of new games under that rule if they are surely fairer than the results
-    `before`. Otherwise return `before`.
+    `before`, and no bot's are surely less fair. Otherwise, or if the colours seem fair already,
+    return `before`.
     """
     worst_of_choice = _worst_of_each_choice(count)
     if len(worst_of_choice) < 2 or goal.in_bands(before, "set") <= 1:
@@ -96,8 +97,9 @@ def _choose_colours(
 def _worst_of_each_choice(count: Count) -> dict[tuple[str, ...], float]:
     """Map each combination of colours that can be in play to its worst bias in win rate.
 
-    The worst is taken over the bots on which the verdict rests. With two players, it is also taken
-    over the three ways to split the four colours into pairs.
+    Each bias is less one standard error, and is 1 if it has no games. The worst is taken over the
+    bots on which the verdict rests. With two players, it is also taken over the three ways to split
+    the four colours into pairs.
     """
     worst: dict[tuple[str, ...], float] = {}
     for number, members in enumerate(set_members(count.rules, count.players)):
@@ -144,8 +146,9 @@ def deeper_search(
 ) -> str:
     """Return the text of an experiment file with which the user can search for better rules.
 
-    The experiment looks for one set of rule changes for all of the report's player counts. If a
-    claim in the file `brief` has failed, it aims to meet that file's claims.
+    The experiment looks for one ruleset for all of the report's player counts, which may have
+    changes for single counts. If a claim in the file `brief` has failed, it aims to meet that
+    file's claims.
     """
     # The styles are loaded, so that their defaults are spelled out. A text without them will do.
     named = [replace(s, arguments={}) if s.label == s.target else s for s in styles]

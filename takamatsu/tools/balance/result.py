@@ -84,7 +84,7 @@ class Headline(TypedDict):
 
 
 class Overall(TypedDict):
-    """The fairness verdict for one player count, from the games of all bots together.
+    """The fairness verdict for one player count, from the games of the bots in `styles`.
 
     Each bias has the keys `estimate`, `low` and `high`.
     """

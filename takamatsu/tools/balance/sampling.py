@@ -36,7 +36,8 @@ def play_in_stages(
     """Play all batches of a balance report's games, the fairness ones only until they are clear.
 
     Return each batch's summed results, and the fairness checks by ruleset and player count. Each
-    count's verdict is logged as soon as it has one.
+    count's verdict is logged as soon as it has one. The stages are limited, so a verdict may stay
+    undecided.
 
     If the user gave the number of games, there is one stage, which plays them all.
     """

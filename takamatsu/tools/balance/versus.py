@@ -57,7 +57,8 @@ def names(rulesets: Sequence[Rules], is_changed: bool) -> tuple[str, str]:
 def differences(pairs: Sequence[Pair], seconds_per_move: float) -> Iterator[Row]:
     """Yield a row for each win rate and measure, with its values under both rulesets.
 
-    `is_sure` says whether they surely differ, allowing for the number of figures that are compared.
+    `is_sure` says whether they surely differ, allowing for the number of figures that are compared
+    for that bot and player count.
     """
     for ours, theirs in pairs:
         for style, other in zip(ours.styles, theirs.styles):
@@ -139,7 +140,8 @@ def _checks(pairs: Sequence[Pair]) -> list[Row]:
     """Return rows that compare the largest biases under two rulesets.
 
     There is one for each player count, style and kind of bias: seat, colour, or colour within a
-    set.
+    set. Only the styles on which both verdicts rest are compared, or if there are none, those whose
+    games are usable under both rulesets.
     """
     sides = [
         (ours, style, other)
@@ -200,7 +202,8 @@ def _check(count: Count, style: Style, other: Style, topic: str, checks: int) ->
 def _measures(report: BalanceReport) -> list[Row]:
     """Return a row for each main measure, such as length, that surely differs between rulesets.
 
-    `is_better` says whether the change is good. A measure gets at most one row for a rise and one
+    Only the bots on which the verdict rests count. `is_better` says whether the change is good, and
+    is None for a matter of taste, such as length. A measure gets at most one row for a rise and one
     for a fall. If several qualify, the report's main player count is preferred, then its last bot.
     """
     judges = {(row["players"], style) for row in report.overall for style in row["styles"]}

@@ -57,7 +57,8 @@ def _same(report: BalanceReport, other_changes: list[str]) -> Iterator[Text]:
 def _no_sure_change(report: BalanceReport, found: Comparison) -> str:
     """Return the text for two rulesets of which neither is surely fairer.
 
-    It says whether they are alike or the games too few, and names the win rate that moved most.
+    It says whether they are alike or the games too few. If any win rates surely moved, it names the
+    one that moved most.
     """
     text = "They are about as fair: no largest bias changes by more than the tolerance."
     if needed := found["games_needed"]:

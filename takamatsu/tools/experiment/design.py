@@ -77,7 +77,8 @@ class Range:
     def values(self) -> list[Any]:
         """Return the values from `min` to `max`, `step` apart.
 
-        Without a step, these are all whole numbers in the range, or five evenly spaced fractions.
+        Without a step, these are all whole numbers in the range if both ends are integers, and
+        otherwise five evenly spaced values.
         """
         step = self.step or (1 if self.is_whole else (self.max - self.min) / (_POINTS_IN_RANGE - 1))
         count = int(min((self.max - self.min) / step + 1e-9, MAX_CELLS)) + 1 if step else 1

@@ -39,7 +39,8 @@ def add_head_starts(
 
     Return the results of new games under those rules, or `samples` itself if no change surely
     helps. All samples have one player count N, and the points go in the ruleset's `[with.N]` table.
-    No bot's games may end up less fair than they are in `original`.
+    A change is refused if it makes a claim newly fail, or any bot's games surely less fair than in
+    `original`.
     """
     worth = cache(partial(_worth_of_a_point, study, goal, samples))
     for topic in sorted(TOPICS, key=partial(goal.in_bands, samples), reverse=True):
@@ -61,8 +62,9 @@ def add_head_starts(
 def _log_odds(goal: Goal, sample: Sample, topic: str) -> Array:
     """Return each seat's or colour's log win rate, minus the mean over those in the same game.
 
-    The effects of starting points add up on this scale. The values are divided by the number of
-    players, so that a small one about equals the bias in win rate.
+    Each win rate is first moved one standard error towards fair. The effects of starting points add
+    up on this scale. The values are divided by the number of players, so that a small one about
+    equals the bias in win rate.
     """
     players = sample.setup.players
     columns = range(sample.tally[f"{topic} wins"].shape[1])

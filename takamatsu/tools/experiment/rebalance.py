@@ -171,8 +171,9 @@ class Rebalance:
     ) -> Verdict:
         """Decide whether to keep the rule changes, from games played `before` and `after` them.
 
-        They are kept if they meet more of the designer's claims (limits on measures) or are surely
-        fairer, provided that no claim newly fails.
+        They are kept if they are surely fairer, or if fewer of the designer's claims (limits on
+        measures) fail or more hold, provided that no claim newly fails. Only the player counts and
+        bots that the search used decide this.
         """
         goal = self.goal
         # Harm is told wherever it shows, but only the setups of the search decide.

@@ -149,7 +149,8 @@ class Repairs:
     def distance(self, repair: Repair) -> float:
         """Return how far the rule changes in `repair` move integer settings, such as the target.
 
-        It is the sum of `abs(new - old) / (abs(new) + abs(old))` over the changed values.
+        It is the sum of `abs(new - old) / (abs(new) + abs(old))` over the changed values, at the
+        first player count.
         """
         keys = {knob.key for knob, choice in zip(self.knobs, repair) if choice}
         found = changes(self.rules, self.applied(repair) or self.rules, self.counts[0])
@@ -197,6 +198,7 @@ class Repairs:
         """Return a copy of `repair` with search variable number `index` set to option `choice`.
 
         If that moves a colour's home into a room that is already a home, the two homes swap rooms.
+        If the other home may not move there, `repair` is returned unchanged.
         """
         turned = list(repair)
         turned[index] = choice
@@ -220,7 +222,8 @@ class Repairs:
         """Return an equivalent set of changes that moves as few home rooms as possible.
 
         It keeps the same pairs of home rooms, but may hand them to other colours. If the rules
-        treat the colours differently, `repair` is returned as it is.
+        treat the colours differently, or some colour may not have some pair, `repair` is returned
+        as it is.
         """
         pairs = list(zip(self._homes[::2], self._homes[1::2]))
         rooms = [[self._value(repair, index) for index in pair] for pair in pairs]
@@ -262,7 +265,7 @@ def save_beside(path: Path, text: str) -> Path:
 def changed_keys(before: Rules, after: Rules) -> dict[str, Any]:
     """Map each dotted key that differs between two rulesets to its value in `after`.
 
-    A key that `after` lacks maps to None.
+    A key that `after` lacks maps to None. The rulesets' names are not compared.
     """
     old, new = (rules.model_dump(mode="json", exclude={"name"}) for rules in (before, after))
     gone = {dotted(key): None for key, _ in _differences(new, old, ())}

@@ -1,8 +1,9 @@
 """This module defines the goal of a rebalancing, and searches for rule changes that meet it.
 
 The search mutates the best candidates so far, and ranks each generation by successive halving. A
-candidate's loss is the L4 norm of its biases, each divided by the tolerance, plus costs for its
-changes and its unmet claims. Once one meets the goal, only those with fewer changes are tried.
+candidate's loss is the L4 norm of its biases, each divided by the tolerance and weighted by bot,
+plus costs for its changes and its unmet claims. Once one meets the goal, only those with fewer
+changes are tried.
 """
 
 import math
@@ -223,7 +224,7 @@ def repair_all(
 ) -> tuple[Rules, int]:
     """Search for one set of rule changes that best meets `goal` in all of `setups`.
 
-    `knobs` are what may change, and about `trials` candidates are played. Return the best rules,
+    `knobs` are what may change, and at most `trials` candidates are played. Return the best rules,
     and the number of candidates tried.
     """
     repairs = Repairs(setups[0].rules, sorted({setup.players for setup in setups}), knobs)
@@ -300,7 +301,8 @@ class _Search:
         """Return each bot's weight in the loss, inversely proportional to its worst bias.
 
         Otherwise the search would lower the largest bias at the cost of the other bots' games. The
-        worst is taken over all player counts, since a small bias at one count is mostly noise.
+        worst is taken over all player counts, since a small bias at one count is mostly noise. A
+        bias within its limit counts as being at that limit.
         """
         worst = dict.fromkeys((setup.style for setup in self.setups), 1.0)
         for sample in samples:
@@ -309,7 +311,7 @@ class _Search:
         return {style: min(worst.values()) / bias for style, bias in worst.items()}
 
     def run(self, trials: int, step: str) -> Rules:
-        """Try about `trials` sets of rule changes, and return the rules with the best set applied.
+        """Try up to `trials` sets of rule changes, and return the rules with the best set applied.
 
         `step` labels the progress bar.
         """
@@ -379,8 +381,9 @@ class _Search:
     def _in_tolerances(self, sample: Sample, is_final: bool) -> Iterator[float]:
         """Yield two numbers: the seat bias and the colour bias in `sample`, each over its limit.
 
-        With `is_final`, each is the largest bias of any seat or colour. Otherwise it is the typical
-        bias, since with the few games of an early stage the largest is mostly luck.
+        Colours are judged within each combination in play. With `is_final`, each number is from the
+        largest bias, less one standard error. Otherwise it is from the root mean square less noise,
+        since with the few games of an early stage the largest is mostly luck.
         """
         for topic in TOPICS:
             check = self.goal.check(sample, topic)

@@ -137,7 +137,8 @@ def successive_halving(
 ) -> list[tuple[float, C]]:
     """Rank candidates in stages, each of which keeps the best quarter of the stage before.
 
-    `losses(candidates, stage)` plays one stage. Return the finalists with their losses, best first.
+    No stage cuts them to fewer than three. `losses(candidates, stage)` plays one stage. Return the
+    finalists with their losses, best first.
     """
     ranked: list[tuple[float, C]] = []
     for stage in range(first_stage, STAGES):

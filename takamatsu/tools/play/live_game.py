@@ -258,7 +258,8 @@ class LiveGame:
         """Hold the lock while a `with` block changes the game, and then let the opponents move.
 
         An opponent that was still thinking about the old position is stopped. `version` is that of
-        the state which the page showed: raise `MovedOn` if it is out of date. None accepts any.
+        the state which the page showed: raise `MovedOn` if the person has changed the game since.
+        None accepts any.
         """
         with self._lock:
             if version is not None:
@@ -271,7 +272,8 @@ class LiveGame:
     def position(self, version: int, at: int | None) -> tuple[GameWithPerson, Game]:
         """Return the game in progress, and its position now or just before move number `at`.
 
-        Raise `MovedOn` if `version`, that of the state which the page showed, is out of date.
+        Raise `MovedOn` if the person has changed the game since `version`, that of the state which
+        the page showed.
         """
         with self._lock:
             self._check_version(version)

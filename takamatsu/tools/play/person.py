@@ -262,7 +262,7 @@ class GameWithPerson:
         return numbers
 
     def undo(self) -> None:
-        """Return to just before the person's last move."""
+        """Return to just before the person's last move. A finished game cannot be undone."""
         own = self.own_moves()
         if self.game.is_over or not own:
             raise InputError("There is no move of yours to take back.")

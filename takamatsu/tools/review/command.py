@@ -94,7 +94,7 @@ def replay(
 ) -> None:
     """Show one game of a run, or a record's file.
 
-    This runs none of the run's bots, unless --debug is given or the run is from version 0.1.
+    This runs none of the run's plugins, unless --debug is given or the run is from version 0.1.
     """
     from takamatsu.tools.review.replay import as_page, as_text
     from takamatsu.tools.tournament.saved import asks_and_trusts, find_game

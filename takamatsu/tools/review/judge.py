@@ -171,7 +171,8 @@ class Judge:
     def judge(self, view: View, played: Move, forfeited: bool = False) -> Judgement:
         """Return a judgement of `played`: the best move found, and what `played` loses against it.
 
-        It has a label, such as "mistake", only if the loss is surely large.
+        It has a label, such as "mistake", only if the loss is large and surely above 0. A move for
+        a seat that has `forfeited` is not judged, and loses 0.
         """
         number = len(view.history)
         fair = 1 / view.players

@@ -121,8 +121,8 @@ def _ending(last: Frame, names: Sequence[str]) -> str:
 def _judged(rules: Rules, record: Record, move: ReviewedMove) -> dict[str, Any]:
     """Return the replay page's data for one reviewed move.
 
-    It has the verdict, the chances to win, the best move, and a likely continuation after each of
-    the two moves.
+    It has the verdict, the chances to win and the best move. A move with a label, such as
+    "mistake", also gets a likely continuation after each of the two moves.
     """
     from takamatsu.pages.palace import with_route
 
@@ -191,7 +191,8 @@ def position_at(
     """Return a recorded game's position before move `number`, with a row for each legal move.
 
     A row has the value that the mover's own strategy gives the move, and the net's chance to win
-    after it. The highest value comes first. A plugin is only run for its values if `debug` is set.
+    after it. The highest value comes first. The values are None for a record's file, and for a
+    plugin unless `debug` is set.
     """
     position = Game.from_record(record, number)
     played = Move(**record["moves"][number])

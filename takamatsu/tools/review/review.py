@@ -232,7 +232,7 @@ def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
 
 
 def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:
-    """Return the numbers of `count` random saved games in which the strategy `entrant` played.
+    """Return the numbers of up to `count` random saved games that the strategy `entrant` played.
 
     If `count` is None, take enough games for it to fill `_GAMES` times as many seats as one game
     has.
@@ -258,7 +258,7 @@ def _saved_games(run: SavedRun) -> Sequence[range]:
 
 
 def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
-    """Return the numbers of `count` random games of `run`, covering its strategies evenly."""
+    """Return the numbers of up to `count` random games of `run`, covering its strategies evenly."""
     saved = _saved_games(run)
     rng = random.Random(seed)
     drawn = [rng.choice(part) for part in rng.choices(saved, [*map(len, saved)], k=20 * count)]
@@ -275,7 +275,10 @@ def _sample(run: SavedRun, count: int, seed: int) -> list[int]:
 
 
 def turning_points(moves: Sequence[Judgement]) -> list[Row]:
-    """Return the few moves that most changed the chances to win, each with the seat that gained."""
+    """Return the few moves that most changed the chances to win, each with the seat that gained.
+
+    A move counts only if it raised a seat's chance by at least `_LEAST_SWING`.
+    """
     if not moves:
         return []
     after = np.array([move["chances"] for move in moves])

@@ -58,7 +58,7 @@ class PaperBoard:
 
 
 def paper_board(rules: Rules) -> PaperBoard:
-    """Lay a board out on as few sheets as leave each room its full size."""
+    """Lay a board out on sheets of paper, adding sheets until each room has its full size."""
     centres, size = _room_centres(rules)
     rooms = dict(zip(rules.rooms, centres))
     arrows = {
@@ -372,7 +372,10 @@ def _board(rules: Rules, colours: Sequence[str]) -> dict[str, Any]:
 
 
 def _deck(rules: Rules) -> list[dict[str, str]]:
-    """Return the face of each card: its kind, its value and a reminder of what it does."""
+    """Return the face of each card: its kind, its value and a reminder of what it does.
+
+    Each hidden card also gets a "?" card, which stands for it in the draw pile.
+    """
     cards = rules.cards
     faces = []
     for value in sorted(cards.open):

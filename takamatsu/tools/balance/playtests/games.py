@@ -290,7 +290,10 @@ class Playtests:
 
 
 def read_playtests(path: Path, rules: Rules, counts: Collection[int]) -> Playtests:
-    """Return the games in a CSV file, a record, or a folder of records."""
+    """Return the usable games in a CSV file, a record, or a folder of records.
+
+    The rest are only counted, such as unfinished games and those at player counts not in `counts`.
+    """
     are_records = path.is_dir() or path.suffix.lower() == ".json"
     found = _read_records(path, rules) if are_records else read_sheet(path, rules, counts)
     games = []

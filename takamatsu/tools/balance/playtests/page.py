@@ -262,7 +262,8 @@ def _rounded(games: int) -> str:
 def draw_playtests(ax: Axes, playtests: PlaytestReport) -> Axes:
     """Draw a chart that compares people's games with bots' games, with a panel for each measure.
 
-    Each human game is a dot, and each bot gets a bar that shows the spread of its games.
+    Each human game is a dot, up to `_MOST_DOTS` of them, and each bot gets a bar that shows the
+    spread of its games.
     """
     styles = playtests["styles"]
     measures = list(styles[0]["measures"])
