@@ -91,7 +91,8 @@ def matchups(run: Run, ax: Axes | None = None) -> Axes:
 def estimates(table: pd.DataFrame, ax: Axes | None = None, title: str | None = None) -> Axes:
     """Draw each estimate in `table` with its confidence interval, one to a row.
 
-    If the last grouping column holds six or more different numbers, draw curves over it instead.
+    If the last grouping column holds six or more different numbers and none is missing, draw curves
+    over it instead.
 
     Args:
         table: What `takamatsu.estimate`, `difference` or `what_if` returns, or some of its rows.

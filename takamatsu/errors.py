@@ -47,7 +47,7 @@ def quoted(value: object) -> str:
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """Return a hint for an unknown name: "Did you mean ...?", or else the list of valid names."""
+    """Return a hint for an unknown name: "Did you mean ...?", or else up to 20 valid names."""
     choices = list(valid)
     if nearest := difflib.get_close_matches(
         unicodedata.normalize("NFKC", str(name)[:200]).lower(), choices, n=1

@@ -43,7 +43,10 @@ def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
 
 
 def nearest_path(path: Path, *others: str) -> str:
-    """Return a hint for a missing path: a similar name from its folder or from `others`."""
+    """Return a hint for a missing path: a similar name from its folder or from `others`.
+
+    If there is none, the hint is "Check the path."
+    """
     try:
         names = [str(near) for near in path.parent.iterdir() if near.suffix == path.suffix]
     except (OSError, ValueError):

@@ -1,4 +1,7 @@
-"""Child processes that end, with all that they have started, whenever their parent ends."""
+"""Child processes that end, with all that they have started, whenever their parent ends.
+
+On Windows, a child may outlive a parent that is killed.
+"""
 
 import atexit
 import gc

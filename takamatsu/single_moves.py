@@ -1,4 +1,4 @@
-"""`takamatsu.strategy` asks a strategy of any kind for single moves, in this process."""
+"""`takamatsu.strategy` asks a strategy of any kind for single moves, without the arena."""
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def strategy(source: StrategySource) -> Strategy:
-    """Load a strategy of any kind in this process, to ask it for single moves.
+    """Load a strategy of any kind, to ask it for single moves.
+
+    A Python strategy runs in this process, unless a module that it imports from its folder has a
+    name that is taken here.
 
     Args:
         source: A strategy as typed in a command, such as "greedy" or "bot.py(depth=2)", or a path,
@@ -43,7 +46,11 @@ def _as_strategy(entrant: Entrant) -> Strategy:
 
 
 class _Adapter(Strategy):
-    """Gives a built-in, compiled or other player the `choose` and `move_values` of a `Strategy`."""
+    """Gives a built-in, compiled or other player the `choose` and `move_values` of a `Strategy`.
+
+    The values of `neural` and `expert` become chances of winning, unless `cares` or
+    `Player.raw_move_values` is set.
+    """
 
     def __init__(self, player: Player) -> None:
         self._entrant = player.entrant

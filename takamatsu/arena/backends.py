@@ -113,7 +113,8 @@ class Watchdog:
     def _play(self, caller: Caller, task: Task) -> tuple[Chunk, Failures]:
         """Have the worker play a task's games, and return (their results, all known failures).
 
-        If the worker dies or hangs, the games begin again in a new one.
+        If the worker dies or hangs, the games begin again in a new one. A hang in a built-in's move
+        counts as that strategy's timeout.
         """
         match = task.match
         stopped_by: tuple[Failure, ...] = ()

@@ -36,7 +36,7 @@ class Cluster(Backend):
     is_away = True
 
     def __init__(self, address: str, isolate: bool, hear: Callable[[list[Note]], None]) -> None:
-        """Connect to the Dask scheduler at `address`, and wait until it has a worker.
+        """Connect to the Dask scheduler at `address`, and wait up to 30 seconds for a worker.
 
         `isolate` gives each seat of a plugin its own process. After each job, `hear` is called with
         the notes that say which files the plugins used on the cluster.

@@ -1,8 +1,8 @@
 """This module plays a batch of games whose strategies run in several processes.
 
 Built-in strategies and external programs are called by the worker process, and each plugin runs in
-a child process. The worker passes the turn to whichever process is to move, and handles forfeits
-and the end of each game.
+a child process. If there is only one plugin, its process moves for the built-ins too. The worker
+passes the turn to whichever process is to move, and handles forfeits and the end of each game.
 """
 
 import json
@@ -339,7 +339,10 @@ class Coordinator:
             host.call(method, *arguments)
 
     def _end_game(self) -> None:
-        """Send the finished game's result to each player that wants it, and let the next begin."""
+        """Send the finished game's result to each player that wants it, and let the next begin.
+
+        A seat that has forfeited is not told.
+        """
         slot = self._turns.slot
         heartbeat = shared_memory.heartbeat
         game = heartbeat[NUMBER]
@@ -389,7 +392,8 @@ class Coordinator:
         """Return `failure` with its field `sent` set to the input that reproduces it.
 
         That is `messages` for an external program, and otherwise the JSON record of the game so
-        far. If the same strategy has failed in the same way before, `failure` is returned as it is.
+        far. `failure` is returned as it is if it has no summary, if no moves are logged, or if an
+        input is already kept for the same entrant and cause.
         """
         batch = self.batch
         recorded = ((known.entrant, known.cause) for known in self._failures.values() if known.sent)

@@ -167,7 +167,8 @@ class Arena:
         """Return how many of a task's first games to play on this machine, not on the cluster.
 
         They are enough for each plugin that has not yet played here to play once. That shows which
-        files it reads, which must be sent to the cluster.
+        files it reads, which must be sent to the cluster. Return 0 if one of them does not load
+        here.
         """
         entrants = task.match.entrants
         folders = {n: id(self.folders.of(e)) for n, e in enumerate(entrants) if e.origin == "file"}
@@ -193,6 +194,8 @@ class Arena:
         """Log the warnings that came with a worker's results, each only once.
 
         They tell of games played again, forfeits, and plugins that change their global variables.
+        Forfeits are logged once for each entrant and cause. A `quiet` task tells only of games
+        played again.
         """
         for notice in chunk.notices:
             if self._is_news(notice, "notice"):
@@ -377,7 +380,7 @@ def _chunk_size(task: Task, last: Chunk | None, fair_share: float) -> int:
     """Return how many games to give a worker next: about a second's worth at the speed of `last`.
 
     `fair_share` is the number of games left for each worker. Near the end it limits the size, so
-    that the workers finish together.
+    that the workers finish together. With no `last`, the size is a fixed guess.
     """
     size: float = _FIRST_CHUNK
     if last:

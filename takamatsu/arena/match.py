@@ -1,9 +1,9 @@
 """`Match`, which holds all that a game depends on, and the failures of strategies in its games.
 
-An entrant is disqualified once it has had three timeouts or crashes, counted in the order of the
-games. Workers play chunks of games side by side, so one may play on with an entrant that an earlier
-chunk is about to disqualify. Chunks are therefore *settled*, or accepted as final, in the order of
-their games, and one that assumed wrongly is played again.
+If forfeits are allowed, an entrant is disqualified after three timeouts or crashes, counted in the
+order of the games. Workers play chunks of games side by side, so one may play on with an entrant
+that an earlier chunk is about to disqualify. Chunks are therefore *settled*, or accepted as final,
+in the order of their games, and one that assumed wrongly is played again.
 """
 
 from collections import defaultdict

@@ -45,7 +45,7 @@ from takamatsu.seeds import derive
 class Played:
     """A range of finished games, which can be turned into table rows or records.
 
-    `moves`, `records` and `record` need a task with `keep_moves`.
+    Whatever lists or replays moves needs a task with `keep_moves`. `games` does not.
     """
 
     match: Match
@@ -151,7 +151,7 @@ class Played:
         return {"game": games, **dict(zip(COUNTS, counts)), **dict(zip(POINTS, points))}
 
     def kingmakers(self) -> Array:
-        """Return, by game, whether a seat that could not win chose the winner."""
+        """Return, by game, whether a seat that could not win chose the winner in the last round."""
         found = np.zeros(len(self.scheduled), bool)
         find_kingmakers.call(*self.logged, found, scratch.workspace)
         return found
@@ -214,7 +214,8 @@ def unpacked(match: Match, games: Array, moves: Sequence[bytes]) -> Played:
 def game_of(match: Match, start: Game | None, deal: int, codes: Sequence[int]) -> Game:
     """Return the `Game` after the moves `codes` are played on deal number `deal` of a match.
 
-    `start` is the match's starting position, if it has one. `codes` then begin with its moves.
+    `start` is the match's starting position, if it has one. `codes` then begin with its moves, and
+    `deal` shuffles only the cards that it has not drawn.
     """
     family = derive(match.schedule.seed, "deals"), deal
     notation = notation_for(match.rules, match.schedule.players)

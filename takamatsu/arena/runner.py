@@ -49,8 +49,8 @@ class Experience:
 class Runner:
     """Plays a task until it is done, the parent asks for its results, or a failure stops it.
 
-    Timeouts and crashes are added to the task's `failures`. In the methods, an `index` counts from
-    the task's first game.
+    Timeouts and crashes that forfeit a seat are added to the task's `failures`. In the methods, an
+    `index` counts from the task's first game.
     """
 
     def __init__(self, task: Task, hosts: Hosts, experience: Experience) -> None:
@@ -303,7 +303,10 @@ class Runner:
         return [n for n in kinds if kinds[n] == "compiled" and n != self._players.substitute]
 
     def _games_to_time(self) -> int:
-        """Return how many games to play first with every move timed, to learn players' speeds."""
+        """Return how many games to play first with compiled moves timed, to learn their speeds.
+
+        It is 0 unless the task asks for timings, or some games may be played side by side.
+        """
         if not (self._compiled and (self._task.timed or self._players.overlapping)):
             return 0
         unknown = (n for n in self._compiled if self._name(n) not in self._experience.speeds)
@@ -322,7 +325,8 @@ class Runner:
     def _games_at_once(self) -> int:
         """Return how many games to play side by side, so that they all end within about a second.
 
-        With many plugins the time is longer, so that each call to one still covers many games.
+        Only the speeds of compiled strategies are considered. With many plugins the time is longer,
+        so that each call to one still covers many games.
         """
         slowest = max((self._seconds_per_move(n) or 0.0 for n in self._compiled), default=0.0)
         allowed = max(1, len(self._players.hosted) / _ENTRANTS_FOR_A_SECOND)
@@ -371,7 +375,8 @@ class Runner:
     def _thinking(self, count: int) -> dict[str, Array]:
         """Return {"seconds": thinking time, "moves": moves made}, each an array by entrant.
 
-        Moves are counted in the first `count` games. A compiled strategy's time is an estimate.
+        Moves are counted in the first `count` games. A compiled strategy's time is an estimate, and
+        it gets 0 moves if it was never timed.
         """
         by_seat = self._moves_by_seat(count)
         moves = np.bincount(self._seating[:count].ravel(), by_seat.ravel(), len(self._seconds))

@@ -34,8 +34,9 @@ class Schedule:
     def _listed(self) -> tuple[tuple[int, ...], ...]:
         """Return the line-ups (tuples of the entrants at one table), if they are kept as a list.
 
-        They are the field `fixed` if that is set, or every way to fill the table if seats outnumber
-        entrants. Otherwise this returns (), and each line-up is computed from its number.
+        They are the field `fixed` if that is set, or if seats outnumber entrants, every way to fill
+        the table that uses them all. Otherwise this returns (), and each line-up is computed from
+        its number.
         """
         if self.fixed or self.entrants >= self.players:
             return self.fixed
@@ -64,6 +65,7 @@ class Schedule:
         """Return how many deals (shuffles of the cards) give each table at least `games` games.
 
         A table of strategies plays each deal once per seat, so it is `games / players`, rounded up.
+        If line-ups are sampled, each plays only some of the deals, and so gets fewer games.
         """
         return -(-games // self.players)
 

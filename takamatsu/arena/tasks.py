@@ -44,7 +44,8 @@ class Task:
     def unit(self) -> int:
         """Return the block size in which this task's games may be split among workers.
 
-        It is 1, or with `whole_deals` the number of games that share one shuffle of the cards.
+        It is 1, or with `whole_deals` the schedule's `games_per_deal`: a game for each line-up and
+        seat.
         """
         return self.match.schedule.games_per_deal if self.whole_deals else 1
 

@@ -34,7 +34,10 @@ def awaits_fitted_net(entrant: Entrant) -> bool:
 
 
 def with_net(entrant: Entrant, folder: Path) -> Entrant:
-    """Return the entrant with the content of the file that its `net` argument names attached."""
+    """Return a built-in with the content of the file that its `net` argument names attached.
+
+    Any other entrant, or one with `net="fitted"`, is returned as it is.
+    """
     name = entrant.argument_values().get("net") if entrant.origin == "built-in" else None
     if not isinstance(name, str) or name == FITTED:
         return entrant
@@ -111,8 +114,9 @@ def _is_installed(program: Path) -> bool:
 def command_to_run(entrant: Entrant) -> list[str]:
     """Return an external program's command as a list, with paths pointing to its files' copies.
 
-    A file that is named by its absolute path is used in place while it is unchanged, since it may
-    need its neighbours there.
+    Most relative paths stay as they are, since the program runs in the folder of the copies. A file
+    that is named by its absolute path is used in place while it is unchanged, since it may need its
+    neighbours there.
     """
     words = command_words(entrant.argument_values()["command"])
     data = entrant.data

@@ -60,7 +60,11 @@ class NoteReader:
 
 
 def record_files(location: FileLocation) -> None:
-    """Install an audit hook that logs each file in a plugin's folder that this process uses."""
+    """Install an audit hook that logs the files in a plugin's folder that Python code uses.
+
+    Hidden files are left out. With `location.spares_original`, a write to a known file in the
+    original folder raises a PermissionError.
+    """
     recorder = _Recorder(location)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:

@@ -199,7 +199,7 @@ def sort_out(named: Sequence[Entrant], loaded: Sequence[Entrant | InputError]) -
     """Sort entrants into those that loaded, those that failed to, and skipped files.
 
     `loaded` has the result of loading each of `named`. A file from a folder is skipped, with a
-    warning, if it holds no strategy.
+    warning, if it holds no strategy. If another of them imports it, it is dropped silently.
     """
     helpers = {e.folder / name for e in named for name in list(e.sources)[1:]}
     broken = {}

@@ -31,7 +31,7 @@ _FOLDERS = re.compile(
 )
 
 MAX_PRINTED = 20_000
-"""Characters that one entrant may print, in each worker of each run."""
+"""Characters of one entrant's output that are shown, in each worker of each run."""
 _LINES_KEPT = 30
 _WIDTH_KEPT = 300
 _LONGEST_LINE = 4096
@@ -99,7 +99,10 @@ def raise_unless_strategys(error: BaseException) -> None:
 
 
 def own_traceback(error: BaseException) -> str:
-    """Return the traceback without the frames of this package, numba and the import system."""
+    """Return the traceback without the frames of this package, numba and the import system.
+
+    Only its last 10,000 characters are kept.
+    """
     if isinstance(error, PlayerFailed):
         return error.detail
     text = "".join(_report(error).format()).rstrip()[-10_000:]
@@ -161,7 +164,8 @@ def cut_paths(text: str, own: Iterable[Path] = ()) -> str:
 class Output:
     """The pipe into which one bot's process prints, with a thread that reads it.
 
-    What it reads goes to stderr under the bot's name. Without a name, nothing is shown.
+    What it reads goes to stderr under the bot's name, up to `MAX_PRINTED` characters. Without a
+    name, nothing is shown.
     """
 
     def __init__(self, name: str | None) -> None:

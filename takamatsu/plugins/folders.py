@@ -119,7 +119,8 @@ class PluginFolder:
     def add(self, name: str) -> None:
         """Start tracking the file `name` in the plugin's folder, and copy its present content.
 
-        A missing file is recorded as absent. One that is tracked already is left as it is.
+        A missing file is recorded as absent. One that is tracked already is left as it is, and one
+        past the limit for stored files is skipped with a warning.
         """
         path = self.original / name
         if name in self.digests or name in self._entrant.sources:

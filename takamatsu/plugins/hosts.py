@@ -1,4 +1,4 @@
-"""A host is a process in which a user's Python runs. There is one for each entrant and run.
+"""A host is a process in which a user's Python runs. In a run, each worker has one per plugin.
 
 So no plugin can touch another's random numbers, imports, settings, memory or life. On Linux a host
 is a fork of its worker, which takes milliseconds and a few megabytes. Elsewhere it is a new Python.
@@ -119,7 +119,10 @@ def _identity(entrant: Entrant) -> object:
 
 
 class HostProcess(Host):
-    """A host that runs its entrant in a child process. A hang or a crash raises `HostLost`."""
+    """A host that runs its entrant in a child process.
+
+    A crash raises `HostLost`. So does a hang, but only in a worker, whose watchdog kills the host.
+    """
 
     def __init__(self, entrant: Entrant, surroundings: Surroundings, forks: bool) -> None:
         super().__init__(entrant)
@@ -379,7 +382,8 @@ class RemotePlayer(Player):
 def load_here_if_possible(entrant: Entrant) -> Player:
     """Return an entrant's player, loaded in this process if that is possible.
 
-    A plugin gets a process of its own if a module beside it has a name that is taken here.
+    A plugin gets a process of its own if a module that it imports from its folder has a name that
+    is taken here.
     """
     if entrant.origin == "file" and clashes_here(entrant):
         player = RemotePlayer(entrant)

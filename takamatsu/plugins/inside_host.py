@@ -1,6 +1,7 @@
 """The code that runs inside a host, the process that one entrant has to itself.
 
-A host also detects changes to a plugin's globals and class attributes, which all its seats share.
+Unless the plugin is compiled, a host also detects changes to its globals and class attributes,
+which all its seats share.
 """
 
 import cProfile
@@ -276,7 +277,10 @@ def _no_debugger(*args: object, **kwargs: object) -> None:
 
 
 class SharedState:
-    """Detects changes to a plugin's globals and class attributes, by their checksums."""
+    """Detects changes to a plugin's globals and class attributes, by their checksums.
+
+    Functions and values that do not pickle are not watched.
+    """
 
     def __init__(self, cls: type) -> None:
         self._cls = cls
@@ -287,7 +291,8 @@ class SharedState:
     def changed_variables(self) -> list[str]:
         """Return the names of the variables that have changed since they were first seen.
 
-        One that only went from None to a value does not count, as when a model is loaded late.
+        One that only went from None to a value does not count, as when a model is loaded late. If
+        looking is slow, some calls skip it and repeat the last answer.
         """
         began = time.perf_counter()
         if began >= self._next_look:

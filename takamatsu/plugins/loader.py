@@ -1,6 +1,7 @@
 """This module loads an entrant and makes its player. A plugin's code first runs here.
 
-A plugin's file is imported as Python would import it: under its own name, with its neighbours.
+A plugin's file is imported as Python would import it: with its neighbours, and under its own name
+unless that is taken.
 """
 
 import inspect

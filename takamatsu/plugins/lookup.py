@@ -316,7 +316,7 @@ def _is_clutter(path: Path) -> bool:
 
 
 def how_to_enter(path: Path) -> str:
-    """Return advice with the command that enters this file as an external program."""
+    """Return advice with a `check` command that tries this file as an external program."""
     name = Path(os.path.relpath(path)).as_posix()
     runner = _RUNNERS.get(path.suffix.lower())
     words = f"{runner} {shlex.quote(name)}" if runner else shlex.quote(f"./{path.stem}")
@@ -337,7 +337,10 @@ def what_it_is(path: Path) -> str:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """Return the files in and below a folder, without those that systems and tools leave there."""
+    """Return the files in and below a folder, without those that systems and tools leave there.
+
+    Any name that begins with a dot or two underscores is left out, even `__init__.py`.
+    """
     found = []
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not _is_clutter(Path(parent, name))]
@@ -346,7 +349,10 @@ def files_below(folder: Path) -> list[Path]:
 
 
 def others_in(folder: Path, entrants: Sequence[Entrant]) -> list[Path]:
-    """Return the files and subfolders of a folder that none of its entrants imports or declares."""
+    """Return the files and subfolders of a folder that none of its entrants imports or declares.
+
+    The entrants' own files are left out, as is what systems and tools leave there.
+    """
     names = (name for e in entrants for name in (*e.sources, *(e.data.digests if e.data else ())))
     used = {name.partition("/")[0] for name in names}
     paths = sorted(folder.iterdir())

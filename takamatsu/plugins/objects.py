@@ -56,6 +56,7 @@ def _variables_of(modules: list[str]) -> Variables:
     """Return the pickled variables of the user's own `modules`, and of those that they use.
 
     A host imports the modules anew, so it would miss whatever the caller has set in them.
+    `__main__` and values that do not pickle are left out.
     """
     variables = {}
     for module in modules:  # which grows meanwhile

@@ -174,7 +174,8 @@ class ProgramProcess:
     def answers_at_end(self, messages: bytes) -> bytes:
         """Test whether the program answers only once its input is closed, and then kill it.
 
-        Return that late answer to the first of `messages`, or b"" if there is none.
+        Return that late answer to the first request for a move in `messages`, or b"" if there is
+        none.
         """
         lines: list[bytes] = []
         reader = threading.Thread(
@@ -207,7 +208,8 @@ def _check_script(path: Path) -> None:
     """Raise an InputError that says why the script at `path` cannot run, if it cannot.
 
     Its `#!` line may be missing, end in CRLF or name a missing interpreter, or the file may not be
-    executable. The system's own message would mislead.
+    executable. The system's own message would mislead. Only an absolute path is checked, and none
+    on Windows.
     """
     if sys.platform == "win32" or not (path.is_absolute() and os.access(path, os.R_OK)):
         return

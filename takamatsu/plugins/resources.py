@@ -23,7 +23,10 @@ _CGROUP_FILES = (
 
 @cache
 def most_processes() -> int:
-    """Return how many bots may run at once, after raising the limit on open files if need be."""
+    """Return how many plugins' processes a worker may keep, and as many idle programs.
+
+    The limit on open files is raised first if need be.
+    """
     if sys.platform == "win32":
         return _MOST_PROCESSES
     import resource
@@ -38,7 +41,7 @@ def most_processes() -> int:
 
 
 def is_memory_short(root: Path = Path("/")) -> bool:
-    """Return whether little is left of the machine's memory, or of a container's."""
+    """Return whether under a tenth is left of the machine's memory, or of a container's."""
     machine = psutil.virtual_memory()
     limits = [(machine.total, machine.available), *_cgroup_limits(root)]
     return any(free < _LEAST_FREE_MEMORY * limit for limit, free in limits)

@@ -206,7 +206,8 @@ def defines_strategy(path: Path) -> bool:
 def declared_files(sources: Mapping[str, bytes]) -> Iterator[str]:
     """Yield the file names and globs in each `data_files = [...]` in these Python sources.
 
-    The code is parsed and not run, since a plugin may need those files just to be imported.
+    The code is parsed and not run, since a plugin may need those files just to be imported. So only
+    string literals are found.
     """
     trees = filter(None, (parse(source) for source in sources.values() if b"data_files" in source))
     for node in (node for tree in trees for node in ast.walk(tree)):

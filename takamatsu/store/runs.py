@@ -168,7 +168,10 @@ class Chunks:
             write_whole(self.folder / _SHARED_STATE, json.dumps(self._shared_state) + "\n")
 
     def explanations(self, game: int | None = None) -> Iterator[Explanation]:
-        """Yield the reason for each forfeit, in one game or in all. Version 0.1 stored none."""
+        """Yield the stored reason for each forfeit, in one game or in all.
+
+        None is stored for a disqualified seat, in a run of built-ins only, or by version 0.1.
+        """
         for table in self.tables("records", game) if "records" in self.kinds else ():
             rows = table if game is None else games_between(table, game, game + 1)
             for text in filter(None, rows["forfeits"].to_pylist()):

@@ -73,7 +73,8 @@ class Cell:
         """Return a hash of the settings that decide this batch's games and the sums kept of them.
 
         It is the key under which progress is saved, so it must not change between versions. A
-        plugin counts by its source code, not its path.
+        plugin counts by its source code, not its path. `on_error` and the move timeout do not
+        count.
         """
         plan = self.match.schedule
         rules = self.match.rules.of_play()
@@ -186,7 +187,8 @@ def check_and_record_files(
     """Raise an InputError if a plugin's data file has changed since the work was begun.
 
     `study` is the folder of a report or an experiment. Its `files.json` holds the hashes of the
-    files that `entrants` use, and is kept up to date from now on, as `folders` finds more.
+    files that `entrants` use, and is kept up to date from now on, as `folders` finds more. A file
+    that the plugin writes itself may change.
     """
     path = study.absolute() / FILES
     for entrant in entrants:
@@ -253,7 +255,8 @@ def conflict_cells(
 
     In each, the strategy `style` plays `games` games against itself, with some seats changed to
     help another seat, to harm one, or to play worse. Only the batches that the names in `measures`
-    need are returned, such as "pact_win_rate".
+    need are returned, such as "pact_win_rate". Two players get only the batch for skill. Helping
+    and harming need a built-in that takes `cares` and has none set.
     """
     cells = []
     seats = range(schedule["players"])

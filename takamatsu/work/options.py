@@ -133,7 +133,10 @@ class Options(Model):
         start: Record | None = None,
         **schedule: Any,
     ) -> Match:
-        """Return a match with these options. Keywords set the fields of its `Schedule`."""
+        """Return a match with these options. Keywords set the fields of its `Schedule`.
+
+        An entrant with `net="fitted"` gets its net, which is trained now if need be.
+        """
         plan = replace(Schedule(self.players, len(entrants), self.seed, MOST_LINEUPS), **schedule)
         check_players(rules, plan.players)
         for entrant in entrants:

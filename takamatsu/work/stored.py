@@ -250,7 +250,8 @@ def entrant_in(folder: Path, manifest: Manifest, number: int) -> Entrant:
 def bare_match(folder: Path, manifest: Manifest) -> Match:
     """Return the `Match` of a saved run, without loading its entrants' files.
 
-    That is enough to set up its games and replay stored moves, but not to run its plugins.
+    That is enough to set up its games and replay stored moves, but not to run its plugins. Raise a
+    RunError if the run has another play version.
     """
     if manifest.play_version != PLAY_VERSION:
         raise RunError(
@@ -302,7 +303,8 @@ def _edited_files(stored: StoredEntrant) -> dict[str, Path]:
 def announce_edits(manifest: Manifest) -> None:
     """Warn of each file of a run's external programs that has changed since it was stored.
 
-    A plugin's `PluginFolder` does the same for its files.
+    Only files that a command names by an absolute path are checked. A plugin's `PluginFolder` does
+    the same for its files.
     """
     for program in (entrant for entrant in manifest.entrants if entrant.origin == "program"):
         for path in _edited_files(program).values():

@@ -47,8 +47,8 @@ class StudyNets:
     def give(self, entrants: Sequence[Entrant], rules: Rules, players: int) -> tuple[Entrant, ...]:
         """Return the entrants, with a net for these rules given to each `neural` or `expert`.
 
-        The net is trained if need be. An entrant is unchanged if it already has a net, or can use
-        the one that ships with the package.
+        The net is trained if need be. An entrant is unchanged if it already has a net, or if none
+        is `chosen` and it can use the one that ships with the package.
         """
         if not any(map(_lacks_net, entrants)):
             return tuple(entrants)

@@ -136,7 +136,8 @@ class WorkFolder:
 def resumable(onward: Callable[..., str]) -> Iterator[None]:
     """If the block is interrupted or fails, add a note to the exception on how to resume.
 
-    `onward(**options)` returns the command line that resumes the work.
+    `onward(**options)` returns the command line that resumes the work. Only Ctrl-C, an InputError
+    or a RunError gets the note, and `TooManyMoves` does not.
     """
     try:
         yield
