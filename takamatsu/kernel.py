@@ -374,7 +374,8 @@ def is_over(position: Position) -> bool:
 def best_gain(position: Position, colour: int, workspace: Workspace) -> float:
     """Return the most that `colour` could gain if it moved in `position`, and at least 0.
 
-    It needs `workspace`, but none of its levels.
+    With two players, a gain for the seat's other colour counts too. It needs `workspace`, but none
+    of its levels.
 
     Example:
         assert kernel.best_gain(position, colour, workspace) >= kernel.gain(position, move)
@@ -388,7 +389,8 @@ def best_gain(position: Position, colour: int, workspace: Workspace) -> float:
 def after(position: Position, move: int, workspace: Workspace, level: int = 0) -> Position:
     """Return a copy of `position` with `move` played, stored at `level` of `workspace`.
 
-    Cards that the move takes are not replaced, since the next ones are unknown.
+    Cards that the move takes are not replaced, since the next ones are unknown. Under rules that
+    count hidden cards toward the target, a colour that holds any does not trigger the end here.
 
     Example:
         assert kernel.colour(kernel.after(position, move, workspace)) != colour

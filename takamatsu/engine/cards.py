@@ -23,8 +23,9 @@ from takamatsu.rules.ruleset import MAX_ROW
 def apply_extras(position: Position, markers: Array, colour: int, card: int) -> int:
     """Return the points that the face-up `card` gives `colour`, plus any bonus for being last.
 
-    `markers` has each colour's visible score. If the card is one that steals, this lowers the
-    leading opponent's score there. The caller adds the returned points to that of `colour`.
+    Only a positive card earns that bonus. `markers` has each colour's visible score. If the card is
+    one that steals, this lowers the leading opponent's score there. The caller adds the returned
+    points to that of `colour`.
     """
     if card <= 0:
         return card
@@ -81,7 +82,8 @@ def _scripted_index(game: GameState) -> int:
 def refill_row(game: GameState) -> None:
     """Draw cards until the row is full, reusing the discards if the pile runs out (rule 16).
 
-    Each card is drawn from a random index, so the pile needs no shuffling.
+    Each card is drawn from a random index, so the pile needs no shuffling. The row stays short if
+    the discards run out too.
     """
     position = game.position
     secrets = game.secrets

@@ -74,7 +74,7 @@ def best_rated(
 
     Ties are broken at random. So that cautious players do not stall for ever, scoring moves are
     favoured after round 60: a move's value rises by `haste`, times the points that it gives anyone,
-    times the rounds past 60.
+    times the rounds past 60. The list of moves is overwritten.
     """
     moves = workspace.moves[LEVELS]
     best = -math.inf

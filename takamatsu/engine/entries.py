@@ -164,8 +164,8 @@ def reply_with_best(
 ) -> None:
     """Set the next move of each game `slots[indexes[i]]` to its move with the highest rating.
 
-    `rows` and `ratings` hold all the games' moves, and those of game `i` end at `ends[i]`. Ties are
-    broken at random. `rows` is overwritten.
+    `rows` and `ratings` hold all the games' moves, and those of game `i` end at `ends[i]`. Ratings
+    within `TIE` of the highest tie with it, and ties are broken at random. `rows` is overwritten.
     """
     start = 0
     for game in range(len(ends)):
@@ -225,7 +225,8 @@ def gains_left(
     """Fill `gains[i]` with the most that a colour could score in one move after move `rows[i]`.
 
     That move is played in `positions[games[i]]`. `whose` picks the colour: NEXT_COLOUR, the MOVER
-    if it moved again, or the best of its RIVALS. Gains are in 1/scale points.
+    if it moved again, or the best of its RIVALS. Gains are in 1/scale points, from the cards left
+    in the row, and 0 if the move ends the game.
     """
     after = workspace.positions[LEVELS]
     for row in range(len(rows)):

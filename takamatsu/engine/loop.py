@@ -149,8 +149,9 @@ def advance(
 ) -> int:
     """Play every slot's game as far as possible, and return how many now wait for Python.
 
-    A vacant slot takes the next game of the queue. Game `i` logs its moves, with their gains,
-    in row `i % len(log)`. If `log` has no rows, nothing is logged.
+    That count includes finished games that keep their slots. A vacant slot takes the next game of
+    the queue, unless `heartbeat` has asked for an early stop. Game `i` logs its moves, with their
+    gains, in row `i % len(log)`. If `log` has no rows, nothing is logged.
     """
     waiting = 0
     for index in range(len(slots)):

@@ -146,7 +146,7 @@ def gain_of_card(position: Position, index: int, marker: int) -> tuple[int, int]
 
     `marker` is the taker's open score, which cannot fall below the rules' floor. The gain is in
     1/scale points. A face-down card gains the mean of all hidden cards, and leaves the marker as it
-    is. An index past the end of the row gains 0.
+    is. An index past the end of the row gains 0. Catch-up points are not counted.
     """
     components = components_at(position.components)
     card = position.row[index]

@@ -130,7 +130,8 @@ def unpack_moves(
     """Decompress the moves in `packed` into `log`, a row for each game, by replaying the games.
 
     The bytes of game `i` are `packed[ends[i] : ends[i + 1]]`. Its result is written to
-    `scheduled[i]`, unless its bytes stop before it is over.
+    `scheduled[i]`, unless its bytes run out or give an illegal move before it is over. Neither
+    raises an error.
     """
     game = workspace.games[LEVELS]
     for row in range(len(scheduled)):

@@ -308,7 +308,8 @@ def find_kingmakers(
 ) -> None:
     """Replay the logged games, and set `found[i]` if game `i` had a kingmaker in its last round.
 
-    That is a player who could not win by any move, but whose choice of move decided who did.
+    That is a player who could not win by any move, but whose choice of move decided who did. The
+    round's later players are taken to play `_selfish_move`.
     """
     game = workspace.games[LEVELS]
     turns = components_at(components).turns

@@ -139,10 +139,10 @@ def _nth_room(rooms: int, n: int) -> int:
 def homecoming_sizes(position: Position, origin: int, mover: int, colour: int) -> tuple[int, int]:
     """Return `(sizes, escorts)`, two bit masks for bringing `colour` home from the room `origin`.
 
-    `sizes` has a bit for each size of group that reaches a home of `colour`. `escorts` has a bit
-    for each number of samurai of other colours that can legally come along when `mover` moves.
+    `sizes` has a bit for each legal size of group that reaches a home of `colour`. `escorts` has a
+    bit for each number of samurai of other colours that can legally come along when `mover` moves.
 
-    So `n` samurai of `colour` can be brought home if `sizes >> n & escorts` is not 0.
+    So `n` of the room's samurai of `colour` can be brought home if `sizes >> n & escorts` is not 0.
     """
     room = position.board[origin]
     rivals = position.rivals[mover]

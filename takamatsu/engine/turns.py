@@ -44,7 +44,8 @@ def begin_turn(position: Position, turn: int) -> None:
 def seat_colours(position: Position) -> None:
     """Assign each colour its seat at the start of a game, by the turn order `position.order`.
 
-    This also sets its starting score, and the bit mask of the colours that oppose it (rule 4).
+    This also sets its starting score, and the bit mask of the colours that oppose it (rule 4). That
+    mask is 0 if the rules make escorts optional.
     """
     components = components_at(position.components)
     for colour in range(MAX_COLOURS):
@@ -175,7 +176,11 @@ def play(game: GameState, move: MoveCode) -> None:
 
 @compiled
 def play_in_public(position: Position, move: MoveCode) -> None:
-    """Play a legal move in place on `position`, without drawing cards to replace those it takes."""
+    """Play a legal move in place on `position`, without drawing cards to replace those it takes.
+
+    It clears `own_hidden`. Under rules that count hidden cards toward the target, a colour that
+    holds any does not trigger the end here.
+    """
     march(position, move)
     if bonus_of(position, move):
         move_marker(position, position.colour, bonus_of(position, move))

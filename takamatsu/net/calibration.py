@@ -71,7 +71,8 @@ def calibrate(
 ) -> Calibration:
     """Let `net` play itself for `moves` moves, and return the `Calibration` fitted to the results.
 
-    `components` is the address of the ruleset's tables.
+    `components` is the address of the ruleset's tables. A turn with very many legal moves counts as
+    several moves.
     """
 
     def play_part(part: int) -> Array:
@@ -145,8 +146,9 @@ def play_itself(
 ) -> None:
     """Let the net at `address` play itself until it has filled the zeroed array `outcomes`.
 
-    Each entry gets a move's rating and its mover's final share of the win. `key` seeds the games.
-    The moves of the last game get weight 0 if the array is full before that game ends.
+    A move's entry gets its rating and its mover's final share of the win, averaged over the endings
+    that are played from there. Entries with weight 0 are to be ignored. `key` seeds the games. The
+    moves of the last game get weight 0 if the array is full before that game ends.
     """
     net = net_at(address)
     stream = new_rating().stream

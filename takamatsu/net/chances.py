@@ -21,7 +21,8 @@ def chances(position: Position, move: int) -> Array:
     """Return each seat's chance to win after `move` in `position`, by the package's neural net.
 
     These are the net's raw outputs, by which the strategy `neural` picks. They are not calibrated,
-    and stay the same in every release, so that a bot which uses them plays the same games.
+    and stay the same in every release, so that a bot which uses them plays the same games. A move
+    that ends the game is rated instead by counting wins over random deals of the unknown cards.
 
     Example:
         assert 0 <= kernel.chances(position, move)[kernel.seat(position)] <= 1

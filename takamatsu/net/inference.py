@@ -81,7 +81,8 @@ def begin_rating(net: PackedNet, work: Rating, position: Position, any_move: Mov
 def rate_move(net: PackedNet, work: Rating, position: Position, move: MoveCode) -> None:
     """Run the net on the position after the legal `move`, and leave the result in `work`.
 
-    Call `begin_rating` first, and read each seat's chance to win with `chance_of` afterwards.
+    Call `begin_rating` first, and read each seat's chance to win with `chance_of` afterwards. If
+    the move ends the game, the chances come from `_count_wins` and not from the net.
     """
     colour, arrived = arrivals(position, move)
     index = work.turn_facts.offset[colour] * MAX_SAMURAI + arrived if arrived else 0
@@ -181,8 +182,8 @@ def chances_from_sums(net: PackedNet, work: Rating, next_seat: int) -> None:
 def _count_wins(work: Rating, before: Position) -> None:
     """Estimate who wins the finished game `work.after`, and put the win counts in `work.odds`.
 
-    The hidden cards that the last mover cannot know are dealt at random several times. `before` is
-    the position before its move.
+    The hidden cards that the last mover cannot know are dealt at random several times, and each win
+    counts 60. `before` is the position before its move.
     """
     players = components_at(before.components).players
     for word in range(2):

@@ -172,7 +172,8 @@ def _card_inputs(net: PackedNet, work: Rating, count: int) -> int:
 def _fill_hidden_points(work: Rating, before: Position) -> None:
     """Set `work.scores[seat]` to the worth of each seat's hidden cards, as the mover estimates it.
 
-    The cards that the mover held in `before` count exactly, and all others at their mean.
+    The cards that the mover held in `before` count exactly, and all others at their mean. The worth
+    is in 1/scale points.
     """
     after = work.after
     turn_facts = work.turn_facts
@@ -189,7 +190,7 @@ def _fill_hidden_points(work: Rating, before: Position) -> None:
 
 @inlined
 def _add_markers(work: Rating) -> None:
-    """Add each seat's open points (its markers in `work.after`) to `work.scores[seat]`."""
+    """Add each seat's markers in `work.after`, times `scale`, to `work.scores[seat]`."""
     after = work.after
     components = components_at(work.after.components)
     for turn in range(components.turns):

@@ -83,7 +83,7 @@ def play_out(
     """Play on from each of `moves` with the net at every seat, and fill in `results`.
 
     `results[sample, move, seat]` is the net's rating `rounds` rounds later, or the seat's share of
-    the win if the game has ended.
+    the win if the game has ended. If `rounds` is 0, each game is played to its end.
 
     In one sample, every move meets the same cards, so that luck counts less in their difference.
     Up to `noise` is added at random to each move's rating. Without any, the net plays as `neural`.
@@ -108,7 +108,8 @@ def play_in_the_open(
     """Let the net at `address` play `start` to its end once for each row of `wins`.
 
     The row gets each seat's share of the win. The cards on the table and in the hands stay as they
-    are. Only the draw pile is reshuffled, from the seed `key`.
+    are. Only the draw pile is reshuffled, from the seed `key`. After `_MOST_ROUNDS` rounds,
+    `greedy` takes over from the net.
     """
     net = net_at(address)
     game = workspace.games[1]

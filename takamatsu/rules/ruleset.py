@@ -199,11 +199,17 @@ class Rules(_WithCounts):  # type: ignore[misc]
         return list(combinations(pool, colours_in_play(players)))
 
     def samurai_of(self, colour: str, players: int) -> list[int]:
-        """Return how many samurai a colour has in each of its homes at the start."""
+        """Return how many samurai a colour has in each of its homes at the start.
+
+        This ignores `setup`, which overrides it, and `[with.N]`.
+        """
         return [*map(sum, zip(self.samurai[players], self.extra_samurai.get(colour, (0, 0))))]
 
     def starting_rooms(self, colour: str, players: int) -> dict[str, int]:
-        """Return how many samurai of a colour start in each room that has any."""
+        """Return how many samurai of a colour start in each room that has any.
+
+        This ignores `[with.N]`, so call it on the result of `for_players`.
+        """
         if colour in self.setup:
             placed = dict(self.setup[colour])
         else:

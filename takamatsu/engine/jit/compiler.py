@@ -48,8 +48,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 def cache_folder() -> Path | None:
     """Return the folder in which compiled code is cached, or None if none can be used.
 
-    Its name is a hash of the source of all compiled functions, since numba checks only the file of
-    the function that it caches, and not the files of its callees.
+    Its name is a hash of the files in `_KERNEL_SOURCES`, since numba checks only the file of the
+    function that it caches, and not the files of its callees.
     """
     digest = hashlib.sha256(f"{_PACKAGE} {numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(path for pattern in _KERNEL_SOURCES for path in _PACKAGE.glob(pattern)):
@@ -200,7 +200,7 @@ def allocating(function: F) -> F:
 def in_python(kernel: Any) -> Callable[..., Any]:
     """Return a kernel's uncompiled Python function, which also works on NumPy arrays.
 
-    The kernel must call no other kernel.
+    The kernel must call no other kernel, and must not branch on a value that is given as an array.
     """
     return kernel.py_func
 

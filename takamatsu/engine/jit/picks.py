@@ -70,10 +70,11 @@ class _Unknown(Exception):
 
 
 def fingerprint(function: FunctionType) -> str | None:
-    """Return a hash of a function's code and the values it reads, or None if one is unhashable.
+    """Return a hash of a function's code and the values it reads, or None for an unknown type.
 
-    This also appends the hash to the names of the function and its helpers. Machine code is linked
-    by name, so an older version of a helper in the same process could otherwise be called.
+    That is a value of any type that `_describe` does not handle. This also appends the hash to the
+    names of the function and its helpers. Machine code is linked by name, so an older version of a
+    helper in the same process could otherwise be called.
     """
     functions: list[FunctionType] = []
     try:

@@ -56,7 +56,8 @@ class WithCares(BuiltIn):
     """The base class of the built-in strategies that can play to help or harm other seats.
 
     The parameter `cares` weights each seat's result, starting with the strategy's own. `pick` reads
-    it as `weights`, which is padded to a fixed length so that `pick` is compiled only once.
+    it as `weights`, which is scaled so that the largest magnitude is 1, and padded to a fixed
+    length so that `pick` is compiled only once.
     """
 
     hidden_from_pick: ClassVar[frozenset[str]] = frozenset({"cares"})
