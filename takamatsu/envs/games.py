@@ -146,7 +146,10 @@ class Opponents:
         player.reply(self._slot, seat, int(position["move_count"]))
 
     def end_game(self) -> None:
-        """Tell the opponents how the batch's first game ended. A second call does nothing."""
+        """Tell the opponents how the batch's first game ended. A second call does nothing.
+
+        Only those that set `sees_end`, and have moved in that game, are told.
+        """
         for seat_number in sorted(self._seated):
             number = self._seated.pop(seat_number)
             seat = self._seats[seat_number]
@@ -174,7 +177,9 @@ class EnvGames:
 
     The learning agent plays one seat in each, or all seats if there are no opponents. A game's
     number decides its deal, the learner's seat and the opponents' luck. So a game is the same in
-    any slot of any batch, and a copy can be made by playing its moves again.
+    any slot of any batch, and a copy can be made by playing its moves again. Only a
+    `RatingStrategy` or compiled opponent that uses a global random generator makes a game depend on
+    its batch.
     """
 
     def __init__(

@@ -112,7 +112,8 @@ def single(
     """Return a Gymnasium `Env` in which the agent plays one seat, drawn at random for each game.
 
     Args:
-        opponents: Any strategies. They fill the seats after the learner's in turn.
+        opponents: Up to `players - 1` strategies. They fill the seats after the learner's in turn,
+            repeating if need be.
         players: 2 to 5.
         rules: A ruleset's path, or a dict with its keys. By default the standard one.
         set: Changes to it, as {"scoring.target": 10}.

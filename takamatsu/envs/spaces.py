@@ -9,7 +9,7 @@ from takamatsu.engine.layout import Array
 
 
 class MaskedDiscrete(Discrete):
-    """The action space of one game. `sample` draws only from the actions in `allowed`."""
+    """The action space of one game. By default, `sample` draws from the actions in `allowed`."""
 
     allowed: Array | None = None
     unused_sample: Any = None  # the last one, until the environment steps
@@ -24,7 +24,7 @@ class MaskedDiscrete(Discrete):
 
 
 class MaskedMultiDiscrete(MultiDiscrete):
-    """The action space of a vector of games. `sample` draws only from the actions in `allowed`."""
+    """The action space of a vector of games. By default, `sample` draws only from `allowed`."""
 
     allowed: Array | None = None
 

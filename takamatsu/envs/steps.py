@@ -153,7 +153,8 @@ def _offer(seen: Array, mask: Array, action: int, move: int, components: Compone
     """Mark `action` as allowed in `mask`, since it is a step towards the legal `move`.
 
     Also update the action's two entries in the observation `seen`. They are the most points that
-    the mover can expect from a move with this step, and the most points minus a rival's.
+    the mover can expect from a move with this step, and the most points minus a rival's, each
+    divided by 4.
     """
     own, rival = marked_gains(move, components.scale, components.bonus_bits)
     gain = own / components.scale / 4

@@ -154,7 +154,7 @@ class Batch:
 
     @property
     def begun(self) -> int:
-        """Return the number of games that have been started."""
+        """Return the number of games that `advance` has started."""
         return int(fields(self._queue, QUEUE)["next"])
 
     def reset(self, slot: int) -> None:
@@ -195,13 +195,17 @@ class Batch:
         return LegalMoves(slots[:count], positions[:count], ends[:count], moves[: ends[count - 1]])
 
     def step(self, slots: Array, moves: Array) -> None:
-        """Set the next move in each of these slots. The next `advance` checks and plays them."""
+        """Set the next move in each of these slots. The next `advance` checks and plays them.
+
+        The moves of a `trusted` player are not checked.
+        """
         self.slots["reply"][slots] = moves & MOVE_BITS
 
     def step_with_best(self, legal: LegalMoves, ratings: Array) -> None:
         """Choose each game's move in `legal` with the highest rating, for `advance` to play next.
 
-        `ratings` has a number for each of `legal.moves`. Ties are broken at random.
+        `ratings` has a number for each of `legal.moves`. Ratings within a millionth of the highest
+        tie with it, and ties are broken at random.
         """
         reply_with_best.call(self.slots, legal.slots, legal.ends, legal.moves, ratings)
 

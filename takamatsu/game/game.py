@@ -76,7 +76,7 @@ class Game:
         rules: RulesSource = None,
         seed: int = 1,
     ) -> "Game":
-        """Set up a position by hand. Whatever is left out is drawn from `seed`.
+        """Set up a position by hand. `seed` shuffles the pile, and deals the row if none is given.
 
         Args:
             board: Room to {colour: count}.
@@ -89,7 +89,7 @@ class Game:
             markers: Colour to points.
             hidden: Colour to the values of its hidden cards.
             round: From 0.
-            last_round: Whether the end is triggered. By default, if a marker is at the target.
+            last_round: Whether the end is triggered. By default, as the scores and round imply.
             rules: As for `Game`.
             seed: For the cards that are not given.
 
@@ -144,6 +144,8 @@ class Game:
 
     def record(self) -> dict[str, Any]:
         """Return the game so far, ready for `json.dump` and `Game.from_record`.
+
+        A game from `from_position` or `View.sample` has no record, and raises an `InputError`.
 
         >>> takamatsu.Game(players=3).record()["scores"]
         [0, 0, 0]
@@ -226,8 +228,8 @@ class Game:
 
         Args:
             seat: By default the seat to move. Any other has no moves.
-            seed: For the view's `rng` and the order of its moves. Without one, every view of
-                this game at this move has an equal `rng`, and so the same `sample()`.
+            seed: For the view's `rng` and the order of its moves. Without one, this seat's
+                views of this game at this move have an equal `rng`, and so the same `sample()`.
 
         >>> takamatsu.Game().view(seat=2).moves
         []
@@ -317,7 +319,10 @@ def from_deal(deal: Deal, codes: Sequence[int] = ()) -> Game:
 
 
 def rewound(game: Game, move: int) -> Game:
-    """Return a copy of `game` as it was after its first `move` moves. It draws the same cards."""
+    """Return a copy of `game` as it was after its first `move` moves. It draws the same cards.
+
+    `game` must have a `Deal`; see `deal_of`.
+    """
     assert game._setting[2]
     earlier = from_deal(game._setting[2], memoryview(game._log()).cast("q")[:move])
     earlier._setting = game._setting
@@ -391,7 +396,7 @@ class View:
 
     @property
     def rules(self) -> Rules:
-        """Return the ruleset.
+        """Return the ruleset, with any `[with.N]` for this number of players applied.
 
         The keys of its file are attributes. It also has `rooms`, and `distance(a, b)` for the steps
         from one room to another.

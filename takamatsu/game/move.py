@@ -23,7 +23,8 @@ class Move:
         gain: What it adds to the mover's score now, with a hidden card at their mean.
         rival_gain: The same for the opponent who scores.
 
-    The last three describe the position that offered the move, and play no part in equality. A
+    Gains count only the cards in the row, and not what a steal takes from its victim. The last
+    three attributes describe the position that offered the move, and play no part in equality. A
     move made by hand has no position, so reading them is an error. `code` and `codebook` are for
     the package's own use.
 

@@ -44,8 +44,8 @@ _FAULTS = {
 class Notation(dict[int, Move]):
     """Translates between a ruleset's names and the engine's codes, for one player count.
 
-    As a dict, it maps a move's code, gain included, to its `Move`. It keeps each answer, since
-    making a `Move` costs several times as much as playing one.
+    As a dict, it maps a move's code, gain included, to its `Move`. It keeps its answers, up to a
+    limit, since making a `Move` costs several times as much as playing one.
     """
 
     saves_memory: ClassVar[bool] = False
@@ -147,7 +147,10 @@ class Notation(dict[int, Move]):
         return _number(name, "colour", self.colours)
 
     def code(self, move: Move) -> int:
-        """Return the engine's code for any `Move`, legal or not, without its gain."""
+        """Return the engine's code for any `Move`, legal or not, without its gain.
+
+        An unknown room or colour, or an impossible count, raises an InputError.
+        """
         if not isinstance(move, Move):
             raise InputError(f"{move!r:.80} is not a Move. Pick one from the list of moves.")
         if move.codebook is self.rules:
@@ -188,7 +191,7 @@ def _number(name: str, kind: str, names: tuple[str, ...]) -> int:
 
 
 def notation_for(rules: Rules, players: int) -> Notation:
-    """Return the notation for a ruleset. Equal rulesets share one, and so their `Move` objects."""
+    """Return the notation for a ruleset. The last four are cached, and shared by equal rules."""
     players = int(players) if isinstance(players, Integral) else players
     return _open(rules.model_dump_json(), players)
 

@@ -70,8 +70,8 @@ class GameRecord(Model):
         """Raise an InputError if replaying this saved game gave a result that contradicts it.
 
         `replayed` is the replay's `Game.record()`. It must not have drawn more cards than are
-        listed here. If all moves were replayed (`whole`), its scores and wins must match too.
-        `where` names the saved game in the message.
+        listed here. If all moves were replayed (`whole`), any scores and wins listed here must
+        match too. `where` names the saved game in the message.
         """
         if len(replayed["cards"]) > len(self.cards):
             raise InputError(

@@ -48,7 +48,7 @@ def record_of(game: Game) -> dict[str, Any]:
     """Return `game` as a JSON-ready dict that `Game.from_record` can load.
 
     A game from `View.sample` or `Game.from_position` cannot be replayed from its start, so its dict
-    has the current position and no moves.
+    has the current position and no moves. If such a game is over, this raises an InputError.
     """
     if deal_of(game):
         return game.record()

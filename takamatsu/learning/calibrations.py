@@ -59,7 +59,8 @@ def calibration_for(net: bytes | None, rules: Rules, players: int) -> Calibratio
 def measure(net: bytes, rules: Rules, players: int, moves: int) -> Calibration:
     """Let the net play itself for `moves` moves on all cores, and return its fitted `Calibration`.
 
-    `net` is the bytes of a net's file. Nothing is cached.
+    `net` is the bytes of a net's file. Nothing is cached. A turn with very many legal moves counts
+    as several moves.
     """
     notation = notation_for(rules, players)
     loaded = LoadedNet(parse_net(net, "the net"), notation.rules)
@@ -71,7 +72,8 @@ def as_chances(
 ) -> dict[Move, float]:
     """Convert the net's raw `ratings` of all legal moves into the mover's chances to win.
 
-    The result maps each move to its probability, as corrected by `calibration`.
+    The result maps each move to its probability, as corrected by `calibration`. If the best move
+    ends the game, the ratings are returned unchanged.
     """
     best = max(ratings, key=lambda move: ratings[move])
     is_counted = is_last_move.call(position_of(view), notation_of(view).code(best))

@@ -193,7 +193,8 @@ def net_to_judge_by(
 ) -> bytes:
     """Return the bytes of the net's file at `path`, or if that is None, of a net for these rules.
 
-    If there is no such net yet, it is trained on the worker processes of `arena`.
+    If `path` is None and there is no such net yet, one is trained on the worker processes of
+    `arena`.
     """
     from takamatsu.net.files import read_net_file
 

@@ -221,8 +221,9 @@ class Trainer:
 def fit(arena: Arena, rules: Rules, players: int, moves: int, path: Path, seed: int = 0) -> Net:
     """Fine-tune the shipped net on about `moves` moves of self-play under `rules`, and return it.
 
-    Checkpoints are kept in the folder `path`, whose lock the caller holds. Callers leave `seed` at
-    its default, so that a report is the same whether or not its net had to be trained first.
+    A turn with very many legal moves counts as several moves. Checkpoints are kept in the folder
+    `path`, whose lock the caller holds. Callers leave `seed` at its default, so that a report is
+    the same whether or not its net had to be trained first.
     """
     about = About(players=players, rules=rules)
     learner = Learner(carried_over(shipped_net(players), rules))

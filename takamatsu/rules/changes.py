@@ -9,7 +9,8 @@ from takamatsu.schema import Key
 class Change(NamedTuple):
     """One difference between two rulesets: a key, with its old and its new value.
 
-    A value is None if that ruleset lacks the room or the colour.
+    A value is None if that ruleset has no entry for the room or the colour, and `_DEFAULTS` has
+    none either.
     """
 
     key: Key

@@ -183,7 +183,8 @@ def _refuse_unknown_ideas(where: str, layer: Document) -> None:
 def _culprit(layers: list[Layer], key: Key) -> str:
     """Return the file or option to name in an error about `key`.
 
-    That is the last layer among those that set the longest prefix of the key.
+    That is the last layer among those that set the longest prefix of the key. The standard rules
+    are named only if there is no other layer.
     """
 
     def depth(layer: Layer) -> int:

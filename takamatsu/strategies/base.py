@@ -87,7 +87,7 @@ class RatingStrategy(ABC):
         origin_distance, destination_distance: Steps to the mover's nearest home.
         marker, scorer_marker, rival_marker: The mover's; the scorer's; the best opponent's.
         round, last_round: As on `View`.
-        game: Which game the row belongs to.
+        game: Which of this table's games the row belongs to, from 0.
 
     >>> class Wary(takamatsu.RatingStrategy):
     ...     def rate(self, moves):
@@ -99,6 +99,8 @@ class RatingStrategy(ABC):
     @abstractmethod
     def rate(self, moves: "Features") -> Any:
         """Return a number for each row, from that row's game alone. The best is played.
+
+        Numbers within a millionth of the best tie with it, and ties are broken at random.
 
         Args:
             moves: The table, whose columns are NumPy arrays.
@@ -121,7 +123,8 @@ class CompiledStrategy(ABC):
     def pick(self, position: Any, rng: Any, workspace: Any) -> int:
         """Return a legal move, found through `takamatsu.kernel`.
 
-        Here `self` holds only the attributes that are numbers, booleans or lists of numbers.
+        Here `self` holds only the attributes that are numbers, booleans or non-empty lists of
+        numbers.
 
         Args:
             position: What the seat to move may know.

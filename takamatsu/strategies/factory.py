@@ -31,7 +31,7 @@ class StrategyFactory:
         self.parameters = self._parameters()
 
     def new(self) -> Any:
-        """Return a new instance of the strategy, which shares no state with any other."""
+        """Return a new instance of the strategy, from a deep copy of its arguments or model."""
         if self.model is not self.cls:
             return copy.deepcopy(self.model)
         return self.cls(**copy.deepcopy(self.arguments)) if self.arguments else self.cls()

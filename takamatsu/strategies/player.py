@@ -1,7 +1,8 @@
 """`Player`, the one interface for getting moves from a strategy, and its Python subclasses.
 
-A new kind of strategy is a subclass, which needs only `choose`, and a line in `plugins/loader.py`.
-The arena, `play` and `takamatsu.strategy` then take it as they take the others.
+A new kind of strategy is a subclass, which needs only `kind` and `choose`, and a line in
+`plugins/loader.py`. The arena, `play` and `takamatsu.strategy` then take it as they take the
+others.
 """
 
 import time
