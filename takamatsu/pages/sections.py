@@ -70,7 +70,7 @@ def irregular_games(games: int, forfeits: int, capped: int) -> Iterator[str]:
     if forfeits:
         yield (
             f"{forfeits:,} of {total} had a forfeit, which counts as a loss. "
-            "They and their rotations are left out of the seat and colour figures. To find the "
+            "They and their rotations are left out of any seat and colour figures. To find the "
             "cause, run takamatsu-sim check."
         )
     if capped:

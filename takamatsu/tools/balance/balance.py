@@ -125,7 +125,8 @@ def balance(
             report.remedy_file = save_beside(beside, report.remedy).name
         dicts = {"rules.toml": options.rules, "versus.toml": versus}
         files = [name for name, source in dicts.items() if rules_path(source, "") == ""]
-        blocks = page(report, rulesets, Repeat(again, options.seed, files))
+        objects = [style.label for style in named if style.origin == "object"]
+        blocks = page(report, rulesets, Repeat(again, options.seed, files, objects))
         report.set_page(f"Balance report: {report.rules}", blocks, overview(report, rulesets[0]))
         if out is not None:
             report.report(out)

@@ -101,7 +101,8 @@ def population(
         )
         again = options.command("population", *words, out=Path(out or "population.html").name)
         files = ["rules.toml"] if rules_path(options.rules, "") == "" else []
-        blocks = page(result, outcomes.flow, rules, Repeat(again, options.seed, files))
+        objects = [entrant.label for entrant in named if entrant.origin == "object"]
+        blocks = page(result, outcomes.flow, rules, Repeat(again, options.seed, files, objects))
         result.set_page("Which styles survive?", blocks, overview(result, outcomes.flow))
         if out is not None:
             result.report(out)

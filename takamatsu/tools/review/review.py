@@ -19,6 +19,7 @@ from takamatsu.arena.dispatch import Arena
 from takamatsu.errors import InputError, command, quoted, suggest
 from takamatsu.files import nearby_path
 from takamatsu.game.game import Game
+from takamatsu.game.retelling import played_moves
 from takamatsu.learning.calibrations import calibration_for
 from takamatsu.learning.fitting import has_learned, net_to_judge_by
 from takamatsu.pages.progress import Progress
@@ -185,7 +186,7 @@ def _review_run(
     with options.arena() as arena:
         records = run.records(rows, lambda: nullcontext(arena))
         work = [
-            (record, _moves_of(entrant, rows[game], range(first, len(record["moves"]))))
+            (record, _moves_of(entrant, rows[game], record, first))
             for game, record in records.items()
         ]
         judge = net_to_judge_by(net, manifest.rules, manifest.schedule.players, arena)
@@ -226,9 +227,16 @@ def _review_run(
     return result
 
 
-def _moves_of(entrant: str | None, seats: Rows, moves: range) -> list[int]:
-    """Return the move numbers at which `entrant` moved, or all of `moves` if it is None."""
-    return [move for move in moves if entrant in (None, seats[move % len(seats)]["strategy"])]
+def _moves_of(entrant: str | None, seats: Rows, record: Record, first: int) -> list[int]:
+    """Return the numbers of a game's moves from `first` on: those of `entrant`, or all if None."""
+    if entrant is None:
+        return list(range(first, len(record["moves"])))
+    own = [
+        colour
+        for turn, colour in enumerate(record["colours"])
+        if seats[turn % len(seats)]["strategy"] == entrant
+    ]
+    return [move["number"] for move in played_moves(record)[first:] if move["colour"] in own]
 
 
 def _sample_of(entrant: str, run: SavedRun, count: int | None, seed: int) -> list[int]:

@@ -13,7 +13,7 @@ from takamatsu import Game, InputError, Move
 from takamatsu.game.move import as_step
 from takamatsu.game.start import record_of
 from takamatsu.tools.review.reasons import find_reason
-from takamatsu.tools.review.review import _sample_of
+from takamatsu.tools.review.review import _moves_of, _sample_of
 from takamatsu.tools.review.wording import in_words
 from takamatsu.tools.tournament.run import saved_of
 
@@ -136,6 +136,19 @@ def test_the_sample_is_spent_on_one_entrant():
         seats = run.games[run.games.game == worst["game"]]
         assert seats.strategy.iloc[worst["move"] % 3] == "random"
     assert 'Did you mean "greedy"' in sim("review", "run", "--entrant", "gredy", status=2).stderr
+
+
+def test_an_entrants_moves_are_found_where_another_seat_begins():
+    board = {"outer1": {"blue": 2}, "outer4": {"black": 2}, "outer7": {"purple": 2}}
+    rules = {"extends": "standard", "scoring": {"rounds": 2}}
+    colours = ["blue", "black", "purple"]
+    start = Game.from_position(board, players=3, colours=colours, colour="black", rules=rules)
+    run = takamatsu.tournament(["random", "greedy", "heuristic"], games=3, start=start, seed=1)
+    seats = run.games.query("game == 0").to_dict("records")
+    movers = [seats[seat]["strategy"] for seat in (1, 2, 0, 1, 2)]
+    for name in set(movers):
+        own = [move for move, mover in enumerate(movers) if mover == name]
+        assert _moves_of(name, seats, run.record(0), first=0) == own
 
 
 def test_a_game_with_no_moves_has_an_empty_review():
