@@ -155,7 +155,7 @@ def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
     rows = []
     for text, claim in claims.items():
         own = select(cells, claim=text)
-        lacking = _not_measured(claim, own)
+        lacking = not_measured(claim, own)
         verdicts = [cell["verdict"] for cell in own] + ["undecided"] * len(lacking)
         rows.append(
             {"claim": text, "verdict": overall_verdict(verdicts)}
@@ -166,7 +166,7 @@ def judge_claims(claims: Claims, cells: Sequence[Row]) -> list[Row]:
     return rows
 
 
-def _not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
+def not_measured(claim: Claim, cells: Sequence[Row]) -> list[str]:
     """Return the player counts and styles that a claim asks about but has no result for.
 
     `cells` are the claim's results. The names are as in ["5 players", "neural"].

@@ -5,7 +5,7 @@ Throughout, `keys` names the columns that hold the varied values, which identify
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, product
 from pathlib import Path
@@ -21,7 +21,7 @@ from takamatsu.pages.words import counted, figure, listed
 from takamatsu.schema import dotted
 from takamatsu.stats.figures import ALL_MEASURES, About, all_measures
 from takamatsu.stats.intervals import INTERVAL
-from takamatsu.tools.experiment.claims import overall_verdict
+from takamatsu.tools.experiment.claims import not_measured, overall_verdict
 from takamatsu.tools.experiment.design import MAX_CELLS, Design, Setup
 from takamatsu.tools.experiment.study import COUNTS, GamesRequest, Outcome, Study
 
@@ -95,11 +95,20 @@ class Sweep:
         claims = pd.DataFrame(chain(*verdicts.values()), columns=[*self.keys, "claim", "verdict"])
         names = list(dict.fromkeys(e.label for setup in self.setups for e in setup.entrants))
         return Outcome(
-            list(_conclusion(results, list(self.claims), claims, self.keys, names)),
+            list(_conclusion(results, self._gaps(), claims, self.keys, names)),
             list(_evidence(results, self.keys)),
             {"results": results, **({"claims": claims} if verdicts else {})},
             tallies,
         )
+
+    def _gaps(self) -> dict[str, list[str]]:
+        """Return, for each claim, the player counts and styles that it names but no cell has."""
+        gaps = {}
+        for text, claim in self.claims.items():
+            judged = [s for s in self.setups if claim.applies_to(s.players, s.style)]
+            cells = [{"players": setup.players, "style": setup.style} for setup in judged]
+            gaps[text] = not_measured(claim, cells)
+        return gaps
 
 
 def _where(row: pd.Series, keys: Sequence[str]) -> str:
@@ -112,14 +121,14 @@ def _cell_names(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
 
 def _conclusion(
     results: pd.DataFrame,
-    claims: Sequence[str],
+    gaps: Mapping[str, list[str]],
     verdicts: pd.DataFrame,
     keys: list[str],
     strategies: list[str],
 ) -> Iterator[Block]:
     yield Heading("Conclusion")
-    for claim in claims:
-        yield _claim(claim, verdicts[verdicts.claim == claim], keys, strategies)
+    for claim, lacking in gaps.items():
+        yield _claim(claim, verdicts[verdicts.claim == claim], keys, strategies, lacking)
     if "variant" in keys and results.variant.nunique() > 1 and len(results) <= _MOST_ROWS:
         yield from _what_variants_do(results, [key for key in keys if key != "variant"])
     else:
@@ -169,7 +178,9 @@ def _extremes(measure: str, rows: pd.DataFrame, keys: list[str]) -> Text:
     return Text(f"{text} No game gave any data with: {_some(lacking)}." if lacking else text)
 
 
-def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str]) -> Text:
+def _claim(
+    claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str], lacking: list[str]
+) -> Text:
     holds, fails, undecided = (
         _cell_names(rows[rows.verdict == verdict], keys)
         for verdict in ("holds", "fails", "undecided")
@@ -180,7 +191,9 @@ def _claim(claim: str, rows: pd.DataFrame, keys: list[str], strategies: list[str
         text += f" It fails with: {_some(fails)}."
     if undecided:
         text += f" The games cannot tell with: {_some(undecided)}."
-    return Text(text, overall_verdict(set(rows.verdict)))
+    if lacking:
+        text += f" Not measured: {listed(lacking)}."
+    return Text(text, overall_verdict([*rows.verdict, *["undecided"] * len(lacking)]))
 
 
 def _some(names: list[str]) -> str:

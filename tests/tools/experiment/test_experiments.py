@@ -71,6 +71,13 @@ def test_each_claim_is_tagged_by_its_cells():
     assert re.findall(r"\*\*(\w+):\*\* \1\.", page) == [*limits, "undecided"]
 
 
+def test_a_claim_about_a_count_that_was_not_played_does_not_hold():
+    claim = 'short = {measure = "mean_rounds", max = 99, players = [3, 5]}'
+    _, page = swept(f"vary.players = [3, 4]\n[claims]\n{claim}")
+    assert "**undecided:** short. It holds in 1 of 1 cell." in page
+    assert "Not measured: 5 players." in page
+
+
 def test_a_sweep_takes_values_of_mixed_types_and_says_when_all_are_alike():
     vary = 'scoring.ties = ["shared", "later-seat"]\nscoring.floor = [0, "none"]'
     result, page = swept(f'measures = ["capped_rate"]\n[vary]\n{vary}')
