@@ -141,6 +141,7 @@ def tab(browser, address, size=DESKTOP, may_lose_requests=False, motion="reduce"
 
 
 def assert_all_within_reach(page):
+    page.evaluate("scrollTo(0, 0)")  # Playwright scrolls when it must try a click again.
     assert page.evaluate(OUT_OF_REACH) == []
 
 
