@@ -114,7 +114,10 @@ class Fork:
         self.output: IO[bytes] = os.fdopen(from_child, "rb")
 
     def wait(self, seconds: float | None) -> int | None:
-        """Return the exit status, or None if the process still runs after that long."""
+        """Wait up to `seconds` for the process to end, or with no limit if that is None.
+
+        Return its exit status, or None if it still runs.
+        """
         import psutil
 
         if self._status is None:

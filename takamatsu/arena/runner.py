@@ -305,7 +305,8 @@ class Runner:
     def _games_to_time(self) -> int:
         """Return how many games to play first with compiled moves timed, to learn their speeds.
 
-        It is 0 unless the task asks for timings, or some games may be played side by side.
+        It is 0 if no player is compiled. It is also 0 unless the task asks for timings, or some
+        plugin can choose moves for many games in one call.
         """
         if not (self._compiled and (self._task.timed or self._players.overlapping)):
             return 0

@@ -127,7 +127,8 @@ def mentioned_files(entrant: Entrant) -> set[str]:
 def _patterns(tree: ast.Module) -> Iterator[str]:
     """Yield each string in a syntax tree as a glob, with `*` for each field of an f-string.
 
-    An f-string that begins or ends with a field is not yielded as a whole.
+    The literal pieces of every f-string are also yielded, each on its own. An f-string that begins
+    or ends with a field yields only those pieces.
     """
     for node in ast.walk(tree):
         parts = node.values if isinstance(node, ast.JoinedStr) else [node]

@@ -1,4 +1,4 @@
-"""`check` tests whether plugins load, play legally and repeat, and how fast and strong they are."""
+"""`check` tests whether plugins load and play legally and reproducibly, and how well they play."""
 
 import re
 import statistics
@@ -65,7 +65,9 @@ def check(
     profile: bool = False,
     **given: Unpack[RunOptions],
 ) -> Checks:
-    """Test strategies: do they load, play legally and repeat, and how quick and strong are they?
+    """Test that strategies load, play legally, and make the same moves again from the same seed.
+
+    The result also says how quick and how strong each one is.
 
     Args:
         strategies: As for `tournament`.

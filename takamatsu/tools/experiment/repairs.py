@@ -117,7 +117,8 @@ class Repairs:
     def _without_idle_values(self, knob: Knob) -> Knob:
         """Return a copy of the search variable `knob` without its useless values.
 
-        Those are the values that make the rules invalid, or leave them as they are.
+        Those are the values that make the rules invalid, or leave them as they are. The first
+        option, None, stands for no change and always stays.
         """
 
         def matters(value: Any) -> bool:

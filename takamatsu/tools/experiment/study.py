@@ -73,7 +73,10 @@ class Study:
     nets: StudyNets
 
     def measure(self, requests: Sequence[GamesRequest], with_bar: bool = True) -> list[Tally]:
-        """Play the games of each request, and return the summed results of each, in order."""
+        """Play the games of each request, and return the summed results of each, in order.
+
+        `with_bar` says whether to show a progress bar.
+        """
         self.nets.prepare(
             (r.setup.entrants, r.net_rules or r.setup.rules, r.setup.players) for r in requests
         )

@@ -188,7 +188,8 @@ def require_own_bots(folder: Path, manifest: Manifest) -> None:
 def asks_and_trusts(folder: Path) -> bool:
     """Ask at the terminal whether a run's untrusted bots may be run, and return the answer.
 
-    Return False without asking if there is no terminal, or no such bot.
+    Return False without asking if there is no terminal or no such bot, or if the run has stored
+    moves, since showing its games then runs no bot.
     """
     if not (sys.stdin.isatty() and (folder / "manifest.json").is_file()):
         return False
