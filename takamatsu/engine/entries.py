@@ -195,7 +195,8 @@ def has_nan(ratings: Array) -> bool:
 def points_of(rows: Array, scale: int, bonus_bits: int, gains: Array, rival_gains: Array) -> None:
     """Fill `gains[i]` and `rival_gains[i]` with the points stored in the move code `rows[i]`.
 
-    They are what the move scores for the mover and for an opponent.
+    They are what the move scores for the mover and for an opponent. A code holds the cards' points
+    times `scale`, and has `bonus_bits` bits for a room's bonus.
     """
     for row in range(len(rows)):
         gain, rival_gain = marked_gains(rows[row], scale, bonus_bits)

@@ -204,8 +204,8 @@ class Trainer:
     def _order(self, count: int, games: range) -> Array:
         """Return shuffled indexes into `count` examples: all of them, or in self-play only half.
 
-        Positions that follow each other are so alike that the other half would add little. `games`
-        seeds the shuffle.
+        Positions that follow each other are so alike that the other half would add little, except
+        in a very short training from nothing. `games` seeds the shuffle.
         """
         rng = np.random.default_rng(derive(self.seed, "examples", games.start))
         return rng.permutation(count)[: count if self.opponents else count // 2]

@@ -7,7 +7,8 @@
         chance = chance_of(work, seat)
 
 The first layer is a sum over the inputs that are on. A move changes few of them, so `rate_move`
-corrects a sum that the moves share. Integers make that exact.
+corrects a sum that the moves share. Integers make that exact. Of the moves that score alike, only
+the first is played out in full.
 """
 
 from takamatsu.engine.cards import sample
@@ -135,10 +136,11 @@ def chance_of(work: Rating, seat: int) -> float:
 def _fill_scoring(
     net: PackedNet, work: Rating, position: Position, move: MoveCode, scoring: Scoring
 ) -> None:
-    """Cache in `scoring` the first layer's sums for the cards, scores and threats after `move`.
+    """Cache in `scoring` the first layer's sums for `move`, with the rooms as they were before it.
 
-    All moves that give the same colour the same cards and bonus reuse them. `work.after` must hold
-    the position after `move`.
+    The sums hold the bias, those rooms, the cards and scores after the move, and a first guess at
+    the threats. All moves that give the same colour the same cards and bonus reuse them, and
+    `scoring.stakes` too. `work.after` must hold the position after `move`.
     """
     scoring.bonus = bonus_of(position, move)
     scoring.next_seat = work.after.seat
