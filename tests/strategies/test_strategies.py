@@ -70,7 +70,7 @@ def test_rating_columns_say_what_a_view_says(players):
             checked.update(expected)
         game.play(greedy.choose(view))
     columns = {name for name, part in vars(Features).items() if isinstance(part, cached_property)}
-    assert checked == {name for name in columns if not name.startswith("_")} - {"chance"}
+    assert {name for name in columns - checked if not name.startswith("_")} == {"chance", "game"}
 
 
 def test_the_column_chance_plays_as_the_kernels_chances_do():

@@ -86,6 +86,10 @@ class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
         super().__init__(function, file)
         self._cache_path = str(Path(numba.config.CACHE_DIR, function.__module__))
 
+    def get_source_stamp(self) -> bytes:
+        """Identify the source file by its content. Older numba goes by when it was changed."""
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
     def ensure_cache_path(self) -> None:
         """Accept a read-only folder, which numba would pass over."""
         with suppress(OSError):

@@ -125,5 +125,6 @@ def _summarise(run: "Run", as_json: bool, csv: Path | None, saved_in: Path | Non
         if csv:
             data.write_csv(csv, run.tables)
             page.write_rows(saved_of(run).chunks, csv)
-        if saved_in:
-            log.info("Saved the games and %s.", page.write_chart(document, saved_in))
+        chart = saved_in and page.write_chart(document, saved_in)
+    if chart:
+        log.info("Saved the games and %s.", chart)

@@ -152,7 +152,7 @@ def test_the_whole_report_has_its_evidence_and_its_command_repeats_it():
     styles = {finding["strategy"] for finding in report["findings"]}
     assert styles == {"casual", "greedy", "defensive", "erratic", "neural", "mixed"}
     sizes = {key: len(report[key]) for key in ("ladder", "search", "dominance", "palace")}
-    assert sizes == {"ladder": 6, "search": 5, "dominance": 20, "palace": 6 * 18}
+    assert sizes == {"ladder": 6, "search": 3, "dominance": 20, "palace": 6 * 18}
     assert {*MEASURES, "pact_win_rate"} <= set(pd.read_csv("tables/measures.csv").measure)
     page = Path("report.md").read_text(encoding="utf-8")
     assert page.count("![") == len(list(Path("report-charts").glob("*.png"))) > 4

@@ -54,8 +54,8 @@ def test_the_order_round_the_table_and_the_length_are_those_of_the_rows():
 
 
 def test_a_verdict_is_told_before_the_rest_is_played_and_is_true_of_other_games():
-    words = "--players", 3, "--set", "scoring.start=[0, 4]", "--seed", 1
-    told = sim("balance", "greedy", *words, "--games", 900).stderr
+    words = "--players", 3, "--set", "scoring.start=[0, 8]", "--seed", 1
+    told = sim("balance", "greedy", *words, "--games", 3000).stderr
     verdict = "So far, the verdict for three players is unfair: the 2nd seat wins too often"
     assert told.index(verdict) < told.index("the rest of the evidence")
     seats = sim_json("tournament", "greedy", *words[:-1], 2)["seats"]
