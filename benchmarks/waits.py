@@ -113,10 +113,11 @@ def forecasts() -> None:
         vary = {players = [2, 5], strategies = ["greedy", "neural"]}
     """
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "sweep.toml").write_text(sweep)
+        file = Path(folder, "sweep.toml")
+        file.write_text(sweep)
         for what, *words in (
-            ("a tournament", "tournament", "neural", "greedy", "heuristic", "--games", 40_000),
-            ("a sweep of quick and slow styles", "experiment", Path(folder, "sweep.toml")),
+            ("a tournament", "tournament", "neural", "greedy", "heuristic", "--games", 110_000),
+            ("a sweep of quick and slow styles", "experiment", file, "--out", "sweep"),
         ):
             errors = _forecast_errors(watch(PROJECT, *words))
             report(f"worst of {len(errors)} forecasts of {what}, error", max(errors), most=0.5)
