@@ -107,8 +107,8 @@ def forecasts() -> None:
     """Compare each time left that a command logs, from a tenth of its work on, with the truth."""
     sweep = """
         kind = "sweep"
-        games = 400_000
-        strong_games = 16_000
+        games = 1_000_000
+        strong_games = 40_000
         seed = 1
         vary = {players = [2, 5], strategies = ["greedy", "neural"]}
     """
